@@ -1,0 +1,63 @@
+// The table from operators to kernels. It starts empty: the core knows no kernel.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "opweave/dispatch/kernel_context.h"
+#include "opweave/dispatch/node.h"
+
+namespace opweave::runtime {
+
+/// Runs one node by assigning to its outputs. An input that is left out is null. May be called from several
+/// threads at once.
+using NodeFunction = std::function<void(std::span<const Tensor* const> inputs, std::span<Tensor> outputs)>;
+
+/// Prepares a node once: checks its attributes and builds its kernel. `opset` is that of the node's domain.
+using KernelFn = std::function<NodeFunction(const Node& node, int64_t opset, const KernelContext& context)>;
+
+struct DispatchEntry {
+  std::string domain;
+  std::string name;
+  int64_t since = 1;  ///< It serves this opset and later ones, up to the next entry of the same operator.
+  KernelFn prepare;
+  const OperatorRow* row = nullptr;  ///< For an operator that was generated from a spec.
+};
+
+class DispatchTable {
+ public:
+  /// Adds all the entries, or throws and adds none if one is incomplete or registered already.
+  void Register(std::vector<DispatchEntry> entries);
+
+  /// The entry that serves this opset, or null. It lives as long as the table.
+  const DispatchEntry* Find(const std::string& domain, const std::string& name, int64_t opset) const;
+
+  /// Sorted by domain, name and opset.
+  std::vector<const DispatchEntry*> Entries() const;
+
+  /// Finds and prepares a node's kernel. Errors name the cause; callers add the node.
+  NodeFunction Prepare(const Node& node, int64_t opset, const KernelContext& context) const;
+
+ private:
+  using Key = std::tuple<std::string, std::string, int64_t>;
+
+  mutable std::mutex mutex_;
+  std::map<Key, DispatchEntry> entries_;
+};
+
+/// The process's table. kernel::RegisterKernelFunctions() fills it with the built-in operators.
+DispatchTable& KernelDispatchTable();
+
+void RegisterKernelFn(std::string domain, std::string name, int64_t since, KernelFn prepare);
+
+/// Prepares and runs one node. A default-constructed tensor stands for an input that is left out.
+std::vector<Tensor> RunNode(const Node& node, int64_t opset, std::span<const Tensor> inputs,
+                            const KernelContext& context = {});
+
+}  // namespace opweave::runtime

@@ -1,0 +1,215 @@
+#include "opweave/dispatch/operator_calibration.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+
+#include "opweave/base/attribute.h"
+#include "opweave/base/error.h"
+#include "opweave/dispatch/operator_tuning.h"
+#include "opweave/elementwise/operator.h"
+#include "opweave/platform/thread_pool.h"
+#include "opweave/tuning/crossover.h"
+
+namespace opweave::runtime {
+namespace {
+
+constexpr int64_t kKiB = 1024;
+constexpr int64_t kMiB = 1024 * kKiB;
+constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+
+/// Measures one variant. Problem sizes are in bytes, as the tuning values are.
+class Calibrator {
+ public:
+  Calibrator(const OperatorRow& row, const VariantRow& variant, InstructionSet instruction_set,
+             const KernelTuningKey& key, const CpuExecutionDescriptor& execution,
+             const CalibrationOptions& options, CalibrationReporter& reporter)
+      : row_(row),
+        variant_(variant),
+        instruction_set_(instruction_set),
+        l3_bytes_(static_cast<int64_t>(execution.processor.l3_bytes)),
+        executor_(platform::SharedThreadPool(WithinThreadBudget(execution, options).effective_threads)),
+        reporter_(reporter),
+        benchmark_(Settings(NamedTuning(key, row.tuning->defaults))),
+        timer_(benchmark_, options, reporter),
+        chosen_(row.tuning->defaults) {
+    for (size_t index = 0; index < row.attributes.size(); ++index)
+      attributes_[index] = row.attributes[index].default_value;
+  }
+
+  ElementwiseTuning Calibrate() {
+    if (executor_->concurrency() > 1) {
+      ChooseThreshold(kParallelMinBytes, 8 * kKiB, 8 * kMiB, std::numbers::sqrt2);
+      ChooseTaskBytes();
+    }
+    // Strings are not stored by vector.
+    if (variant_.main_type != kString) ChooseThreshold(kStreamingMinBytes, 8 * kMiB, 128 * kMiB, 2);
+    return chosen_;
+  }
+
+ private:
+  static KernelCalibrationBenchmark Settings(KernelTuningParameters portable) {
+    KernelCalibrationBenchmark benchmark;
+    benchmark.portable_parameters = std::move(portable);
+    benchmark.minimum_speedup = 0.03;
+    benchmark.default_maximum_duration_ms = 2500;
+    benchmark.default_maximum_memory_bytes = 256 * kMiB;
+    return benchmark;
+  }
+
+  size_t OperandCount() const { return row_.inputs.size() + row_.outputs.size(); }
+
+  /// The smallest dense case of at least `bytes`. Several outputs lie end to end in one tensor of bytes.
+  KernelCalibrationCase CaseOf(int64_t bytes) const {
+    int64_t widths = 0;
+    int64_t output_widths = 0;
+    for (size_t operand = 0; operand < OperandCount(); ++operand) {
+      const auto width = static_cast<int64_t>(ElementSize(variant_.types[operand]));
+      widths += width;
+      if (operand >= row_.inputs.size()) output_widths += width;
+    }
+    const int64_t elements = ((bytes - 1) / widths / kMaxLoopStep + 1) * kMaxLoopStep;
+    Shape shape(std::max<size_t>(row_.transpose.permutation.size(), 1), 1);
+    shape.back() = elements;
+    KernelCalibrationCase measured{
+        Concat(bytes, " bytes"), static_cast<uint64_t>(bytes), {}, kUint8, {elements * output_widths}};
+    for (size_t input = 0; input < row_.inputs.size(); ++input) {
+      measured.inputs.push_back({variant_.types[input], shape, input});
+    }
+    if (variant_.main_type == kString && HasStringOutput()) {
+      measured.output_element_type = kString;
+      measured.output_shape = {elements * static_cast<int64_t>(row_.outputs.size())};
+    }
+    return measured;
+  }
+
+  bool HasStringOutput() const { return variant_.types[row_.inputs.size()] == kString; }
+
+  KernelCalibrationRunner RunnerFor(const TuningField& field) const {
+    const auto bound = std::make_shared<std::optional<ElementwiseOperator>>();
+    const auto configure = [this, bound, field](int64_t value) {
+      ElementwiseTuning tuning = chosen_;
+      tuning.*field.member = value;
+      bound->emplace(row_, instruction_set_, executor_.get(), std::vector(row_.variants.size(), tuning));
+    };
+    const auto run = [this, bound](std::span<const Tensor> inputs, Tensor& output) {
+      TensorView views[kMaxOperands];
+      for (size_t input = 0; input < inputs.size(); ++input) views[input] = inputs[input].view();
+      auto* next = static_cast<std::byte*>(output.mutable_data());
+      for (size_t operand = inputs.size(); operand < OperandCount(); ++operand) {
+        views[operand] = views[0];
+        views[operand].data = next;
+        views[operand].element_type = variant_.types[operand];
+        next += inputs[0].size() * ElementSize(variant_.types[operand]);
+      }
+      (*bound)->Run({views, inputs.size()}, attributes_, {views + inputs.size(), row_.outputs.size()});
+    };
+    return {configure, run};
+  }
+
+  void Study(const TuningField& field) {
+    benchmark_.reference = RunnerFor(field);
+    benchmark_.candidate = RunnerFor(field);
+  }
+
+  /// How much faster `value` is than the default at one size, or 0 if the budget does not allow finding out.
+  double SpeedupOverDefault(const TuningField& field, int64_t value, int64_t bytes) {
+    benchmark_.reference.configure(row_.tuning->defaults.*field.member);
+    benchmark_.candidate.configure(value);
+    return timer_.Speedup(CaseOf(bytes)).value_or(0);
+  }
+
+  /// Takes a value only if it beats the default in a measurement of its own.
+  void AdoptIfFaster(const TuningField& field, int64_t value, int64_t bytes) {
+    const double speedup = SpeedupOverDefault(field, value, bytes);
+    if (speedup < 1 + benchmark_.minimum_speedup) return;
+    chosen_.*field.member = value;
+    reporter_.RecordGain({field.name, static_cast<uint64_t>(bytes), speedup});
+  }
+
+  int64_t WithinRange(const TuningField& field, int64_t value) const {
+    return std::clamp(value, row_.tuning->minimum.*field.member, row_.tuning->maximum.*field.member);
+  }
+
+  void ChooseThreshold(const TuningField& field, int64_t smallest, int64_t largest, double growth) {
+    Study(field);
+    benchmark_.cases.clear();
+    for (int step = 0;; ++step) {
+      const int64_t bytes =
+          std::llround(static_cast<double>(smallest / kKiB) * std::pow(growth, step)) * kKiB;
+      if (bytes > largest) break;
+      benchmark_.cases.push_back(CaseOf(bytes));
+    }
+    const std::optional<int64_t> crossover = FindCrossover(benchmark_, timer_);
+    if (!crossover && timer_.exhausted()) return;
+    // What lost on data far larger than the caches will not win on more.
+    const int64_t beyond = largest >= 2 * l3_bytes_ ? kNever : 2 * largest;
+    const int64_t portable = row_.tuning->defaults.*field.member;
+    const int64_t value = WithinRange(field, crossover.value_or(std::max(beyond, portable)));
+    const int64_t low = std::min(value, portable);
+    const int64_t high = std::min(std::max(value, portable), 2 * largest);
+    if (low >= high) return;
+    const auto between =
+        static_cast<int64_t>(std::sqrt(static_cast<double>(low) * static_cast<double>(high)));
+    AdoptIfFaster(field, value, std::clamp(between, std::max(low, kKiB), std::max(low, largest)));
+  }
+
+  void ChooseTaskBytes() {
+    const int64_t bytes = std::min<int64_t>(4 * kMiB * executor_->concurrency(), 64 * kMiB);
+    Study(kTaskBytes);
+    const int64_t portable = row_.tuning->defaults.task_bytes;
+    int64_t best = portable;
+    double best_speedup = 1 + benchmark_.minimum_speedup;
+    for (const int64_t wanted : {64 * kKiB, 256 * kKiB, kMiB, 4 * kMiB}) {
+      const int64_t value = WithinRange(kTaskBytes, wanted);
+      const double speedup = value == portable ? 1 : SpeedupOverDefault(kTaskBytes, value, bytes);
+      if (speedup > best_speedup) std::tie(best, best_speedup) = std::pair(value, speedup);
+    }
+    if (best != portable) AdoptIfFaster(kTaskBytes, best, bytes);
+  }
+
+  const OperatorRow& row_;
+  const VariantRow& variant_;
+  InstructionSet instruction_set_;
+  int64_t l3_bytes_;
+  std::shared_ptr<Executor> executor_;
+  CalibrationReporter& reporter_;
+  KernelCalibrationBenchmark benchmark_;
+  CalibrationTimer timer_;
+  ElementwiseTuning chosen_;
+  AttributeValue attributes_[kMaxAttributes];
+};
+
+/// Equal for variants that move the same bytes and do about the same work.
+std::string BehaviourOf(const OperatorRow& row, const VariantRow& variant, const KernelTuningKey& key) {
+  std::string behaviour = Concat(key.library, "/", key.implementation, "/", row.tuning->profile);
+  for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
+    behaviour += Concat(operand == row.inputs.size() ? " -> " : " ", ElementSize(variant.types[operand]));
+  }
+  return behaviour;
+}
+
+}  // namespace
+
+KernelCalibrationFunction CalibrationOf(const OperatorRow& row, const VariantRow& variant,
+                                        InstructionSet instruction_set) {
+  return
+      [&row, &variant, instruction_set](const KernelTuningKey& key, const CpuExecutionDescriptor& execution,
+                                        const CalibrationOptions& options, CalibrationReporter& reporter) {
+        CalibrationReporter::SharedResults* shared = reporter.shared_results();
+        const std::string behaviour = BehaviourOf(row, variant, key);
+        if (shared != nullptr && shared->contains(behaviour)) {
+          const SharedCalibration& alike = shared->at(behaviour);
+          reporter.AddDiagnostic(Concat("shares the measurements of ", TuningKeyText(alike.parameters.key)));
+          for (const CalibrationGain& gain : alike.gains) reporter.RecordGain(gain);
+          return KernelTuningParameters{key, alike.parameters.values};
+        }
+        KernelTuningParameters chosen = NamedTuning(
+            key, Calibrator(row, variant, instruction_set, key, execution, options, reporter).Calibrate());
+        if (shared != nullptr) (*shared)[behaviour] = {chosen, reporter.gains()};
+        return chosen;
+      };
+}
+
+}  // namespace opweave::runtime

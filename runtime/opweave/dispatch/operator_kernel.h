@@ -1,0 +1,61 @@
+// The base of every generated kernel class.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <span>
+
+#include "opweave/base/error.h"
+#include "opweave/dispatch/kernel_context.h"
+#include "opweave/elementwise/operator.h"
+
+namespace opweave::runtime {
+
+/// Binds a row to a context's threads, instruction set and tuning values. The context's executor must
+/// outlive the result.
+ElementwiseOperator BindOperator(const OperatorRow& row, const KernelContext& context,
+                                 int64_t opset = kLatestOpset);
+
+}  // namespace opweave::runtime
+
+namespace opweave::kernel {
+
+using runtime::KernelContext;
+using runtime::Tensor;
+
+class KernelBase {
+ public:
+  explicit KernelBase(const KernelContext& ctx) : context_(ctx) {}
+
+  const KernelContext& context() const { return context_; }
+
+ private:
+  KernelContext context_;
+};
+
+/// A kernel that a spec describes. Its calls are const and may come from several threads at once. They throw
+/// opweave::Error, and leave the outputs untouched, for a wrong type, shape or overlap.
+class OperatorKernel : public KernelBase {
+ protected:
+  using Inputs = std::initializer_list<runtime::TensorView>;
+  using Attributes = std::initializer_list<runtime::AttributeValue>;
+
+  OperatorKernel(const KernelContext& ctx, const runtime::OperatorRow& row)
+      : KernelBase(ctx), operator_(runtime::BindOperator(row, ctx)) {}
+
+  template <size_t kOutputs>
+  std::array<Tensor, kOutputs> Compute(Inputs inputs, Attributes attributes) const {
+    std::array<Tensor, kOutputs> outputs;
+    ComputeNew(inputs, attributes, outputs);
+    return outputs;
+  }
+
+  void Fill(Inputs inputs, Attributes attributes, std::initializer_list<Tensor*> outputs) const;
+
+ private:
+  void ComputeNew(Inputs inputs, Attributes attributes, std::span<Tensor> outputs) const;
+
+  runtime::ElementwiseOperator operator_;
+};
+
+}  // namespace opweave::kernel

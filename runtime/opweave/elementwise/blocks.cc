@@ -1,0 +1,216 @@
+#include "opweave/elementwise/blocks.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "opweave/elementwise/strided_copy.h"
+
+namespace opweave::runtime {
+namespace {
+
+/// Walks consecutive blocks of a plan on one thread.
+class BlockWalker {
+ public:
+  BlockWalker(const Plan& plan, int64_t first_block) : plan_(plan) {
+    for (size_t axis = plan.rank; axis-- > 0;) {
+      const Plan::Axis& along = plan.axes[axis];
+      start_[axis] = 0;
+      if (first_block == 0) continue;
+      const int64_t blocks = (along.length + along.tile - 1) / along.tile;
+      start_[axis] = first_block % blocks * along.tile;
+      first_block /= blocks;
+    }
+    std::fill_n(packed_from_, plan.operand_count, nullptr);
+  }
+
+  void Run(int64_t block_count) {
+    for (int64_t block = 0; block < block_count; ++block, Advance()) {
+      Locate();
+      if (plan_.direct) {
+        RunDirect();
+      } else {
+        RunPacked();
+      }
+    }
+  }
+
+ private:
+  enum class Layout { kDense, kHeld, kScattered };
+
+  void Advance() {
+    for (size_t axis = plan_.rank; axis-- > 0;) {
+      start_[axis] += plan_.axes[axis].tile;
+      if (start_[axis] < plan_.axes[axis].length) return;
+      start_[axis] = 0;
+    }
+  }
+
+  void Locate() {
+    for (size_t axis = 0; axis < plan_.rank; ++axis) {
+      extent_[axis] = std::min(plan_.axes[axis].tile, plan_.axes[axis].length - start_[axis]);
+    }
+    for (size_t operand = 0; operand < plan_.operand_count; ++operand) {
+      int64_t offset = 0;
+      for (size_t axis = 0; axis < plan_.rank; ++axis)
+        offset += start_[axis] * plan_.axes[axis].stride[operand];
+      origin_[operand] = plan_.data[operand] + offset;
+    }
+  }
+
+  void RunDirect() {
+    const Plan::Axis& inner = plan_.innermost();
+    int64_t& columns = extent_[plan_.rank - 1];
+    const int64_t rest = plan_.in_place || columns < plan_.loop.step ? columns % plan_.loop.step : 0;
+    LoopCall call;
+    call.rows = extent_[plan_.rank - 2];
+    call.columns = columns - rest;
+    call.held = 0;
+    call.stream = plan_.stream;
+    for (size_t operand = 0; operand < plan_.operand_count; ++operand) {
+      call.data[operand] = origin_[operand];
+      call.row_stride[operand] = plan_.axes[plan_.rank - 2].stride[operand];
+      if (inner.stride[operand] == 0) call.held |= 1U << operand;
+    }
+    if (call.columns > 0) Call(call);
+    if (rest == 0) return;
+    // The plan leaves such a rest only in blocks of one row.
+    for (size_t operand = 0; operand < plan_.operand_count; ++operand) {
+      origin_[operand] += call.columns * inner.stride[operand];
+    }
+    columns = rest;
+    RunPacked();
+  }
+
+  void RunPacked() {
+    const int64_t count = ElementCount({extent_, plan_.rank});
+    const bool too_short = count < plan_.loop.step;
+    const bool would_reread = plan_.in_place && count % plan_.loop.step != 0;
+    LoopCall call;
+    call.rows = 1;
+    call.columns = std::max(count, plan_.loop.step);
+    call.held = 0;
+    call.stream = plan_.stream;
+    uint32_t to_unpack = 0;
+    std::byte* buffer = buffers_;
+    for (size_t operand = 0; operand < plan_.operand_count; ++operand) {
+      const bool is_input = operand < plan_.input_count;
+      const Layout layout = LayoutOf(operand);
+      call.data[operand] = origin_[operand];
+      if ((plan_.unused >> operand & 1U) != 0 || (is_input && layout == Layout::kHeld)) {
+        call.held |= 1U << operand;
+      } else if (layout != Layout::kDense || too_short || (would_reread && !is_input)) {
+        call.data[operand] = buffer;
+        if (is_input) {
+          Pack(operand, buffer, count);
+        } else {
+          to_unpack |= 1U << operand;
+          call.stream = false;
+        }
+      }
+      buffer += plan_.packing_capacity * plan_.width[operand];
+    }
+    Call(call);
+    for (size_t operand = plan_.input_count; operand < plan_.operand_count; ++operand) {
+      if ((to_unpack >> operand & 1U) != 0) Copy(operand, call.data[operand], /*to_buffer=*/false);
+    }
+  }
+
+  void Call(LoopCall& call) const {
+    call.attributes = plan_.attributes;
+    call.align_to =
+        plan_.in_place ? -1 : OperandToAlign(call, plan_.width, plan_.input_count, plan_.operand_count);
+    plan_.loop.run(call);
+  }
+
+  Layout LayoutOf(size_t operand) const {
+    bool dense = true;
+    bool held = true;
+    int64_t expected = plan_.width[operand];
+    for (size_t axis = plan_.rank; axis-- > 0;) {
+      if (extent_[axis] == 1) continue;
+      dense = dense && plan_.axes[axis].stride[operand] == expected;
+      held = held && plan_.axes[axis].stride[operand] == 0;
+      expected *= extent_[axis];
+    }
+    if (held) return Layout::kHeld;
+    return dense ? Layout::kDense : Layout::kScattered;
+  }
+
+  /// Fills an input's buffer, unless it still holds this block: a repeated row is packed only once.
+  void Pack(size_t operand, std::byte* buffer, int64_t count) {
+    const int64_t columns = extent_[plan_.rank - 1];
+    // Only the innermost axis and one other are ever cut short, so these two lengths identify the extents.
+    const bool reusable = packed_from_[operand] == origin_[operand] && packed_columns_[operand] == columns &&
+                          packed_count_[operand] >= count;
+    if (reusable) return;
+    // Whatever lies past the end of a short block is computed too, and must not be a slow subnormal.
+    if (count < plan_.loop.step) std::memset(buffer, 0, plan_.loop.step * plan_.width[operand]);
+    Copy(operand, buffer, /*to_buffer=*/true);
+    packed_from_[operand] = origin_[operand];
+    packed_columns_[operand] = columns;
+    packed_count_[operand] = count;
+  }
+
+  void Copy(size_t operand, std::byte* buffer, bool to_buffer) const {
+    CopyAxis axes[kMaxRank + 1];
+    CopyAxis* const end = axes + plan_.rank;
+    CopyAxis* first = end;
+    int64_t packed = plan_.width[operand];
+    for (size_t axis = plan_.rank; axis-- > 0;) {
+      if (extent_[axis] == 1) continue;
+      const int64_t stride = plan_.axes[axis].stride[operand];
+      const CopyAxis next =
+          to_buffer ? CopyAxis{extent_[axis], stride, packed} : CopyAxis{extent_[axis], packed, stride};
+      packed *= extent_[axis];
+      if (first != end && next.source_stride == first->source_stride * first->length &&
+          next.target_stride == first->target_stride * first->length) {
+        first->length *= next.length;
+      } else {
+        *--first = next;
+      }
+    }
+    StridedCopy(to_buffer ? origin_[operand] : buffer, to_buffer ? buffer : origin_[operand],
+                plan_.width[operand], {first, end});
+  }
+
+  const Plan& plan_;
+  int64_t start_[kMaxRank + 1];
+  int64_t extent_[kMaxRank + 1];
+  std::byte* origin_[kMaxOperands];
+  const std::byte* packed_from_[kMaxOperands];
+  int64_t packed_columns_[kMaxOperands];
+  int64_t packed_count_[kMaxOperands];
+  alignas(64) std::byte buffers_[kPackingBytes];
+};
+
+}  // namespace
+
+void RunPass(const Pass& pass, const ElementwiseTuning& tuning, Executor* executor) {
+  Plan plan(pass);
+  const int64_t elements = ElementCount(pass.shape);
+  int64_t bytes = 0;
+  for (size_t operand = 0; operand < plan.operand_count; ++operand) bytes += elements * plan.width[operand];
+  // In place, the lines to be written are in the cache already.
+  plan.stream = bytes >= tuning.streaming_min_bytes && !pass.in_place;
+
+  const int64_t threads =
+      executor != nullptr && bytes >= tuning.parallel_min_bytes ? executor->concurrency() : 1;
+  if (threads <= 1) {
+    plan.CutIntoBlocks(elements);
+    BlockWalker(plan, 0).Run(plan.BlockCount());
+    return;
+  }
+
+  const int64_t wanted_tasks = ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
+  plan.CutIntoBlocks((elements + wanted_tasks - 1) / wanted_tasks);
+  const int64_t blocks = plan.BlockCount();
+  const int64_t tasks = std::clamp<int64_t>(wanted_tasks, 1, blocks);
+  const int64_t share = blocks / tasks;
+  const int64_t extra = blocks % tasks;
+  executor->ParallelFor(tasks, [&plan, share, extra](size_t index) {
+    const auto task = static_cast<int64_t>(index);
+    BlockWalker(plan, task * share + std::min(task, extra)).Run(share + (task < extra ? 1 : 0));
+  });
+}
+
+}  // namespace opweave::runtime

@@ -1,0 +1,118 @@
+#include "opweave/elementwise/checks.h"
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "opweave/base/error.h"
+
+namespace opweave::runtime {
+namespace {
+
+using Views = std::span<const TensorView>;
+
+std::string Describe(const OperatorRow& row, Views inputs, size_t input) {
+  return Concat(row.inputs[input].name, " ", ShapeText(inputs[input].shape()));
+}
+
+[[noreturn]] void FailBroadcast(const OperatorRow& row, Views inputs, uint32_t selected, size_t culprit) {
+  size_t other = 0;
+  for (; other + 1 < culprit; ++other) {
+    FixedShape pair;
+    BroadcastInto(pair, inputs[other].shape());
+    if ((selected >> other & 1U) != 0 && !BroadcastInto(pair, inputs[culprit].shape())) break;
+  }
+  Fail("cannot broadcast ", Describe(row, inputs, other), " with ", Describe(row, inputs, culprit));
+}
+
+void CheckAgainstFirstInput(const OperatorRow& row, Views inputs) {
+  for (size_t input = 1; input < inputs.size(); ++input) {
+    if (SameShape(inputs[0].shape(), inputs[input].shape())) continue;
+    if (row.broadcast == Broadcast::kNone) {
+      Fail(Describe(row, inputs, 0), " and ", Describe(row, inputs, input), " must have the same shape");
+    }
+    FixedShape pair;
+    BroadcastInto(pair, inputs[0].shape());
+    if (!BroadcastInto(pair, inputs[input].shape()) || !SameShape(pair.view(), inputs[0].shape())) {
+      Fail("cannot broadcast ", Describe(row, inputs, input), " to ", Describe(row, inputs, 0));
+    }
+  }
+}
+
+/// Whether `output` may replace `input`: every output that reads the input does so in the same pass.
+bool CanReplace(const OperatorRow& row, Views inputs, size_t input, Views outputs, size_t output) {
+  if (!SameElements(inputs[input], outputs[output])) return false;
+  for (size_t other = 0; other < outputs.size(); ++other) {
+    const bool reads = (row.outputs[other].depends_on >> input & 1U) != 0;
+    if (reads && !SameShape(outputs[other].shape(), outputs[output].shape())) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void FailOperandCount(const char* role, List<OperandRow> expected, size_t given) {
+  Fail("expected ", expected.size(), " ", role, expected.size() == 1 ? " (" : "s (",
+       Join(expected, [](const OperandRow& operand) { return operand.name; }), "), but got ", given);
+}
+
+void FailInputTypes(const OperatorRow& row, Views inputs) {
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    const int32_t type = inputs[input].element_type;
+    std::vector<int32_t> allowed;
+    for (const VariantRow& variant : row.variants) {
+      if (std::count(allowed.begin(), allowed.end(), variant.types[input]) == 0) {
+        allowed.push_back(variant.types[input]);
+      }
+    }
+    if (std::count(allowed.begin(), allowed.end(), type) == 0) {
+      Fail("input ", row.inputs[input].name, " must be ", allowed.size() > 1 ? "one of " : "",
+           Join(allowed, ElementTypeName), ", not ", ElementTypeName(type));
+    }
+    for (size_t other = 0; other < input; ++other) {
+      if (std::string_view(row.inputs[other].type) == row.inputs[input].type &&
+          inputs[other].element_type != type) {
+        Fail("inputs ", row.inputs[other].name, " (", ElementTypeName(inputs[other].element_type), ") and ",
+             row.inputs[input].name, " (", ElementTypeName(type), ") must have the same type");
+      }
+    }
+  }
+  Fail("the input types do not go together");
+}
+
+FixedShape BroadcastShape(const OperatorRow& row, Views inputs, uint32_t selected) {
+  if (row.broadcast != Broadcast::kMultidirectional) CheckAgainstFirstInput(row, inputs);
+  FixedShape shape;
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    if ((selected >> input & 1U) != 0 && !BroadcastInto(shape, inputs[input].shape())) {
+      FailBroadcast(row, inputs, selected, input);
+    }
+  }
+  CheckedElementCount(shape.view());
+  return shape;
+}
+
+bool CheckOverlaps(const OperatorRow& row, Views inputs, Views outputs, bool transposed) {
+  bool in_place = false;
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    const char* name = row.outputs[output].name;
+    if (MayOverlapItself(outputs[output]))
+      Fail("output ", name, " has strides that overlap its own elements");
+    for (size_t other = 0; other < output; ++other) {
+      if (MayOverlap(outputs[other], outputs[output])) {
+        Fail("outputs ", row.outputs[other].name, " and ", name, " overlap");
+      }
+    }
+    for (size_t input = 0; input < inputs.size(); ++input) {
+      if (!MayOverlap(inputs[input], outputs[output])) continue;
+      if (transposed || !CanReplace(row, inputs, input, outputs, output)) {
+        Fail("output ", name, " overlaps input ", row.inputs[input].name,
+             " and would overwrite values before they are read");
+      }
+      in_place = true;
+    }
+  }
+  return in_place;
+}
+
+}  // namespace opweave::runtime

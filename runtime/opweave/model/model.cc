@@ -1,0 +1,138 @@
+#include "opweave/model/model.h"
+
+#include <climits>
+#include <utility>
+
+#include "opweave/base/error.h"
+#include "opweave/model/tensor_decoder.h"
+#include "opweave/platform/files.h"
+
+namespace opweave::runtime {
+namespace {
+
+// The codes of AttributeProto.AttributeType.
+enum WireAttributeType { kFloat = 1, kInt = 2, kText = 3, kTensor = 4, kFloats = 6, kInts = 7, kTexts = 8 };
+
+template <class Message>
+Message Parse(std::string_view bytes, const char* what) {
+  if (bytes.starts_with("version https://git-lfs"))
+    Fail("this is a Git LFS pointer, not ", what, "; run git lfs pull");
+  if (bytes.size() > INT_MAX) Fail("protobuf cannot read more than 2 GiB; save the weights as external data");
+  Message message;
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    Fail("this is not ", what, ", or it is truncated or damaged");
+  }
+  return message;
+}
+
+Attribute ReadAttribute(wire::Attribute& attribute, const DataFolder& folder) {
+  switch (attribute.type()) {
+    case kFloat:
+      return attribute.f();
+    case kInt:
+      return attribute.i();
+    case kText:
+      return attribute.s();
+    case kTensor:
+      return DecodeTensor(*attribute.mutable_t(), folder);
+    case kFloats:
+      return std::vector<float>(attribute.floats().begin(), attribute.floats().end());
+    case kInts:
+      return std::vector<int64_t>(attribute.ints().begin(), attribute.ints().end());
+    case kTexts:
+      return std::vector<std::string>(attribute.strings().begin(), attribute.strings().end());
+    default:
+      return {};
+  }
+}
+
+Node ReadNode(wire::Node& source, const DataFolder& folder) {
+  Node node{source.op_type(),
+            CanonicalDomain(source.domain()),
+            source.name(),
+            {source.input().begin(), source.input().end()},
+            {source.output().begin(), source.output().end()}};
+  for (wire::Attribute& attribute : *source.mutable_attribute()) {
+    WithPlace(Concat(NodeText(node), ": attribute '", attribute.name(), "'"), [&] {
+      if (!node.attributes.emplace(attribute.name(), ReadAttribute(attribute, folder)).second)
+        Fail("given twice");
+    });
+  }
+  return node;
+}
+
+ValueInfo ReadValueInfo(const wire::Value& value, const char* role) {
+  const wire::Type& type = value.type();
+  if (type.has_sequence_type() || type.has_map_type() || type.has_sparse_tensor_type() ||
+      type.has_optional_type()) {
+    Fail(role, " '", value.name(), "' is not a dense tensor, which is all that is supported");
+  }
+  ValueInfo info{value.name(), type.tensor_type().elem_type()};
+  if (info.element_type != kUndefinedType && ElementSize(info.element_type) == 0) {
+    WithPlace(Concat(role, " '", value.name(), "'"), [&] { FailUnsupportedType(info.element_type); });
+  }
+  if (!type.tensor_type().has_shape()) return info;
+  info.shape.emplace();
+  for (const wire::Dimension& dim : type.tensor_type().shape().dim()) {
+    // Some exporters write -1 for a free dimension.
+    const bool fixed = dim.has_dim_value() && dim.dim_value() >= 0;
+    info.shape->push_back({fixed ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
+  }
+  return info;
+}
+
+Graph ReadGraph(wire::Graph& source, const DataFolder& folder) {
+  Graph graph;
+  for (const wire::Value& input : source.input()) graph.inputs.push_back(ReadValueInfo(input, "input"));
+  for (const wire::Value& output : source.output()) graph.outputs.push_back(ReadValueInfo(output, "output"));
+  const auto add_initializer = [&graph](const std::string& name, const auto& decode) {
+    WithPlace(Concat("initializer '", name, "'"), [&] {
+      if (!graph.initializers.emplace(name, decode()).second) Fail("defined twice");
+    });
+  };
+  for (wire::Tensor& tensor : *source.mutable_initializer()) {
+    add_initializer(tensor.name(), [&] { return DecodeTensor(tensor, folder); });
+  }
+  for (wire::SparseTensor& sparse : *source.mutable_sparse_initializer()) {
+    add_initializer(sparse.values().name(), [&] { return DecodeSparseTensor(sparse, folder); });
+  }
+  for (wire::Node& node : *source.mutable_node()) graph.nodes.push_back(ReadNode(node, folder));
+  return graph;
+}
+
+Model ReadModel(wire::Model source, const DataFolder& folder) {
+  if (!source.has_graph()) Fail("this is not an ONNX model: it has no graph");
+  Model model;
+  for (const wire::OpsetImport& opset : source.opset_import()) {
+    const auto [entry, added] = model.opsets.emplace(CanonicalDomain(opset.domain()), opset.version());
+    // ONNX binds a node to the highest version that its domain is imported at.
+    entry->second = std::max(entry->second, opset.version());
+  }
+  model.graph = ReadGraph(*source.mutable_graph(), folder);
+  return model;
+}
+
+}  // namespace
+
+Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder) {
+  return ReadModel(Parse<wire::Model>(bytes, "an ONNX model"), folder);
+}
+
+Model LoadModel(const std::filesystem::path& path) {
+  std::string bytes = platform::ReadFile(path);
+  return WithPlace(path.string(), [&] {
+    // The file's bytes are freed before the tensors are decoded.
+    auto source = Parse<wire::Model>(std::string(std::move(bytes)), "an ONNX model");
+    return ReadModel(std::move(source), std::filesystem::absolute(path).parent_path());
+  });
+}
+
+std::pair<std::string, Tensor> LoadNamedTensor(const std::filesystem::path& path) {
+  const std::string bytes = platform::ReadFile(path);
+  return WithPlace(path.string(), [&] {
+    auto source = Parse<wire::Tensor>(bytes, "an ONNX tensor");
+    return std::pair(source.name(), DecodeTensor(source, std::filesystem::absolute(path).parent_path()));
+  });
+}
+
+}  // namespace opweave::runtime

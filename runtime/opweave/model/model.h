@@ -1,0 +1,49 @@
+// An ONNX model in memory, and how to load one.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opweave/dispatch/node.h"
+
+namespace opweave::runtime {
+
+struct Dimension {
+  std::optional<int64_t> size = {};  ///< Absent if any size will do.
+  std::string symbol = {};
+};
+
+/// What a graph declares about an input or output.
+struct ValueInfo {
+  std::string name;
+  int32_t element_type = kUndefinedType;             ///< kUndefinedType if it is not declared.
+  std::optional<std::vector<Dimension>> shape = {};  ///< Absent if not even the rank is declared.
+};
+
+struct Graph {
+  std::vector<ValueInfo> inputs;
+  std::vector<ValueInfo> outputs;
+  std::map<std::string, Tensor> initializers;
+  std::vector<Node> nodes;
+};
+
+struct Model {
+  std::map<std::string, int64_t> opsets;  ///< By domain; ONNX's own is "".
+  Graph graph;
+};
+
+/// Reads an .onnx file. Its external data must lie inside the file's folder.
+Model LoadModel(const std::filesystem::path& path);
+
+/// Reads a serialised ModelProto. External data needs `folder`.
+Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder = {});
+
+/// Reads a file with one serialised TensorProto, as ONNX's test data has.
+std::pair<std::string, Tensor> LoadNamedTensor(const std::filesystem::path& path);
+
+}  // namespace opweave::runtime

@@ -1,0 +1,32 @@
+// The order in which a graph's nodes run, with every value numbered.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "opweave/model/model.h"
+
+namespace opweave::runtime {
+
+struct Schedule {
+  /// The slot of an input or output that is left out.
+  static constexpr size_t kAbsent = SIZE_MAX;
+
+  struct Step {
+    size_t node;  ///< Its position in the graph.
+    std::vector<size_t> inputs;
+    std::vector<size_t> outputs;
+    std::vector<size_t> released;  ///< Slots that no later step and no graph output needs.
+  };
+
+  /// Keeps the graph's order where it is valid. Throws for a name that is undefined or defined twice, and
+  /// for a cycle.
+  explicit Schedule(const Graph& graph);
+
+  std::unordered_map<std::string, size_t> slots;
+  std::vector<Step> steps;
+};
+
+}  // namespace opweave::runtime

@@ -1,0 +1,234 @@
+#include "opweave/platform/thread_pool.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "opweave/base/error.h"
+#include "opweave/platform/available_cpus.h"
+#include "opweave/platform/processor_state.h"
+
+namespace opweave::platform {
+namespace {
+
+/// Counts the forks that led to this process. Threads of an earlier generation do not exist here.
+std::atomic<uint32_t> fork_generation{0};
+std::mutex shared_pools_mutex;
+
+void WatchForForks() {
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork([] { shared_pools_mutex.lock(); }, [] { shared_pools_mutex.unlock(); },
+                     [] {
+                       fork_generation.fetch_add(1);
+                       shared_pools_mutex.unlock();
+                     });
+}
+
+/// Polls `ready` for long enough to bridge the gap between two nodes of a model. Returns whether it held.
+template <class Condition>
+bool SpinUntil(const Condition& ready) {
+  constexpr auto kSpinTime = std::chrono::microseconds(200);
+  constexpr int kPollsPerYield = 128;
+  std::chrono::steady_clock::time_point deadline;
+  for (bool first = true;; first = false) {
+    for (int poll = 0; poll < kPollsPerYield; ++poll) {
+      if (ready()) return true;
+      PauseProcessor();
+    }
+    const auto now = std::chrono::steady_clock::now();
+    if (first) deadline = now + kSpinTime;
+    if (now >= deadline) return false;
+    // The thread that we wait for may be queued on this very CPU.
+    std::this_thread::yield();
+  }
+}
+
+}  // namespace
+
+/// The workers of one process, and the one job that they share.
+class ThreadPool::Crew {
+ public:
+  explicit Crew(uint32_t threads) : shares_(threads) {}
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+
+  ~Crew() {
+    stopping_.store(true);
+    job_.state.fetch_add(kNextJob);
+    WakeWorkers();
+    for (std::thread& worker : workers_) worker.join();
+  }
+
+  bool inherited() const { return generation_ != fork_generation.load(std::memory_order_relaxed); }
+
+  /// Runs a job, or returns false if another caller has the workers.
+  bool TryRun(size_t count, runtime::Task task) {
+    if (taken_.exchange(true, std::memory_order_acquire)) return false;
+    if (!started_) StartWorkers();
+    job_.task = task;
+    job_.count = count;
+    job_.float_control = ReadFloatControl();
+    job_.state.fetch_add(kNextJob + kOpen);
+    if (sleepers_.load() > 0) WakeWorkers();
+
+    Work(0);
+    // Every task is claimed, so there is no need to wait for a worker that has not joined yet.
+    if ((job_.state.fetch_sub(kOpen) & kJoinedMask) != 0) {
+      while (!SpinUntil([&] { return (job_.state.load() & kJoinedMask) == 0; })) {
+        std::this_thread::sleep_for(std::chrono::microseconds(20));
+      }
+    }
+    for (Share& share : shares_) share.claimed.store(0, std::memory_order_relaxed);
+    const std::exception_ptr failure = std::exchange(failure_, nullptr);
+    if (failure) failed_.store(false);
+    taken_.store(false, std::memory_order_release);
+    if (failure) std::rethrow_exception(failure);
+    return true;
+  }
+
+ private:
+  // Job::state holds, from its lowest bit: the workers inside the job, whether more may join, and its number.
+  static constexpr uint64_t kJoinedMask = 0xFFFF;
+  static constexpr uint64_t kOpen = uint64_t{1} << 16;
+  static constexpr uint64_t kNextJob = uint64_t{1} << 17;
+
+  struct alignas(128) Job {
+    std::atomic<uint64_t> state{0};
+    runtime::Task task{};
+    size_t count = 0;
+    uint64_t float_control = 0;
+  };
+
+  struct alignas(128) Share {
+    std::atomic<size_t> claimed{0};
+  };
+
+  void StartWorkers() {
+    started_ = true;
+    try {
+      for (size_t self = 1; self < shares_.size(); ++self)
+        workers_.emplace_back([this, self] { Serve(self); });
+    } catch (const std::exception&) {
+      // Out of threads or memory. Those that did start, or the caller alone, take over the other shares.
+    }
+  }
+
+  void WakeWorkers() {
+    alarm_.fetch_add(1);
+    alarm_.notify_all();
+  }
+
+  void Serve(size_t self) {
+    uint64_t last_job = 0;
+    for (;;) {
+      uint64_t state = AwaitJobAfter(last_job);
+      if (stopping_.load()) return;
+      while ((state & kOpen) != 0 && !job_.state.compare_exchange_weak(state, state + 1)) {
+      }
+      last_job = state / kNextJob;
+      if ((state & kOpen) == 0) continue;
+      // The caller's rounding and flush-to-zero modes, so that the thread count changes no result.
+      if (ReadFloatControl() != job_.float_control) WriteFloatControl(job_.float_control);
+      Work(self);
+      job_.state.fetch_sub(1);
+    }
+  }
+
+  uint64_t AwaitJobAfter(uint64_t last_job) {
+    uint64_t state = 0;
+    const auto arrived = [&] { return (state = job_.state.load()) / kNextJob != last_job; };
+    while (!SpinUntil(arrived)) {
+      sleepers_.fetch_add(1);
+      const uint32_t alarm = alarm_.load();
+      if (!arrived()) alarm_.wait(alarm);
+      sleepers_.fetch_sub(1);
+    }
+    return state;
+  }
+
+  void Work(size_t self) {
+    const runtime::Task task = job_.task;
+    const size_t count = job_.count;
+    const size_t threads = shares_.size();
+    for (size_t offset = 0; offset < threads; ++offset) {
+      const size_t owner = self + offset < threads ? self + offset : self + offset - threads;
+      const size_t first = count / threads * owner + std::min(owner, count % threads);
+      const size_t length = count / threads + (owner < count % threads ? 1 : 0);
+      std::atomic<size_t>& claimed = shares_[owner].claimed;
+      while (claimed.load(std::memory_order_relaxed) < length) {
+        const size_t index = claimed.fetch_add(1, std::memory_order_relaxed);
+        if (index >= length) break;
+        try {
+          task(first + index);
+        } catch (...) {
+          if (!failed_.exchange(true)) failure_ = std::current_exception();
+        }
+      }
+    }
+  }
+
+  Job job_;
+  // Read by every thread, and rarely written.
+  std::vector<Share> shares_;
+  std::vector<std::thread> workers_;
+  std::exception_ptr failure_;
+  const uint32_t generation_ = fork_generation.load();
+  std::atomic<uint32_t> sleepers_{0};
+  std::atomic<uint32_t> alarm_{0};
+  std::atomic<bool> failed_{false};
+  std::atomic<bool> stopping_{false};
+  // Touched by callers alone.
+  alignas(128) std::atomic<bool> taken_{false};
+  bool started_ = false;
+};
+
+ThreadPool::ThreadPool(uint32_t threads) : threads_(threads) {
+  if (threads < 1 || threads > kMaxThreads) {
+    Fail("the number of threads must be from 1 to ", kMaxThreads, ", not ", threads);
+  }
+  WatchForForks();
+}
+
+ThreadPool::~ThreadPool() {
+  // An inherited crew is abandoned: its threads cannot be joined.
+  const Crew* crew = crew_.load();
+  if (crew != nullptr && !crew->inherited()) delete crew;
+}
+
+ThreadPool::Crew& ThreadPool::CurrentCrew() {
+  Crew* crew = crew_.load(std::memory_order_acquire);
+  if (crew != nullptr && !crew->inherited()) return *crew;
+  auto fresh = std::make_unique<Crew>(threads_);
+  return crew_.compare_exchange_strong(crew, fresh.get()) ? *fresh.release() : *crew;
+}
+
+void ThreadPool::Run(size_t count, runtime::Task task) {
+  if (count > 1 && threads_ > 1 && CurrentCrew().TryRun(count, task)) return;
+  for (size_t index = 0; index < count; ++index) task(index);
+}
+
+std::shared_ptr<runtime::Executor> SharedThreadPool(uint32_t threads) {
+  struct Pools {
+    std::shared_ptr<ThreadPool> default_pool;
+    std::map<uint32_t, std::weak_ptr<ThreadPool>> by_size;
+  };
+  WatchForForks();
+  const bool is_default = threads == 0;
+  if (is_default) threads = std::min(AvailableCpus(), kMaxThreads);
+  const std::lock_guard lock(shared_pools_mutex);
+  // Never destroyed, because other threads may still run kernels while the process exits.
+  static auto& pools = *new Pools;
+  std::shared_ptr<ThreadPool> pool = pools.by_size[threads].lock();
+  if (!pool) pools.by_size[threads] = pool = std::make_shared<ThreadPool>(threads);
+  if (is_default) pools.default_pool = pool;
+  return pool;
+}
+
+}  // namespace opweave::platform

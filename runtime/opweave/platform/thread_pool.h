@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "opweave/base/executor.h"
+
+namespace opweave::platform {
+
+inline constexpr uint32_t kMaxThreads = 1024;
+
+/// The default executor. Each thread starts on its own share of the tasks, the same from call to call so
+/// that its cache stays warm, and then helps the others. Workers start on first use, and again after a
+/// fork; between jobs they spin briefly and then sleep. A caller that finds the workers busy, as a nested
+/// one does, runs its tasks itself.
+class ThreadPool final : public runtime::Executor {
+ public:
+  /// `threads` counts the caller, and is from 1 to kMaxThreads.
+  explicit ThreadPool(uint32_t threads);
+  ~ThreadPool() override;
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  uint32_t concurrency() const override { return threads_; }
+  void Run(size_t count, runtime::Task task) override;
+
+ private:
+  class Crew;
+
+  Crew& CurrentCrew();
+
+  uint32_t threads_;
+  std::atomic<Crew*> crew_{nullptr};
+};
+
+/// The process's pool of this size, shared by all who ask for it. 0 means AvailableCpus().
+std::shared_ptr<runtime::Executor> SharedThreadPool(uint32_t threads = 0);
+
+}  // namespace opweave::platform

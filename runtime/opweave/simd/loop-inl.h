@@ -1,0 +1,201 @@
+// The one loop: turns a formula into a runtime::Loop for the current instruction set.
+#if defined(OPWEAVE_SIMD_LOOP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OPWEAVE_SIMD_LOOP_INL_H
+#undef OPWEAVE_SIMD_LOOP_INL_H
+#else
+#define OPWEAVE_SIMD_LOOP_INL_H
+#endif
+
+#include "opweave/simd/targets.h"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "opweave/base/operator_row.h"
+#include "opweave/simd/lanes-inl.h"
+#include "opweave/simd/math-inl.h"
+
+#define OPWEAVE_FORMULA HWY_INLINE
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+
+using runtime::AttributeValue;
+using runtime::Loop;
+
+template <class... T>
+struct Inputs {};
+
+template <class... T>
+struct Outputs {};
+
+/// What a formula with several outputs returns. Unlike std::tuple, it is compiled for the target.
+template <class First, class... Rest>
+struct Results {
+  First first;
+  Results<Rest...> rest;
+};
+
+template <class First>
+struct Results<First> {
+  First first;
+};
+
+template <class First, class... Rest>
+HWY_INLINE Results<First, Rest...> Several(First first, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return {first};
+  } else {
+    return {first, Several(rest...)};
+  }
+}
+
+namespace detail {
+
+template <size_t kIndex, class Value>
+HWY_INLINE auto ResultAt(const Value& value) {
+  if constexpr (Vector<Value>) {
+    return value;
+  } else if constexpr (kIndex == 0) {
+    return value.first;
+  } else {
+    return ResultAt<kIndex - 1>(value.rest);
+  }
+}
+
+/// A loop's step is kUnroll vectors of kLanes elements, where the widest operand fills a vector.
+template <class... Operands>
+struct Geometry {
+  using Widest = hwy::UnsignedFromSize<std::max({sizeof(typename Lanes<Operands>::Computed)...})>;
+  static constexpr bool kHasText = (std::is_same_v<Operands, std::string> || ...);
+  static constexpr bool kHasBool = (std::is_same_v<Operands, bool> || ...);
+  static constexpr size_t kLanes = kHasText ? 1 : HWY_LANES(Widest);
+  /// Bools are stored a whole vector at a time.
+  static constexpr size_t kUnroll =
+      kLanes == 1 ? 1 : (kHasBool ? sizeof(Widest) : std::min<size_t>(2, runtime::kMaxLoopStep / kLanes));
+  static constexpr size_t kStep = kLanes * kUnroll;
+};
+
+/// The memory that a held operand is redirected to.
+template <class T, class G>
+struct Parking {
+  Parking() {}  // NOLINT(modernize-use-equals-default): a defaulted one would zero the elements.
+
+  alignas(HWY_MAX_BYTES) typename Lanes<T>::Stored elements[G::kStep];
+};
+
+/// One operand's place in a row. A held operand is parked, and its index masked to zero.
+template <class T, class G, size_t kOperand>
+class Cursor {
+ public:
+  using Stored = typename Lanes<T>::Stored;
+
+  HWY_INLINE Cursor(const runtime::LoopCall& call, int64_t row, Parking<T, G>& parking, bool is_input)
+      : row_(call.data[kOperand] + (row == 0 ? 0 : row * call.row_stride[kOperand])) {
+    if ((call.held >> kOperand & 1U) == 0) return;
+    index_mask_ = 0;
+    if (is_input && G::kStep == 1) return;
+    if constexpr (G::kStep > 1) {
+      using Part = Vec<Stored, std::min<size_t>(G::kStep, HWY_LANES(Stored))>;
+      Stored value{};
+      if (is_input) std::memcpy(&value, row_, sizeof(value));
+      for (size_t lane = 0; lane < G::kStep; lane += Part::kLanes) {
+        hn::StoreU(Part(value).raw, typename Part::D(), parking.elements + lane);
+      }
+    }
+    row_ = reinterpret_cast<std::byte*>(parking.elements);
+  }
+
+  /// Elements from the start of the row to the next vector boundary, if this is the operand asked about.
+  HWY_INLINE size_t Misalignment(int32_t operand) const {
+    const size_t bytes = (0 - reinterpret_cast<uintptr_t>(row_)) % HWY_MAX_BYTES;
+    return operand == static_cast<int32_t>(kOperand) ? bytes / sizeof(Stored) % G::kStep : 0;
+  }
+
+  HWY_INLINE auto Load(size_t index, size_t part) const {
+    return Lanes<T>::template Load<G::kLanes, typename G::Widest>(At(index, part));
+  }
+
+  template <class V>
+  HWY_INLINE void Store(V value, size_t index, size_t part, bool stream) {
+    if constexpr (std::is_same_v<T, bool> && G::kUnroll > 1) {
+      bits_ = (part == 0 ? 0 : bits_) | value.Bits() << (part * G::kLanes);
+      if (part + 1 == G::kUnroll)
+        Lanes<bool>::Store(Mask<uint8_t, G::kStep>::FromBits(bits_), At(index, 0), stream);
+    } else {
+      Lanes<T>::Store(value, At(index, part), stream);
+    }
+  }
+
+ private:
+  HWY_INLINE std::byte* At(size_t index, size_t part) const {
+    return row_ + ((index & index_mask_) + part * G::kLanes) * sizeof(Stored);
+  }
+
+  std::byte* row_;
+  size_t index_mask_ = ~size_t{0};
+  uint64_t bits_ = 0;
+};
+
+template <class Formula, class In, class Out, class InIndices, class OutIndices>
+struct LoopBody;
+
+template <class Formula, class... In, class... Out, size_t... kIn, size_t... kOut>
+struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn...>,
+                std::index_sequence<kOut...>> {
+  using G = Geometry<In..., Out...>;
+
+  static void Run(const runtime::LoopCall& call) {
+    Formula formula{};
+    if constexpr (requires { Formula::From(call.attributes); }) formula = Formula::From(call.attributes);
+    RunRows(formula, call, Parking<In, G>()..., Parking<Out, G>()...);
+    if (call.stream) hwy::FlushStream();
+  }
+
+  static HWY_INLINE void RunRows(Formula formula, const runtime::LoopCall& call, Parking<In, G>&&... in,
+                                 Parking<Out, G>&&... out) {
+    for (int64_t row = 0; row < call.rows; ++row) {
+      RunRow(formula, call, {call, row, in, true}..., {call, row, out, false}...);
+    }
+  }
+
+  /// Steps overlap instead of leaving a head or a tail: the second starts at an aligned address, and the
+  /// last ends with the row.
+  static HWY_INLINE void RunRow(Formula formula, const runtime::LoopCall& call, Cursor<In, G, kIn>... in,
+                                Cursor<Out, G, sizeof...(In) + kOut>... out) {
+    const bool stream = call.stream;
+    const size_t last = call.columns - G::kStep;
+    size_t next = 0;
+    if (last >= 4 * G::kStep)
+      next = (in.Misalignment(call.align_to) + ...) + (out.Misalignment(call.align_to) + ...);
+    if (next == 0) next = G::kStep;
+    for (size_t index = 0;; index = std::min(next, last), next += G::kStep) {
+#pragma GCC unroll 8
+      for (size_t part = 0; part < G::kUnroll; ++part) {
+        const auto results = formula(in.Load(index, part)...);
+        (out.Store(ResultAt<kOut>(results), index, part, stream), ...);
+      }
+      if (index == last) break;
+    }
+  }
+};
+
+}  // namespace detail
+
+template <class Formula, class... In, class... Out>
+constexpr Loop MakeLoop(Inputs<In...> /*inputs*/, Outputs<Out...> /*outputs*/) {
+  using Body = detail::LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence_for<In...>,
+                                std::index_sequence_for<Out...>>;
+  return {&Body::Run, Body::G::kStep};
+}
+
+/// The loop that applies a formula to operands of these element types.
+template <class Formula, class In, class Out>
+inline constexpr Loop kLoop = MakeLoop<Formula>(In{}, Out{});
+
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,250 @@
+// Transcendental primitives for float32 and float64. Each is within 4 ULP over the whole range, subnormal
+// results included, and is right at zeros, infinities and NaN. They use FMA where the target has it.
+#if defined(OPWEAVE_SIMD_MATH_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OPWEAVE_SIMD_MATH_INL_H
+#undef OPWEAVE_SIMD_MATH_INL_H
+#else
+#define OPWEAVE_SIMD_MATH_INL_H
+#endif
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "opweave/simd/float-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+
+namespace detail {
+
+template <class T>
+struct Constants;
+
+// Polynomials list their coefficients from the constant term up.
+template <>
+struct Constants<float> {
+  static constexpr int kMantissaBits = 23;
+  static constexpr int kExponentBias = 127;
+  /// ln 2 in two parts; any exponent times the first is exact.
+  static constexpr float kLn2High = 0.693359375F;
+  static constexpr float kLn2Low = -2.12194440e-4F;
+  /// Past these, exp is 0 or infinite.
+  static constexpr float kExpLowest = -105;
+  static constexpr float kExpHighest = 89;
+  /// A minimax fit of (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
+  static constexpr std::array kExpTail = {0.49999997F, 0.166665465F, 0.0416674353F, 0.00836625881F,
+                                          0.00138706458F};
+  /// The series of (2 atanh(s) - 2s) / s^3, in s^2.
+  static constexpr std::array kLogTail = {2.F / 3, 2.F / 5, 2.F / 7, 2.F / 9};
+};
+
+template <>
+struct Constants<double> {
+  static constexpr int kMantissaBits = 52;
+  static constexpr int kExponentBias = 1023;
+  static constexpr double kLn2High = 0x1.62e42feep-1;
+  static constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
+  static constexpr double kExpLowest = -746;
+  static constexpr double kExpHighest = 710;
+  static constexpr std::array kExpTail = {1. / 2,       1. / 6,        1. / 24,        1. / 120,
+                                          1. / 720,     1. / 5040,     1. / 40320,     1. / 362880,
+                                          1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
+  static constexpr std::array kLogTail = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
+                                          2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+};
+
+template <class V, class A, class B>
+HWY_INLINE V MulAdd(V x, A factor, B addend) {
+  return hn::MulAdd(x.raw, V(factor).raw, V(addend).raw);
+}
+
+template <size_t kFirst = 0, class V, class T, size_t kCount>
+HWY_INLINE V Polynomial(V x, const std::array<T, kCount>& coefficients) {
+  if constexpr (kFirst + 1 == kCount) {
+    return V(coefficients[kFirst]);
+  } else {
+    return MulAdd(Polynomial<kFirst + 1>(x, coefficients), x, coefficients[kFirst]);
+  }
+}
+
+/// max(x, bound) and min(x, bound) that pass a NaN in x through. x86 gives its second operand for NaN.
+template <class V, class S>
+HWY_INLINE V AtLeast(V x, S bound) {
+  if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) return hn::Max(V(bound).raw, x.raw);
+  return Where(x < bound, V(bound), x);
+}
+
+template <class V, class S>
+HWY_INLINE V AtMost(V x, S bound) {
+  if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) return hn::Min(V(bound).raw, x.raw);
+  return Where(x > bound, V(bound), x);
+}
+
+/// Adding this rounds to a whole number, and leaves that number in the low bits of the sum.
+template <class T>
+inline constexpr T kRounder = T{1.5} / std::numeric_limits<T>::epsilon();
+
+/// 2^n from n + kRounder, where 2^n is a normal number.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> PowerOfTwo(Vec<T, N> rounded) {
+  const auto biased = Unsigned(rounded) + Constants<T>::kExponentBias;
+  return BitCast<T>(decltype(biased)(hn::ShiftLeft<Constants<T>::kMantissaBits>(biased.raw)));
+}
+
+/// x * 2^n for a whole n, with gradual underflow and overflow to infinity.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Scale(Vec<T, N> x, Vec<T, N> n) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (N * sizeof(T) == 64) {
+    if constexpr (sizeof(T) == 4) {
+      return decltype(x.raw){_mm512_maskz_scalef_ps(0xFFFF, x.raw.raw, n.raw.raw)};
+    } else {
+      return decltype(x.raw){_mm512_maskz_scalef_pd(0xFF, x.raw.raw, n.raw.raw)};
+    }
+  }
+#endif
+  const Vec<T, N> half = MulAdd(n, 0.5, kRounder<T>);
+  const Vec<T, N> rest = (n - (half - kRounder<T>)) + kRounder<T>;
+  return x * PowerOfTwo(half) * PowerOfTwo(rest);
+}
+
+/// x = n ln 2 + r, with a whole n and |r| <= ln(2) / 2.
+template <class T, size_t N>
+struct ReducedExponent {
+  HWY_INLINE explicit ReducedExponent(Vec<T, N> x)
+      : n(MulAdd(x, std::numbers::log2e, kRounder<T>) - kRounder<T>),
+        r(MulAdd(n, -Constants<T>::kLn2Low, MulAdd(n, -Constants<T>::kLn2High, x))) {}
+
+  Vec<T, N> n;
+  Vec<T, N> r;
+};
+
+/// exp(x) for x up to kExpHighest.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ExpOfBounded(Vec<T, N> x) {
+  const auto [n, r] = ReducedExponent<T, N>(AtLeast(x, Constants<T>::kExpLowest));
+  return Scale(MulAdd(MulAdd(Polynomial(r, Constants<T>::kExpTail), r, 1), r, 1), n);
+}
+
+/// exp(x) - 1 for x from -40 to kExpHighest. The sign of a zero is lost.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Expm1OfBounded(Vec<T, N> x) {
+  const auto [n, r] = ReducedExponent<T, N>(x);
+  const Vec<T, N> fraction = MulAdd(Polynomial(r, Constants<T>::kExpTail), r * r, r);
+  // 2^n (fraction + 1 - 2^-n). Past 64, 2^-n no longer counts.
+  const Vec<T, N> offset = 1 - PowerOfTwo(kRounder<T> - AtMost(n, 64));
+  return Scale(fraction + offset, n);
+}
+
+/// log(x) + correction, for a positive finite x and a correction far below 1.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> LogOfPositive(Vec<T, N> x, Vec<T, N> correction) {
+  using V = Vec<T, N>;
+  using Whole = Vec<hwy::MakeSigned<T>, N>;
+  constexpr int kBits = Constants<T>::kMantissaBits;
+  const auto subnormal = x < std::numeric_limits<T>::min();
+  const Whole bits =
+      BitCast<hwy::MakeSigned<T>>(Where(subnormal, x * (T{1} / std::numeric_limits<T>::epsilon()), x));
+  // x = 2^n (1 + f), with 1 + f from sqrt(1/2) to sqrt(2).
+  const Whole exponent =
+      hn::ShiftRight<kBits>((bits - BitCast<hwy::MakeSigned<T>>(V(std::numbers::sqrt2 / 2))).raw);
+  const V f = BitCast<T>(bits - Whole(hn::ShiftLeft<kBits>(exponent.raw))) - 1;
+  const V n = BitCast<T>(exponent + BitCast<hwy::MakeSigned<T>>(V(kRounder<T>))) -
+              Where(subnormal, V(kRounder<T> + kBits), V(kRounder<T>));
+  // log(1 + f) = 2 atanh(s) = f - s (f - s^2 tail).
+  const V s = f / (2 + f);
+  const V square = s * s;
+  const V low = MulAdd(s, MulAdd(square, Polynomial(square, Constants<T>::kLogTail), -f),
+                       MulAdd(n, Constants<T>::kLn2Low, correction));
+  return MulAdd(n, Constants<T>::kLn2High, f + low);
+}
+
+/// Replaces `log` where x is zero, negative, infinite or NaN.
+template <class V>
+HWY_INLINE V WithLogLimits(V x, V log) {
+  const V limit = Where(x == 0, V(-kInfinity), Where(x < 0, V(kNan), x));
+  return Where((x > 0) & (x < kInfinity), log, limit);
+}
+
+}  // namespace detail
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Exp(Vec<T, N> x) {
+  return detail::ExpOfBounded(detail::AtMost(x, detail::Constants<T>::kExpHighest));
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Expm1(Vec<T, N> x) {
+  const auto bounded = detail::AtLeast(detail::AtMost(x, detail::Constants<T>::kExpHighest), -40);
+  return CopySign(detail::Expm1OfBounded(bounded), x);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Log(Vec<T, N> x) {
+  return detail::WithLogLimits(x, detail::LogOfPositive(x, Vec<T, N>(0)));
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Log1p(Vec<T, N> x) {
+  const Vec<T, N> sum = 1 + x;
+  const Vec<T, N> lost_in_sum = x - (sum - 1);
+  return Where(x == 0, x, detail::WithLogLimits(sum, detail::LogOfPositive(sum, lost_in_sum / sum)));
+}
+
+/// Keeps its relative accuracy for very negative x.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Sigmoid(Vec<T, N> x) {
+  const Vec<T, N> small = detail::ExpOfBounded(BitCast<T>(Unsigned(x) | hwy::SignMask<T>()));
+  return Where(x < 0, small, Vec<T, N>(1)) / (1 + small);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Tanh(Vec<T, N> x) {
+  const Vec<T, N> grown = detail::Expm1OfBounded(detail::AtMost(2 * Abs(x), 40));
+  return CopySign(grown / (grown + 2), x);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Erf(Vec<T, N> x) {
+  if constexpr (std::is_same_v<T, float>) {
+    // Minimax fits of erf(x) / x - 1 in x^2 below 1, and of log(erfc(x)) in x - 1 from 1 to 4.
+    constexpr std::array kNear = {0.128379166F,  -0.37612626F,    0.112835787F,   -0.0268533472F,
+                                  0.0051871622F, -0.00079978531F, 7.80690316e-05F};
+    constexpr std::array kFar = {-1.84960556F,   -2.63896275F,    -0.843172371F,  -0.0412621647F,
+                                 0.00945243984F, -0.00148067914F, 8.99247971e-05F};
+    const Vec<T, N> size = detail::AtMost(Abs(x), 4);
+    const Vec<T, N> near = detail::MulAdd(detail::Polynomial(size * size, kNear), size, size);
+    const Vec<T, N> far = 1 - detail::ExpOfBounded(detail::Polynomial(size - 1, kFar));
+    return CopySign(Where(size < 1, near, far), x);
+  } else {
+    return EachLane([](T lane) { return std::erf(lane); }, x);
+  }
+}
+
+// These call the C library once per element.
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Erfc(Vec<T, N> x) {
+  return EachLane([](double lane) { return std::erfc(lane); }, x);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Sin(Vec<T, N> x) {
+  return EachLane([](T lane) { return std::sin(lane); }, x);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Cos(Vec<T, N> x) {
+  return EachLane([](T lane) { return std::cos(lane); }, x);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
+  return EachLane([](T x, T y) { return std::pow(x, y); }, base, exponent);
+}
+
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
