@@ -1,0 +1,1 @@
+"""The opweave generator: load -> check -> frozen model -> emit -> write."""

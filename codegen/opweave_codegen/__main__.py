@@ -1,0 +1,12 @@
+"""Runs `generate` without the compiled module, which is how the build calls it."""
+
+import argparse
+import sys
+
+from . import commands
+
+parser = argparse.ArgumentParser(
+    prog="python -m opweave_codegen", description="Generate C++ from operator specs."
+)
+commands.add_generate_arguments(parser)
+sys.exit(commands.generate(parser.parse_args()))

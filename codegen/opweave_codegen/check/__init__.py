@@ -1,0 +1,1 @@
+"""Turns loaded specs into the frozen model, or into located errors."""

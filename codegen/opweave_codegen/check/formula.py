@@ -1,0 +1,307 @@
+"""Parses the text of `compute` into a typed formula. The text is never evaluated."""
+
+import ast
+import functools
+import textwrap
+import warnings
+from collections.abc import Sequence
+from typing import Protocol
+
+from ..diagnostics import counted, unknown
+from ..expressions import (
+    BOOL,
+    Apply,
+    AttributeValue,
+    Constant,
+    Expression,
+    Formula,
+    Input,
+    Named,
+    ValueType,
+    inputs_of,
+)
+from ..load.document import KeyPath
+from ..load.source import Source
+from ..model import Operator, Signature
+from ..primitives import CONSTANTS, FUNCTIONS, OPERATORS, Primitive
+from .inlining import inline_call
+from .signature import INVALID
+from .typing_rules import FormulaError, Typer, Untyped, Value
+
+MAX_NESTING = 100
+
+_SYMBOLS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
+    **{ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"},
+    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
+    **{ast.USub: "-", ast.Invert: "~", ast.Not: "~", ast.And: "&", ast.Or: "|"},
+}
+
+
+class Callees(Protocol):
+    """The other specs that a formula may call."""
+
+    def names(self) -> list[str]: ...
+
+    def operator(self, name: str) -> Operator | str:
+        """The operator, or why it cannot be called."""
+
+
+class _AlreadyReportedError(Exception):
+    """Abandons an expression that depends on a mistake."""
+
+
+class FormulaReader:
+    """Reads one formula, and reports each of its independent mistakes."""
+
+    def __init__(
+        self,
+        source: Source,
+        path: KeyPath,
+        signature: Signature,
+        main_types: tuple[str, ...],
+        callees: Callees,
+    ) -> None:
+        self._source = source
+        self._path = path
+        self._signature = signature
+        self._main_types = main_types
+        self._callees = callees
+        self._text: str = source.get(*path)
+        self._lines = textwrap.dedent(self._text).split("\n")
+        self._typer = Typer(self._narrowed(signature.main_variable))
+        self._inputs = tuple(Input(self._narrowed(item.type), item.name) for item in signature.inputs)
+        self._outputs = {item.name: self._narrowed(item.type) for item in signature.outputs}
+        # None marks a name whose declaration or value has a mistake.
+        self._scope: dict[str, Value | None] = dict.fromkeys(source.get("attributes", default={}))
+        self._scope |= {item.name: None if item.type == INVALID else item for item in self._inputs}
+        self._fixed = set(self._scope)
+        self._attributes = {item.name: item for item in signature.attributes}
+        self._failed = False
+
+    def read(self, label: str) -> Formula | None:
+        statements = self._parse()
+        if statements is None:
+            return None
+        for statement in statements:
+            self._statement(statement)
+            if self._typer.exhausted:
+                return None
+        outputs = [self._scope.get(name) for name in self._outputs]
+        for name in self._outputs.keys() - self._scope.keys():
+            assigned = sorted(self._scope.keys() - self._fixed - self._outputs.keys())
+            hint = f"; it assigns {', '.join(assigned)}" if assigned else ""
+            self._source.error(self._path, f"the formula never assigns the output {name}{hint}")
+        typed = tuple(output for output in outputs if isinstance(output, Expression))
+        if self._failed or len(typed) < len(outputs):
+            return None
+        return Formula(label, self._main_types, self._inputs, typed)
+
+    def _narrowed(self, type_: ValueType) -> ValueType:
+        if type_ != self._signature.main_variable or type_ == INVALID:
+            return type_
+        return BOOL if self._main_types == ("bool",) else ValueType(type_.name, self._main_types)
+
+    def _report(self, line: int, column: int, message: str) -> None:
+        self._failed = True
+        written = self._text.split("\n")
+        line = min(line, len(written))
+        indent = len(written[line - 1]) - len(self._lines[line - 1])
+        offset = sum(len(before) + 1 for before in written[: line - 1]) + indent + column
+        self._source.report.error(self._source.document.within_text(self._path, offset), message)
+
+    def _report_error(self, error: FormulaError) -> None:
+        line = getattr(error.node, "lineno", 1)
+        before = self._lines[min(line, len(self._lines)) - 1].encode()[: getattr(error.node, "col_offset", 0)]
+        self._report(line, len(before.decode(errors="ignore")), str(error))
+
+    def _parse(self) -> list[ast.stmt] | None:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return ast.parse("\n".join(self._lines)).body
+        except SyntaxError as error:
+            self._report(error.lineno or 1, (error.offset or 1) - 1, f"cannot parse the formula: {error.msg}")
+        except (ValueError, RecursionError, MemoryError):
+            self._report(1, 0, "cannot parse the formula: it is nested too deeply or is not text")
+        return None
+
+    def _statement(self, statement: ast.stmt) -> None:
+        targets: list[ast.expr] = []
+        try:
+            if not isinstance(statement, ast.Assign) or len(statement.targets) != 1:
+                raise FormulaError(statement, "a formula is made of assignments, such as y = x + 1")
+            target = statement.targets[0]
+            targets = target.elts if isinstance(target, ast.Tuple) else [target]
+            values = self._values(statement.value, 0)
+            if len(values) != len(targets):
+                raise FormulaError(
+                    statement,
+                    f"cannot assign {counted(len(values), 'value')} to {counted(len(targets), 'name')}",
+                )
+            for target, value in zip(targets, values, strict=True):
+                self._assign(target, value, statement.value)
+            return
+        except FormulaError as error:
+            self._report_error(error)
+        except _AlreadyReportedError:
+            self._failed = True
+        except RecursionError:
+            self._report_error(FormulaError(statement, "the expression is nested too deeply"))
+        self._scope |= {
+            item.id: None for item in targets if isinstance(item, ast.Name) and item.id not in self._fixed
+        }
+
+    def _assign(self, target: ast.expr, value: Value, written: ast.expr) -> None:
+        if not isinstance(target, ast.Name):
+            raise FormulaError(target, "only a name can be assigned")
+        if target.id in self._fixed:
+            raise FormulaError(target, f"{target.id} is an input or an attribute; assign to a new name")
+        if target.id in self._outputs:
+            if self._outputs[target.id] == INVALID:
+                raise _AlreadyReportedError
+            value = self._typer.convert(value, self._outputs[target.id], written, f"output {target.id}")
+            if not inputs_of(value):
+                raise FormulaError(written, f"output {target.id} depends on no input, so it has no shape")
+        self._scope[target.id] = Named(value.type, target.id, value) if isinstance(value, Apply) else value
+
+    def _each(self, nodes: Sequence[ast.expr], depth: int) -> list[Value]:
+        """Reads all the nodes before it gives up, so that each has its say."""
+        values = []
+        for node in nodes:
+            try:
+                several = self._values(node, depth + 1)
+                if len(several) != 1:
+                    raise FormulaError(
+                        node, f"expected one value, not {len(several)}; assign them to names first"
+                    )
+                values.append(several[0])
+            except FormulaError as error:
+                self._report_error(error)
+            except _AlreadyReportedError:
+                pass
+            if self._typer.exhausted:
+                break
+        if len(values) < len(nodes):
+            raise _AlreadyReportedError
+        return values
+
+    def _values(self, node: ast.expr, depth: int) -> list[Value]:
+        if depth > MAX_NESTING:
+            raise FormulaError(
+                node, f"the expression is nested over {MAX_NESTING} deep; name some of its parts"
+            )
+        if isinstance(node, ast.Tuple):
+            return self._each(node.elts, depth)
+        return self._call(node, depth) if isinstance(node, ast.Call) else [self._value(node, depth)]
+
+    def _value(self, node: ast.expr, depth: int) -> Value:
+        match node:
+            case ast.Constant(value=bool(truth)):
+                return Constant(BOOL, truth)
+            case ast.Constant(value=int(whole)) if whole >= 2**64:
+                raise FormulaError(node, "the number is too large for an integer; write it with an exponent")
+            case ast.Constant(value=int() | float() | str() as literal):
+                return Untyped(node, literal)
+            case ast.Name():
+                return self._name(node)
+            case ast.UnaryOp():
+                return self._unary(node, self._each([node.operand], depth)[0])
+            case ast.BinOp(op=ast.Pow()):
+                return self._power(node, *self._each([node.left, node.right], depth))
+            case ast.BinOp() if type(node.op) in _SYMBOLS:
+                return self._fold(node, _operator(node.op), self._each([node.left, node.right], depth))
+            case ast.BoolOp():
+                role = f"an operand of {type(node.op).__name__.lower()!r}"
+                values = zip(self._each(node.values, depth), node.values, strict=True)
+                return self._fold(
+                    node,
+                    _operator(node.op),
+                    [self._typer.convert(value, BOOL, at, role) for value, at in values],
+                )
+            case ast.Compare() if all(type(op) in _SYMBOLS for op in node.ops):
+                sides = self._each([node.left, *node.comparators], depth)
+                tests = [
+                    self._fold(node, _operator(op), sides[index : index + 2])
+                    for index, op in enumerate(node.ops)
+                ]
+                return self._fold(node, OPERATORS["&", 2], tests)
+            case ast.IfExp():
+                return self._typer.apply(
+                    node, FUNCTIONS["where"], self._each([node.test, node.body, node.orelse], depth)
+                )
+        raise FormulaError(
+            node, f"{ast.unparse(node)!r} is not allowed; use numbers, names, operators and function calls"
+        )
+
+    def _fold(self, node: ast.expr, primitive: Primitive, values: Sequence[Value]) -> Value:
+        return functools.reduce(lambda left, right: self._typer.apply(node, primitive, [left, right]), values)
+
+    def _name(self, node: ast.Name) -> Value:
+        if attribute := self._attributes.get(node.id):
+            return AttributeValue(BOOL, node.id) if attribute.kind == "bool" else Untyped(node, attribute)
+        if node.id in self._scope:
+            if (value := self._scope[node.id]) is None:
+                raise _AlreadyReportedError
+            return value
+        if node.id in self._outputs:
+            raise FormulaError(node, f"output {node.id} is used before it is assigned")
+        if node.id in CONSTANTS:
+            return Untyped(node, CONSTANTS[node.id])
+        if self._source.is_broken("inputs") or self._source.is_broken("attributes"):
+            raise _AlreadyReportedError
+        raise FormulaError(node, unknown("name", node.id, [*self._scope, *CONSTANTS, "True", "False"]))
+
+    def _unary(self, node: ast.UnaryOp, value: Value) -> Value:
+        if isinstance(node.op, ast.UAdd):
+            return value
+        if (
+            isinstance(node.op, ast.USub)
+            and isinstance(value, Untyped)
+            and isinstance(value.content, int | float)
+        ):
+            return Untyped(node, -value.content)
+        if isinstance(node.op, ast.Not):
+            value = self._typer.convert(value, BOOL, node.operand, "the operand of 'not'")
+        return self._typer.apply(node, OPERATORS[_SYMBOLS[type(node.op)], 1], [value])
+
+    def _power(self, node: ast.expr, base: Value, exponent: Value) -> Value:
+        """Powers up to the fourth are products, which are quick and within 2 ULP."""
+        if not isinstance(exponent, Untyped) or exponent.content not in (1, 2, 3, 4):
+            return self._typer.apply(node, FUNCTIONS["pow"], [base, exponent])
+        assert isinstance(exponent.content, int | float)
+        if isinstance(base, Apply):
+            base = Named(base.type, "base", base)
+        return self._fold(node, OPERATORS["*", 2], [base] * int(exponent.content))
+
+    def _call(self, node: ast.Call, depth: int) -> list[Value]:
+        name = ast.unparse(node.func)
+        callee: Primitive | Operator | str | None = FUNCTIONS.get(name)
+        if callee is None and name in self._callees.names():
+            callee = self._callees.operator(name)
+        if callee is None or isinstance(callee, str):
+            self._report_error(FormulaError(node, callee or self._unknown_function(name)))
+        values = self._each([*node.args, *(keyword.value for keyword in node.keywords)], depth)
+        if isinstance(callee, Operator):
+            keywords = dict(
+                zip((str(keyword.arg) for keyword in node.keywords), values[len(node.args) :], strict=True)
+            )
+            return inline_call(self._typer, node, callee, values[: len(node.args)], keywords)
+        if not isinstance(callee, Primitive):
+            raise _AlreadyReportedError
+        if node.keywords:
+            raise FormulaError(node, f"{name} takes no keyword arguments")
+        if name in ("min", "max") and len(values) > 2:
+            return [self._fold(node, callee, values)]
+        if len(values) != callee.arity:
+            raise FormulaError(node, f"{name} takes {counted(callee.arity, 'argument')}, not {len(values)}")
+        return [self._typer.apply(node, callee, values)]
+
+    def _unknown_function(self, name: str) -> str:
+        message = unknown("function", name, FUNCTIONS)
+        among_specs = unknown("function", name, [*FUNCTIONS, *self._callees.names()])
+        return among_specs if among_specs.endswith("?") else message
+
+
+def _operator(op: ast.AST) -> Primitive:
+    return OPERATORS[_SYMBOLS[type(op)], 2]

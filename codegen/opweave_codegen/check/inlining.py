@@ -1,0 +1,128 @@
+"""Expands a call of another spec into the caller's formula."""
+
+import ast
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..diagnostics import counted, unknown
+from ..expressions import (
+    BOOL,
+    Apply,
+    AttributeValue,
+    Constant,
+    Expression,
+    Formula,
+    Input,
+    IsChoice,
+    Named,
+    ValueType,
+)
+from ..model import Attribute, Operator
+from .typing_rules import FormulaError, Typer, Untyped, Value
+
+
+def _bind_types(call: ast.Call, callee: Operator, arguments: Sequence[Value]) -> dict[str, ValueType]:
+    bound = {BOOL.name: BOOL}
+    for operand, argument in zip(callee.signature.inputs, arguments, strict=True):
+        if isinstance(argument, Expression):
+            bound.setdefault(operand.type.name, argument.type)
+    for operand in callee.signature.inputs:
+        if operand.type.name not in bound:
+            raise FormulaError(
+                call, f"input {operand.name} of {callee.name} needs a value that comes from an input"
+            )
+        for element in bound[operand.type.name].elements:
+            if element not in operand.type.elements:
+                raise FormulaError(call, f"{callee.name} does not take {element}")
+    return bound
+
+
+def _choose_formula(call: ast.Call, callee: Operator, main_type: ValueType) -> Formula:
+    for formula in callee.formulas:
+        if set(main_type.elements) <= set(formula.main_types):
+            return formula
+    raise FormulaError(call, f"{callee.name} has a formula per class of types; split this one the same way")
+
+
+def _setting(call: ast.Call, callee: Operator, attribute: Attribute, given: Value | None) -> Value:
+    """The literal or the caller's attribute that stands for one of the callee's attributes."""
+    if given is None:
+        if attribute.default is None:
+            raise FormulaError(call, f"{callee.name} needs the attribute {attribute.name}")
+        given = Untyped(call, attribute.default)
+    if isinstance(given, Expression):
+        if attribute.kind == "bool" and isinstance(given, Constant | AttributeValue):
+            return given
+    elif attribute.kind == "bool":
+        if isinstance(given.content, int):
+            return Constant(BOOL, given.content != 0)
+    elif attribute.kind == "string":
+        offered = given.content.choices if isinstance(given.content, Attribute) else (given.content,)
+        if given.is_text and set(offered) <= set(attribute.choices):
+            return given
+    elif not given.arguments and not given.is_text:
+        if attribute.kind == "float" and isinstance(given.content, int | float):
+            with np.errstate(over="ignore"):
+                return Untyped(given.node, float(np.float32(given.content)))
+        if attribute.kind == "float" or given.is_whole:
+            return given
+    wanted = (
+        " or ".join(map(repr, attribute.choices)) or f"a literal or an attribute of type {attribute.kind}"
+    )
+    raise FormulaError(call, f"attribute {attribute.name} of {callee.name} must be {wanted}")
+
+
+def inline_call(
+    typer: Typer, call: ast.Call, callee: Operator, arguments: Sequence[Value], keywords: Mapping[str, Value]
+) -> list[Value]:
+    """The callee's outputs as expressions of the caller. They are not rounded in between."""
+    signature = callee.signature
+    if len(arguments) != len(signature.inputs):
+        raise FormulaError(
+            call, f"{callee.name} takes {counted(len(signature.inputs), 'input')}, not {len(arguments)}"
+        )
+    names = [attribute.name for attribute in signature.attributes]
+    for name in keywords:
+        if name not in names:
+            raise FormulaError(call, unknown(f"attribute of {callee.name}", name, names))
+    settings = {
+        item.name: _setting(call, callee, item, keywords.get(item.name)) for item in signature.attributes
+    }
+    if callee.transpose:
+        switch = settings.get(callee.transpose.when or "")
+        if not isinstance(switch, Constant) or switch.value:
+            raise FormulaError(call, f"a formula cannot call {callee.name} in a way that transposes")
+
+    types = _bind_types(call, callee, arguments)
+    formula = _choose_formula(call, callee, types[signature.main_variable.name])
+    given = {operand.name: argument for operand, argument in zip(signature.inputs, arguments, strict=True)}
+    copies: dict[Expression, Expression] = {}
+
+    def copy(node: Expression, type_: ValueType) -> Expression:
+        match node:
+            case Input():
+                value = typer.convert(given[node.name], type_, call, f"input {node.name} of {callee.name}")
+                return Named(type_, node.name, value) if isinstance(value, Apply) else value
+            case Constant():
+                return Constant(type_, node.value)
+            case AttributeValue():
+                return typer.convert(settings[node.name], type_, call, f"attribute {node.name}")
+            case IsChoice():
+                return _choice_test(settings[node.name], node.choice)
+            case Named():
+                return Named(type_, node.name, copies[node.value])
+        assert isinstance(node, Apply)
+        return Apply(type_, node.primitive, tuple(copies[argument] for argument in node.arguments))
+
+    for node in formula.nodes:
+        typer.count_operation(call)
+        copies[node] = copy(node, types.get(node.type.name, node.type))
+    return [copies[root] for root in formula.outputs]
+
+
+def _choice_test(setting: Value, choice: str) -> Expression:
+    assert isinstance(setting, Untyped)
+    if isinstance(setting.content, Attribute) and choice in setting.content.choices:
+        return IsChoice(BOOL, setting.content.name, choice)
+    return Constant(BOOL, setting.content == choice)

@@ -1,0 +1,47 @@
+"""A spec's tuning parameters: a shared profile, with the spec's own changes."""
+
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from ..diagnostics import unknown
+from ..load.source import Source
+from ..model import Tuning, TuningParameter
+
+
+@cache
+def _profiles() -> dict[str, dict[str, dict[str, int]]]:
+    return dict(yaml.safe_load((Path(__file__).parent.parent / "tuning_profiles.yaml").read_bytes()))
+
+
+def read_tuning(source: Source, default_profile: str) -> Tuning:
+    profile = source.get("tuning", "profile", default=default_profile)
+    if profile not in _profiles():
+        source.error(("tuning", "profile"), unknown("tuning profile", profile, _profiles()))
+        profile = default_profile
+    inherited = _profiles()[profile]
+    changed = source.get("tuning", "parameters", default={})
+    for name in changed.keys() - inherited.keys():
+        source.key_error(("tuning", "parameters", name), unknown("tuning parameter", name, inherited))
+
+    parameters = []
+    for name, shared in inherited.items():
+        path = ("tuning", "parameters", name)
+        default, minimum, maximum = (
+            int(source.get(*path, key, default=shared[key])) for key in ("default", "min", "max")
+        )
+        if minimum < shared["min"]:
+            source.error((*path, "min"), f"{name} cannot be below {shared['min']}")
+        elif not minimum <= default <= maximum:
+            source.error(
+                path, f"the default of {name}, {default}, is outside its range of {minimum} to {maximum}"
+            )
+        parameters.append(TuningParameter(name, default, minimum, maximum))
+    # Kernels share calibrations by profile name, so one with ranges of its own gets a name of its own.
+    name = (
+        f"{source.get('name')}_{source.get('since', default=1)}"
+        if changed or source.get("tuning", "abi")
+        else profile
+    )
+    return Tuning(name, int(source.get("tuning", "abi", default=1)), tuple(parameters))

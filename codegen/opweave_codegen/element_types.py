@@ -1,0 +1,56 @@
+"""The element types that a spec may name, and groups of them."""
+
+import ml_dtypes
+import numpy as np
+
+HALVES = ("float16", "bfloat16")
+FLOATS = ("float32", "float64", *HALVES)
+SIGNED = ("int8", "int16", "int32", "int64")
+UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
+INTEGERS = (*SIGNED, *UNSIGNED)
+NUMBERS = (*FLOATS, *INTEGERS)
+ALL = (*NUMBERS, "bool", "string")
+
+GROUPS = {"floats": FLOATS, "signed": SIGNED, "unsigned": UNSIGNED, "integers": INTEGERS, "numbers": NUMBERS}
+
+# What people write who come from C or ONNX.
+OTHER_SPELLINGS = {
+    "float": "float32",
+    "double": "float64",
+    "half": "float16",
+    "int": "int32",
+    "long": "int64",
+    "str": "string",
+    "fp16": "float16",
+    "fp32": "float32",
+    "bf16": "bfloat16",
+}
+
+
+def expand(name: str) -> tuple[str, ...]:
+    """The types that a type or group name stands for; none if it is neither."""
+    return GROUPS.get(name, (name,) if name in ALL else ())
+
+
+def stored_dtype(name: str) -> np.dtype:
+    if name == "bfloat16":
+        return np.dtype(ml_dtypes.bfloat16)
+    return np.dtype(object if name == "string" else name)
+
+
+def computed_dtype(name: str) -> np.dtype:
+    return np.dtype(np.float32) if name in HALVES else stored_dtype(name)
+
+
+def holds(name: str, value: object) -> bool:
+    """Whether a value as YAML gives it belongs to a type. Floats may be rounded, but must not overflow."""
+    if name == "string" or isinstance(value, str):
+        return name == "string" and isinstance(value, str)
+    if name == "bool":
+        return value in (0, 1)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    if name in FLOATS:
+        return not float(ml_dtypes.finfo(stored_dtype(name)).max) < abs(value) < float("inf")
+    limits = np.iinfo(stored_dtype(name))
+    return limits.min <= value <= limits.max and value == int(value)

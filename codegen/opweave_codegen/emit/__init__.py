@@ -1,0 +1,1 @@
+"""Renders the frozen model as C++."""

@@ -1,0 +1,80 @@
+"""Runs a checked formula with NumPy."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from . import element_types
+from .expressions import Apply, AttributeValue, Constant, Expression, Input, IsChoice, Named, ValueType
+from .model import AttributeSetting, Operator, Variant
+
+
+def evaluate(
+    operator: Operator,
+    variant: Variant,
+    inputs: Sequence[np.ndarray],
+    attributes: Mapping[str, AttributeSetting],
+    float_dtype: type[np.floating] | None = None,
+) -> list[np.ndarray]:
+    """Returns the outputs before they are rounded for storage. Raises ValueError for unfit shapes.
+
+    Floats are computed as the kernels compute them, or all in `float_dtype` if that is given.
+    """
+
+    def dtype_of(type_: ValueType) -> np.dtype:
+        element = variant.binding.get(type_.name, type_.elements[0])
+        if float_dtype and type_.name in variant.binding and element in element_types.FLOATS:
+            return np.dtype(float_dtype)
+        return element_types.computed_dtype(element)
+
+    def value_of(node: Expression) -> object:
+        match node:
+            case Input():
+                return given[node.name]
+            case Constant():
+                return node.value
+            case AttributeValue():
+                return attributes[node.name]
+            case IsChoice():
+                return attributes[node.name] == node.choice
+            case Named():
+                return values[node.value]
+        assert isinstance(node, Apply)
+        return node.primitive.numpy(*(values[argument] for argument in node.arguments))
+
+    given = {operand.name: array for operand, array in zip(operator.signature.inputs, inputs, strict=True)}
+    _check_broadcast(operator, given)
+    formula = operator.formula_for(variant)
+    values: dict[Expression, np.ndarray] = {}
+    with np.errstate(all="ignore"):
+        for node in formula.nodes:
+            values[node] = np.asarray(value_of(node)).astype(dtype_of(node.type))
+    outputs = [
+        np.broadcast_to(
+            values[root], np.broadcast_shapes(*(given[name].shape for name in operator.inputs_behind(index)))
+        )
+        for index, root in enumerate(formula.outputs)
+    ]
+    transpose = operator.transpose
+    if transpose and (transpose.when is None or attributes[transpose.when]):
+        if any(output.ndim != len(transpose.permutation) for output in outputs):
+            raise ValueError(f"the transposition needs a result of rank {len(transpose.permutation)}")
+        outputs = [output.transpose(transpose.permutation) for output in outputs]
+    return outputs
+
+
+def _check_broadcast(operator: Operator, inputs: Mapping[str, np.ndarray]) -> None:
+    shapes = [array.shape for array in inputs.values()]
+    try:
+        for output in range(len(operator.signature.outputs)):
+            np.broadcast_shapes(*(inputs[name].shape for name in operator.inputs_behind(output)))
+        fits = (
+            operator.broadcast == "multidirectional"
+            or (operator.broadcast == "unidirectional" and np.broadcast_shapes(*shapes) == shapes[0])
+            or len(set(shapes)) == 1
+        )
+    except ValueError:
+        fits = False
+    if not fits:
+        listed = " and ".join(f"{name} {list(array.shape)}" for name, array in inputs.items())
+        raise ValueError(f"the shapes of {listed} do not go together")

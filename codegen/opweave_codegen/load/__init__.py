@@ -1,0 +1,1 @@
+"""Reads YAML into plain data that remembers where each part was written."""

@@ -1,0 +1,108 @@
+"""The operations that a formula is built from, each with a NumPy definition."""
+
+import enum
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .element_types import ALL, FLOATS, INTEGERS, NUMBERS, SIGNED
+
+
+class Effect(enum.Enum):
+    """What an operation does with its operands."""
+
+    SELECTS = enum.auto()
+    TESTS = enum.auto()
+    """Gives a bool."""
+    COMPUTES = enum.auto()
+    """Exact or correctly rounded."""
+    APPROXIMATES = enum.auto()
+    """Within 4 ULP."""
+
+
+@dataclass(frozen=True)
+class Primitive:
+    name: str
+    """As a formula writes it."""
+    arity: int
+    types: tuple[str, ...]
+    effect: Effect
+    numpy: Callable[..., Any]
+    ignores_sign: bool = False
+    """Whether signed and unsigned integers of the same bits give the same bits."""
+
+
+def _divide(a: Any, b: Any) -> Any:
+    if a.dtype.kind == "f":
+        return a / b
+    return (a - np.fmod(a, b)) // b
+
+
+def _through_float64(function: Callable[[float], float]) -> Callable[[Any], Any]:
+    return lambda x: np.vectorize(function, otypes=[np.float64])(x).astype(x.dtype)
+
+
+def _sigmoid(x: Any) -> Any:
+    small = np.exp(-np.abs(x))
+    return np.where(x < 0, small, 1) / (1 + small)
+
+
+_BITS = (*INTEGERS, "bool")
+_EXACT, _TESTS = Effect.COMPUTES, Effect.TESTS
+
+OPERATORS = {
+    (primitive.name, primitive.arity): primitive
+    for primitive in (
+        Primitive("+", 2, NUMBERS, _EXACT, np.add, ignores_sign=True),
+        Primitive("-", 2, NUMBERS, _EXACT, np.subtract, ignores_sign=True),
+        Primitive("*", 2, NUMBERS, _EXACT, np.multiply, ignores_sign=True),
+        Primitive("/", 2, NUMBERS, _EXACT, _divide),
+        Primitive("//", 2, INTEGERS, _EXACT, np.floor_divide),
+        Primitive("%", 2, NUMBERS, _EXACT, np.remainder),
+        Primitive("-", 1, (*FLOATS, *SIGNED), _EXACT, np.negative, ignores_sign=True),
+        Primitive("&", 2, _BITS, _EXACT, np.bitwise_and, ignores_sign=True),
+        Primitive("|", 2, _BITS, _EXACT, np.bitwise_or, ignores_sign=True),
+        Primitive("^", 2, _BITS, _EXACT, np.bitwise_xor, ignores_sign=True),
+        Primitive("~", 1, _BITS, _EXACT, np.invert, ignores_sign=True),
+        Primitive("<<", 2, INTEGERS, _EXACT, np.left_shift, ignores_sign=True),
+        Primitive(">>", 2, INTEGERS, _EXACT, np.right_shift),
+        Primitive("==", 2, ALL, _TESTS, np.equal, ignores_sign=True),
+        Primitive("!=", 2, ALL, _TESTS, np.not_equal, ignores_sign=True),
+        Primitive("<", 2, NUMBERS, _TESTS, np.less),
+        Primitive("<=", 2, NUMBERS, _TESTS, np.less_equal),
+        Primitive(">", 2, NUMBERS, _TESTS, np.greater),
+        Primitive(">=", 2, NUMBERS, _TESTS, np.greater_equal),
+    )
+}
+
+FUNCTIONS = {
+    primitive.name: primitive
+    for primitive in (
+        Primitive("where", 3, ALL, Effect.SELECTS, np.where, ignores_sign=True),
+        Primitive("isnan", 1, FLOATS, _TESTS, np.isnan),
+        Primitive("isinf", 1, FLOATS, _TESTS, np.isinf),
+        Primitive("min", 2, NUMBERS, _EXACT, np.minimum),
+        Primitive("max", 2, NUMBERS, _EXACT, np.maximum),
+        Primitive("abs", 1, NUMBERS, _EXACT, np.abs),
+        Primitive("sqrt", 1, FLOATS, _EXACT, np.sqrt),
+        Primitive("floor", 1, FLOATS, _EXACT, np.floor),
+        Primitive("ceil", 1, FLOATS, _EXACT, np.ceil),
+        Primitive("round", 1, FLOATS, _EXACT, np.rint),
+        Primitive("exp", 1, FLOATS, Effect.APPROXIMATES, np.exp),
+        Primitive("expm1", 1, FLOATS, Effect.APPROXIMATES, np.expm1),
+        Primitive("log", 1, FLOATS, Effect.APPROXIMATES, np.log),
+        Primitive("log1p", 1, FLOATS, Effect.APPROXIMATES, np.log1p),
+        Primitive("tanh", 1, FLOATS, Effect.APPROXIMATES, np.tanh),
+        Primitive("sigmoid", 1, FLOATS, Effect.APPROXIMATES, _sigmoid),
+        Primitive("erf", 1, FLOATS, Effect.APPROXIMATES, _through_float64(math.erf)),
+        Primitive("erfc", 1, FLOATS, Effect.APPROXIMATES, _through_float64(math.erfc)),
+        Primitive("sin", 1, FLOATS, Effect.APPROXIMATES, np.sin),
+        Primitive("cos", 1, FLOATS, Effect.APPROXIMATES, np.cos),
+        Primitive("pow", 2, FLOATS, Effect.APPROXIMATES, np.power),
+    )
+}
+
+CONSTANTS = {"inf": math.inf, "nan": math.nan, "pi": math.pi}

@@ -1,0 +1,50 @@
+"""Brings a folder in line with rendered files, touching only what differs."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .emit.library import MARKER
+
+
+@dataclass(frozen=True)
+class Changes:
+    written: dict[Path, bytes]
+    removed: list[Path]
+
+    def __bool__(self) -> bool:
+        return bool(self.written or self.removed)
+
+    def apply(self) -> None:
+        for path, content in self.written.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_name(f".{path.name}.{os.getpid()}")
+            try:
+                partial.write_bytes(content)
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+        for path in self.removed:
+            path.unlink()
+
+
+def _is_generated(path: Path) -> bool:
+    with path.open("rb") as file:
+        return MARKER.encode() in file.readline(200)
+
+
+def plan_changes(folder: Path, files: Mapping[Path, str]) -> Changes:
+    """A file that is not wanted is stale only if it carries the generator's marker; others are left alone."""
+    wanted = {folder / path: text.encode() for path, text in files.items()}
+    written = {
+        path: content
+        for path, content in wanted.items()
+        if not path.is_file() or path.read_bytes() != content
+    }
+    removed = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path not in wanted and path.is_file() and _is_generated(path)
+    ]
+    return Changes(written, removed)

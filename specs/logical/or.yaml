@@ -1,0 +1,10 @@
+name: Or
+domain: ai.onnx
+since: 7
+doc: True where either input is true.
+inputs: {x: bool, y: bool}
+outputs: {z: bool}
+compute: z = x or y
+examples:
+  - inputs: {x: [false, false, true, true], y: [false, true, false, true]}
+    outputs: {z: [false, true, true, true]}
