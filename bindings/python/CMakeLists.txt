@@ -1,0 +1,20 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_compile_options(nanobind-static PRIVATE -w)
+target_include_directories(_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(_native PRIVATE opweave::kernels hwy::hwy Python::NumPy)
+# Only the entry point is exported, so that nothing clashes with another module's copy of a library.
+target_link_options(_native PRIVATE -Wl,--exclude-libs,ALL)
+
+if(SKBUILD)
+  install(TARGETS _native DESTINATION opweave)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/specs DESTINATION opweave_codegen)
+else()
+  # A checkout is installed as an editable package, which finds the module beside its sources.
+  set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/opweave)
+endif()

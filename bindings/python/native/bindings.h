@@ -1,0 +1,31 @@
+// The parts of the module, and what they share.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <string_view>
+
+#include "opweave/dispatch/kernel_context.h"
+
+namespace opweave::python {
+
+namespace nb = nanobind;
+
+void BindOperators(nb::module_& module);
+void BindSession(nb::module_& module);
+void BindStreamingLimit(nb::module_& module);
+void BindTuning(nb::module_& module);
+
+/// The context of opweave.ops.
+const runtime::KernelContext& OperatorContext();
+
+/// Makes opweave.ops take its tuning values afresh.
+void RebuildOperators();
+
+/// Sets the Python error for the C++ exception that is being handled.
+void RaiseCurrentException();
+
+/// Bytes that are not UTF-8 become escapes that encode back to the same bytes.
+nb::object TextFrom(std::string_view bytes);
+
+}  // namespace opweave::python

@@ -1,0 +1,198 @@
+#include "native/operator_call.h"
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+#include "native/arrays.h"
+#include "opweave/base/attribute.h"
+#include "opweave/base/error.h"
+#include "opweave/elementwise/checks.h"
+
+namespace opweave::python {
+namespace {
+
+using namespace runtime;
+
+/// Below this, a kernel takes less time than giving up the GIL and getting it back.
+constexpr int64_t kElementsWorthReleasingTheGil = 512;
+
+std::string_view Utf8(PyObject* text) {
+  Py_ssize_t size = 0;
+  const char* bytes = PyUnicode_AsUTF8AndSize(text, &size);
+  if (bytes == nullptr) throw nb::python_error();
+  return {bytes, static_cast<size_t>(size)};
+}
+
+Attribute ToAttribute(nb::handle value) {
+  if (PyUnicode_Check(value.ptr())) return std::string(Utf8(value.ptr()));
+  if (PyBytes_Check(value.ptr()))
+    return std::string(PyBytes_AS_STRING(value.ptr()), PyBytes_GET_SIZE(value.ptr()));
+  if (PyFloat_Check(value.ptr())) return static_cast<float>(PyFloat_AS_DOUBLE(value.ptr()));
+  if (PyLong_Check(value.ptr())) {
+    int overflow = 0;
+    const int64_t whole = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+    double real = 0;
+    if (overflow == 0) return whole;
+    if (nb::try_cast(value, real)) return static_cast<float>(real);
+  }
+  // NumPy's scalars, and tensors of rank 0.
+  if (nb::hasattr(value, "item") && nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0))) {
+    const nb::object item = value.attr("item")();
+    if (!item.type().is(value.type())) return ToAttribute(item);
+  }
+  return {};
+}
+
+class Call {
+ public:
+  explicit Call(const ElementwiseOperator& bound)
+      : bound_(bound), row_(bound.row()), input_count_(row_.inputs.size()), attributes_(row_) {}
+
+  nb::object Run(PyObject* const* arguments, size_t positional, PyObject* keywords) {
+    SortArguments(arguments, positional, keywords);
+    ReadInputs();
+    const VariantRow& variant = bound_.SelectVariant(inputs());
+    const AttributeValue* attributes = attributes_.Finish();
+    const size_t count = row_.outputs.size();
+    nb::object results[kMaxOperands];
+    std::vector<Tensor> strings;
+    int64_t elements = 0;
+    for (size_t output = 0; output < count; ++output) {
+      const size_t operand = input_count_ + output;
+      results[output] = GivenOutput(output);
+      if (variant.types[operand] == kString) {
+        const FixedShape shape = bound_.OutputShape(inputs(), attributes, output);
+        strings.resize(count);
+        strings[output] = Tensor(kString, Shape(shape.dims, shape.dims + shape.rank));
+        views_[operand] = strings[output].view();
+      } else {
+        if (!results[output].is_valid()) {
+          results[output] =
+              NewArray(variant.types[operand], bound_.OutputShape(inputs(), attributes, output).view());
+        }
+        AtOperand("output ", row_.outputs[output], [&] { arrays_[operand].ReadAsOutput(results[output]); });
+        views_[operand] = arrays_[operand].view();
+      }
+      elements += ElementCount(views_[operand].shape());
+    }
+    {
+      std::optional<nb::gil_scoped_release> released;
+      if (elements >= kElementsWorthReleasingTheGil) released.emplace();
+      bound_.Run(inputs(), attributes, {views_ + input_count_, count});
+    }
+    for (size_t output = 0; output < strings.size(); ++output) {
+      if (strings[output].element_type() != kString) continue;
+      if (results[output].is_valid()) {
+        AtOperand("output ", row_.outputs[output], [&] { AssignStrings(results[output], strings[output]); });
+      } else {
+        results[output] = ToNumpy(strings[output]);
+      }
+    }
+    if (count == 1) return std::move(results[0]);
+    nb::list several;
+    for (size_t output = 0; output < count; ++output) several.append(results[output]);
+    return nb::tuple(several);
+  }
+
+ private:
+  template <class Action>
+  static void AtOperand(const char* role, const OperandRow& operand, const Action& action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      Fail(role, operand.name, ": ", error.what());
+    }
+  }
+
+  std::span<const TensorView> inputs() const { return {views_, input_count_}; }
+
+  void SortArguments(PyObject* const* arguments, size_t positional, PyObject* keywords) {
+    if (positional > input_count_ + 1) FailOperandCount("input", row_.inputs, positional);
+    for (size_t index = 0; index <= input_count_; ++index)
+      given_[index] = index < positional ? arguments[index] : nullptr;
+    for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_GET_SIZE(keywords); ++index) {
+      const std::string_view name = Utf8(PyTuple_GET_ITEM(keywords, index));
+      PyObject* value = arguments[positional + index];
+      size_t slot = name == "out" ? input_count_ : 0;
+      while (slot < input_count_ && name != row_.inputs[slot].name) ++slot;
+      if (slot == input_count_ && name != "out") {
+        attributes_.Set(name, ToAttribute(value));
+      } else if (std::exchange(given_[slot], value) != nullptr) {
+        Fail(name, " is given twice");
+      }
+    }
+    for (size_t input = 0; input < input_count_; ++input) {
+      if (given_[input] == nullptr) Fail("input ", row_.inputs[input].name, " is missing");
+    }
+  }
+
+  /// Python numbers and lists come last, so that they can take the type of an array.
+  void ReadInputs() {
+    uint32_t untyped = 0;
+    for (size_t input = 0; input < input_count_; ++input) {
+      if (IsUntyped(given_[input])) {
+        untyped |= 1U << input;
+      } else {
+        ReadInput(input, kUndefinedType);
+      }
+    }
+    for (size_t input = 0; (untyped >> input) != 0; ++input) {
+      if ((untyped >> input & 1U) != 0) ReadInput(input, TypeForUntyped(input, untyped));
+    }
+  }
+
+  int32_t TypeForUntyped(size_t input, uint32_t untyped) const {
+    const std::string_view type = row_.inputs[input].type;
+    if (const int32_t fixed = ElementTypeFromName(type)) return fixed;
+    int32_t widest = kUndefinedType;
+    for (size_t other = 0; other < input_count_; ++other) {
+      if (type != row_.inputs[other].type) continue;
+      if ((untyped >> other & 1U) == 0) return views_[other].element_type;
+      ArrayArgument natural;
+      AtOperand("input ", row_.inputs[other], [&] { natural.Read(given_[other]); });
+      if (natural.view().element_type == kFloat64) widest = kFloat64;
+    }
+    // With no array to follow, whole numbers become floats beside a float, or if the operator needs floats.
+    const bool takes_int64 =
+        std::any_of(row_.variants.begin(), row_.variants.end(),
+                    [input](const VariantRow& variant) { return variant.types[input] == kInt64; });
+    return takes_int64 ? widest : kFloat64;
+  }
+
+  void ReadInput(size_t input, int32_t wanted_type) {
+    AtOperand("input ", row_.inputs[input], [&] { arrays_[input].Read(given_[input], wanted_type); });
+    views_[input] = arrays_[input].view();
+  }
+
+  /// Empty if the caller leaves this output to us.
+  nb::object GivenOutput(size_t output) const {
+    nb::handle out = given_[input_count_];
+    if (!out.is_valid() || out.is_none()) return {};
+    const size_t count = row_.outputs.size();
+    if (PyTuple_Check(out.ptr()) || (count > 1 && PyList_Check(out.ptr()))) {
+      if (nb::len(out) != count) FailOperandCount("output", row_.outputs, nb::len(out));
+      out = PySequence_Fast_GET_ITEM(out.ptr(), output);
+    } else if (count > 1) {
+      Fail("out must be a tuple of ", count, " arrays");
+    }
+    return out.is_none() ? nb::object() : nb::borrow(out);
+  }
+
+  const ElementwiseOperator& bound_;
+  const OperatorRow& row_;
+  size_t input_count_;
+  AttributeBinder attributes_;
+  PyObject* given_[kMaxOperands];  ///< The inputs, and then `out`.
+  TensorView views_[kMaxOperands];
+  ArrayArgument arrays_[kMaxOperands];
+};
+
+}  // namespace
+
+nb::object CallOperator(const ElementwiseOperator& bound, PyObject* const* arguments, size_t positional,
+                        PyObject* keywords) {
+  return WithPlace(bound.row().name, [&] { return Call(bound).Run(arguments, positional, keywords); });
+}
+
+}  // namespace opweave::python

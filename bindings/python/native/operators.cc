@@ -1,0 +1,132 @@
+// The functions of opweave.ops, made from the rows of the dispatch table. The GIL guards all state here.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <deque>
+#include <memory>
+
+#include "native/bindings.h"
+#include "native/operator_call.h"
+#include "opweave/core.h"
+
+namespace opweave::python {
+namespace {
+
+using namespace runtime;
+
+struct Kernel {
+  Kernel(const OperatorRow& row, const KernelContext& kernel_context)
+      : context(kernel_context), bound(BindOperator(row, context)) {}
+
+  KernelContext context;
+  ElementwiseOperator bound;
+};
+
+struct Function {
+  const OperatorRow* row;
+  std::string doc;
+  PyMethodDef method;
+  std::shared_ptr<const Kernel> kernel;  ///< Built on first use.
+};
+
+/// Never destroyed: Python may call the functions until the very end.
+struct State {
+  std::optional<KernelContext> context;
+  std::deque<Function> functions;
+};
+
+State& GetState() {
+  static auto& state = *new State;
+  return state;
+}
+
+/// A plain vectorcall, because packing arguments into a tuple and a dict would double a small call's time.
+PyObject* Invoke(PyObject* self, PyObject* const* arguments, Py_ssize_t positional, PyObject* keywords) {
+  try {
+    auto& function = *static_cast<Function*>(PyCapsule_GetPointer(self, nullptr));
+    if (!function.kernel) function.kernel = std::make_shared<Kernel>(*function.row, OperatorContext());
+    // Another thread may replace the kernel while this call runs.
+    const std::shared_ptr<const Kernel> kernel = function.kernel;
+    return CallOperator(kernel->bound, arguments, positional, keywords).release().ptr();
+  } catch (const std::exception&) {
+    RaiseCurrentException();
+    return nullptr;
+  }
+}
+
+nb::object MakeFunction(const std::string& domain, const std::string& name, int64_t since, std::string doc) {
+  const DispatchEntry* entry = KernelDispatchTable().Find(domain, name, since);
+  if (entry == nullptr || entry->row == nullptr) Fail("there is no spec for ", name);
+  Function& function = GetState().functions.emplace_back(Function{entry->row, std::move(doc), {}, nullptr});
+  function.method = {entry->row->name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Invoke)),
+                     METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
+  const nb::object self = nb::steal(PyCapsule_New(&function, nullptr, nullptr));
+  return nb::steal(PyCFunction_NewEx(&function.method, self.ptr(), nb::str("opweave.ops").ptr()));
+}
+
+template <class Range, class Describe>
+nb::tuple TupleOf(const Range& items, Describe describe) {
+  nb::list list;
+  for (const auto& item : items) list.append(describe(item));
+  return nb::tuple(list);
+}
+
+nb::object DefaultOf(const AttributeRow& attribute) {
+  const AttributeValue& value = attribute.default_value;
+  if (attribute.required) return nb::none();
+  if (attribute.kind == AttributeKind::kFloat) return nb::float_(static_cast<double>(value.real));
+  if (attribute.kind == AttributeKind::kChoice) return TextFrom(attribute.choices[value.integer]);
+  return nb::int_(value.integer);
+}
+
+nb::dict DescribeRow(const OperatorRow& row) {
+  const auto name_of = [](const OperandRow& operand) { return operand.name; };
+  nb::dict description;
+  description["name"] = row.name;
+  description["kernel"] = row.kernel;
+  description["doc"] = TextFrom(row.doc);
+  description["domains"] = TupleOf(row.domains, TextFrom);
+  description["since"] = row.since;
+  description["inputs"] = TupleOf(row.inputs, name_of);
+  description["outputs"] = TupleOf(row.outputs, name_of);
+  description["attributes"] = TupleOf(
+      row.attributes, [](const AttributeRow& item) { return nb::make_tuple(item.name, DefaultOf(item)); });
+  description["types"] =
+      TupleOf(row.variants, [](const VariantRow& item) { return ElementTypeName(item.main_type); });
+  return description;
+}
+
+nb::list DescribeOperators() {
+  nb::list operators;
+  for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
+    if (entry->row != nullptr && entry->domain == entry->row->domains[0])
+      operators.append(DescribeRow(*entry->row));
+  }
+  return operators;
+}
+
+}  // namespace
+
+const KernelContext& OperatorContext() {
+  std::optional<KernelContext>& context = GetState().context;
+  return context ? *context : context.emplace();
+}
+
+void RebuildOperators() {
+  for (Function& function : GetState().functions) function.kernel.reset();
+}
+
+void BindOperators(nb::module_& module) {
+  module.def("describe_operators", DescribeOperators);
+  module.def("make_function", MakeFunction);
+  module.def("set_threads", [](uint32_t threads) {
+    GetState().context = KernelContext({.threads = threads});
+    RebuildOperators();
+  });
+  module.def("get_threads", [] { return OperatorContext().executor().concurrency(); });
+  module.def("instruction_set",
+             [] { return platform::InstructionSetName(OperatorContext().instruction_set()); });
+  module.attr("MAX_THREADS") = platform::kMaxThreads;
+}
+
+}  // namespace opweave::python

@@ -1,0 +1,22 @@
+"""Fast ONNX operators generated from YAML specs."""
+
+import importlib
+from types import ModuleType
+
+from . import ops, tuning
+from ._native import Error, get_threads, instruction_set
+from ._threads import set_threads
+from .catalogue import operators
+from .session import Session
+
+__version__ = "0.1.0"
+__all__ = ["Error", "Session", "get_threads", "instruction_set", "operators", "ops", "set_threads", "tuning"]
+
+tuning.load_cache()
+
+
+def __getattr__(name: str) -> ModuleType:
+    # The backend imports onnx, which is slow and which nothing else here needs.
+    if name == "backend":
+        return importlib.import_module(".backend", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Times opweave beside ONNX Runtime, PyTorch, NumPy and numexpr."""

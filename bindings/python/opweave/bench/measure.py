@@ -1,0 +1,126 @@
+"""Times one case: every library on the same arrays and threads, after checking that they agree."""
+
+import time
+import timeit
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .. import _native, ops
+from .cases import Case
+from .peers import PEERS, Call
+
+# Long enough for one library's spinning workers to go to sleep before the next is timed.
+_PAUSE_SECONDS = 0.06
+_SAMPLE_SECONDS = 0.001
+
+
+@dataclass(frozen=True)
+class Result:
+    """Times are in seconds per call."""
+
+    operator: str
+    element_type: str
+    layout: str
+    elements: int
+    ours: float
+    limit: float
+    """A loop that only moves the same bytes."""
+    peers: dict[str, float]
+
+    @property
+    def fastest_peer(self) -> str:
+        return min(self.peers, key=self.peers.__getitem__)
+
+    @property
+    def lead(self) -> float:
+        return self.peers[self.fastest_peer] / self.ours
+
+
+def best_time(call: Call, seconds: float) -> float:
+    """The best of the samples that fit in `seconds`, after a warm-up."""
+    timer = timeit.Timer(call)
+    timer.timeit(1)
+    calls = max(1, int(_SAMPLE_SECONDS / timer.timeit(1)))
+    deadline = time.perf_counter() + seconds
+    best = timer.timeit(calls)
+    while time.perf_counter() < deadline:
+        best = min(best, timer.timeit(calls))
+    return best / calls
+
+
+def _require_agreement(case: Case, peer: str, call: Call, output: np.ndarray, expected: np.ndarray) -> None:
+    output[...] = expected == 0
+    returned = call()
+    actual = returned if isinstance(returned, np.ndarray) else output
+    if expected.dtype.kind == "f":
+        # An unfused chain rounds after every step.
+        slack = 16 * float(np.finfo(expected.dtype).eps)
+        agrees = np.allclose(actual.astype(np.float32), expected.astype(np.float32), rtol=slack, atol=slack)
+    else:
+        agrees = np.array_equal(actual, expected)
+    if not agrees:
+        raise _native.Error(
+            f"{peer} disagrees with opweave on {case.operator} {case.element_type}, {case.layout}"
+        )
+
+
+def _streaming_limit(arrays: Sequence[np.ndarray], seconds: float) -> float:
+    loop = _native.StreamingLimit([array.nbytes for array in arrays])
+    ways = [(False, False), (True, False), (True, True)]
+    return min(
+        best_time(partial(loop.run, parallel, stream), seconds / len(ways)) for parallel, stream in ways
+    )
+
+
+def measure(case: Case, elements: int, peers: Sequence[str], seconds: float, rounds: int) -> Result:
+    """Each library gets `seconds` in each round. Rounds spread a noisy spell over all of them."""
+    inputs = case.make_inputs(elements)
+    operator = partial(getattr(ops, case.operator), *inputs, **case.attributes)
+    expected = operator()
+    output = np.empty_like(expected)
+    times: dict[str, float] = {}
+
+    def record(name: str, value: float) -> None:
+        times[name] = min(value, times.get(name, value))
+        time.sleep(_PAUSE_SECONDS)
+
+    for round_ in range(rounds):
+        record("ours", best_time(partial(operator, out=output), seconds))
+        record("limit", _streaming_limit([*inputs, output], seconds))
+        for peer in peers:
+            call = PEERS[peer](case, inputs, output, _native.get_threads())
+            if call is None:
+                continue
+            if round_ == 0:
+                _require_agreement(case, peer, call, output, expected)
+            best = best_time(call, seconds)
+            # Ends the session's threads, which otherwise spin for a long time.
+            del call
+            record(peer, best)
+    return Result(
+        case.operator,
+        case.element_type,
+        case.layout,
+        expected.size,
+        times.pop("ours"),
+        times.pop("limit"),
+        times,
+    )
+
+
+def call_overhead(seconds: float) -> dict[str, tuple[float, float]]:
+    """Our time and NumPy's for calls on 64 elements."""
+    a, b = np.random.default_rng(0).standard_normal((2, 64), np.float32)
+    mask, out = a > 0, np.empty(64, bool)
+    pairs: dict[str, tuple[Call, Call]] = {
+        "Greater, with out": (lambda: ops.Greater(a, b, out=out), lambda: np.greater(a, b, out=out)),
+        "Greater": (lambda: ops.Greater(a, b), lambda: np.greater(a, b)),
+        "And": (lambda: ops.And(mask, mask), lambda: np.logical_and(mask, mask)),
+        "Where": (lambda: ops.Where(mask, a, b), lambda: np.where(mask, a, b)),
+    }
+    return {
+        name: (best_time(ours, seconds), best_time(numpy, seconds)) for name, (ours, numpy) in pairs.items()
+    }

@@ -1,0 +1,39 @@
+"""What the library can run."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from . import _native
+
+
+@dataclass(frozen=True)
+class OperatorInfo:
+    name: str
+    kernel: str
+    """The C++ class: the name, with the opset added for all but the newest version."""
+    doc: str
+    domains: tuple[str, ...]
+    since: int
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    attributes: tuple[tuple[str, float | int | str | None], ...]
+    """Each name with its default, or with None if it is required."""
+    types: tuple[str, ...]
+
+
+def operators() -> list[OperatorInfo]:
+    """Every operator, sorted by domain, name and opset."""
+    return [
+        OperatorInfo(**{**fields, "types": tuple(dict.fromkeys(fields["types"]))})
+        for fields in _native.describe_operators()
+    ]
+
+
+def require_known(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    by_lower_case = {name.lower(): name for name in known}
+    for name in names:
+        if name not in by_lower_case.values():
+            close = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
+            hint = f"did you mean {by_lower_case[close[0]]!r}?" if close else "`opweave ops` lists them"
+            raise _native.Error(f"unknown {kind} {name!r}; {hint}")

@@ -1,0 +1,55 @@
+"""The `opweave` command."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from .. import Error, __version__
+
+# Each command's summary, module, function that declares its arguments, and function that runs it.
+_COMMANDS = {
+    "generate": (
+        "generate C++ from the specs",
+        "opweave_codegen.commands",
+        "add_generate_arguments",
+        "generate",
+    ),
+    "check": ("report the mistakes in specs", "opweave_codegen.commands", "add_check_arguments", "check"),
+    "ops": ("list the operators", "opweave.cli.list_operators", "add_arguments", "main"),
+    "run": ("run an ONNX model", "opweave.cli.run", "add_arguments", "main"),
+    "bench": ("time operators beside other libraries", "opweave.cli.bench", "add_arguments", "main"),
+    "tune": ("find the best tuning values for this processor", "opweave.cli.tune", "add_arguments", "main"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="opweave", description="Fast ONNX operators generated from YAML specs."
+    )
+    parser.add_argument("--version", action="version", version=f"opweave {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (summary, module_name, add_arguments, function) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        # Only the command in use pays for its imports.
+        if words[:1] == [name]:
+            module = importlib.import_module(module_name)
+            getattr(module, add_arguments)(command)
+            command.set_defaults(function=getattr(module, function))
+    arguments = parser.parse_args(words)
+    try:
+        status: int = arguments.function(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader has all that it wanted; keep the interpreter from flushing again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Error, OSError, MemoryError) as error:
+        print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,35 @@
+"""Every operator as a function: `ops.Where(condition, x, y, out=None)`.
+
+Inputs are NumPy arrays, objects with DLPack or the buffer protocol, or Python numbers and lists, which take
+the type of the arrays beside them. Attributes are keyword arguments. An operator with several outputs
+returns a tuple, and takes one as `out`.
+"""
+
+import typing as _typing
+
+from . import _native
+from . import catalogue as _catalogue
+
+
+def _docstring(operator: _catalogue.OperatorInfo) -> str:
+    """Starts with the line from which `inspect.signature` reads a built-in function's parameters."""
+    # An infinite default has no literal, but 1e999 overflows to it.
+    attributes = [name if default is None else f"{name}={default!a}" for name, default in operator.attributes]
+    attributes = [text.replace("=inf", "=1e999").replace("=-inf", "=-1e999") for text in attributes]
+    parameters = [*operator.inputs, "out=None", *(["*", *attributes] if attributes else [])]
+    return f"{operator.name}({', '.join(parameters)})\n--\n\n{operator.doc}\n\nTypes: {', '.join(operator.types)}."
+
+
+# Versions come oldest first, so the newest one keeps the name.
+_functions = {
+    operator.name: _native.make_function(
+        operator.domains[0], operator.name, operator.since, _docstring(operator)
+    )
+    for operator in _catalogue.operators()
+}
+globals().update(_functions)
+__all__ = sorted(_functions)
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Callable[..., _typing.Any]: ...

@@ -1,0 +1,81 @@
+"""Runs ONNX models."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._threads import thread_count
+
+
+@dataclass(frozen=True)
+class ValueInfo:
+    """What a model declares about an input or output."""
+
+    name: str
+    element_type: str | None
+    shape: list[int | str | None] | None
+    """A free dimension is its symbol, or None."""
+
+    @property
+    def type(self) -> str:
+        """The type as ONNX Runtime spells it, such as `tensor(float)`."""
+        name = self.element_type or "undefined"
+        return f"tensor({ {'float32': 'float', 'float64': 'double'}.get(name, name) })"
+
+
+class Session:
+    """A loaded model, with the calling convention of `onnxruntime.InferenceSession`.
+
+    `model` is a path, the bytes of a model, or an `onnx.ModelProto`. `threads` defaults to every CPU that
+    the process may use. `fuse` allows nodes to be merged, which changes no result; this release merges
+    none. Several threads may run one session at once.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] | bytes | Any, threads: int | None = None, fuse: bool = True
+    ) -> None:
+        if hasattr(model, "SerializeToString"):
+            model = model.SerializeToString()
+        if isinstance(model, bytes | bytearray | memoryview):
+            self._session = _native.Session.parse(bytes(model), thread_count(threads))
+        elif isinstance(model, str | os.PathLike) and "\0" not in str(model):
+            self._session = _native.Session.load(Path(model), thread_count(threads))
+        else:
+            raise _native.Error(f"a model must be a path or bytes, not {type(model).__name__}")
+
+    def run(
+        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], run_options: None = None
+    ) -> list[np.ndarray]:
+        """Returns the named outputs, or all of them for None."""
+        if not isinstance(output_names, list | tuple | None):
+            raise _native.Error(f"output_names must be a list of names or None, not {output_names!r}")
+        if not isinstance(input_feed, dict | Mapping):
+            raise _native.Error(f"input_feed must map names to arrays, not be a {type(input_feed).__name__}")
+        if run_options is not None:
+            raise _native.Error("run_options is not supported; pass None")
+        return self._session.run(list(output_names or ()), dict(input_feed))
+
+    def get_inputs(self) -> list[ValueInfo]:
+        """The inputs that a run needs."""
+        return [ValueInfo(*value[:3]) for value in self._session.inputs() if not value[3]]
+
+    def get_overridable_initializers(self) -> list[ValueInfo]:
+        """The inputs that have a default in the model."""
+        return [ValueInfo(*value[:3]) for value in self._session.inputs() if value[3]]
+
+    def get_outputs(self) -> list[ValueInfo]:
+        return [ValueInfo(*value[:3]) for value in self._session.outputs()]
+
+    def get_operators(self) -> list[str]:
+        """The names of the operators that the model uses."""
+        return sorted(set(self._session.operators()))
+
+    @property
+    def tuning_generation(self) -> int:
+        """The generation of the tuning registry that the kernels took their values from."""
+        return self._session.tuning_generation()

@@ -1,0 +1,12 @@
+# Options for opweave's own targets. They are set after the dependencies, which keep theirs.
+
+# Without -ffp-contract=off, GCC fuses a * b + c and results depend on the instruction set.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno>")
+if(OPWEAVE_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
+endif()
+if(OPWEAVE_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${OPWEAVE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-D_GLIBCXX_ASSERTIONS>")
+  add_link_options(-fsanitize=${OPWEAVE_SANITIZE})
+endif()

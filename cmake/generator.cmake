@@ -1,0 +1,42 @@
+# Runs the generator while CMake configures, because a spec can add or remove source files.
+
+if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+endif()
+find_package(Python 3.10 COMPONENTS Interpreter QUIET)
+if(Python_FOUND)
+  set(python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/codegen ${Python_EXECUTABLE})
+  execute_process(COMMAND ${python} -c "import jinja2, jsonschema, ml_dtypes, yaml"
+                  RESULT_VARIABLE missing OUTPUT_QUIET ERROR_QUIET)
+  if(NOT missing)
+    set(OPWEAVE_GENERATOR ${python} -m opweave_codegen)
+  endif()
+endif()
+
+# Generates a library's sources, and has the build do so again whenever a spec or the generator changes.
+function(opweave_generate library)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SPECS;OUTPUT;TESTS" "")
+  set(codegen ${PROJECT_SOURCE_DIR}/codegen)
+  file(GLOB_RECURSE watched CONFIGURE_DEPENDS ${arg_SPECS}/*.yaml ${arg_SPECS}/*.yml
+       ${codegen}/*.py ${codegen}/*.j2 ${codegen}/*.json ${codegen}/*.yaml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${watched})
+  execute_process(
+    COMMAND ${OPWEAVE_GENERATOR} --library ${library} --specs ${arg_SPECS} --output ${arg_OUTPUT} --tests ${arg_TESTS}
+    OUTPUT_VARIABLE summary OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed)
+  if(failed)
+    message(FATAL_ERROR "The specs in ${arg_SPECS} have the errors above.")
+  endif()
+  message(STATUS "${library}: ${summary}")
+endfunction()
+
+# Compiles a library's generated sources, and sets <target>_FAMILIES.
+function(opweave_add_kernels target library folder)
+  include(${folder}/sources.cmake)
+  list(TRANSFORM KERNEL_FAMILIES REPLACE ".+" "${folder}/${library}/kernels/\\0.cc" OUTPUT_VARIABLE sources)
+  add_library(${target} STATIC ${folder}/${library}/kernels.cc ${sources})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
+  target_link_libraries(${target} PUBLIC opweave::core PRIVATE hwy::hwy)
+  # The loops are vectorised and unrolled by hand; -O3 only adds build time.
+  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${OPWEAVE_SANITIZE}>>>:-O2>)
+  set(${target}_FAMILIES ${KERNEL_FAMILIES} PARENT_SCOPE)
+endfunction()
