@@ -2,11 +2,13 @@
 
 # Without -ffp-contract=off, GCC fuses a * b + c and results depend on the instruction set.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno>")
+# GCC 12 warns, wrongly, about "text" + std::string, and takes the sources of a unity build for headers.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 if(OPWEAVE_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
 endif()
 if(OPWEAVE_SANITIZE)
   add_compile_options(
-    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${OPWEAVE_SANITIZE};-fno-sanitize-recover=all;-O1;-g1;-D_GLIBCXX_ASSERTIONS>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${OPWEAVE_SANITIZE};-fno-sanitize-recover=all;-g1;-D_GLIBCXX_ASSERTIONS>")
   add_link_options(-fsanitize=${OPWEAVE_SANITIZE})
 endif()

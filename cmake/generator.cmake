@@ -5,7 +5,7 @@ if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
 endif()
 find_package(Python 3.10 COMPONENTS Interpreter QUIET)
 if(Python_FOUND)
-  set(python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/codegen ${Python_EXECUTABLE})
+  set(python ${CMAKE_COMMAND} -E chdir ${PROJECT_SOURCE_DIR}/codegen ${Python_EXECUTABLE})
   execute_process(COMMAND ${python} -c "import jinja2, jsonschema, ml_dtypes, yaml"
                   RESULT_VARIABLE missing OUTPUT_QUIET ERROR_QUIET)
   if(NOT missing)
@@ -37,6 +37,8 @@ function(opweave_add_kernels target library folder)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
   target_link_libraries(${target} PUBLIC opweave::core PRIVATE hwy::hwy)
   # The loops are vectorised and unrolled by hand; -O3 only adds build time.
-  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${OPWEAVE_SANITIZE}>>>:-O2>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+  # Highway includes each source once per instruction set, so they cannot be batched.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   set(${target}_FAMILIES ${KERNEL_FAMILIES} PARENT_SCOPE)
 endfunction()

@@ -3,7 +3,7 @@ file(GLOB base_sources CONFIGURE_DEPENDS opweave/base/*.cc opweave/elementwise/*
 add_library(opweave_base STATIC ${base_sources})
 target_include_directories(opweave_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_features(opweave_base PUBLIC cxx_std_20)
-set_target_properties(opweave_base PROPERTIES EXPORT_NAME base)
+set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON)
 
 set(wire ${CMAKE_CURRENT_BINARY_DIR}/opweave/model/wire.pb)
 add_custom_command(
@@ -11,7 +11,7 @@ add_custom_command(
   COMMAND protobuf::protoc --cpp_out=${CMAKE_CURRENT_BINARY_DIR} -I${CMAKE_CURRENT_SOURCE_DIR} opweave/model/wire.proto
   DEPENDS opweave/model/wire.proto
   VERBATIM)
-set_source_files_properties(${wire}.cc PROPERTIES COMPILE_OPTIONS -w)
+set_source_files_properties(${wire}.cc PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
      opweave/model/*.cc)
@@ -20,5 +20,7 @@ target_include_directories(opweave_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DI
 target_link_libraries(opweave_core
   PUBLIC opweave_base Threads::Threads
   PRIVATE hwy::hwy cpuinfo::cpuinfo protobuf::libprotobuf-lite $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-set_target_properties(opweave_core PROPERTIES EXPORT_NAME core)
+# Most of the build time here goes to headers, and none of the code is hot.
+set_target_properties(opweave_core PROPERTIES EXPORT_NAME core UNITY_BUILD ON)
+target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)
 add_library(opweave::core ALIAS opweave_core)

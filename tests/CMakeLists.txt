@@ -1,0 +1,50 @@
+add_library(opweave_test_support STATIC support/operator_cases.cc support/operator_checks.cc support/test_tensors.cc)
+target_include_directories(opweave_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(opweave_test_support PUBLIC opweave::core GTest::gmock)
+
+set_target_properties(opweave_test_support PROPERTIES UNITY_BUILD ON)
+
+# Tests spend their time in the library, so they are built for a short build: unoptimised, and in batches.
+function(opweave_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE opweave_test_support GTest::gtest_main ${arg_LIBRARIES})
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+# These link the core alone, which shows that it needs no kernel.
+file(GLOB core_tests CONFIGURE_DEPENDS core/*_test.cc)
+opweave_add_test(core_test SOURCES ${core_tests} LIBRARIES cpuinfo::cpuinfo)
+file(GLOB concurrency_tests CONFIGURE_DEPENDS concurrency/*_test.cc)
+opweave_add_test(concurrency_test SOURCES ${concurrency_tests})
+
+set_source_files_properties(kernels/onnx_light_test.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+file(GLOB kernel_tests CONFIGURE_DEPENDS kernels/*_test.cc)
+opweave_add_test(kernels_test SOURCES ${kernel_tests} LIBRARIES opweave::kernels)
+
+if(NOT OPWEAVE_REGENERATE OR NOT OPWEAVE_GENERATOR)
+  message(STATUS "opweave: the generated tests and benchmarks need the generator, and are left out")
+  return()
+endif()
+
+if(OPWEAVE_TESTED_FAMILIES)
+  set(opweave_kernels_FAMILIES ${OPWEAVE_TESTED_FAMILIES})
+endif()
+foreach(family IN LISTS opweave_kernels_FAMILIES)
+  opweave_add_test(generated_${family}_test SOURCES ${PROJECT_BINARY_DIR}/generated_tests/${family}_test.cc
+                   LIBRARIES opweave::kernels)
+endforeach()
+
+# Specs that use the parts of the language that no built-in operator does.
+set(probes ${CMAKE_CURRENT_BINARY_DIR}/probes)
+opweave_generate(probe SPECS ${CMAKE_CURRENT_SOURCE_DIR}/specs OUTPUT ${probes}/library TESTS ${probes}/tests)
+opweave_add_kernels(probe_kernels probe ${probes}/library)
+opweave_add_test(primitives_test SOURCES ${probes}/tests/probes_test.cc primitives/accuracy_test.cc
+                 LIBRARIES probe_kernels)
+
+add_executable(example ${PROJECT_SOURCE_DIR}/examples/cpp/main.cc)
+target_link_libraries(example PRIVATE opweave::kernels)
+add_test(NAME example COMMAND example)
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "^0 0 1 2 ")

@@ -5,11 +5,13 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+set_source_files_properties(native/streaming_limit.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(_native PROPERTIES UNITY_BUILD ON)
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(_native PRIVATE opweave::kernels hwy::hwy Python::NumPy)
 # Only the entry point is exported, so that nothing clashes with another module's copy of a library.
-target_link_options(_native PRIVATE -Wl,--exclude-libs,ALL)
+target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 
 if(SKBUILD)
   install(TARGETS _native DESTINATION opweave)

@@ -33,8 +33,7 @@ def expand(name: str) -> tuple[str, ...]:
 
 
 def stored_dtype(name: str) -> np.dtype:
-    if name == "bfloat16":
-        return np.dtype(ml_dtypes.bfloat16)
+    # Importing ml_dtypes teaches NumPy the name bfloat16.
     return np.dtype(object if name == "string" else name)
 
 

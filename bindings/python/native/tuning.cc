@@ -38,7 +38,7 @@ std::map<std::string, TuningValue> Sorted(const KernelTuningParameters& paramete
 }
 
 /// Each key as (kernel, element type, defaults, values in effect, whether those were tuned).
-nb::list Describe(const Names& kernels, const Names& types, uint32_t threads) {
+nb::list DescribeTuning(const Names& kernels, const Names& types, uint32_t threads) {
   const KernelTuningRegistry& registry = GetKernelTuningRegistry();
   const KernelTuningRegistrySnapshot snapshot = registry.Snapshot();
   const CpuExecutionDescriptor execution = CurrentExecution(threads);
@@ -103,7 +103,7 @@ void BindTuning(nb::module_& module) {
     RebuildOperators();
     return nb::make_tuple(report.loaded, report.warning ? TextFrom(*report.warning) : nb::none());
   });
-  module.def("describe_tuning", Describe);
+  module.def("describe_tuning", DescribeTuning);
   module.def("calibrate", Calibrate, arg(), arg(), arg(), arg(), arg().none(), arg());
   module.def("reset_tuning", Reset, arg(), arg(), arg(), arg().none());
 }

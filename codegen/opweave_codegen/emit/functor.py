@@ -20,7 +20,7 @@ from ..expressions import (
 from ..model import Attribute, Operator
 from . import cpp_text
 
-_FUNCTIONS = {"//": "FloorDivide", "%": "Remainder", "isnan": "IsNan", "isinf": "IsInf"}
+_FUNCTIONS = {"//": "FloorDivide", "%": "Remainder"}
 _ON_SCALAR_BOOLS = {"&": "&&", "|": "||", "^": "!=", "~": "!"}
 _PRODUCT, _SUM = ("*", "/"), ("+", "-")
 
@@ -180,7 +180,9 @@ def _infix(operator: str, operands: list[_Code]) -> _Code:
     symbol = operator if is_vector else _ON_SCALAR_BOOLS.get(operator, operator)
     if len(operands) == 1:
         operand = operands[0].wrapped()
-        return _Code(f"{symbol}({operand})" if operand.startswith("-") else symbol + operand, is_vector)
+        text = f"{symbol}({operand})" if operand.startswith("-") else symbol + operand
+        # Compilers warn of a bare `!a & b`.
+        return _Code(text, is_vector, "!" if symbol == "!" else "")
     left, right = operands
     # Only the precedence of school arithmetic goes without parentheses.
     tighter = _PRODUCT if operator in _SUM else ()

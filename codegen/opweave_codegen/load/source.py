@@ -30,11 +30,12 @@ class Source:
             return default
         value = self.document.data
         for part in path:
-            if not isinstance(value, list if isinstance(part, int) else dict):
+            if isinstance(part, int) and isinstance(value, list):  # noqa: SIM114
+                value = value[part]
+            elif isinstance(value, dict) and part in value:
+                value = value[part]
+            else:
                 return default
-            if isinstance(value, dict) and part not in value:
-                return default
-            value = value[part]
         return value
 
     def error(self, path: KeyPath, message: str) -> None:

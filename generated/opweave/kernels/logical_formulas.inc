@@ -28,7 +28,7 @@ struct IsInfFormula {
 struct IsNaNFormula {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V x) const {
-    return IsNan(x);
+    return Isnan(x);
   }
 };
 

@@ -29,11 +29,12 @@ enum ElementType : int32_t {
   kBfloat16 = 16,
 };
 
+inline constexpr std::array<uint8_t, 17> kElementSizes = {0, 4, 1, 1, 2, 2, 4, 8, sizeof(std::string),
+                                                          1, 2, 8, 4, 8, 0, 0, 2};
+
 /// Bytes per element, or 0 for a type that is not supported.
 constexpr size_t ElementSize(int32_t type) {
-  constexpr std::array<uint8_t, 17> kSizes = {0, 4, 1, 1, 2, 2, 4, 8, sizeof(std::string),
-                                              1, 2, 8, 4, 8, 0, 0, 2};
-  return static_cast<size_t>(type) < kSizes.size() ? kSizes[type] : 0;
+  return static_cast<size_t>(type) < kElementSizes.size() ? kElementSizes[type] : 0;
 }
 
 /// The NumPy-style name of any ONNX type code, supported or not.

@@ -50,6 +50,7 @@ struct LoopCall {
   uint32_t held;     ///< A bit per operand: an input has one value for a whole row; an output is discarded.
   int32_t align_to;  ///< The operand whose accesses are worth aligning, or -1.
   bool stream;       ///< Whether stores bypass the cache.
+  bool prefetch;     ///< Whether the data is likely to come from far away.
 };
 
 /// The most elements that any loop computes at a time; every step divides it.

@@ -73,7 +73,10 @@ void ByteStrides(const TensorView& view, int64_t* strides) {
 }
 
 bool MayOverlap(const TensorView& a, const TensorView& b) {
-  if (ElementCount(a.shape()) == 0 || ElementCount(b.shape()) == 0) return false;
+  const size_t a_bytes = ElementCount(a.shape()) * ElementSize(a.element_type);
+  const size_t b_bytes = ElementCount(b.shape()) * ElementSize(b.element_type);
+  if (a_bytes == 0 || b_bytes == 0) return false;
+  if (a.strides == nullptr && b.strides == nullptr) return RangesOverlap(a.data, a_bytes, b.data, b_bytes);
   const Footprint x(a);
   const Footprint y(b);
   if (x.first + x.Extent() <= y.first || y.first + y.Extent() <= x.first) return false;

@@ -28,6 +28,11 @@ bool IsDense(Dims shape, const int64_t* strides);
 /// Writes the stride of each axis in bytes. An axis of length 1 gets 0, so that it broadcasts.
 void ByteStrides(const TensorView& view, int64_t* strides);
 
+inline bool RangesOverlap(const void* a, size_t a_bytes, const void* b, size_t b_bytes) {
+  const uintptr_t distance = reinterpret_cast<uintptr_t>(b) - reinterpret_cast<uintptr_t>(a);
+  return distance < a_bytes || 0 - distance < b_bytes;
+}
+
 /// Whether two views may share a byte. Views that interleave at a regular period do not.
 bool MayOverlap(const TensorView& a, const TensorView& b);
 

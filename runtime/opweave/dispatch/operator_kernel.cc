@@ -17,7 +17,7 @@ ElementwiseOperator BindOperator(const OperatorRow& row, const KernelContext& co
         snapshot.Resolve(TuningKeyOf(row, context.instruction_set(), variant.main_type), execution);
     tuning.push_back(resolved != nullptr ? TypedTuning(*resolved) : row.tuning->defaults);
   }
-  return {row, context.instruction_set(), &context.executor(), std::move(tuning), opset};
+  return {row, context.instruction_set(), &context.executor(), tuning, opset};
 }
 
 }  // namespace opweave::runtime

@@ -60,7 +60,7 @@ class BlockWalker {
   void RunDirect() {
     const Plan::Axis& inner = plan_.innermost();
     int64_t& columns = extent_[plan_.rank - 1];
-    const int64_t rest = plan_.in_place || columns < plan_.loop.step ? columns % plan_.loop.step : 0;
+    const int64_t rest = plan_.in_place || columns < plan_.loop.step ? columns & (plan_.loop.step - 1) : 0;
     LoopCall call;
     call.rows = extent_[plan_.rank - 2];
     call.columns = columns - rest;
@@ -84,7 +84,7 @@ class BlockWalker {
   void RunPacked() {
     const int64_t count = ElementCount({extent_, plan_.rank});
     const bool too_short = count < plan_.loop.step;
-    const bool would_reread = plan_.in_place && count % plan_.loop.step != 0;
+    const bool would_reread = plan_.in_place && (count & (plan_.loop.step - 1)) != 0;
     LoopCall call;
     call.rows = 1;
     call.columns = std::max(count, plan_.loop.step);
@@ -117,9 +117,20 @@ class BlockWalker {
 
   void Call(LoopCall& call) const {
     call.attributes = plan_.attributes;
-    call.align_to =
-        plan_.in_place ? -1 : OperandToAlign(call, plan_.width, plan_.input_count, plan_.operand_count);
+    call.prefetch = plan_.prefetch;
+    call.align_to = plan_.in_place ? -1 : OperandToAlign(call);
     plan_.loop.run(call);
+  }
+
+  /// The widest operand that advances, and an output among equals. Streaming stores need an aligned output.
+  int32_t OperandToAlign(const LoopCall& call) const {
+    int32_t best = -1;
+    for (size_t operand = call.stream ? plan_.input_count : 0; operand < plan_.operand_count; ++operand) {
+      if ((call.held >> operand & 1U) == 0 && (best < 0 || plan_.width[operand] >= plan_.width[best])) {
+        best = static_cast<int32_t>(operand);
+      }
+    }
+    return best;
   }
 
   Layout LayoutOf(size_t operand) const {
@@ -188,8 +199,8 @@ class BlockWalker {
 void RunPass(const Pass& pass, const ElementwiseTuning& tuning, Executor* executor) {
   Plan plan(pass);
   const int64_t elements = ElementCount(pass.shape);
-  int64_t bytes = 0;
-  for (size_t operand = 0; operand < plan.operand_count; ++operand) bytes += elements * plan.width[operand];
+  const int64_t bytes = elements * plan.total_width;
+  plan.prefetch = bytes >= kPrefetchMinBytes;
   // In place, the lines to be written are in the cache already.
   plan.stream = bytes >= tuning.streaming_min_bytes && !pass.in_place;
 

@@ -10,15 +10,27 @@
 namespace opweave::runtime {
 
 ElementwiseOperator::ElementwiseOperator(const OperatorRow& row, InstructionSet instruction_set,
-                                         Executor* executor, std::vector<ElementwiseTuning> tuning,
+                                         Executor* executor, const std::vector<ElementwiseTuning>& tuning,
                                          int64_t opset)
-    : row_(&row),
-      loops_(row.loops[static_cast<size_t>(instruction_set)]),
-      executor_(executor),
-      tuning_(std::move(tuning)),
-      opset_(opset) {
-  if (loops_ == nullptr) Fail(row.name, " was not compiled for the chosen instruction set");
-  if (tuning_.size() != row.variants.size()) Fail(row.name, " needs tuning values for each of its variants");
+    : row_(&row), executor_(executor), variants_(row.variants.size()), opset_(opset) {
+  const Loop* loops = row.loops[static_cast<size_t>(instruction_set)];
+  if (loops == nullptr) Fail(row.name, " was not compiled for the chosen instruction set");
+  if (tuning.size() != variants_.size()) Fail(row.name, " needs tuning values for each of its variants");
+  for (size_t index = 0; index < variants_.size(); ++index) {
+    Prepared& variant = variants_[index];
+    variant.loop = loops[index];
+    variant.tuning = tuning[index];
+    int64_t total_width = 0;
+    for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
+      variant.width[operand] = static_cast<uint8_t>(ElementSize(row.variants[index].types[operand]));
+      total_width += variant.width[operand];
+      if (variant.width[operand] >= variant.width[variant.align_to])
+        variant.align_to = static_cast<int32_t>(operand);
+    }
+    const int64_t small_bytes =
+        std::min({variant.tuning.parallel_min_bytes, variant.tuning.streaming_min_bytes, kPrefetchMinBytes});
+    variant.small_limit = row.outputs.size() == 1 ? small_bytes / std::max<int64_t>(total_width, 1) : 0;
+  }
 }
 
 const VariantRow& ElementwiseOperator::SelectVariant(Views inputs) const {
@@ -67,64 +79,58 @@ void ElementwiseOperator::Run(Views inputs, const AttributeValue* attributes, Vi
            ElementTypeName(outputs[output].element_type));
     }
   }
-  const size_t index = &variant - row_->variants.begin();
-  if (!TryRunSmallDense(index, inputs, attributes, outputs)) RunPlanned(index, inputs, attributes, outputs);
+  const Prepared& prepared = variants_[&variant - row_->variants.begin()];
+  if (!TryRunSmallDense(prepared, inputs, attributes, outputs))
+    RunPlanned(prepared, inputs, attributes, outputs);
 }
 
 /// The short way for the commonest small call: one dense output, and inputs of its shape or of one element.
-bool ElementwiseOperator::TryRunSmallDense(size_t variant, Views inputs, const AttributeValue* attributes,
-                                           Views outputs) const {
+inline bool ElementwiseOperator::TryRunSmallDense(const Prepared& variant, Views inputs,
+                                                  const AttributeValue* attributes, Views outputs) const {
   const TensorView& output = outputs[0];
-  const Loop loop = loops_[variant];
   const int64_t count = ElementCount(output.shape());
-  if (outputs.size() > 1 || output.strides != nullptr || count < loop.step ||
+  if (count >= variant.small_limit || count < variant.loop.step || output.strides != nullptr ||
       !Permutation(attributes).empty()) {
     return false;
   }
+  const size_t output_bytes = count * variant.width[inputs.size()];
   LoopCall call;
-  call.held = 0;
-  call.stream = false;
-  int64_t width[kMaxOperands];
-  const auto output_width = static_cast<int64_t>(ElementSize(output.element_type));
-  const auto output_begin = reinterpret_cast<intptr_t>(output.data);
-  int64_t bytes = count * output_width;
-  bool in_place = false;
+  uint32_t held = 0;
+  int32_t align_to = variant.align_to;
   for (size_t operand = 0; operand < inputs.size(); ++operand) {
     const TensorView& input = inputs[operand];
-    const bool whole = input.strides == nullptr && SameShape(input.shape(), output.shape());
-    if (!whole) {
-      if (input.rank > output.rank || ElementCount(input.shape()) != 1) return false;
-      call.held |= 1U << operand;
+    size_t bytes = variant.width[operand];
+    if (input.strides == nullptr && SameShape(input.shape(), output.shape())) {
+      bytes *= count;
+    } else {
+      held |= 1U << operand;
+      if (input.rank > output.rank || ElementCount(input.shape()) != 1 ||
+          (row_->outputs[0].depends_on & ~held) == 0 || row_->broadcast != Broadcast::kMultidirectional) {
+        return false;
+      }
     }
-    width[operand] = static_cast<int64_t>(ElementSize(input.element_type));
-    bytes += count * width[operand];
+    if (RangesOverlap(input.data, bytes, output.data, output_bytes)) {
+      const bool in_place = input.data == output.data && bytes == output_bytes && (held >> operand) == 0;
+      if (!in_place || (count & (variant.loop.step - 1)) != 0) return false;
+      align_to = -1;
+    }
     call.data[operand] = input.bytes();
-    const auto begin = reinterpret_cast<intptr_t>(input.data);
-    if (begin < output_begin + count * output_width &&
-        output_begin < begin + (whole ? count : 1) * width[operand]) {
-      if (!whole || begin != output_begin || width[operand] != output_width) return false;
-      in_place = true;
-    }
-  }
-  const ElementwiseTuning& tuning = tuning_[variant];
-  if ((row_->outputs[0].depends_on & ~call.held) == 0 || (in_place && (count & (loop.step - 1)) != 0) ||
-      (call.held != 0 && row_->broadcast != Broadcast::kMultidirectional) ||
-      bytes >= std::min(tuning.parallel_min_bytes, tuning.streaming_min_bytes)) {
-    return false;
   }
   call.data[inputs.size()] = output.bytes();
-  width[inputs.size()] = output_width;
   call.attributes = attributes;
   call.rows = 1;
   call.columns = count;
-  const bool worth_aligning = !in_place && count > 4 * kMaxLoopStep;
-  call.align_to = worth_aligning ? OperandToAlign(call, width, inputs.size(), inputs.size() + 1) : -1;
-  loop.run(call);
+  call.held = held;
+  call.align_to = align_to;
+  call.stream = false;
+  call.prefetch = false;
+  variant.loop.run(call);
   return true;
 }
 
-void ElementwiseOperator::RunPlanned(size_t variant, Views inputs, const AttributeValue* attributes,
-                                     Views outputs) const {
+[[gnu::noinline]] void ElementwiseOperator::RunPlanned(const Prepared& variant, Views inputs,
+                                                       const AttributeValue* attributes,
+                                                       Views outputs) const {
   for (size_t output = 0; output < outputs.size(); ++output) {
     const FixedShape expected = OutputShape(inputs, attributes, output);
     if (!SameShape(expected.view(), outputs[output].shape())) {
@@ -146,8 +152,8 @@ void ElementwiseOperator::RunPlanned(size_t variant, Views inputs, const Attribu
       done |= 1U << output;
       used |= row_->outputs[output].depends_on | 1U << (inputs.size() + output);
     }
-    RunPass({loops_[variant], attributes, inputs, outputs, shape, permutation, ~used, in_place},
-            tuning_[variant], executor_);
+    RunPass({variant.loop, attributes, inputs, outputs, shape, permutation, ~used, in_place}, variant.tuning,
+            executor_);
   }
 }
 

@@ -21,7 +21,7 @@ class ElementwiseOperator {
 
   /// `tuning` has one entry per variant. `executor` must outlive this object; null means one thread.
   ElementwiseOperator(const OperatorRow& row, InstructionSet instruction_set, Executor* executor,
-                      std::vector<ElementwiseTuning> tuning, int64_t opset = kLatestOpset);
+                      const std::vector<ElementwiseTuning>& tuning, int64_t opset = kLatestOpset);
 
   const OperatorRow& row() const { return *row_; }
 
@@ -37,14 +37,25 @@ class ElementwiseOperator {
   void RunIntoNew(Views inputs, const AttributeValue* attributes, std::span<Tensor> outputs) const;
 
  private:
+  /// All that a call needs to know about a variant, worked out once.
+  struct Prepared {
+    Loop loop;
+    ElementwiseTuning tuning;
+    int64_t small_limit;  ///< A call with fewer elements needs no threads and no streaming.
+    int32_t align_to;     ///< For a call in which every operand advances.
+    uint8_t width[kMaxOperands];
+  };
+
   std::span<const int32_t> Permutation(const AttributeValue* attributes) const;
-  bool TryRunSmallDense(size_t variant, Views inputs, const AttributeValue* attributes, Views outputs) const;
-  void RunPlanned(size_t variant, Views inputs, const AttributeValue* attributes, Views outputs) const;
+  bool TryRunSmallDense(const Prepared& variant, Views inputs, const AttributeValue* attributes,
+                        Views outputs) const;
+  void RunPlanned(const Prepared& variant, Views inputs, const AttributeValue* attributes,
+                  Views outputs) const;
 
   const OperatorRow* row_;
-  const Loop* loops_;
+
   Executor* executor_;
-  std::vector<ElementwiseTuning> tuning_;
+  std::vector<Prepared> variants_;
   int64_t opset_;
 };
 

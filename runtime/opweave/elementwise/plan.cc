@@ -31,9 +31,9 @@ Plan::Plan(const Pass& pass)
       in_place(pass.in_place) {
   ReadAxes(pass);
   MergeAxes();
-  int64_t total_width = 0;
+
   for (size_t operand = 0; operand < operand_count; ++operand) total_width += width[operand];
-  packing_capacity = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(kPackingBytes / total_width)));
+  packing_capacity = kPackingBytes >> std::bit_width(static_cast<uint64_t>(total_width - 1));
 }
 
 void Plan::ReadAxes(const Pass& pass) {
@@ -111,7 +111,7 @@ void Plan::CutIntoBlocks(int64_t limit) {
   for (size_t axis = 0; axis < rank; ++axis) axes[axis].tile = 1;
   const int64_t columns = innermost().length;
   const int64_t rows = axes[rank - 2].length;
-  const bool ragged = columns % loop.step != 0 && rows > 1;
+  const bool ragged = (columns & (loop.step - 1)) != 0 && rows > 1;
   const bool better_packed = columns < loop.step || (ragged && in_place) ||
                              (ragged && columns < kLongRow && rows * columns >= 8 * kLongRow && RowsRepeat());
   direct = RowsAreContiguous() && !better_packed;
@@ -144,12 +144,12 @@ void Plan::TileInnermostAxes(int64_t limit, size_t outermost) {
   int64_t elements = 1;
   for (size_t index = rank; index-- > outermost;) {
     Axis& axis = axes[index];
-    const int64_t room = std::max<int64_t>(limit / elements, 1);
-    if (axis.length <= room) {
+    if (axis.length * elements <= limit) {
       axis.tile = axis.length;
       elements *= axis.length;
       continue;
     }
+    const int64_t room = std::max<int64_t>(limit / elements, 1);
     if (!direct) {
       axis.tile = room >= kMaxLoopStep ? room - room % kMaxLoopStep : room;
     } else {

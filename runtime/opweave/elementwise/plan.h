@@ -49,9 +49,11 @@ struct Plan {
   uint32_t unused;
   bool in_place;
   bool stream = false;
+  bool prefetch = false;
   /// Whether loops read the operands where they lie, as rows and columns. Otherwise each block is one
   /// long run, and operands that are not dense over it are packed.
   bool direct = true;
+  int64_t total_width = 0;   ///< The bytes of one element of every operand.
   int64_t packing_capacity;  ///< The most elements in a packed block.
   std::byte* data[kMaxOperands];
   int64_t width[kMaxOperands];

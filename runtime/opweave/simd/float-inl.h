@@ -50,24 +50,24 @@ HWY_INLINE Vec<T, N> CopySign(Vec<T, N> magnitude, Vec<T, N> sign) {
 }
 
 template <std::floating_point T, size_t N>
-HWY_INLINE auto IsNan(Vec<T, N> a) {
+HWY_INLINE auto Isnan(Vec<T, N> a) {
   return Vec<T, N>::Holds(hn::IsNaN(a.raw));
 }
 
 template <std::floating_point T, size_t N>
-HWY_INLINE auto IsInf(Vec<T, N> a) {
+HWY_INLINE auto Isinf(Vec<T, N> a) {
   return Abs(a) == kInfinity;
 }
 
 /// Propagates NaN. Of two equal values, such as the two zeros, it gives the second.
 template <std::floating_point T, size_t N>
 HWY_INLINE Vec<T, N> Min(Vec<T, N> a, Vec<T, N> b) {
-  return Where((a < b) | IsNan(a), a, b);
+  return Where((a < b) | Isnan(a), a, b);
 }
 
 template <std::floating_point T, size_t N>
 HWY_INLINE Vec<T, N> Max(Vec<T, N> a, Vec<T, N> b) {
-  return Where((a > b) | IsNan(a), a, b);
+  return Where((a > b) | Isnan(a), a, b);
 }
 
 template <std::floating_point T, size_t N>

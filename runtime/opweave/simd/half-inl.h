@@ -43,7 +43,7 @@ HWY_INLINE Vec<uint16_t, N> Narrow(Vec<float, N> x) {
   const Words words = Unsigned(x);
   if constexpr (std::is_same_v<Format, Bfloat16>) {
     const Words odd = Words(hn::ShiftRight<16>(words.raw)) & 1;
-    const Words rounded = Where(IsNan(x), words | 0x400000, words + odd + 0x7FFF);
+    const Words rounded = Where(Isnan(x), words | 0x400000, words + odd + 0x7FFF);
     return hn::TruncateTo(d, hn::ShiftRight<16>(rounded.raw));
   } else if constexpr (kConvertsFloat16) {
     return hn::BitCast(d, hn::DemoteTo(hn::CappedTag<hwy::float16_t, N>(), x.raw));
@@ -81,12 +81,12 @@ struct Halves {
 };
 
 template <class Format, size_t N>
-HWY_INLINE auto IsNan(Halves<Format, N> a) {
+HWY_INLINE auto Isnan(Halves<Format, N> a) {
   return a.Magnitude() > Format::kInfinityBits;
 }
 
 template <class Format, size_t N>
-HWY_INLINE auto IsInf(Halves<Format, N> a) {
+HWY_INLINE auto Isinf(Halves<Format, N> a) {
   return a.Magnitude() == Format::kInfinityBits;
 }
 

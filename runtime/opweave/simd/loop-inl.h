@@ -86,56 +86,70 @@ struct Parking {
   alignas(HWY_MAX_BYTES) typename Lanes<T>::Stored elements[G::kStep];
 };
 
-/// One operand's place in a row. A held operand is parked, and its index masked to zero.
+/// One operand's place in a row. A held operand is parked and does not advance, so it needs no loop of its
+/// own.
 template <class T, class G, size_t kOperand>
 class Cursor {
  public:
   using Stored = typename Lanes<T>::Stored;
 
   HWY_INLINE Cursor(const runtime::LoopCall& call, int64_t row, Parking<T, G>& parking, bool is_input)
-      : row_(call.data[kOperand] + (row == 0 ? 0 : row * call.row_stride[kOperand])) {
+      : at_(call.data[kOperand] + (row == 0 ? 0 : row * call.row_stride[kOperand])) {
     if ((call.held >> kOperand & 1U) == 0) return;
-    index_mask_ = 0;
+    step_bytes_ = 0;
     if (is_input && G::kStep == 1) return;
     if constexpr (G::kStep > 1) {
       using Part = Vec<Stored, std::min<size_t>(G::kStep, HWY_LANES(Stored))>;
       Stored value{};
-      if (is_input) std::memcpy(&value, row_, sizeof(value));
+      if (is_input) std::memcpy(&value, at_, sizeof(value));
       for (size_t lane = 0; lane < G::kStep; lane += Part::kLanes) {
         hn::StoreU(Part(value).raw, typename Part::D(), parking.elements + lane);
       }
     }
-    row_ = reinterpret_cast<std::byte*>(parking.elements);
+    at_ = reinterpret_cast<std::byte*>(parking.elements);
   }
 
-  /// Elements from the start of the row to the next vector boundary, if this is the operand asked about.
+  /// Elements from here to the next vector boundary, if this is the operand asked about.
   HWY_INLINE size_t Misalignment(int32_t operand) const {
-    const size_t bytes = (0 - reinterpret_cast<uintptr_t>(row_)) % HWY_MAX_BYTES;
+    const size_t bytes = (0 - reinterpret_cast<uintptr_t>(at_)) % HWY_MAX_BYTES;
     return operand == static_cast<int32_t>(kOperand) ? bytes / sizeof(Stored) % G::kStep : 0;
   }
 
-  HWY_INLINE auto Load(size_t index, size_t part) const {
-    return Lanes<T>::template Load<G::kLanes, typename G::Widest>(At(index, part));
+  HWY_INLINE void Advance() { at_ += step_bytes_; }
+  HWY_INLINE void Retreat(size_t elements) { at_ -= step_bytes_ / G::kStep * elements; }
+
+  /// The hardware's own prefetcher stops at the end of each page. An integer sum, because the address may
+  /// lie past the array.
+  HWY_INLINE void Prefetch() const {
+    for (size_t line = 0; line < G::kStep * sizeof(Stored); line += kCacheLine) {
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at_) + kPrefetchBytes + line), 0,
+          3);  // NOLINT(performance-no-int-to-ptr)
+    }
+  }
+
+  HWY_INLINE auto Load(size_t part) const {
+    return Lanes<T>::template Load<G::kLanes, typename G::Widest>(At(part));
   }
 
   template <class V>
-  HWY_INLINE void Store(V value, size_t index, size_t part, bool stream) {
+  HWY_INLINE void Store(V value, size_t part, bool stream) {
     if constexpr (std::is_same_v<T, bool> && G::kUnroll > 1) {
       bits_ = (part == 0 ? 0 : bits_) | value.Bits() << (part * G::kLanes);
-      if (part + 1 == G::kUnroll)
-        Lanes<bool>::Store(Mask<uint8_t, G::kStep>::FromBits(bits_), At(index, 0), stream);
+      if (part + 1 == G::kUnroll) Lanes<bool>::Store(Mask<uint8_t, G::kStep>::FromBits(bits_), at_, stream);
     } else {
-      Lanes<T>::Store(value, At(index, part), stream);
+      Lanes<T>::Store(value, At(part), stream);
     }
   }
 
  private:
-  HWY_INLINE std::byte* At(size_t index, size_t part) const {
-    return row_ + ((index & index_mask_) + part * G::kLanes) * sizeof(Stored);
-  }
+  static constexpr size_t kCacheLine = 64;
+  static constexpr size_t kPrefetchBytes = 2048;
 
-  std::byte* row_;
-  size_t index_mask_ = ~size_t{0};
+  HWY_INLINE std::byte* At(size_t part) const { return at_ + part * G::kLanes * sizeof(Stored); }
+
+  std::byte* at_;
+  size_t step_bytes_ = G::kStep * sizeof(Stored);
   uint64_t bits_ = 0;
 };
 
@@ -166,18 +180,32 @@ struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn
   static HWY_INLINE void RunRow(Formula formula, const runtime::LoopCall& call, Cursor<In, G, kIn>... in,
                                 Cursor<Out, G, sizeof...(In) + kOut>... out) {
     const bool stream = call.stream;
-    const size_t last = call.columns - G::kStep;
-    size_t next = 0;
-    if (last >= 4 * G::kStep)
-      next = (in.Misalignment(call.align_to) + ...) + (out.Misalignment(call.align_to) + ...);
-    if (next == 0) next = G::kStep;
-    for (size_t index = 0;; index = std::min(next, last), next += G::kStep) {
+    const bool prefetch = G::kStep > 1 && call.prefetch;
+    size_t left = call.columns;
+    size_t head = 0;
+    if (call.align_to >= 0 && left > 4 * G::kStep) {
+      head = (in.Misalignment(call.align_to) + ...) + (out.Misalignment(call.align_to) + ...);
+    }
+    for (size_t steps = head != 0 ? 1 : left / G::kStep;; steps = left / G::kStep) {
+      left -= steps * G::kStep;
+      do {
+        if (HWY_UNLIKELY(prefetch)) {
+          (in.Prefetch(), ...);
+          if (!stream) (out.Prefetch(), ...);
+        }
 #pragma GCC unroll 8
-      for (size_t part = 0; part < G::kUnroll; ++part) {
-        const auto results = formula(in.Load(index, part)...);
-        (out.Store(ResultAt<kOut>(results), index, part, stream), ...);
-      }
-      if (index == last) break;
+        for (size_t part = 0; part < G::kUnroll; ++part) {
+          const auto results = formula(in.Load(part)...);
+          (out.Store(ResultAt<kOut>(results), part, stream), ...);
+        }
+        (in.Advance(), ...);
+        (out.Advance(), ...);
+      } while (--steps != 0);
+      if (left == 0) return;
+      const size_t overlap = G::kStep - (head != 0 ? std::exchange(head, 0) : left);
+      (in.Retreat(overlap), ...);
+      (out.Retreat(overlap), ...);
+      left += overlap;
     }
   }
 };

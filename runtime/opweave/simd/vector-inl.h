@@ -149,7 +149,9 @@ HWY_INLINE auto operator==(Vec<T, N> a, Vec<T, N> b) {
 
 template <class T, size_t N>
 HWY_INLINE auto operator!=(Vec<T, N> a, Vec<T, N> b) {
-  return ~(a == b);
+  // Highway's Ne is false for NaN on x86.
+  if constexpr (std::floating_point<T>) return ~(a == b);
+  return Vec<T, N>::Holds(hn::Ne(a.raw, b.raw));
 }
 
 template <class T, size_t N>

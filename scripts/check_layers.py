@@ -1,0 +1,39 @@
+"""Fails if a C++ file includes a layer above its own, or a library that its layer must not use."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+_LOWEST = {"base", "elementwise"}
+# For each folder of runtime/opweave, the other folders and the libraries that it may include.
+_ALLOWED = {
+    "base": set(),
+    "elementwise": {"base"},
+    "simd": {"base", "hwy"},
+    "platform": {"base", "cpuinfo.h", "hwy"},
+    "tuning": {"base", "platform", "nlohmann"},
+    "dispatch": {*_LOWEST, "platform", "tuning"},
+    "model": {*_LOWEST, "platform", "tuning", "dispatch"},
+}
+_LIBRARIES = {"cpuinfo.h", "google", "hwy", "nanobind", "nlohmann", "numpy"}
+
+
+def violations(runtime: Path) -> Iterator[str]:
+    for file in sorted(path for path in (runtime / "opweave").rglob("*") if path.is_file()):
+        layer = file.relative_to(runtime / "opweave").parts[0]
+        # The headers at the top gather the core.
+        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"simd"})}
+        for number, line in enumerate(file.read_text().splitlines(), start=1):
+            if not (match := re.match(r'\s*#\s*include\s*([<"])(.*)[>"]', line)):
+                continue
+            parts = match[2].split("/")
+            is_ours = match[1] == '"' or parts[0] == "opweave"
+            target = parts[1] if parts[0] == "opweave" else parts[0]
+            if (is_ours or target in _LIBRARIES) and (target not in allowed or ".." in parts):
+                yield f"{file}:{number}: error: {layer} must not depend on {match[2]}"
+
+
+if __name__ == "__main__":
+    found = list(violations(Path(sys.argv[1] if len(sys.argv) > 1 else "runtime")))
+    sys.exit("\n".join(found) or None)

@@ -1,0 +1,108 @@
+// Sweeps each vectorised approximation over the whole range of its type, on every instruction set.
+#include <array>
+#include <bit>
+#include <cmath>
+#include <iostream>
+#include <random>
+
+#include "opweave/platform/instruction_set.h"
+#include "probe/kernels.h"
+#include "support/assertions.h"
+
+namespace opweave::testing {
+namespace {
+
+using namespace runtime;
+
+template <class Exact>
+struct Function {
+  const char* name;
+  Exact (*exact)(Exact);
+};
+
+/// In the order of the outputs of the Approximations spec.
+template <class Exact>
+constexpr std::array<Function<Exact>, 7> kFunctions = {{
+    {"exp", [](Exact x) { return std::exp(x); }},
+    {"expm1", [](Exact x) { return std::expm1(x); }},
+    {"log", [](Exact x) { return std::log(x); }},
+    {"log1p", [](Exact x) { return std::log1p(x); }},
+    {"tanh", [](Exact x) { return std::tanh(x); }},
+    {"sigmoid", [](Exact x) { return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)); }},
+    {"erf", [](Exact x) { return std::erf(x); }},
+}};
+
+/// Infinite if a zero, an infinity or a NaN is wrong.
+template <class T, class Exact>
+double ErrorInUlp(T actual, Exact exact) {
+  using Limits = std::numeric_limits<T>;
+  const auto rounded = static_cast<T>(exact);
+  if (std::isnan(rounded) || std::isnan(actual))
+    return std::isnan(rounded) == std::isnan(actual) ? 0 : INFINITY;
+  if (std::signbit(rounded) != std::signbit(actual)) return INFINITY;
+  if (std::isinf(rounded) || exact == 0) return actual == rounded ? 0 : INFINITY;
+  const int exponent = std::max(std::ilogb(exact), Limits::min_exponent - 1);
+  return static_cast<double>(std::ldexp(std::abs(actual - exact), Limits::digits - 1 - exponent));
+}
+
+template <class T, class Exact>
+class Sweep {
+ public:
+  void Add(const std::vector<T>& arguments) {
+    const Tensor x = Tensor::From<T>({static_cast<int64_t>(arguments.size())}, arguments);
+    std::vector<std::array<Tensor, 11>> results;
+    for (const InstructionSet set : platform::SupportedInstructionSets()) {
+      results.push_back(probe::kernel::Approximations(KernelContext({.instruction_set = set}))(x));
+    }
+    for (size_t function = 0; function < worst_.size(); ++function) {
+      for (size_t index = 0; index < arguments.size(); ++index) {
+        const Exact exact = kFunctions<Exact>[function].exact(arguments[index]);
+        for (const auto& result : results) {
+          const double error = ErrorInUlp(static_cast<const T*>(result[function].data())[index], exact);
+          if (error > worst_[function].first) worst_[function] = {error, arguments[index]};
+        }
+      }
+    }
+  }
+
+  void ExpectWithinBound() const {
+    for (size_t function = 0; function < worst_.size(); ++function) {
+      const auto [error, at] = worst_[function];
+      EXPECT_LE(error, 4) << kFunctions<Exact>[function].name << " at " << std::hexfloat << at;
+      std::cout << kFunctions<Exact>[function].name << ": " << error << " ULP\n";
+    }
+  }
+
+ private:
+  std::array<std::pair<double, T>, 7> worst_{};
+};
+
+TEST(Accuracy, Float32IsWithinFourUlp) {
+  const uint64_t stride = Exhaustive() ? 31 : 8191;
+  Sweep<float, double> sweep;
+  std::vector<float> batch = {0.F, -0.F, INFINITY, -INFINITY, NAN, 1, -1, 88.72283F, 88.72284F, -103.9F};
+  for (uint64_t bits = 0; bits <= UINT32_MAX; bits += stride) {
+    batch.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+    if (batch.size() == 1 << 16 || bits + stride > UINT32_MAX) sweep.Add(std::exchange(batch, {}));
+  }
+  sweep.ExpectWithinBound();
+}
+
+TEST(Accuracy, Float64IsWithinFourUlp) {
+  Sweep<double, long double> sweep;
+  sweep.Add({0., -0., INFINITY, -INFINITY, NAN, 1, -1, 709.782712893384, 709.7827128933841, -745.1, 5e-324});
+  std::mt19937_64 random(0);
+  for (int round = 0; round < (Exhaustive() ? 200 : 3); ++round) {
+    std::vector<double> batch;
+    for (int index = 0; index < 10'000; ++index) {
+      batch.push_back(std::bit_cast<double>(random()));
+      for (const double range : {2, 40, 750})
+        batch.push_back(std::uniform_real_distribution(-range, range)(random));
+    }
+    sweep.Add(batch);
+  }
+  sweep.ExpectWithinBound();
+}
+
+}  // namespace
+}  // namespace opweave::testing

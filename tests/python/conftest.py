@@ -1,0 +1,23 @@
+import os
+
+import hypothesis
+import pytest
+
+# Before opweave is imported, so that no test sees the user's own tuning cache.
+os.environ["OPWEAVE_TUNING_CACHE"] = "off"
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and returns its status, output and error output."""
+    from opweave.cli import main
+
+    def run(*words):
+        status = main([str(word) for word in words])
+        captured = capsys.readouterr()
+        return status, captured.out, captured.err
+
+    return run

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+ROOT = Path(__file__).parents[2]
+FUSED = "yaourt.ortops.fused_kernel.cuda"
+OLD_FUSED = "onnx_extended.ortops.optim.cuda"
+
+
+def parse_model(graph, opset=21):
+    """A model from ONNX's text syntax."""
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> model {graph}')
+    model.opset_import.extend(onnx.helper.make_opsetid(domain, 1) for domain in (FUSED, OLD_FUSED))
+    return model
+
+
+def assert_same(actual, expected):
+    """The same type, shape and bits, except that any NaN matches any other."""
+    expected = np.asarray(expected)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if "float" in actual.dtype.name:
+        with np.errstate(invalid="ignore"):
+            actual, expected = (np.where(np.isnan(x), np.nan, x.astype(np.float64)).view(np.int64) for x in (actual, expected))
+    np.testing.assert_array_equal(actual, expected)

@@ -1,0 +1,59 @@
+import shutil
+import subprocess
+import sys
+
+import onnx
+import pytest
+
+from helpers import FUSED, ROOT, parse_model
+
+
+def run(*words, **options):
+    result = subprocess.run([str(word) for word in words], capture_output=True, text=True, check=False, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    ignored = shutil.ignore_patterns(".*", "build", "build-*", "*.so", "__pycache__")
+    return shutil.copytree(ROOT, tmp_path / "a checkout", ignore=ignored)
+
+
+def test_a_program_builds_against_the_installed_package(tmp_path):
+    run("cmake", "--install", ROOT / "build", "--prefix", tmp_path / "prefix")
+    run("cmake", "-S", ROOT / "examples/cpp", "-B", tmp_path / "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    run("cmake", "--build", tmp_path / "build")
+    onnx.save(parse_model(f"(float[4] x) => (float[4] y) {{ y = {FUSED}.NegXplus1(x) }}"), tmp_path / "m.onnx")
+    assert run(tmp_path / "build/example", tmp_path / "m.onnx") == "0 0 1 2 3 2 0 -1 \n"
+
+
+def test_cmake_configures_from_the_committed_sources_without_python(checkout):
+    output = run("cmake", "-B", "build", "-GNinja", "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON", cwd=checkout)
+    assert "building from the committed generated/" in output
+
+
+def test_one_new_spec_is_all_that_the_build_needs(checkout):
+    run("cmake", "-B", "build", "-GNinja", f"-DPython_EXECUTABLE={sys.executable}", cwd=checkout)
+    shutil.copy(ROOT / "examples/soft_cap.yaml", checkout / "specs")
+    run("cmake", "--build", "build", "--target", "build.ninja", cwd=checkout)
+    assert "kernels/custom.cc" in (checkout / "build/compile_commands.json").read_text()
+    assert "&SoftCap::Row()" in (checkout / "generated/opweave/kernels.cc").read_text()
+
+
+def test_the_module_exports_only_its_entry_point():
+    from opweave import _native
+
+    symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", _native.__file__).split()
+    assert symbols == ["PyInit__native"]
+
+
+@pytest.mark.exhaustive
+def test_pip_installs_a_working_package_with_a_new_operator(checkout, tmp_path):
+    shutil.copy(ROOT / "examples/soft_cap.yaml", checkout / "specs")
+    run(sys.executable, "-m", "venv", tmp_path / "env")
+    run(tmp_path / "env/bin/pip", "install", checkout)
+    shutil.rmtree(checkout)
+    call = "import numpy, opweave; print(opweave.ops.SoftCap(numpy.float32([1000]), limit=5))"
+    assert run(tmp_path / "env/bin/python", "-c", call) == "[5.]\n"
+    assert "checked" in run(tmp_path / "env/bin/opweave", "check", ROOT / "tests/specs")

@@ -1,0 +1,122 @@
+import codecs
+import re
+
+import pytest
+
+from helpers import ROOT
+
+SOFT_CAP = (ROOT / "examples/soft_cap.yaml").read_text()
+FORMULA = "y = limit * tanh(x / limit)"
+
+
+@pytest.fixture
+def check(cli, tmp_path, monkeypatch):
+    """Checks a spec, and returns its messages without the file's name."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(text):
+        (tmp_path / "op.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        status, _, errors = cli("check", "op.yaml")
+        assert status == ("error" in errors)
+        return [line.removeprefix("op.yaml:") for line in errors.splitlines()]
+
+    return run
+
+
+def test_the_example_and_the_built_in_specs_are_clean(cli):
+    status, _, errors = cli("check", ROOT / "specs", ROOT / "examples/soft_cap.yaml")
+    assert (status, errors) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("tanh(", "tanhh(", "10:22: error: unknown function 'tanhh'; did you mean 'tanh'?"),
+        ("/ limit", "/ limt", "10:31: error: unknown name 'limt'; did you mean 'limit'?"),
+        ("compute:", "compte:", "10:1: error: unknown key 'compte'; did you mean 'compute'?"),
+        ("default:", "defualt:", "9:24: error: unknown key 'defualt'; did you mean 'default'?"),
+        ("since: 1", "since: 1\nsince: 2", "4:1: error: repeated key 'since'; remove it or the one on line 3"),
+        ("since: 1", "since: one", "3:8: error: 'since' must be a whole number, not 'one'"),
+        ("domain: com.example\n", "", "1:1: error: a spec needs the key 'domain'"),
+        ("SoftCap", "Soft Cap", "1:7: error: 'Soft Cap' is not a valid name; start with a letter"),
+        ("SoftCap", "Tensor", "1:7: error: 'Tensor' cannot be the name of a C++ class"),
+        ("[float32,", "[float,", "5:13: error: unknown type 'float'; did you mean 'float32'?"),
+        ("[float32,", "[Float32,", "5:13: error: unknown type 'Float32'; did you mean 'float32'?"),
+        ("[float32,", "[complex64,", "5:13: error: type 'complex64' is not supported yet"),
+        ("{x: T}", "{x: t}", "6:13: error: unknown type 't'; did you mean 'T'?"),
+        ("{y: T}", "{y: bool}", "10:14: error: output y must be bool, not T; compare it"),
+        ("[float32,", "[int8,", "10:31: error: the float attribute limit cannot become T, which can be int8"),
+        ("30.0", "wide", "9:33: error: limit must be a number in the range of float32, not 'wide'"),
+        ("type: float,", "type: flaot,", "9:17: error: unknown 'type' value 'flaot'; did you mean 'float'?"),
+        (FORMULA, "y = x & limit", "10:14: error: '&' does not take T, which can be float32"),
+        (FORMULA, "y = x * (x > limit)", "10:14: error: '*' cannot mix T and bool; turn the bool into a number"),
+        (FORMULA, "y = where(x, x, limit)", "10:14: error: the condition must be bool, not T"),
+        (FORMULA, "y = tanh(x, limit)", "10:14: error: tanh takes 1 argument, not 2"),
+        (FORMULA, "y = limit", "10:14: error: output y depends on no input"),
+        (FORMULA, "z = x", "10:10: error: the formula never assigns the output y; it assigns z"),
+        (FORMULA, "x = 1; y = x", "10:10: error: x is an input or an attribute"),
+        (FORMULA, "y = (x", "10:14: error: cannot parse the formula: '(' was never closed"),
+        (FORMULA, "y = x.real", "10:14: error: 'x.real' is not allowed"),
+        (FORMULA, "y = SoftCap(x)", "10:14: error: specs cannot be recursive: SoftCap calls SoftCap"),
+        (FORMULA, "y = AddMul(x, x, x, transposeMiddle=1)", "10:14: error: a formula cannot call AddMul"),
+        (FORMULA, "y = BitwiseNot(x)", "10:14: error: BitwiseNot does not take float32"),
+        (FORMULA, "{float32: y = x}", "10:1: error: there is no formula for float16, bfloat16"),
+        (FORMULA, "y = " + "-" * 150 + "x", "10:115: error: the expression is nested over 100 deep"),
+        ("[0, 30]", "[0, 31]", "12:47: error: the example contradicts the formula, which gives y[1] = 30, not 31"),
+        ("[0, 30]", "[0]", "12:43: error: the formula gives y the shape [2], not [1]"),
+        ("[0, 1000]", "[0, many]", "12:22: error: 'many' is not a value of type float32"),
+        ("[0, 1000]", "[0, [1]]", "12:22: error: this row has shape [1], but the first has []"),
+        ("{x: [0", "{X: [0", "12:15: error: unknown input 'X'; did you mean 'x'?"),
+        ("  limit:", "\tlimit:", "9:1: error: invalid YAML"),
+        ("since: 1", "tuning: {parameters: {task_bytes: {default: 9, min: 64}}}", "3:35: error: the default of"),
+        ("{x: T}", "{x: T, lambda: T}", "6:16: error: 'lambda' is a keyword"),
+    ],
+)
+def test_a_mistake_gives_a_located_message(check, old, new, message):
+    lines = check(SOFT_CAP.replace(old, new, 1))
+    assert lines[0].startswith(message)
+    assert [line for line in lines[1:] if not line.startswith("12:")] == []
+
+
+def test_every_mistake_is_reported_at_once(check):
+    text = SOFT_CAP.replace("doc: Sq", "docs: Sq").replace("bfloat16", "bflaot16").replace("since: 1", "since: 0")
+    text = text.replace(FORMULA, "|  # y\n  é = tanhh(z) + x\n\n  y = é * lmit + (x | x)").replace("{y: [", "{w: [")
+    places = [line.split(": ")[0] for line in check(text)]
+    assert places == ["3:8", "4:1", "5:31", "11:7", "11:13", "13:11", "13:19", "15:40"]
+
+
+@pytest.mark.parametrize("style", ['"y = 2 *\n  tanhh(x)"', "'y =  tanhh(x)'", ">-\n    y = 2 *\n    tanhh(x)"])
+def test_a_column_points_into_any_style_of_string(check, style):
+    text = SOFT_CAP.replace(FORMULA, style)
+    line, column = map(int, check(text)[0].split(":")[:2])
+    assert text.splitlines()[line - 1][column - 1 :].startswith("tanhh")
+
+
+def test_an_unused_attribute_is_a_warning(check):
+    assert check(SOFT_CAP.replace(FORMULA, "y = min(x, 30)")) == ["9:3: warning: the formula never uses limit"]
+
+
+@pytest.mark.parametrize(("written", "agrees"), [("0.9996298", True), ("0.9996", True), ("0.9997", False), ("1", False)])
+def test_an_example_is_held_to_the_digits_that_it_gives(check, written, agrees):
+    assert (check(SOFT_CAP.replace("[0, 1000]", "1").replace("[0, 30]", written)) == []) == agrees
+
+
+@pytest.mark.parametrize("text", [b"", b"[1]", b"a: &a [*a]", b"\x00\x01", "name: é".encode("latin-1"), "a: 1".encode("utf-16"), b"[" * 5000])
+def test_a_file_that_is_no_spec_gets_a_located_message(check, text):
+    assert re.match(r"\d+:\d+: error: ", check(text)[0])
+
+
+def test_an_alias_bomb_is_refused(check):
+    levels = [f"k{level}: &k{level} [{', '.join([f'*k{level - 1}'] * 9)}]" for level in range(1, 12)]
+    assert "over 200000 values" in check("\n".join(["k0: &k0 1", *levels]))[0]
+
+
+def test_a_windows_file_reports_the_same_places(check):
+    broken = SOFT_CAP.replace("tanh(", "tanhh(").replace("SoftCap", "7")
+    assert check(codecs.BOM_UTF8 + broken.replace("\n", "\r\n").encode()) == check(broken)
+
+
+def test_two_specs_cannot_share_a_name_and_an_opset(cli, tmp_path):
+    for name in ("a.yaml", "b.yaml"):
+        (tmp_path / name).write_text(SOFT_CAP)
+    assert f"b.yaml:1:7: error: SoftCap is already defined in {tmp_path}/a.yaml" in cli("check", tmp_path)[2]

@@ -1,0 +1,216 @@
+// The primitives of a formula for one element at a time, written with the standard library alone. Generated
+// tests compile each formula over these, and so share no arithmetic with the kernels.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "support/operator_checks.h"
+
+#define OPWEAVE_FORMULA
+
+namespace opweave::reference {
+
+using runtime::AttributeValue;
+using runtime::Bfloat16;
+using runtime::Float16;
+using Wide = __int128;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+template <class T>
+struct Value {
+  template <class S>
+  explicit Value(S scalar) : value(static_cast<T>(scalar)) {}
+
+  T value;
+  std::optional<uint16_t> half_bits;  ///< Of a 16-bit float that has only been moved.
+};
+
+template <class V>
+concept IsValue = requires(V v) {
+  v.half_bits;
+};
+
+/// Whichever of two operand types is a Value.
+template <class A, class B>
+using Common = std::conditional_t<IsValue<A>, A, B>;
+
+/// A bool that `~` negates.
+struct Truth {
+  Truth(bool truth) : value(truth) {}
+
+  friend Truth operator&(Truth a, Truth b) { return a.value && b.value; }
+  friend Truth operator|(Truth a, Truth b) { return a.value || b.value; }
+  friend Truth operator^(Truth a, Truth b) { return a.value != b.value; }
+  friend Truth operator~(Truth a) { return !a.value; }
+  friend Truth operator!=(Truth a, Truth b) { return a.value != b.value; }
+  friend Truth operator==(Truth a, Truth b) { return a.value == b.value; }
+
+  bool value;
+};
+
+/// An integer is widened so that nothing overflows before the result is wrapped.
+template <class T>
+auto Exact(const Value<T>& x) {
+  if constexpr (std::integral<T>) {
+    return Wide{x.value};
+  } else {
+    return x.value;
+  }
+}
+
+template <class N>
+N Quotient(N a, N b) {
+  if constexpr (std::floating_point<N>) return a / b;
+  return b == 0 ? 0 : a / b;
+}
+
+template <class N>
+N Product(N a, N b) {
+  if constexpr (std::floating_point<N>) {
+    return a * b;
+  } else {
+    return static_cast<unsigned __int128>(a) * static_cast<unsigned __int128>(b);
+  }
+}
+
+inline Wide ShiftedLeft(Wide x, Wide count) {
+  return count < 0 || count > 63 ? 0 : Product(x, Wide{1} << count);
+}
+inline Wide ShiftedRight(Wide x, Wide count) { return x >> (count < 0 || count > 64 ? 64 : count); }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are an operator and a type.
+#define OPWEAVE_REFERENCE_OPERATOR(op, Result, expression)                             \
+  template <class A, class B>                                                          \
+  requires(IsValue<A> || IsValue<B>) auto operator op(const A& left, const B& right) { \
+    using V = Common<A, B>;                                                            \
+    const auto a = Exact(V(left));                                                     \
+    const auto b = Exact(V(right));                                                    \
+    return Result(expression);                                                         \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format off
+OPWEAVE_REFERENCE_OPERATOR(+, V, a + b)
+OPWEAVE_REFERENCE_OPERATOR(-, V, a - b)
+OPWEAVE_REFERENCE_OPERATOR(*, V, Product(a, b))
+OPWEAVE_REFERENCE_OPERATOR(/, V, Quotient(a, b))
+OPWEAVE_REFERENCE_OPERATOR(&, V, a & b)
+OPWEAVE_REFERENCE_OPERATOR(|, V, a | b)
+OPWEAVE_REFERENCE_OPERATOR(^, V, a ^ b)
+OPWEAVE_REFERENCE_OPERATOR(<<, V, ShiftedLeft(a, b))
+OPWEAVE_REFERENCE_OPERATOR(>>, V, ShiftedRight(a, b))
+OPWEAVE_REFERENCE_OPERATOR(==, Truth, a == b)
+OPWEAVE_REFERENCE_OPERATOR(!=, Truth, a != b)
+OPWEAVE_REFERENCE_OPERATOR(<, Truth, a < b)
+OPWEAVE_REFERENCE_OPERATOR(<=, Truth, a <= b)
+OPWEAVE_REFERENCE_OPERATOR(>, Truth, a > b)
+OPWEAVE_REFERENCE_OPERATOR(>=, Truth, a >= b)
+
+template <IsValue V> V operator-(V x) { return V(-Exact(x)); }
+template <IsValue V> V operator~(V x) { return V(~Exact(x)); }
+template <class V> V Where(Truth condition, V yes, V no) { return condition.value ? yes : no; }
+template <class V> Truth Isnan(V x) { return x != x; }
+template <class V> Truth Isinf(V x) { return std::isinf(x.value); }
+template <class V> V Min(V a, V b) { return V(Where(Isnan(a) | (a < b), a, b).value); }
+template <class V> V Max(V a, V b) { return V(Where(Isnan(a) | (a > b), a, b).value); }
+template <class V> V Abs(V x) { return std::signbit(x.value) ? -x : V(x.value); }
+template <class V> V Sqrt(V x) { return V(std::sqrt(x.value)); }
+template <class V> V Floor(V x) { return V(std::floor(x.value)); }
+template <class V> V Ceil(V x) { return V(std::ceil(x.value)); }
+template <class V> V Round(V x) { return V(std::nearbyint(x.value)); }
+// clang-format on
+
+template <class T>
+Value<T> FloorDivide(Value<T> a, Value<T> b) {
+  const Wide quotient = Quotient(Exact(a), Exact(b));
+  const bool above = b.value != 0 && (Exact(a) - quotient * Exact(b)) * (b.value > 0 ? 1 : -1) < 0;
+  return Value<T>(quotient - (above ? 1 : 0));
+}
+
+template <class T>
+Value<T> Remainder(Value<T> a, Value<T> b) {
+  if constexpr (std::integral<T>) {
+    return b.value == 0 ? b : a - FloorDivide(a, b) * b;
+  } else {
+    const T rest = std::fmod(a.value, b.value);
+    return Value<T>(rest != 0 && std::signbit(rest) != std::signbit(b.value) ? rest + b.value
+                                                                             : std::copysign(rest, b.value));
+  }
+}
+
+/// The true value, rounded and then moved as far as the running test allows a kernel to be off.
+template <class T>
+Value<T> Approximation(long double exact) {
+  auto value = static_cast<T>(exact);
+  const int direction = testing::NextErrorDirection();
+  // Three steps from the rounded value stay within 4 ULP of the true one.
+  for (int step = 0; step < 3 && direction != 0 && value != 0 && std::isfinite(value); ++step) {
+    value = std::nextafter(value, static_cast<T>(direction * kInfinity));
+  }
+  return Value<T>(value);
+}
+
+// clang-format off
+template <class T> auto Exp(Value<T> x) { return Approximation<T>(expl(x.value)); }
+template <class T> auto Expm1(Value<T> x) { return Approximation<T>(expm1l(x.value)); }
+template <class T> auto Log(Value<T> x) { return Approximation<T>(logl(x.value)); }
+template <class T> auto Log1p(Value<T> x) { return Approximation<T>(log1pl(x.value)); }
+template <class T> auto Tanh(Value<T> x) { return Approximation<T>(tanhl(x.value)); }
+template <class T> auto Sigmoid(Value<T> x) { return Approximation<T>(1 / (1 + expl(-x.value))); }
+template <class T> auto Erf(Value<T> x) { return Approximation<T>(erfl(x.value)); }
+template <class T> auto Erfc(Value<T> x) { return Approximation<T>(erfcl(x.value)); }
+template <class T> auto Sin(Value<T> x) { return Approximation<T>(sinl(x.value)); }
+template <class T> auto Cos(Value<T> x) { return Approximation<T>(cosl(x.value)); }
+template <class T> auto Pow(Value<T> x, Value<T> y) { return Approximation<T>(powl(x.value, y.value)); }
+
+template <class... V> auto Several(V... values) { return std::tuple(values...); }
+template <class... T> struct Inputs {};
+template <class... T> struct Outputs {};
+// clang-format on
+
+template <class T>
+auto Load(const void* element) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return Truth(*static_cast<const uint8_t*>(element) != 0);
+  } else if constexpr (runtime::kIsHalf<T>) {
+    Value<float> widened(static_cast<const T*>(element)->ToFloat());
+    widened.half_bits = static_cast<const T*>(element)->bits;
+    return widened;
+  } else {
+    return Value<T>(*static_cast<const T*>(element));
+  }
+}
+
+template <class T, class V>
+void Store(const V& result, void* element) {
+  if constexpr (runtime::kIsHalf<T>) {
+    *static_cast<T*>(element) = result.half_bits ? T{*result.half_bits} : T::From(result.value);
+  } else {
+    *static_cast<T*>(element) = result.value;
+  }
+}
+
+template <class Formula, class... In, class... Out>
+constexpr testing::EvaluateElement MakeEvaluate(Inputs<In...> /*inputs*/, Outputs<Out...> /*outputs*/) {
+  return [](const AttributeValue* attributes, void* const* elements) {
+    Formula formula{};
+    if constexpr (requires { Formula::From(attributes); }) formula = Formula::From(attributes);
+    const auto next = [&elements] { return *elements++; };
+    const std::tuple arguments{Load<In>(next())...};
+    std::apply([&](const auto&... results) { (Store<Out>(results, next()), ...); },
+               std::tuple(std::apply(formula, arguments)));
+  };
+}
+
+template <class Formula, class In, class Out>
+inline constexpr testing::EvaluateElement kEvaluate = MakeEvaluate<Formula>(In{}, Out{});
+
+}  // namespace opweave::reference
