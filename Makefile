@@ -4,9 +4,10 @@ BIN := .venv/bin
 CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DOPWEAVE_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 # The sanitizers and clang-tidy see all handwritten code, and these families of the generated tests.
-SAMPLE := logical
+SAMPLE := movement
+ON_HOST = -DOPWEAVE_TESTED_FAMILIES=$(SAMPLE) -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
 
-.PHONY: run test test-all build bench format lint tidy test-cpp test-python sanitize configure packages clean
+.PHONY: run test test-all test-arm test-gpu build bench format lint tidy test-cpp test-python sanitize configure packages clean
 .NOTPARALLEL:
 
 run: build
@@ -17,10 +18,21 @@ run: build
 test: lint test-cpp test-python sanitize tidy
 
 test-all: SAMPLE :=
-test-all: test
+test-all: test test-arm
 	OPWEAVE_EXHAUSTIVE=1 $(CTEST) build
-	scripts/install_packages.sh g++-aarch64-linux-gnu qemu-user
 	$(BIN)/pytest -m exhaustive
+
+test-arm: packages
+	scripts/install_packages.sh g++-aarch64-linux-gnu qemu-user
+	cmake -S tests/arm -B build-arm -G Ninja -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
+	cmake --build build-arm
+	qemu-aarch64 build-arm/neon_check
+
+# Needs only nvcc and CMake. Without a GPU it says so and fails with status 77.
+test-gpu:
+	cmake -S tests/cuda -B build-gpu --log-level=NOTICE
+	cmake --build build-gpu --parallel $(shell nproc)
+	build-gpu/gpu_check
 
 build: configure
 	cmake --build build --target _native
@@ -29,6 +41,7 @@ bench: build
 	$(BIN)/pip install --quiet torch
 	cmake --build build --target operator_benchmark tuning_benchmark
 	$(BIN)/opweave bench --json build/bench.json
+	$(BIN)/opweave bench --llama --json build/bench-llama.json
 	build/bench/operator_benchmark --benchmark_filter=SmallCall
 	build/bench/tuning_benchmark
 
@@ -41,10 +54,10 @@ test-python: build
 
 sanitize: .venv/installed
 	$(CONFIGURE) -B build-asan -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DOPWEAVE_SANITIZE=address,undefined \
-	  -DOPWEAVE_TESTED_FAMILIES=$(SAMPLE)
+	  $(ON_HOST)
 	cmake --build build-asan
 	$(CTEST) build-asan
-	$(CONFIGURE) -B build-tsan -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DOPWEAVE_SANITIZE=thread
+	$(CONFIGURE) -B build-tsan -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF
 	cmake --build build-tsan --target concurrency_test
 	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex concurrency
 
@@ -58,7 +71,7 @@ lint: .venv/installed
 
 tidy: .venv/installed
 	$(CONFIGURE) -B build-tidy -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 -DOPWEAVE_PYTHON=ON \
-	  -DOPWEAVE_TESTED_FAMILIES=$(SAMPLE)
+	  $(ON_HOST)
 	cmake --build build-tidy --target runtime/opweave/model/wire.pb.h
 	$(BIN)/python scripts/clang_tidy.py build-tidy $(SAMPLE)
 

@@ -1,7 +1,7 @@
 #include "operator_benchmark.h"
 
-#include "dense_call.h"
 #include "opweave/base/sample_data.h"
+#include "opweave/call/sample_call.h"
 #include "opweave/opweave.h"
 
 namespace opweave::bench {
@@ -28,7 +28,7 @@ BENCHMARK_CAPTURE(SmallCall, row, Shape{8});
 void Dense(benchmark::State& state, const OperatorRow& row, size_t variant) {
   const KernelContext context;
   const auto bound = BindOperator(row, context);
-  const DenseCall call(row, row.variants[variant], state.range(0));
+  const SampleCall call(row, row.variants[variant], state.range(0));
   for ([[maybe_unused]] const auto iteration : state) call.Run(bound);
   state.SetBytesProcessed(state.iterations() * call.bytes());
 }

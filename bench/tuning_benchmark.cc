@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <limits>
 
-#include "dense_call.h"
+#include "opweave/call/sample_call.h"
 #include "opweave/dispatch/operator_tuning.h"
 #include "opweave/opweave.h"
 
@@ -20,14 +20,14 @@ using Clock = std::chrono::steady_clock;
 enum Way { kSerial, kParallel, kDefault, kDefaultAgain, kTuned, kWayCount };
 using Times = std::array<double, kWayCount>;
 
-double Microseconds(const DenseCall& call, const ElementwiseOperator& bound, int calls) {
+double Microseconds(const SampleCall& call, const BoundOperator& bound, int calls) {
   const auto start = Clock::now();
   for (int index = 0; index < calls; ++index) call.Run(bound);
   return std::chrono::duration<double, std::micro>(Clock::now() - start).count() / calls;
 }
 
 /// Each way's time, taken as its median share of a round, so that the machine's slow spells cancel.
-Times Measure(const DenseCall& call, const std::vector<ElementwiseOperator>& ways) {
+Times Measure(const SampleCall& call, const std::vector<BoundOperator>& ways) {
   const double estimate =
       std::min(Microseconds(call, ways[kDefault], 1), Microseconds(call, ways[kDefault], 1));
   const int calls = std::max(1, static_cast<int>(300 / estimate));
@@ -64,21 +64,21 @@ void Compare(const OperatorRow& row, ElementType type, Worst& worst) {
   const KernelTuningKey key = TuningKeyOf(row, context.instruction_set(), type);
   const CalibrationBatchReport report = CalibrateRegisteredKernels(
       {.kernels = {key.kernel}, .implementations = {key.implementation}, .element_types = {type}});
-  std::array<ElementwiseTuning, kWayCount> values;
-  values.fill(row.tuning->defaults);
+  std::array<CpuTuning, kWayCount> values;
+  values.fill(row.tuning->cpu.defaults);
   values[kSerial].parallel_min_bytes = std::numeric_limits<int64_t>::max();
   values[kParallel].parallel_min_bytes = 0;
-  values[kTuned] = TypedTuning(report.calibrated.at(0));
-  std::vector<ElementwiseOperator> ways;
+  values[kTuned] = TypedTuning<CpuTuning>(report.calibrated.at(0));
+  std::vector<BoundOperator> ways;
   ways.reserve(kWayCount);
-  for (const ElementwiseTuning& tuning : values) {
+  for (const CpuTuning& tuning : values) {
     ways.emplace_back(row, context.instruction_set(), &context.executor(),
                       std::vector(row.variants.size(), tuning));
   }
   const auto* variant = std::find_if(row.variants.begin(), row.variants.end(),
                                      [&](const VariantRow& item) { return item.main_type == type; });
   for (int64_t elements = 1 << 10; elements <= 1 << 24; elements *= 2) {
-    const Times times = Measure(DenseCall(row, *variant, elements), ways);
+    const Times times = Measure(SampleCall(row, *variant, elements), ways);
     const double over_best = times[kTuned] / std::min(times[kSerial], times[kParallel]);
     const double over_default = times[kTuned] / times[kDefault];
     worst = {std::max(worst.over_best, over_best), std::max(worst.over_default, over_default),

@@ -12,3 +12,21 @@ if(NOT TARGET protobuf::libprotobuf-lite)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/opweave-targets.cmake)
+set(opweave_core_FOUND TRUE)
+set(opweave_kernels_FOUND TRUE)
+
+# The optional component is there if it was built and the toolkit is at hand.
+if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/opweave-cuda-targets.cmake)
+  find_package(CUDAToolkit 12 QUIET)
+  if(CUDAToolkit_FOUND)
+    include(${CMAKE_CURRENT_LIST_DIR}/opweave-cuda-targets.cmake)
+    set(opweave_cuda_FOUND TRUE)
+  endif()
+endif()
+
+foreach(component IN LISTS opweave_FIND_COMPONENTS)
+  if(opweave_FIND_REQUIRED_${component} AND NOT opweave_${component}_FOUND)
+    set(opweave_FOUND FALSE)
+    set(opweave_NOT_FOUND_MESSAGE "the component '${component}' was not built, or its toolkit is missing")
+  endif()
+endforeach()

@@ -1,6 +1,4 @@
-# The lowest layer depends on no library.
-file(GLOB base_sources CONFIGURE_DEPENDS opweave/base/*.cc opweave/elementwise/*.cc)
-add_library(opweave_base STATIC ${base_sources})
+add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES})
 target_include_directories(opweave_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_features(opweave_base PUBLIC cxx_std_20)
 set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON)

@@ -5,12 +5,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-_LOWEST = {"base", "elementwise"}
+_LOWEST = {"base", "elementwise", "templates", "call"}
 # For each folder of runtime/opweave, the other folders and the libraries that it may include.
 _ALLOWED = {
     "base": set(),
     "elementwise": {"base"},
-    "simd": {"base", "hwy"},
+    "templates": {"base"},
+    "call": _LOWEST,
+    "simd": {"base", "templates", "hwy"},
     "platform": {"base", "cpuinfo.h", "hwy"},
     "tuning": {"base", "platform", "nlohmann"},
     "dispatch": {*_LOWEST, "platform", "tuning"},

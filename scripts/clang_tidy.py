@@ -16,16 +16,29 @@ _ROOT = Path(__file__).resolve().parent.parent
 
 
 def _is_wanted(file: Path, build: Path, families: list[str]) -> bool:
-    if "nanobind" in str(file) or "_deps" in file.parts or file.name.endswith(".pb.cc") or file.suffix == ".cu":
+    if "nanobind" in str(file) or "_deps" in file.parts or file.name.endswith(".pb.cc"):
         return False
-    is_generated = file.is_relative_to(_ROOT / "generated") or (file.is_relative_to(build) and "Unity" not in file.parts)
+    is_generated = file.is_relative_to(_ROOT / "generated") or (
+        file.is_relative_to(build) and "Unity" not in file.parts
+    )
     return not is_generated or not families or file.stem in ("kernels", "probes", *families)
 
 
 def _tidy(file: Path, build: Path) -> str:
     ours = f"^{re.escape(str(_ROOT))}/(bench|bindings|cuda|generated|runtime|tests)/"
-    command = ["clang-tidy", "--quiet", f"-p={build}", f"--config-file={_ROOT / '.clang-tidy'}", f"--header-filter={ours}"]
-    result = subprocess.run([*command, "--extra-arg=-Wno-unknown-warning-option", str(file)], capture_output=True, text=True, check=False)
+    command = [
+        "clang-tidy",
+        "--quiet",
+        f"-p={build}",
+        f"--config-file={_ROOT / '.clang-tidy'}",
+        f"--header-filter={ours}",
+    ]
+    result = subprocess.run(
+        [*command, "--extra-arg=-Wno-unknown-warning-option", str(file)],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     return result.stdout + result.stderr if result.returncode else ""
 
 

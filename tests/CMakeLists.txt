@@ -1,7 +1,8 @@
-add_library(opweave_test_support STATIC support/operator_cases.cc support/operator_checks.cc support/test_tensors.cc)
+add_library(opweave_test_support STATIC ${OPWEAVE_REFERENCE_SOURCES} support/operator_checks.cc)
 target_include_directories(opweave_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(opweave_test_support PUBLIC opweave::core GTest::gmock)
 
+target_compile_options(opweave_test_support PRIVATE -O1)
 set_target_properties(opweave_test_support PROPERTIES UNITY_BUILD ON)
 
 # Tests spend their time in the library, so they are built for a short build: unoptimised, and in batches.
@@ -43,6 +44,8 @@ opweave_generate(probe SPECS ${CMAKE_CURRENT_SOURCE_DIR}/specs OUTPUT ${probes}/
 opweave_add_kernels(probe_kernels probe ${probes}/library)
 opweave_add_test(primitives_test SOURCES ${probes}/tests/probes_test.cc primitives/accuracy_test.cc
                  LIBRARIES probe_kernels)
+
+include(cuda/tests.cmake)
 
 add_executable(example ${PROJECT_SOURCE_DIR}/examples/cpp/main.cc)
 target_link_libraries(example PRIVATE opweave::kernels)

@@ -10,6 +10,10 @@ set_target_properties(_native PROPERTIES UNITY_BUILD ON)
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(_native PRIVATE opweave::kernels hwy::hwy Python::NumPy)
+target_compile_definitions(_native PRIVATE OPWEAVE_WITH_CUDA=$<TARGET_EXISTS:opweave_cuda>)
+if(TARGET opweave_cuda)
+  target_link_libraries(_native PRIVATE opweave::cuda)
+endif()
 # Only the entry point is exported, so that nothing clashes with another module's copy of a library.
 target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 

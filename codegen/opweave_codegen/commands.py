@@ -62,7 +62,7 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
 def generate(arguments: argparse.Namespace) -> int:
     if not arguments.specs.is_dir():
         print(
-            f"error: there is no folder {arguments.specs}; run this at the root of a checkout, or pass --specs",
+            f"error: there is no folder {arguments.specs}; run this in a checkout, or pass --specs",
             file=sys.stderr,
         )
         return 1
@@ -81,7 +81,6 @@ def generate(arguments: argparse.Namespace) -> int:
         return 1
     for plan in plans:
         plan.apply()
-    print(
-        f"{counted(len(kernels), 'operator')}: {counted(len(written), 'file')} written, {len(removed)} removed"
-    )
+    changes = f"{counted(len(written), 'file')} written, {len(removed)} removed"
+    print(f"{counted(len(kernels), 'operator')}: {changes}")
     return 0

@@ -19,6 +19,8 @@ class Operand:
     name: str
     type: ValueType
     doc: str = ""
+    optional: bool = False
+    host: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Attribute:
     """None if the attribute is required."""
     choices: tuple[str, ...] = ()
     doc: str = ""
+    ignore_case: bool = False
+    codes: tuple[int, ...] = ()
+    other_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Transpose:
 @dataclass(frozen=True)
 class TuningParameter:
     name: str
+    device: str
     default: int
     minimum: int
     maximum: int
@@ -70,7 +76,8 @@ class Example:
     variant: Variant
     attributes: Mapping[str, AttributeSetting]
     """All of them, defaults included."""
-    inputs: tuple[np.ndarray, ...]
+    inputs: tuple[np.ndarray | None, ...]
+    """None for one that is left out."""
     outputs: tuple[np.ndarray, ...]
     """Floats are kept as written, in float64."""
     tolerances: tuple[np.ndarray, ...]
@@ -96,8 +103,11 @@ class Signature:
 
     @property
     def main_variable(self) -> ValueType:
-        """The first type that has a choice of elements; failing that, the first that is not bool."""
-        return min(self.value_types, key=lambda type_: (len(type_.elements) == 1, type_.name == "bool"))
+        """The first type that has a choice of elements; failing that, the first but bool and int64."""
+        return min(
+            self.value_types,
+            key=lambda type_: (len(type_.elements) == 1, type_.name == "bool", type_.name == "int64"),
+        )
 
     @property
     def variants(self) -> list[Variant]:
@@ -119,6 +129,9 @@ class Operator:
     location: Location
     signature: Signature
     formulas: tuple[Formula, ...]
+    template: str | None
+    """The handwritten template of an operator that has no formula."""
+    cuda: bool
     broadcast: str
     transpose: Transpose | None
     max_ulp: float | None
@@ -127,6 +140,9 @@ class Operator:
 
     def formula_for(self, variant: Variant) -> Formula:
         return next(formula for formula in self.formulas if variant.main_type in formula.main_types)
+
+    def runs_on_cuda(self, variant: Variant) -> bool:
+        return self.cuda and "string" not in variant.binding.values()
 
     def inputs_behind(self, output: int) -> set[str]:
         """The inputs whose broadcast shape is this output's."""
@@ -140,6 +156,7 @@ class Operator:
         input_types = {operand.type for operand in self.signature.inputs}
         return (
             self.transpose is None
+            and self.template is None
             and all(inputs == behind[0] for inputs in behind)
             and all(operand.type in input_types for operand in outputs)
         )

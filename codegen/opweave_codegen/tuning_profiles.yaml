@@ -1,10 +1,12 @@
 # The shared tuning profiles. A call's size in bytes is its element count times the widths of its operands.
-# A formula that uses exp, tanh or the like inherits compute_bound, and any other memory_bound.
-memory_bound:
-  parallel_min_bytes: {default: 196608, min: 0, max: 9223372036854775807}
-  task_bytes: {default: 524288, min: 64, max: 9223372036854775807}
-  streaming_min_bytes: {default: 67108864, min: 0, max: 9223372036854775807}
+# A formula that uses exp, tanh or the like inherits compute_bound, and any other spec memory_bound.
+memory_bound: &memory_bound
+  parallel_min_bytes: {device: cpu, default: 196608, min: 0, max: &never 9223372036854775807}
+  task_bytes: {device: cpu, default: 524288, min: 64, max: *never}
+  streaming_min_bytes: {device: cpu, default: 67108864, min: 0, max: *never}
+  block_size: {device: cuda, default: 256, min: 32, max: 512}
+  work_per_thread: {device: cuda, default: 1, min: 1, max: 64}
 compute_bound:
-  parallel_min_bytes: {default: 49152, min: 0, max: 9223372036854775807}
-  task_bytes: {default: 262144, min: 64, max: 9223372036854775807}
-  streaming_min_bytes: {default: 67108864, min: 0, max: 9223372036854775807}
+  <<: *memory_bound
+  parallel_min_bytes: {device: cpu, default: 49152, min: 0, max: *never}
+  task_bytes: {device: cpu, default: 262144, min: 64, max: *never}

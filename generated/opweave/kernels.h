@@ -5,6 +5,7 @@
 #include "opweave/kernels/comparison.h"
 #include "opweave/kernels/fused.h"
 #include "opweave/kernels/logical.h"
+#include "opweave/kernels/movement.h"
 
 namespace opweave::kernel {
 

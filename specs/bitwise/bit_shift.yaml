@@ -11,6 +11,7 @@ outputs: {z: T}
 attributes:
   direction: {type: string, choices: [LEFT, RIGHT], doc: LEFT moves bits toward the most significant.}
 compute: z = where(direction == "LEFT", x << y, x >> y)
+cuda: true
 examples:
   - types: {T: uint8}
     attributes: {direction: LEFT}

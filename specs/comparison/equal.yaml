@@ -10,6 +10,7 @@ types_since:
 inputs: {x: T, y: T}
 outputs: {z: bool}
 compute: z = x == y
+cuda: true
 examples:
   - inputs: {x: [1, 2, .nan, 0.0], y: [1, 3, .nan, -0.0]}
     outputs: {z: [true, false, false, true]}

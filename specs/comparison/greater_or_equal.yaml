@@ -7,6 +7,7 @@ types_since: {16: [bfloat16]}
 inputs: {x: T, y: T}
 outputs: {z: bool}
 compute: z = x >= y
+cuda: true
 examples:
   - inputs: {x: [1, 2, 3, .nan], y: 2}
     outputs: {z: [false, true, true, false]}

@@ -7,5 +7,6 @@ types: {T: [floats]}
 inputs: {a: T, b: T, c: T, d: T}
 outputs: {y: T}
 compute: y = a + b + c + d
+cuda: true
 examples:
   - {inputs: {a: [1, 2], b: 10, c: [100, 200], d: 1000}, outputs: {y: [1111, 1212]}}

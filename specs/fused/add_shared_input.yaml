@@ -9,5 +9,6 @@ outputs: {y0: T, y1: T}
 compute: |
   y0 = a + b
   y1 = a + c
+cuda: true
 examples:
   - {inputs: {a: 2, b: [3, 4], c: [10, 20, 30]}, outputs: {y0: [5, 6], y1: [12, 22, 32]}}

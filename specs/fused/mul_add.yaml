@@ -10,6 +10,7 @@ attributes:
   transposeMiddle: {type: bool, default: false, doc: Swaps the two middle axes of a result of rank 4.}
 transpose: {permutation: [0, 2, 1, 3], when: transposeMiddle}
 compute: y = a * b + c
+cuda: true
 examples:
   - {inputs: {a: [0, 1], b: [10, 20], c: 2}, outputs: {y: [2, 22]}}
   - attributes: {transposeMiddle: true}

@@ -7,5 +7,6 @@ types: {T: [floats]}
 inputs: {a: T, b: T, c: T}
 outputs: {y: T}
 compute: y = a * b * c
+cuda: true
 examples:
   - {inputs: {a: [1, 2], b: [3, 4], c: -2}, outputs: {y: [-6, -16]}}

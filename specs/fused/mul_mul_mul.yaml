@@ -7,5 +7,6 @@ types: {T: [floats]}
 inputs: {a: T, b: T, c: T, d: T}
 outputs: {y: T}
 compute: y = a * b * c * d
+cuda: true
 examples:
   - {inputs: {a: [1, 2], b: 3, c: [5, -5], d: 7}, outputs: {y: [105, -210]}}

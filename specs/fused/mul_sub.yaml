@@ -11,6 +11,7 @@ attributes:
 compute: |
   product = a * b
   y = where(negative, c - product, product - c)
+cuda: true
 examples:
   - {inputs: {a: [5, 1], b: [2, 4], c: [3, 10]}, outputs: {y: [7, -6]}}
   - {attributes: {negative: true}, inputs: {a: [5, 1], b: [2, 4], c: [3, 10]}, outputs: {y: [-7, 6]}}

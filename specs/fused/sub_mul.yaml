@@ -9,6 +9,7 @@ outputs: {y: T}
 attributes:
   negative: {type: bool, default: false, doc: Swaps the two sides of the subtraction.}
 compute: y = where(negative, b - a, a - b) * c
+cuda: true
 examples:
   - {inputs: {a: [5, 1], b: [2, 4], c: [3, 10]}, outputs: {y: [9, -30]}}
   - {attributes: {negative: true}, inputs: {a: [5, 1], b: [2, 4], c: [3, 10]}, outputs: {y: [-9, 30]}}

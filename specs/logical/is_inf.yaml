@@ -10,6 +10,7 @@ attributes:
   detect_positive: {type: bool, default: true, doc: Whether positive infinity counts.}
   detect_negative: {type: bool, default: true, doc: Whether negative infinity counts.}
 compute: y = (detect_positive and x == inf) or (detect_negative and x == -inf)
+cuda: true
 examples:
   - inputs: {x: [.inf, -.inf, .nan, 1]}
     outputs: {y: [true, true, false, false]}

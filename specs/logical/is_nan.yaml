@@ -7,5 +7,6 @@ types_since: {13: [bfloat16]}
 inputs: {x: T}
 outputs: {y: bool}
 compute: y = isnan(x)
+cuda: true
 examples:
   - {inputs: {x: [.nan, .inf, 0, -1.5]}, outputs: {y: [true, false, false, false]}}

@@ -5,6 +5,7 @@ doc: True where either input is true.
 inputs: {x: bool, y: bool}
 outputs: {z: bool}
 compute: z = x or y
+cuda: true
 examples:
   - inputs: {x: [false, false, true, true], y: [false, true, false, true]}
     outputs: {z: [false, true, true, true]}

@@ -7,6 +7,7 @@ types_since: {16: [bfloat16]}
 inputs: {condition: bool, x: T, y: T}
 outputs: {output: T}
 compute: output = where(condition, x, y)
+cuda: true
 examples:
   - inputs: {condition: [[true], [false]], x: [1, 2], y: -1}
     outputs: {output: [[1, 2], [-1, -1]]}

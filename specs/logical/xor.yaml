@@ -5,6 +5,7 @@ doc: True where exactly one input is true.
 inputs: {x: bool, y: bool}
 outputs: {z: bool}
 compute: z = x ^ y
+cuda: true
 examples:
   - inputs: {x: [false, false, true, true], y: [false, true, false, true]}
     outputs: {z: [false, true, true, false]}

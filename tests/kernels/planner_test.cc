@@ -55,10 +55,10 @@ class Planner : public ::testing::Test {
     return Tensor::Borrow(type, shape, ElementAt(*memory, first), strides, memory);
   }
 
-  ElementwiseOperator RandomSchedule(const OperatorRow& row) {
+  BoundOperator RandomSchedule(const OperatorRow& row) {
     const auto sets = platform::SupportedInstructionSets();
-    const ElementwiseTuning tuning{Pick<int64_t>({0, INT64_MAX}), Pick<int64_t>({64, 5000, 1 << 20}),
-                                   Pick<int64_t>({0, INT64_MAX})};
+    const CpuTuning tuning{Pick<int64_t>({0, INT64_MAX}), Pick<int64_t>({64, 5000, 1 << 20}),
+                           Pick<int64_t>({0, INT64_MAX})};
     return {row, sets[random() % sets.size()], pool.get(), std::vector(row.variants.size(), tuning)};
   }
 

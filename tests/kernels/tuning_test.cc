@@ -16,9 +16,7 @@ class KernelTuning : public ::testing::Test {
   KernelTuning() { kernel::RegisterKernelFunctions(); }
   void TearDown() override { registry.PublishProfiles({}, registry.RegisteredKeys()); }
 
-  void Publish(const ElementwiseTuning& tuning) {
-    registry.PublishProfiles(std::vector{NamedTuning(key, tuning)});
-  }
+  void Publish(const CpuTuning& tuning) { registry.PublishProfiles(std::vector{NamedTuning(key, tuning)}); }
 
   /// 1000 bools in and out are 2000 bytes.
   template <class Run>

@@ -6,7 +6,9 @@ import pytest
 # Before opweave is imported, so that no test sees the user's own tuning cache.
 os.environ["OPWEAVE_TUNING_CACHE"] = "off"
 
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60
+)
 hypothesis.settings.load_profile("seeded")
 
 

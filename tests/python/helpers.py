@@ -21,5 +21,7 @@ def assert_same(actual, expected):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     if "float" in actual.dtype.name:
         with np.errstate(invalid="ignore"):
-            actual, expected = (np.where(np.isnan(x), np.nan, x.astype(np.float64)).view(np.int64) for x in (actual, expected))
+            actual, expected = (
+                np.where(np.isnan(x), np.nan, x.astype(np.float64)).view(np.int64) for x in (actual, expected)
+            )
     np.testing.assert_array_equal(actual, expected)

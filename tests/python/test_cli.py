@@ -27,7 +27,15 @@ def files(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "inputs",
-    ["b.npy a.npy", "n=0.npy n=1.npy", "-i b=n=1.npy --input a=n=0.npy", "named.npz", "ordered.npz", "set", "set/input_1.pb a.npy"],
+    [
+        "b.npy a.npy",
+        "n=0.npy n=1.npy",
+        "-i b=n=1.npy --input a=n=0.npy",
+        "named.npz",
+        "ordered.npz",
+        "set",
+        "set/input_1.pb a.npy",
+    ],
 )
 def test_run_takes_inputs_by_name_or_in_order(cli, inputs):
     status, output, _ = cli("run", "m.onnx", *inputs.split(), "-o", "out.npz")
@@ -44,7 +52,10 @@ def test_run_makes_up_repeatable_inputs(cli):
 
 
 def test_run_takes_bfloat16_and_strings(cli):
-    onnx.save(parse_model("(bfloat16[3] x, string[3] s) => (string[3] y) { c = IsNaN(x) y = Where(c, s, s) }"), "m.onnx")
+    onnx.save(
+        parse_model("(bfloat16[3] x, string[3] s) => (string[3] y) { c = IsNaN(x) y = Where(c, s, s) }"),
+        "m.onnx",
+    )
     np.savez("in", x=A.astype(ml_dtypes.bfloat16), s=np.array(["é", "[b]", ""]))
     assert "'é' '[b]' ''" in cli("run", "m.onnx", "in.npz", "-o", "out.npz")[1]
     assert np.load("out.npz")["y"].tolist() == ["é", "[b]", ""]
@@ -81,7 +92,10 @@ def test_a_failure_is_one_message_and_a_status(cli, command, message):
 
 def test_ops_lists_signatures_and_types(cli):
     assert "IsInf(x, detect_positive=1, detect_negative=1)" in cli("ops")[1]
-    assert [item["name"] for item in json.loads(cli("ops", "--type", "string", "--json")[1])] == ["Equal", "Where"]
+    assert [item["name"] for item in json.loads(cli("ops", "--type", "string", "--json")[1])] == [
+        "Equal",
+        "Where",
+    ]
 
 
 def test_bench_checks_and_times_the_cases_beside_the_peers(cli, tmp_path):

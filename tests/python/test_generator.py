@@ -27,7 +27,10 @@ def contents(folder):
 
 def test_a_formula_reads_as_it_was_written(cli, project):
     cli("generate")
-    assert "return limit * Tanh(x / limit);" in (project / "generated/opweave/kernels/my_ops_formulas.inc").read_text()
+    assert (
+        "return limit * Tanh(x / limit);"
+        in (project / "generated/opweave/kernels/my_ops_formulas.inc").read_text()
+    )
 
 
 def test_output_does_not_depend_on_the_hash_seed_or_the_place(tmp_path):
@@ -43,7 +46,9 @@ def test_only_changed_files_are_rewritten(cli, project):
     files = [path for path in (project / "generated").rglob("*") if path.is_file()]
     for path in files:
         os.utime(path, (0, 0))
-    (project / "specs/my ops/soft_cap.yaml").write_text(SOFT_CAP.replace("limit * tanh(x / limit)", "min(x, limit) + exp(x - inf)"))
+    (project / "specs/my ops/soft_cap.yaml").write_text(
+        SOFT_CAP.replace("limit * tanh(x / limit)", "min(x, limit) + exp(x - inf)")
+    )
     cli("generate")
     assert [path.name for path in files if path.stat().st_mtime] == ["my_ops_formulas.inc"]
 
@@ -73,7 +78,10 @@ def test_a_mistake_leaves_the_output_untouched(cli, project):
 
 @pytest.mark.parametrize(
     "saved",
-    [codecs.BOM_UTF8 + SOFT_CAP.replace("\n", "\r\n").encode(), *(SOFT_CAP.replace("30.0", number).encode() for number in ("3e1", "300E-1", "30", "+30."))],
+    [
+        codecs.BOM_UTF8 + SOFT_CAP.replace("\n", "\r\n").encode(),
+        *(SOFT_CAP.replace("30.0", number).encode() for number in ("3e1", "300E-1", "30", "+30.")),
+    ],
     ids=["windows", "3e1", "300E-1", "30", "+30."],
 )
 def test_other_ways_to_save_a_spec_give_the_same_library(cli, project, saved):
@@ -91,12 +99,23 @@ def test_an_older_opset_version_gets_a_class_of_its_own(cli, project):
 
 def test_the_generator_names_no_operator():
     quoted = re.compile(rf"""["']({"|".join(item.name for item in opweave.operators())})["']""")
-    assert [path for path in (ROOT / "codegen").rglob("*") if path.suffix in (".py", ".j2") and quoted.search(path.read_text())] == []
+    assert [
+        path
+        for path in (ROOT / "codegen").rglob("*")
+        if path.suffix in (".py", ".j2") and quoted.search(path.read_text())
+    ] == []
 
 
 def test_the_layer_check_refuses_a_core_that_includes_a_kernel(tmp_path):
     (tmp_path / "opweave/model").mkdir(parents=True)
-    (tmp_path / "opweave/model/session.cc").write_text('#include <map>\n#include "opweave/kernels/logical.h"\n')
-    result = subprocess.run([sys.executable, ROOT / "scripts/check_layers.py", tmp_path], capture_output=True, text=True, check=False)
+    (tmp_path / "opweave/model/session.cc").write_text(
+        '#include <map>\n#include "opweave/kernels/logical.h"\n'
+    )
+    result = subprocess.run(
+        [sys.executable, ROOT / "scripts/check_layers.py", tmp_path],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     assert result.returncode == 1
     assert "session.cc:2: error: model must not depend on opweave/kernels/logical.h" in result.stderr

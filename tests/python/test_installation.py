@@ -9,7 +9,9 @@ from helpers import FUSED, ROOT, parse_model
 
 
 def run(*words, **options):
-    result = subprocess.run([str(word) for word in words], capture_output=True, text=True, check=False, **options)
+    result = subprocess.run(
+        [str(word) for word in words], capture_output=True, text=True, check=False, **options
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -22,19 +24,45 @@ def checkout(tmp_path):
 
 def test_a_program_builds_against_the_installed_package(tmp_path):
     run("cmake", "--install", ROOT / "build", "--prefix", tmp_path / "prefix")
-    run("cmake", "-S", ROOT / "examples/cpp", "-B", tmp_path / "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    run(
+        "cmake",
+        "-S",
+        ROOT / "examples/cpp",
+        "-B",
+        tmp_path / "build",
+        "-GNinja",
+        f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix",
+    )
     run("cmake", "--build", tmp_path / "build")
-    onnx.save(parse_model(f"(float[4] x) => (float[4] y) {{ y = {FUSED}.NegXplus1(x) }}"), tmp_path / "m.onnx")
+    onnx.save(
+        parse_model(f"(float[4] x) => (float[4] y) {{ y = {FUSED}.NegXplus1(x) }}"), tmp_path / "m.onnx"
+    )
     assert run(tmp_path / "build/example", tmp_path / "m.onnx") == "0 0 1 2 3 2 0 -1 \n"
 
 
 def test_cmake_configures_from_the_committed_sources_without_python(checkout):
-    output = run("cmake", "-B", "build", "-GNinja", "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON", cwd=checkout)
+    output = run(
+        "cmake",
+        "-B",
+        "build",
+        "-GNinja",
+        "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON",
+        "-DOPWEAVE_CUDA=OFF",
+        cwd=checkout,
+    )
     assert "building from the committed generated/" in output
 
 
 def test_one_new_spec_is_all_that_the_build_needs(checkout):
-    run("cmake", "-B", "build", "-GNinja", f"-DPython_EXECUTABLE={sys.executable}", cwd=checkout)
+    run(
+        "cmake",
+        "-B",
+        "build",
+        "-GNinja",
+        f"-DPython_EXECUTABLE={sys.executable}",
+        "-DOPWEAVE_CUDA=OFF",
+        cwd=checkout,
+    )
     shutil.copy(ROOT / "examples/soft_cap.yaml", checkout / "specs")
     run("cmake", "--build", "build", "--target", "build.ninja", cwd=checkout)
     assert "kernels/custom.cc" in (checkout / "build/compile_commands.json").read_text()

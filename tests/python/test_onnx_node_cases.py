@@ -35,7 +35,10 @@ def test_every_node_case_passes_through_the_backend(cases, subtests):
 
 def test_each_opset_takes_exactly_the_types_that_onnx_allows():
     every_type = next(op for op in opweave.operators() if op.name == "Where").types
-    codes = {name: getattr(onnx.TensorProto, {"float32": "FLOAT", "float64": "DOUBLE"}.get(name, name.upper())) for name in every_type}
+    codes = {
+        name: getattr(onnx.TensorProto, {"float32": "FLOAT", "float64": "DOUBLE"}.get(name, name.upper()))
+        for name in every_type
+    }
     for name in STANDARD:
         for opset in range(7, onnx.defs.onnx_opset_version() + 1):
             if not onnx.defs.has(name, opset):
@@ -45,7 +48,9 @@ def test_each_opset_takes_exactly_the_types_that_onnx_allows():
             node = onnx.helper.make_node(name, [item.name for item in schema.inputs], ["out"], **attributes)
             for code in codes.values():
                 allowed = f"tensor({onnx.TensorProto.DataType.Name(code).lower()})" in schema.inputs[-1].types
-                value = onnx.numpy_helper.to_array(onnx.helper.make_tensor("", code, [1], [b"a" if code == 8 else 1]))
+                value = onnx.numpy_helper.to_array(
+                    onnx.helper.make_tensor("", code, [1], [b"a" if code == 8 else 1])
+                )
                 inputs = [[True] if item.name == "condition" else value for item in schema.inputs]
                 try:
                     runs = bool(opweave.backend.run_node(node, inputs, opset_version=opset))

@@ -56,7 +56,9 @@ INFO = {operator.name: operator for operator in opweave.operators()}
 
 def random_array(random, shape, type_name):
     """Ordinary values mixed with random bits, and sometimes strided."""
-    padded = tuple(2 * length for length in shape) if random.random() < 0.3 and np.prod(shape) < 2000 else shape
+    padded = (
+        tuple(2 * length for length in shape) if random.random() < 0.3 and np.prod(shape) < 2000 else shape
+    )
     small = random.integers(-3, 9, padded)
     if type_name == "string":
         array = np.asarray(small).astype(str).astype(object)
@@ -87,23 +89,35 @@ def in_float32(function, inputs):
 @given(data=st.data(), seed=st.integers(0, 2**32))
 def test_matches_numpy_bit_for_bit(name, attributes, function, data, seed):
     random = np.random.default_rng(seed)
-    shapes = data.draw(mutually_broadcastable_shapes(num_shapes=len(INFO[name].inputs), max_dims=4, min_side=0, max_side=4))
+    shapes = data.draw(
+        mutually_broadcastable_shapes(num_shapes=len(INFO[name].inputs), max_dims=4, min_side=0, max_side=4)
+    )
     stretch = data.draw(st.sampled_from([1, 1, 23, 150]))
-    shapes = [(*shape[:-1], shape[-1] * stretch) if shape and shape[-1] != 1 else shape for shape in shapes.input_shapes]
+    shapes = [
+        (*shape[:-1], shape[-1] * stretch) if shape and shape[-1] != 1 else shape
+        for shape in shapes.input_shapes
+    ]
     for type_name in INFO[name].types:
         types = ["bool" if input_name == "condition" else type_name for input_name in INFO[name].inputs]
         inputs = [random_array(random, shape, type_) for shape, type_ in zip(shapes, types, strict=True)]
         results = getattr(ops, name)(*inputs, **attributes)
-        for actual, expected in zip(results if isinstance(results, tuple) else [results], in_float32(function, inputs), strict=True):
+        for actual, expected in zip(
+            results if isinstance(results, tuple) else [results], in_float32(function, inputs), strict=True
+        ):
             assert_same(actual, expected)
 
 
 @pytest.mark.parametrize("name", ["AddMul", "MulAdd"])
-@given(shape=st.tuples(*[st.sampled_from([0, 1, 2, 5])] * 3, st.sampled_from([1, 3, 64, 131])), seed=st.integers(0, 2**32))
+@given(
+    shape=st.tuples(*[st.sampled_from([0, 1, 2, 5])] * 3, st.sampled_from([1, 3, 64, 131])),
+    seed=st.integers(0, 2**32),
+)
 def test_transpose_middle_swaps_the_middle_axes(name, shape, seed):
     random = np.random.default_rng(seed)
     inputs = [random_array(random, part, "float32") for part in (shape, shape[2:], (shape[1], 1, 1))]
-    assert_same(getattr(ops, name)(*inputs, transposeMiddle=1), getattr(ops, name)(*inputs).transpose(0, 2, 1, 3))
+    assert_same(
+        getattr(ops, name)(*inputs, transposeMiddle=1), getattr(ops, name)(*inputs).transpose(0, 2, 1, 3)
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
@@ -130,7 +144,10 @@ def test_each_stated_error_bound_holds():
     for operator in bounded:
         for variant in operator.signature.variants:
             dtype = np.dtype(variant.main_type)
-            inputs = [(random.standard_normal(200_000) * random.choice([0.01, 1, 10], 200_000)).astype(dtype) for _ in operator.signature.inputs]
+            inputs = [
+                (random.standard_normal(200_000) * random.choice([0.01, 1, 10], 200_000)).astype(dtype)
+                for _ in operator.signature.inputs
+            ]
             defaults = {item.name: item.default for item in operator.signature.attributes}
             (exact,) = evaluate(operator, variant, inputs, defaults, np.longdouble)
             info = ml_dtypes.finfo(dtype)

@@ -76,7 +76,9 @@ def test_misaligned_and_byte_swapped_inputs_give_the_same_result():
 
 
 def test_python_numbers_take_the_type_of_the_arrays():
-    assert_same(ops.Where(X > 2, X.astype(ml_dtypes.bfloat16), -1), np.where(X > 2, X, -1).astype(ml_dtypes.bfloat16))
+    assert_same(
+        ops.Where(X > 2, X.astype(ml_dtypes.bfloat16), -1), np.where(X > 2, X, -1).astype(ml_dtypes.bfloat16)
+    )
     assert_same(ops.Equal(np.array([2**64 - 1, 1], np.uint64), 2**64 - 1), [True, False])
     assert_same(ops.Where([True, False], 1, 0.5), [1.0, 0.5])
     assert_same(ops.AddAdd(1, 2, 3), 6.0)
@@ -114,7 +116,10 @@ def test_takes_every_kind_of_string_array(dtype):
         (lambda: ops.NegXplus1(X, out=np.empty((2, 3))), "output y must be float32, not float64"),
         (lambda: ops.NegXplus1(X, out=X[::-1]), "output y overlaps input x"),
         (lambda: ops.AddSharedInput(X, X, X, out=X), "out must be a tuple of 2 arrays"),
-        (lambda: ops.Less(np.broadcast_to(1.0, (2**25, 1)), np.broadcast_to(1.0, 2**25)), "Unable to allocate"),
+        (
+            lambda: ops.Less(np.broadcast_to(1.0, (2**25, 1)), np.broadcast_to(1.0, 2**25)),
+            "Unable to allocate",
+        ),
         (lambda: opweave.set_threads(0), "from 1 to 1024, not 0"),
     ],
 )

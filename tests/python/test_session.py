@@ -9,14 +9,19 @@ from onnx import TensorProto, helper, numpy_helper
 import opweave
 from helpers import FUSED, OLD_FUSED, assert_same, parse_model
 
-MASKED = """(float[N, 3] x, float limit) => (float[N, 3] y, bool[N, 3] keep) <float zero = {0}, float limit = {2}> {
+MASKED = """(float[N, 3] x, float limit) => (float[N, 3] y, bool[N, 3] keep)
+    <float zero = {0}, float limit = {2}> {
     above = Greater(x, zero)
     within = LessOrEqual(x, limit)
     keep = And(above, within)
     [mask] y = Where(keep, x, zero)
 }"""
 X = np.arange(-2, 4, dtype=np.float32).reshape(2, 3)
-TYPES = [getattr(TensorProto, name) for name in "FLOAT DOUBLE FLOAT16 BFLOAT16 BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64".split()]  # noqa: SIM905
+TYPES = [
+    code
+    for code in range(1, TensorProto.BFLOAT16 + 1)
+    if code not in (TensorProto.STRING, TensorProto.COMPLEX64, TensorProto.COMPLEX128)
+]
 
 
 def model_that_returns(*tensors):
@@ -39,12 +44,23 @@ def test_follows_the_calling_convention_of_onnx_runtime(tmp_path):
     path = tmp_path / "my módel.onnx"
     onnx.save(parse_model(MASKED), path)
     theirs = onnxruntime.InferenceSession(path)
-    for ours in (opweave.Session(path), opweave.Session(str(path), threads=1, fuse=False), opweave.Session(path.read_bytes())):
-        for names, feed in [(None, {"x": X}), (["keep"], {"x": X[:0]}), (["keep", "y"], {"x": X.tolist(), "limit": np.array(1, "f")})]:
+    for ours in (
+        opweave.Session(path),
+        opweave.Session(str(path), threads=1, fuse=False),
+        opweave.Session(path.read_bytes()),
+    ):
+        for names, feed in [
+            (None, {"x": X}),
+            (["keep"], {"x": X[:0]}),
+            (["keep", "y"], {"x": X.tolist(), "limit": np.array(1, "f")}),
+        ]:
             for actual, expected in zip(ours.run(names, feed), theirs.run(names, feed), strict=True):
                 assert_same(actual, expected)
         for listing in ("get_inputs", "get_outputs", "get_overridable_initializers"):
-            described = [[(item.name, item.type, item.shape) for item in getattr(session, listing)()] for session in (ours, theirs)]
+            described = [
+                [(item.name, item.type, item.shape) for item in getattr(session, listing)()]
+                for session in (ours, theirs)
+            ]
             assert described[0] == described[1]
 
 
@@ -62,11 +78,27 @@ def test_fused_operators_answer_to_both_domains(domain):
 @pytest.mark.parametrize("code", TYPES)
 def test_reads_raw_typed_and_external_data(code, tmp_path):
     values = np.array([[0, 1, -2], [100, -128, 3]]).astype(helper.tensor_dtype_to_np_dtype(code))
-    tensors = [numpy_helper.from_array(values, "raw"), helper.make_tensor("typed", code, values.shape, values.ravel())]
-    tensors += [numpy_helper.from_array(values[:0], "empty"), numpy_helper.from_array(values[1, 1, ...], "scalar")]
+    tensors = [
+        numpy_helper.from_array(values, "raw"),
+        helper.make_tensor("typed", code, values.shape, values.ravel()),
+    ]
+    tensors += [
+        numpy_helper.from_array(values[:0], "empty"),
+        numpy_helper.from_array(values[1, 1, ...], "scalar"),
+    ]
     for outside in (False, True):
-        onnx.save(model_that_returns(*tensors), tmp_path / "m.onnx", save_as_external_data=outside, size_threshold=0, location="weights")
-        for actual, expected in zip(opweave.Session(tmp_path / "m.onnx").run(None, {}), [values, values, values[:0], values[1, 1]], strict=True):
+        onnx.save(
+            model_that_returns(*tensors),
+            tmp_path / "m.onnx",
+            save_as_external_data=outside,
+            size_threshold=0,
+            location="weights",
+        )
+        for actual, expected in zip(
+            opweave.Session(tmp_path / "m.onnx").run(None, {}),
+            [values, values, values[:0], values[1, 1]],
+            strict=True,
+        ):
             assert_same(actual, expected)
 
 
@@ -74,7 +106,9 @@ def test_reads_strings_and_sparse_initializers():
     model = model_that_returns(helper.make_tensor("text", TensorProto.STRING, [2], ["é".encode(), b"b"]))
     for name, indices in (("flat", [1, 5]), ("coordinates", [[0, 1], [1, 2]])):
         values = numpy_helper.from_array(np.array([7, 8], "f"), name)
-        model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, numpy_helper.from_array(np.array(indices)), [2, 3]))
+        model.graph.sparse_initializer.append(
+            helper.make_sparse_tensor(values, numpy_helper.from_array(np.array(indices)), [2, 3])
+        )
         model.graph.output.append(helper.make_empty_tensor_value_info(name))
     dense = [[0, 7, 0], [0, 0, 8]]
     assert [array.tolist() for array in opweave.Session(model).run(None, {})] == [["é", "b"], dense, dense]
@@ -89,7 +123,10 @@ def test_changing_an_output_changes_no_later_run():
 @pytest.mark.parametrize(
     ("tensor", "message"),
     [
-        (TensorProto(name="w", data_type=1, dims=[3], raw_data=b"1234"), "float32 [3] needs 12 bytes, but there are 4"),
+        (
+            TensorProto(name="w", data_type=1, dims=[3], raw_data=b"1234"),
+            "float32 [3] needs 12 bytes, but there are 4",
+        ),
         (TensorProto(name="w", data_type=1, dims=[2**40], float_data=[1]), "float32 [1099511627776] needs"),
         (TensorProto(name="w", data_type=1, dims=[-1]), "shape [-1] has a negative dimension"),
         (TensorProto(name="w", data_type=22, dims=[2], raw_data=b"1"), "element type int4 is not supported"),
@@ -123,7 +160,10 @@ def test_a_bad_initializer_is_named(tensor, message, tmp_path):
         (7, "a model must be a path or bytes, not int"),
         (model_that_returns(external("data")), "load the model from its path"),
         (parse_model("(float x) => (float y) { [c] y = Conv(x, x) }"), "node 'c' (Conv): no kernel"),
-        (parse_model("(bool x) => (bool y) { y = And(x) }"), "node that computes 'y' (And): expected 2 inputs"),
+        (
+            parse_model("(bool x) => (bool y) { y = And(x) }"),
+            "node that computes 'y' (And): expected 2 inputs",
+        ),
         (parse_model("(bool x) => (bool y) { y = Not<axis = 1>(x) }"), "unknown attribute 'axis'"),
         (parse_model("(bool x) => (bool y) { y = other.Not(x) }"), "imports no opset for domain other"),
         (parse_model("(bool x) => (bool y) { y = And(x, x) }", opset=6), "needs opset 7 or later"),
@@ -156,6 +196,8 @@ def test_a_bad_call_is_refused_and_leaves_the_session_usable(names, feed, messag
 
 
 def test_an_error_while_running_names_the_node():
-    session = opweave.Session(parse_model("(bool c, float[] x, float[] y) => (float[] z) { [mask] z = Where(c, x, y) }"))
+    session = opweave.Session(
+        parse_model("(bool c, float[] x, float[] y) => (float[] z) { [mask] z = Where(c, x, y) }")
+    )
     with raises("node 'mask' (Where): cannot broadcast x [2,3] with y [4]"):
         session.run(None, {"c": True, "x": X, "y": np.zeros(4, "f")})

@@ -35,7 +35,11 @@ def test_the_example_and_the_built_in_specs_are_clean(cli):
         ("/ limit", "/ limt", "10:31: error: unknown name 'limt'; did you mean 'limit'?"),
         ("compute:", "compte:", "10:1: error: unknown key 'compte'; did you mean 'compute'?"),
         ("default:", "defualt:", "9:24: error: unknown key 'defualt'; did you mean 'default'?"),
-        ("since: 1", "since: 1\nsince: 2", "4:1: error: repeated key 'since'; remove it or the one on line 3"),
+        (
+            "since: 1",
+            "since: 1\nsince: 2",
+            "4:1: error: repeated key 'since'; remove it or the one on line 3",
+        ),
         ("since: 1", "since: one", "3:8: error: 'since' must be a whole number, not 'one'"),
         ("domain: com.example\n", "", "1:1: error: a spec needs the key 'domain'"),
         ("SoftCap", "Soft Cap", "1:7: error: 'Soft Cap' is not a valid name; start with a letter"),
@@ -49,7 +53,11 @@ def test_the_example_and_the_built_in_specs_are_clean(cli):
         ("30.0", "wide", "9:33: error: limit must be a number in the range of float32, not 'wide'"),
         ("type: float,", "type: flaot,", "9:17: error: unknown 'type' value 'flaot'; did you mean 'float'?"),
         (FORMULA, "y = x & limit", "10:14: error: '&' does not take T, which can be float32"),
-        (FORMULA, "y = x * (x > limit)", "10:14: error: '*' cannot mix T and bool; turn the bool into a number"),
+        (
+            FORMULA,
+            "y = x * (x > limit)",
+            "10:14: error: '*' cannot mix T and bool; turn the bool into a number",
+        ),
         (FORMULA, "y = where(x, x, limit)", "10:14: error: the condition must be bool, not T"),
         (FORMULA, "y = tanh(x, limit)", "10:14: error: tanh takes 1 argument, not 2"),
         (FORMULA, "y = limit", "10:14: error: output y depends on no input"),
@@ -62,13 +70,21 @@ def test_the_example_and_the_built_in_specs_are_clean(cli):
         (FORMULA, "y = BitwiseNot(x)", "10:14: error: BitwiseNot does not take float32"),
         (FORMULA, "{float32: y = x}", "10:1: error: there is no formula for float16, bfloat16"),
         (FORMULA, "y = " + "-" * 150 + "x", "10:115: error: the expression is nested over 100 deep"),
-        ("[0, 30]", "[0, 31]", "12:47: error: the example contradicts the formula, which gives y[1] = 30, not 31"),
+        (
+            "[0, 30]",
+            "[0, 31]",
+            "12:47: error: the example contradicts the formula, which gives y[1] = 30, not 31",
+        ),
         ("[0, 30]", "[0]", "12:43: error: the formula gives y the shape [2], not [1]"),
         ("[0, 1000]", "[0, many]", "12:22: error: 'many' is not a value of type float32"),
         ("[0, 1000]", "[0, [1]]", "12:22: error: this row has shape [1], but the first has []"),
         ("{x: [0", "{X: [0", "12:15: error: unknown input 'X'; did you mean 'x'?"),
         ("  limit:", "\tlimit:", "9:1: error: invalid YAML"),
-        ("since: 1", "tuning: {parameters: {task_bytes: {default: 9, min: 64}}}", "3:35: error: the default of"),
+        (
+            "since: 1",
+            "tuning: {parameters: {task_bytes: {default: 9, min: 64}}}",
+            "3:35: error: the default of",
+        ),
         ("{x: T}", "{x: T, lambda: T}", "6:16: error: 'lambda' is a keyword"),
     ],
 )
@@ -79,29 +95,66 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
 
 
 def test_every_mistake_is_reported_at_once(check):
-    text = SOFT_CAP.replace("doc: Sq", "docs: Sq").replace("bfloat16", "bflaot16").replace("since: 1", "since: 0")
-    text = text.replace(FORMULA, "|  # y\n  é = tanhh(z) + x\n\n  y = é * lmit + (x | x)").replace("{y: [", "{w: [")
+    text = (
+        SOFT_CAP.replace("doc: Sq", "docs: Sq")
+        .replace("bfloat16", "bflaot16")
+        .replace("since: 1", "since: 0")
+    )
+    text = text.replace(FORMULA, "|  # y\n  é = tanhh(z) + x\n\n  y = é * lmit + (x | x)").replace(
+        "{y: [", "{w: ["
+    )
     places = [line.split(": ")[0] for line in check(text)]
     assert places == ["3:8", "4:1", "5:31", "11:7", "11:13", "13:11", "13:19", "15:40"]
 
 
-@pytest.mark.parametrize("style", ['"y = 2 *\n  tanhh(x)"', "'y =  tanhh(x)'", ">-\n    y = 2 *\n    tanhh(x)"])
+@pytest.mark.parametrize(
+    "style", ['"y = 2 *\n  tanhh(x)"', "'y =  tanhh(x)'", ">-\n    y = 2 *\n    tanhh(x)"]
+)
 def test_a_column_points_into_any_style_of_string(check, style):
     text = SOFT_CAP.replace(FORMULA, style)
     line, column = map(int, check(text)[0].split(":")[:2])
     assert text.splitlines()[line - 1][column - 1 :].startswith("tanhh")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("swap_halves", "swap_halfs", "unknown template 'swap_halfs'; did you mean 'swap_halves'?"),
+        ("host: true, ", "", "swap_halves needs 'host: true' here"),
+        ("[float32, ", "[float64, ", "swap_halves needs float32 or float16 or bfloat16 here"),
+        ("cuda: true", "compute: y = x", "a spec with a template has no 'compute'"),
+        ("codes: [1, 2]", "codes: [1]", "there must be one code for each choice"),
+    ],
+)
+def test_a_spec_is_held_to_its_template(check, old, new, message):
+    assert message in check((ROOT / "specs/movement/rotary.yaml").read_text().replace(old, new))[0]
+
+
 def test_an_unused_attribute_is_a_warning(check):
-    assert check(SOFT_CAP.replace(FORMULA, "y = min(x, 30)")) == ["9:3: warning: the formula never uses limit"]
+    assert check(SOFT_CAP.replace(FORMULA, "y = min(x, 30)")) == [
+        "9:3: warning: the formula never uses limit"
+    ]
 
 
-@pytest.mark.parametrize(("written", "agrees"), [("0.9996298", True), ("0.9996", True), ("0.9997", False), ("1", False)])
+@pytest.mark.parametrize(
+    ("written", "agrees"), [("0.9996298", True), ("0.9996", True), ("0.9997", False), ("1", False)]
+)
 def test_an_example_is_held_to_the_digits_that_it_gives(check, written, agrees):
     assert (check(SOFT_CAP.replace("[0, 1000]", "1").replace("[0, 30]", written)) == []) == agrees
 
 
-@pytest.mark.parametrize("text", [b"", b"[1]", b"a: &a [*a]", b"\x00\x01", "name: é".encode("latin-1"), "a: 1".encode("utf-16"), b"[" * 5000])
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"",
+        b"[1]",
+        b"a: &a [*a]",
+        b"\x00\x01",
+        "name: é".encode("latin-1"),
+        "a: 1".encode("utf-16"),
+        b"[" * 5000,
+    ],
+)
 def test_a_file_that_is_no_spec_gets_a_located_message(check, text):
     assert re.match(r"\d+:\d+: error: ", check(text)[0])
 

@@ -21,7 +21,13 @@ def cache(tmp_path, monkeypatch):
 
 
 def python(*words, **environment):
-    return subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True, check=True, env={**os.environ, **environment})
+    return subprocess.run(
+        [sys.executable, *map(str, words)],
+        capture_output=True,
+        text=True,
+        check=True,
+        env={**os.environ, **environment},
+    )
 
 
 def tune(*words):
@@ -29,7 +35,11 @@ def tune(*words):
 
 
 def entries(cache):
-    return {(entry["kernel"], entry["element_type"]) for section in json.loads(cache.read_text())["executions"] for entry in section["entries"]}
+    return {
+        (entry["kernel"], entry["element_type"])
+        for section in json.loads(cache.read_text())["executions"]
+        for entry in section["entries"]
+    }
 
 
 def test_tuned_values_are_kept_loaded_shown_and_reset(cache):
@@ -53,7 +63,10 @@ def test_tuned_values_are_kept_loaded_shown_and_reset(cache):
 def test_two_processes_tuning_at_once_lose_no_entry(cache, tmp_path):
     onnx.save(parse_model("(float x) => (bool y) { y = IsNaN(x) }"), tmp_path / "m.onnx")
     selections = [["--model", tmp_path / "m.onnx", "--type", "float32"], ["And", "Or"]]
-    running = [subprocess.Popen([sys.executable, "-m", "opweave", "tune", *words], stdout=subprocess.DEVNULL) for words in selections]
+    running = [
+        subprocess.Popen([sys.executable, "-m", "opweave", "tune", *words], stdout=subprocess.DEVNULL)
+        for words in selections
+    ]
     assert [process.wait() for process in running] == [0, 0]
     assert entries(cache) == {("IsNaN", "float32"), ("And", "bool"), ("Or", "bool")}
 

@@ -13,6 +13,7 @@ struct OperatorCase {
   std::vector<runtime::AttributeValue> attributes;
   std::vector<int32_t> permutation;  ///< Of the outputs' axes under these attributes; empty for none.
   std::vector<Tensor> inputs;
+  bool is_large = false;
 };
 
 /// Seeded inputs for one variant of an elementwise operator, under each setting of its attributes: every

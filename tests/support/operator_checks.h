@@ -6,22 +6,9 @@
 
 #include "opweave/base/operator_row.h"
 #include "opweave/base/tensor.h"
-#include "support/test_tensors.h"
+#include "support/reference_trial.h"
 
 namespace opweave::testing {
-
-/// Computes one element of each output from one of each input. `elements` lists inputs, then outputs.
-using EvaluateElement = void (*)(const runtime::AttributeValue* attributes, void* const* elements);
-
-struct Reference {
-  EvaluateElement evaluate;
-  int approximations;   ///< How many of the formula's primitives may be off.
-  bool keeps_nan_bits;  ///< Whether the formula only moves its values.
-};
-
-/// -1, 0 or 1: the side on which the reference's next approximation errs. A kernel's result must lie within
-/// the range that such errors can give, so a formula without approximations must match exactly.
-int NextErrorDirection();
 
 /// Runs one variant on every instruction set, serial and threaded, over tails, broadcasts, empty tensors,
 /// special values and attribute settings.

@@ -11,7 +11,7 @@
 #include <tuple>
 #include <utility>
 
-#include "support/operator_checks.h"
+#include "support/reference_trial.h"
 
 #define OPWEAVE_FORMULA
 

@@ -82,23 +82,6 @@ nb::object Wrap(int32_t element_type, Dims shape, const int64_t* strides, const 
   return array;
 }
 
-/// Takes a value through DLPack or the buffer protocol. Returns an empty object if it offers neither.
-template <class Foreign>
-nb::object TryImport(nb::handle value) {
-  Foreign foreign;
-  if (PyBytes_Check(value.ptr()) || PyArray_IsAnyScalar(value.ptr()) || !nb::try_cast(value, foreign, false))
-    return {};
-  if (foreign.device_type() != nb::device::cpu::value &&
-      foreign.device_type() != nb::device::cuda_host::value) {
-    Fail("the array is not in the CPU's memory");
-  }
-  const int32_t type = ElementTypeOf(foreign.dtype());
-  const Dims shape(foreign.shape_ptr(), foreign.ndim());
-  Shape strides(foreign.stride_ptr(), foreign.stride_ptr() + foreign.ndim());
-  for (int64_t& stride : strides) stride *= static_cast<int64_t>(ElementSize(type));
-  return Wrap(type, shape, strides.data(), foreign.data(), !Foreign::ReadOnly, foreign);
-}
-
 nb::object FromUntyped(nb::handle value, int32_t wanted_type) {
   nb::object natural = Checked(PyArray_FROM_O(value.ptr()));
   if (wanted_type == kUndefinedType || wanted_type == kString) return natural;
@@ -137,6 +120,32 @@ void ImportNumpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
   const nb::object bfloat16 = nb::module_::import_("ml_dtypes").attr("bfloat16");
   type_numbers[kBfloat16] = nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(bfloat16).attr("num"));
+}
+
+nb::object CudaHook(const char* name) { return nb::module_::import_("opweave.cuda").attr(name); }
+
+bool IsNumpy(nb::handle value) { return PyArray_Check(value.ptr()); }
+
+template <class Foreign>
+nb::object ArrayArgument::TryImport(nb::handle value) {
+  Foreign foreign;
+  if (PyBytes_Check(value.ptr()) || PyArray_IsAnyScalar(value.ptr()) ||
+      !nb::try_cast(CudaHook("_export")(value), foreign, false))
+    return {};
+  const int place = foreign.device_type();
+  const int32_t type = ElementTypeOf(foreign.dtype());
+  if (place == nb::device::cuda::value || place == nb::device::cuda_managed::value) {
+    if (reinterpret_cast<uintptr_t>(foreign.data()) % ElementSize(type) != 0)
+      Fail("the CUDA array is misaligned");
+    device_ = Device::kCuda;
+    device_index_ = foreign.device_id();
+  } else if (place != nb::device::cpu::value && place != nb::device::cuda_host::value) {
+    Fail("the array is on neither the CPU nor a CUDA device");
+  }
+  const Dims shape(foreign.shape_ptr(), foreign.ndim());
+  Shape strides(foreign.stride_ptr(), foreign.stride_ptr() + foreign.ndim());
+  for (int64_t& stride : strides) stride *= static_cast<int64_t>(ElementSize(type));
+  return Wrap(type, shape, strides.data(), foreign.data(), !Foreign::ReadOnly, foreign);
 }
 
 bool IsUntyped(nb::handle value) {
@@ -180,6 +189,7 @@ void ArrayArgument::ReadAsOutput(nb::handle value) {
 void ArrayArgument::Describe() {
   PyArrayObject* array = AsArray(array_);
   view_.data = PyArray_DATA(array);
+  view_.device = device_;
   view_.rank = PyArray_NDIM(array);
   view_.dims = dims_;
   view_.strides = nullptr;
@@ -194,7 +204,8 @@ Tensor ArrayArgument::AsTensor() const {
   if (strings_) return *strings_;
   return Tensor::Borrow(view_.element_type, Shape(dims_, dims_ + view_.rank),
                         static_cast<const void*>(view_.data),
-                        view_.strides != nullptr ? Shape(strides_, strides_ + view_.rank) : Shape());
+                        view_.strides != nullptr ? Shape(strides_, strides_ + view_.rank) : Shape())
+      .On(device_);
 }
 
 nb::object NewArray(int32_t element_type, Dims shape) {

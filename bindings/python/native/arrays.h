@@ -22,19 +22,33 @@ class ArrayArgument {
 
   const runtime::TensorView& view() const { return view_; }
 
+  /// Which GPU holds a CUDA array.
+  int device_index() const { return device_index_; }
+
   /// Borrows from this object.
   runtime::Tensor AsTensor() const;
 
  private:
+  /// Takes a value through DLPack or the buffer protocol. Returns an empty object if it offers neither.
+  template <class Foreign>
+  nb::object TryImport(nb::handle value);
+
   void Describe();
 
-  nb::object array_;
+  nb::object array_;  ///< For a CUDA array too, although NumPy must never read that one.
+  runtime::Device device_ = runtime::Device::kCpu;
+  int device_index_ = 0;
   std::unique_ptr<runtime::Tensor> strings_;
   runtime::TensorView view_;
   // Copies, because another thread may reshape the array while a kernel runs.
   int64_t dims_[runtime::kMaxRank];
   int64_t strides_[runtime::kMaxRank];
 };
+
+/// A function of opweave.cuda.
+nb::object CudaHook(const char* name);
+
+bool IsNumpy(nb::handle value);
 
 /// Whether a value is a Python number or list, which has no element type of its own.
 bool IsUntyped(nb::handle value);

@@ -11,6 +11,7 @@ namespace opweave::python {
 
 namespace nb = nanobind;
 
+void BindCuda(nb::module_& module);
 void BindOperators(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindStreamingLimit(nb::module_& module);

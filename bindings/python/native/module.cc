@@ -47,6 +47,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
       [](const std::exception_ptr& /*current*/, void* /*payload*/) { RaiseCurrentException(); });
   ImportNumpy();
   opweave::kernel::RegisterKernelFunctions();
+  BindCuda(module);
   BindOperators(module);
   BindSession(module);
   BindStreamingLimit(module);

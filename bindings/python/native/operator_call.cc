@@ -7,7 +7,7 @@
 #include "native/arrays.h"
 #include "opweave/base/attribute.h"
 #include "opweave/base/error.h"
-#include "opweave/elementwise/checks.h"
+#include "opweave/call/checks.h"
 
 namespace opweave::python {
 namespace {
@@ -46,13 +46,15 @@ Attribute ToAttribute(nb::handle value) {
 
 class Call {
  public:
-  explicit Call(const ElementwiseOperator& bound)
-      : bound_(bound), row_(bound.row()), input_count_(row_.inputs.size()), attributes_(row_) {}
+  explicit Call(OperatorFunction& function)
+      : function_(function), row_(function.row()), input_count_(row_.inputs.size()), attributes_(row_) {}
 
   nb::object Run(PyObject* const* arguments, size_t positional, PyObject* keywords) {
     SortArguments(arguments, positional, keywords);
     ReadInputs();
-    const VariantRow& variant = bound_.SelectVariant(inputs());
+    const auto kernel = ChooseKernel();
+    const BoundOperator& bound = kernel->bound;
+    const VariantRow& variant = bound.SelectVariant(inputs());
     const AttributeValue* attributes = attributes_.Finish();
     const size_t count = row_.outputs.size();
     nb::object results[kMaxOperands];
@@ -62,24 +64,25 @@ class Call {
       const size_t operand = input_count_ + output;
       results[output] = GivenOutput(output);
       if (variant.types[operand] == kString) {
-        const FixedShape shape = bound_.OutputShape(inputs(), attributes, output);
+        const FixedShape shape = bound.OutputShape(inputs(), attributes, output);
         strings.resize(count);
         strings[output] = Tensor(kString, Shape(shape.dims, shape.dims + shape.rank));
         views_[operand] = strings[output].view();
       } else {
         if (!results[output].is_valid()) {
           results[output] =
-              NewArray(variant.types[operand], bound_.OutputShape(inputs(), attributes, output).view());
+              NewOutput(variant.types[operand], bound.OutputShape(inputs(), attributes, output).view());
         }
         AtOperand("output ", row_.outputs[output], [&] { arrays_[operand].ReadAsOutput(results[output]); });
         views_[operand] = arrays_[operand].view();
+        NoteDevice(arrays_[operand], results[output]);
       }
       elements += ElementCount(views_[operand].shape());
     }
     {
       std::optional<nb::gil_scoped_release> released;
       if (elements >= kElementsWorthReleasingTheGil) released.emplace();
-      bound_.Run(inputs(), attributes, {views_ + input_count_, count});
+      bound.Run(inputs(), attributes, {views_ + input_count_, count});
     }
     for (size_t output = 0; output < strings.size(); ++output) {
       if (strings[output].element_type() != kString) continue;
@@ -123,7 +126,9 @@ class Call {
       }
     }
     for (size_t input = 0; input < input_count_; ++input) {
-      if (given_[input] == nullptr) Fail("input ", row_.inputs[input].name, " is missing");
+      if (given_[input] == Py_None && row_.inputs[input].optional) given_[input] = nullptr;
+      if (given_[input] == nullptr && !row_.inputs[input].optional)
+        Fail("input ", row_.inputs[input].name, " is missing");
     }
   }
 
@@ -131,7 +136,9 @@ class Call {
   void ReadInputs() {
     uint32_t untyped = 0;
     for (size_t input = 0; input < input_count_; ++input) {
-      if (IsUntyped(given_[input])) {
+      if (given_[input] == nullptr) {
+        views_[input] = {};
+      } else if (IsUntyped(given_[input])) {
         untyped |= 1U << input;
       } else {
         ReadInput(input, kUndefinedType);
@@ -147,22 +154,53 @@ class Call {
     if (const int32_t fixed = ElementTypeFromName(type)) return fixed;
     int32_t widest = kUndefinedType;
     for (size_t other = 0; other < input_count_; ++other) {
-      if (type != row_.inputs[other].type) continue;
+      if (type != row_.inputs[other].type || given_[other] == nullptr) continue;
       if ((untyped >> other & 1U) == 0) return views_[other].element_type;
       ArrayArgument natural;
       AtOperand("input ", row_.inputs[other], [&] { natural.Read(given_[other]); });
       if (natural.view().element_type == kFloat64) widest = kFloat64;
     }
     // With no array to follow, whole numbers become floats beside a float, or if the operator needs floats.
-    const bool takes_int64 =
-        std::any_of(row_.variants.begin(), row_.variants.end(),
-                    [input](const VariantRow& variant) { return variant.types[input] == kInt64; });
-    return takes_int64 ? widest : kFloat64;
+    const auto takes = [&](int32_t wanted) {
+      return std::any_of(row_.variants.begin(), row_.variants.end(),
+                         [&](const VariantRow& variant) { return variant.types[input] == wanted; });
+    };
+    if (takes(kInt64)) return widest;
+    return takes(kFloat64) ? kFloat64 : kFloat32;
   }
 
   void ReadInput(size_t input, int32_t wanted_type) {
     AtOperand("input ", row_.inputs[input], [&] { arrays_[input].Read(given_[input], wanted_type); });
     views_[input] = arrays_[input].view();
+    NoteDevice(arrays_[input], given_[input]);
+  }
+
+  void NoteDevice(const ArrayArgument& array, nb::handle value) {
+    if (array.view().device == Device::kCpu) return;
+    if (!device_array_.is_valid()) {
+      device_array_ = value;
+      device_ = array.device_index();
+    }
+    if (array.device_index() != device_)
+      Fail("the arrays are on different GPUs, ", device_, " and ", array.device_index());
+  }
+
+  /// The CPU's kernel, unless an input or `out` is on a GPU.
+  std::shared_ptr<const OperatorFunction::Kernel> ChooseKernel() {
+    if (const nb::object out = GivenOutput(0); !device_array_.is_valid() && out.is_valid() && !IsNumpy(out)) {
+      ArrayArgument array;
+      AtOperand("output ", row_.outputs[0], [&] { array.ReadAsOutput(out); });
+      NoteDevice(array, out);
+    }
+    if (!device_array_.is_valid()) return function_.OnCpu();
+    return function_.OnStream({nb::cast<uintptr_t>(CudaHook("_stream_of")(device_array_)[0]), device_});
+  }
+
+  nb::object NewOutput(int32_t element_type, Dims shape) const {
+    if (!device_array_.is_valid()) return NewArray(element_type, shape);
+    nb::list dims;
+    for (const int64_t dim : shape) dims.append(dim);
+    return CudaHook("_empty_like")(device_array_, nb::tuple(dims), ElementTypeName(element_type).c_str());
   }
 
   /// Empty if the caller leaves this output to us.
@@ -179,7 +217,9 @@ class Call {
     return out.is_none() ? nb::object() : nb::borrow(out);
   }
 
-  const ElementwiseOperator& bound_;
+  OperatorFunction& function_;
+  nb::handle device_array_;  ///< The first operand that is on a GPU, if any.
+  int device_ = 0;
   const OperatorRow& row_;
   size_t input_count_;
   AttributeBinder attributes_;
@@ -190,9 +230,9 @@ class Call {
 
 }  // namespace
 
-nb::object CallOperator(const ElementwiseOperator& bound, PyObject* const* arguments, size_t positional,
+nb::object CallOperator(OperatorFunction& function, PyObject* const* arguments, size_t positional,
                         PyObject* keywords) {
-  return WithPlace(bound.row().name, [&] { return Call(bound).Run(arguments, positional, keywords); });
+  return WithPlace(function.row().name, [&] { return Call(function).Run(arguments, positional, keywords); });
 }
 
 }  // namespace opweave::python

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "native/bindings.h"
-#include "opweave/elementwise/operator.h"
+#include "native/operator_function.h"
 
 namespace opweave::python {
 
 /// Runs an operator on the arguments of a vectorcall: its inputs, then `out`, then attributes by keyword.
-nb::object CallOperator(const runtime::ElementwiseOperator& bound, PyObject* const* arguments,
-                        size_t positional, PyObject* keywords);
+nb::object CallOperator(OperatorFunction& function, PyObject* const* arguments, size_t positional,
+                        PyObject* keywords);
 
 }  // namespace opweave::python

@@ -2,6 +2,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 
@@ -14,19 +15,10 @@ namespace {
 
 using namespace runtime;
 
-struct Kernel {
-  Kernel(const OperatorRow& row, const KernelContext& kernel_context)
-      : context(kernel_context), bound(BindOperator(row, context)) {}
-
-  KernelContext context;
-  ElementwiseOperator bound;
-};
-
 struct Function {
-  const OperatorRow* row;
+  OperatorFunction kernels;
   std::string doc;
   PyMethodDef method;
-  std::shared_ptr<const Kernel> kernel;  ///< Built on first use.
 };
 
 /// Never destroyed: Python may call the functions until the very end.
@@ -44,10 +36,7 @@ State& GetState() {
 PyObject* Invoke(PyObject* self, PyObject* const* arguments, Py_ssize_t positional, PyObject* keywords) {
   try {
     auto& function = *static_cast<Function*>(PyCapsule_GetPointer(self, nullptr));
-    if (!function.kernel) function.kernel = std::make_shared<Kernel>(*function.row, OperatorContext());
-    // Another thread may replace the kernel while this call runs.
-    const std::shared_ptr<const Kernel> kernel = function.kernel;
-    return CallOperator(kernel->bound, arguments, positional, keywords).release().ptr();
+    return CallOperator(function.kernels, arguments, positional, keywords).release().ptr();
   } catch (const std::exception&) {
     RaiseCurrentException();
     return nullptr;
@@ -57,7 +46,8 @@ PyObject* Invoke(PyObject* self, PyObject* const* arguments, Py_ssize_t position
 nb::object MakeFunction(const std::string& domain, const std::string& name, int64_t since, std::string doc) {
   const DispatchEntry* entry = KernelDispatchTable().Find(domain, name, since);
   if (entry == nullptr || entry->row == nullptr) Fail("there is no spec for ", name);
-  Function& function = GetState().functions.emplace_back(Function{entry->row, std::move(doc), {}, nullptr});
+  Function& function =
+      GetState().functions.emplace_back(Function{OperatorFunction(*entry->row), std::move(doc), {}});
   function.method = {entry->row->name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Invoke)),
                      METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
   const nb::object self = nb::steal(PyCapsule_New(&function, nullptr, nullptr));
@@ -88,6 +78,9 @@ nb::dict DescribeRow(const OperatorRow& row) {
   description["domains"] = TupleOf(row.domains, TextFrom);
   description["since"] = row.since;
   description["inputs"] = TupleOf(row.inputs, name_of);
+  description["required_inputs"] = std::count_if(row.inputs.begin(), row.inputs.end(),
+                                                 [](const OperandRow& input) { return !input.optional; });
+  description["runs_on_cuda"] = row.runs_on_cuda;
   description["outputs"] = TupleOf(row.outputs, name_of);
   description["attributes"] = TupleOf(
       row.attributes, [](const AttributeRow& item) { return nb::make_tuple(item.name, DefaultOf(item)); });
@@ -113,7 +106,7 @@ const KernelContext& OperatorContext() {
 }
 
 void RebuildOperators() {
-  for (Function& function : GetState().functions) function.kernel.reset();
+  for (Function& function : GetState().functions) function.kernels.Forget();
 }
 
 void BindOperators(nb::module_& module) {

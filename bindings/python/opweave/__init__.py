@@ -3,14 +3,24 @@
 import importlib
 from types import ModuleType
 
-from . import ops, tuning
+from . import cuda, ops, tuning
 from ._native import Error, get_threads, instruction_set
 from ._threads import set_threads
 from .catalogue import operators
 from .session import Session
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Session", "get_threads", "instruction_set", "operators", "ops", "set_threads", "tuning"]
+__all__ = [
+    "Error",
+    "Session",
+    "cuda",
+    "get_threads",
+    "instruction_set",
+    "operators",
+    "ops",
+    "set_threads",
+    "tuning",
+]
 
 tuning.load_cache()
 

@@ -17,5 +17,5 @@ def thread_count(threads: int | None) -> int:
 
 
 def set_threads(threads: int | None) -> None:
-    """Sets how many threads `opweave.ops` uses. None, the default, means every CPU that the process may use."""
+    """Sets how many threads `opweave.ops` uses. None, the default, means every available CPU."""
     _native.set_threads(thread_count(threads))

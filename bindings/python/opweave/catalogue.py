@@ -16,6 +16,8 @@ class OperatorInfo:
     domains: tuple[str, ...]
     since: int
     inputs: tuple[str, ...]
+    required_inputs: int
+    runs_on_cuda: bool
     outputs: tuple[str, ...]
     attributes: tuple[tuple[str, float | int | str | None], ...]
     """Each name with its default, or with None if it is required."""

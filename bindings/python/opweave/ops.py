@@ -16,8 +16,13 @@ def _docstring(operator: _catalogue.OperatorInfo) -> str:
     # An infinite default has no literal, but 1e999 overflows to it.
     attributes = [name if default is None else f"{name}={default!a}" for name, default in operator.attributes]
     attributes = [text.replace("=inf", "=1e999").replace("=-inf", "=-1e999") for text in attributes]
-    parameters = [*operator.inputs, "out=None", *(["*", *attributes] if attributes else [])]
-    return f"{operator.name}({', '.join(parameters)})\n--\n\n{operator.doc}\n\nTypes: {', '.join(operator.types)}."
+    inputs = [
+        name if index < operator.required_inputs else f"{name}=None"
+        for index, name in enumerate(operator.inputs)
+    ]
+    parameters = [*inputs, "out=None", *(["*", *attributes] if attributes else [])]
+    text = f"{operator.doc}\n\nTypes: {', '.join(operator.types)}."
+    return f"{operator.name}({', '.join(parameters)})\n--\n\n{text}"
 
 
 # Versions come oldest first, so the newest one keeps the name.

@@ -91,7 +91,8 @@ class Catalogue:
                 ):
                     source.error(
                         ("name",),
-                        f"{source.get('name')} is already defined in {other.document.file}; rename it, or give a later version another 'since'",
+                        f"{source.get('name')} is already defined in {other.document.file}; "
+                        "rename it, or give a later version another 'since'",
                     )
             seen[source.get("name")].append(source)
 

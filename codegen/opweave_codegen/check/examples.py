@@ -118,10 +118,13 @@ def _read_example(
         operand: _flatten(source.get(*path, key, operand.name), (*path, key, operand.name))
         for key, operands in (("inputs", signature.inputs), ("outputs", signature.outputs))
         for operand in operands
+        if operand.name in source.get(*path, key)
     }
     variant = _choose_variant(source, path, signature, written)
     inputs = tuple(
         written[operand].array(variant.type_of(operand), element_types.stored_dtype(variant.type_of(operand)))
+        if operand in written
+        else None
         for operand in signature.inputs
     )
     outputs, tolerances = [], []
@@ -144,7 +147,8 @@ def _compare(
     source: Source, path: KeyPath, operator: Operator, example: Example, written: list[_Written]
 ) -> None:
     try:
-        results = evaluate(operator, example.variant, example.inputs, example.attributes)
+        inputs = [array for array in example.inputs if array is not None]
+        results = evaluate(operator, example.variant, inputs, example.attributes)
     except ValueError as error:
         raise _ExampleError((*path, "inputs"), str(error)) from None
     for index, (operand, result) in enumerate(zip(operator.signature.outputs, results, strict=True)):
@@ -177,7 +181,8 @@ def _compare(
             )
             source.error(
                 place,
-                f"the example contradicts the formula, which gives {element} = {shown}, not {source.document.written(*place)}; correct one of them",
+                f"the example contradicts the formula, which gives {element} = {shown}, "
+                f"not {source.document.written(*place)}; correct one of them",
             )
 
 
@@ -193,12 +198,13 @@ def read_examples(
         for name in declared["attributes"]
         if "default" not in source.get("attributes", name, default={"default": None})
     ]
+    required_inputs = [name for name in declared["inputs"] if not source.get("inputs", name, "optional")]
     for index in range(len(source.get("examples", default=[]))):
         path: KeyPath = ("examples", index)
         if not source.is_intact(*path) or any(source.is_broken(key) for key in (*declared, "types")):
             continue
         names_fit = [
-            _check_names(source, (*path, "inputs"), "input", declared["inputs"], declared["inputs"]),
+            _check_names(source, (*path, "inputs"), "input", declared["inputs"], required_inputs),
             _check_names(source, (*path, "outputs"), "output", declared["outputs"], declared["outputs"]),
             _check_names(source, (*path, "attributes"), "attribute", declared["attributes"], required),
             _check_names(source, (*path, "types"), "type variable", variables, []),
@@ -215,7 +221,8 @@ def read_examples(
         attributes = {name: value for name, value in settings.items() if value is not None}
         try:
             example, written = _read_example(source, path, signature, attributes)
-            if operator and len(attributes) == len(settings):
+            # Only the generated tests can hold a template to its examples.
+            if operator and operator.formulas and len(attributes) == len(settings):
                 _compare(source, path, operator, example, written)
             examples.append(example)
         except _ExampleError as error:

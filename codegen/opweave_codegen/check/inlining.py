@@ -77,6 +77,8 @@ def inline_call(
     typer: Typer, call: ast.Call, callee: Operator, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> list[Value]:
     """The callee's outputs as expressions of the caller. They are not rounded in between."""
+    if callee.template:
+        raise FormulaError(call, f"a formula cannot call {callee.name}, which is not elementwise")
     signature = callee.signature
     if len(arguments) != len(signature.inputs):
         raise FormulaError(

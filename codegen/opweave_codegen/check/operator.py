@@ -11,6 +11,7 @@ from ..primitives import Effect
 from .examples import read_examples
 from .formula import Callees, FormulaReader
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose, unknown_type
+from .template import read_template
 from .tuning import read_tuning
 
 
@@ -59,7 +60,8 @@ def read_operator(source: Source, callees: Callees) -> Operator | None:
     """Reports every mistake that it can find, and returns None if there was one."""
     signature = read_signature(source)
     transpose = read_transpose(source, signature)
-    attempts = _read_formulas(source, signature, callees)
+    template = read_template(source, signature)
+    attempts = [] if template else _read_formulas(source, signature, callees)
     formulas = tuple(formula for formula in attempts if formula)
     effects = {node.primitive.effect for formula in formulas for node in formula.applications}
     tuning = read_tuning(source, "compute_bound" if Effect.APPROXIMATES in effects else "memory_bound")
@@ -90,6 +92,8 @@ def read_operator(source: Source, callees: Callees) -> Operator | None:
             location=source.document.at("name"),
             signature=signature,
             formulas=formulas,
+            template=template,
+            cuda=source.get("cuda", default=False),
             broadcast=source.get("broadcast", default="multidirectional"),
             transpose=transpose,
             max_ulp=source.get("max_ulp"),
@@ -98,5 +102,6 @@ def read_operator(source: Source, callees: Callees) -> Operator | None:
     examples = read_examples(source, signature if signature_is_whole else None, operator)
     if operator is None or source.report.error_count(source.document.file):
         return None
-    _warn_of_unused_names(source, operator)
+    if not template:
+        _warn_of_unused_names(source, operator)
     return dataclasses.replace(operator, examples=examples)

@@ -1,5 +1,6 @@
 """Reads a spec's types, operands and attributes."""
 
+import dataclasses
 import keyword
 import math
 from typing import Any
@@ -74,7 +75,12 @@ def _read_operands(source: Source, key: str, variables: dict[str, ValueType]) ->
         )
         if type_ is None and type_name is not None and not source.is_broken("types"):
             source.error(path, unknown_type(type_name, list(variables)))
-        operands.append(Operand(name, type_ or INVALID, source.get(key, name, "doc", default="")))
+        optional, host = (
+            key == "inputs" and source.get(key, name, flag, default=False) for flag in ("optional", "host")
+        )
+        operands.append(
+            Operand(name, type_ or INVALID, source.get(key, name, "doc", default=""), optional, host)
+        )
     return tuple(operands)
 
 
@@ -106,9 +112,11 @@ def _rounds_to_float32(value: Any) -> bool:
 def _read_attribute(source: Source, name: str) -> Attribute | None:
     path = ("attributes", name)
     kind = source.get(*path, "type")
-    if kind is None or not source.is_intact(*path, "choices"):
+    if kind is None or not all(source.is_intact(*path, key) for key in ("choices", "codes", "other_names")):
         return None
-    choices = tuple(source.get(*path, "choices", default=()))
+    choices, codes, other_names = (
+        tuple(source.get(*path, key, default=())) for key in ("choices", "codes", "other_names")
+    )
     if (kind == "string") != bool(choices):
         source.error(
             path,
@@ -117,12 +125,14 @@ def _read_attribute(source: Source, name: str) -> Attribute | None:
             else "only a string attribute has 'choices'",
         )
         return None
-    doc = source.get(*path, "doc", default="")
-    required = Attribute(name, kind, None, choices, doc)
+    if codes and len(codes) != len(choices):
+        source.error((*path, "codes"), "there must be one code for each choice")
+    doc, ignore_case = source.get(*path, "doc", default=""), source.get(*path, "ignore_case", default=False)
+    required = Attribute(name, kind, None, choices, doc, ignore_case, tuple(map(int, codes)), other_names)
     if "default" not in source.get(*path):
         return required
     default = read_setting(source, (*path, "default"), required)
-    return None if default is None else Attribute(name, kind, default, choices, doc)
+    return None if default is None else dataclasses.replace(required, default=default)
 
 
 def _check_names(source: Source) -> None:
@@ -166,7 +176,7 @@ def read_signature(source: Source) -> Signature:
     signature = Signature(inputs, outputs, attributes, since, _read_type_since(source, since, used))
 
     input_types = {operand.type for operand in inputs}
-    for output in outputs:
+    for output in () if source.get("template") else outputs:
         if (
             inputs
             and INVALID not in input_types

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -11,7 +12,7 @@ from ..model import Tuning, TuningParameter
 
 
 @cache
-def _profiles() -> dict[str, dict[str, dict[str, int]]]:
+def _profiles() -> dict[str, dict[str, dict[str, Any]]]:
     return dict(yaml.safe_load((Path(__file__).parent.parent / "tuning_profiles.yaml").read_bytes()))
 
 
@@ -31,17 +32,17 @@ def read_tuning(source: Source, default_profile: str) -> Tuning:
         default, minimum, maximum = (
             int(source.get(*path, key, default=shared[key])) for key in ("default", "min", "max")
         )
-        if minimum < shared["min"]:
-            source.error((*path, "min"), f"{name} cannot be below {shared['min']}")
+        if minimum < shared["min"] or maximum > shared["max"]:
+            source.error(path, f"the range of {name} must lie within {shared['min']} to {shared['max']}")
         elif not minimum <= default <= maximum:
             source.error(
                 path, f"the default of {name}, {default}, is outside its range of {minimum} to {maximum}"
             )
-        parameters.append(TuningParameter(name, default, minimum, maximum))
+        parameters.append(TuningParameter(name, shared["device"], default, minimum, maximum))
     # Kernels share calibrations by profile name, so one with ranges of its own gets a name of its own.
     name = (
         f"{source.get('name')}_{source.get('since', default=1)}"
         if changed or source.get("tuning", "abi")
-        else profile
+        else source.get("template", default=profile)
     )
     return Tuning(name, int(source.get("tuning", "abi", default=1)), tuple(parameters))

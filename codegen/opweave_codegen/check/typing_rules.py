@@ -118,8 +118,8 @@ class Typer:
         for element in type_.elements:
             if isinstance(content, Attribute):
                 if element not in (element_types.NUMBERS if value.is_whole else element_types.FLOATS):
-                    message = f"the {content.kind} attribute {content.name} cannot become {_culprit(type_, element)}"
-                    raise FormulaError(value.node, message)
+                    attribute = f"the {content.kind} attribute {content.name}"
+                    raise FormulaError(value.node, f"{attribute} cannot become {_culprit(type_, element)}")
             elif element not in element_types.FLOATS and (
                 element == "bool" or not element_types.holds(element, content)
             ):

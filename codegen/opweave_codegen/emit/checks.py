@@ -8,17 +8,18 @@ from .. import element_types
 from ..model import Example, Variant
 from ..primitives import Effect
 from . import cpp_text
-from .kernel import Kernel, attribute_value
+from .kernel import Kernel
 from .lanes import keeps_bits
+from .row import attribute_value
 
 
 @dataclass(frozen=True)
 class VariantCase:
     label: str
     index: int
+    runs_on_cuda: bool
     reference: str
-    approximations: int
-    keeps_nan_bits: bool
+    """The fields of its Reference; empty for a template, whose references are handwritten."""
 
 
 @dataclass(frozen=True)
@@ -35,24 +36,23 @@ def _label(kernel: Kernel, variant: Variant) -> str:
     return "_".join(varying or [variant.main_type])
 
 
+def _reference(kernel: Kernel, variant: Variant) -> str:
+    if kernel.operator.template:
+        return ""
+    formula = kernel.operator.formula_for(variant)
+    approximations = sum(node.primitive.effect is Effect.APPROXIMATES for node in formula.applications)
+    fields = [f"kEvaluate<{kernel.loop_arguments(variant, declared_types=True)}>", str(approximations)]
+    keeps_nan_bits = all(keeps_bits(formula, name, element) for name, element in variant.binding.items())
+    return ", ".join([*fields, str(keeps_nan_bits).lower()])
+
+
 def variant_cases(kernel: Kernel) -> list[VariantCase]:
-    cases = []
-    for index, variant in enumerate(kernel.variants):
-        formula = kernel.operator.formula_for(variant)
-        cases.append(
-            VariantCase(
-                label=_label(kernel, variant),
-                index=index,
-                reference=kernel.loop_arguments(variant, declared_types=True),
-                approximations=sum(
-                    node.primitive.effect is Effect.APPROXIMATES for node in formula.applications
-                ),
-                keeps_nan_bits=all(
-                    keeps_bits(formula, name, element) for name, element in variant.binding.items()
-                ),
-            )
+    return [
+        VariantCase(
+            _label(kernel, variant), index, kernel.operator.runs_on_cuda(variant), _reference(kernel, variant)
         )
-    return cases
+        for index, variant in enumerate(kernel.variants)
+    ]
 
 
 def _braced(values: np.ndarray, element: str) -> str:
@@ -68,7 +68,9 @@ def _braced(values: np.ndarray, element: str) -> str:
     return f"{{{', '.join(texts)}}}"
 
 
-def _tensor(values: np.ndarray, element: str) -> str:
+def _tensor(values: np.ndarray | None, element: str) -> str:
+    if values is None:
+        return "Tensor()"
     shape = f"{{{', '.join(map(str, values.shape))}}}"
     if element in element_types.FLOATS:
         return f"Reals({cpp_text.type_code(element)}, {shape}, {_braced(values, element)})"

@@ -192,6 +192,16 @@ def _infix(operator: str, operands: list[_Code]) -> _Code:
     return _Code(f"{left_text} {symbol} {right_text}", is_vector, operator)
 
 
+def make_attributes(operator: Operator, name: str) -> Functor:
+    """What a handwritten template reads its attributes from: a functor without a call."""
+    names = cpp_text.Names()
+    members = [
+        _member(item, index, names.variable(item.name))
+        for index, item in enumerate(operator.signature.attributes)
+    ]
+    return Functor(name, f"The attributes of {operator.name}.", members, [], [], [], "")
+
+
 def make_functor(operator: Operator, formula: Formula, name: str) -> Functor:
     speller = _Speller(operator, formula)
     used = {node.name for node in formula.nodes if isinstance(node, Input)}
@@ -202,7 +212,8 @@ def make_functor(operator: Operator, formula: Formula, name: str) -> Functor:
         members=list(speller.members.values()),
         type_parameters=list(dict.fromkeys(speller.vector_types[node.type.name] for node in formula.inputs)),
         parameters=[
-            f"{speller.vector_types[node.type.name]} {speller.inputs[node.name] if node.name in used else '/*unused*/'}"
+            f"{speller.vector_types[node.type.name]} "
+            + (speller.inputs[node.name] if node.name in used else "/*unused*/")
             for node in formula.inputs
         ],
         statements=speller.statements,

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from ..expressions import Formula
-from ..model import Attribute, AttributeSetting, Operand, Operator, Variant
+from ..model import Attribute, Operand, Operator, Variant
 from . import cpp_text
-from .functor import Functor, enumerators, make_functor
+from .functor import Functor, enumerators, make_attributes, make_functor
 from .lanes import lane_type
-
-_KINDS = {"float": "kFloat", "int": "kInt", "bool": "kBool", "string": "kChoice"}
+from .row import Row
 
 # What a kernel class inherits or refers to, and macros that look like operator names.
 TAKEN_CLASS_NAMES = frozenset(
@@ -36,13 +35,6 @@ class Overload:
     statement: str
 
 
-def attribute_value(attribute: Attribute, setting: AttributeSetting) -> str:
-    if attribute.kind == "float":
-        return f"{{.real = {cpp_text.real(float(setting), 'F')}}}"
-    number = attribute.choices.index(str(setting)) if attribute.kind == "string" else int(setting)
-    return f"{{.integer = {cpp_text.integer(number)}}}"
-
-
 def _parameter(attribute: Attribute, name: str, type_names: cpp_text.Names) -> Parameter:
     default = attribute.default
     if attribute.kind == "float":
@@ -63,10 +55,12 @@ class Kernel:
         self.signature = operator.signature
         self.name = name
         self.variants = operator.signature.variants
-        self.functors: dict[Formula, Functor] = {
+        self.functors: dict[Formula | None, Functor] = {
             formula: make_functor(operator, formula, f"{name}Formula{cpp_text.camel_case(formula.label)}")
             for formula in operator.formulas
         }
+        if operator.template:
+            self.functors[None] = make_attributes(operator, f"{name}Attributes")
         names = cpp_text.Names()
         type_names = cpp_text.Names(TAKEN_CLASS_NAMES | {name})
         self._inputs = [names.variable(operand.name) for operand in self.signature.inputs]
@@ -91,7 +85,19 @@ class Kernel:
 
     @property
     def overloads(self) -> list[Overload]:
-        inputs = [f"const Tensor& {name}" for name in self._inputs]
+        """The calls with all inputs, and those without the optional ones at the end."""
+        needed = max(
+            (index + 1 for index, operand in enumerate(self.signature.inputs) if not operand.optional),
+            default=1,
+        )
+        return [
+            overload
+            for count in range(len(self._inputs), needed - 1, -1)
+            for overload in self._calls(self._inputs[:count])
+        ]
+
+    def _calls(self, given: list[str]) -> list[Overload]:
+        inputs = [f"const Tensor& {name}" for name in given]
         outputs = [f"Tensor& {name}" for name in self._outputs]
         attributes = [f"{item.type} {item.name}" for item in self.parameters]
         # C++ allows defaults only after the last required parameter.
@@ -99,8 +105,9 @@ class Kernel:
             (index + 1 for index, item in enumerate(self.parameters) if item.default is None), default=0
         )
         optional = [f"{item.type} {item.name} = {item.default}" for item in self.parameters[required:]]
-        views = ", ".join(f"{name}.view()" for name in self._inputs)
+        views = ", ".join(f"{name}.view()" if name in given else "{}" for name in self._inputs)
         arguments = f"{{{views}}}, {{{', '.join(item.value for item in self.parameters)}}}"
+        targets = ", ".join(f"&{name}" for name in self._outputs)
         count = len(outputs)
         compute = f"Compute<{count}>({arguments})"
         overloads = [
@@ -109,19 +116,15 @@ class Kernel:
                 inputs + attributes[:required] + optional,
                 f"return std::get<0>({compute});" if count == 1 else f"return {compute};",
             ),
-            Overload(
-                "void",
-                inputs + attributes + outputs,
-                f"Fill({arguments}, {{{', '.join(f'&{name}' for name in self._outputs)}}});",
-            ),
+            Overload("void", inputs + attributes + outputs, f"Fill({arguments}, {{{targets}}});"),
         ]
-        if self.parameters and not required:
-            forwarded = [*self._inputs, *(str(item.default) for item in self.parameters), *self._outputs]
+        if self.parameters and not required and given == self._inputs:
+            forwarded = [*given, *(str(item.default) for item in self.parameters), *self._outputs]
             overloads.append(Overload("void", inputs + outputs, f"(*this)({', '.join(forwarded)});"))
         return overloads
 
     def loop_arguments(self, variant: Variant, declared_types: bool = False) -> str:
-        """The formula and operand types of a variant's loop. With `declared_types`, no lane type stands in."""
+        """A variant's formula and operand types. With `declared_types`, no lane type stands in for one."""
         formula = self.operator.formula_for(variant)
 
         def spell(operands: tuple[Operand, ...]) -> str:
@@ -132,57 +135,28 @@ class Kernel:
                 for operand in operands
             )
 
-        return f"{self.functors[formula].name}, Inputs<{spell(self.signature.inputs)}>, Outputs<{spell(self.signature.outputs)}>"
+        inputs, outputs = spell(self.signature.inputs), spell(self.signature.outputs)
+        return f"{self.functors[formula].name}, Inputs<{inputs}>, Outputs<{outputs}>"
+
+    def _template_body(self, template: str, variant: Variant) -> str:
+        types = (
+            cpp_text.ELEMENT_TYPES[name]
+            for name in (variant.main_type, variant.type_of(self.signature.outputs[0]))
+        )
+        return f"{cpp_text.camel_case(template)}<{self.functors[None].name}, {', '.join(types)}>"
+
+    def cpu_entry(self, variant: Variant) -> str:
+        if template := self.operator.template:
+            return f"{{.body = {self._template_body(template, variant)}}}"
+        return f"kLoop<{self.loop_arguments(variant)}>"
+
+    def cuda_entry(self, variant: Variant) -> str:
+        if not self.operator.runs_on_cuda(variant):
+            return "{}"
+        if template := self.operator.template:
+            return f"{{.handwritten = {self._template_body(template, variant)}}}"
+        return f"kElementwise<{self.loop_arguments(variant)}>"
 
     @property
-    def domains(self) -> list[str]:
-        return [cpp_text.string(domain) for domain in self.operator.domains]
-
-    @property
-    def input_rows(self) -> list[str]:
-        return [f'{{"{operand.name}", "{operand.type}"}}' for operand in self.signature.inputs]
-
-    @property
-    def output_rows(self) -> list[str]:
-        rows = []
-        for index, operand in enumerate(self.signature.outputs):
-            behind = self.operator.inputs_behind(index)
-            bits = "".join("01"[item.name in behind] for item in reversed(self.signature.inputs))
-            rows.append(f'{{"{operand.name}", "{operand.type}", 0b{bits}}}')
-        return rows
-
-    @property
-    def choice_lists(self) -> dict[str, list[str]]:
-        return {
-            f"kChoices{index}": [cpp_text.string(choice) for choice in attribute.choices]
-            for index, attribute in enumerate(self.signature.attributes)
-            if attribute.choices
-        }
-
-    @property
-    def attribute_rows(self) -> list[str]:
-        rows = []
-        for index, attribute in enumerate(self.signature.attributes):
-            fields = [f'.name = "{attribute.name}"', f".kind = AttributeKind::{_KINDS[attribute.kind]}"]
-            if attribute.default is None:
-                fields.append(".required = true")
-            else:
-                fields.append(f".default_value = {attribute_value(attribute, attribute.default)}")
-            if attribute.choices:
-                fields.append(f".choices = kChoices{index}")
-            rows.append(f"{{{', '.join(fields)}}}")
-        return rows
-
-    @property
-    def variant_rows(self) -> list[str]:
-        return [
-            f"{{{cpp_text.type_code(variant.main_type)}, {variant.since}, "
-            f"{{{', '.join(cpp_text.type_code(variant.type_of(operand)) for operand in self.signature.operands)}}}}}"
-            for variant in self.variants
-        ]
-
-    @property
-    def transpose_switch(self) -> int:
-        names = [attribute.name for attribute in self.signature.attributes]
-        transpose = self.operator.transpose
-        return names.index(transpose.when) if transpose and transpose.when else -1
+    def row(self) -> Row:
+        return Row(self.operator)

@@ -1,9 +1,7 @@
 """Renders a set of operators as the files of a library, and of its tests and benchmarks."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
@@ -56,6 +54,11 @@ def make_kernels(operators: Sequence[Operator], report: Report) -> list[Kernel]:
     return list(kernels.values())
 
 
+def _by_family(kernels: Sequence[Kernel]) -> dict[str, list[Kernel]]:
+    families = sorted({kernel.operator.family for kernel in kernels})
+    return {family: [kernel for kernel in kernels if kernel.operator.family == family] for family in families}
+
+
 class Library:
     """`name` is the library's C++ namespace, its include folder and the first part of its tuning keys."""
 
@@ -63,36 +66,36 @@ class Library:
         self._name = name
         self._kernels = kernels
         self._environment = _environment()
-        by_family = sorted(kernels, key=lambda kernel: kernel.operator.family)
-        self._families = {
-            family: list(members)
-            for family, members in itertools.groupby(by_family, lambda kernel: kernel.operator.family)
-        }
+        self._families = _by_family(kernels)
+        self._cuda_families = _by_family([kernel for kernel in kernels if kernel.operator.cuda])
 
-    def _render(self, template: str, **values: Any) -> str:
+    def _render(self, template: str, kernels: Sequence[Kernel], family: str = "") -> str:
         return self._environment.get_template(f"{template}.j2").render(
-            library=self._name, families=list(self._families), **values
+            library=self._name,
+            families=list(self._families),
+            cuda_families=list(self._cuda_families),
+            family=family,
+            kernels=kernels,
+            tunings=list(dict.fromkeys(kernel.operator.tuning for kernel in kernels)),
+            templates=sorted({kernel.operator.template for kernel in kernels if kernel.operator.template}),
         )
 
-    def _per_family(self, template: str, path: str) -> dict[Path, str]:
+    def _per_family(self, template: str, path: str, cuda_only: bool = False) -> dict[Path, str]:
         return {
-            Path(path.format(library=self._name, family=family)): self._render(
-                template,
-                family=family,
-                kernels=kernels,
-                tunings=list(dict.fromkeys(kernel.operator.tuning for kernel in kernels)),
-            )
-            for family, kernels in self._families.items()
+            Path(path.format(library=self._name, family=family)): self._render(template, kernels, family)
+            for family, kernels in (self._cuda_families if cuda_only else self._families).items()
         }
 
     def sources(self) -> dict[Path, str]:
+        whole = ("kernels.h", "kernels.cc", "cuda_kernels.h", "cuda_references.inc")
         return {
-            Path("sources.cmake"): self._render("sources.cmake"),
-            Path(self._name, "kernels.h"): self._render("kernels.h"),
-            Path(self._name, "kernels.cc"): self._render("kernels.cc", kernels=self._kernels),
+            Path("sources.cmake"): self._render("sources.cmake", self._kernels),
+            **{Path(self._name, name): self._render(name, self._kernels) for name in whole},
             **self._per_family("family.h", "{library}/kernels/{family}.h"),
             **self._per_family("family.cc", "{library}/kernels/{family}.cc"),
+            **self._per_family("rows.h", "{library}/kernels/{family}_rows.h"),
             **self._per_family("formulas.inc", "{library}/kernels/{family}_formulas.inc"),
+            **self._per_family("family_cuda.cu", "{library}/kernels/{family}.cu", cuda_only=True),
         }
 
     def tests_and_benchmarks(self) -> dict[Path, str]:

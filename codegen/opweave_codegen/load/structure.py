@@ -43,7 +43,8 @@ def _message(error: Any, subject: str) -> str:
             kinds = (
                 [error.validator_value] if isinstance(error.validator_value, str) else error.validator_value
             )
-            return f"{subject} must be {' or '.join(_KINDS[kind] for kind in kinds)}, not {_describe(error.instance)}"
+            wanted = " or ".join(_KINDS[kind] for kind in kinds)
+            return f"{subject} must be {wanted}, not {_describe(error.instance)}"
         case "enum":
             return unknown(f"{subject} value", str(error.instance), error.validator_value)
         case "pattern":

@@ -1,6 +1,7 @@
 #include "opweave/base/attribute.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "opweave/base/error.h"
 
@@ -12,6 +13,10 @@ const char* KindText(const Attribute& value) {
       "a value of another kind", "an int",           "a float",           "a string",
       "a list of ints",          "a list of floats", "a list of strings", "a tensor"};
   return kTexts[value.index()];
+}
+
+char Lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
 std::string ChoicesText(const AttributeRow& row) {
@@ -31,8 +36,17 @@ AttributeValue Convert(const AttributeRow& row, const Attribute& value) {
     return {.real = whole != nullptr ? static_cast<float>(*whole) : Expect<float>(row, value)};
   }
   if (row.kind != AttributeKind::kChoice) return {.integer = Expect<int64_t>(row, value)};
+  if (const auto* code = std::get_if<int64_t>(&value); code != nullptr && row.codes.size() > 0) {
+    const auto* found = std::find(row.codes.begin(), row.codes.end(), *code);
+    if (found != row.codes.end()) return {.integer = found - row.codes.begin()};
+    Fail("attribute '", row.name, "' must be one of ", ChoicesText(row), ", ",
+         Join(row.codes, std::identity()), ", not ", *code);
+  }
   const auto& text = Expect<std::string>(row, value);
-  const auto* found = std::find(row.choices.begin(), row.choices.end(), text);
+  const auto same_letter = [&row](char a, char b) { return row.ignore_case ? Lower(a) == Lower(b) : a == b; };
+  const auto* found = std::find_if(row.choices.begin(), row.choices.end(), [&](std::string_view choice) {
+    return std::equal(choice.begin(), choice.end(), text.begin(), text.end(), same_letter);
+  });
   if (found == row.choices.end()) {
     Fail("attribute '", row.name, "' must be one of ", ChoicesText(row), ", not '", text, "'");
   }
@@ -47,8 +61,16 @@ AttributeBinder::AttributeBinder(const OperatorRow& row) : rows_(row.attributes)
 
 void AttributeBinder::Set(std::string_view name, const Attribute& value) {
   for (size_t index = 0; index < rows_.size(); ++index) {
-    if (rows_[index].name != name) continue;
-    values_[index] = Convert(rows_[index], value);
+    const AttributeRow& row = rows_[index];
+    if (row.name != name &&
+        std::find(row.other_names.begin(), row.other_names.end(), name) == row.other_names.end())
+      continue;
+    const AttributeValue converted = Convert(row, value);
+    if ((given_ >> index & 1U) != 0 &&
+        (converted.integer != values_[index].integer || converted.real != values_[index].real)) {
+      Fail("attribute '", row.name, "' is given under two names, with different values");
+    }
+    values_[index] = converted;
     given_ |= 1U << index;
     return;
   }

@@ -23,7 +23,7 @@ class AttributeBinder {
   /// Starts from the defaults.
   explicit AttributeBinder(const OperatorRow& row);
 
-  /// Throws for an unknown name or a value of the wrong kind.
+  /// Throws for an unknown name, a value of the wrong kind, or two spellings of a name that disagree.
   void Set(std::string_view name, const Attribute& value);
 
   /// The values in the row's order. Throws if a required attribute was not set.

@@ -56,15 +56,22 @@ struct LoopCall {
 /// The most elements that any loop computes at a time; every step divides it.
 inline constexpr int64_t kMaxLoopStep = 64;
 
+struct TemplateCall;
+struct TemplateRule;
+
+/// The code of one variant for one instruction set: a formula's loop, or else a handwritten template's body.
 struct Loop {
-  void (*run)(const LoopCall&);
-  int64_t step;
+  void (*run)(const LoopCall&) = nullptr;
+  int64_t step = 1;
+  void (*body)(const TemplateCall&) = nullptr;
 };
 
 struct OperandRow {
   const char* name;
   const char* type;         ///< A type variable or the name of an element type.
   uint32_t depends_on = 0;  ///< For an output, a bit per input that its formula reads.
+  bool optional = false;
+  bool host = false;  ///< Whether the input stays in the host's memory, whatever the device.
 };
 
 enum class AttributeKind : int32_t { kFloat, kInt, kBool, kChoice };
@@ -75,6 +82,9 @@ struct AttributeRow {
   bool required = false;
   AttributeValue default_value = {};
   List<const char*> choices = {};
+  bool ignore_case = false;
+  List<int64_t> codes = {};  ///< A number that may stand for each choice.
+  List<const char*> other_names = {};
 };
 
 /// One combination of element types.
@@ -92,22 +102,33 @@ struct TransposeRow {
   int32_t when = -1;               ///< The attribute that turns it on, or -1 for always.
 };
 
-/// How an elementwise call is scheduled; no value changes a result. A call's size in bytes is its element
+/// How a call on the CPU is scheduled; no value changes a result. A call's size in bytes is its element
 /// count times the widths of all its operands.
-struct ElementwiseTuning {
+struct CpuTuning {
   int64_t parallel_min_bytes;   ///< A call of this size or more is shared among threads.
   int64_t task_bytes;           ///< The most that a thread takes at a time.
   int64_t streaming_min_bytes;  ///< A call of this size or more stores past the cache.
 
-  bool operator==(const ElementwiseTuning&) const = default;
+  bool operator==(const CpuTuning&) const = default;
+};
+
+struct CudaTuning {
+  int64_t block_size;
+  int64_t work_per_thread;  ///< The packs, or for a transposition the tiles, that a thread takes part in.
+};
+
+template <class Values>
+struct TuningRange {
+  Values defaults;
+  Values minimum;
+  Values maximum;
 };
 
 struct TuningRow {
   const char* profile;  ///< Operators of one profile and the same operand widths behave alike.
   uint32_t abi;
-  ElementwiseTuning defaults;
-  ElementwiseTuning minimum;
-  ElementwiseTuning maximum;
+  TuningRange<CpuTuning> cpu;
+  TuningRange<CudaTuning> cuda;
 };
 
 struct OperatorRow {
@@ -122,10 +143,18 @@ struct OperatorRow {
   List<OperandRow> outputs;
   List<AttributeRow> attributes = {};
   List<VariantRow> variants;
-  const Loop* loops[kInstructionSetCount];  ///< One loop per variant; null for a set that was not compiled.
+  const Loop* loops[kInstructionSetCount] =
+      {};  ///< One loop per variant; null for a set that was not compiled.
   Broadcast broadcast = Broadcast::kMultidirectional;
   TransposeRow transpose = {};
+  const TemplateRule* rule = nullptr;  ///< Null for an elementwise operator.
+  bool runs_on_cuda = false;
   const TuningRow* tuning;
 };
+
+constexpr OperatorRow WithLoops(OperatorRow row, const Loop* const (&loops)[kInstructionSetCount]) {
+  for (size_t index = 0; index < kInstructionSetCount; ++index) row.loops[index] = loops[index];
+  return row;
+}
 
 }  // namespace opweave::runtime

@@ -39,9 +39,9 @@ constexpr T FloorDivide(T a, T b) {
 
 /// Python's `%`: has the sign of the divisor.
 template <std::floating_point T>
-T Remainder(T a, T b) {
+constexpr T Remainder(T a, T b) {
   const T rest = std::fmod(a, b);
-  if (rest == 0) return std::copysign(T{0}, b);
+  if (rest == 0) return b < 0 ? -T{0} : T{0};
   return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 

@@ -84,7 +84,14 @@ void* Tensor::mutable_data() {
   return data_;
 }
 
+Tensor Tensor::On(Device device) const {
+  Tensor placed = *this;
+  placed.device_ = device;
+  return placed;
+}
+
 Tensor Tensor::Clone() const {
+  RequireHost();
   Tensor copy(element_type_, shape_);
   if (size_ == 0) return copy;
   VisitElementType(element_type_, [&]<class T>(std::type_identity<T>) {
@@ -108,7 +115,12 @@ void Tensor::Describe(int32_t element_type, Shape shape) {
   element_type_ = element_type;
 }
 
+void Tensor::RequireHost() const {
+  if (device_ != Device::kCpu) Fail("the tensor is on ", DeviceName(device_), "; copy it to the host first");
+}
+
 void Tensor::RequireDense(int32_t element_type) const {
+  RequireHost();
   if (element_type != element_type_) {
     Fail("the tensor holds ", ElementTypeName(element_type_), ", not ", ElementTypeName(element_type));
   }
@@ -123,7 +135,8 @@ void Tensor::RequireSize(size_t count) const {
 
 bool IdenticalTensors(const Tensor& a, const Tensor& b) {
   if (a.element_type() != b.element_type() || a.shape() != b.shape()) return false;
-  if (!a.is_dense() || !b.is_dense()) return IdenticalTensors(a.Clone(), b.Clone());
+  if (!a.is_dense() || !b.is_dense() || a.device() != Device::kCpu || b.device() != Device::kCpu)
+    return IdenticalTensors(a.Clone(), b.Clone());
   if (a.element_type() == kString) {
     const auto strings = a.values<std::string>();
     return std::equal(strings.begin(), strings.end(), b.values<std::string>().begin());

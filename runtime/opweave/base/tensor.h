@@ -39,6 +39,10 @@ class Tensor {
   static Tensor Borrow(int32_t element_type, Shape shape, const void* data, Shape strides = {},
                        std::shared_ptr<const void> owner = nullptr);
 
+  /// The same tensor, known to lie in a device's memory. Use it on borrowed memory.
+  Tensor On(Device device) const;
+
+  Device device() const { return device_; }
   int32_t element_type() const { return element_type_; }
   const Shape& shape() const { return shape_; }
   int64_t size() const { return size_; }
@@ -50,7 +54,7 @@ class Tensor {
   /// Whether this tensor allocated its memory and no copy of it exists.
   bool is_sole_owner() const { return allocated_ && owner_.use_count() == 1; }
 
-  /// The elements in row-major order. Throws unless the tensor is dense and holds T.
+  /// The elements in row-major order. Throws unless the tensor is dense, on the CPU and holds T.
   template <class T>
   std::span<const T> values() const {
     RequireDense(kElementTypeOf<T>);
@@ -67,15 +71,20 @@ class Tensor {
   void* mutable_data();
 
   TensorView view() const {
-    return {data_, shape_.data(), is_dense() ? nullptr : strides_.data(),
-            static_cast<uint32_t>(shape_.size()), element_type_};
+    return {data_,
+            shape_.data(),
+            is_dense() ? nullptr : strides_.data(),
+            static_cast<uint32_t>(shape_.size()),
+            element_type_,
+            device_};
   }
 
-  /// A dense copy in memory of its own.
+  /// A dense copy, in memory of its own, of a tensor on the CPU.
   Tensor Clone() const;
 
  private:
   void Describe(int32_t element_type, Shape shape);
+  void RequireHost() const;
   void RequireDense(int32_t element_type) const;
   void RequireSize(size_t count) const;
 
@@ -84,6 +93,7 @@ class Tensor {
   Shape strides_;
   int64_t size_ = 0;
   int32_t element_type_ = kUndefinedType;
+  Device device_ = Device::kCpu;
   bool writable_ = true;
   bool allocated_ = false;
   std::shared_ptr<const void> owner_;

@@ -10,6 +10,11 @@ namespace opweave::runtime {
 
 enum class Device : int32_t { kUndefined = 0, kCpu = 1, kCuda = 2 };
 
+constexpr const char* DeviceName(Device device) {
+  if (device == Device::kCpu) return "cpu";
+  return device == Device::kCuda ? "cuda" : "undefined";
+}
+
 /// A tensor that owns nothing, laid out as a C struct.
 struct TensorView {
   void* data;
@@ -17,6 +22,7 @@ struct TensorView {
   const int64_t* strides;  ///< In elements; null when the tensor is dense and row-major.
   uint32_t rank;
   int32_t element_type;
+  Device device;
 
   Dims shape() const { return {dims, rank}; }
   std::byte* bytes() const { return static_cast<std::byte*>(data); }

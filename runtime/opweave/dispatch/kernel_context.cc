@@ -11,6 +11,7 @@ namespace opweave::runtime {
 
 KernelContext::KernelContext(const KernelOptions& options)
     : executor_(options.executor ? options.executor : platform::SharedThreadPool(options.threads)),
+      device_(options.device),
       instruction_set_(options.instruction_set ? *options.instruction_set
                                                : platform::DefaultInstructionSet()) {
   const auto supported = platform::SupportedInstructionSets();

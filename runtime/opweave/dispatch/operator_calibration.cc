@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <memory>
+#include <numbers>
 
-#include "opweave/base/attribute.h"
 #include "opweave/base/error.h"
+#include "opweave/call/sample_call.h"
 #include "opweave/dispatch/operator_tuning.h"
-#include "opweave/elementwise/operator.h"
 #include "opweave/platform/thread_pool.h"
 #include "opweave/tuning/crossover.h"
 
@@ -31,14 +32,17 @@ class Calibrator {
         l3_bytes_(static_cast<int64_t>(execution.processor.l3_bytes)),
         executor_(platform::SharedThreadPool(WithinThreadBudget(execution, options).effective_threads)),
         reporter_(reporter),
-        benchmark_(Settings(NamedTuning(key, row.tuning->defaults))),
+        benchmark_(Settings(NamedTuning(key, row.tuning->cpu.defaults))),
         timer_(benchmark_, options, reporter),
-        chosen_(row.tuning->defaults) {
-    for (size_t index = 0; index < row.attributes.size(); ++index)
-      attributes_[index] = row.attributes[index].default_value;
-  }
+        chosen_(row.tuning->cpu.defaults) {}
 
-  ElementwiseTuning Calibrate() {
+  CpuTuning Calibrate() {
+    const auto strings =
+        std::count(variant_.types + row_.inputs.size(), variant_.types + OperandCount(), kString);
+    if (strings != 0 && static_cast<size_t>(strings) != row_.outputs.size()) {
+      reporter_.AddDiagnostic("outputs that mix strings with other types are not calibrated");
+      return chosen_;
+    }
     if (executor_->concurrency() > 1) {
       ChooseThreshold(kParallelMinBytes, 8 * kKiB, 8 * kMiB, std::numbers::sqrt2);
       ChooseTaskBytes();
@@ -60,79 +64,81 @@ class Calibrator {
 
   size_t OperandCount() const { return row_.inputs.size() + row_.outputs.size(); }
 
-  /// The smallest dense case of at least `bytes`. Several outputs lie end to end in one tensor of bytes.
-  KernelCalibrationCase CaseOf(int64_t bytes) const {
-    int64_t widths = 0;
-    int64_t output_widths = 0;
-    for (size_t operand = 0; operand < OperandCount(); ++operand) {
-      const auto width = static_cast<int64_t>(ElementSize(variant_.types[operand]));
-      widths += width;
-      if (operand >= row_.inputs.size()) output_widths += width;
+  /// The smallest typical case of at least `bytes`. Several outputs lie end to end in one tensor.
+  KernelCalibrationCase CaseOf(int64_t bytes) {
+    const SampleShapes shapes(
+        row_, ((bytes - 1) / BytesPerElement(row_, variant_) / kMaxLoopStep + 1) * kMaxLoopStep);
+    const bool is_text = variant_.types[row_.inputs.size()] == kString;
+    int64_t length = 0;
+    for (size_t operand = row_.inputs.size(); operand < OperandCount(); ++operand) {
+      length += ElementCount(shapes.output) *
+                static_cast<int64_t>(is_text ? 1 : ElementSize(variant_.types[operand]));
     }
-    const int64_t elements = ((bytes - 1) / widths / kMaxLoopStep + 1) * kMaxLoopStep;
-    Shape shape(std::max<size_t>(row_.transpose.permutation.size(), 1), 1);
-    shape.back() = elements;
     KernelCalibrationCase measured{
-        Concat(bytes, " bytes"), static_cast<uint64_t>(bytes), {}, kUint8, {elements * output_widths}};
+        Concat(bytes, " bytes"), static_cast<uint64_t>(bytes), {}, is_text ? kString : kUint8, {length}};
     for (size_t input = 0; input < row_.inputs.size(); ++input) {
-      measured.inputs.push_back({variant_.types[input], shape, input});
+      measured.inputs.push_back({variant_.types[input], shapes.inputs[input].shape, input});
     }
-    if (variant_.main_type == kString && HasStringOutput()) {
-      measured.output_element_type = kString;
-      measured.output_shape = {elements * static_cast<int64_t>(row_.outputs.size())};
-    }
+    shapes_by_length_.insert_or_assign(length, shapes);
     return measured;
   }
 
-  bool HasStringOutput() const { return variant_.types[row_.inputs.size()] == kString; }
-
-  KernelCalibrationRunner RunnerFor(const TuningField& field) const {
-    const auto bound = std::make_shared<std::optional<ElementwiseOperator>>();
+  KernelCalibrationRunner RunnerFor(const CpuField& field) const {
+    const auto bound = std::make_shared<std::optional<BoundOperator>>();
     const auto configure = [this, bound, field](int64_t value) {
-      ElementwiseTuning tuning = chosen_;
+      CpuTuning tuning = chosen_;
       tuning.*field.member = value;
       bound->emplace(row_, instruction_set_, executor_.get(), std::vector(row_.variants.size(), tuning));
     };
     const auto run = [this, bound](std::span<const Tensor> inputs, Tensor& output) {
+      const SampleShapes& shapes = shapes_by_length_.at(output.size());
       TensorView views[kMaxOperands];
-      for (size_t input = 0; input < inputs.size(); ++input) views[input] = inputs[input].view();
-      auto* next = static_cast<std::byte*>(output.mutable_data());
-      for (size_t operand = inputs.size(); operand < OperandCount(); ++operand) {
-        views[operand] = views[0];
-        views[operand].data = next;
-        views[operand].element_type = variant_.types[operand];
-        next += inputs[0].size() * ElementSize(variant_.types[operand]);
+      for (size_t input = 0; input < inputs.size(); ++input) {
+        views[input] = inputs[input].view();
+        const std::vector<int64_t>& given = shapes.inputs[input].values;
+        if (!given.empty()) views[input].data = const_cast<int64_t*>(given.data());
       }
-      (*bound)->Run({views, inputs.size()}, attributes_, {views + inputs.size(), row_.outputs.size()});
+      std::byte* next = output.view().bytes();
+      for (size_t operand = inputs.size(); operand < OperandCount(); ++operand) {
+        views[operand] = {next,
+                          shapes.output.data(),
+                          nullptr,
+                          static_cast<uint32_t>(shapes.output.size()),
+                          variant_.types[operand],
+                          Device::kCpu};
+        next += ElementCount(shapes.output) * ElementSize(variant_.types[operand]);
+      }
+      (*bound)->Run({views, inputs.size()}, shapes.attributes.data(),
+                    {views + inputs.size(), row_.outputs.size()});
     };
     return {configure, run};
   }
 
-  void Study(const TuningField& field) {
+  void Study(const CpuField& field) {
     benchmark_.reference = RunnerFor(field);
     benchmark_.candidate = RunnerFor(field);
   }
 
   /// How much faster `value` is than the default at one size, or 0 if the budget does not allow finding out.
-  double SpeedupOverDefault(const TuningField& field, int64_t value, int64_t bytes) {
-    benchmark_.reference.configure(row_.tuning->defaults.*field.member);
+  double SpeedupOverDefault(const CpuField& field, int64_t value, int64_t bytes) {
+    benchmark_.reference.configure(row_.tuning->cpu.defaults.*field.member);
     benchmark_.candidate.configure(value);
     return timer_.Speedup(CaseOf(bytes)).value_or(0);
   }
 
   /// Takes a value only if it beats the default in a measurement of its own.
-  void AdoptIfFaster(const TuningField& field, int64_t value, int64_t bytes) {
+  void AdoptIfFaster(const CpuField& field, int64_t value, int64_t bytes) {
     const double speedup = SpeedupOverDefault(field, value, bytes);
     if (speedup < 1 + benchmark_.minimum_speedup) return;
     chosen_.*field.member = value;
     reporter_.RecordGain({field.name, static_cast<uint64_t>(bytes), speedup});
   }
 
-  int64_t WithinRange(const TuningField& field, int64_t value) const {
-    return std::clamp(value, row_.tuning->minimum.*field.member, row_.tuning->maximum.*field.member);
+  int64_t WithinRange(const CpuField& field, int64_t value) const {
+    return std::clamp(value, row_.tuning->cpu.minimum.*field.member, row_.tuning->cpu.maximum.*field.member);
   }
 
-  void ChooseThreshold(const TuningField& field, int64_t smallest, int64_t largest, double growth) {
+  void ChooseThreshold(const CpuField& field, int64_t smallest, int64_t largest, double growth) {
     Study(field);
     benchmark_.cases.clear();
     for (int step = 0;; ++step) {
@@ -145,7 +151,7 @@ class Calibrator {
     if (!crossover && timer_.exhausted()) return;
     // What lost on data far larger than the caches will not win on more.
     const int64_t beyond = largest >= 2 * l3_bytes_ ? kNever : 2 * largest;
-    const int64_t portable = row_.tuning->defaults.*field.member;
+    const int64_t portable = row_.tuning->cpu.defaults.*field.member;
     const int64_t value = WithinRange(field, crossover.value_or(std::max(beyond, portable)));
     const int64_t low = std::min(value, portable);
     const int64_t high = std::min(std::max(value, portable), 2 * largest);
@@ -158,7 +164,7 @@ class Calibrator {
   void ChooseTaskBytes() {
     const int64_t bytes = std::min<int64_t>(4 * kMiB * executor_->concurrency(), 64 * kMiB);
     Study(kTaskBytes);
-    const int64_t portable = row_.tuning->defaults.task_bytes;
+    const int64_t portable = row_.tuning->cpu.defaults.task_bytes;
     int64_t best = portable;
     double best_speedup = 1 + benchmark_.minimum_speedup;
     for (const int64_t wanted : {64 * kKiB, 256 * kKiB, kMiB, 4 * kMiB}) {
@@ -177,8 +183,8 @@ class Calibrator {
   CalibrationReporter& reporter_;
   KernelCalibrationBenchmark benchmark_;
   CalibrationTimer timer_;
-  ElementwiseTuning chosen_;
-  AttributeValue attributes_[kMaxAttributes];
+  CpuTuning chosen_;
+  std::map<int64_t, SampleShapes> shapes_by_length_;  ///< By the length of the case's output tensor.
 };
 
 /// Equal for variants that move the same bytes and do about the same work.

@@ -7,17 +7,23 @@
 
 namespace opweave::runtime {
 
-ElementwiseOperator BindOperator(const OperatorRow& row, const KernelContext& context, int64_t opset) {
+BoundOperator BindOperator(const OperatorRow& row, const KernelContext& context, int64_t opset) {
   const KernelTuningRegistrySnapshot snapshot = context.tuning();
   const CpuExecutionDescriptor execution = context.execution();
-  std::vector<ElementwiseTuning> tuning;
-  tuning.reserve(row.variants.size());
-  for (const VariantRow& variant : row.variants) {
-    const auto* resolved =
-        snapshot.Resolve(TuningKeyOf(row, context.instruction_set(), variant.main_type), execution);
-    tuning.push_back(resolved != nullptr ? TypedTuning(*resolved) : row.tuning->defaults);
-  }
-  return {row, context.instruction_set(), &context.executor(), tuning, opset};
+  const auto resolve = [&]<class Values>(const Values& defaults) {
+    std::vector<Values> tuning;
+    tuning.reserve(row.variants.size());
+    for (const VariantRow& variant : row.variants) {
+      const KernelTuningKey key = context.device() != nullptr
+                                      ? CudaTuningKeyOf(row, variant.main_type)
+                                      : TuningKeyOf(row, context.instruction_set(), variant.main_type);
+      const KernelTuningParameters* resolved = snapshot.Resolve(key, execution);
+      tuning.push_back(resolved != nullptr ? TypedTuning<Values>(*resolved) : defaults);
+    }
+    return tuning;
+  };
+  if (context.device() != nullptr) return {row, *context.device(), resolve(row.tuning->cuda.defaults), opset};
+  return {row, context.instruction_set(), &context.executor(), resolve(row.tuning->cpu.defaults), opset};
 }
 
 }  // namespace opweave::runtime

@@ -6,15 +6,15 @@
 #include <span>
 
 #include "opweave/base/error.h"
+#include "opweave/call/bound_operator.h"
 #include "opweave/dispatch/kernel_context.h"
-#include "opweave/elementwise/operator.h"
 
 namespace opweave::runtime {
 
-/// Binds a row to a context's threads, instruction set and tuning values. The context's executor must
-/// outlive the result.
-ElementwiseOperator BindOperator(const OperatorRow& row, const KernelContext& context,
-                                 int64_t opset = kLatestOpset);
+/// Binds a row to a context's threads, instruction set and tuning values. The context, or a copy,
+/// must outlive the result.
+BoundOperator BindOperator(const OperatorRow& row, const KernelContext& context,
+                           int64_t opset = kLatestOpset);
 
 }  // namespace opweave::runtime
 
@@ -55,7 +55,7 @@ class OperatorKernel : public KernelBase {
  private:
   void ComputeNew(Inputs inputs, Attributes attributes, std::span<Tensor> outputs) const;
 
-  runtime::ElementwiseOperator operator_;
+  runtime::BoundOperator operator_;
 };
 
 }  // namespace opweave::kernel

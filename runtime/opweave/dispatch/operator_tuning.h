@@ -8,24 +8,46 @@
 
 namespace opweave::runtime {
 
+template <class Values>
 struct TuningField {
   const char* name;
-  int64_t ElementwiseTuning::*member;
+  int64_t Values::*member;
 };
 
-inline constexpr TuningField kParallelMinBytes{"parallel_min_bytes", &ElementwiseTuning::parallel_min_bytes};
-inline constexpr TuningField kTaskBytes{"task_bytes", &ElementwiseTuning::task_bytes};
-inline constexpr TuningField kStreamingMinBytes{"streaming_min_bytes",
-                                                &ElementwiseTuning::streaming_min_bytes};
-inline constexpr std::array kTuningFields = {kParallelMinBytes, kTaskBytes, kStreamingMinBytes};
+using CpuField = TuningField<CpuTuning>;
+inline constexpr CpuField kParallelMinBytes{"parallel_min_bytes", &CpuTuning::parallel_min_bytes};
+inline constexpr CpuField kTaskBytes{"task_bytes", &CpuTuning::task_bytes};
+inline constexpr CpuField kStreamingMinBytes{"streaming_min_bytes", &CpuTuning::streaming_min_bytes};
 
-/// The implementation of a CPU kernel is the name of its instruction set.
+constexpr auto FieldsOf(const CpuTuning& /*values*/) {
+  return std::array{kParallelMinBytes, kTaskBytes, kStreamingMinBytes};
+}
+
+constexpr auto FieldsOf(const CudaTuning& /*values*/) {
+  return std::array<TuningField<CudaTuning>, 2>{
+      {{"block_size", &CudaTuning::block_size}, {"work_per_thread", &CudaTuning::work_per_thread}}};
+}
+
+/// The implementation of a CPU kernel is the name of its instruction set, and that of a CUDA kernel is
+/// "cuda".
 KernelTuningKey TuningKeyOf(const OperatorRow& row, InstructionSet instruction_set, int32_t element_type);
+KernelTuningKey CudaTuningKeyOf(const OperatorRow& row, int32_t element_type);
 
-KernelTuningParameters NamedTuning(const KernelTuningKey& key, const ElementwiseTuning& tuning);
-ElementwiseTuning TypedTuning(const KernelTuningParameters& parameters);
+template <class Values>
+KernelTuningParameters NamedTuning(const KernelTuningKey& key, const Values& values) {
+  KernelTuningParameters parameters{key, {}};
+  for (const auto& field : FieldsOf(values)) parameters.values[field.name] = values.*field.member;
+  return parameters;
+}
 
-/// The row's defaults, with a hook that holds values to its ranges.
+template <class Values>
+Values TypedTuning(const KernelTuningParameters& parameters) {
+  Values values{};
+  for (const auto& field : FieldsOf(values)) values.*field.member = parameters.Get<int64_t>(field.name);
+  return values;
+}
+
+/// The row's defaults for the key's device, with a hook that holds values to their ranges.
 KernelTuningSchema TuningSchemaOf(const OperatorRow& row, const KernelTuningKey& key);
 
 }  // namespace opweave::runtime

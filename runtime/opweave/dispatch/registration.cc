@@ -5,11 +5,11 @@
 #include <set>
 #include <utility>
 
+#include "opweave/call/checks.h"
 #include "opweave/dispatch/dispatch_table.h"
 #include "opweave/dispatch/operator_calibration.h"
 #include "opweave/dispatch/operator_kernel.h"
 #include "opweave/dispatch/operator_tuning.h"
-#include "opweave/elementwise/checks.h"
 #include "opweave/platform/instruction_set.h"
 
 namespace opweave::runtime {
@@ -17,7 +17,11 @@ namespace {
 
 NodeFunction PrepareNode(const OperatorRow& row, const Node& node, int64_t opset,
                          const KernelContext& context) {
-  if (node.inputs.size() != row.inputs.size()) FailOperandCount("input", row.inputs, node.inputs.size());
+  if (node.inputs.size() > row.inputs.size() ||
+      !std::all_of(row.inputs.begin() + node.inputs.size(), row.inputs.end(),
+                   [](const OperandRow& input) { return input.optional; })) {
+    FailOperandCount("input", row.inputs, node.inputs.size());
+  }
   if (node.outputs.size() != row.outputs.size()) FailOperandCount("output", row.outputs, node.outputs.size());
   AttributeBinder attributes(row);
   for (const auto& [name, value] : node.attributes) attributes.Set(name, value);
@@ -26,22 +30,27 @@ NodeFunction PrepareNode(const OperatorRow& row, const Node& node, int64_t opset
   return [bound = BindOperator(row, context, opset), attributes, context](
              std::span<const Tensor* const> inputs, std::span<Tensor> outputs) {
     TensorView views[kMaxOperands];
-    for (size_t input = 0; input < inputs.size(); ++input) {
-      if (inputs[input] == nullptr) Fail("input ", bound.row().inputs[input].name, " is required");
-      views[input] = inputs[input]->view();
+    const List<OperandRow> declared = bound.row().inputs;
+    for (size_t input = 0; input < declared.size(); ++input) {
+      const Tensor* tensor = input < inputs.size() ? inputs[input] : nullptr;
+      if (tensor == nullptr && !declared[input].optional)
+        Fail("input ", declared[input].name, " is required");
+      views[input] = tensor != nullptr ? tensor->view() : TensorView{};
     }
-    bound.RunIntoNew({views, inputs.size()}, attributes.Finish(), outputs);
+    bound.RunIntoNew({views, declared.size()}, attributes.Finish(), outputs);
   };
 }
 
 void AddTunableKernels(const OperatorRow& row, std::vector<TunableKernel>& kernels) {
-  for (const InstructionSet instruction_set : platform::SupportedInstructionSets()) {
-    std::set<int32_t> seen;
-    for (const VariantRow& variant : row.variants) {
-      if (!seen.insert(variant.main_type).second) continue;
+  std::set<int32_t> seen;
+  for (const VariantRow& variant : row.variants) {
+    if (!seen.insert(variant.main_type).second) continue;
+    for (const InstructionSet instruction_set : platform::SupportedInstructionSets()) {
       kernels.push_back({TuningSchemaOf(row, TuningKeyOf(row, instruction_set, variant.main_type)),
                          CalibrationOf(row, variant, instruction_set)});
     }
+    if (row.runs_on_cuda && variant.main_type != kString)
+      kernels.push_back({TuningSchemaOf(row, CudaTuningKeyOf(row, variant.main_type)), {}});
   }
 }
 

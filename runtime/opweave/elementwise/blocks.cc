@@ -196,7 +196,13 @@ class BlockWalker {
 
 }  // namespace
 
-void RunPass(const Pass& pass, const ElementwiseTuning& tuning, Executor* executor) {
+int64_t TaskCount(int64_t bytes, const CpuTuning& tuning, const Executor* executor) {
+  const int64_t threads =
+      executor != nullptr && bytes >= tuning.parallel_min_bytes ? executor->concurrency() : 1;
+  return threads <= 1 ? 1 : ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
+}
+
+void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   Plan plan(pass);
   const int64_t elements = ElementCount(pass.shape);
   const int64_t bytes = elements * plan.total_width;
@@ -204,15 +210,13 @@ void RunPass(const Pass& pass, const ElementwiseTuning& tuning, Executor* execut
   // In place, the lines to be written are in the cache already.
   plan.stream = bytes >= tuning.streaming_min_bytes && !pass.in_place;
 
-  const int64_t threads =
-      executor != nullptr && bytes >= tuning.parallel_min_bytes ? executor->concurrency() : 1;
-  if (threads <= 1) {
+  const int64_t wanted_tasks = TaskCount(bytes, tuning, executor);
+  if (wanted_tasks == 1) {
     plan.CutIntoBlocks(elements);
     BlockWalker(plan, 0).Run(plan.BlockCount());
     return;
   }
 
-  const int64_t wanted_tasks = ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
   plan.CutIntoBlocks((elements + wanted_tasks - 1) / wanted_tasks);
   const int64_t blocks = plan.BlockCount();
   const int64_t tasks = std::clamp<int64_t>(wanted_tasks, 1, blocks);

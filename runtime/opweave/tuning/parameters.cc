@@ -26,11 +26,6 @@ size_t KernelTuningKeyHash::operator()(const KernelTuningKey& key) const noexcep
   return hash;
 }
 
-std::string_view DeviceName(Device device) {
-  if (device == Device::kCpu) return "cpu";
-  return device == Device::kCuda ? "cuda" : "undefined";
-}
-
 std::string TuningKeyText(const KernelTuningKey& key) {
   return Concat(key.library, "/", key.kernel, "/", key.implementation, "/", ElementTypeName(key.element_type),
                 "/", DeviceName(key.device), "/abi", key.tuning_abi);

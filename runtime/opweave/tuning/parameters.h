@@ -36,9 +36,6 @@ struct KernelTuningKeyHash {
 /// Formats a key for messages, as "opweave/Greater/avx2/float32/cpu/abi1".
 std::string TuningKeyText(const KernelTuningKey& key);
 
-/// "cpu", "cuda" or "undefined".
-std::string_view DeviceName(Device device);
-
 struct KernelTuningParameters {
   KernelTuningKey key;
   std::unordered_map<std::string, TuningValue> values;

@@ -8,6 +8,7 @@ compute: |
   y0, y1, y2, y3 = exp(x), expm1(x), log(x), log1p(x)
   y4, y5, y6, y7 = tanh(x), sigmoid(x), erf(x), erfc(x)
   y8, y9, y10 = sin(x), cos(x), x ** 1.5
+cuda: true
 examples:
   - inputs: {x: 1}
     outputs: {y0: 2.718282, y1: 1.718282, y2: 0, y3: 0.693147, y4: 0.761594, y5: 0.731059, y6: 0.842701,

@@ -12,6 +12,7 @@ attributes:
 compute: |
   errno = SubMul(V, v, int, negative=new)
   Tanh = where(switch != "a b" or float > 1, errno + float, ReplaceZero(V, by=float))
+cuda: true
 examples:
   - inputs: {V: [5, 0], v: 2, int: 3}
     outputs: {Tanh: [9.1, -5.9]}

@@ -10,6 +10,7 @@ compute: |
   down, up, near = floor(a), ceil(a), round(a)
   ratio, rest = a / b, a % b
   differs = a != b
+cuda: true
 examples:
   - inputs: {a: [6.25, 2.5], b: [-2, .nan]}
     outputs:

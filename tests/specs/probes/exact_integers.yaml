@@ -8,6 +8,7 @@ compute: |
   total, product = a + b - 3, a * b
   quotient, floored, rest = a / b, a // b, a % b
   low, high, size = min(a, b), max(a, b), abs(a)
+cuda: true
 examples:
   - types: {T: int8}
     inputs: {a: [-7, 5, -128], b: [2, 0, -1]}

@@ -13,6 +13,7 @@ compute:
   int8: |
     y = where(key > level and keep, -x, where(x > 0, 1, -1))
     between = (keep or x < 0) ^ (key == 1)
+cuda: true
 examples:
   - inputs: {x: [3, 4], key: [5, 1], keep: true}
     outputs: {y: [2.25, 1], between: [true, true]}

@@ -9,5 +9,6 @@ compute: z = where(x > 0.1, x, y)
 tuning:
   parameters:
     task_bytes: {type: int, default: 4096, min: 1024, max: 8192}
+cuda: true
 examples:
   - {types: {T: bfloat16}, inputs: {x: [0.1], y: [7]}, outputs: {z: [0.1]}}

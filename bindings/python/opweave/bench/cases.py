@@ -1,52 +1,12 @@
-"""The benchmark cases, and how each peer computes them."""
+"""The elementwise benchmark cases, and how each peer computes them."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-Shape = tuple[int, ...]
+from .case import Case, Recipe, Shape
+
 SIZES = {"64Ki": 1 << 16, "1Mi": 1 << 20, "16Mi": 1 << 24}
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """One computation in each peer's own terms. Inputs are a, b, c and so on; the output is y."""
-
-    onnx: str
-    """Statements in ONNX's text syntax."""
-    numpy: Callable[..., Any]
-    """Takes the inputs, then the output."""
-    torch: Callable[..., Any]
-    """Takes the torch module, the inputs, then the output."""
-    numexpr: str | None = None
-
-
-@dataclass(frozen=True)
-class Case:
-    operator: str
-    element_type: str
-    layout: str
-    shapes: Callable[[int], list[Shape]]
-    """The inputs' shapes for about that many output elements."""
-    recipe: Recipe
-    attributes: Mapping[str, Any] = field(default_factory=dict)
-    other_types: Mapping[int, str] = field(default_factory=dict)
-    """By position, the inputs that are not of `element_type`."""
-
-    def make_inputs(self, elements: int) -> list[np.ndarray]:
-        random = np.random.default_rng(0)
-        inputs = []
-        for index, shape in enumerate(self.shapes(elements)):
-            dtype = np.dtype(self.other_types.get(index, self.element_type))
-            if dtype.kind == "f":
-                inputs.append(np.asarray(random.standard_normal(shape, np.float32), dtype))
-            else:
-                inputs.append(
-                    np.asarray(random.integers(0, 2 if dtype.kind == "b" else 16, shape, np.uint8), dtype)
-                )
-        return inputs
 
 
 def _equal(count: int) -> Callable[[int], list[Shape]]:
@@ -111,7 +71,13 @@ ELEMENTWISE = (
     Case("Equal", "int64", "scalar", lambda n: [(n,), ()], _binary("Equal", np.equal, "eq", "==")),
     # PyTorch's bitwise_and is far quicker on bools than its logical_and.
     Case("And", "bool", _SAME, _equal(2), _binary("And", np.logical_and, "bitwise_and", "&")),
-    Case("BitwiseXor", "uint8", "[N,C], [C]", lambda n: [(n // 1024, 1024), (1024,)], _binary("BitwiseXor", np.bitwise_xor, "bitwise_xor", "^")),
+    Case(
+        "BitwiseXor",
+        "uint8",
+        "[N,C], [C]",
+        lambda n: [(n // 1024, 1024), (1024,)],
+        _binary("BitwiseXor", np.bitwise_xor, "bitwise_xor", "^"),
+    ),
     Case("BitShift", "uint32", _SAME, _equal(2), _SHIFT, attributes={"direction": "LEFT"}),
     Case("IsNaN", "float16", "dense", _equal(1), _IS_NAN),
     Case("Where", "float32", _SAME, _equal(3), _WHERE, other_types={0: "bool"}),
@@ -120,5 +86,11 @@ ELEMENTWISE = (
     Case("AddMul", "float16", _SAME, _equal(3), _ADD_MUL),
     Case("MulMulSigmoid", "float32", _SAME, _equal(2), _GATED),
     Case("MulMulSigmoid", "float16", _SAME, _equal(2), _GATED),
-    Case("MulAdd", "float32", "[N,C], [N,1], [C]", lambda n: [(n // 1024, 1024), (n // 1024, 1), (1024,)], _MUL_ADD),
-)  # fmt: skip
+    Case(
+        "MulAdd",
+        "float32",
+        "[N,C], [N,1], [C]",
+        lambda n: [(n // 1024, 1024), (n // 1024, 1), (1024,)],
+        _MUL_ADD,
+    ),
+)

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from .. import _native, ops
-from .cases import Case
+from .case import Case
 from .peers import PEERS, Call
 
 # Long enough for one library's spinning workers to go to sleep before the next is timed.
@@ -58,7 +58,9 @@ def _require_agreement(case: Case, peer: str, call: Call, output: np.ndarray, ex
     if expected.dtype.kind == "f":
         # An unfused chain rounds after every step.
         slack = 16 * float(np.finfo(expected.dtype).eps)
-        agrees = np.allclose(actual.astype(np.float32), expected.astype(np.float32), rtol=slack, atol=slack)
+        agrees = np.array_equal(actual, expected) or np.allclose(
+            actual.astype(np.float32), expected.astype(np.float32), rtol=slack, atol=slack
+        )
     else:
         agrees = np.array_equal(actual, expected)
     if not agrees:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from .cases import Case
+from .case import Case
 
 Call = Callable[[], Any]
 Prepare = Callable[[Case, Sequence[np.ndarray], np.ndarray, int], Call | None]

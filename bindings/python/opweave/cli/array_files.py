@@ -13,7 +13,7 @@ from .. import Error, _native
 
 
 def read_arrays(path: Path) -> list[tuple[str, np.ndarray]]:
-    """The arrays of a .npy, .npz or .pb file, each with the name that the file gives it, which may be empty."""
+    """The arrays of a .npy, .npz or .pb file, each with its stored name, which may be empty."""
     suffix = path.suffix.lower()
     if suffix == ".pb":
         return [_native.load_tensor(path)]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import Error, _native, catalogue, set_threads
-from ..bench import cases, measure, peers
+from ..bench import cases, llama_cases, measure, peers
 from . import terminal
 
 
@@ -55,22 +55,25 @@ def _print_results(results: Sequence[measure.Result], peer_names: Sequence[str])
     ]
     terminal.print_table(["operator", "type", "layout", *numbers], rows, right_aligned=numbers)
     if leads := [result.lead for result in results if result.peers]:
-        print(
-            f"\nlead over the fastest peer: {statistics.geometric_mean(leads):.2f} as a geometric mean, {min(leads):.2f} at worst"
-        )
+        mean = statistics.geometric_mean(leads)
+        print(f"\nlead over the fastest peer: {mean:.2f} as a geometric mean, {min(leads):.2f} at worst")
 
 
 def main(arguments: argparse.Namespace) -> int:
     wanted = [*arguments.operators, *arguments.op]
     catalogue.require_known("operator", wanted, (item.name for item in catalogue.operators()))
+    is_llama = arguments.llama or (wanted and not set(wanted) & {case.operator for case in cases.ELEMENTWISE})
+    suite = llama_cases.LLAMA if is_llama else cases.ELEMENTWISE
     chosen = [
         case
-        for case in cases.ELEMENTWISE
+        for case in suite
         if (not wanted or case.operator in wanted)
         and (not arguments.type or case.element_type in arguments.type)
     ]
     if not chosen:
-        available = dict.fromkeys(f"{case.operator} {case.element_type}" for case in cases.ELEMENTWISE)
+        available = dict.fromkeys(
+            f"{case.operator} {case.element_type}" for case in (*cases.ELEMENTWISE, *llama_cases.LLAMA)
+        )
         raise Error(f"no case fits the selection; there are cases for {', '.join(available)}")
     peer_names = list(dict.fromkeys(arguments.peer or peers.installed_peers()))
     for name in set(peer_names) - set(peers.installed_peers()):
@@ -79,6 +82,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise Error(f"cannot write {arguments.json}: its folder does not exist")
     set_threads(arguments.threads)
     sizes = arguments.size or ([cases.SIZES["1Mi"]] if arguments.quick else list(cases.SIZES.values()))
+    sizes = sizes[:1] if is_llama else sizes
     seconds, rounds = (0.05, 1) if arguments.quick else (0.1, 3)
 
     results: list[measure.Result] = []

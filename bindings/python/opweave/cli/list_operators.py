@@ -35,8 +35,9 @@ def main(arguments: argparse.Namespace) -> int:
                 call,
                 " ".join(domain or "ai.onnx" for domain in item.domains),
                 str(item.since),
+                "cpu cuda" if item.runs_on_cuda else "cpu",
                 " ".join(item.types),
             ]
         )
-    terminal.print_table(["operator", "domains", "since", "types"], rows)
+    terminal.print_table(["operator", "domains", "since", "devices", "types"], rows)
     return 0

@@ -68,7 +68,7 @@ def _files_in(folder: Path) -> list[Path]:
 def _read_feed(
     arguments: Sequence[str], required: Sequence[str], known: Sequence[str]
 ) -> dict[str, np.ndarray]:
-    """An array goes to the input that NAME=, the file's content or the file's name says, or else to the next one."""
+    """An array goes to the input that NAME=, its stored name or its file's name says, or else to the next."""
     feed: dict[str, np.ndarray] = {}
     unnamed: list[tuple[Path, np.ndarray]] = []
     for argument in arguments:
@@ -87,7 +87,8 @@ def _read_feed(
                     unnamed.append((path, array))
                 elif name not in known:
                     raise Error(
-                        f"{path}: the model has no input {name!r}; it has {', '.join(known)}. Choose one with NAME=FILE"
+                        f"{path}: the model has no input {name!r}; it has {', '.join(known)}. "
+                        "Choose one with NAME=FILE"
                     )
                 elif feed.setdefault(name, array) is not array:
                     raise Error(f"{path}: input {name!r} is given twice")

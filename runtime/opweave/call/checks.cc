@@ -1,4 +1,4 @@
-#include "opweave/elementwise/checks.h"
+#include "opweave/call/checks.h"
 
 #include <algorithm>
 #include <string_view>
@@ -59,6 +59,7 @@ void FailOperandCount(const char* role, List<OperandRow> expected, size_t given)
 void FailInputTypes(const OperatorRow& row, Views inputs) {
   for (size_t input = 0; input < inputs.size(); ++input) {
     const int32_t type = inputs[input].element_type;
+    if (type == kUndefinedType && row.inputs[input].optional) continue;
     std::vector<int32_t> allowed;
     for (const VariantRow& variant : row.variants) {
       if (std::count(allowed.begin(), allowed.end(), variant.types[input]) == 0) {
@@ -80,19 +81,31 @@ void FailInputTypes(const OperatorRow& row, Views inputs) {
   Fail("the input types do not go together");
 }
 
-FixedShape BroadcastShape(const OperatorRow& row, Views inputs, uint32_t selected) {
+void CheckDevices(const OperatorRow& row, Views inputs, Views outputs, Device device) {
+  const auto require = [](const char* role, const OperandRow& operand, Device actual, Device wanted) {
+    if (actual != wanted)
+      Fail(role, operand.name, " is on ", DeviceName(actual), ", but must be on ", DeviceName(wanted));
+  };
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    const TensorView& view = inputs[input];
+    if (view.element_type == kUndefinedType) continue;
+    if (row.rule == nullptr && view.device == Device::kCpu && ElementCount(view.shape()) == 1) continue;
+    require("input ", row.inputs[input], view.device, row.inputs[input].host ? Device::kCpu : device);
+  }
+  for (size_t output = 0; output < outputs.size(); ++output)
+    require("output ", row.outputs[output], outputs[output].device, device);
+}
+
+void BroadcastInputs(const OperatorRow& row, Views inputs, uint32_t selected, FixedShape& shape) {
   if (row.broadcast != Broadcast::kMultidirectional) CheckAgainstFirstInput(row, inputs);
-  FixedShape shape;
   for (size_t input = 0; input < inputs.size(); ++input) {
     if ((selected >> input & 1U) != 0 && !BroadcastInto(shape, inputs[input].shape())) {
       FailBroadcast(row, inputs, selected, input);
     }
   }
-  CheckedElementCount(shape.view());
-  return shape;
 }
 
-bool CheckOverlaps(const OperatorRow& row, Views inputs, Views outputs, bool transposed) {
+bool CheckOverlaps(const OperatorRow& row, Views inputs, Views outputs, bool moves_elements) {
   bool in_place = false;
   for (size_t output = 0; output < outputs.size(); ++output) {
     const char* name = row.outputs[output].name;
@@ -104,8 +117,9 @@ bool CheckOverlaps(const OperatorRow& row, Views inputs, Views outputs, bool tra
       }
     }
     for (size_t input = 0; input < inputs.size(); ++input) {
-      if (!MayOverlap(inputs[input], outputs[output])) continue;
-      if (transposed || !CanReplace(row, inputs, input, outputs, output)) {
+      if (inputs[input].element_type == kUndefinedType || !MayOverlap(inputs[input], outputs[output]))
+        continue;
+      if (moves_elements || !CanReplace(row, inputs, input, outputs, output)) {
         Fail("output ", name, " overlaps input ", row.inputs[input].name,
              " and would overwrite values before they are read");
       }

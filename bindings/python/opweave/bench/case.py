@@ -1,0 +1,53 @@
+"""What a benchmark case is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One computation in each peer's own terms. Inputs are a, b, c and so on; the output is y."""
+
+    onnx: str
+    """Statements in ONNX's text syntax."""
+    numpy: Callable[..., Any]
+    """Takes the inputs, then the output."""
+    torch: Callable[..., Any]
+    """Takes the torch module, the inputs, then the output."""
+    numexpr: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    operator: str
+    element_type: str
+    layout: str
+    shapes: Callable[[int], list[Shape]]
+    """The inputs' shapes for about that many output elements."""
+    recipe: Recipe
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    other_types: Mapping[int, str] = field(default_factory=dict)
+    """By position, the inputs that are not of `element_type`."""
+
+    given: Mapping[int, np.ndarray] = field(default_factory=dict)
+    """By position, the inputs that are not random."""
+
+    def make_inputs(self, elements: int) -> list[np.ndarray]:
+        random = np.random.default_rng(0)
+        inputs = []
+        for index, shape in enumerate(self.shapes(elements)):
+            dtype = np.dtype(self.other_types.get(index, self.element_type))
+            if index in self.given:
+                inputs.append(self.given[index])
+            elif dtype.kind == "f":
+                inputs.append(np.asarray(random.standard_normal(shape, np.float32), dtype))
+            else:
+                inputs.append(
+                    np.asarray(random.integers(0, 2 if dtype.kind == "b" else 16, shape, np.uint8), dtype)
+                )
+        return inputs

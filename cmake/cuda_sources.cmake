@@ -1,0 +1,25 @@
+# Compiles CUDA sources with nvcc. Shared by the main build and the GPU checks.
+
+# For compute capability 8.0 and later. One PTX serves every architecture, which halves the build time.
+set(OPWEAVE_CUDA_GENCODE "arch=compute_80,code=[sm_80,sm_90,compute_80]" CACHE STRING "nvcc's --generate-code value")
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES OFF)
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)
+
+
+function(opweave_add_cuda_library target)
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}/cuda>)
+  # Linked statically, the runtime loads without a driver, and reports its absence on first use.
+  target_link_libraries(${target} PUBLIC opweave_base PRIVATE CUDA::cudart_static)
+  # The standard is a flag because CMake before 3.25.2 does not know C++20 for nvcc. Without --fmad=false,
+  # nvcc fuses a * b + c.
+  set(flags -std=c++20 --fmad=false --expt-relaxed-constexpr --ptxas-options=--warn-on-spills)
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    list(APPEND flags --generate-code=${OPWEAVE_CUDA_GENCODE})
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF CUDA_STANDARD_REQUIRED OFF)
+endfunction()

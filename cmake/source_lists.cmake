@@ -1,0 +1,19 @@
+# The sources that more than one target compiles.
+set(root ${CMAKE_CURRENT_LIST_DIR}/..)
+cmake_path(NORMAL_PATH root)
+
+# The lowest layer depends on no library.
+file(GLOB OPWEAVE_BASE_SOURCES CONFIGURE_DEPENDS ${root}/runtime/opweave/base/*.cc ${root}/runtime/opweave/call/*.cc
+     ${root}/runtime/opweave/elementwise/*.cc ${root}/runtime/opweave/templates/*.cc)
+file(GLOB_RECURSE OPWEAVE_CUDA_SOURCES CONFIGURE_DEPENDS ${root}/cuda/*.cc ${root}/cuda/*.cu)
+
+# The scalar references, which need no test framework.
+set(OPWEAVE_REFERENCE_SOURCES operator_cases.cc reference_trial.cc template_cases.cc test_tensors.cc)
+list(TRANSFORM OPWEAVE_REFERENCE_SOURCES PREPEND ${root}/tests/support/)
+
+# Sets `result` to a generated library's CUDA sources.
+function(opweave_generated_cuda result library folder)
+  include(${folder}/sources.cmake)
+  list(TRANSFORM CUDA_FAMILIES REPLACE ".+" "${folder}/${library}/kernels/\\0.cu")
+  set(${result} ${CUDA_FAMILIES} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,41 @@
+// The CUDA backend and device memory. Everything here throws opweave::Error, with CUDA's reason, if there
+// is no GPU or no driver.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "opweave/base/device_backend.h"
+
+struct CUstream_st;
+
+namespace opweave::cuda {
+
+/// A cudaStream_t. Null is the legacy default stream.
+using Stream = CUstream_st*;
+
+/// Whichever device is current when a call is made.
+inline constexpr int kCurrentDevice = -1;
+
+/// 0 without a GPU or a driver; never throws.
+int DeviceCount();
+
+/// Tensors that it allocates are freed in the stream's order, so the stream must outlive them.
+std::shared_ptr<const runtime::DeviceBackend> MakeBackend(Stream stream = nullptr,
+                                                          int device = kCurrentDevice);
+
+struct OperatorKernels;
+using Families = std::vector<runtime::List<OperatorKernels>>;
+
+/// The same with other kernels than the built-in ones.
+std::shared_ptr<const runtime::DeviceBackend> MakeBackend(Families families, Stream stream, int device);
+
+// These three wait for the stream.
+
+runtime::Tensor ToDevice(const runtime::Tensor& host, Stream stream = nullptr);
+runtime::Tensor ToHost(const runtime::Tensor& device, Stream stream = nullptr);
+
+/// Whether a kernel on the device has skipped an index that was out of range since the last call.
+bool TakeIndexError(Stream stream = nullptr, int device = kCurrentDevice);
+
+}  // namespace opweave::cuda

@@ -1,0 +1,270 @@
+#include "opweave/call/bound_operator.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "opweave/base/error.h"
+#include "opweave/call/checks.h"
+#include "opweave/elementwise/blocks.h"
+#include "opweave/elementwise/strided_copy.h"
+
+namespace opweave::runtime {
+namespace {
+
+void CopyOnHost(const TensorView& source, const TensorView& target) {
+  int64_t from[kMaxRank];
+  int64_t to[kMaxRank];
+  CopyAxis axes[kMaxRank];
+  ByteStrides(source, from);
+  ByteStrides(target, to);
+  for (size_t axis = 0; axis < source.rank; ++axis) axes[axis] = {source.dims[axis], from[axis], to[axis]};
+  StridedCopy(source.bytes(), target.bytes(), static_cast<int64_t>(ElementSize(source.element_type)),
+              {axes, source.rank});
+}
+
+}  // namespace
+
+int64_t BytesPerElement(const OperatorRow& row, const VariantRow& variant) {
+  size_t bytes = row.rule != nullptr ? ElementSize(variant.main_type) : 0;
+  for (size_t operand = row.rule != nullptr ? row.inputs.size() : 0;
+       operand < row.inputs.size() + row.outputs.size(); ++operand) {
+    bytes += ElementSize(variant.types[operand]);
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+BoundOperator::BoundOperator(const OperatorRow& row, const DeviceBackend& backend,
+                             const std::vector<CudaTuning>& tuning, int64_t opset)
+    : row_(&row), backend_(&backend), variants_(row.variants.size()), opset_(opset) {
+  for (size_t index = 0; index < variants_.size(); ++index) {
+    variants_[index].loop.step = kMaxLoopStep;
+    variants_[index].device_kernel = backend.Find(row, index);
+    variants_[index].device_tuning = tuning.at(index);
+  }
+}
+
+BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_set, Executor* executor,
+                             const std::vector<CpuTuning>& tuning, int64_t opset)
+    : row_(&row), executor_(executor), variants_(row.variants.size()), opset_(opset) {
+  const Loop* loops = row.loops[static_cast<size_t>(instruction_set)];
+  if (loops == nullptr) Fail(row.name, " was not compiled for the chosen instruction set");
+  if (tuning.size() != variants_.size()) Fail(row.name, " needs tuning values for each of its variants");
+  for (size_t index = 0; index < variants_.size(); ++index) {
+    Prepared& variant = variants_[index];
+    variant.loop = loops[index];
+    variant.tuning = tuning[index];
+    variant.bytes_per_element = BytesPerElement(row, row.variants[index]);
+    for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
+      variant.width[operand] = static_cast<uint8_t>(ElementSize(row.variants[index].types[operand]));
+
+      if (variant.width[operand] >= variant.width[variant.align_to])
+        variant.align_to = static_cast<int32_t>(operand);
+    }
+    const int64_t small_bytes =
+        std::min({variant.tuning.parallel_min_bytes, variant.tuning.streaming_min_bytes, kPrefetchMinBytes});
+    variant.small_limit =
+        row.outputs.size() == 1 && row.rule == nullptr ? small_bytes / variant.bytes_per_element : 0;
+  }
+}
+
+const VariantRow& BoundOperator::SelectVariant(Views inputs) const {
+  if (inputs.size() != row_->inputs.size()) FailOperandCount("input", row_->inputs, inputs.size());
+  for (const VariantRow& variant : row_->variants) {
+    size_t matched = 0;
+    for (; matched < inputs.size(); ++matched) {
+      const int32_t type = inputs[matched].element_type;
+      if (type != variant.types[matched] && (type != kUndefinedType || !row_->inputs[matched].optional))
+        break;
+    }
+    if (matched < inputs.size()) continue;
+    if (variant.since > opset_) {
+      Fail(ElementTypeName(variant.main_type), " needs opset ", variant.since, " or later, not ", opset_);
+    }
+    return variant;
+  }
+  FailInputTypes(*row_, inputs);
+}
+
+std::span<const int32_t> BoundOperator::Permutation(const AttributeValue* attributes) const {
+  const TransposeRow& transpose = row_->transpose;
+  if (transpose.when >= 0 && attributes[transpose.when].integer == 0) return {};
+  return {transpose.permutation.begin(), transpose.permutation.size()};
+}
+
+FixedShape BoundOperator::OutputShape(Views inputs, const AttributeValue* attributes, size_t output) const {
+  FixedShape shape;
+  if (row_->rule != nullptr) {
+    // The rule reads the inputs that stay on the host.
+    CheckDevices(*row_, inputs, {}, device());
+    row_->rule->output_shape(inputs, shape);
+  } else {
+    BroadcastInputs(*row_, inputs, row_->outputs[output].depends_on, shape);
+  }
+  CheckedElementCount(shape.view());
+  const auto permutation = Permutation(attributes);
+  if (permutation.empty()) return shape;
+  if (shape.rank != permutation.size()) {
+    const int32_t when = row_->transpose.when;
+    Fail(when >= 0 ? row_->attributes[when].name : "the transposition", " needs a result of rank ",
+         permutation.size(), ", but the inputs give ", ShapeText(shape.view()));
+  }
+  int64_t permuted[kMaxRank];
+  for (size_t axis = 0; axis < shape.rank; ++axis) permuted[axis] = shape.dims[permutation[axis]];
+  std::copy_n(permuted, shape.rank, shape.dims);
+  return shape;
+}
+
+void BoundOperator::Run(Views inputs, const AttributeValue* attributes, Views outputs) const {
+  const VariantRow& variant = SelectVariant(inputs);
+  if (outputs.size() != row_->outputs.size()) FailOperandCount("output", row_->outputs, outputs.size());
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    const int32_t expected = variant.types[inputs.size() + output];
+    if (outputs[output].element_type != expected) {
+      Fail("output ", row_->outputs[output].name, " must be ", ElementTypeName(expected), ", not ",
+           ElementTypeName(outputs[output].element_type));
+    }
+  }
+  const size_t index = &variant - row_->variants.begin();
+  if (!TryRunSmallDense(variants_[index], inputs, attributes, outputs))
+    CheckAndRun(index, inputs, attributes, outputs);
+}
+
+/// The short way for the commonest small call: one dense output, and inputs of its shape or of one element.
+inline bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs,
+                                            const AttributeValue* attributes, Views outputs) const {
+  const TensorView& output = outputs[0];
+  const int64_t count = ElementCount(output.shape());
+  if (count >= variant.small_limit || count < variant.loop.step || output.strides != nullptr ||
+      output.device != Device::kCpu || !Permutation(attributes).empty()) {
+    return false;
+  }
+  const size_t output_bytes = count * variant.width[inputs.size()];
+  LoopCall call;
+  uint32_t held = 0;
+  int32_t align_to = variant.align_to;
+  for (size_t operand = 0; operand < inputs.size(); ++operand) {
+    const TensorView& input = inputs[operand];
+    if (input.device != Device::kCpu) return false;
+    size_t bytes = variant.width[operand];
+    if (input.strides == nullptr && SameShape(input.shape(), output.shape())) {
+      bytes *= count;
+    } else {
+      held |= 1U << operand;
+      if (input.rank > output.rank || ElementCount(input.shape()) != 1 ||
+          (row_->outputs[0].depends_on & ~held) == 0 || row_->broadcast != Broadcast::kMultidirectional) {
+        return false;
+      }
+    }
+    if (RangesOverlap(input.data, bytes, output.data, output_bytes)) {
+      const bool in_place = input.data == output.data && bytes == output_bytes && (held >> operand) == 0;
+      if (!in_place || (count & (variant.loop.step - 1)) != 0) return false;
+      align_to = -1;
+    }
+    call.data[operand] = input.bytes();
+  }
+  call.data[inputs.size()] = output.bytes();
+  call.attributes = attributes;
+  call.rows = 1;
+  call.columns = count;
+  call.held = held;
+  call.align_to = align_to;
+  call.stream = false;
+  call.prefetch = false;
+  variant.loop.run(call);
+  return true;
+}
+
+[[gnu::noinline]] void BoundOperator::CheckAndRun(size_t variant, Views inputs,
+                                                  const AttributeValue* attributes, Views outputs) const {
+  if (backend_ != nullptr && variants_[variant].device_kernel == nullptr) {
+    Fail("there is no CUDA kernel for ", ElementTypeName(row_->variants[variant].main_type),
+         row_->runs_on_cuda ? "" : "; the spec does not say 'cuda: true'");
+  }
+  CheckDevices(*row_, inputs, outputs, device());
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    const FixedShape expected = OutputShape(inputs, attributes, output);
+    if (!SameShape(expected.view(), outputs[output].shape())) {
+      Fail("output ", row_->outputs[output].name, " must have shape ", ShapeText(expected.view()), ", not ",
+           ShapeText(outputs[output].shape()));
+    }
+  }
+  const bool in_place =
+      CheckOverlaps(*row_, inputs, outputs, row_->rule != nullptr || !Permutation(attributes).empty());
+  if (row_->rule != nullptr) return RunTemplate(variants_[variant], inputs, attributes, outputs[0]);
+  RunPasses(variants_[variant], inputs, attributes, outputs, in_place);
+}
+
+/// Outputs of one shape share a pass.
+void BoundOperator::RunPasses(const Prepared& variant, Views inputs, const AttributeValue* attributes,
+                              Views outputs, bool in_place) const {
+  uint32_t done = 0;
+  for (size_t first = 0; first < outputs.size(); ++first) {
+    const Dims shape = outputs[first].shape();
+    if ((done >> first & 1U) != 0 || ElementCount(shape) == 0) continue;
+    uint32_t used = 0;
+    for (size_t output = first; output < outputs.size(); ++output) {
+      if (!SameShape(shape, outputs[output].shape())) continue;
+      done |= 1U << output;
+      used |= row_->outputs[output].depends_on | 1U << (inputs.size() + output);
+    }
+    const Pass pass{variant.loop, attributes, inputs, outputs, shape, Permutation(attributes),
+                    ~used,        in_place};
+    if (backend_ != nullptr) {
+      backend_->Launch(variant.device_kernel, pass, variant.device_tuning);
+    } else {
+      RunPass(pass, variant.tuning, executor_);
+    }
+  }
+}
+
+/// Templates take dense operands, so a strided one goes through a temporary.
+void BoundOperator::RunTemplate(const Prepared& variant, Views inputs, const AttributeValue* attributes,
+                                const TensorView& output) const {
+  const auto copy = [this](const TensorView& source, const TensorView& target) {
+    source.device == Device::kCpu ? CopyOnHost(source, target) : backend_->Copy(source, target);
+  };
+  std::vector<Tensor> temporaries;
+  const auto dense_like = [&](const TensorView& view) {
+    if (view.strides == nullptr) return view;
+    temporaries.reserve(kMaxOperands);
+    return temporaries.emplace_back(Allocate(view.element_type, view.shape(), view.device)).view();
+  };
+  TensorView dense[kMaxOperands];
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    dense[input] = dense_like(inputs[input]);
+    if (inputs[input].strides != nullptr) copy(inputs[input], dense[input]);
+  }
+  TemplateCall call{dense, dense_like(output), attributes, nullptr, 1, false};
+  if (backend_ != nullptr) {
+    backend_->Launch(variant.device_kernel, call, variant.device_tuning);
+  } else {
+    const int64_t bytes = ElementCount(output.shape()) * variant.bytes_per_element;
+    call.executor = executor_;
+    call.tasks = TaskCount(bytes, variant.tuning, executor_);
+    call.stream = bytes >= variant.tuning.streaming_min_bytes;
+    variant.loop.body(call);
+  }
+  if (output.strides != nullptr) copy(call.output, output);
+}
+
+Tensor BoundOperator::Allocate(int32_t element_type, Dims shape, Device where) const {
+  Shape dims(shape.begin(), shape.end());
+  return where == Device::kCpu ? Tensor(element_type, std::move(dims))
+                               : backend_->Allocate(element_type, std::move(dims));
+}
+
+void BoundOperator::RunIntoNew(Views inputs, const AttributeValue* attributes,
+                               std::span<Tensor> outputs) const {
+  const VariantRow& variant = SelectVariant(inputs);
+  if (outputs.size() != row_->outputs.size()) FailOperandCount("output", row_->outputs, outputs.size());
+  TensorView views[kMaxOperands];
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    const FixedShape shape = OutputShape(inputs, attributes, output);
+    const int32_t type = variant.types[inputs.size() + output];
+    outputs[output] = Allocate(type, shape.view(), type == kString ? Device::kCpu : device());
+    views[output] = outputs[output].view();
+  }
+  Run(inputs, attributes, {views, outputs.size()});
+}
+
+}  // namespace opweave::runtime

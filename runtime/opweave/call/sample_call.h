@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "opweave/call/bound_operator.h"
+
+namespace opweave::runtime {
+
+/// The shapes of a typical call with at least that many output elements, and not many more. Elementwise
+/// operands are dense and of one shape.
+struct SampleShapes {
+  SampleShapes(const OperatorRow& row, int64_t elements);
+
+  std::vector<SampleInput> inputs;
+  Shape output;
+  std::vector<AttributeValue> attributes;  ///< The defaults.
+};
+
+/// Such a call with its data, for benchmarks.
+class SampleCall {
+ public:
+  /// `place(tensor)` moves each operand that does not stay on the host to where it is needed.
+  SampleCall(const OperatorRow& row, const VariantRow& variant, int64_t elements,
+             Tensor (*place)(const Tensor&) = nullptr);
+
+  void Run(const BoundOperator& bound) const {
+    const std::span<const TensorView> views(views_);
+    bound.Run(views.first(input_count_), attributes_.data(), views.subspan(input_count_));
+  }
+
+  /// The size of all operands together.
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  size_t input_count_;
+  int64_t bytes_ = 0;
+  std::vector<Tensor> tensors_;
+  std::vector<TensorView> views_;
+  std::vector<AttributeValue> attributes_;
+};
+
+}  // namespace opweave::runtime

@@ -1,0 +1,20 @@
+# The GPU checks as a project of their own, which needs only nvcc and CMake. `make test-gpu` runs it.
+cmake_minimum_required(VERSION 3.22)
+project(opweave_gpu_check LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+include(../../cmake/source_lists.cmake)
+include(../../cmake/compile_options.cmake)
+include(../../cmake/cuda_sources.cmake)
+
+add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES})
+target_include_directories(opweave_base PUBLIC ${root}/runtime ${root}/generated)
+opweave_generated_cuda(generated opweave ${root}/generated)
+opweave_add_cuda_library(opweave_cuda ${OPWEAVE_CUDA_SOURCES} ${generated})
+
+add_executable(gpu_check gpu_check.cc bandwidth.cc device_runner.cc ${OPWEAVE_REFERENCE_SOURCES})
+target_include_directories(gpu_check PRIVATE ${root}/tests)
+target_link_libraries(gpu_check PRIVATE opweave_cuda CUDA::cudart_static)
+set_target_properties(opweave_base opweave_cuda gpu_check PROPERTIES CXX_STANDARD 20)

@@ -1,0 +1,163 @@
+#include "cuda_runtime.h"
+
+#include <barrier>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
+struct CUstream_st {};
+
+struct CUgraph_st {
+  std::vector<std::function<void()>> work;
+  std::vector<std::shared_ptr<void>> freed;  ///< Kept for as long as the graph can run.
+};
+
+thread_local dim3 threadIdx;
+dim3 blockIdx, blockDim, gridDim;
+
+namespace shim {
+namespace {
+
+/// So few that ordinary tests need several launches, or several turns of a kernel's loop.
+constexpr unsigned kMaxGridBlocks = 7;
+
+cudaStream_t captured_stream = nullptr;
+cudaGraph_t captured_graph = nullptr;
+
+/// The block that is running.
+struct Block {
+  const std::function<void()>& thread;
+  std::optional<std::barrier<>> barrier = {};
+  std::vector<std::jthread> others = {};
+
+  void Run() {
+    for (unsigned index = 0; index < blockDim.x && !barrier; ++index) {
+      threadIdx.x = index;
+      thread();
+    }
+    others.clear();
+  }
+
+  /// Thread 0 is the first to reach a barrier, and starts the others.
+  void Meet() {
+    if (!barrier) {
+      barrier.emplace(blockDim.x);
+      for (unsigned index = 1; index < blockDim.x; ++index) {
+        others.emplace_back([this, index] {
+          threadIdx.x = index;
+          thread();
+        });
+      }
+    }
+    barrier->arrive_and_wait();
+  }
+};
+
+Block* running = nullptr;
+
+}  // namespace
+
+cudaLaunchConfig_t last_launch;
+
+cudaError_t Enqueue(cudaStream_t stream, const std::function<void()>& work) {
+  if (captured_graph == nullptr) {
+    work();
+  } else if (stream == captured_stream) {
+    captured_graph->work.push_back(work);
+  } else {
+    return cudaErrorStreamCaptureUnsupported;
+  }
+  return cudaSuccess;
+}
+
+cudaError_t LaunchGrid(const cudaLaunchConfig_t& config, const std::function<void()>& thread) {
+  last_launch = config;
+  if (config.gridDim.x - 1 >= kMaxGridBlocks || config.blockDim.x - 1 >= 1024)
+    return cudaErrorInvalidConfiguration;
+  return Enqueue(config.stream, [config, thread] {
+    gridDim = config.gridDim;
+    blockDim = config.blockDim;
+    // Backwards, so that nothing can rely on the order.
+    for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;) {
+      Block block{thread};
+      running = &block;
+      block.Run();
+      running = nullptr;
+    }
+  });
+}
+
+}  // namespace shim
+
+void __syncthreads() { shim::running->Meet(); }
+
+const char* cudaGetErrorString(cudaError_t error) {
+  return error == cudaErrorInvalidConfiguration ? "invalid configuration argument"
+                                                : "not permitted during a capture";
+}
+
+cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
+cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  return *properties = {"the host, not a GPU"}, cudaSuccess;
+}
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
+  return *value = shim::kMaxGridBlocks, cudaSuccess;
+}
+
+cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t /*stream*/) {
+  *memory = std::memset(std::malloc(bytes), 0xCD, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t /*stream*/) {
+  const std::shared_ptr<void> owner(memory, std::free);
+  if (shim::captured_graph != nullptr) shim::captured_graph->freed.push_back(owner);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t stream) {
+  return shim::Enqueue(stream, [=] { std::memset(memory, value, bytes); });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/,
+                            cudaStream_t stream) {
+  return shim::Enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return *stream = new CUstream_st, cudaSuccess; }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return delete stream, cudaSuccess; }
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  return shim::captured_graph == nullptr ? cudaSuccess : cudaErrorStreamCaptureUnsupported;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  shim::captured_stream = stream;
+  shim::captured_graph = new CUgraph_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph) {
+  *graph = std::exchange(shim::captured_graph, nullptr);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                 unsigned long long /*flags*/) {
+  *executable = new CUgraph_st(*graph);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t /*stream*/) {
+  for (const auto& work : executable->work) work();
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return cudaGraphDestroy(executable); }
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return delete graph, cudaSuccess; }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -1,0 +1,103 @@
+"""What can be checked about CUDA without a GPU: the compiled code, and the way from Python to a launch."""
+
+import ctypes
+import re
+import subprocess
+import sys
+import types
+
+import numpy as np
+import pytest
+
+import opweave
+from helpers import ROOT
+
+needs_nvcc = pytest.mark.skipif(not opweave.cuda.is_built(), reason="built without nvcc")
+needs_no_gpu = pytest.mark.skipif(opweave.cuda.device_count() > 0, reason="would launch on host memory")
+
+
+def dump(*options):
+    return subprocess.run(
+        ["cuobjdump", *options, ROOT / "build/libopweave_cuda.a"], capture_output=True, text=True, check=True
+    ).stdout
+
+
+@pytest.fixture(scope="module")
+def ptx():
+    """Each kernel's code, by its mangled name."""
+    parts = re.split(r"\.entry (\w+)", dump("--dump-ptx"))
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+@needs_nvcc
+def test_every_dense_kernel_loads_and_stores_128_bits(ptx):
+    dense = {name: code for name, code in ptx.items() if re.search(r"ElementwiseKernelILi(2|4|8|16)E", name)}
+    assert len(dense) > 100
+    for name, code in dense.items():
+        for access in ("ld", "st"):
+            assert re.search(rf"\b{access}\.global(\.nc)?\.(v4\.[ubf]32|v2\.[ubf]64)", code), (access, name)
+
+
+@needs_nvcc
+def test_no_product_is_fused_with_a_sum(ptx):
+    kernels = [code for name, code in ptx.items() if "MulAddFormula" in name]
+    assert kernels
+    assert all("mul.rn.f" in code and "fma." not in code for code in kernels)
+
+
+@needs_nvcc
+def test_no_kernel_spills_on_sm_80_or_sm_90():
+    usage = dump("--dump-resource-usage")
+    assert {"sm_80", "sm_90"} <= set(re.findall(r"arch = (\w+)", usage))
+    ours = re.findall(r"Function (_ZN7opweave\w+):\s+REG:\d+ STACK:(\d+) SHARED:\d+ LOCAL:(\d+)", usage)
+    assert len(ours) > 400
+    assert [name for name, stack, local in ours if (stack, local) != ("0", "0")] == []
+
+
+class PretendCudaArray:
+    """Host memory that DLPack presents as being on GPU 0."""
+
+    def __init__(self, array):
+        self.array = array
+        self.streams = []
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, stream=None):
+        self.streams.append(stream)
+        capsule = self.array.__dlpack__()
+        prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        # A DLTensor starts with its data pointer, and then its device type.
+        ctypes.c_int32.from_address(tensor + 8).value = 2
+        return capsule
+
+
+@needs_no_gpu
+def test_a_cuda_array_asks_for_its_stream_and_then_gets_a_clear_error(monkeypatch):
+    asked = []
+    cupy = types.ModuleType("cupy")
+    cupy.ndarray = PretendCudaArray
+    cupy.cuda = types.SimpleNamespace(
+        get_current_stream=lambda device: asked.append(device) or types.SimpleNamespace(ptr=7)
+    )
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    x = PretendCudaArray(np.ones(64, "f"))
+    with pytest.raises(opweave.Error, match=r"NegXplus1: .*(without an NVIDIA GPU|built without CUDA)"):
+        opweave.ops.NegXplus1(x)
+    assert (asked, x.streams) == ([0], [-1])
+
+
+def test_a_cuda_array_of_another_library_is_refused():
+    with pytest.raises(opweave.Error, match="must come from PyTorch or CuPy"):
+        opweave.ops.Not(PretendCudaArray(np.ones(1, bool)))
+
+
+@needs_nvcc
+@needs_no_gpu
+@pytest.mark.exhaustive
+def test_the_gpu_check_builds_alone_and_reports_a_skip():
+    result = subprocess.run(["make", "test-gpu"], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert "SKIPPED" in result.stdout
+    assert result.returncode != 0

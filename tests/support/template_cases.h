@@ -1,0 +1,20 @@
+// Cases and scalar references for the operators that are not elementwise.
+#pragma once
+
+#include <vector>
+
+#include "support/reference_trial.h"
+
+namespace opweave::testing {
+
+enum class Sizes { kSmall, kRealistic };
+
+/// Odd and empty sizes under each attribute setting; with kRealistic, those of real models too.
+std::vector<OperatorCase> MakeTemplateCases(const runtime::OperatorRow& row,
+                                            const runtime::VariantRow& variant, Sizes sizes);
+
+/// Throws Error at the first element in which a runner differs from the reference.
+void CheckTemplate(const runtime::OperatorRow& row, size_t variant, const std::vector<NamedRunner>& runners,
+                   Sizes sizes);
+
+}  // namespace opweave::testing
