@@ -1,5 +1,7 @@
 #include "opweave/platform/thread_pool.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cfenv>
 #include <latch>
@@ -34,6 +36,17 @@ void OnEveryThread(ThreadPool& pool, const Body& body) {
     all_here.arrive_and_wait();
     body(index);
   });
+}
+
+/// A new thread on the stack of one that did not survive a fork gets its id, which ThreadSanitizer refuses.
+/// Asking for larger stacks than those rules them out.
+void AvoidInheritedStacks() {
+  pthread_attr_t attributes;
+  size_t size = 0;
+  pthread_getattr_default_np(&attributes);
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_setstacksize(&attributes, 2 * size);
+  pthread_setattr_default_np(&attributes);
 }
 
 TEST(ThreadPool, RunsEachTaskOnce) {
@@ -113,6 +126,7 @@ TEST(ThreadPool, HasWorkersAgainAfterAForkInTheMiddleOfAJob) {
   });
   started.wait();
   const pid_t child = Spawn([&] {
+    AvoidInheritedStacks();
     OnEveryThread(*pool, [](size_t) {});
     const bool works = RunsEachTaskOnce(*pool, 100);
     pool.reset();

@@ -6,6 +6,7 @@
 #include "cuda/device_runner.h"
 #include "opweave/base/sample_data.h"
 #include "opweave/cuda.h"
+#include "opweave/cuda_kernels.h"
 #include "opweave/dispatch/operator_tuning.h"
 #include "opweave/opweave.h"
 #include "probe/cuda_kernels.h"

@@ -3,6 +3,10 @@ set(check_sources cuda/gpu_check.cc cuda/bandwidth.cc cuda/device_runner.cc)
 opweave_generated_cuda(probe_cuda probe ${probes}/library)
 
 if(TARGET opweave_cuda)
+  # The Python tests read the PTX.
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/ptx)
+  target_compile_options(opweave_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--keep;--keep-dir=${PROJECT_BINARY_DIR}/ptx>")
+
   add_executable(gpu_check ${check_sources})
   target_link_libraries(gpu_check PRIVATE opweave_test_support opweave_cuda CUDA::cudart_static)
   target_compile_options(gpu_check PRIVATE -O0)

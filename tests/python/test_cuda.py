@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 import types
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,16 +18,13 @@ needs_nvcc = pytest.mark.skipif(not opweave.cuda.is_built(), reason="built witho
 needs_no_gpu = pytest.mark.skipif(opweave.cuda.device_count() > 0, reason="would launch on host memory")
 
 
-def dump(*options):
-    return subprocess.run(
-        ["cuobjdump", *options, ROOT / "build/libopweave_cuda.a"], capture_output=True, text=True, check=True
-    ).stdout
+PTX_FILES = sorted((ROOT / "build/ptx").glob("*.ptx"))
 
 
 @pytest.fixture(scope="module")
 def ptx():
     """Each kernel's code, by its mangled name."""
-    parts = re.split(r"\.entry (\w+)", dump("--dump-ptx"))
+    parts = re.split(r"\.entry (\w+)", "".join(path.read_text() for path in PTX_FILES))
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
@@ -46,12 +45,31 @@ def test_no_product_is_fused_with_a_sum(ptx):
 
 
 @needs_nvcc
-def test_no_kernel_spills_on_sm_80_or_sm_90():
-    usage = dump("--dump-resource-usage")
-    assert {"sm_80", "sm_90"} <= set(re.findall(r"arch = (\w+)", usage))
-    ours = re.findall(r"Function (_ZN7opweave\w+):\s+REG:\d+ STACK:(\d+) SHARED:\d+ LOCAL:(\d+)", usage)
-    assert len(ours) > 400
-    assert [name for name, stack, local in ours if (stack, local) != ("0", "0")] == []
+@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
+def test_no_kernel_spills(architecture, tmp_path):
+    cache = (ROOT / "build/CMakeCache.txt").read_text()
+    ptxas = Path(re.search(r"^CMAKE_CUDA_COMPILER:\w+=(.*)", cache, re.MULTILINE)[1]).with_name("ptxas")
+
+    def assemble(path):
+        command = [
+            ptxas,
+            "--verbose",
+            "--fmad=false",
+            "--gpu-name",
+            architecture,
+            path,
+            "-o",
+            tmp_path / path.stem,
+        ]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+    with ThreadPoolExecutor(2) as pool:
+        report = "".join(pool.map(assemble, PTX_FILES))
+    kernels = re.findall(
+        r"properties for (_ZN7opweave\w+)\s+(\d+) bytes stack frame, (\d+) bytes spill", report
+    )
+    assert len(kernels) > 200
+    assert [name for name, stack, spilled in kernels if (stack, spilled) != ("0", "0")] == []
 
 
 class PretendCudaArray:

@@ -17,7 +17,7 @@
 #define __shared__ static
 
 struct dim3 {
-  explicit dim3(unsigned width = 1) : x(width) {}
+  dim3(unsigned width = 1) : x(width) {}
   unsigned x;
 };
 

@@ -33,6 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--peer", action="append", choices=peers.PEERS, help="default: all that are installed"
     )
     parser.add_argument("--quick", action="store_true", help="one short round, at 1Mi unless --size is given")
+    parser.add_argument(
+        "--llama", action="store_true", help="the operators that are not elementwise, on the shapes of LLaMA"
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
 
