@@ -159,6 +159,10 @@ def test_a_file_that_is_no_spec_gets_a_located_message(check, text):
     assert re.match(r"\d+:\d+: error: ", check(text)[0])
 
 
+def test_a_no_break_space_is_named(check):
+    assert "line 1 has a no-break space" in check(SOFT_CAP.replace(": ", ":\N{NO-BREAK SPACE}", 1))[0]
+
+
 def test_an_alias_bomb_is_refused(check):
     levels = [f"k{level}: &k{level} [{', '.join([f'*k{level - 1}'] * 9)}]" for level in range(1, 12)]
     assert "over 200000 values" in check("\n".join(["k0: &k0 1", *levels]))[0]

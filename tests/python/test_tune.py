@@ -46,7 +46,7 @@ def test_tuned_values_are_kept_loaded_shown_and_reset(cache):
     default = python("-c", SHOW).stdout
     first = tune("Not")
     assert "[1/1] Not" in first.stderr
-    assert first.stdout.split()[:6] == ["kernel", "types", "parameter", "default", "tuned", "gain"]
+    assert first.stdout.split()[:6] == ["kernel", "parameter", "default", "tuned", "gain", "types"]
 
     stored = json.loads(cache.read_text())
     stored["executions"][0]["entries"][0]["values"]["task_bytes"] = 7168

@@ -134,6 +134,10 @@ def load_document(path: Path, report: Report) -> Document | None:
         mark = error.problem_mark or error.context_mark
         problem = ", ".join(part for part in (error.context, error.problem) if part)
         hint = "; indent with spaces, not tabs" if "'\\t'" in problem else ""
+        if (index := document.text.find("\N{NO-BREAK SPACE}")) >= 0:
+            hint += (
+                f"; line {document.at_index(index).line} has a no-break space where YAML needs a plain one"
+            )
         report.error(document.at_index(mark.index if mark else 0), f"invalid YAML: {problem}{hint}")
     except yaml.reader.ReaderError as error:
         report.error(

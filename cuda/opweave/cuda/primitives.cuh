@@ -125,7 +125,7 @@ struct HalfLane : Lane<float> {
 
 // clang-format off
 template <class V> OPWEAVE_DEVICE V Where(Truth condition, V yes, V no) { return condition.value ? yes : no; }
-template <class V> OPWEAVE_DEVICE Truth Isnan(V x) { return x != x; }
+template <class V> OPWEAVE_DEVICE Truth Isnan(V x) { return x != x; }  // NOLINT(misc-redundant-expression)
 template <class V> OPWEAVE_DEVICE Truth Isinf(V x) { return std::isinf(x.value); }
 template <class V> OPWEAVE_DEVICE V Min(V a, V b) { return Where((a < b) | Isnan(a), a, b); }
 template <class V> OPWEAVE_DEVICE V Max(V a, V b) { return Where((a > b) | Isnan(a), a, b); }

@@ -143,7 +143,7 @@ class Calibrator {
     benchmark_.cases.clear();
     for (int step = 0;; ++step) {
       const int64_t bytes =
-          std::llround(static_cast<double>(smallest / kKiB) * std::pow(growth, step)) * kKiB;
+          std::llround(static_cast<double>(smallest) / kKiB * std::pow(growth, step)) * kKiB;
       if (bytes > largest) break;
       benchmark_.cases.push_back(CaseOf(bytes));
     }

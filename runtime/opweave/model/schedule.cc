@@ -89,12 +89,13 @@ Schedule::Schedule(const Graph& graph) {
   steps = SortByDependency(std::move(unsorted), graph, slots.size());
   std::vector<bool> needed_later(slots.size());
   for (const ValueInfo& output : graph.outputs) needed_later[slots.at(output.name)] = true;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    for (const auto* operands : {&step->outputs, &step->inputs}) {
+  for (size_t index = steps.size(); index-- > 0;) {
+    Step& step = steps[index];
+    for (const auto* operands : {&step.outputs, &step.inputs}) {
       for (const size_t slot : *operands) {
         if (slot == kAbsent || needed_later[slot]) continue;
         needed_later[slot] = true;
-        step->released.push_back(slot);
+        step.released.push_back(slot);
       }
     }
   }

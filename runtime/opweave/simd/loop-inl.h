@@ -122,9 +122,8 @@ class Cursor {
   /// lie past the array.
   HWY_INLINE void Prefetch() const {
     for (size_t line = 0; line < G::kStep * sizeof(Stored); line += kCacheLine) {
-      __builtin_prefetch(
-          reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at_) + kPrefetchBytes + line), 0,
-          3);  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at_) + kAhead + line));
     }
   }
 
@@ -144,7 +143,7 @@ class Cursor {
 
  private:
   static constexpr size_t kCacheLine = 64;
-  static constexpr size_t kPrefetchBytes = 2048;
+  static constexpr size_t kAhead = 2048;
 
   HWY_INLINE std::byte* At(size_t part) const { return at_ + part * G::kLanes * sizeof(Stored); }
 

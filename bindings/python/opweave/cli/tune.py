@@ -45,11 +45,11 @@ def _print_values(kernels: Sequence[tuning.KernelTuning], with_gains: bool) -> N
         )
         alike.setdefault((item.kernel, lines), []).append(item.element_type)
     rows = [
-        [*((kernel, " ".join(types)) if index == 0 else ("", "")), *line]
+        [kernel, *line, " ".join(types)] if index == 0 else ["", *line, ""]
         for (kernel, lines), types in alike.items()
         for index, line in enumerate(lines)
     ]
-    columns = ["kernel", "types", "parameter", "default", "tuned", *(["gain"] if with_gains else [])]
+    columns = ["kernel", "parameter", "default", "tuned", *(["gain"] if with_gains else []), "types"]
     terminal.print_table(columns, rows, right_aligned=["default", "tuned"])
 
 

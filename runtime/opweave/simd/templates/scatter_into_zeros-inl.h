@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "opweave/simd/templates/runs-inl.h"
 #include "opweave/templates/scatter_order.h"
@@ -35,9 +36,9 @@ void ScatterBlock(const runtime::TemplateCall& call, std::span<const runtime::Sc
                   int64_t slice_length, int64_t first_slice, int64_t slices, int64_t left, int64_t width) {
   const T* source = static_cast<const T*>(call.inputs[2].data) + left;
   T* output = static_cast<T*>(call.output.data) + first_slice * slice_length + left;
-  if (updates.empty() || kReduction == Reduction::kNone) {
+  if constexpr (kReduction == Reduction::kNone) {
     auto* words = reinterpret_cast<Word<T>*>(output);
-    FillRun<Word<T>>(words, slices * width, 0, call.stream && updates.empty());
+    FillRun<Word<T>>(words, slices * width, 0, false);
     for (const auto& update : updates) {
       CopyRun(reinterpret_cast<const Word<T>*>(source + update.source * slice_length),
               words + (update.target - first_slice) * width, width, false);
@@ -69,14 +70,29 @@ void Scatter(const runtime::TemplateCall& call, const runtime::ScatterOptions& o
   // A slice that is longer than a block is cut into pieces.
   const int64_t pieces = (layout.slice_length + kScatterBlock - 1) / kScatterBlock;
   call.ForRanges(order.block_count() * pieces, [&](int64_t begin, int64_t end) HWY_ATTR {
+    // Blocks without updates are cleared together, since one long run is quicker than many short ones.
+    T* const output = static_cast<T*>(call.output.data);
+    int64_t zeros_end = 0;
+    int64_t zeros = 0;
+    const auto clear = [&] {
+      if (zeros > 0) std::memset(static_cast<void*>(output + zeros_end - zeros), 0, zeros * sizeof(T));
+      zeros = 0;
+    };
     for (int64_t index = begin; index < end; ++index) {
       const int64_t block = index / pieces;
       const int64_t first_slice = block * order.slices_per_block();
+      const int64_t slices = std::min(order.slices_per_block(), layout.slices - first_slice);
       const int64_t left = index % pieces * kScatterBlock;
-      compute(call, order.UpdatesOf(block), layout.slice_length, first_slice,
-              std::min(order.slices_per_block(), layout.slices - first_slice), left,
-              std::min(kScatterBlock, layout.slice_length - left));
+      const int64_t width = std::min(kScatterBlock, layout.slice_length - left);
+      if (order.UpdatesOf(block).empty()) {
+        zeros += slices * width;
+        zeros_end = first_slice * layout.slice_length + left + slices * width;
+      } else {
+        clear();
+        compute(call, order.UpdatesOf(block), layout.slice_length, first_slice, slices, left, width);
+      }
     }
+    clear();
     if (call.stream) hwy::FlushStream();
   });
 }
