@@ -132,7 +132,7 @@ TEST_F(Crossover, StopsWithinOneRepetitionOfTheTimeBudget) {
   WinAt({32, 64});
   options.maximum_duration_ms = 20;
   EXPECT_EQ(Search(), 100);
-  EXPECT_LT(now, 21'000'000);
+  EXPECT_LT(now, 22'000'000);
   EXPECT_THAT(reporter.diagnostics().at(0), HasSubstr("time budget"));
 }
 

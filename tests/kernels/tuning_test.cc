@@ -95,7 +95,7 @@ TEST_F(KernelTuning, RunningLeavesTheAccessCountsUnchanged) {
 }
 
 TEST_F(KernelTuning, EveryCallbackKeepsToItsMemoryBudgetAndKernelsThatBehaveAlikeShareResults) {
-  constexpr uint64_t kBudget = 30'000;
+  constexpr uint64_t kBudget = 20'000;
   const CalibrationBatchReport report = CalibrateRegisteredKernels(
       {.implementations = {key.implementation}, .device = Device::kCpu},
       {.execution = CurrentExecution(2), .maximum_duration_ms = 60'000, .maximum_memory_bytes = kBudget});

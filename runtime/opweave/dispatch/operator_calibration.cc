@@ -20,6 +20,20 @@ constexpr int64_t kKiB = 1024;
 constexpr int64_t kMiB = 1024 * kKiB;
 constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
 
+/// The sizes at which a threshold is looked for.
+struct Ladder {
+  int64_t smallest;
+  int64_t largest;
+  double growth;
+};
+
+constexpr Ladder kParallelSizes{8 * kKiB, 8 * kMiB, std::numbers::sqrt2};
+constexpr Ladder kStreamingSizes{8 * kMiB, 128 * kMiB, 2};
+
+int64_t ScaledToKiB(int64_t bytes, double factor) {
+  return std::llround(static_cast<double>(bytes) * factor / kKiB) * kKiB;
+}
+
 /// Measures one variant. Problem sizes are in bytes, as the tuning values are.
 class Calibrator {
  public:
@@ -43,12 +57,17 @@ class Calibrator {
       reporter_.AddDiagnostic("outputs that mix strings with other types are not calibrated");
       return chosen_;
     }
-    if (executor_->concurrency() > 1) {
-      ChooseThreshold(kParallelMinBytes, 8 * kKiB, 8 * kMiB, std::numbers::sqrt2);
-      ChooseTaskBytes();
-    }
+    const bool has_threads = executor_->concurrency() > 1;
+    const auto parallel = has_threads ? FindThreshold(kParallelMinBytes, kParallelSizes) : std::nullopt;
+    if (has_threads) ChooseTaskBytes();
     // Strings are not stored by vector.
-    if (variant_.main_type != kString) ChooseThreshold(kStreamingMinBytes, 8 * kMiB, 128 * kMiB, 2);
+    if (variant_.main_type != kString) {
+      ConfirmThreshold(kStreamingMinBytes, FindThreshold(kStreamingMinBytes, kStreamingSizes),
+                       kStreamingSizes);
+    }
+    // Last, so that it must hold at two moments: on a virtual machine, the cost of reaching another core
+    // drifts.
+    ConfirmThreshold(kParallelMinBytes, parallel, kParallelSizes);
     return chosen_;
   }
 
@@ -57,7 +76,7 @@ class Calibrator {
     KernelCalibrationBenchmark benchmark;
     benchmark.portable_parameters = std::move(portable);
     benchmark.minimum_speedup = 0.03;
-    benchmark.default_maximum_duration_ms = 2500;
+    benchmark.default_maximum_duration_ms = 3000;
     benchmark.default_maximum_memory_bytes = 256 * kMiB;
     return benchmark;
   }
@@ -114,6 +133,9 @@ class Calibrator {
     return {configure, run};
   }
 
+  /// Small cases are cheap and noisy, so they are repeated more.
+  void RepeatAsFits(int64_t bytes) { benchmark_.repetitions = bytes <= 8 * kMiB ? 21 : 5; }
+
   void Study(const CpuField& field) {
     benchmark_.reference = RunnerFor(field);
     benchmark_.candidate = RunnerFor(field);
@@ -123,6 +145,7 @@ class Calibrator {
   double SpeedupOverDefault(const CpuField& field, int64_t value, int64_t bytes) {
     benchmark_.reference.configure(row_.tuning->cpu.defaults.*field.member);
     benchmark_.candidate.configure(value);
+    RepeatAsFits(bytes);
     return timer_.Speedup(CaseOf(bytes)).value_or(0);
   }
 
@@ -138,27 +161,37 @@ class Calibrator {
     return std::clamp(value, row_.tuning->cpu.minimum.*field.member, row_.tuning->cpu.maximum.*field.member);
   }
 
-  void ChooseThreshold(const CpuField& field, int64_t smallest, int64_t largest, double growth) {
+  /// Nothing if the budget ends first.
+  std::optional<int64_t> FindThreshold(const CpuField& field, const Ladder& sizes) {
     Study(field);
+    RepeatAsFits(sizes.largest);
     benchmark_.cases.clear();
     for (int step = 0;; ++step) {
-      const int64_t bytes =
-          std::llround(static_cast<double>(smallest) / kKiB * std::pow(growth, step)) * kKiB;
-      if (bytes > largest) break;
+      const int64_t bytes = ScaledToKiB(sizes.smallest, std::pow(sizes.growth, step));
+      if (bytes > sizes.largest) break;
       benchmark_.cases.push_back(CaseOf(bytes));
     }
-    const std::optional<int64_t> crossover = FindCrossover(benchmark_, timer_);
-    if (!crossover && timer_.exhausted()) return;
+    // The break-even point lies between the first win and the size before it.
+    if (const auto first_win = FindCrossover(benchmark_, timer_)) {
+      return WithinRange(field, ScaledToKiB(*first_win, 1 / std::sqrt(sizes.growth)));
+    }
+    if (timer_.exhausted()) return std::nullopt;
     // What lost on data far larger than the caches will not win on more.
-    const int64_t beyond = largest >= 2 * l3_bytes_ ? kNever : 2 * largest;
+    const int64_t beyond = sizes.largest >= 2 * l3_bytes_ ? kNever : 2 * sizes.largest;
+    return WithinRange(field, std::max(beyond, row_.tuning->cpu.defaults.*field.member));
+  }
+
+  /// A new threshold changes the schedule between itself and the default. It must not lose at its own end of
+  /// that range, and must win in the middle.
+  void ConfirmThreshold(const CpuField& field, std::optional<int64_t> value, const Ladder& sizes) {
     const int64_t portable = row_.tuning->cpu.defaults.*field.member;
-    const int64_t value = WithinRange(field, crossover.value_or(std::max(beyond, portable)));
-    const int64_t low = std::min(value, portable);
-    const int64_t high = std::min(std::max(value, portable), 2 * largest);
+    const int64_t low = std::max(std::min(value.value_or(portable), portable), kKiB);
+    const int64_t high = std::min(std::max(value.value_or(portable), portable), sizes.largest);
     if (low >= high) return;
-    const auto between =
-        static_cast<int64_t>(std::sqrt(static_cast<double>(low) * static_cast<double>(high)));
-    AdoptIfFaster(field, value, std::clamp(between, std::max(low, kKiB), std::max(low, largest)));
+    Study(field);
+    if (SpeedupOverDefault(field, *value, *value < portable ? low : high - high / 16) < 1) return;
+    AdoptIfFaster(field, *value,
+                  std::llround(std::sqrt(static_cast<double>(low) * static_cast<double>(high))));
   }
 
   void ChooseTaskBytes() {

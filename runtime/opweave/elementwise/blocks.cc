@@ -223,6 +223,10 @@ void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   const int64_t share = blocks / tasks;
   const int64_t extra = blocks % tasks;
   executor->ParallelFor(tasks, [&plan, share, extra](size_t index) {
+    // The plan is in the caller's cache. Asking for all of it at once lets the misses overlap.
+    for (size_t line = 0; line < offsetof(Plan, axes) + 2 * sizeof(Plan::Axis); line += 64) {
+      __builtin_prefetch(reinterpret_cast<const std::byte*>(&plan) + line);
+    }
     const auto task = static_cast<int64_t>(index);
     BlockWalker(plan, task * share + std::min(task, extra)).Run(share + (task < extra ? 1 : 0));
   });

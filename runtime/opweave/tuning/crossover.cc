@@ -13,8 +13,8 @@ namespace opweave::runtime {
 namespace {
 
 /// A sample lasts about this long, so that the clock and a worker's wake-up hardly count.
-constexpr uint64_t kSampleNs = 200'000;
-constexpr uint64_t kMaxCallsPerSample = 256;
+constexpr uint64_t kSampleNs = 300'000;
+constexpr uint64_t kMaxCallsPerSample = 1024;
 
 uint64_t BytesOf(int32_t element_type, const Shape& shape) {
   return static_cast<uint64_t>(CheckedElementCount(shape)) * ElementSize(element_type);
@@ -126,7 +126,7 @@ std::optional<double> CalibrationTimer::Speedup(const KernelCalibrationCase& mea
   };
 
   const uint64_t start = Now();
-  const uint64_t first_call = time(benchmark_.reference, expected, 1);
+  time(benchmark_.reference, expected, 1);
   time(benchmark_.candidate, actual, 1);
   if (!(benchmark_.validate_output ? benchmark_.validate_output(expected, actual)
                                    : IdenticalTensors(expected, actual))) {
@@ -136,21 +136,22 @@ std::optional<double> CalibrationTimer::Speedup(const KernelCalibrationCase& mea
 
   // The runners take turns, so that drift hits both, and write to the same memory, so that its placement
   // favours neither. Each first runs untimed, to get the caches as it leaves them.
-  const uint64_t calls = std::clamp<uint64_t>(kSampleNs / first_call, 1, kMaxCallsPerSample);
+  const uint64_t warm_call =
+      std::min(time(benchmark_.reference, actual, 1), time(benchmark_.reference, actual, 1));
+  const uint64_t calls = std::clamp<uint64_t>(kSampleNs / warm_call, 1, kMaxCallsPerSample);
   const auto sample = [&](const KernelCalibrationRunner& runner) {
     time(runner, actual, calls);
-    return time(runner, actual, calls);
+    return static_cast<double>(time(runner, actual, calls));
   };
-  uint64_t reference = UINT64_MAX;
-  uint64_t candidate = UINT64_MAX;
-  int repetition = 0;
-  for (; repetition < benchmark_.repetitions && !out_of_time(); ++repetition) {
-    reference = std::min(reference, sample(benchmark_.reference));
-    candidate = std::min(candidate, sample(benchmark_.candidate));
+  std::vector<double> speedups;
+  while (std::ssize(speedups) < benchmark_.repetitions && !out_of_time()) {
+    const double reference = sample(benchmark_.reference);
+    speedups.push_back(reference / sample(benchmark_.candidate));
   }
   reporter_.RecordBenchmark(memory, Now() - start);
-  if (repetition < benchmark_.repetitions) return Refuse(measured, "time");
-  return static_cast<double>(reference) / static_cast<double>(candidate);
+  if (std::ssize(speedups) < benchmark_.repetitions) return Refuse(measured, "time");
+  std::sort(speedups.begin(), speedups.end());
+  return speedups[(speedups.size() - 1) / 2];
 }
 
 std::optional<int64_t> FindCrossover(const KernelCalibrationBenchmark& benchmark, CalibrationTimer& timer) {

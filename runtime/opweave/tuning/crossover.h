@@ -73,8 +73,8 @@ class CalibrationTimer {
   CalibrationTimer(const KernelCalibrationBenchmark& benchmark, const CalibrationOptions& options,
                    CalibrationReporter& reporter);
 
-  /// The reference's best time over the candidate's, as they are configured now; or, with a diagnostic,
-  /// nothing if the case does not fit in the budget. Throws if the outputs fail validation.
+  /// The median of the reference's time over the candidate's, as they are configured now; or, with a
+  /// diagnostic, nothing if the case does not fit in the budget. Throws if the outputs fail validation.
   std::optional<double> Speedup(const KernelCalibrationCase& measured);
 
   /// Whether a case has been refused.
