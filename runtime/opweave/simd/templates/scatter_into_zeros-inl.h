@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "opweave/simd/templates/runs-inl.h"
 #include "opweave/templates/scatter_order.h"
@@ -74,8 +73,8 @@ void Scatter(const runtime::TemplateCall& call, const runtime::ScatterOptions& o
     T* const output = static_cast<T*>(call.output.data);
     int64_t zeros_end = 0;
     int64_t zeros = 0;
-    const auto clear = [&] {
-      if (zeros > 0) std::memset(static_cast<void*>(output + zeros_end - zeros), 0, zeros * sizeof(T));
+    const auto clear = [&]() HWY_ATTR {
+      FillRun<Word<T>>(reinterpret_cast<Word<T>*>(output + zeros_end - zeros), zeros, 0, call.stream);
       zeros = 0;
     };
     for (int64_t index = begin; index < end; ++index) {
