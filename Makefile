@@ -7,15 +7,15 @@ CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --
 SAMPLE := movement
 ON_HOST = -DOPWEAVE_TESTED_FAMILIES=$(SAMPLE) -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
 
-.PHONY: run test test-all test-arm test-gpu build bench format lint tidy test-cpp test-python sanitize configure packages clean
+.PHONY: run test test-all test-arm test-gpu test-cpp test-python sanitize lint tidy format
+.PHONY: build bench generate check-generated configure packages clean
 .NOTPARALLEL:
 
 run: build
 	$(BIN)/python examples/run_onnx_cases.py
 	$(BIN)/opweave bench --quick --peer onnxruntime
 
-# Lint comes first: a build would bring a stale generated/ up to date.
-test: lint test-cpp test-python sanitize tidy
+test: generate lint test-cpp test-python sanitize tidy
 
 test-all: SAMPLE :=
 test-all: test test-arm
@@ -61,8 +61,13 @@ sanitize: .venv/installed
 	cmake --build build-tsan --target concurrency_test
 	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex concurrency
 
-lint: .venv/installed
+generate: .venv/installed
+	$(BIN)/python -m opweave_codegen
+
+check-generated: .venv/installed
 	$(BIN)/python -m opweave_codegen --check
+
+lint: .venv/installed
 	$(BIN)/python scripts/check_layers.py
 	$(BIN)/ruff format --check --quiet
 	$(BIN)/ruff check --quiet

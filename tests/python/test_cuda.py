@@ -119,3 +119,12 @@ def test_the_gpu_check_builds_alone_and_reports_a_skip():
     result = subprocess.run(["make", "test-gpu"], cwd=ROOT, capture_output=True, text=True, check=False)
     assert "SKIPPED" in result.stdout
     assert result.returncode != 0
+
+
+def test_an_array_that_dlpack_cannot_place_is_our_error():
+    class Nowhere:
+        def __dlpack_device__(self):
+            raise ValueError("unknown device")
+
+    with pytest.raises(opweave.Error, match="DLPack cannot share this array: unknown device"):
+        opweave.ops.Not(Nowhere())

@@ -16,6 +16,12 @@ def run(*words, **options):
     return result.stdout
 
 
+def add_spec(checkout):
+    """The example, under a name that no spec in the checkout has."""
+    text = (ROOT / "examples/soft_cap.yaml").read_text()
+    (checkout / "specs/added_by_test.yaml").write_text(text.replace("SoftCap", "AddedByTest"))
+
+
 @pytest.fixture
 def checkout(tmp_path):
     ignored = shutil.ignore_patterns(".*", "build", "build-*", "*.so", "__pycache__")
@@ -63,10 +69,10 @@ def test_one_new_spec_is_all_that_the_build_needs(checkout):
         "-DOPWEAVE_CUDA=OFF",
         cwd=checkout,
     )
-    shutil.copy(ROOT / "examples/soft_cap.yaml", checkout / "specs")
+    add_spec(checkout)
     run("cmake", "--build", "build", "--target", "build.ninja", cwd=checkout)
     assert "kernels/custom.cc" in (checkout / "build/compile_commands.json").read_text()
-    assert "&SoftCap::Row()" in (checkout / "generated/opweave/kernels.cc").read_text()
+    assert "&AddedByTest::Row()" in (checkout / "generated/opweave/kernels.cc").read_text()
 
 
 def test_the_module_exports_only_its_entry_point():
@@ -78,10 +84,10 @@ def test_the_module_exports_only_its_entry_point():
 
 @pytest.mark.exhaustive
 def test_pip_installs_a_working_package_with_a_new_operator(checkout, tmp_path):
-    shutil.copy(ROOT / "examples/soft_cap.yaml", checkout / "specs")
+    add_spec(checkout)
     run(sys.executable, "-m", "venv", tmp_path / "env")
     run(tmp_path / "env/bin/pip", "install", checkout)
     shutil.rmtree(checkout)
-    call = "import numpy, opweave; print(opweave.ops.SoftCap(numpy.float32([1000]), limit=5))"
+    call = "import numpy, opweave; print(opweave.ops.AddedByTest(numpy.float32([1000]), limit=5))"
     assert run(tmp_path / "env/bin/python", "-c", call) == "[5.]\n"
     assert "checked" in run(tmp_path / "env/bin/opweave", "check", ROOT / "tests/specs")

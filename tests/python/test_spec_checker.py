@@ -23,8 +23,9 @@ def check(cli, tmp_path, monkeypatch):
     return run
 
 
-def test_the_example_and_the_built_in_specs_are_clean(cli):
-    status, _, errors = cli("check", ROOT / "specs", ROOT / "examples/soft_cap.yaml")
+@pytest.mark.parametrize("path", ["specs", "examples/soft_cap.yaml"])
+def test_the_example_and_the_built_in_specs_are_clean(cli, path):
+    status, _, errors = cli("check", ROOT / path)
     assert (status, errors) == (0, "")
 
 

@@ -36,10 +36,13 @@ def _library_of(array: Any) -> Any:
 
 def _export(array: Any) -> Any:
     """A CUDA array as a DLPack capsule; anything else as it is. The kernel runs on the array's own stream."""
-    if not hasattr(array, "__dlpack_device__") or array.__dlpack_device__()[0] not in _DLPACK_CUDA:
-        return array
-    source = array.detach() if _library_of(array).__name__ == "torch" else array
-    return source.__dlpack__(stream=_DLPACK_DO_NOT_SYNCHRONISE)
+    try:
+        if not hasattr(array, "__dlpack_device__") or array.__dlpack_device__()[0] not in _DLPACK_CUDA:
+            return array
+        source = array.detach() if _library_of(array).__name__ == "torch" else array
+        return source.__dlpack__(stream=_DLPACK_DO_NOT_SYNCHRONISE)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise _native.Error(f"DLPack cannot share this array: {error}") from error
 
 
 def _stream_of(array: Any) -> tuple[int, int]:
