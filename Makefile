@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DOPWEAVE_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
+EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
 # The sanitizers and clang-tidy see all handwritten code, and these families of the generated tests.
 SAMPLE := movement
 ON_HOST = -DOPWEAVE_TESTED_FAMILIES=$(SAMPLE) -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
@@ -13,6 +14,7 @@ ON_HOST = -DOPWEAVE_TESTED_FAMILIES=$(SAMPLE) -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_
 
 run: build
 	$(BIN)/python examples/run_onnx_cases.py
+	$(BIN)/python examples/run_minilm.py
 	$(BIN)/opweave bench --quick --peer onnxruntime
 
 test: generate lint test-cpp test-python sanitize tidy
@@ -20,6 +22,7 @@ test: generate lint test-cpp test-python sanitize tidy
 test-all: SAMPLE :=
 test-all: test test-arm
 	OPWEAVE_EXHAUSTIVE=1 $(CTEST) build
+	$(BIN)/pip install --quiet $(EXPORTER)
 	$(BIN)/pytest -m exhaustive
 
 test-arm: packages
@@ -38,10 +41,11 @@ build: configure
 	cmake --build build --target _native
 
 bench: build
-	$(BIN)/pip install --quiet torch
+	$(BIN)/pip install --quiet $(EXPORTER)
 	cmake --build build --target operator_benchmark tuning_benchmark
 	$(BIN)/opweave bench --json build/bench.json
 	$(BIN)/opweave bench --llama --json build/bench-llama.json
+	$(BIN)/opweave bench --models --json build/bench-models.json
 	build/bench/operator_benchmark --benchmark_filter=SmallCall
 	build/bench/tuning_benchmark
 
@@ -76,7 +80,7 @@ lint: .venv/installed
 
 tidy: .venv/installed
 	$(CONFIGURE) -B build-tidy -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 -DOPWEAVE_PYTHON=ON \
-	  $(ON_HOST)
+	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST)
 	cmake --build build-tidy --target runtime/opweave/model/wire.pb.h
 	$(BIN)/python scripts/clang_tidy.py build-tidy $(SAMPLE)
 

@@ -28,7 +28,7 @@ BENCHMARK_CAPTURE(SmallCall, row, Shape{8});
 void Dense(benchmark::State& state, const OperatorRow& row, size_t variant) {
   const KernelContext context;
   const auto bound = BindOperator(row, context);
-  const SampleCall call(row, row.variants[variant], state.range(0));
+  const SampleCall call(bound, row.variants[variant], state.range(0));
   for ([[maybe_unused]] const auto iteration : state) call.Run(bound);
   state.SetBytesProcessed(state.iterations() * call.bytes());
 }

@@ -78,7 +78,7 @@ void Compare(const OperatorRow& row, ElementType type, Worst& worst) {
   const auto* variant = std::find_if(row.variants.begin(), row.variants.end(),
                                      [&](const VariantRow& item) { return item.main_type == type; });
   for (int64_t elements = 1 << 10; elements <= 1 << 24; elements *= 2) {
-    const Times times = Measure(SampleCall(row, *variant, elements), ways);
+    const Times times = Measure(SampleCall(ways[kSerial], *variant, elements), ways);
     const double over_best = times[kTuned] / std::min(times[kSerial], times[kParallel]);
     const double over_default = times[kTuned] / times[kDefault];
     worst = {std::max(worst.over_best, over_best), std::max(worst.over_default, over_default),

@@ -15,13 +15,15 @@ endif()
 
 # Generates a library's sources, and has the build do so again whenever a spec or the generator changes.
 function(opweave_generate library)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SPECS;OUTPUT;TESTS" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SPECS;OUTPUT;TESTS" "FAMILIES")
+  list(TRANSFORM arg_FAMILIES PREPEND --family=)
   set(codegen ${PROJECT_SOURCE_DIR}/codegen)
   file(GLOB_RECURSE watched CONFIGURE_DEPENDS ${arg_SPECS}/*.yaml ${arg_SPECS}/*.yml
        ${codegen}/*.py ${codegen}/*.j2 ${codegen}/*.json ${codegen}/*.yaml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${watched})
   execute_process(
     COMMAND ${OPWEAVE_GENERATOR} --library ${library} --specs ${arg_SPECS} --output ${arg_OUTPUT} --tests ${arg_TESTS}
+            ${arg_FAMILIES}
     OUTPUT_VARIABLE summary OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed)
   if(failed)
     message(FATAL_ERROR "The specs in ${arg_SPECS} have the errors above.")
@@ -35,9 +37,11 @@ function(opweave_add_kernels target library folder)
   list(TRANSFORM KERNEL_FAMILIES REPLACE ".+" "${folder}/${library}/kernels/\\0.cc" OUTPUT_VARIABLE sources)
   add_library(${target} STATIC ${folder}/${library}/kernels.cc ${sources})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
-  target_link_libraries(${target} PUBLIC opweave::core PRIVATE hwy::hwy)
+  target_link_libraries(${target} PUBLIC opweave::core opweave_routines PRIVATE hwy::hwy)
   # The loops are vectorised and unrolled by hand; -O3 only adds build time.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+  # Parsing the headers that every family includes would otherwise take a third of the time.
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
   # Highway includes each source once per instruction set, so they cannot be batched.
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   set(${target}_FAMILIES ${KERNEL_FAMILIES} PARENT_SCOPE)

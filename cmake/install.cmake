@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/opweave)
-install(TARGETS opweave_base opweave_core opweave_kernels EXPORT opweave INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS opweave_base opweave_routines opweave_core opweave_kernels EXPORT opweave INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY runtime/opweave generated/opweave bindings/cpp/opweave DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
         FILES_MATCHING PATTERN "*.h" PATTERN tensor_decoder.h EXCLUDE)
 install(EXPORT opweave NAMESPACE opweave:: FILE opweave-targets.cmake DESTINATION ${package_folder})

@@ -3,6 +3,11 @@ target_include_directories(opweave_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT
 target_compile_features(opweave_base PUBLIC cxx_std_20)
 set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON)
 
+file(GLOB routine_sources CONFIGURE_DEPENDS opweave/routines/*.cc)
+add_library(opweave_routines STATIC ${routine_sources})
+target_link_libraries(opweave_routines PUBLIC opweave_base)
+set_target_properties(opweave_routines PROPERTIES EXPORT_NAME routines UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+
 set(wire ${CMAKE_CURRENT_BINARY_DIR}/opweave/model/wire.pb)
 add_custom_command(
   OUTPUT ${wire}.cc ${wire}.h

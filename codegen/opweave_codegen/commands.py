@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .check.catalogue import Catalogue
-from .diagnostics import Report, counted
+from .diagnostics import Report, counted, unknown
 from .emit import cpp_text
 from .emit.kernel import Kernel
 from .emit.library import Library, make_kernels
@@ -53,6 +53,7 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", type=Path, default=Path("generated"), metavar="FOLDER", help="default: %(default)s"
     )
+    parser.add_argument("--family", action="append", default=[], help="only this family; may be repeated")
     parser.add_argument("--tests", type=Path, metavar="FOLDER", help="also write tests and benchmarks, there")
     parser.add_argument(
         "--library", type=_library_name, default="opweave", help="the C++ namespace of the kernels"
@@ -69,6 +70,11 @@ def generate(arguments: argparse.Namespace) -> int:
     kernels = _load([arguments.specs])
     if kernels is None:
         return 1
+    families = sorted({kernel.operator.family for kernel in kernels})
+    for family in set(arguments.family) - set(families):
+        print(f"error: {unknown('family', family, families)}", file=sys.stderr)
+        return 1
+    kernels = [kernel for kernel in kernels if kernel.operator.family in (arguments.family or families)]
     library = Library(arguments.library, kernels)
     plans = [plan_changes(arguments.output, library.sources())]
     if arguments.tests:

@@ -11,7 +11,14 @@ INTEGERS = (*SIGNED, *UNSIGNED)
 NUMBERS = (*FLOATS, *INTEGERS)
 ALL = (*NUMBERS, "bool", "string")
 
-GROUPS = {"floats": FLOATS, "signed": SIGNED, "unsigned": UNSIGNED, "integers": INTEGERS, "numbers": NUMBERS}
+GROUPS = {
+    "floats": FLOATS,
+    "signed": SIGNED,
+    "unsigned": UNSIGNED,
+    "integers": INTEGERS,
+    "numbers": NUMBERS,
+    "any": ALL,
+}
 
 # What people write who come from C or ONNX.
 OTHER_SPELLINGS = {
@@ -53,3 +60,20 @@ def holds(name: str, value: object) -> bool:
         return not float(ml_dtypes.finfo(stored_dtype(name)).max) < abs(value) < float("inf")
     limits = np.iinfo(stored_dtype(name))
     return limits.min <= value <= limits.max and value == int(value)
+
+
+def convert(values: np.ndarray, name: str) -> np.ndarray:
+    """Casts as a formula does: a float saturates to an integer, and a 16-bit float is not yet rounded."""
+    if name == "string":
+        spelt = {"nan": "NaN", "inf": "INF", "-inf": "-INF", "True": "1", "False": "0"}
+        texts = [
+            item if isinstance(item, str) else spelt.get(str(item), str(item).removesuffix(".0"))
+            for item in values.flat
+        ]
+        return np.array(texts, dtype=object).reshape(values.shape)
+    if values.dtype == object:
+        values = values.astype(str).astype(np.longdouble)
+    if name in INTEGERS and values.dtype.kind == "f":
+        limits = np.iinfo(stored_dtype(name))
+        values = np.clip(np.nan_to_num(values.astype(np.longdouble)), limits.min, limits.max)
+    return values.astype(computed_dtype(name))

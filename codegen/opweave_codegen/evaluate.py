@@ -7,12 +7,13 @@ import numpy as np
 from . import element_types
 from .expressions import Apply, AttributeValue, Constant, Expression, Input, IsChoice, Named, ValueType
 from .model import AttributeSetting, Operator, Variant
+from .primitives import CAST
 
 
 def evaluate(
     operator: Operator,
     variant: Variant,
-    inputs: Sequence[np.ndarray],
+    inputs: Sequence[np.ndarray | None],
     attributes: Mapping[str, AttributeSetting],
     float_dtype: type[np.floating] | None = None,
 ) -> list[np.ndarray]:
@@ -21,8 +22,11 @@ def evaluate(
     Floats are computed as the kernels compute them, or all in `float_dtype` if that is given.
     """
 
+    def element_of(type_: ValueType) -> str:
+        return variant.binding.get(type_.name, type_.elements[0])
+
     def dtype_of(type_: ValueType) -> np.dtype:
-        element = variant.binding.get(type_.name, type_.elements[0])
+        element = element_of(type_)
         if float_dtype and type_.name in variant.binding and element in element_types.FLOATS:
             return np.dtype(float_dtype)
         return element_types.computed_dtype(element)
@@ -40,9 +44,17 @@ def evaluate(
             case Named():
                 return values[node.value]
         assert isinstance(node, Apply)
+        if node.primitive is CAST and dtype_of(node.type).kind != "f":
+            return element_types.convert(values[node.arguments[0]], element_of(node.type))
         return node.primitive.numpy(*(values[argument] for argument in node.arguments))
 
-    given = {operand.name: array for operand, array in zip(operator.signature.inputs, inputs, strict=True)}
+    given = {
+        operand.name: element_types.convert(np.array(operand.default), variant.type_of(operand))
+        if array is None
+        else array
+        for operand, array in zip(operator.signature.inputs, inputs, strict=True)
+    }
+    attributes = {"count": sum(array is not None for array in inputs), "is_last": 1, **attributes}
     _check_broadcast(operator, given)
     formula = operator.formula_for(variant)
     values: dict[Expression, np.ndarray] = {}

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from .primitives import Primitive
+from .primitives import CAST, Primitive
 
 
 @dataclass(frozen=True)
@@ -107,11 +107,12 @@ def inputs_of(expression: Expression) -> set[str]:
 
 @dataclass(frozen=True, eq=False)
 class Formula:
-    """How an operator computes its outputs for some or all types of its main type variable."""
+    """How an operator computes its outputs for some or all of its types."""
 
     label: str
     """Empty if the operator has one formula."""
-    main_types: tuple[str, ...]
+    served: Mapping[str, tuple[str, ...]]
+    """The element types that it is for, of each variable that it narrows."""
     inputs: tuple[Input, ...]
     outputs: tuple[Expression, ...]
 
@@ -122,3 +123,15 @@ class Formula:
     @property
     def applications(self) -> list[Apply]:
         return [node for node in self.nodes if isinstance(node, Apply)]
+
+    @property
+    def casts(self) -> list[Apply]:
+        return [node for node in self.applications if node.primitive is CAST]
+
+    @property
+    def rounds(self) -> bool:
+        """Whether it can make a number that is not one of its operands."""
+        return any(node.primitive.name not in ("min", "max") for node in self.applications)
+
+    def serves(self, binding: Mapping[str, str]) -> bool:
+        return all(binding[name] in elements for name, elements in self.served.items())

@@ -1,6 +1,108 @@
-# The handwritten templates that a spec may name instead of a formula. For each: the type of each input
-# (T for a float), which of them are read on the host or may be left out, and the attributes that it reads.
-swap_halves: {inputs: [T, int64], host: [1], optional: [1], attributes: [side]}
-scatter_into_zeros: {inputs: [int64, int64, T], host: [0], optional: [], attributes: [reduction]}
-transpose_cast: {inputs: [T], host: [], optional: [], attributes: []}
-fill_triangles: {inputs: [int64, T], host: [0, 1], optional: [], attributes: []}
+# The handwritten templates that a spec may name instead of a formula.
+
+# Templates with a shape rule, which also run on CUDA. For each: the type of each input (T for a float), which
+# of them are read on the host or may be left out, and the attributes that it reads.
+ruled:
+  swap_halves: {inputs: [T, int64], host: [1], optional: [1], attributes: [side]}
+  scatter_into_zeros: {inputs: [int64, int64, T], host: [0], optional: [], attributes: [reduction]}
+  transpose_cast: {inputs: [T], host: [], optional: [], attributes: []}
+  fill_triangles: {inputs: [int64, T], host: [0, 1], optional: [], attributes: []}
+
+# Routines, which run on the CPU and work out their own outputs.
+#   inputs      T for the spec's main type; index, number, float or any for a tensor of such types; sequence;
+#               value for anything. A ? may be optional, and a * is variadic.
+#   outputs     One character each: . is required, ? optional and * variadic. One output by default.
+#   types       What T may be; anything by default.
+#   attributes  The spec's first attributes, in order, each with its type or its choices.
+#   options     Switches that the spec may turn on.
+#   strides     Whether it reads strided data where it lies.
+#   simd        Whether it is compiled for each type and instruction set; a name is that of a header it shares.
+#   packs       The input that it rearranges once if that is constant.
+#   random      Whether the same inputs can give another result.
+#   profile     Its tuning profile.
+routines:
+  pass_through: {inputs: ["value?"], strides: true}
+  reshape: {inputs: [T, index], attributes: {allowzero: bool}, strides: true}
+  flatten: {inputs: [T], attributes: {axis: int}, strides: true}
+  squeeze: {inputs: [T, "index?"], strides: true}
+  unsqueeze: {inputs: [T, index], strides: true}
+  shape_of: {inputs: [T], attributes: {start: int, end: int}, strides: true}
+  size_of: {inputs: [T], strides: true}
+  only_given_input: {inputs: ["any?", "any?", "any?", "any?", "any?", "any?", "any?", "any?"]}
+
+  transpose: {inputs: [T, "index?"], strides: true}
+  expand: {inputs: [T, index], strides: true}
+  tile: {inputs: [T, index], strides: true}
+  slice: {inputs: [T, index, index, "index?", "index?"], strides: true}
+  concatenate: {inputs: ["T*"], attributes: {axis: int}, strides: true}
+  split: {inputs: [T, "index?"], outputs: "*", attributes: {axis: int, num_outputs: int}, strides: true}
+  pad: {inputs: [T, index, "T?", "index?"], attributes: {mode: [constant, reflect, edge, wrap]}, strides: true}
+
+  gather: {inputs: [T, index], attributes: {axis: int}}
+  gather_columns: {inputs: [T, index]}
+  gather_elements: {inputs: [T, index], attributes: {axis: int}}
+  gather_slices: {inputs: [T, index], attributes: {batch_dims: int}}
+  scatter_elements: {inputs: [T, index, T], attributes: {axis: int, reduction: &merges [none, add, mul, max, min, mean]}}
+  scatter_slices: {inputs: [T, index, T], attributes: {reduction: *merges}}
+
+  fill: {inputs: [index, "T?"]}
+  range: {inputs: [T, T, T], types: [numbers]}
+  eye: {inputs: [T], types: [numbers, bool], attributes: {dtype: type, k: int}, strides: true}
+  one_hot: {inputs: [number, number, any], attributes: {axis: int}}
+  triangle: {inputs: [T, "index?"], attributes: {upper: bool}}
+  dropout: {inputs: [T, "float?", "any?", "index?"], outputs: ".?", types: [floats], random: true}
+  dropout_with_typed_mask: {inputs: [T], outputs: ".?", types: [floats]}
+
+  arg_max: &arg {inputs: [T], types: [numbers], attributes: {axis: int, keepdims: bool, select_last_index: bool}, profile: compute_bound}
+  arg_min: *arg
+  top_k: {inputs: [T, index], outputs: "..", types: [numbers], attributes: {axis: int, largest: bool}, profile: compute_bound}
+  non_zero: {inputs: [T]}
+  running_sum: {inputs: [T, index], types: [numbers], attributes: {exclusive: bool, reverse: bool}, profile: compute_bound}
+  divide_by_norm: {inputs: [T], types: [float32, float64, int32, int64], attributes: {norm: [MAX, L1, L2]}, profile: compute_bound}
+
+  sequence_of_inputs: {inputs: ["T*"], strides: true}
+  empty_sequence: {inputs: [], attributes: {dtype: type}}
+  sequence_at: {inputs: [sequence, index]}
+  sequence_insert: {inputs: [sequence, T, "index?"], strides: true}
+  sequence_erase: {inputs: [sequence, "index?"]}
+  sequence_length: {inputs: [sequence]}
+  split_to_sequence: {inputs: [T, "index?"], attributes: {axis: int, keepdims: bool}, strides: true}
+  concatenate_sequence: {inputs: [sequence], attributes: {axis: int, new_axis: bool}}
+  content_of: {inputs: [value], strides: true}
+  has_content: {inputs: ["value?"], strides: true}
+
+  reduce:
+    inputs: [T, "index?"]
+    types: [numbers, bool]
+    attributes: {keepdims: bool, noop_with_empty_axes: bool}
+    simd: true
+  softmax:
+    inputs: [T]
+    types: [floats]
+    attributes: {axis: int}
+    options: [logarithm, flatten]
+    simd: true
+    profile: compute_bound
+  layer_normalize:
+    inputs: [T, T, "T?"]
+    outputs: ".??"
+    types: [floats]
+    attributes: &normalize {axis: int, stash_type: type, epsilon: float}
+    simd: normalize
+    profile: compute_bound
+  rms_normalize:
+    inputs: [T, float]
+    outputs: ".?"
+    types: [floats]
+    attributes: *normalize
+    simd: normalize
+    profile: compute_bound
+  matrix_product: {inputs: [T, T], types: [numbers], simd: true, strides: true, packs: 1, profile: compute_bound}
+  affine_product:
+    inputs: [T, T, "T?"]
+    types: [numbers]
+    attributes: {transA: bool, transB: bool, alpha: float, beta: float}
+    simd: matrix_product
+    strides: true
+    packs: 1
+    profile: compute_bound

@@ -1,7 +1,7 @@
 """What a checked spec says, in the domain's words. Nothing here knows C++."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,8 +10,9 @@ import numpy as np
 from .diagnostics import Location
 from .expressions import Formula, ValueType, inputs_of
 
-AttributeKind = Literal["float", "int", "bool", "string"]
+AttributeKind = Literal["float", "int", "bool", "string", "type"]
 AttributeSetting = float | int | str
+EVERY_OPSET = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Operand:
     doc: str = ""
     optional: bool = False
     host: bool = False
+    variadic: bool = False
+    kind: Literal["tensor", "sequence", "any"] = "tensor"
+    default: float | None = None
+    """What a formula reads if the input is left out."""
+    attribute: str | None = None
+    """The name under which a node gives this input as an attribute, in opsets before `attribute_before`."""
+    attribute_before: int = EVERY_OPSET
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,45 @@ class Attribute:
     ignore_case: bool = False
     codes: tuple[int, ...] = ()
     other_names: tuple[str, ...] = ()
+    sets: str | None = None
+    """The type variable whose element type this attribute chooses."""
+
+
+# What a variadic formula can read besides its own attributes.
+FOLD_ATTRIBUTES = (Attribute("count", "int", None), Attribute("is_last", "bool", None))
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    term: Formula | None
+    fold: str
+    result: Formula | None
+    integers_as_float64: bool
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        return tuple(formula for formula in (self.term, self.result) if formula)
+
+
+@dataclass(frozen=True)
+class SampleInput:
+    shape: tuple[int | None, ...]
+    """None stands for the dimension that grows with the call."""
+    values: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A template that works out its own outputs."""
+
+    simd_header: str | None
+    """None if one function serves every type and instruction set."""
+    options: tuple[bool, ...]
+    takes_strides: bool
+    is_random: bool
+    packed_input: int | None
+    sample: tuple[SampleInput | None, ...]
+    reduction: Reduction | None
 
 
 @dataclass(frozen=True)
@@ -76,12 +123,10 @@ class Example:
     variant: Variant
     attributes: Mapping[str, AttributeSetting]
     """All of them, defaults included."""
-    inputs: tuple[np.ndarray | None, ...]
-    """None for one that is left out."""
-    outputs: tuple[np.ndarray, ...]
-    """Floats are kept as written, in float64."""
-    tolerances: tuple[np.ndarray, ...]
-    """How far each element of each output may be from what is written."""
+    inputs: tuple[np.ndarray | list[np.ndarray] | None, ...]
+    """A list for a sequence or a routine's variadic input, and None for an input that is left out."""
+    outputs: tuple[tuple[Operand, np.ndarray, np.ndarray], ...]
+    """Each tensor in order, with how far each element may be off. Floats are kept as written, in float64."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +137,12 @@ class Signature:
     since: int
     type_since: Mapping[str, int]
     """The first opset of each type that came later than the operator."""
+    is_routine: bool = False
+
+    @property
+    def formula_attributes(self) -> tuple[Attribute, ...]:
+        is_fold = not self.is_routine and any(operand.variadic for operand in self.inputs)
+        return (*self.attributes, *(FOLD_ATTRIBUTES if is_fold else ()))
 
     @property
     def operands(self) -> tuple[Operand, ...]:
@@ -110,13 +161,28 @@ class Signature:
         )
 
     @property
+    def varying_types(self) -> list[ValueType]:
+        """The types that the variants bind. A routine checks all but its main type when it is called."""
+        main = self.main_variable
+        return [
+            type_
+            for type_ in self.value_types
+            if not self.is_routine or type_ == main or len(type_.elements) == 1
+        ]
+
+    @property
     def variants(self) -> list[Variant]:
-        names = [type_.name for type_ in self.value_types]
+        return self.combinations(self.varying_types)
+
+    def combinations(self, types: Sequence[ValueType]) -> list[Variant]:
+        names = [type_.name for type_ in types]
+        main = self.main_variable.name
         variants = []
-        for elements in itertools.product(*(type_.elements for type_ in self.value_types)):
+        for elements in itertools.product(*(type_.elements for type_ in types)):
             binding = dict(zip(names, elements, strict=True))
-            since = max(self.type_since.get(element, self.since) for element in elements)
-            variants.append(Variant(binding, binding[self.main_variable.name], since))
+            dated = [binding[main]] if self.is_routine else elements
+            since = max(self.type_since.get(element, self.since) for element in dated)
+            variants.append(Variant(binding, binding[main], since))
         return variants
 
 
@@ -136,10 +202,12 @@ class Operator:
     transpose: Transpose | None
     max_ulp: float | None
     tuning: Tuning
+    routine: Routine | None = None
+    ignored_attributes: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
 
     def formula_for(self, variant: Variant) -> Formula:
-        return next(formula for formula in self.formulas if variant.main_type in formula.main_types)
+        return next(formula for formula in self.formulas if formula.serves(variant.binding))
 
     def runs_on_cuda(self, variant: Variant) -> bool:
         return self.cuda and "string" not in variant.binding.values()

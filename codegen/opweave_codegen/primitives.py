@@ -45,6 +45,19 @@ def _through_float64(function: Callable[[float], float]) -> Callable[[Any], Any]
     return lambda x: np.vectorize(function, otypes=[np.float64])(x).astype(x.dtype)
 
 
+def _power(base: Any, exponent: Any) -> Any:
+    if base.dtype.kind == "f":
+        return np.power(base, exponent)
+    is_unit = np.abs(base) == 1
+    return np.where(
+        (exponent < 0) & ~is_unit, 0, np.power(base, np.where(exponent < 0, exponent & 1, exponent))
+    )
+
+
+def _normcdf(x: float) -> float:
+    return math.erfc(-x / math.sqrt(2)) / 2
+
+
 def _sigmoid(x: Any) -> Any:
     small = np.exp(-np.abs(x))
     return np.where(x < 0, small, 1) / (1 + small)
@@ -52,6 +65,9 @@ def _sigmoid(x: Any) -> Any:
 
 _BITS = (*INTEGERS, "bool")
 _EXACT, _TESTS = Effect.COMPUTES, Effect.TESTS
+
+# Its result has the type that the formula names, and so does its conversion.
+CAST = Primitive("cast", 1, ALL, _EXACT, np.asarray)
 
 OPERATORS = {
     (primitive.name, primitive.arity): primitive
@@ -87,6 +103,8 @@ FUNCTIONS = {
         Primitive("min", 2, NUMBERS, _EXACT, np.minimum),
         Primitive("max", 2, NUMBERS, _EXACT, np.maximum),
         Primitive("abs", 1, NUMBERS, _EXACT, np.abs),
+        Primitive("fmod", 2, NUMBERS, _EXACT, np.fmod),
+        Primitive("copysign", 2, FLOATS, _EXACT, np.copysign),
         Primitive("sqrt", 1, FLOATS, _EXACT, np.sqrt),
         Primitive("floor", 1, FLOATS, _EXACT, np.floor),
         Primitive("ceil", 1, FLOATS, _EXACT, np.ceil),
@@ -101,7 +119,12 @@ FUNCTIONS = {
         Primitive("erfc", 1, FLOATS, Effect.APPROXIMATES, _through_float64(math.erfc)),
         Primitive("sin", 1, FLOATS, Effect.APPROXIMATES, np.sin),
         Primitive("cos", 1, FLOATS, Effect.APPROXIMATES, np.cos),
-        Primitive("pow", 2, FLOATS, Effect.APPROXIMATES, np.power),
+        Primitive("asin", 1, FLOATS, Effect.APPROXIMATES, np.arcsin),
+        Primitive("acos", 1, FLOATS, Effect.APPROXIMATES, np.arccos),
+        Primitive("atan", 1, FLOATS, Effect.APPROXIMATES, np.arctan),
+        Primitive("normcdf", 1, FLOATS, Effect.APPROXIMATES, _through_float64(_normcdf)),
+        Primitive("pow", 2, NUMBERS, Effect.APPROXIMATES, _power),
+        CAST,
     )
 }
 

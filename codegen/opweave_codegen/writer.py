@@ -1,11 +1,11 @@
 """Brings a folder in line with rendered files, touching only what differs."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from .emit.library import MARKER
+from .files import replacing
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,8 @@ class Changes:
     def apply(self) -> None:
         for path, content in self.written.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_name(f".{path.name}.{os.getpid()}")
-            try:
-                partial.write_bytes(content)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            with replacing(path) as file:
+                file.write(content)
         for path in self.removed:
             path.unlink()
 

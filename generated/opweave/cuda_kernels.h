@@ -5,11 +5,23 @@
 
 namespace opweave::cuda {
 
+namespace opweave_activation {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_arithmetic {
+runtime::List<OperatorKernels> Family();
+}
+
 namespace opweave_bitwise {
 runtime::List<OperatorKernels> Family();
 }
 
 namespace opweave_comparison {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_exponential {
 runtime::List<OperatorKernels> Family();
 }
 
@@ -21,7 +33,23 @@ namespace opweave_logical {
 runtime::List<OperatorKernels> Family();
 }
 
+namespace opweave_magnitude {
+runtime::List<OperatorKernels> Family();
+}
+
 namespace opweave_movement {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_rectifier {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_trigonometric {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_variadic {
 runtime::List<OperatorKernels> Family();
 }
 
@@ -31,11 +59,18 @@ namespace opweave::cuda {
 
 inline opweave::cuda::Families KernelFamilies() {
   return {
+      opweave::cuda::opweave_activation::Family(),
+      opweave::cuda::opweave_arithmetic::Family(),
       opweave::cuda::opweave_bitwise::Family(),
       opweave::cuda::opweave_comparison::Family(),
+      opweave::cuda::opweave_exponential::Family(),
       opweave::cuda::opweave_fused::Family(),
       opweave::cuda::opweave_logical::Family(),
+      opweave::cuda::opweave_magnitude::Family(),
       opweave::cuda::opweave_movement::Family(),
+      opweave::cuda::opweave_rectifier::Family(),
+      opweave::cuda::opweave_trigonometric::Family(),
+      opweave::cuda::opweave_variadic::Family(),
   };
 }
 

@@ -33,9 +33,8 @@ void PrintBandwidths(std::span<const VariantReference> variants, const TestStrea
   std::printf("\n%-24s %-9s %10s %10s %8s\n", "operator", "type", "GB/s", "copy GB/s", "share");
   for (const VariantReference& item : variants) {
     const VariantRow& variant = item.row->variants[item.variant];
-    const SampleCall call(*item.row, variant, elements,
-                          [](const Tensor& host) { return cuda::ToDevice(host); });
     const BoundOperator bound = stream.Bind(*item.row, item.row->tuning->cuda.defaults);
+    const SampleCall call(bound, variant, elements, [](const Tensor& host) { return cuda::ToDevice(host); });
     const double kernel = SecondsPerCall(stream.get(), calls, [&] { call.Run(bound); });
 
     const Tensor from = stream.backend().Allocate(kUint8, {call.bytes() / 2});

@@ -20,7 +20,7 @@ endif()
 
 if(OPWEAVE_CUDA_ON_HOST)
   # The very same sources, compiled as C++ against a stand-in for the CUDA runtime.
-  opweave_generated_cuda(generated opweave ${PROJECT_SOURCE_DIR}/generated)
+  opweave_generated_cuda(generated opweave ${OPWEAVE_GENERATED})
   set(sources ${OPWEAVE_CUDA_SOURCES} ${generated} ${probe_cuda})
   set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
   add_library(cuda_on_host STATIC ${sources} cuda/shim/cuda_runtime.cc)

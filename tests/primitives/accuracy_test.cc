@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <iostream>
+#include <numbers>
 #include <random>
 
 #include "opweave/platform/instruction_set.h"
@@ -20,9 +21,18 @@ struct Function {
   Exact (*exact)(Exact);
 };
 
+/// Even a long double rounds the argument too much for the tail, so the first-order term goes back in.
+long double NormalCdf(long double x) {
+  const long double root = std::sqrt(0.5L);
+  const long double z = -x * root;
+  if (!(std::abs(x) < 40)) return std::erfc(z) / 2;
+  const long double lost = std::fma(-x, root, -z) - x * std::fma(-root, root, 0.5L) / (2 * root);
+  return std::erfc(z) / 2 - lost * std::exp(-z * z) * std::numbers::inv_sqrtpi_v<long double>;
+}
+
 /// In the order of the outputs of the Approximations spec.
 template <class Exact>
-constexpr std::array<Function<Exact>, 7> kFunctions = {{
+constexpr std::array<Function<Exact>, 15> kFunctions = {{
     {"exp", [](Exact x) { return std::exp(x); }},
     {"expm1", [](Exact x) { return std::expm1(x); }},
     {"log", [](Exact x) { return std::log(x); }},
@@ -30,6 +40,14 @@ constexpr std::array<Function<Exact>, 7> kFunctions = {{
     {"tanh", [](Exact x) { return std::tanh(x); }},
     {"sigmoid", [](Exact x) { return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)); }},
     {"erf", [](Exact x) { return std::erf(x); }},
+    {"erfc", [](Exact x) { return std::erfc(x); }},
+    {"sin", [](Exact x) { return std::sin(x); }},
+    {"cos", [](Exact x) { return std::cos(x); }},
+    {"pow", [](Exact x) { return std::pow(x, Exact{1.5}); }},
+    {"asin", [](Exact x) { return std::asin(x); }},
+    {"acos", [](Exact x) { return std::acos(x); }},
+    {"atan", [](Exact x) { return std::atan(x); }},
+    {"normcdf", [](Exact x) { return static_cast<Exact>(NormalCdf(x)); }},
 }};
 
 /// Infinite if a zero, an infinity or a NaN is wrong.
@@ -50,7 +68,7 @@ class Sweep {
  public:
   void Add(const std::vector<T>& arguments) {
     const Tensor x = Tensor::From<T>({static_cast<int64_t>(arguments.size())}, arguments);
-    std::vector<std::array<Tensor, 11>> results;
+    std::vector<std::array<Tensor, 15>> results;
     for (const InstructionSet set : platform::SupportedInstructionSets()) {
       results.push_back(probe::kernel::Approximations(KernelContext({.instruction_set = set}))(x));
     }
@@ -74,7 +92,7 @@ class Sweep {
   }
 
  private:
-  std::array<std::pair<double, T>, 7> worst_{};
+  std::array<std::pair<double, T>, 15> worst_{};
 };
 
 TEST(Accuracy, Float32IsWithinFourUlp) {

@@ -1,36 +1,162 @@
-import warnings
+import dataclasses
 
+import numpy as np
 import onnx
+import onnx.reference
 import pytest
-from onnx.backend.test.loader import load_model_tests
 
 import opweave
-from helpers import assert_same
+from helpers import parse_model
+from models import LOCAL, ML_OPERATORS, NEWEST, allowed_types, code_of, domain_of, dtype_of, ints, load, run
+from opweave import conformance
 
 STANDARD = {
     *("And", "Or", "Xor", "Not", "Where", "IsInf", "IsNaN"),
     *("BitShift", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "BitwiseNot"),
     *("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"),
 }
+ONE_INPUT = [
+    *("Neg", "Abs", "Sign", "Reciprocal", "Sqrt", "Ceil", "Floor", "Round", "Exp", "Log", "Erf", "Clip"),
+    *("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh", "Asinh", "Acosh", "Atanh"),
+    *("Sigmoid", "Relu", "LeakyRelu", "Elu", "Selu", "Celu", "Gelu", "HardSigmoid", "HardSwish", "Mish"),
+    *("Swish", "Softplus", "Softsign", "Shrink", "ThresholdedRelu", "Identity", "Dropout", "Shape", "Size"),
+    *("Flatten", "Squeeze", "Transpose", "Trilu", "EyeLike", "NonZero", "ArgMax", "ArgMin", "ReduceSum"),
+    *("ReduceMean", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceL1", "ReduceL2", "ReduceLogSum"),
+    *("ReduceLogSumExp", "ReduceSumSquare", "Softmax", "LogSoftmax", "Binarizer", "Normalizer"),
+    *("SequenceConstruct", "SplitToSequence", "Optional"),
+]
+TWO_INPUTS = [
+    *("Add", "Sub", "Mul", "Div", "Pow", "Min", "Max", "Sum", "Mean", "PRelu", "CastLike", "MatMul"),
+    *("LayerNormalization", "RMSNormalization"),
+]
+
+
+def smallest_calls(x, opset):
+    """For each operator, inputs and attributes that are valid at `opset` when x has the shape [1,1]."""
+    scalar, zero = x.reshape(()), np.zeros((1, 1), np.int64)
+
+    def moved(since, **lists):
+        """Lists that were attributes before an opset, and are inputs from it on."""
+        return ([x], lists) if opset < since else ([x, *(ints(*item) for item in lists.values())], {})
+
+    return {
+        **{name: ([x], {}) for name in ONE_INPUT},
+        **{name: ([x, x], {}) for name in TWO_INPUTS},
+        **{name: ([x, ints(1, 1)], {}) for name in ("Reshape", "Expand", "Tile")},
+        **{name: ([x, zero], {}) for name in ("Gather", "GatherElements", "GatherND")},
+        **{name: ([x, zero, x], {}) for name in ("ScatterND", "ScatterElements")},
+        "Mod": ([x, x], {"fmod": 1}),
+        "Cast": ([x], {"to": code_of("float32")}),
+        "Constant": ([], {"value": onnx.numpy_helper.from_array(x)}),
+        "ConstantOfShape": ([ints(2)], {}),
+        "Unsqueeze": moved(13, axes=[0]),
+        "Concat": ([x, x], {"axis": 0}),
+        "Split": moved(13, split=[1]),
+        "Slice": moved(10, starts=[0], ends=[1]),
+        "Pad": moved(11, pads=[0, 1, 0, 1]),
+        "Range": ([scalar] * 3, {}),
+        "CumSum": ([x, np.int64(0)], {}),
+        "OneHot": ([x, np.int64(2), np.float32([0, 1])], {}),
+        "TopK": ([x], {"k": 1, "outputs": 2}) if opset < 10 else ([x, ints(1)], {"outputs": 2}),
+        "Gemm": ([x, x, x], {}),
+        "Scaler": ([x], {"offset": [1.0], "scale": [2.0]}),
+        "ArrayFeatureExtractor": ([x, ints(0)], {}),
+    }
 
 
 @pytest.fixture(scope="module")
 def cases():
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        every = load_model_tests(kind="node")
-    return [case for case in every if {node.op_type for node in case.model.graph.node} <= STANDARD]
+    return conformance.node_cases()
 
 
-def test_every_node_case_passes_through_the_backend(cases, subtests):
-    assert len(cases) >= 126
-    for case in cases:
+def test_every_node_case_with_our_operators_and_types_passes(cases, subtests):
+    ours = [case for case in cases if not conformance.missing_from(case.model)]
+    attainable = [case for case in ours if not conformance.reason_to_set_aside(case)]
+    assert len(attainable) >= 1239
+    for case in attainable:
         with subtests.test(case.name):
             assert opweave.backend.is_compatible(case.model)
-            prepared = opweave.backend.prepare(case.model)
-            for inputs, expected in case.data_sets:
-                for actual, wanted in zip(prepared.run(inputs), expected, strict=True):
-                    assert_same(actual, wanted)
+            assert conformance.differences_in(case) == []
+
+
+def test_every_node_case_with_a_missing_operator_or_type_is_refused(cases, subtests):
+    for case in cases:
+        if missing := conformance.missing_from(case.model):
+            with subtests.test(case.name):
+                with pytest.raises(opweave.Error) as refusal:
+                    conformance.differences_in(case)
+                if not missing.types:
+                    assert not opweave.backend.is_compatible(case.model)
+                    assert all(name.rpartition(".")[2] in str(refusal.value) for name in missing.operators)
+
+
+def test_the_cases_that_round_their_answer_away_miss_it_by_less_than_one_rounding(cases):
+    rounded = [case for case in cases if conformance.reason_to_set_aside(case) == conformance.ROUNDED_AWAY]
+    assert len(rounded) <= 18
+    for case in rounded:
+        (((x,), (expected,)),) = case.data_sets
+        (theirs,) = onnx.reference.ReferenceEvaluator(case.model).run(None, {"x": x})
+        assert not np.allclose(theirs, expected, case.rtol, case.atol)
+        assert conformance.differences_in(dataclasses.replace(case, atol=float(np.finfo(x.dtype).eps))) == []
+
+
+def test_the_case_that_rounds_softmax_often_equals_the_reference_with_one_rounding(cases):
+    class Softmax(onnx.reference.op_run.OpRun):
+        def _run(self, x, axis=-1):
+            powers = np.exp(x.astype(np.float64) - x.max(axis, keepdims=True))
+            return ((powers / powers.sum(axis, keepdims=True)).astype(x.dtype),)
+
+    (case,) = (case for case in cases if conformance.reason_to_set_aside(case) == conformance.ROUNDED_OFTEN)
+    ((inputs, _),) = case.data_sets
+    feed = {value.name: array for value, array in zip(case.model.graph.input, inputs, strict=True)}
+    expected = onnx.reference.ReferenceEvaluator(case.model, new_ops=[Softmax]).run(None, feed)
+    assert conformance.differences_in(dataclasses.replace(case, data_sets=[(inputs, expected)])) == []
+
+
+def test_a_wrong_value_type_or_shape_counts_as_a_difference(cases):
+    case = next(case for case in cases if case.name == "test_add")
+    ((inputs, (expected,)),) = case.data_sets
+    for wrong in (expected * np.float32(1.01), expected.astype(np.float64), expected[None], [expected], None):
+        assert conformance.differences_in(dataclasses.replace(case, data_sets=[(inputs, [wrong])]))
+
+
+def test_every_missing_operator_is_named_at_load():
+    with pytest.raises(opweave.Error) as refusal:
+        load(f"""(bool c, float[] x) => (float[] y) {{
+            t = other.First(x)
+            u = other.Second(t)
+            y = If<
+                then_branch = yes () => (float[] a) {{ a = other.InBranch(u) }},
+                else_branch = no () => (float[] b) {{ b = local.F(u) }}
+            >(c)
+        }}
+        {LOCAL} F (x) => (y) {{ y = other.InFunction(x) }}""")
+    for name in ("First", "Second", "InBranch", "InFunction"):
+        assert name in str(refusal.value)
+
+
+def test_what_is_missing_is_found_inside_subgraphs():
+    model = parse_model("""(bool c, float[1] x) => (float[1] y) {
+        y = If<
+            then_branch = yes () => (float[1] a) { a = other.Mystery(x) },
+            else_branch = no () => (float[1] b) { narrow = Cast<to = 17>(x) b = Cast<to = 1>(narrow) }
+        >(c)
+    }""")
+    assert conformance.missing_from(model) == conformance.Missing({"other.Mystery"}, {"float8e4m3fn"})
+
+
+@pytest.mark.parametrize("name", smallest_calls(np.ones((1, 1)), NEWEST))
+def test_every_type_that_onnx_allows_runs_at_every_opset(name):
+    refused = []
+    for opset in [NEWEST] if name in ML_OPERATORS else range(7, NEWEST + 1):
+        for type_name in allowed_types(name, opset) if onnx.defs.has(name, opset, domain_of(name)) else []:
+            x = np.array([["1" if type_name == "string" else 1]], dtype_of(type_name))
+            inputs, attributes = smallest_calls(x, opset)[name]
+            try:
+                run(name, *inputs, opset=opset, **attributes)
+            except opweave.Error as error:
+                refused.append((opset, type_name, str(error)))
+    assert refused == []
 
 
 def test_each_opset_takes_exactly_the_types_that_onnx_allows():

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opweave/base/error.h"
+#include "opweave/call/sample_call.h"
 
 namespace opweave::testing {
 namespace {
@@ -12,6 +13,7 @@ using Settings = std::vector<AttributeValue>;
 using Layout = std::vector<Shape>;
 
 std::vector<AttributeValue> OtherValues(const AttributeRow& attribute) {
+  if (attribute.kind == AttributeKind::kType) return {};
   if (attribute.kind == AttributeKind::kFloat) return {{.real = attribute.default_value.real * 1.25F + 0.1F}};
   if (attribute.kind == AttributeKind::kInt) return {{.integer = attribute.default_value.integer ^ 1}};
   if (attribute.kind == AttributeKind::kBool)
@@ -24,17 +26,18 @@ std::vector<AttributeValue> OtherValues(const AttributeRow& attribute) {
 }
 
 /// The defaults, each attribute changed alone, and all changed together.
-std::vector<Settings> AttributeSettings(const OperatorRow& row) {
-  Settings defaults;
-  for (const AttributeRow& attribute : row.attributes) defaults.push_back(attribute.default_value);
+std::vector<Settings> AttributeSettings(const OperatorRow& row, const VariantRow& variant) {
+  Settings defaults = SampleShapes(row, variant, 1).attributes;
+  // What a variadic formula reads as `count` and `is_last`.
+  if (row.is_variadic()) defaults.insert(defaults.end(), {{.integer = 2}, {.integer = 1}});
   std::vector<Settings> settings = {defaults};
   Settings all_changed = defaults;
-  for (size_t index = 0; index < defaults.size(); ++index) {
+  for (size_t index = 0; index < row.attributes.size(); ++index) {
     for (const AttributeValue& value : OtherValues(row.attributes[index])) {
       settings.emplace_back(defaults)[index] = all_changed[index] = value;
     }
   }
-  if (defaults.size() > 1) settings.push_back(all_changed);
+  if (row.attributes.size() > 1) settings.push_back(all_changed);
   return settings;
 }
 
@@ -88,7 +91,7 @@ void FillWithSpecialValues(const std::vector<Tensor>& inputs) {
 std::vector<OperatorCase> MakeOperatorCases(const OperatorRow& row, const VariantRow& variant) {
   std::mt19937_64 random(variant.main_type);
   std::vector<OperatorCase> cases;
-  for (const Settings& attributes : AttributeSettings(row)) {
+  for (const Settings& attributes : AttributeSettings(row, variant)) {
     std::vector<int32_t> permutation(row.transpose.permutation.begin(), row.transpose.permutation.end());
     if (row.transpose.when >= 0 && attributes[row.transpose.when].integer == 0) permutation.clear();
     const std::string described =

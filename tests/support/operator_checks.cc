@@ -5,7 +5,11 @@
 #include <cmath>
 
 #include "opweave/base/error.h"
-#include "opweave/call/bound_operator.h"
+#include "opweave/base/strided_copy.h"
+#include "opweave/base/window.h"
+#include "opweave/call/checks.h"
+#include "opweave/call/sample_call.h"
+#include "opweave/dispatch/operator_kernel.h"
 #include "opweave/platform/instruction_set.h"
 #include "opweave/platform/thread_pool.h"
 #include "support/assertions.h"
@@ -30,6 +34,38 @@ std::vector<std::pair<std::string, BoundOperator>> EveryWayToRun(const OperatorR
   return ways;
 }
 
+/// The same elements, at every second place of a tensor twice the size.
+Tensor WithGaps(const Tensor& tensor) {
+  if (tensor.shape().empty()) return tensor;
+  Shape doubled = tensor.shape();
+  doubled.push_back(2);
+  const auto storage = std::make_shared<Tensor>(TightTensor(tensor.element_type(), doubled));
+  Window window(storage->view());
+  const TensorView view = window.Select(doubled.size() - 1, 1).view();
+  CopyView(tensor.view(), view);
+  return Tensor::Borrow(view.element_type, tensor.shape(), view.data,
+                        {view.strides, view.strides + view.rank}, storage);
+}
+
+/// The samples hold a few hundred values of up to 4 in a row, which bounds what another order of sums
+/// changes.
+void ExpectEqualButForRounding(const Tensor& actual, const Tensor& expected) {
+  const int32_t type = expected.element_type();
+  if (!IsReal(type)) {
+    EXPECT_TRUE(IdenticalTensors(actual, expected));
+    return;
+  }
+  const double storage = type == kBfloat16 ? 0x1p-7 : (type == kFloat16 ? 0x1p-10 : 0);
+  const double arithmetic = type == kFloat64 ? 1e-12 : 1e-4;
+  for (int64_t index = 0; index < expected.size(); ++index) {
+    const double wanted = RealAt(expected, index);
+    const double found = RealAt(actual, index);
+    ASSERT_TRUE(found == wanted || (std::isnan(found) && std::isnan(wanted)) ||
+                std::abs(found - wanted) <= (storage + arithmetic) * std::abs(wanted) + arithmetic)
+        << "element " << index << " is " << found << ", but " << wanted << " on the baseline";
+  }
+}
+
 }  // namespace
 
 void CheckAgainstReference(const OperatorRow& row, size_t variant, const Reference& reference) {
@@ -46,14 +82,47 @@ void CheckAgainstReference(const OperatorRow& row, size_t variant, const Referen
                                       : CheckFormula(row, variant, reference, runners));
 }
 
+void CheckRoutine(const OperatorRow& row, size_t variant) {
+  for (const int64_t elements : {1, 700, 9000}) {
+    const SampleShapes sample(row, row.variants[variant], elements);
+    const std::vector<Tensor> inputs = sample.MakeInputs();
+    std::vector<Tensor> strided;
+    std::transform(inputs.begin(), inputs.end(), std::back_inserter(strided), WithGaps);
+    std::vector<Tensor> baseline;
+    const auto ways = EveryWayToRun(row);
+    for (size_t way = 0; way < ways.size(); way += 2) {
+      SCOPED_TRACE(Concat(ways[way].first, ", ", elements, " elements"));
+      std::vector<Tensor> serial(RequiredOutputs(row));
+      ways[way].second.RunIntoNew(ViewsOf(inputs), sample.attributes.data(), serial);
+      std::vector<Tensor> threaded;
+      threaded.reserve(serial.size());
+      for (const Tensor& output : serial)
+        threaded.push_back(TightTensor(output.element_type(), output.shape(), 1));
+      ways[way + 1].second.Run(ViewsOf(strided), sample.attributes.data(), ViewsOf(threaded));
+      if (way == 0) baseline = serial;
+      for (size_t output = 0; output < serial.size(); ++output) {
+        EXPECT_TRUE(IdenticalTensors(threaded[output], serial[output]));
+        ExpectEqualButForRounding(serial[output], baseline[output]);
+      }
+    }
+  }
+}
+
 void CheckExample(const OperatorRow& row, const std::vector<AttributeValue>& attributes,
-                  const std::vector<Tensor>& inputs, const std::vector<Expected>& outputs) {
+                  const std::vector<Value>& inputs, const std::vector<Expected>& outputs,
+                  size_t output_count) {
+  std::vector<const Value*> given(inputs.size());
+  for (size_t input = 0; input < inputs.size(); ++input) given[input] = &inputs[input];
   for (const auto& [name, bound] : EveryWayToRun(row)) {
     SCOPED_TRACE(name);
-    std::vector<Tensor> results(outputs.size());
-    bound.RunIntoNew(ViewsOf(inputs), attributes.data(), results);
+    std::vector<Value> values(output_count);
+    bound.RunOnValues(given, attributes.data(), values);
+    const std::vector<Tensor> results =
+        values[0].is_sequence() ? values[0].sequence().tensors() : kernel::TensorsOf(values);
+    ASSERT_EQ(results.size(), outputs.size());
     for (size_t output = 0; output < outputs.size(); ++output) {
-      const auto& [expected, tolerances] = outputs[output];
+      const auto& [element_type, expected, tolerances] = outputs[output];
+      ASSERT_EQ(results[output].element_type(), element_type);
       ASSERT_EQ(results[output].shape(), expected.shape());
       for (int64_t index = 0; index < expected.size(); ++index) {
         if (tolerances.empty()) {
@@ -64,7 +133,7 @@ void CheckExample(const OperatorRow& row, const std::vector<AttributeValue>& att
         const double wanted = RealAt(expected, index);
         EXPECT_TRUE(actual == wanted || std::abs(actual - wanted) <= tolerances[index] ||
                     (std::isnan(actual) && std::isnan(wanted)))
-            << row.outputs[output].name << "[" << index << "] is " << actual << ", not " << wanted;
+            << OutputRow(row, output).name << "[" << index << "] is " << actual << ", not " << wanted;
       }
     }
   }

@@ -2,6 +2,7 @@
 // tests compile each formula over these, and so share no arithmetic with the kernels.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstring>
@@ -11,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "opweave/base/number_text.h"
 #include "support/reference_trial.h"
 
 #define OPWEAVE_FORMULA
@@ -122,6 +124,7 @@ template <class V> Truth Isinf(V x) { return std::isinf(x.value); }
 template <class V> V Min(V a, V b) { return V(Where(Isnan(a) | (a < b), a, b).value); }
 template <class V> V Max(V a, V b) { return V(Where(Isnan(a) | (a > b), a, b).value); }
 template <class V> V Abs(V x) { return std::signbit(x.value) ? -x : V(x.value); }
+template <class V> V CopySign(V a, V b) { return V(std::copysign(a.value, b.value)); }
 template <class V> V Sqrt(V x) { return V(std::sqrt(x.value)); }
 template <class V> V Floor(V x) { return V(std::floor(x.value)); }
 template <class V> V Ceil(V x) { return V(std::ceil(x.value)); }
@@ -146,14 +149,71 @@ Value<T> Remainder(Value<T> a, Value<T> b) {
   }
 }
 
+template <class T>
+Value<T> Fmod(Value<T> a, Value<T> b) {
+  if constexpr (std::integral<T>) {
+    return b.value == 0 ? b : a - a / b * b;
+  } else {
+    return Value<T>(std::fmod(a.value, b.value));
+  }
+}
+
+template <std::integral T>
+Value<T> Pow(Value<T> x, Value<T> y) {
+  if (Exact(y) < 0) return Exact(x) == 1 || Exact(x) == -1 ? Pow(x, y & 1) : Value<T>(0);
+  return y.value == 0 ? Value<T>(1) : Pow(x * x, y / 2) * (y.value % 2 != 0 ? x : Value<T>(1));
+}
+
+/// The 16-bit float nearest to a number, found by comparing distances.
+template <class Half>
+Value<float> NearestHalf(long double exact) {
+  Half best = Half::From(static_cast<float>(exact));
+  const auto distance = [exact](Half half) {
+    // Infinity lies where the next exponent would start.
+    const long double beyond = std::copysign(std::is_same_v<Half, Float16> ? 0x1p16L : 0x1p128L, exact);
+    return std::abs((std::isinf(half.ToFloat()) ? beyond : half.ToFloat()) - exact);
+  };
+  for (const Half other :
+       {Half{static_cast<uint16_t>(best.bits - 1)}, Half{static_cast<uint16_t>(best.bits + 1)}}) {
+    if (distance(other) < distance(best)) best = other;
+  }
+  Value<float> wide(exact);
+  wide.half_bits = best.bits;
+  return wide;
+}
+
+template <class To, class V>
+auto Cast(const V& x) {
+  using From = decltype(x.value);
+  if constexpr (std::is_same_v<From, std::string>) {
+    if constexpr (std::is_same_v<To, std::string>) {
+      return x;
+    } else {
+      return Cast<To>(Value<double>(std::stod(x.value)));
+    }
+  } else if constexpr (std::is_same_v<To, std::string>) {
+    return Value<std::string>(scalar::TextOf(x.value));
+  } else if constexpr (std::is_same_v<To, bool>) {
+    return Truth(x.value != 0);
+  } else if constexpr (runtime::kIsHalf<To>) {
+    return NearestHalf<To>(x.value);
+  } else if constexpr (std::integral<To> && std::floating_point<From>) {
+    using Limits = std::numeric_limits<To>;
+    return Value<To>(std::isnan(x.value) ? 0
+                                         : std::clamp<long double>(x.value, Limits::min(), Limits::max()));
+  } else {
+    return Value<To>(x.value);
+  }
+}
+
 /// The true value, rounded and then moved as far as the running test allows a kernel to be off.
 template <class T>
 Value<T> Approximation(long double exact) {
   auto value = static_cast<T>(exact);
-  const int direction = testing::NextErrorDirection();
+  const int error = testing::NextError();
   // Three steps from the rounded value stay within 4 ULP of the true one.
-  for (int step = 0; step < 3 && direction != 0 && value != 0 && std::isfinite(value); ++step) {
-    value = std::nextafter(value, static_cast<T>(direction * kInfinity));
+  for (int step = 0; step < std::abs(error) && value != 0 && std::isfinite(value); ++step) {
+    value = std::nextafter(value, static_cast<T>(error * kInfinity));
   }
   return Value<T>(value);
 }
@@ -169,7 +229,11 @@ template <class T> auto Erf(Value<T> x) { return Approximation<T>(erfl(x.value))
 template <class T> auto Erfc(Value<T> x) { return Approximation<T>(erfcl(x.value)); }
 template <class T> auto Sin(Value<T> x) { return Approximation<T>(sinl(x.value)); }
 template <class T> auto Cos(Value<T> x) { return Approximation<T>(cosl(x.value)); }
-template <class T> auto Pow(Value<T> x, Value<T> y) { return Approximation<T>(powl(x.value, y.value)); }
+template <class T> auto Asin(Value<T> x) { return Approximation<T>(asinl(x.value)); }
+template <class T> auto Acos(Value<T> x) { return Approximation<T>(acosl(x.value)); }
+template <class T> auto Atan(Value<T> x) { return Approximation<T>(atanl(x.value)); }
+template <class T> auto Normcdf(Value<T> x) { return Approximation<T>(erfcl(-x.value / sqrtl(2)) / 2); }
+template <std::floating_point T> auto Pow(Value<T> x, Value<T> y) { return Approximation<T>(powl(x.value, y.value)); }
 
 template <class... V> auto Several(V... values) { return std::tuple(values...); }
 template <class... T> struct Inputs {};

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <optional>
 
 #include "opweave/base/error.h"
 
@@ -13,18 +12,34 @@ namespace {
 
 using namespace runtime;
 
-/// A bit per approximation, lowest first, set where it errs upward. None means that all are exact.
-std::optional<uint64_t> error_pattern;
+/// Three bits per approximation, lowest first: its error as a signed number of steps.
+uint64_t error_pattern;
 
-std::vector<std::optional<uint64_t>> ErrorPatterns(int approximations) {
-  std::vector<std::optional<uint64_t>> patterns = {std::nullopt};
-  if (approximations == 0) return patterns;
-  patterns.emplace_back(~uint64_t{0});
+std::vector<uint64_t> ErrorPatterns(int approximations) {
+  constexpr uint64_t kUp = 3;
+  constexpr uint64_t kDown = 5;
+  // Rounding makes a formula jump, so one approximation is tried at every step.
+  if (approximations <= 1)
+    return approximations == 0 ? std::vector<uint64_t>{0} : std::vector<uint64_t>{0, 1, 2, kUp, kDown, 6, 7};
+  std::vector<uint64_t> patterns = {0};
   std::mt19937_64 random(1);
-  for (uint64_t index = 0; index + 1 < uint64_t{1} << std::min(approximations, 4); ++index) {
-    patterns.emplace_back(approximations <= 4 || index == 0 ? index : random());
+  const uint64_t count = uint64_t{1} << std::min(approximations, 4);
+  for (uint64_t index = 0; index < count; ++index) {
+    const uint64_t upward =
+        index + 1 == count ? ~uint64_t{0} : (approximations <= 4 || index == 0 ? index : random());
+    uint64_t& pattern = patterns.emplace_back();
+    for (int place = 0; place < 21; ++place)
+      pattern |= ((upward >> place & 1U) != 0 ? kUp : kDown) << 3 * place;
   }
   return patterns;
+}
+
+/// The strings of an operator that parses them.
+void FillWithNumerals(const Tensor& strings) {
+  constexpr const char* kNumerals[] = {"0",   "-0",    "7",    " 12", "+3.5", "-200.25", "1e3",
+                                       "0.1", "1E-50", "3e20", "INF", "-inf", "NaN"};
+  for (int64_t index = 0; index < strings.size(); ++index)
+    *static_cast<std::string*>(ElementAt(strings, index)) = kNumerals[index % std::size(kNumerals)];
 }
 
 Shape BroadcastTogether(Shape a, Shape b) {
@@ -52,7 +67,7 @@ class Trial {
   Trial(const OperatorRow& row, const VariantRow& variant, const Reference& reference,
         const OperatorCase& given)
       : row_(row), variant_(variant), reference_(reference), given_(given), allowed_(row.outputs.size()) {
-    for (const std::optional<uint64_t>& pattern : ErrorPatterns(reference.approximations)) Evaluate(pattern);
+    for (const uint64_t pattern : ErrorPatterns(reference.approximations)) Evaluate(pattern);
   }
 
   /// Runs into fresh outputs or, if `in_place`, with the first output over an input that it can replace.
@@ -96,7 +111,7 @@ class Trial {
     return (row_.outputs[output].depends_on >> input & 1U) != 0;
   }
 
-  void Evaluate(const std::optional<uint64_t>& pattern) {
+  void Evaluate(uint64_t pattern) {
     const size_t input_count = given_.inputs.size();
     std::vector<Tensor> spare;
     for (size_t operand = 0; operand < input_count + allowed_.size(); ++operand)
@@ -166,17 +181,19 @@ std::vector<TensorView> ViewsOf(const std::vector<Tensor>& tensors) {
   return views;
 }
 
-int NextErrorDirection() {
-  if (!error_pattern) return 0;
-  const bool upward = (*error_pattern & 1U) != 0;
-  error_pattern = std::rotr(*error_pattern, 1);
-  return upward ? 1 : -1;
+int NextError() {
+  const auto bits = static_cast<int>(error_pattern & 7U);
+  error_pattern = error_pattern >> 3 | (error_pattern & 7U) << 60;
+  return bits < 4 ? bits : bits - 8;
 }
 
 void CheckFormula(const OperatorRow& row, size_t variant, const Reference& reference,
                   const std::vector<NamedRunner>& runners) {
   size_t offset = 0;
   for (const OperatorCase& given : MakeOperatorCases(row, row.variants[variant])) {
+    for (const Tensor& input : given.inputs) {
+      if (reference.reads_numerals && input.element_type() == kString) FillWithNumerals(input);
+    }
     const Trial trial(row, row.variants[variant], reference, given);
     for (const NamedRunner& runner : runners) {
       WithPlace(runner.name + ", " + given.description, [&] {

@@ -16,11 +16,12 @@ struct Reference {
   EvaluateElement evaluate = nullptr;
   int approximations = 0;       ///< How many of the formula's primitives may be off.
   bool keeps_nan_bits = false;  ///< Whether the formula only moves its values.
+  bool reads_numerals = false;  ///< Whether its strings must be numbers.
 };
 
-/// -1, 0 or 1: the side on which the reference's next approximation errs. A kernel's result must lie within
-/// the range that such errors can give, so a formula without approximations must match exactly.
-int NextErrorDirection();
+/// From -3 to 3: the steps by which the reference's next approximation errs. A kernel's result must lie
+/// within the range that such errors can give, so a formula without approximations must match exactly.
+int NextError();
 
 struct VariantReference {
   const runtime::OperatorRow* row;

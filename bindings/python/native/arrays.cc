@@ -208,6 +208,13 @@ Tensor ArrayArgument::AsTensor() const {
       .On(device_);
 }
 
+nb::object ArrayArgument::ViewAs(const TensorView& view) const {
+  int64_t strides[kMaxRank];
+  ByteStrides(view, strides);
+  return Wrap(view.element_type, view.shape(), view.strides != nullptr ? strides : nullptr, view.data,
+              PyArray_ISWRITEABLE(AsArray(array_)), array_);
+}
+
 nb::object NewArray(int32_t element_type, Dims shape) {
   return Checked(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), type_numbers[element_type]));
 }

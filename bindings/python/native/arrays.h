@@ -28,6 +28,9 @@ class ArrayArgument {
   /// Borrows from this object.
   runtime::Tensor AsTensor() const;
 
+  /// A NumPy array over this one's memory, laid out as `view` is.
+  nb::object ViewAs(const runtime::TensorView& view) const;
+
  private:
   /// Takes a value through DLPack or the buffer protocol. Returns an empty object if it offers neither.
   template <class Foreign>

@@ -2,7 +2,7 @@
 
 #include "native/arrays.h"
 #include "native/bindings.h"
-#include "opweave/kernels.h"
+#include "opweave/registration.h"
 
 namespace opweave::python {
 namespace {

@@ -5,7 +5,8 @@
 #include <string_view>
 
 #include "native/arrays.h"
-#include "opweave/base/attribute.h"
+#include "native/general_call.h"
+#include "native/keywords.h"
 #include "opweave/base/error.h"
 #include "opweave/call/checks.h"
 
@@ -17,33 +18,6 @@ using namespace runtime;
 /// Below this, a kernel takes less time than giving up the GIL and getting it back.
 constexpr int64_t kElementsWorthReleasingTheGil = 512;
 
-std::string_view Utf8(PyObject* text) {
-  Py_ssize_t size = 0;
-  const char* bytes = PyUnicode_AsUTF8AndSize(text, &size);
-  if (bytes == nullptr) throw nb::python_error();
-  return {bytes, static_cast<size_t>(size)};
-}
-
-Attribute ToAttribute(nb::handle value) {
-  if (PyUnicode_Check(value.ptr())) return std::string(Utf8(value.ptr()));
-  if (PyBytes_Check(value.ptr()))
-    return std::string(PyBytes_AS_STRING(value.ptr()), PyBytes_GET_SIZE(value.ptr()));
-  if (PyFloat_Check(value.ptr())) return static_cast<float>(PyFloat_AS_DOUBLE(value.ptr()));
-  if (PyLong_Check(value.ptr())) {
-    int overflow = 0;
-    const int64_t whole = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
-    double real = 0;
-    if (overflow == 0) return whole;
-    if (nb::try_cast(value, real)) return static_cast<float>(real);
-  }
-  // NumPy's scalars, and tensors of rank 0.
-  if (nb::hasattr(value, "item") && nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0))) {
-    const nb::object item = value.attr("item")();
-    if (!item.type().is(value.type())) return ToAttribute(item);
-  }
-  return {};
-}
-
 class Call {
  public:
   explicit Call(OperatorFunction& function)
@@ -54,8 +28,8 @@ class Call {
     ReadInputs();
     const auto kernel = ChooseKernel();
     const BoundOperator& bound = kernel->bound;
-    const VariantRow& variant = bound.SelectVariant(inputs());
     const AttributeValue* attributes = attributes_.Finish();
+    const VariantRow& variant = bound.SelectVariant(inputs(), attributes);
     const size_t count = row_.outputs.size();
     nb::object results[kMaxOperands];
     std::vector<Tensor> strings;
@@ -232,7 +206,12 @@ class Call {
 
 nb::object CallOperator(OperatorFunction& function, PyObject* const* arguments, size_t positional,
                         PyObject* keywords) {
-  return WithPlace(function.row().name, [&] { return Call(function).Run(arguments, positional, keywords); });
+  const OperatorRow& row = function.row();
+  const bool is_general = row.routine != nullptr || (row.is_variadic() && positional > row.inputs.size());
+  return WithPlace(row.name, [&] {
+    return is_general ? CallOnValues(function, arguments, positional, keywords)
+                      : Call(function).Run(arguments, positional, keywords);
+  });
 }
 
 }  // namespace opweave::python

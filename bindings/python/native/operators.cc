@@ -8,6 +8,7 @@
 
 #include "native/bindings.h"
 #include "native/operator_call.h"
+#include "opweave/call/checks.h"
 #include "opweave/core.h"
 
 namespace opweave::python {
@@ -66,6 +67,8 @@ nb::object DefaultOf(const AttributeRow& attribute) {
   if (attribute.required) return nb::none();
   if (attribute.kind == AttributeKind::kFloat) return nb::float_(static_cast<double>(value.real));
   if (attribute.kind == AttributeKind::kChoice) return TextFrom(attribute.choices[value.integer]);
+  if (attribute.kind == AttributeKind::kType && value.integer != kUndefinedType)
+    return TextFrom(ElementTypeName(static_cast<int32_t>(value.integer)));
   return nb::int_(value.integer);
 }
 
@@ -80,6 +83,8 @@ nb::dict DescribeRow(const OperatorRow& row) {
   description["inputs"] = TupleOf(row.inputs, name_of);
   description["required_inputs"] = std::count_if(row.inputs.begin(), row.inputs.end(),
                                                  [](const OperandRow& input) { return !input.optional; });
+  description["variadic"] = row.is_variadic();
+  description["required_outputs"] = RequiredOutputs(row);
   description["runs_on_cuda"] = row.runs_on_cuda;
   description["outputs"] = TupleOf(row.outputs, name_of);
   description["attributes"] = TupleOf(

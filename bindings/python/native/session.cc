@@ -4,10 +4,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <memory>
+#include <algorithm>
 
-#include "native/arrays.h"
-#include "native/bindings.h"
+#include "native/values.h"
 #include "opweave/base/error.h"
 
 namespace opweave::python {
@@ -21,7 +20,8 @@ std::string BytesOf(nb::handle name) {
   return {bytes.c_str(), bytes.size()};
 }
 
-/// Each value as (name, element type or None, shape or None, whether it has an initializer).
+/// Each value as (name, element type or None, shape or None, is a sequence, is optional, whether it has an
+/// initializer).
 nb::list Describe(const Graph& graph, const std::vector<ValueInfo>& values) {
   nb::list described;
   for (const ValueInfo& value : values) {
@@ -33,40 +33,67 @@ nb::list Describe(const Graph& graph, const std::vector<ValueInfo>& values) {
     const nb::object type =
         value.element_type == kUndefinedType ? nb::none() : TextFrom(ElementTypeName(value.element_type));
     described.append(nb::make_tuple(TextFrom(value.name), type, value.shape ? nb::object(dims) : nb::none(),
+                                    value.is_sequence, value.is_optional,
                                     graph.initializers.contains(value.name)));
   }
   return described;
 }
 
-int32_t DeclaredType(const Graph& graph, const std::string& name) {
-  for (const ValueInfo& input : graph.inputs) {
-    if (input.name == name) return input.element_type;
+RuntimeSession::ValueFeeds ReadFeeds(const Graph& graph, const nb::dict& feed, ValueReader& reader) {
+  RuntimeSession::ValueFeeds feeds;
+  for (const auto& item : feed) {
+    ValueInfo declared{BytesOf(item.first)};
+    if (IsUntyped(item.second)) {
+      const auto found = std::find_if(graph.inputs.begin(), graph.inputs.end(),
+                                      [&](const ValueInfo& input) { return input.name == declared.name; });
+      if (found != graph.inputs.end()) declared = *found;
+    }
+    const bool is_sequence =
+        declared.is_sequence || (declared.element_type == kUndefinedType && LooksLikeSequence(item.second));
+    WithPlace("input '" + declared.name + "'", [&] {
+      feeds.emplace(declared.name, reader.Read(item.second, is_sequence, declared.element_type));
+    });
   }
-  return kUndefinedType;
+  return feeds;
 }
 
 nb::list Run(const RuntimeSession& session, const nb::list& output_names, const nb::dict& feed) {
   std::vector<std::string> names;
   for (const nb::handle name : output_names) names.push_back(BytesOf(name));
-  const auto arrays = std::make_unique_for_overwrite<ArrayArgument[]>(feed.size());
-  RuntimeSession::Feeds feeds;
-  size_t count = 0;
-  for (const auto& item : feed) {
-    const std::string name = BytesOf(item.first);
-    ArrayArgument& array = arrays[count++];
-    WithPlace("input '" + name + "'", [&] {
-      array.Read(item.second, IsUntyped(item.second) ? DeclaredType(session.graph(), name) : kUndefinedType);
-    });
-    feeds.emplace(name, array.AsTensor());
-  }
-  std::vector<Tensor> outputs;
+  ValueReader reader;
+  const RuntimeSession::ValueFeeds feeds = ReadFeeds(session.graph(), feed, reader);
+  std::vector<Value> outputs;
   {
     const nb::gil_scoped_release released;
-    outputs = session.Run(feeds, names);
+    outputs = session.RunOnValues(feeds, names);
   }
   nb::list results;
-  for (Tensor& output : outputs) results.append(ToNumpy(std::move(output)));
+  for (const Value& output : outputs) results.append(reader.ToPython(output));
   return results;
+}
+
+/// Each node as (name, operator, seconds, output shapes).
+nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
+  ValueReader reader;
+  const RuntimeSession::ValueFeeds feeds = ReadFeeds(session.graph(), feed, reader);
+  std::vector<NodeTime> times;
+  {
+    const nb::gil_scoped_release released;
+    session.RunOnValues(feeds, {}, &times);
+  }
+  nb::list records;
+  for (const auto& [node, seconds, shapes] : times) {
+    const std::string& name = node->name.empty() && !node->outputs.empty() ? node->outputs[0] : node->name;
+    records.append(nb::make_tuple(TextFrom(name), TextFrom(node->op_type), seconds, shapes));
+  }
+  return records;
+}
+
+void AddOperators(const Graph& graph, nb::list& names) {
+  for (const Node& node : graph.nodes) {
+    names.append(TextFrom(node.op_type));
+    for (const auto& [name, subgraph] : SubgraphsOf(node)) AddOperators(*subgraph, names);
+  }
 }
 
 }  // namespace
@@ -89,10 +116,11 @@ void BindSession(nb::module_& module) {
       .def("operators",
            [](const RuntimeSession& self) {
              nb::list names;
-             for (const Node& node : self.graph().nodes) names.append(TextFrom(node.op_type));
+             AddOperators(self.graph(), names);
              return names;
            })
       .def("tuning_generation", &RuntimeSession::tuning_generation)
+      .def("profile", Profile)
       .def("run", Run);
   module.def("load_tensor", [](const std::filesystem::path& path) {
     auto [name, tensor] = LoadNamedTensor(path);

@@ -8,7 +8,6 @@ import onnx
 from onnx.backend import base
 
 from ._native import Error
-from .catalogue import operators
 from .session import Session
 
 
@@ -40,11 +39,12 @@ class Backend(base.Backend):  # type: ignore[misc]
 
     @classmethod
     def is_compatible(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> bool:
-        """Whether every node has a kernel."""
-        known = {(domain or "ai.onnx", item.name) for item in operators() for domain in item.domains}
-        return cls.supports_device(device) and all(
-            (node.domain or "ai.onnx", node.op_type) in known for node in model.graph.node
-        )
+        """Whether the model loads."""
+        try:
+            cls.prepare(model, device, **kwargs)
+        except Error:
+            return False
+        return True
 
     @classmethod
     def prepare(cls, model: Any, device: str = "CPU", **kwargs: Any) -> PreparedModel:

@@ -17,8 +17,11 @@ class OperatorInfo:
     since: int
     inputs: tuple[str, ...]
     required_inputs: int
+    variadic: bool
+    """Whether the last input may be repeated."""
     runs_on_cuda: bool
     outputs: tuple[str, ...]
+    required_outputs: int
     attributes: tuple[tuple[str, float | int | str | None], ...]
     """Each name with its default, or with None if it is required."""
     types: tuple[str, ...]

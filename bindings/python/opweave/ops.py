@@ -2,7 +2,7 @@
 
 Inputs are NumPy arrays, objects with DLPack or the buffer protocol, or Python numbers and lists, which take
 the type of the arrays beside them. Attributes are keyword arguments. An operator with several outputs
-returns a tuple, and takes one as `out`.
+returns a tuple, and takes one as `out`. Optional outputs are returned only if `outputs=N` asks for the first N.
 """
 
 import typing as _typing
@@ -15,12 +15,19 @@ def _docstring(operator: _catalogue.OperatorInfo) -> str:
     """Starts with the line from which `inspect.signature` reads a built-in function's parameters."""
     # An infinite default has no literal, but 1e999 overflows to it.
     attributes = [name if default is None else f"{name}={default!a}" for name, default in operator.attributes]
-    attributes = [text.replace("=inf", "=1e999").replace("=-inf", "=-1e999") for text in attributes]
+    attributes = [
+        text.replace("=inf", "=1e999").replace("=-inf", "=-1e999").replace("=nan", "=None")
+        for text in attributes
+    ]
     inputs = [
         name if index < operator.required_inputs else f"{name}=None"
         for index, name in enumerate(operator.inputs)
     ]
+    if operator.required_outputs < len(operator.outputs):
+        attributes.append("outputs=None")
     parameters = [*inputs, "out=None", *(["*", *attributes] if attributes else [])]
+    if operator.variadic:
+        parameters = [*inputs[:-1], f"*{operator.inputs[-1]}", "out=None", *attributes]
     text = f"{operator.doc}\n\nTypes: {', '.join(operator.types)}."
     return f"{operator.name}({', '.join(parameters)})\n--\n\n{text}"
 

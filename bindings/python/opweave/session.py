@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from . import _native
 from ._threads import thread_count
 
@@ -20,12 +18,33 @@ class ValueInfo:
     element_type: str | None
     shape: list[int | str | None] | None
     """A free dimension is its symbol, or None."""
+    is_sequence: bool = False
+    is_optional: bool = False
 
     @property
     def type(self) -> str:
         """The type as ONNX Runtime spells it, such as `tensor(float)`."""
         name = self.element_type or "undefined"
-        return f"tensor({ {'float32': 'float', 'float64': 'double'}.get(name, name) })"
+        text = f"tensor({ {'float32': 'float', 'float64': 'double'}.get(name, name) })"
+        text = f"seq({text})" if self.is_sequence else text
+        return f"optional({text})" if self.is_optional else text
+
+
+@dataclass(frozen=True)
+class NodeTime:
+    """How long one node took. The time of a subgraph counts toward its node."""
+
+    name: str
+    """The node's name or, if it has none, that of its first output."""
+    op_type: str
+    seconds: float
+    output_shapes: list[list[int]]
+
+
+def _as_dict(input_feed: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(input_feed, dict | Mapping):
+        raise _native.Error(f"input_feed must map names to arrays, not be a {type(input_feed).__name__}")
+    return dict(input_feed)
 
 
 class Session:
@@ -50,26 +69,31 @@ class Session:
 
     def run(
         self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], run_options: None = None
-    ) -> list[np.ndarray]:
-        """Returns the named outputs, or all of them for None."""
+    ) -> list[Any]:
+        """Returns the named outputs, or all of them for None.
+
+        A sequence is a list of arrays. An optional is its content, or None.
+        """
         if not isinstance(output_names, list | tuple | None):
             raise _native.Error(f"output_names must be a list of names or None, not {output_names!r}")
-        if not isinstance(input_feed, dict | Mapping):
-            raise _native.Error(f"input_feed must map names to arrays, not be a {type(input_feed).__name__}")
         if run_options is not None:
             raise _native.Error("run_options is not supported; pass None")
-        return self._session.run(list(output_names or ()), dict(input_feed))
+        return self._session.run(list(output_names or ()), _as_dict(input_feed))
+
+    def profile(self, input_feed: Mapping[str, Any]) -> list[NodeTime]:
+        """Runs the model once, and returns the time of each node in the order that they ran."""
+        return [NodeTime(*record) for record in self._session.profile(_as_dict(input_feed))]
 
     def get_inputs(self) -> list[ValueInfo]:
         """The inputs that a run needs."""
-        return [ValueInfo(*value[:3]) for value in self._session.inputs() if not value[3]]
+        return [ValueInfo(*value[:5]) for value in self._session.inputs() if not value[5]]
 
     def get_overridable_initializers(self) -> list[ValueInfo]:
         """The inputs that have a default in the model."""
-        return [ValueInfo(*value[:3]) for value in self._session.inputs() if value[3]]
+        return [ValueInfo(*value[:5]) for value in self._session.inputs() if value[5]]
 
     def get_outputs(self) -> list[ValueInfo]:
-        return [ValueInfo(*value[:3]) for value in self._session.outputs()]
+        return [ValueInfo(*value[:5]) for value in self._session.outputs()]
 
     def get_operators(self) -> list[str]:
         """The names of the operators that the model uses."""

@@ -60,6 +60,9 @@ class Catalogue:
         checked = [operator for source in self._sources if (operator := self._check(source))]
         return sorted(checked, key=lambda operator: (operator.name, operator.signature.since))
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._newest or name in self.names()
+
     def names(self) -> list[str]:
         return [*self._newest, *(_builtins().names() if self._use_builtins else [])]
 

@@ -65,20 +65,25 @@ def _check_names(source: Source, path: KeyPath, kind: str, declared: list[str], 
 
 
 def _choose_variant(
-    source: Source, path: KeyPath, signature: Signature, written: Mapping[Operand, _Written]
+    source: Source,
+    path: KeyPath,
+    signature: Signature,
+    written: Mapping[Operand, list[_Written]],
+    chosen: Mapping[str, str],
 ) -> Variant:
     """The first variant that holds all the values: the one with the most precise floats."""
 
     def misfits(variant: Variant) -> list[tuple[KeyPath, Any, str]]:
         return [
             (place, value, variant.type_of(operand))
-            for operand, values in written.items()
+            for operand, tensors in written.items()
+            for values in tensors
             for place, value in zip(values.leaves, values.values(variant.type_of(operand)), strict=True)
             if not element_types.holds(variant.type_of(operand), value)
         ]
 
-    variants = signature.variants
-    for variable, element in source.get(*path, "types", default={}).items():
+    variants = signature.combinations(signature.value_types)
+    for variable, element in {**source.get(*path, "types", default={}), **chosen}.items():
         allowed = list(
             dict.fromkeys(variant.binding.get(variable, variant.main_type) for variant in variants)
         )
@@ -114,45 +119,62 @@ def _tolerance(source: Source, place: KeyPath, value: float, element: str) -> fl
 def _read_example(
     source: Source, path: KeyPath, signature: Signature, attributes: dict[str, AttributeSetting]
 ) -> tuple[Example, list[_Written]]:
+    def is_list(operand: Operand) -> bool:
+        return operand.kind == "sequence" or (operand.variadic and signature.is_routine)
+
+    def tensors(key: str, operand: Operand) -> list[_Written]:
+        place = (*path, key, operand.name)
+        if not is_list(operand):
+            return [_flatten(source.get(*place), place)]
+        if not isinstance(source.get(*place), list):
+            raise _ExampleError(place, f"{operand.name} must be a list of tensors")
+        return [_flatten(item, (*place, index)) for index, item in enumerate(source.get(*place))]
+
     written = {
-        operand: _flatten(source.get(*path, key, operand.name), (*path, key, operand.name))
+        operand: tensors(key, operand)
         for key, operands in (("inputs", signature.inputs), ("outputs", signature.outputs))
         for operand in operands
         if operand.name in source.get(*path, key)
     }
-    variant = _choose_variant(source, path, signature, written)
-    inputs = tuple(
-        written[operand].array(variant.type_of(operand), element_types.stored_dtype(variant.type_of(operand)))
-        if operand in written
-        else None
-        for operand in signature.inputs
-    )
-    outputs, tolerances = [], []
-    for operand in signature.outputs:
-        element, values = variant.type_of(operand), written[operand]
+    chosen = {
+        item.sets: str(attributes[item.name])
+        for item in signature.attributes
+        if item.sets and item.name in attributes
+    }
+    variant = _choose_variant(source, path, signature, written, chosen)
+    inputs: list[np.ndarray | list[np.ndarray] | None] = []
+    for operand in signature.inputs:
+        element = variant.type_of(operand)
+        arrays = [
+            values.array(element, element_types.stored_dtype(element)) for values in written.get(operand, [])
+        ]
+        inputs.append(None if operand not in written else arrays if is_list(operand) else arrays[0])
+    expected = [(operand, values) for operand in signature.outputs for values in written.get(operand, [])]
+    outputs = []
+    for operand, values in expected:
+        element = variant.type_of(operand)
         is_float = element in element_types.FLOATS
-        outputs.append(
-            values.array(element, np.dtype(np.float64) if is_float else element_types.stored_dtype(element))
-        )
         slack = [
             _tolerance(source, place, value, element) if is_float else 0.0
             for place, value in zip(values.leaves, values.values(element), strict=True)
         ]
-        tolerances.append(np.array(slack).reshape(values.shape))
-    example = Example(variant, attributes, inputs, tuple(outputs), tuple(tolerances))
-    return example, [written[operand] for operand in signature.outputs]
+        array = values.array(
+            element, np.dtype(np.float64) if is_float else element_types.stored_dtype(element)
+        )
+        outputs.append((operand, array, np.array(slack).reshape(values.shape)))
+    return Example(variant, attributes, tuple(inputs), tuple(outputs)), [values for _, values in expected]
 
 
 def _compare(
     source: Source, path: KeyPath, operator: Operator, example: Example, written: list[_Written]
 ) -> None:
     try:
-        inputs = [array for array in example.inputs if array is not None]
+        inputs = [None if array is None else np.asarray(array) for array in example.inputs]
         results = evaluate(operator, example.variant, inputs, example.attributes)
     except ValueError as error:
         raise _ExampleError((*path, "inputs"), str(error)) from None
     for index, (operand, result) in enumerate(zip(operator.signature.outputs, results, strict=True)):
-        expected = example.outputs[index]
+        _, expected, tolerances = example.outputs[index]
         if result.shape != expected.shape:
             message = (
                 f"the formula gives {operand.name} the shape {list(result.shape)}, not {list(expected.shape)}"
@@ -165,7 +187,7 @@ def _compare(
                 result = result.astype(element_types.stored_dtype(example.variant.type_of(operand))).astype(
                     np.float64
                 )
-                close = np.abs(result - expected) <= example.tolerances[index]
+                close = np.abs(result - expected) <= tolerances
             agrees = (result == expected) | close | (np.isnan(result) & np.isnan(expected))
         wrong = np.flatnonzero(~np.asarray(agrees))
         if wrong.size:
@@ -198,14 +220,21 @@ def read_examples(
         for name in declared["attributes"]
         if "default" not in source.get("attributes", name, default={"default": None})
     ]
-    required_inputs = [name for name in declared["inputs"] if not source.get("inputs", name, "optional")]
+    required_inputs, required_outputs = (
+        [
+            name
+            for name in declared[key]
+            if not source.get(key, name, "optional") and source.get(key, name, "default") is None
+        ]
+        for key in ("inputs", "outputs")
+    )
     for index in range(len(source.get("examples", default=[]))):
         path: KeyPath = ("examples", index)
         if not source.is_intact(*path) or any(source.is_broken(key) for key in (*declared, "types")):
             continue
         names_fit = [
             _check_names(source, (*path, "inputs"), "input", declared["inputs"], required_inputs),
-            _check_names(source, (*path, "outputs"), "output", declared["outputs"], declared["outputs"]),
+            _check_names(source, (*path, "outputs"), "output", declared["outputs"], required_outputs),
             _check_names(source, (*path, "attributes"), "attribute", declared["attributes"], required),
             _check_names(source, (*path, "types"), "type variable", variables, []),
         ]

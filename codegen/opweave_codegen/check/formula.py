@@ -4,9 +4,10 @@ import ast
 import functools
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from .. import element_types
 from ..diagnostics import counted, unknown
 from ..expressions import (
     BOOL,
@@ -23,7 +24,7 @@ from ..expressions import (
 from ..load.document import KeyPath
 from ..load.source import Source
 from ..model import Operator, Signature
-from ..primitives import CONSTANTS, FUNCTIONS, OPERATORS, Primitive
+from ..primitives import CAST, CONSTANTS, FUNCTIONS, OPERATORS, Primitive
 from .inlining import inline_call
 from .signature import INVALID
 from .typing_rules import FormulaError, Typer, Untyped, Value
@@ -40,6 +41,8 @@ _SYMBOLS: dict[type, str] = {
 
 class Callees(Protocol):
     """The other specs that a formula may call."""
+
+    def __contains__(self, name: str) -> bool: ...
 
     def names(self) -> list[str]: ...
 
@@ -59,13 +62,13 @@ class FormulaReader:
         source: Source,
         path: KeyPath,
         signature: Signature,
-        main_types: tuple[str, ...],
+        served: Mapping[str, tuple[str, ...]],
         callees: Callees,
     ) -> None:
         self._source = source
         self._path = path
         self._signature = signature
-        self._main_types = main_types
+        self._served = served
         self._callees = callees
         self._text: str = source.get(*path)
         self._lines = textwrap.dedent(self._text).split("\n")
@@ -75,8 +78,8 @@ class FormulaReader:
         # None marks a name whose declaration or value has a mistake.
         self._scope: dict[str, Value | None] = dict.fromkeys(source.get("attributes", default={}))
         self._scope |= {item.name: None if item.type == INVALID else item for item in self._inputs}
-        self._fixed = set(self._scope)
-        self._attributes = {item.name: item for item in signature.attributes}
+        self._fixed = {*self._scope, *(item.name for item in signature.formula_attributes)}
+        self._attributes = {item.name: item for item in signature.formula_attributes}
         self._failed = False
 
     def read(self, label: str) -> Formula | None:
@@ -95,12 +98,19 @@ class FormulaReader:
         typed = tuple(output for output in outputs if isinstance(output, Expression))
         if self._failed or len(typed) < len(outputs):
             return None
-        return Formula(label, self._main_types, self._inputs, typed)
+        formula = Formula(label, self._served, self._inputs, typed)
+        texts = {node for node in formula.casts if "string" in node.type.elements}
+        texts |= {node for node in formula.nodes if isinstance(node, Named) and node.value in texts}
+        if any(texts.intersection(node.arguments) for node in formula.applications):
+            self._source.error(self._path, "a cast to string can only be assigned to an output")
+            return None
+        return formula
 
     def _narrowed(self, type_: ValueType) -> ValueType:
-        if type_ != self._signature.main_variable or type_ == INVALID:
+        elements = self._served.get(type_.name)
+        if elements is None or type_ == INVALID:
             return type_
-        return BOOL if self._main_types == ("bool",) else ValueType(type_.name, self._main_types)
+        return BOOL if elements == ("bool",) else ValueType(type_.name, elements)
 
     def _report(self, line: int, column: int, message: str) -> None:
         self._failed = True
@@ -239,6 +249,8 @@ class FormulaReader:
 
     def _name(self, node: ast.Name) -> Value:
         if attribute := self._attributes.get(node.id):
+            if attribute.kind == "type":
+                raise FormulaError(node, f"{node.id} is a type; use its variable in a cast")
             return AttributeValue(BOOL, node.id) if attribute.kind == "bool" else Untyped(node, attribute)
         if node.id in self._scope:
             if (value := self._scope[node.id]) is None:
@@ -276,8 +288,10 @@ class FormulaReader:
 
     def _call(self, node: ast.Call, depth: int) -> list[Value]:
         name = ast.unparse(node.func)
+        if name == CAST.name:
+            return [self._cast(node, depth)]
         callee: Primitive | Operator | str | None = FUNCTIONS.get(name)
-        if callee is None and name in self._callees.names():
+        if callee is None and name in self._callees:
             callee = self._callees.operator(name)
         if callee is None or isinstance(callee, str):
             self._report_error(FormulaError(node, callee or self._unknown_function(name)))
@@ -296,6 +310,22 @@ class FormulaReader:
         if len(values) != callee.arity:
             raise FormulaError(node, f"{name} takes {counted(callee.arity, 'argument')}, not {len(values)}")
         return [self._typer.apply(node, callee, values)]
+
+    def _cast(self, node: ast.Call, depth: int) -> Value:
+        if len(node.args) != 2 or node.keywords:
+            raise FormulaError(node, "cast takes a value and a type, as in cast(x, float32)")
+        (value,) = self._each(node.args[:1], depth)
+        types = {element: ValueType(element, (element,)) for element in element_types.ALL}
+        types |= {type_.name: self._narrowed(type_) for type_ in self._signature.value_types}
+        name = ast.unparse(node.args[1])
+        if name not in types:
+            raise FormulaError(node.args[1], unknown("type", name, types))
+        if isinstance(value, Untyped):
+            return self._typer.convert(value, types[name], node, "the value")
+        if not inputs_of(value):
+            raise FormulaError(node, "cast needs a value that comes from an input")
+        self._typer.count_operation(node)
+        return Apply(types[name], CAST, (value,))
 
     def _unknown_function(self, name: str) -> str:
         message = unknown("function", name, FUNCTIONS)

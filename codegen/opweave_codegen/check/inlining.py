@@ -38,10 +38,12 @@ def _bind_types(call: ast.Call, callee: Operator, arguments: Sequence[Value]) ->
     return bound
 
 
-def _choose_formula(call: ast.Call, callee: Operator, main_type: ValueType) -> Formula:
+def _choose_formula(call: ast.Call, callee: Operator, types: Mapping[str, ValueType]) -> Formula:
     for formula in callee.formulas:
-        if set(main_type.elements) <= set(formula.main_types):
+        if all(set(types[name].elements) <= set(elements) for name, elements in formula.served.items()):
             return formula
+        if all(set(types[name].elements) & set(elements) for name, elements in formula.served.items()):
+            break
     raise FormulaError(call, f"{callee.name} has a formula per class of types; split this one the same way")
 
 
@@ -80,6 +82,10 @@ def inline_call(
     if callee.template:
         raise FormulaError(call, f"a formula cannot call {callee.name}, which is not elementwise")
     signature = callee.signature
+    if signature.formula_attributes != signature.attributes or any(
+        item.sets for item in signature.attributes
+    ):
+        raise FormulaError(call, f"a formula cannot call {callee.name}; write its arithmetic or its cast out")
     if len(arguments) != len(signature.inputs):
         raise FormulaError(
             call, f"{callee.name} takes {counted(len(signature.inputs), 'input')}, not {len(arguments)}"
@@ -97,7 +103,7 @@ def inline_call(
             raise FormulaError(call, f"a formula cannot call {callee.name} in a way that transposes")
 
     types = _bind_types(call, callee, arguments)
-    formula = _choose_formula(call, callee, types[signature.main_variable.name])
+    formula = _choose_formula(call, callee, types)
     given = {operand.name: argument for operand, argument in zip(signature.inputs, arguments, strict=True)}
     copies: dict[Expression, Expression] = {}
 

@@ -1,7 +1,9 @@
 """Builds one operator from its spec."""
 
 import dataclasses
+import itertools
 import math
+from operator import contains
 
 from .. import element_types
 from ..expressions import AttributeValue, Formula, Input, IsChoice
@@ -11,7 +13,8 @@ from ..primitives import Effect
 from .examples import read_examples
 from .formula import Callees, FormulaReader
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose, unknown_type
-from .template import read_template
+from .routine import read_routine
+from .template import read_template, routine_named
 from .tuning import read_tuning
 
 
@@ -19,29 +22,46 @@ def _read_formulas(source: Source, signature: Signature, callees: Callees) -> li
     compute = source.get("compute")
     if compute is None or not signature.operands:
         return [None]
-    main = signature.main_variable
     if isinstance(compute, str):
-        return [FormulaReader(source, ("compute",), signature, main.elements, callees).read("")]
+        return [FormulaReader(source, ("compute",), signature, {}, callees).read("")]
 
+    # A label names a class of types for the main variable, and may go on to the other variables.
+    main = signature.main_variable
+    variables = [
+        main,
+        *(type_ for type_ in signature.value_types if type_ != main and len(type_.elements) > 1),
+    ]
+    variables = variables[: max(label.count(",") for label in compute) + 1]
     formulas: list[Formula | None] = []
-    remaining = main.elements
+    remaining = list(
+        itertools.islice(itertools.product(*(type_.elements for type_ in variables)), MAX_VARIANTS)
+    )
+    labels_are_known = True
     for label in compute:
-        served = tuple(element for element in remaining if element in element_types.expand(label))
-        remaining = tuple(element for element in remaining if element not in served)
-        if not element_types.expand(label):
+        classes = [element_types.expand(part.strip()) for part in label.split(",")]
+        served = [types for types in remaining if all(map(contains, classes, types))]
+        remaining = [types for types in remaining if types not in served]
+        if not all(classes) or len(classes) > len(variables):
+            labels_are_known = False
             source.key_error(("compute", label), unknown_type(label, list(element_types.GROUPS)))
         elif not served and main != INVALID:
             source.key_error(
                 ("compute", label), f"no type of {main} is left for this formula; the first that fits is used"
             )
+        narrowed = {
+            type_.name: tuple(dict.fromkeys(types[index] for types in served))
+            for index, type_ in enumerate(variables)
+        }
         usable = served and source.is_intact("compute", label)
         formulas.append(
-            FormulaReader(source, ("compute", label), signature, served, callees).read(label)
+            FormulaReader(source, ("compute", label), signature, narrowed, callees).read(label)
             if usable
             else None
         )
-    if remaining and all(element_types.expand(label) for label in compute):
-        source.key_error(("compute",), f"there is no formula for {', '.join(remaining)}")
+    if remaining and labels_are_known:
+        source.key_error(
+            ("compute",), f"there is no formula for {', '.join(' with '.join(types) for types in remaining)}"
+        )
         formulas.append(None)
     return formulas
 
@@ -51,6 +71,10 @@ def _warn_of_unused_names(source: Source, operator: Operator) -> None:
     used = {node.name for node in nodes if isinstance(node, Input | AttributeValue | IsChoice)}
     if operator.transpose and operator.transpose.when:
         used.add(operator.transpose.when)
+    used |= {item.name for item in operator.signature.attributes if item.sets}
+    # An input may be there only to give its type to a cast.
+    targets = {node.type.name for formula in operator.formulas for node in formula.casts}
+    used |= {item.name for item in operator.signature.inputs if item.type.name in targets}
     for key in ("inputs", "attributes"):
         for name in source.get(key, default={}).keys() - used:
             source.report.warning(source.document.at_key(key, name), f"the formula never uses {name}")
@@ -58,20 +82,23 @@ def _warn_of_unused_names(source: Source, operator: Operator) -> None:
 
 def read_operator(source: Source, callees: Callees) -> Operator | None:
     """Reports every mistake that it can find, and returns None if there was one."""
-    signature = read_signature(source)
+    expected = routine_named(source.get("template"))
+    signature = read_signature(source, is_routine=expected is not None)
     transpose = read_transpose(source, signature)
     template = read_template(source, signature)
+    routine = None if expected is None else read_routine(source, signature, expected, callees)
     attempts = [] if template else _read_formulas(source, signature, callees)
     formulas = tuple(formula for formula in attempts if formula)
     effects = {node.primitive.effect for formula in formulas for node in formula.applications}
-    tuning = read_tuning(source, "compute_bound" if Effect.APPROXIMATES in effects else "memory_bound")
+    profile = "compute_bound" if Effect.APPROXIMATES in effects else "memory_bound"
+    tuning = read_tuning(source, (expected or {}).get("profile", profile), routine)
 
     signature_is_whole = (
-        signature.inputs
+        (signature.inputs or routine)
         and signature.outputs
         and INVALID not in signature.value_types
         and len(signature.attributes) == len(source.get("attributes", default={}))
-        and math.prod(len(type_.elements) for type_ in signature.value_types) <= MAX_VARIANTS
+        and math.prod(len(type_.elements) for type_ in signature.varying_types) <= MAX_VARIANTS
     )
     operator = None
     if (
@@ -98,6 +125,10 @@ def read_operator(source: Source, callees: Callees) -> Operator | None:
             transpose=transpose,
             max_ulp=source.get("max_ulp"),
             tuning=tuning,
+            routine=routine,
+            ignored_attributes=tuple(source.get("ignored_attributes", default=()))
+            if source.is_intact("ignored_attributes")
+            else (),
         )
     examples = read_examples(source, signature if signature_is_whole else None, operator)
     if operator is None or source.report.error_count(source.document.file):

@@ -12,7 +12,7 @@ from ..diagnostics import unknown
 from ..expressions import ValueType
 from ..load.document import KeyPath
 from ..load.source import Source
-from ..model import Attribute, AttributeSetting, Operand, Signature, Transpose
+from ..model import EVERY_OPSET, Attribute, AttributeSetting, Operand, Signature, Transpose
 
 MAX_OPERANDS = 16
 MAX_ATTRIBUTES = 16
@@ -65,6 +65,25 @@ def read_type_variables(source: Source) -> dict[str, ValueType]:
     return variables
 
 
+def _with_options(source: Source, path: tuple[str, str], operand: Operand) -> Operand:
+    default = number_or_word(source.get(*path, "default"))
+    if default is not None and not element_types.holds("float64", default):
+        source.error((*path, "default"), f"the default must be a number, not {default!r}")
+        default = 0
+    form = source.get(*path, "attribute", default=False)
+    return dataclasses.replace(
+        operand,
+        doc=source.get(*path, "doc", default=""),
+        optional=source.get(*path, "optional", default=default is not None),
+        host=path[0] == "inputs" and source.get(*path, "host", default=False),
+        variadic=source.get(*path, "variadic", default=False),
+        kind=source.get(*path, "kind", default="tensor"),
+        default=None if default is None else float(default),
+        attribute=None if form is False else source.get(*path, "attribute", "name", default=operand.name),
+        attribute_before=int(source.get(*path, "attribute", "before", default=EVERY_OPSET)),
+    )
+
+
 def _read_operands(source: Source, key: str, variables: dict[str, ValueType]) -> tuple[Operand, ...]:
     operands = []
     for name, written in source.get(key, default={}).items():
@@ -75,12 +94,10 @@ def _read_operands(source: Source, key: str, variables: dict[str, ValueType]) ->
         )
         if type_ is None and type_name is not None and not source.is_broken("types"):
             source.error(path, unknown_type(type_name, list(variables)))
-        optional, host = (
-            key == "inputs" and source.get(key, name, flag, default=False) for flag in ("optional", "host")
-        )
-        operands.append(
-            Operand(name, type_ or INVALID, source.get(key, name, "doc", default=""), optional, host)
-        )
+        operands.append(_with_options(source, (key, name), Operand(name, type_ or INVALID)))
+    for operand in operands[:-1]:
+        if operand.variadic:
+            source.key_error((key, operand.name), f"only the last of the {key} can be variadic")
     return tuple(operands)
 
 
@@ -91,6 +108,10 @@ def read_setting(source: Source, path: KeyPath, attribute: Attribute) -> Attribu
         if value in attribute.choices:
             return str(value)
         source.error(path, unknown(f"choice of {attribute.name}", str(value), attribute.choices))
+    elif attribute.kind == "type":
+        if value in (*element_types.ALL, "undefined"):
+            return str(value)
+        source.error(path, unknown_type(str(value), []))
     elif attribute.kind == "float":
         if element_types.holds("float32", number_or_word(value)) or _rounds_to_float32(value):
             return float(np.float32(number_or_word(value)))
@@ -128,7 +149,20 @@ def _read_attribute(source: Source, name: str) -> Attribute | None:
     if codes and len(codes) != len(choices):
         source.error((*path, "codes"), "there must be one code for each choice")
     doc, ignore_case = source.get(*path, "doc", default=""), source.get(*path, "ignore_case", default=False)
-    required = Attribute(name, kind, None, choices, doc, ignore_case, tuple(map(int, codes)), other_names)
+    required = Attribute(
+        name,
+        kind,
+        None,
+        choices,
+        doc,
+        ignore_case,
+        tuple(map(int, codes)),
+        other_names,
+        source.get(*path, "sets"),
+    )
+    if required.sets is not None and kind != "type":
+        source.error((*path, "sets"), "only an attribute of type 'type' sets a type variable")
+        return None
     if "default" not in source.get(*path):
         return required
     default = read_setting(source, (*path, "default"), required)
@@ -162,7 +196,30 @@ def _read_type_since(source: Source, since: int, used: set[str]) -> dict[str, in
     return type_since
 
 
-def read_signature(source: Source) -> Signature:
+def _check_output_types(source: Source, signature: Signature) -> None:
+    """A formula's call must tell which variant is meant."""
+    known = {operand.type for operand in signature.inputs}
+    if source.get("template") or not known or INVALID in known:
+        return
+    open_types = {
+        item.type.name for item in signature.outputs if item.type not in known and len(item.type.elements) > 1
+    }
+    setters = [item for item in signature.attributes if item.sets]
+    for setter in setters:
+        if setter.sets not in open_types or setter is not setters[0]:
+            source.error(
+                ("attributes", setter.name, "sets"),
+                "one attribute at most sets a type, and that of an output alone",
+            )
+    for output in signature.outputs:
+        if output.type.name in open_types - {item.sets for item in setters}:
+            source.error(
+                ("outputs", output.name),
+                f"no input has the type {output.type}; name one type, or add an attribute with 'sets: {output.type}'",
+            )
+
+
+def read_signature(source: Source, is_routine: bool) -> Signature:
     """Operands with a reported mistake have the type INVALID, and attributes with one are left out."""
     _check_names(source)
     variables = read_type_variables(source)
@@ -173,26 +230,19 @@ def read_signature(source: Source) -> Signature:
     )
     since = int(source.get("since", default=1))
     used = {element for operand in (*inputs, *outputs) for element in operand.type.elements}
-    signature = Signature(inputs, outputs, attributes, since, _read_type_since(source, since, used))
+    signature = Signature(
+        inputs, outputs, attributes, since, _read_type_since(source, since, used), is_routine
+    )
 
-    input_types = {operand.type for operand in inputs}
-    for output in () if source.get("template") else outputs:
-        if (
-            inputs
-            and INVALID not in input_types
-            and output.type not in input_types
-            and output.type.name != "bool"
-            and output.type != INVALID
-        ):
-            source.error(
-                ("outputs", output.name),
-                f"no input has the type {output.type}; an output must be bool or have an input's type",
-            )
+    _check_output_types(source, signature)
     if len(signature.operands) > MAX_OPERANDS:
         source.key_error(("inputs",), f"an operator has at most {MAX_OPERANDS} inputs and outputs together")
     if len(attributes) > MAX_ATTRIBUTES:
         source.key_error(("attributes",), f"an operator has at most {MAX_ATTRIBUTES} attributes")
-    if math.prod(len(type_.elements) for type_ in signature.value_types) > MAX_VARIANTS:
+    if (
+        signature.operands
+        and math.prod(len(type_.elements) for type_ in signature.varying_types) > MAX_VARIANTS
+    ):
         source.key_error(("types",), f"the type variables have over {MAX_VARIANTS} combinations")
     return signature
 

@@ -14,25 +14,55 @@ _FLOATS = ("float32", "float16", "bfloat16")
 
 
 @cache
-def _templates() -> dict[str, dict[str, Any]]:
+def _templates() -> dict[str, dict[str, dict[str, Any]]]:
     return dict(yaml.safe_load((Path(__file__).parent.parent / "hot_path_templates.yaml").read_bytes()))
+
+
+def routine_named(name: str | None) -> dict[str, Any] | None:
+    """What a routine expects of a spec; None for any other name."""
+    return _templates()["routines"].get(name or "")
+
+
+def _check_formula_operands(source: Source, signature: Signature) -> None:
+    for operand in signature.inputs:
+        path = ("inputs", operand.name)
+        if operand.host:
+            source.key_error(path, "only a template's inputs can be on the host")
+        if operand.optional and (operand.default is None or "string" in operand.type.elements):
+            source.key_error(
+                path, "an optional or variadic input of a formula needs a number as its 'default'"
+            )
+        if operand.variadic and [item.type for item in signature.operands] != [operand.type] * 3:
+            source.key_error(path, "a variadic formula has two inputs and one output, all of one type")
 
 
 def read_template(source: Source, signature: Signature) -> str | None:
     name: str | None = source.get("template")
-    if name is None:
-        for operand in signature.inputs:
-            if operand.optional or operand.host:
-                source.key_error(
-                    ("inputs", operand.name), "only a template's inputs can be optional or on the host"
-                )
-        return None
-    for key in {"compute", "broadcast", "transpose"} & source.get().keys():
+    for key in {"compute", "broadcast", "transpose"} & source.get().keys() if name else ():
         source.key_error((key,), f"a spec with a template has no {key!r}")
-    if name not in _templates():
-        source.error(("template",), unknown("template", name, _templates()))
+    if routine_named(name) is not None:
         return name
-    expected = _templates()[name]
+    for key in {"options", "reduction", "sample"} & source.get().keys():
+        source.key_error((key,), f"only a spec that names a routine has {key!r}")
+    if source.get("inputs") == {}:
+        source.error(("inputs",), "the operator needs an input")
+    for operand in signature.operands:
+        key = "inputs" if operand in signature.inputs else "outputs"
+        if (
+            operand.kind != "tensor"
+            or (operand.variadic and name)
+            or (key == "outputs" and (operand.optional or operand.variadic))
+        ):
+            source.key_error((key, operand.name), "only a spec that names a routine can have such an operand")
+    if name is None:
+        _check_formula_operands(source, signature)
+        return None
+    if name not in _templates()["ruled"]:
+        source.error(
+            ("template",), unknown("template", name, [*_templates()["ruled"], *_templates()["routines"]])
+        )
+        return name
+    expected = _templates()["ruled"][name]
     if len(signature.inputs) != len(expected["inputs"]) or len(signature.outputs) != 1:
         source.error(("template",), f"{name} takes {counted(len(expected['inputs']), 'input')} and 1 output")
         return name

@@ -8,7 +8,7 @@ import yaml
 
 from ..diagnostics import unknown
 from ..load.source import Source
-from ..model import Tuning, TuningParameter
+from ..model import Routine, Tuning, TuningParameter
 
 
 @cache
@@ -16,7 +16,7 @@ def _profiles() -> dict[str, dict[str, dict[str, Any]]]:
     return dict(yaml.safe_load((Path(__file__).parent.parent / "tuning_profiles.yaml").read_bytes()))
 
 
-def read_tuning(source: Source, default_profile: str) -> Tuning:
+def read_tuning(source: Source, default_profile: str, routine: Routine | None) -> Tuning:
     profile = source.get("tuning", "profile", default=default_profile)
     if profile not in _profiles():
         source.error(("tuning", "profile"), unknown("tuning profile", profile, _profiles()))
@@ -40,9 +40,9 @@ def read_tuning(source: Source, default_profile: str) -> Tuning:
             )
         parameters.append(TuningParameter(name, shared["device"], default, minimum, maximum))
     # Kernels share calibrations by profile name, so one with ranges of its own gets a name of its own.
-    name = (
-        f"{source.get('name')}_{source.get('since', default=1)}"
-        if changed or source.get("tuning", "abi")
-        else source.get("template", default=profile)
-    )
+    name = source.get("template", default=profile)
+    if routine:
+        name = routine.simd_header or f"{profile}_routine"
+    if changed or source.get("tuning", "abi"):
+        name = f"{source.get('name')}_{source.get('since', default=1)}"
     return Tuning(name, int(source.get("tuning", "abi", default=1)), tuple(parameters))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import element_types
-from ..model import Example, Variant
+from ..model import Example, Operand, Variant
 from ..primitives import Effect
 from . import cpp_text
 from .kernel import Kernel
@@ -27,11 +27,13 @@ class ExampleCase:
     attributes: list[str]
     inputs: list[str]
     outputs: list[str]
+    """One for each tensor, of a sequence too."""
+    output_count: int
 
 
 def _label(kernel: Kernel, variant: Variant) -> str:
     varying = [
-        variant.binding[type_.name] for type_ in kernel.signature.value_types if len(type_.elements) > 1
+        variant.binding[type_.name] for type_ in kernel.signature.varying_types if len(type_.elements) > 1
     ]
     return "_".join(varying or [variant.main_type])
 
@@ -43,10 +45,14 @@ def _reference(kernel: Kernel, variant: Variant) -> str:
     approximations = sum(node.primitive.effect is Effect.APPROXIMATES for node in formula.applications)
     fields = [f"kEvaluate<{kernel.loop_arguments(variant, declared_types=True)}>", str(approximations)]
     keeps_nan_bits = all(keeps_bits(formula, name, element) for name, element in variant.binding.items())
-    return ", ".join([*fields, str(keeps_nan_bits).lower()])
+    reads_numerals = any(variant.binding.get(node.operand_type.name) == "string" for node in formula.casts)
+    return ", ".join([*fields, str(keeps_nan_bits).lower(), *(["true"] if reads_numerals else [])])
 
 
 def variant_cases(kernel: Kernel) -> list[VariantCase]:
+    """None for a routine that has no sample call."""
+    if kernel.operator.routine and not kernel.operator.routine.sample:
+        return []
     return [
         VariantCase(
             _label(kernel, variant), index, kernel.operator.runs_on_cuda(variant), _reference(kernel, variant)
@@ -68,29 +74,41 @@ def _braced(values: np.ndarray, element: str) -> str:
     return f"{{{', '.join(texts)}}}"
 
 
-def _tensor(values: np.ndarray | None, element: str) -> str:
-    if values is None:
-        return "Tensor()"
+def _tensor(values: np.ndarray, element: str) -> str:
     shape = f"{{{', '.join(map(str, values.shape))}}}"
     if element in element_types.FLOATS:
         return f"Reals({cpp_text.type_code(element)}, {shape}, {_braced(values, element)})"
     return f"Tensor::From<{cpp_text.ELEMENT_TYPES[element]}>({shape}, {_braced(values, element)})"
 
 
+def _input_values(operand: Operand, given: np.ndarray | list[np.ndarray] | None, element: str) -> list[str]:
+    if given is None:
+        return ["Value()"]
+    tensors = [_tensor(values, element) for values in (given if isinstance(given, list) else [given])]
+    return (
+        [f"Sequence({{{', '.join(tensors)}}}, {cpp_text.type_code(element)})"]
+        if operand.kind == "sequence"
+        else tensors
+    )
+
+
 def example_case(kernel: Kernel, example: Example) -> ExampleCase:
     signature, variant = kernel.signature, example.variant
     outputs = []
-    for operand, values, tolerances in zip(
-        signature.outputs, example.outputs, example.tolerances, strict=True
-    ):
-        is_float = variant.type_of(operand) in element_types.FLOATS
-        expected = _tensor(values, "float64" if is_float else variant.type_of(operand))
-        outputs.append(f"{{{expected}, {_braced(tolerances, 'float64') if is_float else '{}'}}}")
+    for operand, values, tolerances in example.outputs:
+        element = variant.type_of(operand)
+        is_float = element in element_types.FLOATS
+        expected = _tensor(values, "float64" if is_float else element)
+        outputs.append(
+            f"{{{cpp_text.type_code(element)}, {expected}, {_braced(tolerances, 'float64') if is_float else '{}'}}}"
+        )
     return ExampleCase(
         attributes=[attribute_value(item, example.attributes[item.name]) for item in signature.attributes],
         inputs=[
-            _tensor(values, variant.type_of(item))
-            for item, values in zip(signature.inputs, example.inputs, strict=True)
+            text
+            for operand, given in zip(signature.inputs, example.inputs, strict=True)
+            for text in _input_values(operand, given, variant.type_of(operand))
         ],
         outputs=outputs,
+        output_count=1 if signature.outputs[0].kind == "sequence" else len(outputs),
     )

@@ -65,7 +65,7 @@ def is_reserved(name: str) -> bool:
 
 
 def type_code(element: str) -> str:
-    return f"k{element.capitalize()}"
+    return "kUndefinedType" if element == "undefined" else f"k{element.capitalize()}"
 
 
 def integer(value: int) -> str:

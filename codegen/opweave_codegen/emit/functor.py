@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
+from .. import element_types
 from ..expressions import (
     BOOL,
     FLOAT_ATTRIBUTE,
@@ -16,11 +17,13 @@ from ..expressions import (
     Input,
     IsChoice,
     Named,
+    ValueType,
 )
 from ..model import Attribute, Operator
+from ..primitives import CAST
 from . import cpp_text
 
-_FUNCTIONS = {"//": "FloorDivide", "%": "Remainder"}
+_FUNCTIONS = {"//": "FloorDivide", "%": "Remainder", "copysign": "CopySign"}
 _ON_SCALAR_BOOLS = {"&": "&&", "|": "||", "^": "!=", "~": "!"}
 _PRODUCT, _SUM = ("*", "/"), ("+", "-")
 
@@ -44,6 +47,10 @@ class Functor:
     parameters: list[str]
     statements: list[str]
     result: str
+    cast_variables: tuple[str, ...] = ()
+    """The type variables that it casts to, which are its own template parameters: To1, To2 and so on."""
+    cast_bytes: int = 0
+    """The width of the widest fixed type that it casts to."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ def _member(attribute: Attribute, index: int, name: str) -> Member:
     match attribute.kind:
         case "float":
             return Member("float", name, f"{slot}.real")
-        case "int":
+        case "int" | "type":
             return Member("int64_t", name, f"{slot}.integer")
         case "bool":
             return Member("bool", name, f"{slot}.integer != 0")
@@ -97,10 +104,11 @@ class _Speller:
         self.names = cpp_text.Names()
         self.inputs = {node.name: self.names.variable(node.name) for node in formula.inputs}
         used = {node.name for node in formula.nodes if isinstance(node, AttributeValue | IsChoice)}
-        self.attributes = {item.name: item for item in operator.signature.attributes}
+        self.first_input = next(self.inputs[node.name] for node in formula.nodes if isinstance(node, Input))
+        self.attributes = {item.name: item for item in operator.signature.formula_attributes}
         self.members = {
             item.name: _member(item, index, self.names.variable(item.name))
-            for index, item in enumerate(operator.signature.attributes)
+            for index, item in enumerate(operator.signature.formula_attributes)
             if item.name in used
         }
         numbers = list(dict.fromkeys(node.type.name for node in formula.inputs if node.type != BOOL))
@@ -108,6 +116,10 @@ class _Speller:
             name: "V" if index == 0 else f"V{index + 1}" for index, name in enumerate(numbers)
         }
         self.vector_types[BOOL.name] = "M"
+        variables = {type_.name for type_ in operator.signature.value_types} - set(element_types.ALL)
+        self.cast_variables = tuple(
+            dict.fromkeys(node.type.name for node in formula.casts if node.type.name in variables)
+        )
         self.statements: list[str] = []
         self.code: dict[Expression, _Code] = {}
 
@@ -145,8 +157,16 @@ class _Speller:
         assert isinstance(node, Apply)
         return self._apply(node)
 
+    def _cast(self, type_: ValueType, value: str) -> str:
+        if type_.name in self.cast_variables:
+            return f"Cast<To{self.cast_variables.index(type_.name) + 1}>({value})"
+        return f"Cast<{cpp_text.ELEMENT_TYPES[type_.name]}>({value})"
+
     def _vector(self, node: Expression) -> _Code:
         code = self.code[node]
+        if not code.is_vector and node.type.name not in self.vector_types:
+            self.vector_types[node.type.name] = alias = f"V{len(self.vector_types) + 1}"
+            self.statements.append(f"using {alias} = decltype({self._cast(node.type, self.first_input)});")
         return (
             code
             if code.is_vector
@@ -156,6 +176,11 @@ class _Speller:
     def _apply(self, node: Apply) -> _Code:
         name = node.primitive.name
         codes = [self.code[argument] for argument in node.arguments]
+        if node.primitive is CAST:
+            return _Code(self._cast(node.type, codes[0].text), is_vector=True)
+        if name == "where" and node.type != BOOL and not codes[0].is_vector:
+            yes, no = (self._vector(argument).wrapped() for argument in node.arguments[1:])
+            return _Code(f"{codes[0].text} ? {yes} : {no}", True, "?")
         if name == "where" and node.type == BOOL:
             condition = self._declare("condition", codes[0])
             otherwise = _infix("&", [_infix("~", [condition]), codes[2]])
@@ -218,4 +243,13 @@ def make_functor(operator: Operator, formula: Formula, name: str) -> Functor:
         ],
         statements=speller.statements,
         result=results[0] if len(results) == 1 else f"Several({', '.join(results)})",
+        cast_variables=speller.cast_variables,
+        cast_bytes=max(
+            (
+                element_types.computed_dtype(node.type.name).itemsize
+                for node in formula.casts
+                if node.type.name in element_types.NUMBERS
+            ),
+            default=0,
+        ),
     )

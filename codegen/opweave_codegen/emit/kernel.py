@@ -1,52 +1,16 @@
 """Everything that the templates need to know about one operator, already spelt in C++."""
 
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Sequence
 
-from ..expressions import Formula
-from ..model import Attribute, Operand, Operator, Variant
+from .. import element_types
+from ..expressions import Formula, Input
+from ..model import Attribute, Operand, Operator, Reduction, Routine, Variant
 from . import cpp_text
-from .functor import Functor, enumerators, make_attributes, make_functor
+from .calls import Calls
+from .functor import Functor, make_attributes, make_functor
 from .lanes import lane_type
 from .row import Row
-
-# What a kernel class inherits or refers to, and macros that look like operator names.
-TAKEN_CLASS_NAMES = frozenset(
-    {"Tensor", "KernelBase", "KernelContext", "OperatorKernel", "Compute", "Fill", "CanRunInPlace", "Inputs"}
-    | {"Attributes", "RegisterKernelFunctions", "Row", "NULL", "EOF", "NAN", "INFINITY", "context"}
-)
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """An attribute, as a parameter of the class's calls."""
-
-    type: str
-    name: str
-    default: str | None
-    value: str
-    """The AttributeValue that it becomes."""
-    enumerators: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Overload:
-    result: str
-    parameters: list[str]
-    statement: str
-
-
-def _parameter(attribute: Attribute, name: str, type_names: cpp_text.Names) -> Parameter:
-    default = attribute.default
-    if attribute.kind == "float":
-        text = None if default is None else cpp_text.real(float(default), "F")
-        return Parameter("float", name, text, f"{{.real = {name}}}", ())
-    if attribute.kind != "string":
-        text = None if default is None else cpp_text.integer(int(default))
-        return Parameter("int64_t", name, text, f"{{.integer = {name}}}", ())
-    enum = type_names.claim(cpp_text.camel_case(attribute.name))
-    names = enumerators(attribute)
-    text = None if default is None else f"{enum}::{names[attribute.choices.index(str(default))]}"
-    return Parameter(enum, name, text, f"{{.integer = static_cast<int64_t>({name})}}", names)
 
 
 class Kernel:
@@ -55,19 +19,33 @@ class Kernel:
         self.signature = operator.signature
         self.name = name
         self.variants = operator.signature.variants
+        self.calls = Calls(operator, name)
+        reduction = operator.routine.reduction if operator.routine else None
         self.functors: dict[Formula | None, Functor] = {
             formula: make_functor(operator, formula, f"{name}Formula{cpp_text.camel_case(formula.label)}")
-            for formula in operator.formulas
+            for formula in (reduction.formulas if reduction else operator.formulas)
         }
-        if operator.template:
+        if operator.template and not operator.routine:
             self.functors[None] = make_attributes(operator, f"{name}Attributes")
-        names = cpp_text.Names()
-        type_names = cpp_text.Names(TAKEN_CLASS_NAMES | {name})
-        self._inputs = [names.variable(operand.name) for operand in self.signature.inputs]
-        self.parameters = [
-            _parameter(item, names.variable(item.name), type_names) for item in self.signature.attributes
-        ]
-        self._outputs = [names.variable(operand.name) for operand in self.signature.outputs]
+        self._lender: Kernel | None = None
+
+    def borrow_loops(self, neighbours: Sequence["Kernel"]) -> None:
+        """An operator that reads only the type of its second input runs the loops of one without it."""
+        if len(self.signature.operands) != 3 or len(self.operator.formulas) != 1:
+            return
+        (functor,) = self.functors.values()
+        if (
+            len(functor.parameters) != 2
+            or self.operator.inputs_behind(0) != {self.signature.inputs[0].name}
+            or functor.members
+        ):
+            return
+        for other in neighbours:
+            if len(other.operator.formulas) == 1 and len(other.signature.operands) == 2:
+                (theirs,) = other.functors.values()
+                shorter = {key: getattr(theirs, key) for key in ("name", "doc", "type_parameters")}
+                if dataclasses.replace(functor, parameters=functor.parameters[:1], **shorter) == theirs:
+                    self._lender = other
 
     @property
     def class_doc(self) -> list[str]:
@@ -80,63 +58,40 @@ class Kernel:
         return [
             *([self.operator.doc] if self.operator.doc else []),
             *(f"{item.name}: {item.doc}" for item in described if item.doc),
-            *(f"Types: {', '.join(type_.elements)}." for type_ in variables),
+            *(
+                f"Types{f' of {type_}' if len(variables) > 1 else ''}: {', '.join(type_.elements)}."
+                for type_ in variables
+            ),
         ]
 
     @property
-    def overloads(self) -> list[Overload]:
-        """The calls with all inputs, and those without the optional ones at the end."""
-        needed = max(
-            (index + 1 for index, operand in enumerate(self.signature.inputs) if not operand.optional),
-            default=1,
-        )
-        return [
-            overload
-            for count in range(len(self._inputs), needed - 1, -1)
-            for overload in self._calls(self._inputs[:count])
-        ]
+    def has_loops(self) -> bool:
+        """Whether it is compiled for each instruction set."""
+        return self.operator.routine is None or self.operator.routine.simd_header is not None
 
-    def _calls(self, given: list[str]) -> list[Overload]:
-        inputs = [f"const Tensor& {name}" for name in given]
-        outputs = [f"Tensor& {name}" for name in self._outputs]
-        attributes = [f"{item.type} {item.name}" for item in self.parameters]
-        # C++ allows defaults only after the last required parameter.
-        required = max(
-            (index + 1 for index, item in enumerate(self.parameters) if item.default is None), default=0
-        )
-        optional = [f"{item.type} {item.name} = {item.default}" for item in self.parameters[required:]]
-        views = ", ".join(f"{name}.view()" if name in given else "{}" for name in self._inputs)
-        arguments = f"{{{views}}}, {{{', '.join(item.value for item in self.parameters)}}}"
-        targets = ", ".join(f"&{name}" for name in self._outputs)
-        count = len(outputs)
-        compute = f"Compute<{count}>({arguments})"
-        overloads = [
-            Overload(
-                "Tensor" if count == 1 else f"std::array<Tensor, {count}>",
-                inputs + attributes[:required] + optional,
-                f"return std::get<0>({compute});" if count == 1 else f"return {compute};",
-            ),
-            Overload("void", inputs + attributes + outputs, f"Fill({arguments}, {{{targets}}});"),
-        ]
-        if self.parameters and not required and given == self._inputs:
-            forwarded = [*given, *(str(item.default) for item in self.parameters), *self._outputs]
-            overloads.append(Overload("void", inputs + outputs, f"(*this)({', '.join(forwarded)});"))
-        return overloads
+    @property
+    def simd_header(self) -> str | None:
+        return self.operator.routine.simd_header if self.operator.routine else self.operator.template
 
-    def loop_arguments(self, variant: Variant, declared_types: bool = False) -> str:
+    def loop_arguments(
+        self, variant: Variant, declared_types: bool = False, lender: "Kernel | None" = None
+    ) -> str:
         """A variant's formula and operand types. With `declared_types`, no lane type stands in for one."""
         formula = self.operator.formula_for(variant)
 
-        def spell(operands: tuple[Operand, ...]) -> str:
+        def spell(type_names: Sequence[str]) -> str:
             return ", ".join(
-                cpp_text.ELEMENT_TYPES[variant.type_of(operand)]
+                cpp_text.ELEMENT_TYPES[variant.binding[name]]
                 if declared_types
-                else lane_type(formula, operand.type.name, variant.type_of(operand))
-                for operand in operands
+                else lane_type(formula, name, variant)
+                for name in type_names
             )
 
-        inputs, outputs = spell(self.signature.inputs), spell(self.signature.outputs)
-        return f"{self.functors[formula].name}, Inputs<{inputs}>, Outputs<{outputs}>"
+        functor = next(iter(lender.functors.values())) if lender else self.functors[formula]
+        targets = f"<{spell(self.functors[formula].cast_variables)}>" if functor.cast_variables else ""
+        inputs = spell([operand.type.name for operand in self.signature.inputs[: 1 if lender else None]])
+        outputs = spell([operand.type.name for operand in self.signature.outputs])
+        return f"{functor.name}{targets}, Inputs<{inputs}>, Outputs<{outputs}>"
 
     def _template_body(self, template: str, variant: Variant) -> str:
         types = (
@@ -145,9 +100,45 @@ class Kernel:
         )
         return f"{cpp_text.camel_case(template)}<{self.functors[None].name}, {', '.join(types)}>"
 
+    def _reduction_arguments(self, reduction: Reduction, element: str) -> list[str]:
+        total = "uint8" if element == "bool" else element_types.computed_dtype(element).name
+        if reduction.integers_as_float64 and element not in element_types.FLOATS:
+            total = "float64"
+        term, result = (
+            self.functors[formula].name if formula else "Itself"
+            for formula in (reduction.term, reduction.result)
+        )
+        uses_peak = any(
+            isinstance(node, Input) and node.name == "peak"
+            for formula in reduction.formulas
+            for node in formula.nodes
+        )
+        types = (cpp_text.ELEMENT_TYPES[name] for name in (element, total))
+        return [term, f"Fold{reduction.fold.capitalize()}", result, *types, str(uses_peak).lower()]
+
+    def _routine_entry(self, template: str, routine: Routine, element: str) -> str:
+        arguments = [cpp_text.ELEMENT_TYPES[element], *(str(option).lower() for option in routine.options)]
+        if routine.reduction:
+            arguments = self._reduction_arguments(routine.reduction, element)
+        function = f"{cpp_text.camel_case(template)}<{', '.join(arguments)}>"
+        return f"{{.routine = {function}{'' if routine.packed_input is None else f', .pack = PackFor{function}'}}}"
+
     def cpu_entry(self, variant: Variant) -> str:
         if template := self.operator.template:
+            if self.operator.routine:
+                return self._routine_entry(template, self.operator.routine, variant.main_type)
             return f"{{.body = {self._template_body(template, variant)}}}"
+        if self._lender:
+            return f"kWithoutSecondInput<kLoop<{self.loop_arguments(variant, lender=self._lender)}>>"
+        formula = self.operator.formula_for(variant)
+        if (
+            self.signature.inputs[-1].variadic
+            and variant.main_type in element_types.HALVES
+            and formula.rounds
+        ):
+            return (
+                f"kFoldOfHalves<{self.functors[formula].name}, {cpp_text.ELEMENT_TYPES[variant.main_type]}>"
+            )
         return f"kLoop<{self.loop_arguments(variant)}>"
 
     def cuda_entry(self, variant: Variant) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import element_types
 from ..expressions import Apply, AttributeValue, Constant, Expression, Formula, Named
+from ..model import Variant
 from ..primitives import Effect
 from . import cpp_text
 
@@ -30,6 +31,8 @@ def _may_need_rounding(formula: Formula, element: str) -> set[Expression]:
 def keeps_bits(formula: Formula, type_name: str, element: str) -> bool:
     """Whether values of this type are only moved and tested, in a way that needs no wider type."""
     steps = [node for node in formula.applications if node.operand_type.name == type_name]
+    if any(node.type.name == type_name for node in formula.casts):
+        return False
     if any(node.primitive.effect not in (Effect.SELECTS, Effect.TESTS) for node in steps):
         return False
     if element not in element_types.HALVES:
@@ -40,15 +43,32 @@ def keeps_bits(formula: Formula, type_name: str, element: str) -> bool:
     )
 
 
-def lane_type(formula: Formula, type_name: str, element: str) -> str:
+def _cast_ignores_sign(cast: Apply, type_name: str, variant: Variant) -> bool:
+    """Whether a cast gives the same bits whichever sign this one of its two integer types has."""
+    source, target = (
+        variant.binding.get(type_.name, type_.elements[0]) for type_ in (cast.operand_type, cast.type)
+    )
+    if not {source, target} <= {*element_types.INTEGERS, "bool"}:
+        return False
+    widens = element_types.stored_dtype(target).itemsize > element_types.stored_dtype(source).itemsize
+    return not (widens and cast.operand_type.name == type_name)
+
+
+def lane_type(formula: Formula, type_name: str, variant: Variant) -> str:
+    element = variant.binding[type_name]
     if element in ("bool", "string"):
         return cpp_text.ELEMENT_TYPES[element]
-    primitives = [node.primitive for node in formula.applications if node.operand_type.name == type_name]
+    casts = [node for node in formula.casts if type_name in (node.type.name, node.operand_type.name)]
+    primitives = [
+        node.primitive
+        for node in formula.applications
+        if node.operand_type.name == type_name and node not in casts
+    ]
     has_scalars = any(
         isinstance(node, Constant | AttributeValue) and node.type.name == type_name for node in formula.nodes
     )
     same_width = f"uint{8 * element_types.stored_dtype(element).itemsize}_t"
-    if not has_scalars:
+    if not has_scalars and all(_cast_ignores_sign(cast, type_name, variant) for cast in casts):
         if all(primitive.effect is Effect.SELECTS for primitive in primitives):
             return same_width
         if element in element_types.INTEGERS and all(primitive.ignores_sign for primitive in primitives):

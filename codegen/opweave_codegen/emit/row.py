@@ -1,14 +1,16 @@
 """An operator's dispatch row, spelt in C++."""
 
-from ..model import Attribute, AttributeSetting, Operator
+from ..model import EVERY_OPSET, Attribute, AttributeSetting, Operand, Operator
 from . import cpp_text
 
-_KINDS = {"float": "kFloat", "int": "kInt", "bool": "kBool", "string": "kChoice"}
+_KINDS = {"float": "kFloat", "int": "kInt", "bool": "kBool", "string": "kChoice", "type": "kType"}
 
 
 def attribute_value(attribute: Attribute, setting: AttributeSetting) -> str:
     if attribute.kind == "float":
         return f"{{.real = {cpp_text.real(float(setting), 'F')}}}"
+    if attribute.kind == "type":
+        return f"{{.integer = {cpp_text.type_code(str(setting))}}}"
     number = attribute.choices.index(str(setting)) if attribute.kind == "string" else int(setting)
     return f"{{.integer = {cpp_text.integer(number)}}}"
 
@@ -25,13 +27,27 @@ class Row:
     def domains(self) -> list[str]:
         return [cpp_text.string(domain) for domain in self.operator.domains]
 
+    def _operand_row(self, operand: Operand, depends_on: str | None = None) -> str:
+        fields = [f'.name = "{operand.name}"', f'.type = "{operand.type}"']
+        if depends_on:
+            fields.append(f".depends_on = 0b{depends_on}")
+        fields += [f".{flag} = true" for flag in ("optional", "host", "variadic") if getattr(operand, flag)]
+        if operand.kind != "tensor":
+            fields.append(f".kind = ValueKind::k{operand.kind.capitalize()}")
+        if operand.type not in self.signature.varying_types:
+            fields.append(
+                f".allowed_types = TypeSet({', '.join(map(cpp_text.type_code, operand.type.elements))})"
+            )
+        if operand.default is not None:
+            fields.append(f".default_value = {cpp_text.real(operand.default)}")
+        if operand.attribute is not None:
+            before = "INT32_MAX" if operand.attribute_before == EVERY_OPSET else operand.attribute_before
+            fields += [f'.attribute = "{operand.attribute}"', f".attribute_before = {before}"]
+        return f"{{{', '.join(fields)}}}"
+
     @property
     def input_rows(self) -> list[str]:
-        rows = []
-        for operand in self.signature.inputs:
-            flags = "".join(f", .{flag} = true" for flag in ("optional", "host") if getattr(operand, flag))
-            rows.append(f'{{.name = "{operand.name}", .type = "{operand.type}"{flags}}}')
-        return rows
+        return [self._operand_row(operand) for operand in self.signature.inputs]
 
     @property
     def output_rows(self) -> list[str]:
@@ -39,13 +55,46 @@ class Row:
         for index, operand in enumerate(self.signature.outputs):
             behind = self.operator.inputs_behind(index)
             bits = "".join("01"[item.name in behind] for item in reversed(self.signature.inputs))
-            rows.append(f'{{"{operand.name}", "{operand.type}", 0b{bits}}}')
+            rows.append(self._operand_row(operand, bits if behind else None))
         return rows
 
     @property
+    def routine_fields(self) -> list[str]:
+        routine = self.operator.routine
+        assert routine is not None and self.operator.template is not None
+        fields = {
+            f".run = opweave::routines::{cpp_text.camel_case(self.operator.template)}": not routine.simd_header,
+            ".takes_strides = true": routine.takes_strides,
+            ".is_random = true": routine.is_random,
+            f".packed_input = {routine.packed_input}": routine.packed_input is not None,
+            ".sample = kSample": bool(routine.sample),
+        }
+        return [field for field, applies in fields.items() if applies]
+
+    def _sample_lists(self) -> dict[str, list[str]]:
+        arrays: dict[str, list[str]] = {}
+        rows = []
+        for index, sample in enumerate(self.operator.routine.sample if self.operator.routine else ()):
+            fields = []
+            if sample:
+                parts = {
+                    "shape": [-1 if dim is None else dim for dim in sample.shape],
+                    "values": sample.values,
+                }
+                names = {part: f"k{part.capitalize()}{index}" for part, numbers in parts.items() if numbers}
+                arrays |= {
+                    f"int64_t {name}": list(map(cpp_text.integer, parts[part]))
+                    for part, name in names.items()
+                }
+                fields = [".given = true", *(f".{part} = {name}" for part, name in names.items())]
+            rows.append(f"{{{', '.join(fields)}}}")
+        return arrays | {"SampleRow kSample": rows}
+
+    @property
     def lists(self) -> dict[str, list[str]]:
-        """The arrays that attribute rows point to, by their declarations."""
-        arrays = {}
+        """The arrays that the row and its parts point to, by their declarations."""
+        arrays = self._sample_lists()
+        arrays["const char* kIgnored"] = [cpp_text.string(name) for name in self.operator.ignored_attributes]
         for index, attribute in enumerate(self.signature.attributes):
             arrays[f"const char* kChoices{index}"] = [cpp_text.string(choice) for choice in attribute.choices]
             arrays[f"int64_t kCodes{index}"] = [cpp_text.integer(code) for code in attribute.codes]
@@ -71,6 +120,9 @@ class Row:
                 fields.append(f".codes = kCodes{index}")
             if attribute.other_names:
                 fields.append(f".other_names = kOtherNames{index}")
+            if attribute.sets and not self.operator.routine:
+                types = [operand.type.name for operand in self.signature.operands]
+                fields.append(f".sets_operand = {types.index(attribute.sets)}")
             rows.append(f"{{{', '.join(fields)}}}")
         return rows
 
@@ -78,7 +130,10 @@ class Row:
     def variant_rows(self) -> list[str]:
         rows = []
         for variant in self.variants:
-            types = ", ".join(cpp_text.type_code(variant.type_of(item)) for item in self.signature.operands)
+            types = ", ".join(
+                cpp_text.type_code(variant.binding.get(item.type.name, "undefined"))
+                for item in self.signature.operands
+            )
             rows.append(f"{{{cpp_text.type_code(variant.main_type)}, {variant.since}, {{{types}}}}}")
         return rows
 

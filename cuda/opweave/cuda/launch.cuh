@@ -53,7 +53,7 @@ inline int64_t MaxBlocks() {
   return blocks;
 }
 
-inline int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+using runtime::DivideUp;
 
 template <class... Parameters>
 void LaunchKernel(void (*kernel)(Parameters...), int64_t blocks, int64_t threads, cudaStream_t stream,

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <limits>
 
+#include "opweave/base/convert.h"
 #include "opweave/base/scalar_math.h"
 #include "opweave/cuda/launch.cuh"
 
@@ -133,6 +134,8 @@ template <std::integral T> OPWEAVE_DEVICE Lane<T> Abs(Lane<T> x) { return Where(
 template <std::floating_point T> OPWEAVE_DEVICE Lane<T> Abs(Lane<T> x) { return std::fabs(x.value); }
 template <class V> OPWEAVE_DEVICE V FloorDivide(V a, V b) { return scalar::FloorDivide(a.value, b.value); }
 template <class V> OPWEAVE_DEVICE V Remainder(V a, V b) { return scalar::Remainder(a.value, b.value); }
+template <class V> OPWEAVE_DEVICE V Fmod(V a, V b) { return scalar::Fmod(a.value, b.value); }
+template <class V> OPWEAVE_DEVICE V CopySign(V a, V b) { return std::copysign(a.value, b.value); }
 template <class V> OPWEAVE_DEVICE V Sqrt(V x) { return std::sqrt(x.value); }
 template <class V> OPWEAVE_DEVICE V Floor(V x) { return std::floor(x.value); }
 template <class V> OPWEAVE_DEVICE V Ceil(V x) { return std::ceil(x.value); }
@@ -148,8 +151,19 @@ template <class V> OPWEAVE_DEVICE V Erf(V x) { return std::erf(x.value); }
 template <class V> OPWEAVE_DEVICE V Erfc(V x) { return std::erfc(static_cast<double>(x.value)); }
 template <class V> OPWEAVE_DEVICE V Sin(V x) { return std::sin(x.value); }
 template <class V> OPWEAVE_DEVICE V Cos(V x) { return std::cos(x.value); }
-template <class V> OPWEAVE_DEVICE V Pow(V x, V y) { return std::pow(x.value, y.value); }
+template <class V> OPWEAVE_DEVICE V Asin(V x) { return std::asin(x.value); }
+template <class V> OPWEAVE_DEVICE V Acos(V x) { return std::acos(x.value); }
+template <class V> OPWEAVE_DEVICE V Atan(V x) { return std::atan(x.value); }
+template <class V> OPWEAVE_DEVICE V Normcdf(V x) { return scalar::NormalCdf(x.value); }
+template <std::floating_point T> OPWEAVE_DEVICE Lane<T> Pow(Lane<T> x, Lane<T> y) { return std::pow(x.value, y.value); }
+template <std::integral T> OPWEAVE_DEVICE Lane<T> Pow(Lane<T> x, Lane<T> y) { return scalar::Power(x.value, y.value); }
 // clang-format on
+
+template <class To, class V>
+OPWEAVE_DEVICE auto Cast(V x) {
+  using Result = std::conditional_t<std::is_same_v<To, bool>, Truth, Lane<scalar::Computed<To>>>;
+  return Result(scalar::Cast<To>(+x.value));
+}
 
 template <class V>
 OPWEAVE_DEVICE V Sigmoid(V x) {

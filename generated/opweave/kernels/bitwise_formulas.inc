@@ -13,7 +13,7 @@ struct BitShiftFormula {
 
   template <class V>
   OPWEAVE_FORMULA auto operator()(V x, V y) const {
-    return Where(direction == DirectionChoice::kLeft, x << y, x >> y);
+    return direction == DirectionChoice::kLeft ? (x << y) : (x >> y);
   }
 };
 

@@ -25,8 +25,11 @@ inline constexpr TuningRow kBitwiseTuning1 = {
 
 namespace parts_of_BitShift {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "T", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
 inline constexpr const char* kChoices0[] = {"LEFT", "RIGHT"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "direction", .kind = AttributeKind::kChoice, .required = true, .choices = kChoices0},
@@ -60,8 +63,11 @@ inline constexpr const OperatorRow& kBitShift = parts_of_BitShift::kRow;
 
 namespace parts_of_BitwiseAnd {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "T", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kInt8, 18, {kInt8, kInt8, kInt8}},
     {kInt16, 18, {kInt16, kInt16, kInt16}},
@@ -90,8 +96,10 @@ inline constexpr const OperatorRow& kBitwiseAnd = parts_of_BitwiseAnd::kRow;
 
 namespace parts_of_BitwiseNot {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b1}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
 inline constexpr VariantRow kVariants[] = {
     {kInt8, 18, {kInt8, kInt8}},
     {kInt16, 18, {kInt16, kInt16}},
@@ -120,8 +128,11 @@ inline constexpr const OperatorRow& kBitwiseNot = parts_of_BitwiseNot::kRow;
 
 namespace parts_of_BitwiseOr {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "T", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kInt8, 18, {kInt8, kInt8, kInt8}},
     {kInt16, 18, {kInt16, kInt16, kInt16}},
@@ -150,8 +161,11 @@ inline constexpr const OperatorRow& kBitwiseOr = parts_of_BitwiseOr::kRow;
 
 namespace parts_of_BitwiseXor {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "T", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kInt8, 18, {kInt8, kInt8, kInt8}},
     {kInt16, 18, {kInt16, kInt16, kInt16}},

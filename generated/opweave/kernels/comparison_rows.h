@@ -25,8 +25,11 @@ inline constexpr TuningRow kComparisonTuning1 = {
 
 namespace parts_of_Equal {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 11, {kFloat32, kFloat32, kBool}},
     {kFloat64, 11, {kFloat64, kFloat64, kBool}},
@@ -61,8 +64,11 @@ inline constexpr const OperatorRow& kEqual = parts_of_Equal::kRow;
 
 namespace parts_of_Greater {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 7, {kFloat32, kFloat32, kBool}},
     {kFloat64, 7, {kFloat64, kFloat64, kBool}},
@@ -95,8 +101,11 @@ inline constexpr const OperatorRow& kGreater = parts_of_Greater::kRow;
 
 namespace parts_of_GreaterOrEqual {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 12, {kFloat32, kFloat32, kBool}},
     {kFloat64, 12, {kFloat64, kFloat64, kBool}},
@@ -129,8 +138,11 @@ inline constexpr const OperatorRow& kGreaterOrEqual = parts_of_GreaterOrEqual::k
 
 namespace parts_of_Less {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 7, {kFloat32, kFloat32, kBool}},
     {kFloat64, 7, {kFloat64, kFloat64, kBool}},
@@ -163,8 +175,11 @@ inline constexpr const OperatorRow& kLess = parts_of_Less::kRow;
 
 namespace parts_of_LessOrEqual {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 12, {kFloat32, kFloat32, kBool}},
     {kFloat64, 12, {kFloat64, kFloat64, kBool}},

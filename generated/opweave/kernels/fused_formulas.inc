@@ -93,7 +93,7 @@ struct MulSubFormula {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V a, V b, V c) const {
     const auto product = a * b;
-    return Where(negative, c - product, product - c);
+    return negative ? (c - product) : (product - c);
   }
 };
 
@@ -130,6 +130,6 @@ struct SubMulFormula {
 
   template <class V>
   OPWEAVE_FORMULA auto operator()(V a, V b, V c) const {
-    return Where(negative, b - a, a - b) * c;
+    return (negative ? (b - a) : (a - b)) * c;
   }
 };

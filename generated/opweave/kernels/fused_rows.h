@@ -40,8 +40,12 @@ inline constexpr TuningRow kFusedTuning2 = {
 
 namespace parts_of_AddAdd {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
@@ -66,8 +70,13 @@ inline constexpr const OperatorRow& kAddAdd = parts_of_AddAdd::kRow;
 
 namespace parts_of_AddAddAdd {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}, {.name = "d", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b1111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+    {.name = "d", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1111}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
@@ -92,8 +101,12 @@ inline constexpr const OperatorRow& kAddAddAdd = parts_of_AddAddAdd::kRow;
 
 namespace parts_of_AddMul {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "transposeMiddle", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
@@ -124,8 +137,12 @@ inline constexpr const OperatorRow& kAddMul = parts_of_AddMul::kRow;
 
 namespace parts_of_AddSharedInput {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y0", "T", 0b011}, {"y1", "T", 0b101}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y0", .type = "T", .depends_on = 0b011}, {.name = "y1", .type = "T", .depends_on = 0b101}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
@@ -150,8 +167,12 @@ inline constexpr const OperatorRow& kAddSharedInput = parts_of_AddSharedInput::k
 
 namespace parts_of_MulAdd {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "transposeMiddle", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
@@ -182,8 +203,12 @@ inline constexpr const OperatorRow& kMulAdd = parts_of_MulAdd::kRow;
 
 namespace parts_of_MulMul {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
@@ -208,8 +233,13 @@ inline constexpr const OperatorRow& kMulMul = parts_of_MulMul::kRow;
 
 namespace parts_of_MulMulMul {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}, {.name = "d", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b1111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+    {.name = "d", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1111}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
@@ -234,8 +264,11 @@ inline constexpr const OperatorRow& kMulMulMul = parts_of_MulMulMul::kRow;
 
 namespace parts_of_MulMulSigmoid {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "T", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64}},
@@ -260,8 +293,12 @@ inline constexpr const OperatorRow& kMulMulSigmoid = parts_of_MulMulSigmoid::kRo
 
 namespace parts_of_MulSharedInput {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y0", "T", 0b011}, {"y1", "T", 0b101}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y0", .type = "T", .depends_on = 0b011}, {.name = "y1", .type = "T", .depends_on = 0b101}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
@@ -286,8 +323,10 @@ inline constexpr const OperatorRow& kMulSharedInput = parts_of_MulSharedInput::k
 
 namespace parts_of_MulSigmoid {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b1}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64}},
@@ -312,8 +351,12 @@ inline constexpr const OperatorRow& kMulSigmoid = parts_of_MulSigmoid::kRow;
 
 namespace parts_of_MulSub {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "negative", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
@@ -342,8 +385,10 @@ inline constexpr const OperatorRow& kMulSub = parts_of_MulSub::kRow;
 
 namespace parts_of_NegXplus1 {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b1}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64}},
@@ -369,8 +414,10 @@ inline constexpr const OperatorRow& kNegXplus1 = parts_of_NegXplus1::kRow;
 
 namespace parts_of_ReplaceZero {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b1}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "by", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
     {.name = "equal", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
@@ -400,8 +447,12 @@ inline constexpr const OperatorRow& kReplaceZero = parts_of_ReplaceZero::kRow;
 
 namespace parts_of_SubMul {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "a", .type = "T"}, {.name = "b", .type = "T"}, {.name = "c", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "negative", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };

@@ -25,8 +25,11 @@ inline constexpr TuningRow kLogicalTuning1 = {
 
 namespace parts_of_And {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "bool"}, {.name = "y", .type = "bool"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "bool"},
+    {.name = "y", .type = "bool"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kBool, 7, {kBool, kBool, kBool}},
 };
@@ -48,8 +51,10 @@ inline constexpr const OperatorRow& kAnd = parts_of_And::kRow;
 
 namespace parts_of_IsInf {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "bool", 0b1}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "bool", .depends_on = 0b1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "detect_positive", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "detect_negative", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
@@ -79,8 +84,10 @@ inline constexpr const OperatorRow& kIsInf = parts_of_IsInf::kRow;
 
 namespace parts_of_IsNaN {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "bool", 0b1}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "bool", .depends_on = 0b1}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 9, {kFloat32, kBool}},
     {kFloat64, 9, {kFloat64, kBool}},
@@ -105,8 +112,10 @@ inline constexpr const OperatorRow& kIsNaN = parts_of_IsNaN::kRow;
 
 namespace parts_of_Not {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "bool"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "bool", 0b1}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "bool"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "bool", .depends_on = 0b1}};
 inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kBool}},
 };
@@ -128,8 +137,11 @@ inline constexpr const OperatorRow& kNot = parts_of_Not::kRow;
 
 namespace parts_of_Or {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "bool"}, {.name = "y", .type = "bool"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "bool"},
+    {.name = "y", .type = "bool"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kBool, 7, {kBool, kBool, kBool}},
 };
@@ -151,8 +163,12 @@ inline constexpr const OperatorRow& kOr = parts_of_Or::kRow;
 
 namespace parts_of_Where {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "condition", .type = "bool"}, {.name = "x", .type = "T"}, {.name = "y", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"output", "T", 0b111}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "condition", .type = "bool"},
+    {.name = "x", .type = "T"},
+    {.name = "y", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T", .depends_on = 0b111}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 9, {kBool, kFloat32, kFloat32, kFloat32}},
     {kFloat64, 9, {kBool, kFloat64, kFloat64, kFloat64}},
@@ -187,8 +203,11 @@ inline constexpr const OperatorRow& kWhere = parts_of_Where::kRow;
 
 namespace parts_of_Xor {
 inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "bool"}, {.name = "y", .type = "bool"}};
-inline constexpr OperandRow kOutputs[] = {{"z", "bool", 0b11}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "bool"},
+    {.name = "y", .type = "bool"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
 inline constexpr VariantRow kVariants[] = {
     {kBool, 7, {kBool, kBool, kBool}},
 };

@@ -71,8 +71,12 @@ inline constexpr TuningRow kMovementTuning4 = {
 
 namespace parts_of_MaskedScatterNDOfShape {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "shape", .type = "int64", .host = true}, {.name = "indices", .type = "int64"}, {.name = "updates", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b000}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "shape", .type = "int64", .host = true},
+    {.name = "indices", .type = "int64"},
+    {.name = "updates", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr const char* kChoices0[] = {"none", "add", "mul", "min", "max"};
 inline constexpr const char* kChoices1[] = {"none", "optimize"};
 inline constexpr const char* kOtherNames2[] = {"masked_value"};
@@ -106,8 +110,11 @@ inline constexpr const OperatorRow& kMaskedScatterNDOfShape = parts_of_MaskedSca
 
 namespace parts_of_Rotary {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "T"}, {.name = "splits", .type = "int64", .optional = true, .host = true}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b00}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "splits", .type = "int64", .optional = true, .host = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr const char* kChoices0[] = {"left", "right"};
 inline constexpr int64_t kCodes0[] = {1, 2};
 inline constexpr AttributeRow kAttributes[] = {
@@ -138,8 +145,12 @@ inline constexpr const OperatorRow& kRotary = parts_of_Rotary::kRow;
 
 namespace parts_of_ScatterNDOfShape {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "shape", .type = "int64", .host = true}, {.name = "indices", .type = "int64"}, {.name = "updates", .type = "T"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b000}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "shape", .type = "int64", .host = true},
+    {.name = "indices", .type = "int64"},
+    {.name = "updates", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr const char* kChoices0[] = {"none", "add", "mul", "min", "max"};
 inline constexpr const char* kChoices1[] = {"none", "optimize"};
 inline constexpr AttributeRow kAttributes[] = {
@@ -171,8 +182,10 @@ inline constexpr const OperatorRow& kScatterNDOfShape = parts_of_ScatterNDOfShap
 
 namespace parts_of_Transpose2DCastFP16 {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "float32"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "float16", 0b0}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "float32"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float16"}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat16}},
 };
@@ -195,8 +208,10 @@ inline constexpr const OperatorRow& kTranspose2DCastFP16 = parts_of_Transpose2DC
 
 namespace parts_of_Transpose2DCastFP32 {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "x", .type = "float16"}};
-inline constexpr OperandRow kOutputs[] = {{"y", "float32", 0b0}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "float16"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, {kFloat16, kFloat32}},
 };
@@ -219,8 +234,11 @@ inline constexpr const OperatorRow& kTranspose2DCastFP32 = parts_of_Transpose2DC
 
 namespace parts_of_TriMatrix {
 inline constexpr const char* kDomains[] = {"yaourt.ortops.fused_kernel.cuda", "onnx_extended.ortops.optim.cuda"};
-inline constexpr OperandRow kInputs[] = {{.name = "shape", .type = "int64", .host = true}, {.name = "values", .type = "T", .host = true}};
-inline constexpr OperandRow kOutputs[] = {{"y", "T", 0b00}};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "shape", .type = "int64", .host = true},
+    {.name = "values", .type = "T", .host = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kInt64, kFloat32, kFloat32}},
     {kFloat16, 1, {kInt64, kFloat16, kFloat16}},

@@ -10,8 +10,8 @@ namespace {
 
 const char* KindText(const Attribute& value) {
   constexpr std::array<const char*, std::variant_size_v<Attribute>> kTexts = {
-      "a value of another kind", "an int",           "a float",           "a string",
-      "a list of ints",          "a list of floats", "a list of strings", "a tensor"};
+      "a value of another kind", "an int",   "a float", "a string",  "a list of ints", "a list of floats",
+      "a list of strings",       "a tensor", "a graph", "a modifier"};
   return kTexts[value.index()];
 }
 
@@ -30,11 +30,30 @@ const T& Expect(const AttributeRow& row, const Attribute& value) {
   return *held;
 }
 
+int32_t TypeCode(const AttributeRow& row, const Attribute& value) {
+  const auto* name = std::get_if<std::string>(&value);
+  const int64_t code = name != nullptr ? ElementTypeFromName(*name) : Expect<int64_t>(row, value);
+  if (name != nullptr && code == kUndefinedType)
+    Fail("attribute '", row.name, "': unknown type '", *name, "'");
+  if (code < 0 || code > INT32_MAX) Fail("attribute '", row.name, "': ", code, " is not an element type");
+  const auto type = static_cast<int32_t>(code);
+  if (ElementSize(type) == 0 && (type != kUndefinedType || row.required))
+    WithPlace(Concat("attribute '", row.name, "'"), [type] { FailUnsupportedType(type); });
+  return type;
+}
+
 AttributeValue Convert(const AttributeRow& row, const Attribute& value) {
   if (row.kind == AttributeKind::kFloat) {
     const auto* whole = std::get_if<int64_t>(&value);
     return {.real = whole != nullptr ? static_cast<float>(*whole) : Expect<float>(row, value)};
   }
+  if (row.kind == AttributeKind::kModifier) {
+    // A graph becomes a modifier in each run, once the values that it captures are known.
+    if (const auto* modifier = std::get_if<const Modifier*>(&value)) return {.modifier = *modifier};
+    Expect<std::shared_ptr<const Graph>>(row, value);
+    return {};
+  }
+  if (row.kind == AttributeKind::kType) return {.integer = TypeCode(row, value)};
   if (row.kind != AttributeKind::kChoice) return {.integer = Expect<int64_t>(row, value)};
   if (const auto* code = std::get_if<int64_t>(&value); code != nullptr && row.codes.size() > 0) {
     const auto* found = std::find(row.codes.begin(), row.codes.end(), *code);
@@ -55,7 +74,23 @@ AttributeValue Convert(const AttributeRow& row, const Attribute& value) {
 
 }  // namespace
 
-AttributeBinder::AttributeBinder(const OperatorRow& row) : rows_(row.attributes) {
+Tensor AttributeAsTensor(const Attribute& value) {
+  const auto convert = [&value]<class Held>(const Held& held) -> Tensor {
+    if constexpr (std::is_same_v<Held, Tensor>) {
+      return held;
+    } else if constexpr (kElementTypeOf<Held> != kUndefinedType) {
+      return Tensor::From<Held>({}, {held});
+    } else if constexpr (requires { held.size(); }) {
+      return Tensor::From<typename Held::value_type>({static_cast<int64_t>(held.size())}, held);
+    } else {
+      Fail("expected numbers, strings or a tensor, not ", KindText(value));
+    }
+  };
+  return std::visit(convert, value);
+}
+
+AttributeBinder::AttributeBinder(const OperatorRow& row)
+    : rows_(row.attributes), ignored_(row.ignored_attributes) {
   for (size_t index = 0; index < rows_.size(); ++index) values_[index] = rows_[index].default_value;
 }
 
@@ -74,6 +109,7 @@ void AttributeBinder::Set(std::string_view name, const Attribute& value) {
     given_ |= 1U << index;
     return;
   }
+  if (std::find(ignored_.begin(), ignored_.end(), name) != ignored_.end()) return;
   Fail("unknown attribute '", name, "'; the operator takes ",
        rows_.size() == 0 ? "none" : Join(rows_, [](const AttributeRow& row) { return row.name; }));
 }

@@ -12,10 +12,16 @@
 
 namespace opweave::runtime {
 
+struct Graph;
+
 /// The value of a node's attribute. std::monostate stands for a kind that no operator takes.
-using Attribute = std::variant<std::monostate, int64_t, float, std::string, std::vector<int64_t>,
-                               std::vector<float>, std::vector<std::string>, Tensor>;
+using Attribute =
+    std::variant<std::monostate, int64_t, float, std::string, std::vector<int64_t>, std::vector<float>,
+                 std::vector<std::string>, Tensor, std::shared_ptr<const Graph>, const Modifier*>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
+
+/// A number, string, list or tensor as a tensor. Throws for a value of another kind.
+Tensor AttributeAsTensor(const Attribute& value);
 
 /// Matches attributes given by name against an operator's row.
 class AttributeBinder {
@@ -29,8 +35,12 @@ class AttributeBinder {
   /// The values in the row's order. Throws if a required attribute was not set.
   const AttributeValue* Finish() const;
 
+  /// The same, once Finish has passed.
+  const AttributeValue* values() const { return values_.data(); }
+
  private:
   List<AttributeRow> rows_;
+  List<const char*> ignored_;
   uint32_t given_ = 0;
   std::array<AttributeValue, kMaxAttributes> values_;
 };

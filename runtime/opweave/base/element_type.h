@@ -83,6 +83,22 @@ decltype(auto) VisitElementType(int32_t type, Visitor&& visit) {
     default: FailUnsupportedType(type);
   }
 }
+
+/// The same for code that only moves elements: T is an unsigned integer of that many bytes, or std::string.
+template <class Visitor>
+decltype(auto) VisitWidth(size_t bytes, Visitor&& visit) {
+  switch (bytes) {
+    case 1: return visit(std::type_identity<uint8_t>{});
+    case 2: return visit(std::type_identity<uint16_t>{});
+    case 4: return visit(std::type_identity<uint32_t>{});
+    case 8: return visit(std::type_identity<uint64_t>{});
+    default: return visit(std::type_identity<std::string>{});
+  }
+}
 // clang-format on
+
+/// How an element of type T is read from memory. A bool may hold any byte, which only a byte type may read.
+template <class T>
+using StoredAs = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
 }  // namespace opweave::runtime

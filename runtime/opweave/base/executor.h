@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+
+#include "opweave/base/operator_row.h"
 
 namespace opweave::runtime {
 
@@ -31,5 +34,32 @@ class Executor {
         {[](const void* context, size_t index) { (*static_cast<const Body*>(context))(index); }, &body});
   }
 };
+
+/// The threads of one call, and about how many shares to cut its work into.
+struct Team {
+  Executor* executor = nullptr;  ///< Null if the call stays on this thread.
+  int64_t tasks = 1;
+
+  /// Calls body(begin, end) on ranges that together cover 0 to `count`.
+  template <class Body>
+  void ForRanges(int64_t count, const Body& body) const {
+    const int64_t shares = std::min(tasks, count);
+    if (executor == nullptr || shares <= 1) return body(int64_t{0}, count);
+    const auto start = [&](int64_t share) {
+      return count / shares * share + std::min(share, count % shares);
+    };
+    executor->ParallelFor(shares, [&](size_t share) {
+      body(start(static_cast<int64_t>(share)), start(static_cast<int64_t>(share) + 1));
+    });
+  }
+};
+
+/// How many shares a call of this size is cut into: 1 to stay on the calling thread, or a multiple of the
+/// threads.
+inline int64_t TaskCount(int64_t bytes, const CpuTuning& tuning, const Executor* executor) {
+  const int64_t threads =
+      executor != nullptr && bytes >= tuning.parallel_min_bytes ? executor->concurrency() : 1;
+  return threads <= 1 ? 1 : ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
+}
 
 }  // namespace opweave::runtime

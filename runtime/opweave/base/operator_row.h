@@ -32,10 +32,13 @@ struct List {
   constexpr const T& operator[](size_t index) const { return items[index]; }
 };
 
+class Modifier;
+
 /// An attribute as a loop reads it. A choice is held as its position in AttributeRow::choices.
 struct AttributeValue {
   int64_t integer = 0;
   float real = 0;
+  const Modifier* modifier = nullptr;
 };
 
 /// One call of a loop: `rows` runs of `columns` consecutive elements. Inputs come before outputs.
@@ -59,22 +62,47 @@ inline constexpr int64_t kMaxLoopStep = 64;
 struct TemplateCall;
 struct TemplateRule;
 
-/// The code of one variant for one instruction set: a formula's loop, or else a handwritten template's body.
+class RoutineCall;
+class Tensor;
+struct TensorView;
+
+using Routine = void (*)(RoutineCall&);
+
+/// The code of one variant for one instruction set: a formula's loop, a template's body, or a routine.
+/// An empty one defers to the baseline's.
 struct Loop {
   void (*run)(const LoopCall&) = nullptr;
   int64_t step = 1;
+  /// To fold many 16-bit floats with one rounding: a loop from and to a float32 total, and one that ends it.
+  const Loop* widened = nullptr;
   void (*body)(const TemplateCall&) = nullptr;
+  Routine routine = nullptr;
+  /// Rearranges the row's `packed_input` once, for a node in which it is constant. May return no tensor.
+  Tensor (*pack)(const TensorView& constant, const AttributeValue* attributes) = nullptr;
 };
+
+enum class ValueKind : int32_t { kTensor, kSequence, kAny };
+
+template <class... Types>
+constexpr uint32_t TypeSet(Types... types) {
+  return ((1U << types) | ...);
+}
 
 struct OperandRow {
   const char* name;
   const char* type;         ///< A type variable or the name of an element type.
   uint32_t depends_on = 0;  ///< For an output, a bit per input that its formula reads.
   bool optional = false;
-  bool host = false;  ///< Whether the input stays in the host's memory, whatever the device.
+  bool host = false;      ///< Whether the input stays in the host's memory, whatever the device.
+  bool variadic = false;  ///< Whether this last operand may be repeated.
+  ValueKind kind = ValueKind::kTensor;
+  uint32_t allowed_types = 0;       ///< A bit per element type, where the variants leave the type open.
+  double default_value = 0;         ///< What a formula reads for an optional input that is left out.
+  const char* attribute = nullptr;  ///< The name under which a node gives this input as an attribute...
+  int32_t attribute_before = 0;     ///< ...in opsets before this one.
 };
 
-enum class AttributeKind : int32_t { kFloat, kInt, kBool, kChoice };
+enum class AttributeKind : int32_t { kFloat, kInt, kBool, kChoice, kType, kModifier };
 
 struct AttributeRow {
   const char* name;
@@ -85,13 +113,14 @@ struct AttributeRow {
   bool ignore_case = false;
   List<int64_t> codes = {};  ///< A number that may stand for each choice.
   List<const char*> other_names = {};
+  int32_t sets_operand = -1;  ///< The output of a formula whose element type this attribute chooses.
 };
 
 /// One combination of element types.
 struct VariantRow {
-  ElementType main_type;  ///< The type that tuning keys and catalogues file it under.
-  int32_t since;          ///< The first opset that allows it.
-  uint8_t types[kMaxOperands];
+  ElementType main_type;        ///< The type that tuning keys and catalogues file it under.
+  int32_t since;                ///< The first opset that allows it.
+  uint8_t types[kMaxOperands];  ///< kUndefinedType for any of the operand's `allowed_types`.
 };
 
 enum class Broadcast : int32_t { kMultidirectional, kUnidirectional, kNone };
@@ -108,6 +137,7 @@ struct CpuTuning {
   int64_t parallel_min_bytes;   ///< A call of this size or more is shared among threads.
   int64_t task_bytes;           ///< The most that a thread takes at a time.
   int64_t streaming_min_bytes;  ///< A call of this size or more stores past the cache.
+  int64_t query_tile = 0;       ///< The queries that attention takes through the keys at a time; 0 elsewhere.
 
   bool operator==(const CpuTuning&) const = default;
 };
@@ -131,6 +161,22 @@ struct TuningRow {
   TuningRange<CudaTuning> cuda;
 };
 
+/// An input of a routine's typical call. A dimension of -1 grows with the call.
+struct SampleRow {
+  bool given = false;
+  List<int64_t> shape = {};
+  List<int64_t> values = {};  ///< Arbitrary if empty.
+};
+
+struct RoutineRow {
+  Routine run = nullptr;  ///< Null if each variant's Loop has its own.
+  bool takes_strides = false;
+  bool is_random = false;
+  int32_t packed_input = -1;
+  List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
+  List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.
+};
+
 struct OperatorRow {
   uint32_t struct_size = sizeof(OperatorRow);
   const char* library;
@@ -142,14 +188,18 @@ struct OperatorRow {
   List<OperandRow> inputs;
   List<OperandRow> outputs;
   List<AttributeRow> attributes = {};
+  List<const char*> ignored_attributes = {};
   List<VariantRow> variants;
   const Loop* loops[kInstructionSetCount] =
       {};  ///< One loop per variant; null for a set that was not compiled.
   Broadcast broadcast = Broadcast::kMultidirectional;
   TransposeRow transpose = {};
-  const TemplateRule* rule = nullptr;  ///< Null for an elementwise operator.
+  const TemplateRule* rule = nullptr;  ///< An elementwise operator has neither this nor a routine.
+  const RoutineRow* routine = nullptr;
   bool runs_on_cuda = false;
   const TuningRow* tuning;
+
+  constexpr bool is_variadic() const { return inputs.size() > 0 && inputs[inputs.size() - 1].variadic; }
 };
 
 constexpr OperatorRow WithLoops(OperatorRow row, const Loop* const (&loops)[kInstructionSetCount]) {

@@ -1,4 +1,4 @@
-// Division for every operand, one element at a time: the primitives that no vector unit has.
+// The primitives that no vector unit has, one element at a time and defined for every operand.
 #pragma once
 
 #include <cmath>
@@ -35,6 +35,41 @@ constexpr T FloorDivide(T a, T b) {
   const T quotient = Quotient(a, b);
   const bool rounded_up = Remainder(a, b) != 0 && (a > 0) != (b > 0);
   return rounded_up ? static_cast<T>(quotient - 1) : quotient;
+}
+
+/// Has the sign of the dividend; 0 for an integer divisor of 0.
+template <class T>
+constexpr T Fmod(T a, T b) {
+  if constexpr (std::integral<T>) {
+    return b == 0 || (std::is_signed_v<T> && b == static_cast<T>(-1)) ? 0 : static_cast<T>(a % b);
+  } else {
+    return std::fmod(a, b);
+  }
+}
+
+/// Wraps on overflow. A negative exponent gives the reciprocal, rounded toward zero.
+template <std::integral T>
+constexpr T Power(T base, T exponent) {
+  if (std::is_signed_v<T> && exponent < 1 && exponent != 0 && base != 1 && base != static_cast<T>(-1))
+    return 0;
+  T result = 1;
+  for (auto rest = static_cast<uint64_t>(exponent); rest != 0;
+       rest >>= 1, base = WrappingProduct(base, base)) {
+    if ((rest & 1U) != 0) result = WrappingProduct(result, base);
+  }
+  return result;
+}
+
+/// erfc(-x / sqrt(2)) / 2. In the tail, erfc magnifies the rounding of its argument, so that is put back.
+template <std::floating_point T>
+constexpr T NormalCdf(T x) {
+  constexpr double kHigh = -0x1.6a09e667f3bcdp-1;
+  constexpr double kLow = 0x1.bdd3413b26456p-55;
+  const double z = x * kHigh;
+  const double tail = std::erfc(z);
+  if (!(z > 0 && z < 28)) return static_cast<T>(tail / 2);
+  const double lost = std::fma(static_cast<double>(x), kHigh, -z) + x * kLow;
+  return static_cast<T>(tail * (0.5 - 0.5 * lost * (z + std::sqrt(z * z + 1.5))));
 }
 
 /// Python's `%`: has the sign of the divisor.

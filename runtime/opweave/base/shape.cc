@@ -6,6 +6,17 @@
 
 namespace opweave::runtime {
 
+FixedShape& FixedShape::Append(int64_t dim) {
+  if (rank == kMaxRank) Fail("the result would have a rank above the limit of ", kMaxRank);
+  dims[rank++] = dim;
+  return *this;
+}
+
+FixedShape& FixedShape::Append(Dims more) {
+  for (const int64_t dim : more) Append(dim);
+  return *this;
+}
+
 int64_t CheckedElementCount(Dims shape) {
   // Leaves room to multiply by the bytes of all operands without overflow.
   constexpr int64_t kMaxElements = int64_t{1} << 52;

@@ -19,6 +19,10 @@ struct FixedShape {
   int64_t dims[kMaxRank];
 
   Dims view() const { return {dims, rank}; }
+
+  /// These throw past kMaxRank.
+  FixedShape& Append(int64_t dim);
+  FixedShape& Append(Dims more);
 };
 
 /// The element count of a shape that is already known to be valid.
@@ -27,6 +31,9 @@ inline int64_t ElementCount(Dims shape) {
   for (const int64_t dim : shape) count *= dim;
   return count;
 }
+
+constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t RoundUp(int64_t a, int64_t multiple) { return DivideUp(a, multiple) * multiple; }
 
 inline bool SameShape(Dims a, Dims b) {
   if (a.size() != b.size()) return false;

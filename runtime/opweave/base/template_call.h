@@ -1,7 +1,6 @@
 // How the runtime calls the handwritten body of an operator that is not elementwise.
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -17,22 +16,8 @@ struct TemplateCall {
   const TensorView* inputs;
   TensorView output;
   const AttributeValue* attributes;
-  Executor* executor;  ///< Null if the call stays on this thread.
-  int64_t tasks;       ///< About how many shares to cut the work into.
-  bool stream;         ///< Whether stores should bypass the cache.
-
-  /// Calls body(begin, end) on ranges that together cover 0 to `count`.
-  template <class Body>
-  void ForRanges(int64_t count, const Body& body) const {
-    const int64_t shares = std::min(tasks, count);
-    if (executor == nullptr || shares <= 1) return body(int64_t{0}, count);
-    const auto start = [&](int64_t share) {
-      return count / shares * share + std::min(share, count % shares);
-    };
-    executor->ParallelFor(shares, [&](size_t share) {
-      body(start(static_cast<int64_t>(share)), start(static_cast<int64_t>(share) + 1));
-    });
-  }
+  Team team;
+  bool stream;  ///< Whether stores should bypass the cache.
 };
 
 /// An input for a benchmark. Its values are arbitrary unless they are given here.

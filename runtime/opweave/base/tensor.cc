@@ -7,6 +7,7 @@
 #include <new>
 
 #include "opweave/base/error.h"
+#include "opweave/base/strided_copy.h"
 
 namespace opweave::runtime {
 namespace {
@@ -31,15 +32,6 @@ std::shared_ptr<void> AllocateBytes(size_t bytes) {
 std::shared_ptr<void> AllocateStrings(size_t count) {
   const auto strings = std::make_shared<std::vector<std::string>>(count);
   return {strings, strings->data()};
-}
-
-template <class T>
-T* CopyRowMajor(const T* source, Dims shape, const int64_t* strides, T* target) {
-  if (shape.empty()) return std::copy_n(source, 1, target);
-  for (int64_t index = 0; index < shape[0]; ++index) {
-    target = CopyRowMajor(source + index * strides[0], shape.subspan(1), strides + 1, target);
-  }
-  return target;
 }
 
 }  // namespace
@@ -90,22 +82,19 @@ Tensor Tensor::On(Device device) const {
   return placed;
 }
 
-Tensor Tensor::Clone() const {
-  RequireHost();
-  Tensor copy(element_type_, shape_);
-  if (size_ == 0) return copy;
-  VisitElementType(element_type_, [&]<class T>(std::type_identity<T>) {
-    // A bool may hold any byte, which only a byte type may copy.
-    using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
-    const auto* source = static_cast<const Stored*>(data_);
-    auto* target = static_cast<Stored*>(copy.data_);
-    if (is_dense()) {
-      std::copy_n(source, size_, target);
-    } else {
-      CopyRowMajor(source, shape_, strides_.data(), target);
-    }
-  });
+Tensor Tensor::CopyOf(const TensorView& view) {
+  Tensor copy(view.element_type, Shape(view.dims, view.dims + view.rank));
+  CopyView(view, copy.view());
   return copy;
+}
+
+Tensor Tensor::Clone() const { return CopyOf(HostView(*this)); }
+
+Tensor Tensor::Reshaped(Shape shape) const {
+  Tensor reshaped = is_dense() ? *this : Clone();
+  reshaped.Describe(element_type_, std::move(shape));
+  reshaped.RequireSize(size_);
+  return reshaped;
 }
 
 void Tensor::Describe(int32_t element_type, Shape shape) {
@@ -115,12 +104,14 @@ void Tensor::Describe(int32_t element_type, Shape shape) {
   element_type_ = element_type;
 }
 
-void Tensor::RequireHost() const {
-  if (device_ != Device::kCpu) Fail("the tensor is on ", DeviceName(device_), "; copy it to the host first");
+TensorView HostView(const Tensor& tensor) {
+  if (tensor.device() != Device::kCpu)
+    Fail("the tensor is on ", DeviceName(tensor.device()), "; copy it to the host first");
+  return tensor.view();
 }
 
 void Tensor::RequireDense(int32_t element_type) const {
-  RequireHost();
+  HostView(*this);
   if (element_type != element_type_) {
     Fail("the tensor holds ", ElementTypeName(element_type_), ", not ", ElementTypeName(element_type));
   }

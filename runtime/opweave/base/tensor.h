@@ -81,10 +81,13 @@ class Tensor {
 
   /// A dense copy, in memory of its own, of a tensor on the CPU.
   Tensor Clone() const;
+  static Tensor CopyOf(const TensorView& view);
+
+  /// The same elements under another shape. A dense tensor shares its memory.
+  Tensor Reshaped(Shape shape) const;
 
  private:
   void Describe(int32_t element_type, Shape shape);
-  void RequireHost() const;
   void RequireDense(int32_t element_type) const;
   void RequireSize(size_t count) const;
 
@@ -98,6 +101,9 @@ class Tensor {
   bool allocated_ = false;
   std::shared_ptr<const void> owner_;
 };
+
+/// Throws unless the tensor is on the CPU.
+TensorView HostView(const Tensor& tensor);
 
 /// Whether two tensors have the same type, shape and bits.
 bool IdenticalTensors(const Tensor& a, const Tensor& b);

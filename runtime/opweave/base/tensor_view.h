@@ -25,7 +25,13 @@ struct TensorView {
   Device device;
 
   Dims shape() const { return {dims, rank}; }
+  int64_t size() const { return ElementCount(shape()); }
   std::byte* bytes() const { return static_cast<std::byte*>(data); }
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(data);
+  }
 };
 
 /// Whether `strides`, in elements, are those of a dense row-major tensor.

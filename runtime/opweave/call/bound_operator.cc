@@ -4,27 +4,14 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/base/strided_copy.h"
 #include "opweave/call/checks.h"
 #include "opweave/elementwise/blocks.h"
-#include "opweave/elementwise/strided_copy.h"
 
 namespace opweave::runtime {
-namespace {
-
-void CopyOnHost(const TensorView& source, const TensorView& target) {
-  int64_t from[kMaxRank];
-  int64_t to[kMaxRank];
-  CopyAxis axes[kMaxRank];
-  ByteStrides(source, from);
-  ByteStrides(target, to);
-  for (size_t axis = 0; axis < source.rank; ++axis) axes[axis] = {source.dims[axis], from[axis], to[axis]};
-  StridedCopy(source.bytes(), target.bytes(), static_cast<int64_t>(ElementSize(source.element_type)),
-              {axes, source.rank});
-}
-
-}  // namespace
 
 int64_t BytesPerElement(const OperatorRow& row, const VariantRow& variant) {
+  if (row.routine != nullptr) return 2 * static_cast<int64_t>(ElementSize(variant.main_type));
   size_t bytes = row.rule != nullptr ? ElementSize(variant.main_type) : 0;
   for (size_t operand = row.rule != nullptr ? row.inputs.size() : 0;
        operand < row.inputs.size() + row.outputs.size(); ++operand) {
@@ -33,9 +20,21 @@ int64_t BytesPerElement(const OperatorRow& row, const VariantRow& variant) {
   return static_cast<int64_t>(bytes);
 }
 
+BoundOperator::BoundOperator(const OperatorRow& row, int64_t opset)
+    : row_(&row), variants_(row.variants.size()), opset_(opset) {
+  has_open_inputs_ = row.rule == nullptr && row.routine == nullptr &&
+                     std::any_of(row.inputs.begin(), row.inputs.end(),
+                                 [](const OperandRow& input) { return input.optional; });
+  for (size_t index = 0; index < row.attributes.size(); ++index) {
+    if (row.attributes[index].sets_operand >= 0) type_attribute_ = static_cast<int32_t>(index);
+  }
+  for (size_t index = variants_.size(); index-- > 0;) first_variant_[row.variants[index].types[0]] = index;
+}
+
 BoundOperator::BoundOperator(const OperatorRow& row, const DeviceBackend& backend,
                              const std::vector<CudaTuning>& tuning, int64_t opset)
-    : row_(&row), backend_(&backend), variants_(row.variants.size()), opset_(opset) {
+    : BoundOperator(row, opset) {
+  backend_ = &backend;
   for (size_t index = 0; index < variants_.size(); ++index) {
     variants_[index].loop.step = kMaxLoopStep;
     variants_[index].device_kernel = backend.Find(row, index);
@@ -45,13 +44,18 @@ BoundOperator::BoundOperator(const OperatorRow& row, const DeviceBackend& backen
 
 BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_set, Executor* executor,
                              const std::vector<CpuTuning>& tuning, int64_t opset)
-    : row_(&row), executor_(executor), variants_(row.variants.size()), opset_(opset) {
+    : BoundOperator(row, opset) {
+  executor_ = executor;
+  const Routine portable = row.routine != nullptr ? row.routine->run : nullptr;
   const Loop* loops = row.loops[static_cast<size_t>(instruction_set)];
-  if (loops == nullptr) Fail(row.name, " was not compiled for the chosen instruction set");
+  if (loops == nullptr && portable == nullptr)
+    Fail(row.name, " was not compiled for the chosen instruction set");
   if (tuning.size() != variants_.size()) Fail(row.name, " needs tuning values for each of its variants");
   for (size_t index = 0; index < variants_.size(); ++index) {
     Prepared& variant = variants_[index];
-    variant.loop = loops[index];
+    variant.loop = portable != nullptr ? Loop{.routine = portable} : loops[index];
+    if (variant.loop.run == nullptr && row.rule == nullptr && row.routine == nullptr)
+      variant.loop = row.loops[static_cast<size_t>(InstructionSet::kBaseline)][index];
     variant.tuning = tuning[index];
     variant.bytes_per_element = BytesPerElement(row, row.variants[index]);
     for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
@@ -67,22 +71,37 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
   }
 }
 
-const VariantRow& BoundOperator::SelectVariant(Views inputs) const {
-  if (inputs.size() != row_->inputs.size()) FailOperandCount("input", row_->inputs, inputs.size());
-  for (const VariantRow& variant : row_->variants) {
-    size_t matched = 0;
-    for (; matched < inputs.size(); ++matched) {
-      const int32_t type = inputs[matched].element_type;
-      if (type != variant.types[matched] && (type != kUndefinedType || !row_->inputs[matched].optional))
-        break;
-    }
-    if (matched < inputs.size()) continue;
+inline bool BoundOperator::Takes(const VariantRow& variant, Views inputs) const {
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    const size_t position = std::min(input, row_->inputs.size() - 1);
+    const int32_t type = inputs[input].element_type;
+    if (type == variant.types[position] && type != kUndefinedType) continue;
+    const OperandRow& operand = row_->inputs[position];
+    if (type == kUndefinedType ? !MayLackView(operand, inputs.size() - position) : !LeavesOpen(operand, type))
+      return false;
+  }
+  return true;
+}
+
+const VariantRow& BoundOperator::SelectVariant(Views inputs, const AttributeValue* attributes) const {
+  if (inputs.size() != row_->inputs.size()) CheckInputCount(*row_, inputs.size());
+  const size_t first_type = inputs.empty() ? 0 : inputs[0].element_type;
+  const size_t start = first_type > 0 && first_type < first_variant_.size() ? first_variant_[first_type] : 0;
+  const AttributeRow* chooser = type_attribute_ >= 0 ? &row_->attributes[type_attribute_] : nullptr;
+  bool inputs_fit = false;
+  for (const VariantRow& variant : std::span(row_->variants.begin() + start, row_->variants.end())) {
+    if (!Takes(variant, inputs)) continue;
+    inputs_fit = true;
+    if (chooser != nullptr && variant.types[chooser->sets_operand] != attributes[type_attribute_].integer)
+      continue;
     if (variant.since > opset_) {
       Fail(ElementTypeName(variant.main_type), " needs opset ", variant.since, " or later, not ", opset_);
     }
     return variant;
   }
-  FailInputTypes(*row_, inputs);
+  if (!inputs_fit) FailInputTypes(*row_, inputs);
+  Fail("attribute '", chooser->name, "' cannot be ",
+       ElementTypeName(static_cast<int32_t>(attributes[type_attribute_].integer)));
 }
 
 std::span<const int32_t> BoundOperator::Permutation(const AttributeValue* attributes) const {
@@ -115,23 +134,29 @@ FixedShape BoundOperator::OutputShape(Views inputs, const AttributeValue* attrib
 }
 
 void BoundOperator::Run(Views inputs, const AttributeValue* attributes, Views outputs) const {
-  const VariantRow& variant = SelectVariant(inputs);
-  if (outputs.size() != row_->outputs.size()) FailOperandCount("output", row_->outputs, outputs.size());
+  if (row_->routine != nullptr) return RunRoutine(inputs, nullptr, attributes, nullptr, {.targets = outputs});
+  const VariantRow& variant = SelectVariant(inputs, attributes);
+  if (outputs.size() != row_->outputs.size()) CheckOutputCount(*row_, outputs.size());
   for (size_t output = 0; output < outputs.size(); ++output) {
-    const int32_t expected = variant.types[inputs.size() + output];
+    const int32_t expected = variant.types[row_->inputs.size() + output];
     if (outputs[output].element_type != expected) {
       Fail("output ", row_->outputs[output].name, " must be ", ElementTypeName(expected), ", not ",
            ElementTypeName(outputs[output].element_type));
     }
   }
-  const size_t index = &variant - row_->variants.begin();
-  if (!TryRunSmallDense(variants_[index], inputs, attributes, outputs))
-    CheckAndRun(index, inputs, attributes, outputs);
+  RunVariant(variant, inputs, attributes, outputs);
+}
+
+void BoundOperator::RunVariant(const VariantRow& variant, Views inputs, const AttributeValue* attributes,
+                               Views outputs) const {
+  if (has_open_inputs_) return RunWithOpenInputs(variant, inputs, attributes, outputs);
+  if (!TryRunSmallDense(variants_[IndexOf(variant)], inputs, attributes, outputs))
+    CheckAndRun(IndexOf(variant), inputs, attributes, outputs);
 }
 
 /// The short way for the commonest small call: one dense output, and inputs of its shape or of one element.
-inline bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs,
-                                            const AttributeValue* attributes, Views outputs) const {
+bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs, const AttributeValue* attributes,
+                                     Views outputs) const {
   const TensorView& output = outputs[0];
   const int64_t count = ElementCount(output.shape());
   if (count >= variant.small_limit || count < variant.loop.step || output.strides != nullptr ||
@@ -146,6 +171,7 @@ inline bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views input
     const TensorView& input = inputs[operand];
     if (input.device != Device::kCpu) return false;
     size_t bytes = variant.width[operand];
+    if ((row_->outputs[0].depends_on >> operand & 1U) == 0) return false;
     if (input.strides == nullptr && SameShape(input.shape(), output.shape())) {
       bytes *= count;
     } else {
@@ -181,13 +207,8 @@ inline bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views input
          row_->runs_on_cuda ? "" : "; the spec does not say 'cuda: true'");
   }
   CheckDevices(*row_, inputs, outputs, device());
-  for (size_t output = 0; output < outputs.size(); ++output) {
-    const FixedShape expected = OutputShape(inputs, attributes, output);
-    if (!SameShape(expected.view(), outputs[output].shape())) {
-      Fail("output ", row_->outputs[output].name, " must have shape ", ShapeText(expected.view()), ", not ",
-           ShapeText(outputs[output].shape()));
-    }
-  }
+  for (size_t output = 0; output < outputs.size(); ++output)
+    CheckOutputShape(row_->outputs[output], outputs[output], OutputShape(inputs, attributes, output).view());
   const bool in_place =
       CheckOverlaps(*row_, inputs, outputs, row_->rule != nullptr || !Permutation(attributes).empty());
   if (row_->rule != nullptr) return RunTemplate(variants_[variant], inputs, attributes, outputs[0]);
@@ -221,7 +242,7 @@ void BoundOperator::RunPasses(const Prepared& variant, Views inputs, const Attri
 void BoundOperator::RunTemplate(const Prepared& variant, Views inputs, const AttributeValue* attributes,
                                 const TensorView& output) const {
   const auto copy = [this](const TensorView& source, const TensorView& target) {
-    source.device == Device::kCpu ? CopyOnHost(source, target) : backend_->Copy(source, target);
+    source.device == Device::kCpu ? CopyView(source, target) : backend_->Copy(source, target);
   };
   std::vector<Tensor> temporaries;
   const auto dense_like = [&](const TensorView& view) {
@@ -234,13 +255,12 @@ void BoundOperator::RunTemplate(const Prepared& variant, Views inputs, const Att
     dense[input] = dense_like(inputs[input]);
     if (inputs[input].strides != nullptr) copy(inputs[input], dense[input]);
   }
-  TemplateCall call{dense, dense_like(output), attributes, nullptr, 1, false};
+  TemplateCall call{dense, dense_like(output), attributes, {}, false};
   if (backend_ != nullptr) {
     backend_->Launch(variant.device_kernel, call, variant.device_tuning);
   } else {
     const int64_t bytes = ElementCount(output.shape()) * variant.bytes_per_element;
-    call.executor = executor_;
-    call.tasks = TaskCount(bytes, variant.tuning, executor_);
+    call.team = {executor_, TaskCount(bytes, variant.tuning, executor_)};
     call.stream = bytes >= variant.tuning.streaming_min_bytes;
     variant.loop.body(call);
   }
@@ -255,16 +275,27 @@ Tensor BoundOperator::Allocate(int32_t element_type, Dims shape, Device where) c
 
 void BoundOperator::RunIntoNew(Views inputs, const AttributeValue* attributes,
                                std::span<Tensor> outputs) const {
-  const VariantRow& variant = SelectVariant(inputs);
-  if (outputs.size() != row_->outputs.size()) FailOperandCount("output", row_->outputs, outputs.size());
+  CheckOutputCount(*row_, outputs.size());
+  if (row_->routine != nullptr) {
+    std::vector<Value> results(outputs.size());
+    RunRoutine(inputs, nullptr, attributes, nullptr, {.results = &results});
+    for (size_t output = 0; output < outputs.size(); ++output) outputs[output] = results[output].tensor();
+    return;
+  }
+  const VariantRow& variant = SelectVariant(inputs, attributes);
   TensorView views[kMaxOperands];
   for (size_t output = 0; output < outputs.size(); ++output) {
-    const FixedShape shape = OutputShape(inputs, attributes, output);
-    const int32_t type = variant.types[inputs.size() + output];
-    outputs[output] = Allocate(type, shape.view(), type == kString ? Device::kCpu : device());
+    outputs[output] = NewOutput(variant, inputs, attributes, output);
     views[output] = outputs[output].view();
   }
-  Run(inputs, attributes, {views, outputs.size()});
+  RunVariant(variant, inputs, attributes, {views, outputs.size()});
+}
+
+Tensor BoundOperator::NewOutput(const VariantRow& variant, Views inputs, const AttributeValue* attributes,
+                                size_t output) const {
+  const int32_t type = variant.types[row_->inputs.size() + output];
+  return Allocate(type, OutputShape(inputs, attributes, output).view(),
+                  type == kString ? Device::kCpu : device());
 }
 
 }  // namespace opweave::runtime

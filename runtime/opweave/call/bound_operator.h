@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <span>
 #include <vector>
 
 #include "opweave/base/device_backend.h"
+#include "opweave/base/routine_call.h"
 
 namespace opweave::runtime {
 
@@ -16,10 +18,12 @@ int64_t BytesPerElement(const OperatorRow& row, const VariantRow& variant);
 
 /// An operator's row bound to a place to run and to tuning values. It checks each call and runs it, and is
 /// safe to share among threads. Its errors name the cause; callers add the place. Calls list every input,
-/// with the type kUndefinedType for an optional one that is left out.
+/// with the type kUndefinedType or a null pointer for an optional one that is left out. A variadic input
+/// takes one place or more.
 class BoundOperator {
  public:
   using Views = std::span<const TensorView>;
+  using Values = std::span<const Value* const>;
 
   /// `tuning` has one entry per variant. `executor` must outlive this object; null means one thread.
   BoundOperator(const OperatorRow& row, InstructionSet instruction_set, Executor* executor,
@@ -31,17 +35,30 @@ class BoundOperator {
 
   const OperatorRow& row() const { return *row_; }
 
-  /// The variant that takes these inputs.
-  const VariantRow& SelectVariant(Views inputs) const;
+  /// The variant that takes these inputs, and that gives the type which an attribute asks for.
+  const VariantRow& SelectVariant(Views inputs, const AttributeValue* attributes) const;
 
-  /// For inputs that SelectVariant accepts.
+  const Loop& LoopOf(const VariantRow& variant) const { return variants_[IndexOf(variant)].loop; }
+
+  /// For inputs that SelectVariant accepts, of an operator that is not a routine.
   FixedShape OutputShape(Views inputs, const AttributeValue* attributes, size_t output) const;
 
-  /// Fills the caller's outputs. On an error no output has been touched.
+  /// Fills the caller's outputs. On an error in the arguments, no output has been touched.
   void Run(Views inputs, const AttributeValue* attributes, Views outputs) const;
 
   /// Replaces `outputs` with new tensors, and fills them.
   void RunIntoNew(Views inputs, const AttributeValue* attributes, std::span<Tensor> outputs) const;
+
+  /// The general call, whose results may share memory with its inputs. Empty `results` are sized to the
+  /// required outputs. `unwanted` has a bit per optional output to leave out, and `packed` comes from Pack.
+  void RunOnValues(Values inputs, const AttributeValue* attributes, std::vector<Value>& results,
+                   uint32_t unwanted = 0, const Tensor* packed = nullptr) const;
+
+  /// The same into the caller's tensors.
+  void RunOnValues(Values inputs, const AttributeValue* attributes, Views outputs) const;
+
+  /// The form in which calls would like a constant `packed_input`, or no tensor.
+  Tensor Pack(const Tensor& constant, const AttributeValue* attributes) const;
 
  private:
   /// All that a call needs to know about a variant, worked out once.
@@ -56,9 +73,17 @@ class BoundOperator {
     CudaTuning device_tuning;
   };
 
+  BoundOperator(const OperatorRow& row, int64_t opset);
+
   Device device() const { return backend_ != nullptr ? Device::kCuda : Device::kCpu; }
+  size_t IndexOf(const VariantRow& variant) const { return &variant - row_->variants.begin(); }
+  bool Takes(const VariantRow& variant, Views inputs) const;
   Tensor Allocate(int32_t element_type, Dims shape, Device where) const;
+  Tensor NewOutput(const VariantRow& variant, Views inputs, const AttributeValue* attributes,
+                   size_t output) const;
   std::span<const int32_t> Permutation(const AttributeValue* attributes) const;
+  void RunVariant(const VariantRow& variant, Views inputs, const AttributeValue* attributes,
+                  Views outputs) const;
   bool TryRunSmallDense(const Prepared& variant, Views inputs, const AttributeValue* attributes,
                         Views outputs) const;
   void CheckAndRun(size_t variant, Views inputs, const AttributeValue* attributes, Views outputs) const;
@@ -67,11 +92,24 @@ class BoundOperator {
   void RunTemplate(const Prepared& variant, Views inputs, const AttributeValue* attributes,
                    const TensorView& output) const;
 
+  // In open_inputs.cc.
+  void RunWithOpenInputs(const VariantRow& variant, Views inputs, const AttributeValue* attributes,
+                         Views outputs) const;
+  void Fold(const VariantRow& variant, Views inputs, AttributeValue* attributes,
+            const TensorView& output) const;
+
+  // In routine_calls.cc.
+  void RunRoutine(Views inputs, const Value* const* values, const AttributeValue* attributes,
+                  const Tensor* packed, RoutineCall::Outputs outputs) const;
+
   const OperatorRow* row_;
   Executor* executor_ = nullptr;
   const DeviceBackend* backend_ = nullptr;
   std::vector<Prepared> variants_;
   int64_t opset_;
+  bool has_open_inputs_ = false;  ///< Whether a formula has optional or variadic inputs.
+  int32_t type_attribute_ = -1;   ///< The attribute that chooses an output's type.
+  std::array<uint16_t, kElementSizes.size()> first_variant_{};  ///< By the type of the first input.
 };
 
 }  // namespace opweave::runtime

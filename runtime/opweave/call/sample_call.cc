@@ -3,46 +3,78 @@
 #include <algorithm>
 
 #include "opweave/base/sample_data.h"
+#include "opweave/call/checks.h"
 
 namespace opweave::runtime {
 
-SampleShapes::SampleShapes(const OperatorRow& row, int64_t elements) {
-  for (const AttributeRow& attribute : row.attributes) attributes.push_back(attribute.default_value);
-  if (row.rule == nullptr) {
+namespace {
+
+/// The first input that grows gets about that many elements.
+std::vector<SampleInput> RoutineSample(List<SampleRow> rows, int64_t elements) {
+  std::vector<SampleInput> inputs;
+  int64_t growing = 0;
+  for (const SampleRow& row : rows) {
+    SampleInput& input = inputs.emplace_back(
+        SampleInput{{row.shape.begin(), row.shape.end()}, {row.values.begin(), row.values.end()}});
+    if (growing == 0 && ElementCount(input.shape) < 0)
+      growing = DivideUp(elements, -ElementCount(input.shape));
+    std::replace(input.shape.begin(), input.shape.end(), int64_t{-1}, growing);
+  }
+  return inputs;
+}
+
+}  // namespace
+
+SampleShapes::SampleShapes(const OperatorRow& row, const VariantRow& variant, int64_t elements)
+    : input_types(variant.types, variant.types + row.inputs.size()) {
+  for (const AttributeRow& attribute : row.attributes) {
+    attributes.push_back(attribute.sets_operand >= 0 ? AttributeValue{variant.types[attribute.sets_operand]}
+                                                     : attribute.default_value);
+  }
+  if (row.routine != nullptr) {
+    inputs = RoutineSample(row.routine->sample, elements);
+    for (size_t input = 0; input < inputs.size(); ++input) {
+      const bool is_index = LeavesOpen(row.inputs[input], kInt64);
+      if (input_types[input] == kUndefinedType) input_types[input] = is_index ? kInt64 : variant.main_type;
+      if (!row.routine->sample[input].given) input_types[input] = kUndefinedType;
+    }
+  } else if (row.rule != nullptr) {
+    inputs = row.rule->sample_inputs(elements);
+  } else {
     const List<int32_t> permutation = row.transpose.permutation;
     const bool transposes = row.transpose.when < 0 || attributes[row.transpose.when].integer != 0;
     Shape shape(std::max<size_t>(transposes ? permutation.size() : 0, 1), 1);
-    output = shape;
-    output.back() = shape[shape.size() > 1 ? permutation[shape.size() - 1] : 0] = elements;
+    shape[shape.size() > 1 ? permutation[shape.size() - 1] : 0] = elements;
     inputs.assign(row.inputs.size(), {shape});
-    return;
   }
-  inputs = row.rule->sample_inputs(elements);
-  std::vector<TensorView> views;
-  views.reserve(inputs.size());
-  for (SampleInput& input : inputs) {
-    views.push_back({input.values.data(), input.shape.data(), nullptr,
-                     static_cast<uint32_t>(input.shape.size()), kInt64, Device::kCpu});
-  }
-  FixedShape shape;
-  row.rule->output_shape(views, shape);
-  output.assign(shape.dims, shape.dims + shape.rank);
 }
 
-SampleCall::SampleCall(const OperatorRow& row, const VariantRow& variant, int64_t elements,
-                       Tensor (*place)(const Tensor&))
-    : input_count_(row.inputs.size()) {
-  const SampleShapes shapes(row, elements);
-  attributes_ = shapes.attributes;
-  for (size_t operand = 0; operand < input_count_ + row.outputs.size(); ++operand) {
-    const bool is_input = operand < input_count_;
-    const SampleInput sample = is_input ? shapes.inputs[operand] : SampleInput{shapes.output};
-    const Tensor tensor = sample.values.empty() ? SampleTensor(variant.types[operand], sample.shape, operand)
-                                                : Tensor::From<int64_t>(sample.shape, sample.values);
-    tensors_.push_back(place == nullptr || (is_input && row.inputs[operand].host) ? tensor : place(tensor));
-    bytes_ += static_cast<int64_t>(tensor.size_bytes());
+std::vector<Tensor> SampleShapes::MakeInputs() const {
+  std::vector<Tensor> tensors(inputs.size());
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    const auto& [shape, values] = inputs[input];
+    if (input_types[input] == kUndefinedType) continue;
+    tensors[input] = values.empty() ? SampleTensor(input_types[input], shape, input)
+                                    : Tensor::From<int64_t>(shape, values);
   }
-  for (const Tensor& tensor : tensors_) views_.push_back(tensor.view());
+  return tensors;
+}
+
+SampleCall::SampleCall(const BoundOperator& bound, const VariantRow& variant, int64_t elements,
+                       Tensor (*place)(const Tensor&))
+    : input_count_(bound.row().inputs.size()) {
+  const OperatorRow& row = bound.row();
+  const SampleShapes shapes(row, variant, elements);
+  attributes_ = shapes.attributes;
+  tensors_ = shapes.MakeInputs();
+  tensors_.resize(input_count_ + RequiredOutputs(row));
+  for (size_t input = 0; input < input_count_; ++input) {
+    if (place != nullptr && !row.inputs[input].host) tensors_[input] = place(tensors_[input]);
+    views_.push_back(tensors_[input].view());
+  }
+  bound.RunIntoNew(views_, attributes_.data(), std::span(tensors_).subspan(input_count_));
+  for (const Tensor& output : std::span(tensors_).subspan(input_count_)) views_.push_back(output.view());
+  for (const Tensor& tensor : tensors_) bytes_ += static_cast<int64_t>(tensor.size_bytes());
 }
 
 }  // namespace opweave::runtime

@@ -6,27 +6,32 @@
 
 namespace opweave::runtime {
 
-/// The shapes of a typical call with at least that many output elements, and not many more. Elementwise
+/// The shapes of a typical call that works on at least that many elements, and not many more. Elementwise
 /// operands are dense and of one shape.
 struct SampleShapes {
-  SampleShapes(const OperatorRow& row, int64_t elements);
+  SampleShapes(const OperatorRow& row, const VariantRow& variant, int64_t elements);
 
   std::vector<SampleInput> inputs;
-  Shape output;
+  std::vector<int32_t> input_types;        ///< kUndefinedType for an input that is left out.
   std::vector<AttributeValue> attributes;  ///< The defaults.
+
+  /// The inputs, with values that depend on nothing else.
+  std::vector<Tensor> MakeInputs() const;
 };
 
 /// Such a call with its data, for benchmarks.
 class SampleCall {
  public:
-  /// `place(tensor)` moves each operand that does not stay on the host to where it is needed.
-  SampleCall(const OperatorRow& row, const VariantRow& variant, int64_t elements,
+  /// `place(tensor)` moves each input that does not stay on the host to where `bound` needs it.
+  SampleCall(const BoundOperator& bound, const VariantRow& variant, int64_t elements,
              Tensor (*place)(const Tensor&) = nullptr);
 
   void Run(const BoundOperator& bound) const {
     const std::span<const TensorView> views(views_);
     bound.Run(views.first(input_count_), attributes_.data(), views.subspan(input_count_));
   }
+
+  std::span<const Tensor> outputs() const { return std::span(tensors_).subspan(input_count_); }
 
   /// The size of all operands together.
   int64_t bytes() const { return bytes_; }

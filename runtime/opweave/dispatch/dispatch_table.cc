@@ -45,8 +45,11 @@ std::vector<const DispatchEntry*> DispatchTable::Entries() const {
 }
 
 NodeFunction DispatchTable::Prepare(const Node& node, int64_t opset, const KernelContext& context) const {
-  if (const DispatchEntry* entry = Find(node.domain, node.op_type, opset))
-    return entry->prepare(node, opset, context);
+  return Require(node, opset).prepare(node, opset, context);
+}
+
+const DispatchEntry& DispatchTable::Require(const Node& node, int64_t opset) const {
+  if (const DispatchEntry* entry = Find(node.domain, node.op_type, opset)) return *entry;
 
   const std::vector<const DispatchEntry*> entries = Entries();
   if (entries.empty()) Fail("no kernel is registered; call opweave::kernel::RegisterKernelFunctions() first");

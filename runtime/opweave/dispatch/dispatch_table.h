@@ -41,6 +41,9 @@ class DispatchTable {
   /// Sorted by domain, name and opset.
   std::vector<const DispatchEntry*> Entries() const;
 
+  /// The entry that serves a node. Throws, with the reason, if there is none.
+  const DispatchEntry& Require(const Node& node, int64_t opset) const;
+
   /// Finds and prepares a node's kernel. Errors name the cause; callers add the node.
   NodeFunction Prepare(const Node& node, int64_t opset, const KernelContext& context) const;
 

@@ -15,6 +15,10 @@ struct Node {
   std::vector<std::string> inputs = {};
   std::vector<std::string> outputs = {};
   Attributes attributes = {};
+  int64_t opset = 0;          ///< Set if it is not the model's, as in the body of a function.
+  std::string overload = {};  ///< Chooses among a model's functions of one name.
+  /// In the body of a function: the attributes that take their value from one of the function's.
+  std::map<std::string, std::string> attribute_references = {};
 };
 
 /// How messages name a node: "node 'mask' (Where)", or by its first output if it has no name.

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "opweave/base/error.h"
+#include "opweave/call/checks.h"
 #include "opweave/call/sample_call.h"
 #include "opweave/dispatch/operator_tuning.h"
 #include "opweave/platform/thread_pool.h"
@@ -51,17 +52,17 @@ class Calibrator {
         chosen_(row.tuning->cpu.defaults) {}
 
   CpuTuning Calibrate() {
-    const auto strings =
-        std::count(variant_.types + row_.inputs.size(), variant_.types + OperandCount(), kString);
-    if (strings != 0 && static_cast<size_t>(strings) != row_.outputs.size()) {
+    const auto* output_types = variant_.types + row_.inputs.size();
+    const auto strings = std::count(output_types, output_types + RequiredOutputs(row_), kString);
+    if (strings != 0 && static_cast<size_t>(strings) != RequiredOutputs(row_)) {
       reporter_.AddDiagnostic("outputs that mix strings with other types are not calibrated");
       return chosen_;
     }
     const bool has_threads = executor_->concurrency() > 1;
     const auto parallel = has_threads ? FindThreshold(kParallelMinBytes, kParallelSizes) : std::nullopt;
     if (has_threads) ChooseTaskBytes();
-    // Strings are not stored by vector.
-    if (variant_.main_type != kString) {
+    // Strings are not stored by vector, and routines do not stream.
+    if (variant_.main_type != kString && row_.routine == nullptr) {
       ConfirmThreshold(kStreamingMinBytes, FindThreshold(kStreamingMinBytes, kStreamingSizes),
                        kStreamingSizes);
     }
@@ -81,25 +82,60 @@ class Calibrator {
     return benchmark;
   }
 
-  size_t OperandCount() const { return row_.inputs.size() + row_.outputs.size(); }
+  /// A sample call, and the type and shape of each of its outputs.
+  struct Layout {
+    SampleShapes shapes;
+    std::vector<std::pair<int32_t, Shape>> outputs;
+  };
+
+  BoundOperator Bound(const CpuTuning& tuning) const {
+    return {row_, instruction_set_, executor_.get(), std::vector(row_.variants.size(), tuning)};
+  }
+
+  Layout LayoutOf(int64_t elements) const {
+    Layout layout{{row_, variant_, elements}, {}};
+    const BoundOperator bound = Bound(chosen_);
+    // Only running a routine tells its outputs.
+    if (row_.routine != nullptr) {
+      const SampleCall call(bound, variant_, elements);
+      for (const Tensor& output : call.outputs())
+        layout.outputs.emplace_back(output.element_type(), output.shape());
+      return layout;
+    }
+    std::vector<TensorView> views;
+    for (SampleInput& input : layout.shapes.inputs) {
+      views.push_back({input.values.data(), input.shape.data(), nullptr,
+                       static_cast<uint32_t>(input.shape.size()), kInt64, Device::kCpu});
+    }
+    for (size_t output = 0; output < row_.outputs.size(); ++output) {
+      const FixedShape shape = bound.OutputShape(views, layout.shapes.attributes.data(), output);
+      layout.outputs.emplace_back(variant_.types[views.size() + output],
+                                  Shape(shape.dims, shape.dims + shape.rank));
+    }
+    return layout;
+  }
 
   /// The smallest typical case of at least `bytes`. Several outputs lie end to end in one tensor.
   KernelCalibrationCase CaseOf(int64_t bytes) {
-    const SampleShapes shapes(
-        row_, ((bytes - 1) / BytesPerElement(row_, variant_) / kMaxLoopStep + 1) * kMaxLoopStep);
-    const bool is_text = variant_.types[row_.inputs.size()] == kString;
+    const Layout layout = LayoutOf(RoundUp(DivideUp(bytes, BytesPerElement(row_, variant_)), kMaxLoopStep));
+    const bool is_text = layout.outputs[0].first == kString;
     int64_t length = 0;
-    for (size_t operand = row_.inputs.size(); operand < OperandCount(); ++operand) {
-      length += ElementCount(shapes.output) *
-                static_cast<int64_t>(is_text ? 1 : ElementSize(variant_.types[operand]));
-    }
+    for (const auto& [type, shape] : layout.outputs)
+      length += is_text ? ElementCount(shape) : PaddedBytes(type, shape);
     KernelCalibrationCase measured{
         Concat(bytes, " bytes"), static_cast<uint64_t>(bytes), {}, is_text ? kString : kUint8, {length}};
     for (size_t input = 0; input < row_.inputs.size(); ++input) {
-      measured.inputs.push_back({variant_.types[input], shapes.inputs[input].shape, input});
+      const int32_t type = layout.shapes.input_types[input];
+      measured.inputs.push_back(
+          {type != kUndefinedType ? type : kBool, layout.shapes.inputs[input].shape, input});
     }
-    shapes_by_length_.insert_or_assign(length, shapes);
+    layouts_by_length_.insert_or_assign(length, layout);
     return measured;
+  }
+
+  /// Keeps the next output aligned.
+  static int64_t PaddedBytes(int32_t type, const Shape& shape) {
+    return RoundUp(ElementCount(shape) * static_cast<int64_t>(ElementSize(type)), 8);
   }
 
   KernelCalibrationRunner RunnerFor(const CpuField& field) const {
@@ -107,28 +143,25 @@ class Calibrator {
     const auto configure = [this, bound, field](int64_t value) {
       CpuTuning tuning = chosen_;
       tuning.*field.member = value;
-      bound->emplace(row_, instruction_set_, executor_.get(), std::vector(row_.variants.size(), tuning));
+      *bound = Bound(tuning);
     };
     const auto run = [this, bound](std::span<const Tensor> inputs, Tensor& output) {
-      const SampleShapes& shapes = shapes_by_length_.at(output.size());
+      const auto& [shapes, outputs] = layouts_by_length_.at(output.size());
       TensorView views[kMaxOperands];
       for (size_t input = 0; input < inputs.size(); ++input) {
-        views[input] = inputs[input].view();
+        views[input] = shapes.input_types[input] != kUndefinedType ? inputs[input].view() : TensorView{};
         const std::vector<int64_t>& given = shapes.inputs[input].values;
         if (!given.empty()) views[input].data = const_cast<int64_t*>(given.data());
       }
       std::byte* next = output.view().bytes();
-      for (size_t operand = inputs.size(); operand < OperandCount(); ++operand) {
-        views[operand] = {next,
-                          shapes.output.data(),
-                          nullptr,
-                          static_cast<uint32_t>(shapes.output.size()),
-                          variant_.types[operand],
-                          Device::kCpu};
-        next += ElementCount(shapes.output) * ElementSize(variant_.types[operand]);
+      size_t operand = inputs.size();
+      for (const auto& [type, shape] : outputs) {
+        views[operand++] = {next, shape.data(), nullptr, static_cast<uint32_t>(shape.size()),
+                            type, Device::kCpu};
+        next += PaddedBytes(type, shape);
       }
       (*bound)->Run({views, inputs.size()}, shapes.attributes.data(),
-                    {views + inputs.size(), row_.outputs.size()});
+                    {views + inputs.size(), outputs.size()});
     };
     return {configure, run};
   }
@@ -217,12 +250,13 @@ class Calibrator {
   KernelCalibrationBenchmark benchmark_;
   CalibrationTimer timer_;
   CpuTuning chosen_;
-  std::map<int64_t, SampleShapes> shapes_by_length_;  ///< By the length of the case's output tensor.
+  std::map<int64_t, Layout> layouts_by_length_;  ///< By the length of the case's output tensor.
 };
 
 /// Equal for variants that move the same bytes and do about the same work.
 std::string BehaviourOf(const OperatorRow& row, const VariantRow& variant, const KernelTuningKey& key) {
   std::string behaviour = Concat(key.library, "/", key.implementation, "/", row.tuning->profile);
+  if (row.routine != nullptr) return Concat(behaviour, " ", ElementSize(variant.main_type));
   for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
     behaviour += Concat(operand == row.inputs.size() ? " -> " : " ", ElementSize(variant.types[operand]));
   }

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "opweave/call/checks.h"
 #include "opweave/dispatch/operator_tuning.h"
 
 namespace opweave::runtime {
@@ -29,6 +30,48 @@ BoundOperator BindOperator(const OperatorRow& row, const KernelContext& context,
 }  // namespace opweave::runtime
 
 namespace opweave::kernel {
+
+std::vector<Value> Followed(std::vector<Value> fixed, const std::vector<Tensor>& variadic) {
+  fixed.insert(fixed.end(), variadic.begin(), variadic.end());
+  return fixed;
+}
+
+std::vector<Value> CallWithValues(const runtime::BoundOperator& bound, const std::vector<Value>& inputs,
+                                  const runtime::AttributeValue* attributes) {
+  std::vector<const Value*> given(std::max(inputs.size(), bound.row().inputs.size()));
+  for (size_t input = 0; input < inputs.size(); ++input) given[input] = &inputs[input];
+  std::vector<Value> results;
+  bound.RunOnValues(given, attributes, results);
+  return results;
+}
+
+std::vector<Tensor> TensorsOf(const std::vector<Value>& values) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(values.size());
+  for (const Value& value : values) tensors.push_back(value.tensor());
+  return tensors;
+}
+
+std::vector<Value> OperatorKernel::Call(const std::vector<Value>& inputs, Attributes attributes) const {
+  return WithPlace(operator_.row().name,
+                   [&] { return CallWithValues(operator_, inputs, attributes.begin()); });
+}
+
+void OperatorKernel::FillFrom(const std::vector<Value>& inputs, Attributes attributes,
+                              const std::vector<Tensor>& outputs) const {
+  WithPlace(operator_.row().name, [&] {
+    const size_t count = std::max(inputs.size(), operator_.row().inputs.size());
+    std::vector<const Value*> given(count);
+    for (size_t input = 0; input < inputs.size(); ++input) given[input] = &inputs[input];
+    std::vector<runtime::TensorView> targets;
+    for (const Tensor& output : outputs) {
+      if (!output.is_writable())
+        Fail("output ", OutputRow(operator_.row(), targets.size()).name, " is read-only");
+      targets.push_back(output.view());
+    }
+    operator_.RunOnValues(given, attributes.begin(), targets);
+  });
+}
 
 void OperatorKernel::Fill(Inputs inputs, Attributes attributes,
                           std::initializer_list<Tensor*> outputs) const {

@@ -4,6 +4,7 @@
 #include <array>
 #include <initializer_list>
 #include <span>
+#include <vector>
 
 #include "opweave/base/error.h"
 #include "opweave/call/bound_operator.h"
@@ -22,6 +23,23 @@ namespace opweave::kernel {
 
 using runtime::KernelContext;
 using runtime::Tensor;
+using runtime::Value;
+
+/// The inputs of a call whose last input is variadic.
+std::vector<Value> Followed(std::vector<Value> fixed, const std::vector<Tensor>& variadic);
+
+/// An empty value stands for an optional input that is left out.
+std::vector<Value> CallWithValues(const runtime::BoundOperator& bound, const std::vector<Value>& inputs,
+                                  const runtime::AttributeValue* attributes);
+
+std::vector<Tensor> TensorsOf(const std::vector<Value>& values);
+
+template <size_t kCount>
+std::array<Tensor, kCount> TensorsOf(const std::vector<Value>& values) {
+  std::array<Tensor, kCount> tensors;
+  for (size_t index = 0; index < kCount; ++index) tensors[index] = values[index].tensor();
+  return tensors;
+}
 
 class KernelBase {
  public:
@@ -51,6 +69,12 @@ class OperatorKernel : public KernelBase {
   }
 
   void Fill(Inputs inputs, Attributes attributes, std::initializer_list<Tensor*> outputs) const;
+
+  /// These two take any number of inputs, and values that are not tensors. Results may share an input's
+  /// memory.
+  std::vector<Value> Call(const std::vector<Value>& inputs, Attributes attributes) const;
+  void FillFrom(const std::vector<Value>& inputs, Attributes attributes,
+                const std::vector<Tensor>& outputs) const;
 
  private:
   void ComputeNew(Inputs inputs, Attributes attributes, std::span<Tensor> outputs) const;

@@ -5,8 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "opweave/call/checks.h"
-#include "opweave/dispatch/dispatch_table.h"
+#include "opweave/dispatch/node_preparer.h"
 #include "opweave/dispatch/operator_calibration.h"
 #include "opweave/dispatch/operator_kernel.h"
 #include "opweave/dispatch/operator_tuning.h"
@@ -15,33 +14,17 @@
 namespace opweave::runtime {
 namespace {
 
-NodeFunction PrepareNode(const OperatorRow& row, const Node& node, int64_t opset,
-                         const KernelContext& context) {
-  if (node.inputs.size() > row.inputs.size() ||
-      !std::all_of(row.inputs.begin() + node.inputs.size(), row.inputs.end(),
-                   [](const OperandRow& input) { return input.optional; })) {
-    FailOperandCount("input", row.inputs, node.inputs.size());
-  }
-  if (node.outputs.size() != row.outputs.size()) FailOperandCount("output", row.outputs, node.outputs.size());
-  AttributeBinder attributes(row);
-  for (const auto& [name, value] : node.attributes) attributes.Set(name, value);
-  attributes.Finish();
-  // The copy of the context keeps the executor alive.
-  return [bound = BindOperator(row, context, opset), attributes, context](
-             std::span<const Tensor* const> inputs, std::span<Tensor> outputs) {
-    TensorView views[kMaxOperands];
-    const List<OperandRow> declared = bound.row().inputs;
-    for (size_t input = 0; input < declared.size(); ++input) {
-      const Tensor* tensor = input < inputs.size() ? inputs[input] : nullptr;
-      if (tensor == nullptr && !declared[input].optional)
-        Fail("input ", declared[input].name, " is required");
-      views[input] = tensor != nullptr ? tensor->view() : TensorView{};
-    }
-    bound.RunIntoNew({views, declared.size()}, attributes.Finish(), outputs);
-  };
+/// The core iterates for SequenceMap, whose own kernel only packs the results.
+void RegisterAsPacker(const OperatorRow& row) {
+  const BoundOperator bound(row, InstructionSet::kBaseline, nullptr,
+                            std::vector(row.variants.size(), row.tuning->cpu.defaults));
+  RegisterSequenceMapPackFn([bound](const std::vector<Tensor>& results) {
+    return kernel::CallWithValues(bound, kernel::Followed({}, results), {})[0];
+  });
 }
 
 void AddTunableKernels(const OperatorRow& row, std::vector<TunableKernel>& kernels) {
+  if (row.routine != nullptr && row.routine->sample.size() == 0) return;
   std::set<int32_t> seen;
   for (const VariantRow& variant : row.variants) {
     if (!seen.insert(variant.main_type).second) continue;
@@ -61,13 +44,16 @@ void RegisterOperatorRows(std::span<const OperatorRow* const> rows) {
   std::vector<TunableKernel> kernels;
   for (const OperatorRow* row : rows) {
     const KernelFn prepare = [row](const Node& node, int64_t opset, const KernelContext& context) {
-      return PrepareNode(*row, node, opset, context);
+      return OnTensors(NodePreparer(context).Prepare(*row, node, opset));
     };
     for (const char* domain : row->domains) entries.push_back({domain, row->name, row->since, prepare, row});
     AddTunableKernels(*row, kernels);
   }
   KernelDispatchTable().Register(std::move(entries));
   GetKernelTuningRegistry().RegisterKernels(std::move(kernels));
+  for (const OperatorRow* row : rows) {
+    if (std::string_view(row->name) == "SequenceMap" && *row->domains[0] == '\0') RegisterAsPacker(*row);
+  }
 }
 
 }  // namespace opweave::runtime

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "opweave/elementwise/strided_copy.h"
+#include "opweave/base/strided_copy.h"
 
 namespace opweave::runtime {
 namespace {
@@ -195,12 +195,6 @@ class BlockWalker {
 };
 
 }  // namespace
-
-int64_t TaskCount(int64_t bytes, const CpuTuning& tuning, const Executor* executor) {
-  const int64_t threads =
-      executor != nullptr && bytes >= tuning.parallel_min_bytes ? executor->concurrency() : 1;
-  return threads <= 1 ? 1 : ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
-}
 
 void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   Plan plan(pass);

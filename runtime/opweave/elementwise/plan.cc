@@ -11,8 +11,6 @@ namespace {
 /// Below this, the ragged end of each row costs more than repeating a short operand.
 constexpr int64_t kLongRow = 512;
 
-int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 /// What an input reads when it takes no part in a pass.
 std::byte* Placeholder(int32_t element_type) {
   static uint64_t zero = 0;

@@ -11,7 +11,17 @@ namespace opweave::runtime {
 namespace {
 
 // The codes of AttributeProto.AttributeType.
-enum WireAttributeType { kFloat = 1, kInt = 2, kText = 3, kTensor = 4, kFloats = 6, kInts = 7, kTexts = 8 };
+enum WireAttributeType {
+  kFloat = 1,
+  kInt = 2,
+  kText = 3,
+  kTensor = 4,
+  kGraph = 5,
+  kFloats = 6,
+  kInts = 7,
+  kTexts = 8,
+  kSparseTensor = 11
+};
 
 template <class Message>
 Message Parse(std::string_view bytes, const char* what) {
@@ -25,6 +35,8 @@ Message Parse(std::string_view bytes, const char* what) {
   return message;
 }
 
+Graph ReadGraph(wire::Graph& source, const DataFolder& folder);
+
 Attribute ReadAttribute(wire::Attribute& attribute, const DataFolder& folder) {
   switch (attribute.type()) {
     case kFloat:
@@ -35,6 +47,10 @@ Attribute ReadAttribute(wire::Attribute& attribute, const DataFolder& folder) {
       return attribute.s();
     case kTensor:
       return DecodeTensor(*attribute.mutable_t(), folder);
+    case kSparseTensor:
+      return DecodeSparseTensor(*attribute.mutable_sparse_tensor(), folder);
+    case kGraph:
+      return std::make_shared<const Graph>(ReadGraph(*attribute.mutable_g(), folder));
     case kFloats:
       return std::vector<float>(attribute.floats().begin(), attribute.floats().end());
     case kInts:
@@ -52,22 +68,32 @@ Node ReadNode(wire::Node& source, const DataFolder& folder) {
             source.name(),
             {source.input().begin(), source.input().end()},
             {source.output().begin(), source.output().end()}};
+  node.overload = source.overload();
   for (wire::Attribute& attribute : *source.mutable_attribute()) {
-    WithPlace(Concat(NodeText(node), ": attribute '", attribute.name(), "'"), [&] {
-      if (!node.attributes.emplace(attribute.name(), ReadAttribute(attribute, folder)).second)
+    WithPlace(NodeText(node) + ": attribute '" + attribute.name() + "'", [&] {
+      if (node.attributes.contains(attribute.name()) || node.attribute_references.contains(attribute.name()))
         Fail("given twice");
+      if (attribute.ref_attr_name().empty()) {
+        node.attributes.emplace(attribute.name(), ReadAttribute(attribute, folder));
+      } else {
+        node.attribute_references.emplace(attribute.name(), attribute.ref_attr_name());
+      }
     });
   }
   return node;
 }
 
 ValueInfo ReadValueInfo(const wire::Value& value, const char* role) {
-  const wire::Type& type = value.type();
+  ValueInfo info{.name = value.name(), .is_optional = value.type().has_optional_type()};
+  const wire::Type& content = info.is_optional ? value.type().optional_type().elem_type() : value.type();
+  info.is_sequence = content.has_sequence_type();
+  const wire::Type& type = info.is_sequence ? content.sequence_type().elem_type() : content;
   if (type.has_sequence_type() || type.has_map_type() || type.has_sparse_tensor_type() ||
       type.has_optional_type()) {
-    Fail(role, " '", value.name(), "' is not a dense tensor, which is all that is supported");
+    Fail(role, " '", value.name(),
+         "' is not a dense tensor, a sequence of those or an optional, which is all that is supported");
   }
-  ValueInfo info{value.name(), type.tensor_type().elem_type()};
+  info.element_type = type.tensor_type().elem_type();
   if (info.element_type != kUndefinedType && ElementSize(info.element_type) == 0) {
     WithPlace(Concat(role, " '", value.name(), "'"), [&] { FailUnsupportedType(info.element_type); });
   }
@@ -100,19 +126,51 @@ Graph ReadGraph(wire::Graph& source, const DataFolder& folder) {
   return graph;
 }
 
-Model ReadModel(wire::Model source, const DataFolder& folder) {
-  if (!source.has_graph()) Fail("this is not an ONNX model: it has no graph");
-  Model model;
-  for (const wire::OpsetImport& opset : source.opset_import()) {
-    const auto [entry, added] = model.opsets.emplace(CanonicalDomain(opset.domain()), opset.version());
+std::map<std::string, int64_t> ReadOpsets(const auto& imports) {
+  std::map<std::string, int64_t> opsets;
+  for (const wire::OpsetImport& opset : imports) {
+    const auto [entry, added] = opsets.emplace(CanonicalDomain(opset.domain()), opset.version());
     // ONNX binds a node to the highest version that its domain is imported at.
     entry->second = std::max(entry->second, opset.version());
   }
-  model.graph = ReadGraph(*source.mutable_graph(), folder);
+  return opsets;
+}
+
+Function ReadFunction(wire::Function& source, const DataFolder& folder) {
+  Function function{CanonicalDomain(source.domain()),
+                    source.name(),
+                    source.overload(),
+                    {source.input().begin(), source.input().end()},
+                    {source.output().begin(), source.output().end()},
+                    {},
+                    {},
+                    ReadOpsets(source.opset_import())};
+  WithPlace("function '" + function.name + "'", [&] {
+    for (wire::Attribute& attribute : *source.mutable_attribute_proto())
+      function.defaults.emplace(attribute.name(), ReadAttribute(attribute, folder));
+    for (wire::Node& node : *source.mutable_node()) function.nodes.push_back(ReadNode(node, folder));
+  });
+  return function;
+}
+
+Model ReadModel(wire::Model source, const DataFolder& folder) {
+  if (!source.has_graph()) Fail("this is not an ONNX model: it has no graph");
+  Model model{ReadOpsets(source.opset_import()), ReadGraph(*source.mutable_graph(), folder)};
+  for (wire::Function& function : *source.mutable_functions())
+    model.functions.push_back(ReadFunction(function, folder));
   return model;
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, const Graph*>> SubgraphsOf(const Node& node) {
+  std::vector<std::pair<std::string, const Graph*>> subgraphs;
+  for (const auto& [name, value] : node.attributes) {
+    const auto* graph = std::get_if<std::shared_ptr<const Graph>>(&value);
+    if (graph != nullptr && *graph != nullptr) subgraphs.emplace_back(name, graph->get());
+  }
+  return subgraphs;
+}
 
 Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder) {
   return ReadModel(Parse<wire::Model>(bytes, "an ONNX model"), folder);

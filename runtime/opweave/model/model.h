@@ -23,6 +23,8 @@ struct ValueInfo {
   std::string name;
   int32_t element_type = kUndefinedType;             ///< kUndefinedType if it is not declared.
   std::optional<std::vector<Dimension>> shape = {};  ///< Absent if not even the rank is declared.
+  bool is_sequence = false;                          ///< The type and shape are then those of its tensors.
+  bool is_optional = false;
 };
 
 struct Graph {
@@ -32,9 +34,25 @@ struct Graph {
   std::vector<Node> nodes;
 };
 
+/// An operator that a model defines by other operators.
+struct Function {
+  std::string domain;
+  std::string name;
+  std::string overload;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Attributes defaults;
+  std::vector<Node> nodes;
+  std::map<std::string, int64_t> opsets;
+};
+
+/// A node's graph attributes, in the order of their names.
+std::vector<std::pair<std::string, const Graph*>> SubgraphsOf(const Node& node);
+
 struct Model {
   std::map<std::string, int64_t> opsets;  ///< By domain; ONNX's own is "".
   Graph graph;
+  std::vector<Function> functions = {};
 };
 
 /// Reads an .onnx file. Its external data must lie inside the file's folder.

@@ -13,7 +13,7 @@ using Slots = std::unordered_map<std::string, size_t>;
 constexpr size_t kAbsent = Schedule::kAbsent;
 
 /// Numbers every value, and returns a step per node in the graph's order.
-std::vector<Step> NumberValues(const Graph& graph, Slots& slots) {
+std::vector<Step> NumberValues(const Graph& graph, Slots& slots, std::vector<Schedule::Capture>& captures) {
   const auto define = [&slots](const std::string& name) { return slots.emplace(name, slots.size()).second; };
   for (const ValueInfo& input : graph.inputs) {
     if (!define(input.name)) Fail("input '", input.name, "' is declared twice");
@@ -21,22 +21,32 @@ std::vector<Step> NumberValues(const Graph& graph, Slots& slots) {
   for (const auto& [name, tensor] : graph.initializers) define(name);
   std::vector<Step> steps;
   for (const Node& node : graph.nodes) {
-    steps.push_back({steps.size(), {}, {}, {}});
+    steps.push_back({steps.size(), {}, {}, {}, {}});
     for (const std::string& name : node.outputs) {
       if (!name.empty() && !define(name)) Fail(NodeText(node), ": output '", name, "' is already defined");
       steps.back().outputs.push_back(name.empty() ? kAbsent : slots.at(name));
     }
   }
+  const auto slot_of = [&](const std::string& name, const auto& complaint) {
+    if (!slots.contains(name) && define(name)) captures.push_back({name, complaint()});
+    return slots.at(name);
+  };
   for (Step& step : steps) {
     const Node& node = graph.nodes[step.node];
     for (const std::string& name : node.inputs) {
-      if (!name.empty() && !slots.contains(name)) Fail(NodeText(node), ": input '", name, "' is not defined");
-      step.inputs.push_back(name.empty() ? kAbsent : slots.at(name));
+      step.inputs.push_back(name.empty() ? kAbsent : slot_of(name, [&] {
+        return NodeText(node) + ": input '" + name + "' is not defined";
+      }));
+    }
+    for (const auto& subgraph : SubgraphsOf(node)) {
+      const std::string place = NodeText(node) + ": " + subgraph.first;
+      WithPlace(place, [&] { step.subgraphs.emplace_back(*subgraph.second, true); });
+      for (const Schedule::Capture& capture : step.subgraphs.back().captures)
+        step.inputs.push_back(slot_of(capture.name, [&] { return place + ": " + capture.complaint; }));
     }
   }
-  for (const ValueInfo& output : graph.outputs) {
-    if (!slots.contains(output.name)) Fail("output '", output.name, "' is not computed by any node");
-  }
+  for (const ValueInfo& output : graph.outputs)
+    slot_of(output.name, [&] { return "output '" + output.name + "' is not computed by any node"; });
   return steps;
 }
 
@@ -84,8 +94,9 @@ std::vector<Step> SortByDependency(std::vector<Step> steps, const Graph& graph, 
 
 }  // namespace
 
-Schedule::Schedule(const Graph& graph) {
-  std::vector<Step> unsorted = NumberValues(graph, slots);
+Schedule::Schedule(const Graph& graph, bool nested) : is_subgraph(nested) {
+  std::vector<Step> unsorted = NumberValues(graph, slots, captures);
+  if (!is_subgraph && !captures.empty()) Fail(captures[0].complaint);
   steps = SortByDependency(std::move(unsorted), graph, slots.size());
   std::vector<bool> needed_later(slots.size());
   for (const ValueInfo& output : graph.outputs) needed_later[slots.at(output.name)] = true;

@@ -15,18 +15,27 @@ struct Schedule {
   static constexpr size_t kAbsent = SIZE_MAX;
 
   struct Step {
-    size_t node;  ///< Its position in the graph.
-    std::vector<size_t> inputs;
+    size_t node;                 ///< Its position in the graph.
+    std::vector<size_t> inputs;  ///< The node's own, and then the captures of each of its subgraphs.
     std::vector<size_t> outputs;
-    std::vector<size_t> released;  ///< Slots that no later step and no graph output needs.
+    std::vector<size_t> released;     ///< Slots that no later step and no graph output needs.
+    std::vector<Schedule> subgraphs;  ///< In the order of SubgraphsOf.
+  };
+
+  /// A name that a subgraph takes from the graphs around it.
+  struct Capture {
+    std::string name;
+    std::string complaint;  ///< The message if none of them defines it.
   };
 
   /// Keeps the graph's order where it is valid. Throws for a name that is undefined or defined twice, and
   /// for a cycle.
-  explicit Schedule(const Graph& graph);
+  explicit Schedule(const Graph& graph, bool nested = false);
 
+  bool is_subgraph;
   std::unordered_map<std::string, size_t> slots;
   std::vector<Step> steps;
+  std::vector<Capture> captures;
 };
 
 }  // namespace opweave::runtime

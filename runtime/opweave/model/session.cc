@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/model/functions.h"
 
 namespace opweave::runtime {
 namespace {
@@ -29,10 +30,18 @@ std::string DeclaredShapeText(const std::vector<Dimension>& shape) {
   return "[" + text + "]";
 }
 
-void CheckType(const ValueInfo& declared, const Tensor& tensor, const char* role) {
-  if (declared.element_type == kUndefinedType || declared.element_type == tensor.element_type()) return;
+void CheckType(const ValueInfo& declared, const Value& value, const char* role) {
+  const bool is_declared = declared.element_type != kUndefinedType || declared.is_sequence;
+  if (is_declared &&
+      (value.is_nothing() ? !declared.is_optional : value.is_sequence() != declared.is_sequence)) {
+    Fail(role, " '", declared.name, "' is declared as a ", declared.is_sequence ? "sequence" : "tensor",
+         ", but is ", value.KindText());
+  }
+  const int32_t type = value.element_type();
+  if (declared.element_type == kUndefinedType || type == kUndefinedType || declared.element_type == type)
+    return;
   Fail(role, " '", declared.name, "' is declared as ", ElementTypeName(declared.element_type), ", but is ",
-       ElementTypeName(tensor.element_type()));
+       ElementTypeName(type));
 }
 
 void CheckShape(const ValueInfo& declared, const Tensor& tensor) {
@@ -45,91 +54,79 @@ void CheckShape(const ValueInfo& declared, const Tensor& tensor) {
        ", but has ", ShapeText(tensor.shape()));
 }
 
+/// An output whose memory nothing else refers to.
+Value Unshared(const Value& value, bool was_computed) {
+  if (value.is_nothing()) return value;
+  if (value.is_tensor())
+    return was_computed && value.tensor().is_sole_owner() ? value.tensor() : value.tensor().Clone();
+  std::vector<Tensor> tensors = value.sequence().tensors();
+  for (Tensor& tensor : tensors) tensor = tensor.Clone();
+  return Sequence(std::move(tensors), value.element_type());
+}
+
 }  // namespace
 
 RuntimeSession::RuntimeSession(Model model, const KernelContext& context)
-    : model_(std::move(model)), schedule_(model_.graph), initializers_(schedule_.slots.size()) {
-  const KernelContext pinned = context.PinnedTo(context.tuning());
-  tuning_generation_ = pinned.tuning().generation();
-  for (const auto& [name, tensor] : graph().initializers) initializers_[schedule_.slots.at(name)] = &tensor;
-  for (const Schedule::Step& step : schedule_.steps) {
-    const Node& node = graph().nodes[step.node];
-    kernels_.push_back(WithPlace(NodeText(node), [&] {
-      const auto opset = model_.opsets.find(CanonicalDomain(node.domain));
-      if (opset == model_.opsets.end()) {
-        Fail("the model imports no opset for domain ", node.domain.empty() ? "ai.onnx" : node.domain);
-      }
-      return KernelDispatchTable().Prepare(node, opset->second, pinned);
-    }));
-  }
+    : model_(std::make_unique<Model>(std::move(model))) {
+  Preparation preparation{model_->opsets, NodePreparer(context.PinnedTo(context.tuning()))};
+  tuning_generation_ = preparation.nodes.context().tuning().generation();
+  InlineFunctions(*model_);
+  Schedule schedule(graph());
+  RequireKernels(graph(), preparation);
+  program_ = std::make_unique<Program>(graph(), std::move(schedule), Program::Values(), preparation);
 }
 
-std::vector<const Tensor*> RuntimeSession::BindInputs(const Feeds& feeds) const {
-  std::vector<const Tensor*> values = initializers_;
+void RuntimeSession::BindInputs(const ValueFeeds& feeds, Program::Frame& frame) const {
+  static const Value kNothing;
   size_t used = 0;
   const ValueInfo* missing = nullptr;
-  for (const ValueInfo& input : graph().inputs) {
-    const Tensor*& value = values[schedule_.slots.at(input.name)];
+  for (size_t index = 0; index < graph().inputs.size(); ++index) {
+    const ValueInfo& input = graph().inputs[index];
     if (const auto feed = feeds.find(input.name); feed != feeds.end()) {
       CheckType(input, feed->second, "input");
-      CheckShape(input, feed->second);
-      value = &feed->second;
+      if (feed->second.is_tensor()) CheckShape(input, feed->second.tensor());
+      frame.Bind(index, feed->second);
       ++used;
     }
-    if (value == nullptr && missing == nullptr) missing = &input;
+    if (!frame.IsBound(index) && input.is_optional) frame.Bind(index, kNothing);
+    if (!frame.IsBound(index) && missing == nullptr) missing = &input;
   }
   // A misspelt name explains a missing input, so it is reported first.
   if (used != feeds.size()) {
-    for (const auto& [name, tensor] : feeds) FindByName(graph().inputs, name, "input");
+    for (const auto& [name, value] : feeds) FindByName(graph().inputs, name, "input");
   }
   if (missing != nullptr) Fail("input '", missing->name, "' is missing");
-  return values;
 }
 
-std::vector<const ValueInfo*> RuntimeSession::SelectOutputs(const std::vector<std::string>& names) const {
-  std::vector<const ValueInfo*> selected;
-  selected.reserve(names.empty() ? graph().outputs.size() : names.size());
-  for (const std::string& name : names) selected.push_back(&FindByName(graph().outputs, name, "output"));
-  if (names.empty()) {
-    for (const ValueInfo& output : graph().outputs) selected.push_back(&output);
+std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
+                                               const std::vector<std::string>& output_names,
+                                               std::vector<NodeTime>* profile) const {
+  const std::vector<ValueInfo>& outputs = graph().outputs;
+  std::vector<size_t> selected(output_names.empty() ? outputs.size() : output_names.size());
+  for (size_t index = 0; index < selected.size(); ++index)
+    selected[index] =
+        output_names.empty() ? index : &FindByName(outputs, output_names[index], "output") - outputs.data();
+  Program::Frame frame(*program_, {});
+  BindInputs(feeds, frame);
+  frame.Run(profile);
+
+  std::vector<Value> results;
+  results.reserve(selected.size());
+  for (const size_t index : selected) {
+    CheckType(outputs[index], frame.output(index), "output");
+    results.push_back(Unshared(frame.output(index), frame.Computed(index)));
   }
-  return selected;
+  return results;
 }
 
 std::vector<Tensor> RuntimeSession::Run(const Feeds& feeds,
                                         const std::vector<std::string>& output_names) const {
-  const std::vector<const ValueInfo*> selected = SelectOutputs(output_names);
-  std::vector<const Tensor*> values = BindInputs(feeds);
-  std::vector<Tensor> computed(values.size());
-  std::vector<const Tensor*> inputs;
-  std::vector<Tensor> outputs;
-  for (size_t index = 0; index < kernels_.size(); ++index) {
-    const Schedule::Step& step = schedule_.steps[index];
-    inputs.clear();
-    for (const size_t slot : step.inputs)
-      inputs.push_back(slot == Schedule::kAbsent ? nullptr : values[slot]);
-    outputs.resize(step.outputs.size());
-    try {
-      kernels_[index](inputs, outputs);
-    } catch (const Error& error) {
-      Fail(NodeText(graph().nodes[step.node]), ": ", error.what());
-    }
-    for (size_t output = 0; output < outputs.size(); ++output) {
-      const size_t slot = step.outputs[output];
-      if (slot != Schedule::kAbsent) values[slot] = &(computed[slot] = std::move(outputs[output]));
-    }
-    outputs.clear();
-    for (const size_t slot : step.released) computed[slot] = {};
+  std::vector<Tensor> tensors;
+  for (const Value& result : RunOnValues({feeds.begin(), feeds.end()}, output_names)) {
+    if (!result.is_tensor()) Fail("an output is ", result.KindText(), "; call RunOnValues");
+    tensors.push_back(result.tensor());
   }
-
-  std::vector<Tensor> results;
-  results.reserve(selected.size());
-  for (const ValueInfo* output : selected) {
-    const size_t slot = schedule_.slots.at(output->name);
-    CheckType(*output, *values[slot], "output");
-    results.push_back(computed[slot].is_sole_owner() ? computed[slot] : values[slot]->Clone());
-  }
-  return results;
+  return tensors;
 }
 
 }  // namespace opweave::runtime

@@ -2,40 +2,42 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "opweave/dispatch/dispatch_table.h"
-#include "opweave/model/model.h"
-#include "opweave/model/schedule.h"
+#include "opweave/model/program.h"
 
 namespace opweave::runtime {
 
-/// A model with a kernel prepared for every node. Run may be called from several threads at once.
+/// A model with a kernel prepared for every node. It may be run from several threads at once.
 class RuntimeSession {
  public:
   using Feeds = std::map<std::string, Tensor>;
+  using ValueFeeds = std::map<std::string, Value>;
 
-  /// All kernels take their tuning values from one generation, the one that the context gives now.
+  /// All kernels take their tuning values from one generation, the one that the context gives now. A model
+  /// that has operators without a kernel is refused with the list of them.
   explicit RuntimeSession(Model model, const KernelContext& context = {});
-  RuntimeSession(RuntimeSession&&) = default;
-  RuntimeSession& operator=(RuntimeSession&&) = default;
 
   /// Returns the named outputs, or all of them in the graph's order. They share memory with nothing else.
-  /// An input that has an initializer may be left out.
+  /// An input that has an initializer, or is optional, may be left out.
   std::vector<Tensor> Run(const Feeds& feeds, const std::vector<std::string>& output_names = {}) const;
 
-  const Graph& graph() const { return model_.graph; }
+  /// The same for a model with sequences or optionals among its inputs and outputs. `profile`, if given,
+  /// gets an entry for each node that ran.
+  std::vector<Value> RunOnValues(const ValueFeeds& feeds, const std::vector<std::string>& output_names = {},
+                                 std::vector<NodeTime>* profile = nullptr) const;
+
+  /// With the model's functions inlined.
+  const Graph& graph() const { return model_->graph; }
   uint64_t tuning_generation() const { return tuning_generation_; }
 
  private:
-  std::vector<const Tensor*> BindInputs(const Feeds& feeds) const;
-  std::vector<const ValueInfo*> SelectOutputs(const std::vector<std::string>& names) const;
+  void BindInputs(const ValueFeeds& feeds, Program::Frame& frame) const;
 
-  Model model_;
-  Schedule schedule_;
-  std::vector<NodeFunction> kernels_;        ///< One per step.
-  std::vector<const Tensor*> initializers_;  ///< By slot; null elsewhere.
+  std::unique_ptr<Model> model_;
+  std::unique_ptr<const Program> program_;
   uint64_t tuning_generation_;
 };
 

@@ -165,8 +165,7 @@ Tensor DecodeSparseTensor(wire::SparseTensor& source, const DataFolder& folder) 
           : SparsePositions(DecodeTensor(*source.mutable_indices(), folder), values.size(), shape);
   Tensor dense(values.element_type(), shape);
   VisitElementType(dense.element_type(), [&]<class T>(std::type_identity<T>) {
-    // A bool may hold any byte, which only a byte type may copy.
-    using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+    using Stored = StoredAs<T>;
     auto* target = static_cast<Stored*>(dense.mutable_data());
     const auto* value = static_cast<const Stored*>(values.data());
     std::fill_n(target, dense.size(), Stored{});

@@ -123,6 +123,13 @@ struct Text {
   const std::string* string;
 };
 
+/// A string that a cast has made. It can only be stored.
+struct MadeText {
+  static constexpr size_t kLanes = 1;
+
+  std::string string;
+};
+
 HWY_INLINE Mask<uint8_t, 1> operator==(Text a, Text b) { return Mask<uint8_t, 1>(*a.string == *b.string); }
 HWY_INLINE Mask<uint8_t, 1> operator!=(Text a, Text b) { return ~(a == b); }
 
@@ -143,6 +150,10 @@ struct Lanes<std::string> {
 
   static HWY_INLINE void Store(Text text, std::byte* to, bool /*stream*/) {
     *reinterpret_cast<std::string*>(to) = *text.string;
+  }
+
+  static HWY_INLINE void Store(MadeText text, std::byte* to, bool /*stream*/) {
+    *reinterpret_cast<std::string*>(to) = std::move(text.string);
   }
 };
 

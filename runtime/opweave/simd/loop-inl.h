@@ -14,8 +14,7 @@
 #include <utility>
 
 #include "opweave/base/operator_row.h"
-#include "opweave/simd/lanes-inl.h"
-#include "opweave/simd/math-inl.h"
+#include "opweave/simd/special-inl.h"
 
 #define OPWEAVE_FORMULA HWY_INLINE
 
@@ -65,10 +64,17 @@ HWY_INLINE auto ResultAt(const Value& value) {
   }
 }
 
-/// A loop's step is kUnroll vectors of kLanes elements, where the widest operand fills a vector.
-template <class... Operands>
+/// The widest type that a formula casts to on its way.
+template <class Formula>
+constexpr size_t CastBytes() {
+  if constexpr (requires { Formula::kCastBytes; }) return Formula::kCastBytes;
+  return 1;
+}
+
+/// A loop's step is kUnroll vectors of kLanes elements, where the widest value fills a vector.
+template <size_t kCastBytes, class... Operands>
 struct Geometry {
-  using Widest = hwy::UnsignedFromSize<std::max({sizeof(typename Lanes<Operands>::Computed)...})>;
+  using Widest = hwy::UnsignedFromSize<std::max({kCastBytes, sizeof(typename Lanes<Operands>::Computed)...})>;
   static constexpr bool kHasText = (std::is_same_v<Operands, std::string> || ...);
   static constexpr bool kHasBool = (std::is_same_v<Operands, bool> || ...);
   static constexpr size_t kLanes = kHasText ? 1 : HWY_LANES(Widest);
@@ -158,7 +164,7 @@ struct LoopBody;
 template <class Formula, class... In, class... Out, size_t... kIn, size_t... kOut>
 struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn...>,
                 std::index_sequence<kOut...>> {
-  using G = Geometry<In..., Out...>;
+  using G = Geometry<CastBytes<Formula>(), In..., Out...>;
 
   static void Run(const runtime::LoopCall& call) {
     Formula formula{};
@@ -213,14 +219,51 @@ struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn
 
 template <class Formula, class... In, class... Out>
 constexpr Loop MakeLoop(Inputs<In...> /*inputs*/, Outputs<Out...> /*outputs*/) {
-  using Body = detail::LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence_for<In...>,
-                                std::index_sequence_for<Out...>>;
-  return {&Body::Run, Body::G::kStep};
+  // Strings gain nothing from vectors, so the baseline's loop serves every instruction set.
+  if constexpr (detail::Geometry<1, In..., Out...>::kHasText && HWY_TARGET != HWY_STATIC_TARGET) {
+    return {};
+  } else {
+    using Body = detail::LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence_for<In...>,
+                                  std::index_sequence_for<Out...>>;
+    return {&Body::Run, Body::G::kStep};
+  }
 }
 
 /// The loop that applies a formula to operands of these element types.
 template <class Formula, class In, class Out>
 inline constexpr Loop kLoop = MakeLoop<Formula>(In{}, Out{});
+
+template <class Formula, class Half>
+inline constexpr Loop kWidenedLoops[] = {kLoop<Formula, Inputs<float, Half>, Outputs<float>>,
+                                         kLoop<Formula, Inputs<float, Half>, Outputs<Half>>};
+
+/// The loop of a variadic formula on 16-bit floats.
+template <class Formula, class Half>
+inline constexpr Loop kFoldOfHalves = [] {
+  Loop loop = kLoop<Formula, Inputs<Half, Half>, Outputs<Half>>;
+  loop.widened = kWidenedLoops<Formula, Half>;
+  return loop;
+}();
+
+HWY_NOINLINE inline void RunWithoutSecondInput(const runtime::LoopCall& call,
+                                               void (*run)(const runtime::LoopCall&)) {
+  runtime::LoopCall shorter = call;
+  shorter.data[1] = call.data[2];
+  shorter.row_stride[1] = call.row_stride[2];
+  shorter.held = (call.held & 1U) | (call.held >> 1 & 2U);
+  shorter.align_to = std::min(call.align_to, 1);
+  run(shorter);
+}
+
+template <const Loop& kInner>
+void RunInnerLoop(const runtime::LoopCall& call) {
+  RunWithoutSecondInput(call, kInner.run);
+}
+
+/// A loop of one input and one output, for an operator whose second input only lends its type.
+template <const Loop& kInner>
+inline constexpr Loop kWithoutSecondInput = {
+    kInner.step > 1 || HWY_TARGET == HWY_STATIC_TARGET ? RunInnerLoop<kInner> : nullptr, kInner.step};
 
 }  // namespace opweave::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

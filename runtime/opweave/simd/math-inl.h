@@ -120,11 +120,17 @@ struct ReducedExponent {
   Vec<T, N> r;
 };
 
+/// exp(x) for x from kExpLowest to kExpHighest.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ExpOfModerate(Vec<T, N> x) {
+  const auto [n, r] = ReducedExponent<T, N>(x);
+  return Scale(MulAdd(MulAdd(Polynomial(r, Constants<T>::kExpTail), r, 1), r, 1), n);
+}
+
 /// exp(x) for x up to kExpHighest.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfBounded(Vec<T, N> x) {
-  const auto [n, r] = ReducedExponent<T, N>(AtLeast(x, Constants<T>::kExpLowest));
-  return Scale(MulAdd(MulAdd(Polynomial(r, Constants<T>::kExpTail), r, 1), r, 1), n);
+  return ExpOfModerate(AtLeast(x, Constants<T>::kExpLowest));
 }
 
 /// exp(x) - 1 for x from -40 to kExpHighest. The sign of a zero is lost.
@@ -220,28 +226,6 @@ HWY_INLINE Vec<T, N> Erf(Vec<T, N> x) {
   } else {
     return EachLane([](T lane) { return std::erf(lane); }, x);
   }
-}
-
-// These call the C library once per element.
-
-template <class T, size_t N>
-HWY_INLINE Vec<T, N> Erfc(Vec<T, N> x) {
-  return EachLane([](double lane) { return std::erfc(lane); }, x);
-}
-
-template <class T, size_t N>
-HWY_INLINE Vec<T, N> Sin(Vec<T, N> x) {
-  return EachLane([](T lane) { return std::sin(lane); }, x);
-}
-
-template <class T, size_t N>
-HWY_INLINE Vec<T, N> Cos(Vec<T, N> x) {
-  return EachLane([](T lane) { return std::cos(lane); }, x);
-}
-
-template <class T, size_t N>
-HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
-  return EachLane([](T x, T y) { return std::pow(x, y); }, base, exponent);
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE

@@ -22,11 +22,9 @@ void ReadList(const TensorView& list, const char* name, FixedShape& values) {
     values.dims[index] = static_cast<const int64_t*>(list.data)[index * stride];
 }
 
-int64_t RowsFor(int64_t elements, int64_t columns) { return (elements + columns - 1) / columns; }
-
 Shape SquareFor(int64_t elements) {
   const auto side = std::max<int64_t>(static_cast<int64_t>(std::sqrt(elements)), 1);
-  return {RowsFor(elements, side), side};
+  return {DivideUp(elements, side), side};
 }
 
 void SwapHalvesShape(Views inputs, FixedShape& shape) {
@@ -47,7 +45,7 @@ void SwapHalvesShape(Views inputs, FixedShape& shape) {
 
 std::vector<SampleInput> SwapHalvesSample(int64_t elements) {
   const int64_t half = elements < 128 ? 32 : 64;
-  return {{{RowsFor(elements, 2 * half), 2 * half}}, {{2}, {half, half}}};
+  return {{{DivideUp(elements, 2 * half), 2 * half}}, {{2}, {half, half}}};
 }
 
 void ScatterShape(Views inputs, FixedShape& shape) {
@@ -71,7 +69,7 @@ void ScatterShape(Views inputs, FixedShape& shape) {
 
 std::vector<SampleInput> ScatterSample(int64_t elements) {
   const int64_t columns = std::min<int64_t>(elements, 1024);
-  const int64_t rows = RowsFor(elements, columns);
+  const int64_t rows = DivideUp(elements, columns);
   std::vector<int64_t> indices(rows);
   std::mt19937_64 random(0);
   for (int64_t& index : indices) index = static_cast<int64_t>(random() % rows);

@@ -13,7 +13,7 @@ from .case import Case
 from .peers import PEERS, Call
 
 # Long enough for one library's spinning workers to go to sleep before the next is timed.
-_PAUSE_SECONDS = 0.06
+PAUSE_SECONDS = 0.06
 _SAMPLE_SECONDS = 0.001
 
 
@@ -87,7 +87,7 @@ def measure(case: Case, elements: int, peers: Sequence[str], seconds: float, rou
 
     def record(name: str, value: float) -> None:
         times[name] = min(value, times.get(name, value))
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(PAUSE_SECONDS)
 
     for round_ in range(rounds):
         record("ours", best_time(partial(operator, out=output), seconds))

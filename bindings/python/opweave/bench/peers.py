@@ -5,6 +5,7 @@ import importlib.util
 import string
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,16 @@ def _named(inputs: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
     return dict(zip(string.ascii_lowercase, inputs, strict=False))
 
 
-def _onnxruntime(case: Case, inputs: Sequence[np.ndarray], output: np.ndarray, threads: int) -> Call:
+def onnxruntime_session(model: Path | bytes, threads: int) -> Any:
     import onnxruntime
 
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def _onnxruntime(case: Case, inputs: Sequence[np.ndarray], output: np.ndarray, threads: int) -> Call:
     def declare(name: str, array: np.ndarray) -> onnx.ValueInfoProto:
         return onnx.helper.make_tensor_value_info(
             name, onnx.helper.np_dtype_to_tensor_dtype(array.dtype), array.shape
@@ -32,10 +40,7 @@ def _onnxruntime(case: Case, inputs: Sequence[np.ndarray], output: np.ndarray, t
     graph.input.extend(declare(name, array) for name, array in _named(inputs).items())
     graph.output.append(declare("y", output))
     model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 20)], ir_version=10)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    session = onnxruntime_session(model.SerializeToString(), threads)
     binding = session.io_binding()
     for name, array in _named(inputs).items():
         binding.bind_input(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)

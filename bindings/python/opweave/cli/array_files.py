@@ -1,6 +1,5 @@
 """Reads a model's inputs from files, and writes its outputs."""
 
-import os
 import warnings
 import zipfile
 import zlib
@@ -8,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+
+from opweave_codegen.files import replacing
 
 from .. import Error, _native
 
@@ -40,14 +41,10 @@ def read_arrays(path: Path) -> list[tuple[str, np.ndarray]]:
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     """Writes an .npz file whole or not at all. Unlike numpy.savez, it takes any names."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with zipfile.ZipFile(partial, "w") as archive:
+        with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
             for name, array in arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array.astype(str) if array.dtype == object else array, allow_pickle=False)
-        partial.replace(path)
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)

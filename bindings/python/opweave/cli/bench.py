@@ -6,10 +6,13 @@ import json
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+from opweave_codegen.files import replacing
 
 from .. import Error, _native, catalogue, set_threads
 from ..bench import cases, llama_cases, measure, peers
-from . import terminal
+from . import bench_models, terminal
 
 
 def _size(text: str) -> int:
@@ -35,6 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quick", action="store_true", help="one short round, at 1Mi unless --size is given")
     parser.add_argument(
         "--llama", action="store_true", help="the operators that are not elementwise, on the shapes of LLaMA"
+    )
+    parser.add_argument(
+        "--models", action="store_true", help="whole models and their matrix products, beside ONNX Runtime"
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
@@ -62,7 +68,8 @@ def _print_results(results: Sequence[measure.Result], peer_names: Sequence[str])
         print(f"\nlead over the fastest peer: {mean:.2f} as a geometric mean, {min(leads):.2f} at worst")
 
 
-def main(arguments: argparse.Namespace) -> int:
+def _run_operators(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Prints the tables, and returns what --json saves."""
     wanted = [*arguments.operators, *arguments.op]
     catalogue.require_known("operator", wanted, (item.name for item in catalogue.operators()))
     is_llama = arguments.llama or (wanted and not set(wanted) & {case.operator for case in cases.ELEMENTWISE})
@@ -81,9 +88,6 @@ def main(arguments: argparse.Namespace) -> int:
     peer_names = list(dict.fromkeys(arguments.peer or peers.installed_peers()))
     for name in set(peer_names) - set(peers.installed_peers()):
         raise Error(f"{name} is not installed; run pip install {name}")
-    if arguments.json and not arguments.json.parent.is_dir():
-        raise Error(f"cannot write {arguments.json}: its folder does not exist")
-    set_threads(arguments.threads)
     sizes = arguments.size or ([cases.SIZES["1Mi"]] if arguments.quick else list(cases.SIZES.values()))
     sizes = sizes[:1] if is_llama else sizes
     seconds, rounds = (0.05, 1) if arguments.quick else (0.1, 3)
@@ -96,17 +100,8 @@ def main(arguments: argparse.Namespace) -> int:
                 results.append(measure.measure(case, size, peer_names, seconds, rounds))
     overhead = measure.call_overhead(seconds)
 
-    machine = {
-        "processor": _native.processor_name(),
-        "instruction_set": _native.instruction_set(),
-        "threads": _native.get_threads(),
-    }
     versions = {name: peers.version_of(name) for name in peer_names}
-    print(
-        "{processor}, {instruction_set}, {threads} threads; ".format(**machine)
-        + ", ".join(map(" ".join, versions.items()))
-        + "\n"
-    )
+    print(", ".join(map(" ".join, versions.items())) + "\n")
     _print_results(results, peer_names)
     print()
     rows = (
@@ -115,12 +110,25 @@ def main(arguments: argparse.Namespace) -> int:
     terminal.print_table(
         ["64 elements, from Python", "opweave", "numpy"], rows, right_aligned=["opweave", "numpy"]
     )
+    return {
+        "peers": versions,
+        "results": [dataclasses.asdict(result) for result in results],
+        "call_overhead": overhead,
+    }
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if arguments.json and not arguments.json.parent.is_dir():
+        raise Error(f"cannot write {arguments.json}: its folder does not exist")
+    set_threads(arguments.threads)
+    machine = {
+        "processor": _native.processor_name(),
+        "instruction_set": _native.instruction_set(),
+        "threads": _native.get_threads(),
+    }
+    print("{processor}, {instruction_set}, {threads} threads".format(**machine))
+    measured = bench_models.run(arguments) if arguments.models else _run_operators(arguments)
     if arguments.json:
-        saved = {
-            **machine,
-            "peers": versions,
-            "results": [dataclasses.asdict(result) for result in results],
-            "call_overhead": overhead,
-        }
-        arguments.json.write_text(json.dumps(saved, indent=2) + "\n")
+        with replacing(arguments.json) as file:
+            file.write(json.dumps(machine | measured, indent=2).encode() + b"\n")
     return 0

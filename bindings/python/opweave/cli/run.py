@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -13,6 +14,7 @@ from .. import Error, Session
 from ..session import ValueInfo
 from . import terminal
 from .array_files import read_arrays, write_arrays
+from .profile import print_profile
 
 
 def _dimension(text: str) -> tuple[str, int]:
@@ -50,6 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE.npz", help="save the outputs")
     parser.add_argument(
         "--repeat", type=terminal.positive, default=1, metavar="N", help="report the best time of N runs"
+    )
+    parser.add_argument(
+        "--profile", action="store_true", help="show the time of each node, and of each operator"
     )
     terminal.add_threads(parser)
 
@@ -129,12 +134,25 @@ def _preview(array: np.ndarray) -> str:
     return " ".join([*texts, *(["..."] if array.size > len(texts) else [])])
 
 
+def _arrays_by_name(names: Sequence[str], results: Sequence[Any]) -> dict[str, np.ndarray]:
+    """The tensors of a sequence are NAME[0], NAME[1] and so on. An empty optional has none."""
+    arrays = {}
+    for name, result in zip(names, results, strict=True):
+        if isinstance(result, list):
+            arrays |= {f"{name}[{index}]": array for index, array in enumerate(result)}
+        elif result is not None:
+            arrays[name] = result
+    return arrays
+
+
 def main(arguments: argparse.Namespace) -> int:
     session = Session(arguments.model, arguments.threads)
     required = session.get_inputs()
     inputs = [*required, *session.get_overridable_initializers()]
     files = [*arguments.files, *arguments.input]
-    feed = _read_feed(files, [value.name for value in required], [value.name for value in inputs])
+    feed: dict[str, Any] = _read_feed(
+        files, [value.name for value in required], [value.name for value in inputs]
+    )
     for value in inputs:
         # A .npy file has no name for bfloat16, and stores it as two raw bytes.
         if (
@@ -151,21 +169,23 @@ def main(arguments: argparse.Namespace) -> int:
         )
     sizes = _free_sizes(inputs, feed, dict(arguments.dim))
     random = np.random.default_rng(abs(arguments.seed))
-    feed |= {value.name: _random_input(value, sizes, random) for value in missing}
+    for value in missing:
+        array = _random_input(value, sizes, random)
+        feed[value.name] = [array] if value.is_sequence else array
 
     best = float("inf")
     for _ in range(arguments.repeat):
         start = time.perf_counter()
         results = session.run(None, feed)
         best = min(best, time.perf_counter() - start)
-    outputs = dict(zip((value.name for value in session.get_outputs()), results, strict=True))
+    outputs = _arrays_by_name([value.name for value in session.get_outputs()], results)
     if arguments.output:
         write_arrays(arguments.output, outputs)
     terminal.print_table(
         ["output", "type", "shape", "values"],
         (
             [
-                ascii(name)[1:-1] if not name.isprintable() else name,
+                terminal.printable(name),
                 "string" if array.dtype == object else array.dtype.name,
                 str(list(array.shape)),
                 _preview(array),
@@ -173,6 +193,8 @@ def main(arguments: argparse.Namespace) -> int:
             for name, array in outputs.items()
         ),
     )
+    if arguments.profile:
+        print_profile([session.profile(feed) for _ in range(arguments.repeat)])
     made_up = f", on random {', '.join(ascii(value.name) for value in missing)}" if missing else ""
     print(f"\nran in {terminal.duration(best)}{made_up}")
     return 0

@@ -90,3 +90,8 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, help="default: every CPU that the process may use")
+
+
+def printable(name: str) -> str:
+    """A name from a model, with any control characters escaped."""
+    return name if name.isprintable() else ascii(name)[1:-1]

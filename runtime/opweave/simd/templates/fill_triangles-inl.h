@@ -21,7 +21,7 @@ void FillTrianglesWithBits(const runtime::TemplateCall& call) {
   const auto* values = static_cast<const U*>(call.inputs[1].data);
   auto* matrix = static_cast<U*>(call.output.data);
   // Shares are ranges of elements, so that any proportions divide evenly.
-  call.ForRanges(rows * columns, [&](int64_t begin, int64_t end) HWY_ATTR {
+  call.team.ForRanges(rows * columns, [&](int64_t begin, int64_t end) HWY_ATTR {
     const auto fill = [&](int64_t first, int64_t last, U value) HWY_ATTR {
       first = std::max(first, begin);
       FillRun(matrix + std::min(first, end), std::min(last, end) - first, value, call.stream);

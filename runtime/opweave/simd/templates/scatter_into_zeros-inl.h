@@ -68,7 +68,7 @@ void Scatter(const runtime::TemplateCall& call, const runtime::ScatterOptions& o
   const runtime::ScatterOrder order(call, layout, options, kScatterBlock);
   // A slice that is longer than a block is cut into pieces.
   const int64_t pieces = (layout.slice_length + kScatterBlock - 1) / kScatterBlock;
-  call.ForRanges(order.block_count() * pieces, [&](int64_t begin, int64_t end) HWY_ATTR {
+  call.team.ForRanges(order.block_count() * pieces, [&](int64_t begin, int64_t end) HWY_ATTR {
     // Blocks without updates are cleared together, since one long run is quicker than many short ones.
     T* const output = static_cast<T*>(call.output.data);
     int64_t zeros_end = 0;

@@ -24,7 +24,7 @@ void SwapHalvesOfRows(const runtime::TemplateCall& call, bool negate_first) {
   const bool stream =
       call.stream && (row_bytes > kShortRowBytes ||
                       (row_bytes / 2 | reinterpret_cast<intptr_t>(call.output.data)) % 64 == 0);
-  call.ForRanges(elements / (2 * half), [&](int64_t begin, int64_t end) HWY_ATTR {
+  call.team.ForRanges(elements / (2 * half), [&](int64_t begin, int64_t end) HWY_ATTR {
     const U* from = static_cast<const U*>(call.inputs[0].data) + begin * 2 * half;
     U* to = static_cast<U*>(call.output.data) + begin * 2 * half;
     for (int64_t row = begin; row < end; ++row, from += 2 * half, to += 2 * half) {

@@ -76,7 +76,8 @@ void TransposeCast(const runtime::TemplateCall& call) {
   const int64_t rows = call.inputs[0].dims[0];
   const int64_t columns = call.inputs[0].dims[1];
   const int64_t tiles_across = (columns + kTileSide - 1) / kTileSide;
-  call.ForRanges((rows + kTileSide - 1) / kTileSide * tiles_across, [&](int64_t begin, int64_t end) HWY_ATTR {
+  call.team.ForRanges((rows + kTileSide - 1) / kTileSide * tiles_across, [&](int64_t begin,
+                                                                             int64_t end) HWY_ATTR {
     alignas(64) uint16_t tile[kTileSide * kTileStride];
     alignas(64) uint16_t strip[kSquare * kTileStride];
     for (int64_t index = begin; index < end; ++index) {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "native/operator_function.h"
+#include "native/values.h"
+
+namespace opweave::python {
+
+/// Calls a routine, or a formula with more inputs than its row lists. It takes longer than CallOperator's
+/// own way, and runs on the CPU only.
+nb::object CallOnValues(OperatorFunction& function, PyObject* const* arguments, size_t positional,
+                        PyObject* keywords);
+
+}  // namespace opweave::python

@@ -1,0 +1,16 @@
+// Reads the keyword arguments of opweave.ops.
+#pragma once
+
+#include <string_view>
+
+#include "native/bindings.h"
+#include "opweave/base/attribute.h"
+
+namespace opweave::python {
+
+std::string_view Utf8(PyObject* text);
+
+/// std::monostate for a value that no attribute takes.
+runtime::Attribute ToAttribute(nb::handle value);
+
+}  // namespace opweave::python

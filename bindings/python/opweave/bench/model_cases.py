@@ -1,0 +1,119 @@
+"""Whole models, and their matrix products, timed beside ONNX Runtime."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from .. import Error, Session
+from . import real_models
+from .measure import PAUSE_SECONDS, best_time
+from .peers import onnxruntime_session
+
+Feed = Mapping[str, np.ndarray]
+# The largest difference from ONNX Runtime, as a share of the output's largest value.
+TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class ModelCase:
+    name: str
+    shape: str
+    make: Callable[[], tuple[Path | bytes, Feed]]
+    operations: float = 0
+    """The multiplications and additions of one run, if they are known."""
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    """Times are in seconds per run, with outputs allocated by each library."""
+
+    name: str
+    shape: str
+    ours: float
+    onnxruntime: float
+    difference: float
+    operations: float
+
+    @property
+    def lead(self) -> float:
+        return self.onnxruntime / self.ours
+
+
+def _product(a: tuple[int, ...], b: tuple[int, ...], is_weight: bool) -> tuple[bytes, Feed]:
+    random = np.random.default_rng(0)
+    feed = {name: random.standard_normal(shape, np.float32) for name, shape in (("a", a), ("b", b))}
+    weights = [numpy_helper.from_array(feed.pop("b"), "b")] if is_weight else []
+    declare = partial(helper.make_tensor_value_info, elem_type=onnx.TensorProto.FLOAT, shape=None)
+    node = helper.make_node("MatMul", ["a", "b"], ["y"])
+    graph = helper.make_graph([node], "product", [declare(name) for name in feed], [declare("y")], weights)
+    return helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10
+    ).SerializeToString(), feed
+
+
+def matrix_products() -> Iterator[ModelCase]:
+    """Those of MiniLM and distilgpt2: by a weight, and within attention."""
+    weights = [(384, 384), (384, 1536), (1536, 384), (768, 2304), (768, 3072), (3072, 768), (768, 50257)]
+    products: list[tuple[tuple[int, ...], tuple[int, ...]]] = [
+        ((rows, weight[0]), weight)
+        for weight in weights
+        for rows in ((16, 128, 1024) if 384 in weight else (1, 16, 128))
+    ]
+    for heads, tokens, size in ((12, 16, 32), (12, 128, 32), (96, 128, 32), (12, 128, 64)):
+        products += [
+            ((heads, tokens, size), (heads, size, tokens)),
+            ((heads, tokens, tokens), (heads, tokens, size)),
+        ]
+    for a, b in products:
+        shape = " by ".join("x".join(map(str, dims)) for dims in (a, b))
+        yield ModelCase("MatMul", shape, partial(_product, a, b, len(b) == 2), 2 * float(np.prod(a)) * b[-1])
+
+
+def whole_models(with_decoder: bool) -> Iterator[ModelCase]:
+    def case(
+        name: str, path: Callable[[], Path], feed: Callable[[int, int], Feed], batch: int, tokens: int
+    ) -> ModelCase:
+        return ModelCase(name, f"{batch} x {tokens} tokens", lambda: (path(), feed(batch, tokens)))
+
+    for size in ((1, 16), (1, 128), (8, 128)):
+        yield case("MiniLM", real_models.minilm_path, real_models.minilm_feed, *size)
+    for size in ((1, 16), (1, 128)) if with_decoder else ():
+        yield case("distilgpt2", real_models.distilgpt2_path, real_models.distilgpt2_feed, *size)
+
+
+def measure(case: ModelCase, threads: int, seconds: float, rounds: int) -> ModelResult:
+    model, feed = case.make()
+    calls = [
+        partial(session.run, None, feed)
+        for session in (Session(model, threads), onnxruntime_session(model, threads))
+    ]
+    actual, expected = (call()[0] for call in calls)
+    difference = float(np.abs(actual - expected).max() / np.abs(expected).max())
+    if not difference <= TOLERANCE:
+        raise Error(f"onnxruntime disagrees with opweave on {case.name}, {case.shape}, by {difference:.2g}")
+    best = [float("inf")] * len(calls)
+    for _ in range(rounds):
+        for index, call in enumerate(calls):
+            time.sleep(PAUSE_SECONDS)
+            best[index] = min(best[index], best_time(call, seconds))
+    return ModelResult(case.name, case.shape, best[0], best[1], difference, case.operations)
+
+
+def load_time(nodes: int) -> float:
+    """The seconds to load a chain of that many nodes, half of them with a constant of their own."""
+    steps = [
+        helper.make_node("Add", [f"v{index}", f"c{index}"], [f"v{index + 1}"])
+        if index % 2
+        else helper.make_node("LeakyRelu", [f"v{index}"], [f"v{index + 1}"], alpha=0.5)
+        for index in range(nodes)
+    ]
+    constants = [numpy_helper.from_array(np.ones(4, np.float32), f"c{index}") for index in range(1, nodes, 2)]
+    ends = [[helper.make_tensor_value_info(f"v{index}", onnx.TensorProto.FLOAT, [4])] for index in (0, nodes)]
+    model = helper.make_model(helper.make_graph(steps, "chain", *ends, constants)).SerializeToString()
+    return best_time(partial(Session, model), 0.2)

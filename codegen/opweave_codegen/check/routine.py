@@ -1,0 +1,136 @@
+"""Holds a spec that names a routine to what that routine expects, and reads the keys that only it has."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .. import element_types
+from ..diagnostics import counted, unknown
+from ..expressions import ValueType
+from ..load.source import Source
+from ..model import Operand, Reduction, Routine, SampleInput, Signature
+from .formula import Callees, FormulaReader
+
+_TYPES = {
+    "index": ("int32", "int64"),
+    "number": element_types.NUMBERS,
+    "float": element_types.FLOATS,
+}
+_KINDS = {"sequence": "sequence", "value": "any"}
+
+
+def _check_input(source: Source, name: str, operand: Operand, wanted: str, main: ValueType) -> None:
+    path = ("inputs", operand.name)
+    role = wanted.rstrip("?*")
+    if role == "T" and operand.type != main:
+        source.error(path, f"{name} needs the type {main} here")
+    if not set(operand.type.elements) <= set(_TYPES.get(role, element_types.ALL)):
+        source.error(path, f"{name} needs {' or '.join(_TYPES[role])} here")
+    if operand.kind != _KINDS.get(role, "tensor"):
+        source.key_error(path, f"{name} needs 'kind: {_KINDS.get(role, 'tensor')}' here")
+    if operand.variadic != wanted.endswith("*"):
+        source.key_error(path, f"{name} needs 'variadic: {str(not operand.variadic).lower()}' here")
+    if operand.optional and wanted == role:
+        source.key_error(path, f"{name} cannot do without {operand.name}")
+
+
+def _check_signature(source: Source, name: str, signature: Signature, expected: Mapping[str, Any]) -> None:
+    if len(signature.inputs) != len(expected["inputs"]):
+        source.error(("template",), f"{name} takes {counted(len(expected['inputs']), 'input')}")
+        return
+    main = signature.main_variable
+    for operand, wanted in zip(signature.inputs, expected["inputs"], strict=True):
+        _check_input(source, name, operand, wanted, main)
+    allowed = [element for group in expected.get("types", ["any"]) for element in element_types.expand(group)]
+    for element in set(main.elements) - set(allowed):
+        source.error(("template",), f"{name} does not take {element}")
+
+    marks = "".join("*" if item.variadic else "?" if item.optional else "." for item in signature.outputs)
+    wanted_marks = expected.get("outputs", ".")
+    if marks.ljust(len(wanted_marks), "?") != wanted_marks:
+        words = {".": "required", "?": "optional", "*": "variadic"}
+        source.key_error(
+            ("outputs",), f"the outputs of {name} are: {', '.join(map(words.__getitem__, wanted_marks))}"
+        )
+
+    declared = [(item.name, list(item.choices) or item.kind) for item in signature.attributes]
+    wanted_attributes = list(expected.get("attributes", {}).items())
+    if declared[: len(wanted_attributes)] != wanted_attributes:
+        listed = ", ".join(
+            f"{key} ({kind if isinstance(kind, str) else ' or '.join(kind)})"
+            for key, kind in wanted_attributes
+        )
+        source.error(("template",), f"{name} needs these attributes first, in this order: {listed}")
+
+
+def _read_sample(source: Source, signature: Signature) -> tuple[SampleInput | None, ...]:
+    written = source.get("sample")
+    if written is None or not source.is_intact("sample"):
+        return ()
+    names = [operand.name for operand in signature.inputs]
+    for name in written.keys() - names:
+        source.key_error(("sample", name), unknown("input", name, names))
+    samples: list[SampleInput | None] = []
+    for operand in signature.inputs:
+        item = written.get(operand.name)
+        if item is None:
+            samples.append(None)
+            if not operand.optional:
+                source.key_error(("sample",), f"the sample lacks the input {operand.name}")
+        elif isinstance(item, dict):
+            values = tuple(int(value) for value in item["values"])
+            samples.append(SampleInput((len(values),), values))
+        else:
+            samples.append(SampleInput(tuple(None if dim == "n" else int(dim) for dim in item)))
+    if not any(sample and None in sample.shape for sample in samples):
+        source.key_error(("sample",), "some shape needs the dimension n, which grows with the call")
+    return tuple(samples)
+
+
+def _read_reduction(source: Source, signature: Signature, callees: Callees) -> Reduction | None:
+    if not source.get("reduction") or not source.is_intact("reduction"):
+        return None
+    in_float64 = source.get("reduction", "integers_as") is not None
+    main = signature.main_variable
+    elements = element_types.FLOATS if in_float64 else tuple(item for item in main.elements if item != "bool")
+    type_ = ValueType(main.name, elements)
+
+    def read(key: str, inputs: tuple[str, ...], output: str) -> Any:
+        if source.get("reduction", key) is None:
+            return None
+        operands = tuple(Operand(name, type_) for name in inputs)
+        step = Signature(operands, (Operand(output, type_),), (), signature.since, {})
+        return FormulaReader(source, ("reduction", key), step, {}, callees).read(key)
+
+    return Reduction(
+        term=read("term", ("x", "peak"), "term"),
+        fold=source.get("reduction", "fold"),
+        result=read("result", ("total", "count", "peak"), "y"),
+        integers_as_float64=in_float64,
+    )
+
+
+def read_routine(
+    source: Source, signature: Signature, expected: Mapping[str, Any], callees: Callees
+) -> Routine:
+    name: str = source.get("template")
+    if signature.outputs:
+        _check_signature(source, name, signature, expected)
+    if source.get("cuda"):
+        source.key_error(("cuda",), f"{name} has no CUDA kernel")
+    if (name == "reduce") != ("reduction" in source.get()):
+        source.error(("template",), "the template reduce, and no other, needs the key 'reduction'")
+    offered = expected.get("options", [])
+    chosen = source.get("options", default=[])
+    for index, option in enumerate(chosen):
+        if option not in offered:
+            source.error(("options", index), unknown(f"option of {name}", option, offered))
+    simd = expected.get("simd")
+    return Routine(
+        simd_header=name if simd is True else simd,
+        options=tuple(option in chosen for option in offered),
+        takes_strides=expected.get("strides", False),
+        is_random=expected.get("random", False),
+        packed_input=expected.get("packs"),
+        sample=_read_sample(source, signature),
+        reduction=_read_reduction(source, signature, callees) if signature.outputs else None,
+    )

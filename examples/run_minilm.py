@@ -1,0 +1,16 @@
+"""Runs a published sentence encoder, beside ONNX Runtime. Without a way to download it, says so and ends."""
+
+import sys
+
+import opweave
+from opweave.bench import real_models
+from opweave.cli import main
+
+if __name__ == "__main__":
+    try:
+        path = real_models.minilm_path()
+    except opweave.Error as error:
+        print(f"leaving out the real model: {error}\n")
+        sys.exit(0)
+    print(f"{real_models.MINILM}, which uses {', '.join(opweave.Session(path).get_operators())}\n")
+    sys.exit(main(["bench", "--models", "--quick"]))

@@ -1,0 +1,102 @@
+// How the runtime calls a routine: a handwritten template for the CPU that works out its own outputs.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "opweave/base/executor.h"
+#include "opweave/base/operator_row.h"
+#include "opweave/base/value.h"
+
+namespace opweave::runtime {
+
+/// A call whose types have been checked. A routine checks the rest before it asks for an output, so that an
+/// error leaves the caller's outputs untouched. No output overlaps an input.
+class RoutineCall {
+ public:
+  /// The outputs are either the caller's `targets` or new `results`.
+  struct Outputs {
+    std::span<const TensorView> targets = {};
+    std::vector<Value>* results = nullptr;  ///< Sized by the caller, or empty to leave that to the routine.
+    uint32_t unwanted = 0;                  ///< A bit per optional output that is left out.
+  };
+
+  RoutineCall(const OperatorRow& row, std::span<const TensorView> inputs, const Value* const* values,
+              const AttributeValue* attributes, const Tensor* packed, Outputs outputs, Executor* executor,
+              const CpuTuning& tuning)
+      : row_(row),
+        inputs_(inputs),
+        values_(values),
+        attributes_(attributes),
+        packed_(packed),
+        outputs_(outputs),
+        executor_(executor),
+        tuning_(tuning) {}
+
+  /// Dense, unless the row takes strides. One that is left out, or is no tensor, has kUndefinedType.
+  std::span<const TensorView> inputs() const { return inputs_; }
+  const TensorView& input(size_t index) const { return inputs_[index]; }
+  bool Has(size_t index) const { return inputs_[index].element_type != kUndefinedType; }
+  const char* NameOf(size_t input) const { return row_.inputs[std::min(input, row_.inputs.size() - 1)].name; }
+
+  /// An input as something to keep or pass on. It is copied if the caller gave only a view.
+  Value ValueOf(size_t input) const;
+
+  const AttributeValue* attributes() const { return attributes_; }
+
+  /// The first attributes, in the order that hot_path_templates.yaml lists them.
+  template <size_t kCount>
+  std::array<int64_t, kCount> Integers() const {
+    std::array<int64_t, kCount> integers;
+    for (size_t index = 0; index < kCount; ++index) integers[index] = attributes_[index].integer;
+    return integers;
+  }
+
+  const CpuTuning& tuning() const { return tuning_; }
+
+  /// What Loop::pack made of a constant input, or null.
+  const Tensor* packed() const { return packed_; }
+
+  /// How many outputs the caller expects; 0 if it leaves that to SetOutputCount.
+  size_t output_count() const {
+    return outputs_.results ? outputs_.results->size() : outputs_.targets.size();
+  }
+  void SetOutputCount(size_t count);
+  bool Wants(size_t output) const {
+    return output < output_count() && (outputs_.unwanted >> output & 1U) == 0;
+  }
+
+  /// A dense output to fill.
+  TensorView Output(size_t index, int32_t element_type, Dims shape);
+
+  /// Makes an output of an input's elements under another shape, without a copy if it can.
+  void Share(size_t index, size_t input, Dims shape);
+
+  void Return(size_t index, Value value);
+
+  /// The threads for work that reads and writes this many elements of a type, once each.
+  Team TeamFor(int64_t elements, int32_t element_type) const {
+    return {executor_,
+            TaskCount(2 * elements * static_cast<int64_t>(ElementSize(element_type)), tuning_, executor_)};
+  }
+  Team TeamFor(const TensorView& view) const {
+    return TeamFor(ElementCount(view.shape()), view.element_type);
+  }
+
+  /// Copies to the caller's strided outputs what was computed for them.
+  void Finish() const;
+
+ private:
+  const OperatorRow& row_;
+  std::span<const TensorView> inputs_;
+  const Value* const* values_;  ///< Null if the caller gave only views.
+  const AttributeValue* attributes_;
+  const Tensor* packed_;
+  Outputs outputs_;
+  Executor* executor_;
+  const CpuTuning& tuning_;
+  std::vector<Tensor> stand_ins_;  ///< By output, for targets that are strided.
+};
+
+}  // namespace opweave::runtime

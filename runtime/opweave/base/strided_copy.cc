@@ -1,0 +1,162 @@
+#include "opweave/base/strided_copy.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+
+namespace opweave::runtime {
+namespace {
+
+template <class Word>
+void CopyRun(const std::byte* source, std::byte* target, CopyAxis axis) {
+  constexpr int64_t kWidth = sizeof(Word);
+  if constexpr (std::is_same_v<Word, std::string>) {
+    for (int64_t index = 0; index < axis.length; ++index) {
+      *reinterpret_cast<Word*>(target + index * axis.target_stride) =
+          *reinterpret_cast<const Word*>(source + index * axis.source_stride);
+    }
+  } else if (axis.target_stride == kWidth && axis.source_stride == kWidth) {
+    std::memcpy(target, source, axis.length * kWidth);
+  } else if (axis.target_stride == kWidth && axis.source_stride == 0) {
+    Word value;
+    std::memcpy(&value, source, kWidth);
+    for (int64_t index = 0; index < axis.length; ++index)
+      std::memcpy(target + index * kWidth, &value, kWidth);
+  } else {
+#pragma GCC unroll 4
+    for (int64_t index = 0; index < axis.length; ++index) {
+      std::memcpy(target + index * axis.target_stride, source + index * axis.source_stride, kWidth);
+    }
+  }
+}
+
+/// Transposes a square whose rows are one 128-bit vector each, by interleaving row i with row i + half.
+template <class Word, size_t... kLane>
+void TransposeSquare(const std::byte* source, int64_t source_stride, std::byte* target, int64_t target_stride,
+                     std::index_sequence<kLane...> /*lanes*/) {
+  constexpr size_t kSide = sizeof...(kLane);
+  constexpr size_t kHalf = kSide / 2;
+  using Row [[gnu::vector_size(16)]] = Word;
+  Row rows[kSide];
+  (std::memcpy(&rows[kLane], source + int64_t{kLane} * source_stride, sizeof(Row)), ...);
+#pragma GCC unroll 4
+  for (size_t round = 1; round < kSide; round *= 2) {
+    Row next[kSide];
+#pragma GCC unroll 8
+    for (size_t row = 0; row < kHalf; ++row) {
+      next[2 * row] = Row{rows[row + kLane % 2 * kHalf][kLane / 2]...};
+      next[2 * row + 1] = Row{rows[row + kLane % 2 * kHalf][kHalf + kLane / 2]...};
+    }
+    ((rows[kLane] = next[kLane]), ...);
+  }
+  (std::memcpy(target + int64_t{kLane} * target_stride, &rows[kLane], sizeof(Row)), ...);
+}
+
+/// The source is contiguous along `rows` and the target along `columns`. Tiles use whole cache lines of both.
+template <class Word>
+void CopyTransposed(const std::byte* source, std::byte* target, CopyAxis rows, CopyAxis columns) {
+  constexpr int64_t kWidth = sizeof(Word);
+  constexpr int64_t kSide = 16 / kWidth;
+  constexpr int64_t kTile = 64;
+  for (int64_t top = 0; top < rows.length; top += kTile) {
+    for (int64_t left = 0; left < columns.length; left += kTile) {
+      const int64_t right = std::min(left + kTile, columns.length);
+      // A last square that would not fit overlaps the one before.
+      for (int64_t y = top; y < std::min(top + kTile, rows.length); y += kSide) {
+        const int64_t row = std::min(y, rows.length - kSide);
+        for (int64_t x = left; x < right; x += kSide) {
+          const int64_t column = std::min(x, columns.length - kSide);
+          TransposeSquare<Word>(source + column * columns.source_stride + row * kWidth, columns.source_stride,
+                                target + row * rows.target_stride + column * kWidth, rows.target_stride,
+                                std::make_index_sequence<kSide>());
+        }
+      }
+    }
+  }
+}
+
+bool Transposes(const CopyAxis& rows, const CopyAxis& columns, int64_t width) {
+  return width <= 8 && rows.source_stride == width && columns.target_stride == width &&
+         columns.source_stride != width && columns.source_stride != 0 &&
+         std::min(rows.length, columns.length) * width >= 16;
+}
+
+template <class Word>
+void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> axes) {
+  if (axes.size() == 1) return CopyRun<Word>(source, target, axes[0]);
+  const CopyAxis outer = axes[0];
+  if constexpr (std::is_integral_v<Word>) {
+    if (axes.size() == 2 && Transposes(outer, axes[1], sizeof(Word)))
+      return CopyTransposed<Word>(source, target, outer, axes[1]);
+  }
+  for (int64_t index = 0; index < outer.length; ++index) {
+    if (axes.size() == 2) {
+      CopyRun<Word>(source, target, axes[1]);
+    } else {
+      Copy<Word>(source, target, axes.subspan(1));
+    }
+    source += outer.source_stride;
+    target += outer.target_stride;
+  }
+}
+
+/// Drops axes of length 1 and joins those that continue each other. Returns how many are left.
+size_t MergedAxes(const TensorView& source, const TensorView& target, CopyAxis* axes) {
+  int64_t from[kMaxRank];
+  int64_t to[kMaxRank];
+  ByteStrides(source, from);
+  ByteStrides(target, to);
+  size_t count = 0;
+  for (size_t axis = 0; axis < source.rank; ++axis) {
+    CopyAxis next{source.dims[axis], from[axis], to[axis]};
+    if (next.length == 1) continue;
+    if (count > 0 && axes[count - 1].source_stride == next.source_stride * next.length &&
+        axes[count - 1].target_stride == next.target_stride * next.length) {
+      next.length *= axes[--count].length;
+    }
+    axes[count++] = next;
+  }
+  return count;
+}
+
+}  // namespace
+
+void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std::span<CopyAxis> axes) {
+  constexpr int64_t kShortRun = 12;
+  CopyAxis single{1, 0, 0};
+  if (axes.empty()) axes = {&single, 1};
+  const auto across = std::find_if(axes.begin(), axes.end() - 1, [&](const CopyAxis& axis) {
+    return Transposes(axis, axes.back(), width);
+  });
+  if (across != axes.end() - 1) {
+    std::rotate(across, across + 1, axes.end() - 1);
+  } else if (axes.back().length < kShortRun) {
+    const auto shorter = [](const CopyAxis& a, const CopyAxis& b) { return a.length < b.length; };
+    std::swap(*std::max_element(axes.begin(), axes.end(), shorter), axes.back());
+  }
+  VisitWidth(width, [&]<class Word>(std::type_identity<Word>) { Copy<Word>(source, target, axes); });
+}
+
+void CopyView(const TensorView& source, const TensorView& target, Team team) {
+  if (ElementCount(source.shape()) == 0) return;
+  const auto width = static_cast<int64_t>(ElementSize(source.element_type));
+  CopyAxis axes[kMaxRank];
+  const size_t rank = MergedAxes(source, target, axes);
+  if (team.tasks <= 1 || rank == 0) return StridedCopy(source.bytes(), target.bytes(), width, {axes, rank});
+
+  // Threads share the outermost axis that divides evenly enough, or else the longest.
+  size_t shared = 0;
+  for (size_t axis = 1; axis < rank && axes[shared].length < 4 * team.tasks; ++axis) {
+    if (axes[shared].length % team.tasks != 0 && axes[axis].length > axes[shared].length) shared = axis;
+  }
+  team.ForRanges(axes[shared].length, [&](int64_t begin, int64_t end) {
+    CopyAxis part[kMaxRank];
+    std::copy_n(axes, rank, part);
+    part[shared].length = end - begin;
+    StridedCopy(source.bytes() + begin * axes[shared].source_stride,
+                target.bytes() + begin * axes[shared].target_stride, width, {part, rank});
+  });
+}
+
+}  // namespace opweave::runtime

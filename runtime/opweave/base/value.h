@@ -1,0 +1,72 @@
+// What flows along the edges of a graph.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "opweave/base/tensor.h"
+
+namespace opweave::runtime {
+
+/// An immutable list of tensors of one element type. Cheap to copy.
+class Sequence {
+ public:
+  /// With kUndefinedType, the first tensor decides the type. Throws if the tensors' types differ.
+  explicit Sequence(std::vector<Tensor> tensors = {}, int32_t element_type = kUndefinedType);
+
+  int32_t element_type() const { return element_type_; }
+  size_t size() const { return size_; }
+  const Tensor& operator[](size_t index) const;
+  std::vector<Tensor> tensors() const;
+
+  /// Takes constant time when a loop grows a sequence, because the two then share their storage.
+  Sequence Appended(Tensor tensor) const;
+
+ private:
+  struct Storage;
+
+  void Admit(const Tensor& tensor);
+
+  std::shared_ptr<Storage> storage_;  ///< This sequence is its first `size_` tensors.
+  size_t size_;
+  int32_t element_type_;
+};
+
+/// A tensor, a sequence or nothing. An ONNX optional is its content, or nothing.
+class Value {
+ public:
+  Value() = default;
+  Value(Tensor tensor) {
+    if (tensor.element_type() != kUndefinedType) content_ = std::move(tensor);
+  }
+  Value(Sequence sequence) : content_(std::move(sequence)) {}
+
+  bool is_nothing() const { return content_.index() == 0; }
+  bool is_tensor() const { return content_.index() == 1; }
+  bool is_sequence() const { return content_.index() == 2; }
+
+  /// "a tensor", "a sequence" or "an empty optional".
+  const char* KindText() const;
+
+  /// These throw for a value of another kind.
+  const Tensor& tensor() const {
+    if (!is_tensor()) FailKind("a tensor");
+    return *std::get_if<Tensor>(&content_);
+  }
+  const Sequence& sequence() const {
+    if (!is_sequence()) FailKind("a sequence");
+    return *std::get_if<Sequence>(&content_);
+  }
+
+  /// That of the tensor or of the sequence's tensors.
+  int32_t element_type() const;
+
+ private:
+  [[noreturn]] void FailKind(const char* expected) const;
+
+  std::variant<std::monostate, Tensor, Sequence> content_;
+};
+
+}  // namespace opweave::runtime

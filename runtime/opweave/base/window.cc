@@ -1,0 +1,118 @@
+#include "opweave/base/window.h"
+
+#include <algorithm>
+
+#include "opweave/base/error.h"
+#include "opweave/base/strided_copy.h"
+
+namespace opweave::runtime {
+
+size_t NormalAxis(int64_t axis, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (axis < -count || axis >= count) Fail("axis ", axis, " is out of range for rank ", rank);
+  return axis < 0 ? axis + count : axis;
+}
+
+Window::Window(const TensorView& view) : data_(view.bytes()), type_(view.element_type) {
+  shape_.rank = view.rank;
+  int64_t dense = 1;
+  for (size_t axis = view.rank; axis-- > 0;) {
+    shape_.dims[axis] = view.dims[axis];
+    strides_[axis] = view.strides != nullptr ? view.strides[axis] : dense;
+    dense *= view.dims[axis];
+  }
+}
+
+Window& Window::Narrow(size_t axis, int64_t start, int64_t length, int64_t step) {
+  shape_.dims[axis] = length;
+  if (ElementCount(shape()) > 0) data_ += start * strides_[axis] * static_cast<int64_t>(ElementSize(type_));
+  if (length > 1) strides_[axis] *= step;
+  return *this;
+}
+
+Window& Window::Select(size_t axis, int64_t position) {
+  Narrow(axis, position, 1);
+  for (--shape_.rank; axis < shape_.rank; ++axis) {
+    shape_.dims[axis] = shape_.dims[axis + 1];
+    strides_[axis] = strides_[axis + 1];
+  }
+  return *this;
+}
+
+Window& Window::Repeat(size_t axis, int64_t length) {
+  shape_.Append(length);
+  strides_[shape_.rank - 1] = 0;
+  std::rotate(shape_.dims + axis, shape_.dims + shape_.rank - 1, shape_.dims + shape_.rank);
+  std::rotate(strides_ + axis, strides_ + shape_.rank - 1, strides_ + shape_.rank);
+  return *this;
+}
+
+Window& Window::Permute(std::span<const size_t> order) {
+  for (int64_t* values : {shape_.dims, strides_}) {
+    int64_t before[kMaxRank];
+    std::copy_n(values, order.size(), before);
+    for (size_t axis = 0; axis < order.size(); ++axis) values[axis] = before[order[axis]];
+  }
+  return *this;
+}
+
+Window& Window::BroadcastTo(Dims shape) {
+  while (shape_.rank < shape.size()) Repeat(0, 1);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape_.dims[axis] == 1) strides_[axis] = 0;
+    shape_.dims[axis] = shape[axis];
+  }
+  return *this;
+}
+
+bool BroadcastsTo(Dims shape, Dims target) {
+  return shape.size() <= target.size() &&
+         std::equal(shape.rbegin(), shape.rend(), target.rbegin(),
+                    [](int64_t dim, int64_t wanted) { return dim == 1 || dim == wanted; });
+}
+
+void Clear(const TensorView& target, Team team) {
+  VisitWidth(ElementSize(target.element_type), [&]<class Word>(std::type_identity<Word>) {
+    Word zero{};
+    const TensorView scalar{&zero, nullptr, nullptr, 0, target.element_type, Device::kCpu};
+    CopyView(Window(scalar).BroadcastTo(target.shape()).view(), target, team);
+  });
+}
+
+FixedShape JoinedShape(std::span<const TensorView> parts, size_t axis, bool stack) {
+  const Dims first = parts[0].shape();
+  const size_t after = stack ? axis : axis + 1;
+  int64_t length = 0;
+  for (size_t index = 0; index < parts.size(); ++index) {
+    const Dims shape = parts[index].shape();
+    if (shape.size() != first.size() || !SameShape(shape.first(axis), first.first(axis)) ||
+        !SameShape(shape.subspan(after), first.subspan(after))) {
+      Fail("cannot join tensor ", index, " of shape ", ShapeText(shape), " to ", ShapeText(first), " along ",
+           stack ? "a new axis " : "axis ", axis);
+    }
+    if (parts[index].element_type != parts[0].element_type) {
+      Fail("cannot join tensor ", index, " of ", ElementTypeName(parts[index].element_type), " to ",
+           ElementTypeName(parts[0].element_type));
+    }
+    if (__builtin_add_overflow(length, stack ? 1 : shape[axis], &length)) Fail("the result is too large");
+  }
+  FixedShape joined;
+  joined.Append(first.first(axis)).Append(length).Append(first.subspan(after));
+  return joined;
+}
+
+void JoinInto(std::span<const TensorView> parts, size_t axis, bool stack, const TensorView& target,
+              Team team) {
+  // A small part is not worth waking the threads for.
+  const int64_t share = target.size() / team.tasks;
+  int64_t start = 0;
+  for (const TensorView& part : parts) {
+    Window place(target);
+    const int64_t length = stack ? 1 : part.dims[axis];
+    stack ? place.Select(axis, start) : place.Narrow(axis, start, length);
+    CopyView(part, place.view(), 4 * part.size() >= share ? team : Team());
+    start += length;
+  }
+}
+
+}  // namespace opweave::runtime

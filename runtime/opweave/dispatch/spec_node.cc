@@ -1,0 +1,102 @@
+#include "opweave/dispatch/spec_node.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "opweave/base/error.h"
+#include "opweave/call/checks.h"
+
+namespace opweave::runtime {
+namespace {
+
+bool IsAttributeAt(const OperandRow& input, int64_t opset) {
+  return input.attribute != nullptr &&
+         (opset < input.attribute_before || input.attribute_before == INT32_MAX);
+}
+
+std::vector<Value> FormsOf(const OperatorRow& row, size_t input, const Attribute& attribute) {
+  std::vector<Value> forms;
+  const auto* real = std::get_if<float>(&attribute);
+  if (real != nullptr && input > 0 && std::string_view(row.inputs[input].type) == row.inputs[0].type) {
+    forms = {Tensor::From<double>({}, {*real}), Tensor::From<Float16>({}, {Float16::From(*real)}),
+             Tensor::From<Bfloat16>({}, {Bfloat16::From(*real)})};
+  }
+  forms.emplace_back(AttributeAsTensor(attribute));
+  return forms;
+}
+
+}  // namespace
+
+SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants)
+    : kernel_(std::move(kernel)), attributes_(row()) {
+  for (const auto& [name, value] : node.attributes) ReadAttribute(name, value, opset);
+  attributes_.Finish();
+  CheckInputs(node, opset);
+  CheckOutputCount(row(), node.outputs.size());
+  for (size_t output = 0; output < std::min(node.outputs.size(), row().outputs.size()); ++output) {
+    if (node.outputs[output].empty() && row().outputs[output].optional) unwanted_ |= 1U << output;
+  }
+  const size_t packable = row().routine != nullptr ? row().routine->packed_input : -1;
+  if (packable < constants.size() && constants[packable] != nullptr && constants[packable]->is_tensor())
+    Pack(packable, constants[packable]->tensor());
+}
+
+void SpecNode::Pack(size_t input, const Tensor& constant) {
+  packed_ = bound().Pack(constant, attributes_.values());
+  if (packed_.element_type() == kUndefinedType) return;
+  // The routine now needs only the constant's type and shape.
+  held_.push_back({input,
+                   {Tensor::Borrow(constant.element_type(), constant.shape(), packed_.data(),
+                                   Shape(constant.shape().size()))}});
+}
+
+SpecNode::Values SpecNode::Completed(Values inputs, InputList& storage) const {
+  if (inputs.size() >= row().inputs.size() && held_.empty()) return inputs;
+  std::fill(std::copy(inputs.begin(), inputs.end(), storage.begin()), storage.begin() + row().inputs.size(),
+            nullptr);
+  const int32_t first_type =
+      !inputs.empty() && inputs[0] != nullptr ? inputs[0]->element_type() : kUndefinedType;
+  for (const auto& [position, forms] : held_) {
+    storage[position] = &*std::find_if(forms.begin(), forms.end() - 1, [first_type](const Value& form) {
+      return form.element_type() == first_type;
+    });
+  }
+  return {storage.data(), row().inputs.size()};
+}
+
+void SpecNode::Run(Values inputs, const AttributeValue* attributes, std::vector<Value>& outputs) const {
+  InputList storage;
+  bound().RunOnValues(Completed(inputs, storage), attributes, outputs, unwanted_,
+                      packed_.element_type() != kUndefinedType ? &packed_ : nullptr);
+}
+
+void SpecNode::ReadAttribute(const std::string& name, const Attribute& value, int64_t opset) {
+  for (size_t input = 0; input < row().inputs.size(); ++input) {
+    const OperandRow& operand = row().inputs[input];
+    if (operand.attribute == nullptr || operand.attribute != name) continue;
+    if (!IsAttributeAt(operand, opset))
+      Fail("'", name, "' is an input, not an attribute, from opset ", operand.attribute_before, " on");
+    WithPlace("attribute '" + name + "'", [&] { held_.push_back({input, FormsOf(row(), input, value)}); });
+    return;
+  }
+  attributes_.Set(name, value);
+}
+
+void SpecNode::CheckInputs(const Node& node, int64_t opset) const {
+  if (node.inputs.size() > row().inputs.size() && (!row().is_variadic() || !held_.empty()))
+    FailOperandCount("input", row().inputs, node.inputs.size());
+  for (size_t input = 0; input < row().inputs.size(); ++input) {
+    const OperandRow& operand = row().inputs[input];
+    if (!IsAttributeAt(operand, opset)) {
+      if (input >= node.inputs.size() && !operand.optional)
+        FailOperandCount("input", row().inputs, node.inputs.size());
+      continue;
+    }
+    if (input < node.inputs.size() && !node.inputs[input].empty())
+      Fail("'", operand.attribute, "' is an attribute, not an input, in opset ", opset);
+    if (!operand.optional && !node.attributes.contains(operand.attribute))
+      Fail("attribute '", operand.attribute, "' is required");
+  }
+}
+
+}  // namespace opweave::runtime

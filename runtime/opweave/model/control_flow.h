@@ -1,0 +1,33 @@
+// The operators that run subgraphs: If, Loop, Scan and SequenceMap.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "opweave/model/program.h"
+
+namespace opweave::runtime {
+
+/// A subgraph of a node.
+struct Body {
+  /// A frame that sees the outer values, which follow the node's own inputs.
+  Program::Frame NewFrame(Program::Values inputs) const {
+    return {*program, inputs.subspan(first_capture, program->capture_count())};
+  }
+
+  const Graph& graph() const { return program->graph(); }
+
+  std::shared_ptr<const Program> program;
+  size_t first_capture;
+};
+
+/// By the name of their attribute.
+using Bodies = std::map<std::string, Body>;
+
+bool IsControlFlow(const Node& node);
+
+/// Errors name the cause; callers add the node.
+ValueFunction PrepareControlFlow(const Node& node, int64_t opset, const Bodies& bodies);
+
+}  // namespace opweave::runtime

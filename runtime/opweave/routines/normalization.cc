@@ -1,0 +1,153 @@
+#include "opweave/routines/normalization.h"
+
+#include <cmath>
+#include <vector>
+
+#include "opweave/base/convert.h"
+#include "opweave/base/error.h"
+#include "opweave/base/scratch.h"
+#include "opweave/routines/arguments.h"
+#include "opweave/routines/routines.h"
+
+namespace opweave::routines {
+namespace {
+
+/// Between dense tensors of floats, one element at a time.
+void ConvertFloats(const TensorView& source, const TensorView& target) {
+  const auto visit_float = [](int32_t type, const auto& visit) {
+    VisitElementType(type, [&]<class T>(std::type_identity<T>) {
+      if constexpr (std::floating_point<scalar::Computed<T>>) visit(T{});
+    });
+  };
+  visit_float(source.element_type, [&]<class From>(From) {
+    visit_float(target.element_type, [&]<class To>(To) {
+      for (int64_t at = 0; at < source.size(); ++at)
+        target.as<To>()[at] = scalar::Convert<To>(source.as<From>()[at]);
+    });
+  });
+}
+
+/// Holds the copies that an unusual call needs.
+class Temporaries {
+ public:
+  TensorView Like(const TensorView& view, int32_t type) {
+    return Keep(Tensor(type, Shape(view.dims, view.dims + view.rank)));
+  }
+
+  TensorView InType(const TensorView& view, int32_t type) {
+    if (view.element_type == type) return view;
+    const TensorView converted = Like(view, type);
+    ConvertFloats(view, converted);
+    return converted;
+  }
+
+  /// A scale or bias as one row for all, or else as one for each. Returns the elements between rows.
+  int64_t AsRows(TensorView& view, Dims shape, size_t axis) {
+    while (view.rank > shape.size() - axis && view.dims[0] == 1) ++view.dims, --view.rank;
+    const Dims row = shape.subspan(axis);
+    const bool is_shared = view.rank <= row.size();
+    if (view.size() != ElementCount(is_shared ? row : shape))
+      view = Keep(Tensor::CopyOf(Window(view).BroadcastTo(is_shared ? row : shape).view()));
+    return is_shared ? 0 : ElementCount(row);
+  }
+
+ private:
+  TensorView Keep(Tensor tensor) { return tensors_.emplace_back(std::move(tensor)).view(); }
+
+  std::vector<Tensor> tensors_;
+};
+
+/// In the order of the spec's choices.
+enum class Norm { kMax, kL1, kL2 };
+
+template <class T>
+double NormOf(Norm norm, const T* row, int64_t length) {
+  double total = norm == Norm::kMax ? -std::numeric_limits<double>::infinity() : 0;
+  for (const T element : std::span(row, length)) {
+    const auto x = scalar::Convert<double>(element);
+    total = norm == Norm::kMax ? std::max(total, x) : total + (norm == Norm::kL1 ? std::abs(x) : x * x);
+  }
+  return norm == Norm::kL2 ? std::sqrt(total) : total;
+}
+
+}  // namespace
+
+void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeRows in_float64) {
+  const auto [signed_axis, stash_type] = call.Integers<2>();
+  const Dims shape = call.input(0).shape();
+  const size_t axis = NormalAxis(signed_axis, shape.size());
+  const bool has_bias = centres && call.Has(2);
+  for (size_t input = 1; input < (has_bias ? 3 : 2); ++input) {
+    if (!BroadcastsTo(call.input(input).shape(), shape))
+      Fail("cannot broadcast ", call.NameOf(input), " ", ShapeText(call.input(input).shape()), " to ",
+           ShapeText(shape));
+  }
+  if (stash_type != kFloat32 && stash_type != kFloat64 && stash_type != kFloat16 && stash_type != kBfloat16)
+    Fail("stash_type must be a type of float, not ", ElementTypeName(static_cast<int32_t>(stash_type)));
+
+  const int64_t row_count = ElementCount(shape.first(axis));
+  FixedShape per_row;
+  for (per_row.Append(shape.first(axis)); per_row.rank < shape.size();) per_row.Append(1);
+  const TensorView target = call.Output(0, call.input(1).element_type, shape);
+  const auto statistic = [&, type = static_cast<int32_t>(stash_type)](size_t output) {
+    return call.Wants(output) ? call.Output(output, type, per_row.view()) : TensorView{};
+  };
+  const TensorView statistics[] = {centres ? statistic(1) : TensorView{}, statistic(centres ? 2 : 1)};
+
+  Temporaries temporaries;
+  const bool is_mixed = target.element_type != call.input(0).element_type;
+  const int32_t type = is_mixed ? kFloat64 : target.element_type;
+  const TensorView y = is_mixed ? temporaries.Like(target, type) : target;
+  TensorView scale = temporaries.InType(call.input(1), type);
+  TensorView bias = has_bias ? call.input(2) : TensorView{};
+  const int64_t scale_stride = temporaries.AsRows(scale, shape, axis);
+  const int64_t bias_stride = has_bias ? temporaries.AsRows(bias, shape, axis) : 0;
+  TensorView found[2] = {};
+  for (size_t index = 0; index < 2; ++index) {
+    if (statistics[index].element_type != kUndefinedType)
+      found[index] = temporaries.Like(statistics[index], kFloat32);
+  }
+  const RowsToNormalize rows{temporaries.InType(call.input(0), type).data,
+                             y.data,
+                             ElementCount(shape.subspan(axis)),
+                             scale.data,
+                             scale_stride,
+                             bias.data,
+                             bias_stride,
+                             call.attributes()[2].real,
+                             found[0].as<float>(),
+                             found[1].as<float>()};
+  if (rows.length == 0 && call.output_count() == 1) return;
+  call.TeamFor(target).ForRanges(
+      row_count, [&](int64_t begin, int64_t end) { (is_mixed ? in_float64 : kernel)(rows, begin, end); });
+  if (is_mixed) ConvertFloats(y, target);
+  for (size_t index = 0; index < 2; ++index) {
+    if (statistics[index].element_type != kUndefinedType) ConvertFloats(found[index], statistics[index]);
+  }
+}
+
+void DivideByNorm(RoutineCall& call) {
+  const auto norm = static_cast<Norm>(call.Integers<1>()[0]);
+  const TensorView& data = call.input(0);
+  if (data.rank != 1 && data.rank != 2)
+    Fail("the input must be a row or a matrix, but has shape ", ShapeText(data.shape()));
+  const TensorView target = call.Output(0, kFloat32, data.shape());
+  if (target.size() == 0) return;
+  const int64_t length = data.shape().back();
+  VisitElementType(data.element_type, [&]<class T>(std::type_identity<T>) {
+    if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+      call.TeamFor(data).ForRanges(data.size() / length, [&](int64_t begin, int64_t end) {
+        for (int64_t start = begin * length; start < end * length; start += length) {
+          const T* row = data.as<T>() + start;
+          const double size = NormOf(norm, row, length);
+          std::transform(row, row + length, target.as<float>() + start,
+                         [divisor = size == 0 ? 1 : size](T x) {
+                           return static_cast<float>(static_cast<double>(x) / divisor);
+                         });
+        }
+      });
+    }
+  });
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,167 @@
+// Walks and folds a row of any length with whole vectors, and one partial vector at its end.
+#if defined(OPWEAVE_SIMD_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OPWEAVE_SIMD_ROWS_INL_H
+#undef OPWEAVE_SIMD_ROWS_INL_H
+#else
+#define OPWEAVE_SIMD_ROWS_INL_H
+#endif
+
+#include <algorithm>
+#include <cstring>
+
+#include "opweave/simd/cast-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+
+/// A step over all N lanes. It loads elements as they are computed, and rounds them when it stores.
+template <size_t N>
+struct WholeStep {
+  template <class T>
+  HWY_INLINE auto Load(const T* row) const {
+    return Lanes<T>::template Load<N, uint8_t>(reinterpret_cast<const std::byte*>(row + at));
+  }
+
+  template <class V, class T>
+  HWY_INLINE void Store(V values, T* row) const {
+    Lanes<T>::Store(values, reinterpret_cast<std::byte*>(row + at), false);
+  }
+
+  /// Replaces the lanes that lie past the row's end.
+  template <class V>
+  HWY_INLINE V PadWith(V values, V /*padding*/) const {
+    return values;
+  }
+
+  int64_t at;
+};
+
+/// The same over the first `count` lanes. The others load as 0, and their memory is not touched.
+template <size_t N>
+struct PartialStep {
+  template <class T>
+  HWY_INLINE auto Load(const T* row) const {
+    using Stored = typename Lanes<T>::Stored;
+    const hn::CappedTag<Stored, N> d;
+#if HWY_MEM_OPS_MIGHT_FAULT
+    Stored lanes[N] = {};
+    std::memcpy(lanes, row + at, count * sizeof(T));
+    const Vec<Stored, N> stored = hn::LoadU(d, lanes);
+#else
+    const Vec<Stored, N> stored =
+        hn::MaskedLoad(hn::FirstN(d, count), d, reinterpret_cast<const Stored*>(row + at));
+#endif
+    if constexpr (runtime::kIsHalf<T>) {
+      return Widen<T>(stored);
+    } else {
+      return stored;
+    }
+  }
+
+  template <class V, class T>
+  HWY_INLINE void Store(V values, T* row) const {
+    if constexpr (runtime::kIsHalf<T>) {
+      Store(Narrow<T>(values), reinterpret_cast<uint16_t*>(row));
+    } else {
+      const typename V::D d;
+#if HWY_MEM_OPS_MIGHT_FAULT
+      T lanes[N];
+      hn::StoreU(values.raw, d, lanes);
+      std::memcpy(row + at, lanes, count * sizeof(T));
+#else
+      hn::BlendedStore(values.raw, hn::FirstN(d, count), d, row + at);
+#endif
+    }
+  }
+
+  template <class V>
+  HWY_INLINE V PadWith(V values, V padding) const {
+    return hn::IfThenElse(hn::FirstN(typename V::D(), count), values.raw, padding.raw);
+  }
+
+  int64_t at;
+  size_t count;
+};
+
+/// Calls visit(step) for the steps that cover `length` elements.
+template <size_t N, class Visit>
+HWY_INLINE void ForEachStep(int64_t length, const Visit& visit) {
+  int64_t at = 0;
+  for (; at + int64_t{N} <= length; at += N) visit(WholeStep<N>{at});
+  if constexpr (N > 1) {
+    if (at < length) visit(PartialStep<N>{at, static_cast<size_t>(length - at)});
+  }
+}
+
+// The ways to fold.
+// clang-format off
+struct FoldSum {
+  static constexpr double kIdentity = 0;
+  template <class V> HWY_INLINE V operator()(V a, V b) const { return a + b; }
+};
+struct FoldProduct {
+  static constexpr double kIdentity = 1;
+  template <class V> HWY_INLINE V operator()(V a, V b) const { return a * b; }
+};
+struct FoldMin {
+  static constexpr double kIdentity = kInfinity;
+  template <class V> HWY_INLINE V operator()(V a, V b) const { return Min(a, b); }
+};
+struct FoldMax {
+  static constexpr double kIdentity = -kInfinity;
+  template <class V> HWY_INLINE V operator()(V a, V b) const { return Max(a, b); }
+};
+/// Quicker than FoldMax, for code that meets any NaN again later.
+struct FoldMaxIgnoringNan {
+  static constexpr double kIdentity = -kInfinity;
+  template <class V> HWY_INLINE V operator()(V a, V b) const { return hn::Max(a.raw, b.raw); }
+};
+// clang-format on
+
+template <class Fold, class T, size_t N>
+HWY_INLINE T FoldLanes(Vec<T, N> lanes) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (N > 1) {
+    using Half = Vec<T, N / 2>;
+    const typename Half::D d;
+    return FoldLanes<Fold>(Fold()(Half(hn::LowerHalf(d, lanes.raw)), Half(hn::UpperHalf(d, lanes.raw))));
+  }
+#endif
+  return hn::GetLane(lanes.raw);
+}
+
+/// Folds term(step) over a row. Four totals hide the latency, and start afresh often enough that the error
+/// of a long sum stays small.
+template <class Fold, class T, size_t N, class Term>
+HWY_INLINE T FoldRow(int64_t length, const Term& term) {
+  using V = Vec<T, N>;
+  constexpr int64_t kStride = 4 * N;
+  constexpr int64_t kStretch = 64 * kStride;
+  const Fold fold;
+  const V identity(scalar::Cast<T>(Fold::kIdentity));
+  V total = identity;
+  int64_t at = 0;
+  while (at + kStride <= length) {
+    V a = identity;
+    V b = identity;
+    V c = identity;
+    V d = identity;
+    for (const int64_t end = std::min(at + kStretch, length); at + kStride <= end; at += kStride) {
+      a = fold(a, term(WholeStep<N>{at}));
+      b = fold(b, term(WholeStep<N>{at + int64_t{N}}));
+      c = fold(c, term(WholeStep<N>{at + int64_t{2 * N}}));
+      d = fold(d, term(WholeStep<N>{at + int64_t{3 * N}}));
+    }
+    total = fold(total, fold(fold(a, b), fold(c, d)));
+  }
+  ForEachStep<N>(length - at, [&](auto step) HWY_ATTR {
+    step.at += at;
+    total = fold(total, step.PadWith(term(step), identity));
+  });
+  return FoldLanes<Fold>(total);
+}
+
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,199 @@
+// Trigonometric functions, the tail of the normal distribution, and powers. The bounds are those of
+// math-inl.h.
+#if defined(OPWEAVE_SIMD_SPECIAL_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OPWEAVE_SIMD_SPECIAL_INL_H
+#undef OPWEAVE_SIMD_SPECIAL_INL_H
+#else
+#define OPWEAVE_SIMD_SPECIAL_INL_H
+#endif
+
+#include <array>
+#include <cmath>
+
+#include "opweave/simd/cast-inl.h"
+#include "opweave/simd/math-inl.h"
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+
+namespace detail {
+
+/// The vector forms below rely on a fused multiply-add. Other targets call the C library.
+inline constexpr bool kHasFma = HWY_NATIVE_FMA != 0;
+
+template <class U, size_t N>
+HWY_INLINE bool All(Mask<U, N> truth) {
+  return hn::AllTrue(typename Mask<U, N>::D(), truth.raw);
+}
+
+/// For rare lanes and slow functions: one copy of the code, however many loops use it.
+template <class T, size_t N, class... More>
+HWY_NOINLINE Vec<T, N> FromLibrary(auto function, Vec<T, N> x, More... more) {
+  return EachLane(function, x, more...);
+}
+
+/// The series of (sin(r) - r) / r^3 in r^2, long enough for |r| <= pi / 2.
+template <class T>
+inline constexpr auto kSineTail = [] {
+  std::array<T, sizeof(T) == 4 ? 6 : 10> coefficients;
+  double term = 1;
+  for (size_t index = 0; index < coefficients.size(); ++index) {
+    term /= -static_cast<double>((2 * index + 2) * (2 * index + 3));
+    coefficients[index] = static_cast<T>(term);
+  }
+  return coefficients;
+}();
+
+/// sin(x + shift * pi) for a shift of 0 or 1/2, and |x| below kSineLimit.
+inline constexpr double kSineLimit = 0x1p17;
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ShiftedSine(Vec<T, N> x, T shift) {
+  constexpr std::array<T, 3> kPi =
+      sizeof(T) == 4
+          ? std::array<T, 3>{0x1.921fb6p+1, -0x1.777a5cp-24, -0x1.ee59dap-49}
+          : std::array<T, 3>{T(0x1.921fb54442d18p+1), T(0x1.1a62633145c07p-53), T(-0x1.f1976b7ed8fbcp-109)};
+  const Vec<T, N> rounded = MulAdd(x, std::numbers::inv_pi, shift) + kRounder<T>;
+  const Vec<T, N> turns = (rounded - kRounder<T>)-shift;
+  const Vec<T, N> r = MulAdd(turns, -kPi[2], MulAdd(turns, -kPi[1], MulAdd(turns, -kPi[0], x)));
+  const Vec<T, N> square = r * r;
+  const Vec<T, N> sine = MulAdd(Polynomial(square, kSineTail<T>), square * r, r);
+  const decltype(Unsigned(x)) odd = hn::ShiftLeft<8 * sizeof(T) - 1>(Unsigned(rounded).raw);
+  return BitCast<T>(Unsigned(sine) ^ odd);
+}
+
+/// factor * erfc(z) for z = size * sqrt(weight), where weight is 1 or 1/2. z is never rounded, because the
+/// tail would magnify that.
+template <size_t N>
+HWY_INLINE Vec<float, N> GaussianTail(Vec<float, N> size, float weight, double root_of_weight, float factor) {
+  // A minimax fit of erfc(z) exp(z^2) / t in t - 1/2, with t = 1 / (1 + z / 2) and z up to 10.3.
+  constexpr std::array kScaledTail = {0.510791361F,   0.68716085F,   0.558942676F,  0.145746961F,
+                                      -0.172012538F,  -0.103012599F, 0.0972668752F, 0.0468132831F,
+                                      -0.0673322976F, 0.0110448012F};
+  const Vec<float, N> bounded = AtMost(size, 10.3 / root_of_weight);
+  const Vec<float, N> divisor = MulAdd(bounded, root_of_weight / 2, 1);
+  const Vec<float, N> t = 1 / divisor;
+  // What the two roundings above took from t.
+  const Vec<float, N> t_lost = t * MulAdd(bounded * t, -root_of_weight / 2, 1 - t);
+  const Vec<float, N> fit = Polynomial((t - 0.5F) + t_lost, kScaledTail);
+  const Vec<float, N> tail = MulAdd(fit, t, fit * t_lost);
+  const Vec<float, N> weighted = bounded * -weight;
+  const Vec<float, N> exponent = weighted * bounded;
+  const auto [n, coarse] = ReducedExponent<float, N>(exponent);
+  const Vec<float, N> r = coarse + MulAdd(weighted, bounded, -exponent);
+  const Vec<float, N> fraction = MulAdd(Polynomial(r, Constants<float>::kExpTail), r * r, r);
+  return Scale(MulAdd(tail, fraction, tail) * factor, n);
+}
+
+/// Through float64, where exp(y log x) is accurate enough.
+template <size_t N>
+HWY_NOINLINE Vec<float, N> GeneralPower(Vec<float, N> base, Vec<float, N> exponent) {
+  using V = Vec<float, N>;
+  constexpr size_t kPart = std::min<size_t>(N, HWY_LANES(double));
+  const V magnitude = Abs(base);
+  float x[N];
+  float y[N];
+  hn::StoreU(magnitude.raw, typename V::D(), x);
+  hn::StoreU(exponent.raw, typename V::D(), y);
+  for (size_t lane = 0; lane < N; lane += kPart) {
+    const auto wide = [lane](const float* from) HWY_ATTR {
+      return Cast<double>(LoadVector<float, kPart>(reinterpret_cast<const std::byte*>(from + lane)));
+    };
+    StoreVector(Cast<float>(Exp(wide(y) * Log(wide(x)))), reinterpret_cast<std::byte*>(x + lane), false);
+  }
+  const V size = Where((magnitude == 1) & ~Isnan(exponent), V(1), V(hn::LoadU(typename V::D(), x)));
+  const auto is_whole = Round(exponent) == exponent;
+  const auto is_odd = is_whole & (Round(exponent * 0.5F) != exponent * 0.5F);
+  const V power =
+      Where((base < 0) & ~is_whole & ~Isinf(base), V(kNan), Where(is_odd, CopySign(size, base), size));
+  return Where((exponent == 0) | (base == 1), V(1), power);
+}
+
+}  // namespace detail
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Sin(Vec<T, N> x) {
+  const auto from_library = [](T lane) { return std::sin(lane); };
+  if constexpr (!detail::kHasFma) return detail::FromLibrary(from_library, x);
+  const auto is_near = Abs(x) < detail::kSineLimit;
+  const Vec<T, N> sine = Where(x == 0, x, detail::ShiftedSine(x, T{0}));
+  return HWY_LIKELY(detail::All(is_near)) ? sine : Where(is_near, sine, detail::FromLibrary(from_library, x));
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Cos(Vec<T, N> x) {
+  const auto from_library = [](T lane) { return std::cos(lane); };
+  if constexpr (!detail::kHasFma) return detail::FromLibrary(from_library, x);
+  const auto is_near = Abs(x) < detail::kSineLimit;
+  const Vec<T, N> cosine = detail::ShiftedSine(x, T{0.5});
+  return HWY_LIKELY(detail::All(is_near)) ? cosine
+                                          : Where(is_near, cosine, detail::FromLibrary(from_library, x));
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Asin(Vec<T, N> x) {
+  return hn::Asin(typename Vec<T, N>::D(), x.raw);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Acos(Vec<T, N> x) {
+  return hn::Acos(typename Vec<T, N>::D(), x.raw);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Atan(Vec<T, N> x) {
+  return hn::Atan(typename Vec<T, N>::D(), x.raw);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Erfc(Vec<T, N> x) {
+  if constexpr (std::is_same_v<T, float> && detail::kHasFma) {
+    const Vec<T, N> tail = detail::GaussianTail(Abs(x), 1, 1, 1);
+    return Where(x < 0, 2 - tail, tail);
+  } else {
+    return detail::FromLibrary([](double lane) { return std::erfc(lane); }, x);
+  }
+}
+
+/// The cumulative distribution function of the standard normal distribution.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Normcdf(Vec<T, N> x) {
+  if constexpr (std::is_same_v<T, float> && detail::kHasFma) {
+    const Vec<T, N> tail = detail::GaussianTail(Abs(x), 0.5F, std::numbers::sqrt2 / 2, 0.5F);
+    return Where(x > 0, 1 - tail, tail);
+  } else {
+    return detail::FromLibrary([](T lane) { return scalar::NormalCdf(lane); }, x);
+  }
+}
+
+/// Squares and cubes are products, whatever the lanes beside them hold.
+template <std::floating_point T, size_t N>
+HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
+  const auto is_square = exponent == 2;
+  const auto is_product = is_square | (exponent == 3);
+  const Vec<T, N> product = base * Where(is_square, base, base * base);
+  if (detail::All(is_product)) return product;
+  if constexpr (std::is_same_v<T, float> && N > 1) {
+    return Where(is_product, product, detail::GeneralPower(base, exponent));
+  } else {
+    return Where(is_product, product,
+                 detail::FromLibrary([](T x, T y) { return std::pow(x, y); }, base, exponent));
+  }
+}
+
+template <std::integral T, size_t N>
+HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
+  return detail::FromLibrary([](T x, T y) { return scalar::Power(x, y); }, base, exponent);
+}
+
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Fmod(Vec<T, N> a, Vec<T, N> b) {
+  return detail::FromLibrary([](T x, T y) { return scalar::Fmod(x, y); }, a, b);
+}
+
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

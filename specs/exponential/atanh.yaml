@@ -1,0 +1,15 @@
+name: Atanh
+domain: ai.onnx
+since: 9
+doc: The inverse hyperbolic tangent of x, or NaN outside -1 to 1.
+types: {T: [floats]}
+types_since: {22: [bfloat16]}
+inputs: {x: T}
+outputs: {y: T}
+compute: |
+  size = abs(x)
+  y = copysign(0.5 * log1p(2 * size / (1 - size)), x)
+max_ulp: 6
+cuda: true
+examples:
+  - {inputs: {x: [0, -0.5, 1, 2]}, outputs: {y: [0, -0.549306, inf, nan]}}

@@ -1,0 +1,12 @@
+name: Abs
+domain: ai.onnx
+since: 6
+doc: The absolute value of x.
+types: {T: [numbers]}
+types_since: {13: [bfloat16]}
+inputs: {x: T}
+outputs: {y: T}
+compute: y = abs(x)
+cuda: true
+examples:
+  - {inputs: {x: [-1.5, 2, -inf]}, outputs: {y: [1.5, 2, inf]}}

@@ -1,0 +1,18 @@
+name: LogSoftmax
+domain: ai.onnx
+since: 13
+doc: The logarithm of Softmax along an axis.
+types: {T: [floats]}
+inputs: {input: T}
+outputs: {output: T}
+attributes:
+  axis: {type: int, default: -1}
+template: softmax
+options: [logarithm]
+sample: {input: [n, 256]}
+examples:
+  - inputs: {input: [[1, 2], [1000, 1000]]}
+    outputs: {output: [[-1.313262, -0.313262], [-0.693147, -0.693147]]}
+  - attributes: {axis: 0}
+    inputs: {input: [[1], [3]]}
+    outputs: {output: [[-2.126928], [-0.126928]]}

@@ -1,0 +1,16 @@
+name: HardSigmoid
+domain: ai.onnx
+since: 6
+doc: A line, limited to the range from 0 to 1.
+types: {T: [floats]}
+types_since: {22: [bfloat16]}
+inputs: {x: T}
+outputs: {y: T}
+attributes:
+  alpha: {type: float, default: 0.2, doc: The slope.}
+  beta: {type: float, default: 0.5, doc: The value at 0.}
+compute: y = max(0, min(1, alpha * x + beta))
+max_ulp: 1
+cuda: true
+examples:
+  - {inputs: {x: [-5, 1, 5]}, outputs: {y: [0, 0.7, 1]}}

@@ -1,0 +1,16 @@
+name: LeakyRelu
+domain: ai.onnx
+since: 6
+doc: Scales the negative values of x.
+types: {T: [floats]}
+types_since: {16: [bfloat16]}
+inputs: {x: T}
+outputs: {y: T}
+attributes:
+  alpha: {type: float, default: 0.01, doc: The slope below 0.}
+compute: y = where(x < 0, alpha * x, x)
+cuda: true
+examples:
+  - attributes: {alpha: 0.25}
+    inputs: {x: [-8, 3]}
+    outputs: {y: [-2, 3]}

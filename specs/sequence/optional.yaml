@@ -1,0 +1,13 @@
+name: Optional
+domain: ai.onnx
+since: 15
+doc: An optional that holds the input, or nothing if there is none.
+types: {T: [any]}
+inputs:
+  input: {type: T, kind: any, optional: true}
+outputs:
+  output: {type: T, kind: any}
+template: pass_through
+ignored_attributes: [type]
+examples:
+  - {inputs: {input: [1, 2]}, outputs: {output: [1, 2]}}

@@ -1,0 +1,12 @@
+name: OptionalHasElement
+domain: ai.onnx
+since: 15
+doc: Whether an optional holds something.
+types: {T: [any]}
+inputs:
+  input: {type: T, kind: any, optional: true}
+outputs: {output: bool}
+template: has_content
+examples:
+  - {inputs: {input: [0]}, outputs: {output: true}}
+  - {inputs: {}, outputs: {output: false}}

@@ -1,0 +1,13 @@
+name: SequenceEmpty
+domain: ai.onnx
+since: 11
+doc: A sequence of no tensors.
+types: {T: [any]}
+inputs: {}
+outputs:
+  sequence: {type: T, kind: sequence}
+attributes:
+  dtype: {type: type, default: float32}
+template: empty_sequence
+examples:
+  - {inputs: {}, outputs: {sequence: []}}

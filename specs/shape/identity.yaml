@@ -1,0 +1,13 @@
+name: Identity
+domain: ai.onnx
+since: 1
+doc: Its input, which may be a tensor, a sequence or an optional.
+types: {T: [any]}
+types_since: {13: [bfloat16]}
+inputs:
+  input: {type: T, kind: any}
+outputs:
+  output: {type: T, kind: any}
+template: pass_through
+examples:
+  - {inputs: {input: [1, 2]}, outputs: {output: [1, 2]}}

@@ -1,0 +1,11 @@
+name: Size
+domain: ai.onnx
+since: 1
+doc: The number of elements.
+types: {T: [any]}
+types_since: {13: [bfloat16]}
+inputs: {data: T}
+outputs: {size: int64}
+template: size_of
+examples:
+  - {inputs: {data: [[1, 2, 3], [4, 5, 6]]}, outputs: {size: 6}}

@@ -1,0 +1,395 @@
+"""Seeded comparisons of reductions, normalisations, matrix products and their kin with NumPy."""
+
+import functools
+import itertools
+
+import numpy as np
+import pytest
+
+from helpers import assert_same
+from models import (
+    FLOATS,
+    HALVES,
+    NUMPY_REDUCTIONS,
+    allowed_types,
+    assert_close,
+    assert_matches,
+    assert_refused,
+    code_of,
+    dtype_of,
+    ints,
+    name_only,
+    random_axes,
+    random_axis,
+    random_shape,
+    random_values,
+    run,
+    run_all,
+    run_threaded,
+    small_values,
+    trials,
+    widened,
+)
+from opweave import ops
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+X = np.arange(6, dtype=np.float32).reshape(2, 3)
+SIZES = [0, 1, 1, 2, 3, 5, 8, 15, 16, 17, 31, 33, 65, 97, 130, 301]
+
+
+def reduction_input(random, name, shape, type_name):
+    if type_name not in FLOATS:
+        make = small_values if name in ("ReduceMean", "ReduceL2") else random_values
+        return make(random, shape, type_name)
+    if name == "ReduceProd":
+        # Few factors are not 1 or -1, so that the product is exact in any order.
+        rare = random.random(shape) < 6 / max(np.prod(shape), 6)
+        factors = np.where(rare, random.choice([0.5, 1.5, 2], shape), random.choice([-1, 1], shape))
+        return factors.astype(dtype_of(type_name))
+    x = random_values(random, shape, type_name)
+    return np.asarray(np.abs(x)) if name == "ReduceLogSum" else x
+
+
+def reduction_scale(name, x, **where):
+    """The size of what may cancel."""
+    if name in ("ReduceSum", "ReduceMean"):
+        return NUMPY_REDUCTIONS[name](np.abs(widened(x)), **where)
+    return 1.0 if "Log" in name else 0.0
+
+
+@pytest.mark.parametrize("name", NUMPY_REDUCTIONS)
+def test_a_reduction_takes_any_axes_as_an_input_or_an_attribute(name):
+    for random, type_name in trials(allowed_types(name), 14):
+        # ONNX leaves the mean of nothing undefined.
+        x = reduction_input(random, name, random_shape(random, empty=name != "ReduceMean"), type_name)
+        axes, keep = random_axes(random, x.ndim, at_least=0), int(random.integers(2))
+        where = {"axis": tuple(axes) or None, "keepdims": bool(keep)}
+        exact, scale = NUMPY_REDUCTIONS[name](widened(x), **where), reduction_scale(name, x, **where)
+        assert_matches(run(name, x, ints(*axes), keepdims=keep), exact, type_name, scale)
+        if type_name in allowed_types(name, 11):
+            actual = run(name, x, opset=11, keepdims=keep, **({"axes": axes} if axes else {}))
+            assert_matches(actual, exact, type_name, scale)
+
+
+@pytest.mark.parametrize("name", NUMPY_REDUCTIONS)
+def test_a_reduction_over_no_axes_still_applies_its_other_steps(name):
+    x = X + 1
+    exact = NUMPY_REDUCTIONS[name](widened(x), axis=())
+    for inputs in ([x], [x, ints()]):
+        assert_close(run(name, *inputs, noop_with_empty_axes=1), exact, "float32")
+
+
+@pytest.mark.parametrize("name", NUMPY_REDUCTIONS)
+def test_a_large_reduction_gives_the_same_bits_on_any_number_of_threads(name):
+    random = np.random.default_rng(0)
+    both_ways = itertools.product([(1201, 515), (200_003, 3)], [[0], [1]])
+    for shape, axes in [((600_001,), [0]), *both_ways, ((70, 33, 259), [0, 2])]:
+        x = reduction_input(random, name, shape, "float32")
+        where = {"axis": tuple(axes), "keepdims": True}
+        exact = NUMPY_REDUCTIONS[name](widened(x), **where)
+        scale = 4 * (reduction_scale(name, x, **where) + np.abs(exact))
+        assert_close(run_threaded(name, x, ints(*axes)), exact, "float32", scale)
+
+
+@pytest.mark.parametrize("type_name", FLOATS)
+def test_extremes_propagate_nan_from_any_position(type_name):
+    x = np.where(np.eye(70, 71), np.nan, 1).astype(dtype_of(type_name))
+    for name, function in (("ReduceMax", np.max), ("ReduceMin", np.min)):
+        for axis in (0, 1):
+            assert_same(run(name, x, ints(axis), keepdims=0), function(widened(x), axis).astype(x.dtype))
+
+
+@pytest.mark.parametrize(("name", "function"), [("ArgMax", np.argmax), ("ArgMin", np.argmin)])
+def test_arg_extremes_break_ties_to_the_first_or_the_last(name, function):
+    for random, type_name in trials(allowed_types(name)):
+        make = random.choice([small_values, random_values])
+        x = make(random, (*random_shape(random, 0, 2, empty=False), random.choice(SIZES[1:])), type_name)
+        axis, keep = random_axis(random, x.ndim), int(random.integers(2))
+        first, last = (function(widened(item), axis, keepdims=keep) for item in (x, np.flip(x, axis)))
+        opset = 13 if type_name == "bfloat16" else 11
+        assert_same(run(name, x, axis=axis, keepdims=keep, opset=opset), first)
+        assert_same(run(name, x, axis=axis, keepdims=keep, select_last_index=1), x.shape[axis] - 1 - last)
+
+
+def test_top_k_sorts_and_breaks_ties_to_the_lower_index():
+    for random, type_name in trials(allowed_types("TopK")):
+        make = random.choice([small_values, random_values])
+        x = make(random, (*random_shape(random, 0, 2), random.choice(SIZES)), type_name)
+        axis, largest = random_axis(random, x.ndim), int(random.integers(2))
+        k = int(random.integers(0, x.shape[axis] + 1))
+        keys = widened(x) if not largest else -widened(x) if type_name in FLOATS else ~x
+        order = np.take(np.argsort(keys, axis, kind="stable"), np.arange(k), axis)
+        results = [run_all("TopK", x, ints(k), axis=axis, largest=largest, outputs=2)]
+        if largest and k and type_name in allowed_types("TopK", 9):
+            results.append(run_all("TopK", x, opset=9, k=k, axis=axis % x.ndim, outputs=2))
+        for values, indices in results:
+            assert_same(indices, order)
+            assert_same(values, np.take_along_axis(x, order, axis))
+
+
+def test_cum_sum_runs_either_way_with_or_without_each_element():
+    for random, type_name in trials(allowed_types("CumSum"), 10):
+        x = random_values(random, random_shape(random, 1), type_name)
+        axis, (exclusive, reverse) = random_axis(random, x.ndim), random.integers(0, 2, 2).tolist()
+        along = np.moveaxis(widened(x), axis, 0)[:: -1 if reverse else 1]
+        if exclusive:
+            along = np.concatenate([np.zeros_like(along[:1]), along[:-1]])
+        exact = np.moveaxis(np.cumsum(along, 0, along.dtype)[:: -1 if reverse else 1], 0, axis)
+        given = np.array(axis, random.choice(["int32", "int64"]))
+        actual = run("CumSum", x, given, exclusive=exclusive, reverse=reverse)
+        assert_matches(actual, exact, type_name, x.shape[axis])
+
+
+def log_softmax(x, axis):
+    return x - np.log(np.exp(x).sum(axis, keepdims=True))
+
+
+@pytest.mark.parametrize(("name", "finish"), [("Softmax", np.exp), ("LogSoftmax", np.asarray)])
+def test_softmax_spans_one_axis_or_before_opset_13_all_from_it_on(name, finish):
+    for random, type_name in trials(FLOATS, 15):
+        x = random_values(random, (*random_shape(random, 0, 2), random.choice(SIZES)), type_name)
+        axis, scale = random_axis(random, x.ndim), float(name == "LogSoftmax")
+        forms = [({}, -1), ({"axis": axis}, axis)]
+        if type_name != "bfloat16":
+            forms.append(({"opset": 11, "axis": axis}, tuple(range(axis % x.ndim, x.ndim))))
+            forms += [({"opset": 7}, tuple(range(1, x.ndim)))] if x.ndim > 1 else []
+        for settings, over in forms:
+            exact = finish(log_softmax(widened(x).astype(np.longdouble), over))
+            assert_close(run(name, x, **settings), exact.astype(np.float64), type_name, scale)
+
+
+def normalisation_cases():
+    for random, type_name in trials(FLOATS, 12):
+        rows = random_shape(random, 0, 2, empty=False)
+        x = random_values(random, (*rows, random.choice(SIZES[1:])), type_name)
+        axis = random_axis(random, x.ndim)
+        shape = x.shape[axis:] if random.random() < 0.7 else x.shape[-1:]
+        scale, bias = (random_values(random, shape, type_name) for _ in range(2))
+        yield type_name, x, scale, bias, axis, {"axis": tuple(range(axis % x.ndim, x.ndim)), "keepdims": True}
+
+
+def test_layer_normalization_gives_its_statistics_in_float32():
+    for type_name, x, scale, bias, axis, where in normalisation_cases():
+        mean = widened(x).mean(**where)
+        inverse = 1 / np.sqrt(widened(x).var(**where) + 0.125)
+        exact = (widened(x) - mean) * inverse * widened(scale)
+        y, *statistics = run_all("LayerNormalization", x, scale, bias, axis=axis, epsilon=0.125, outputs=3)
+        assert_close(y, exact + widened(bias), type_name, 4)
+        for actual, expected in zip(statistics, (mean, inverse), strict=True):
+            assert_close(actual, expected, "float32", 1)
+        assert_close(run("LayerNormalization", x, scale, axis=axis, epsilon=0.125), exact, type_name, 4)
+
+
+@pytest.mark.parametrize(("name", "opset"), [("RMSNormalization", 23), ("SimplifiedLayerNormalization", 17)])
+def test_rms_normalization_answers_to_both_names(name, opset):
+    for type_name, x, scale, _, axis, where in normalisation_cases():
+        root = np.sqrt(np.mean(widened(x) ** 2, **where) + float(np.float32(1e-5)))
+        exact = widened(x) / root * widened(scale)
+        assert_close(run(name, x, scale, axis=axis, opset=opset), exact, type_name)
+    assert run(name, X[:0], X[0], opset=opset).shape == (0, 3)
+
+
+def test_large_rows_give_the_same_bits_on_any_number_of_threads():
+    for shape in [(1031, 387), (2, 200_003)]:
+        x = np.random.default_rng(0).standard_normal(shape, np.float32)
+        wide, ones = widened(x), np.ones(shape[1], np.float32)
+        for axis in (0, 1):
+            assert_close(run_threaded("LogSoftmax", x, axis=axis), log_softmax(wide, axis), "float32", 4)
+            exact = np.exp(log_softmax(wide, axis))
+            assert_close(run_threaded("Softmax", x, axis=axis), exact, "float32", 4 * exact)
+            assert_close(run_threaded("CumSum", x, np.int64(axis)), wide.cumsum(axis), "float32", shape[axis])
+            assert_same(run_threaded("ArgMax", x.round(), axis=axis, keepdims=0), x.round().argmax(axis))
+        exact = (wide - wide.mean(1, keepdims=True)) / wide.std(1, keepdims=True)
+        assert_close(run_threaded("LayerNormalization", x, ones, epsilon=0.0), exact, "float32", 4)
+        exact = wide / np.sqrt(np.mean(wide**2, 1, keepdims=True))
+        assert_close(run_threaded("RMSNormalization", x, ones, epsilon=0.0), exact, "float32", 4)
+        assert_same(run_threaded("TopK", x, ints(9), outputs=2), np.sort(x)[:, :-10:-1])
+
+
+def product(a, b):
+    """The product, with the size of its terms."""
+    a, b = widened(a), widened(b)
+    return a @ b, np.abs(a) @ np.abs(b) if a.dtype == np.float64 else 0
+
+
+def test_mat_mul_broadcasts_batches_and_takes_vectors():
+    batches = [((), ()), ((), ()), ((3,), ()), ((), (2,)), ((2, 1), (3,)), ((2, 3), (2, 3)), ((0,), (1,))]
+    for random, type_name in trials(allowed_types("MatMul"), 20):
+        rows, depth, columns = random.choice(SIZES if type_name in FLOATS else SIZES[:-2], 3)
+        left, right = batches[random.integers(len(batches))]
+        a = random_values(random, (depth,) if random.random() < 0.15 else (*left, rows, depth), type_name)
+        b = random_values(random, (depth,) if random.random() < 0.15 else (*right, depth, columns), type_name)
+        exact, scale = product(a, b)
+        for constants in ([], [1], [0]):
+            assert_matches(run("MatMul", a, b, constants=constants), exact, type_name, scale)
+
+
+def test_mat_mul_is_right_at_every_edge_of_a_tile():
+    random = np.random.default_rng(0)
+    a, b = small_values(random, (18, 5), "float32"), small_values(random, (5, 70), "float32")
+    for rows in range(1, 19):
+        for columns in range(1, 71):
+            np.testing.assert_array_equal(ops.MatMul(a[:rows], b[:, :columns]), a[:rows] @ b[:, :columns])
+
+
+def test_nan_and_infinity_reach_only_their_own_row_and_column_of_a_product():
+    a, b = np.ones((7, 9), np.float32), np.ones((9, 19), np.float32)
+    a[2, 8], a[5, 0], b[0, 18] = np.inf, 0, np.inf
+    for constants in ([], [1]):
+        assert_same(run("MatMul", a, b, constants=constants), (a[:, :, None] * b).sum(1))
+
+
+def test_gemm_transposes_scales_and_broadcasts_its_bias():
+    for random, type_name in trials(allowed_types("Gemm"), 14):
+        rows, depth, columns = random.choice(SIZES if type_name in FLOATS else SIZES[:-2], 3)
+        make = random_values if type_name in FLOATS else small_values
+        a, b = make(random, (rows, depth), type_name), make(random, (depth, columns), type_name)
+        shapes = [None, (), (1,), (columns,), (1, columns), (rows, 1), (rows, columns)]
+        shape = shapes[random.integers(len(shapes))]
+        c = None if shape is None else make(random, shape, type_name)
+        factors = [1, 1, 0, -0.5, 2.25] if type_name in FLOATS else [1.0, 2.0, 3.0]
+        alpha, beta = random.choice(factors, 2).tolist()
+        flip_a, flip_b = random.integers(0, 2, 2).tolist()
+        exact, scale = product(a, b)
+        exact = alpha * exact + (0 if c is None else beta * widened(c))
+        inputs = [a.T if flip_a else a, b.T if flip_b else b, c]
+        attributes = {"alpha": alpha, "beta": beta, "transA": flip_a, "transB": flip_b}
+        old = c is not None and type_name in allowed_types("Gemm", 7)
+        for settings in ({}, {"constants": [1], "opset": 7 if old else 13}):
+            assert_matches(run("Gemm", *inputs, **attributes, **settings), exact, type_name, 3 * scale + 4)
+
+
+@pytest.mark.parametrize("type_name", ["float16", "float32", "float64"])
+def test_a_large_product_gives_the_same_bits_however_it_is_split_or_packed(type_name):
+    random = np.random.default_rng(0)
+    for *batch, m, k, n in [(131, 384, 771), (1, 768, 1031), (9, 4099, 35), (12, 70, 32, 70)]:
+        a, b = (random_values(random, (*batch, *shape), type_name) for shape in ((m, k), (k, n)))
+        actual, (exact, scale) = run_threaded("MatMul", a, b), product(a, b)
+        assert_close(actual, exact, type_name, scale)
+        assert_same(run_threaded("MatMul", a, b, constants=[1]), actual)
+
+
+@pytest.mark.parametrize(
+    ("name", "function"), [("Min", np.minimum), ("Max", np.maximum), ("Sum", np.add), ("Mean", np.add)]
+)
+def test_a_variadic_operator_broadcasts_any_number_of_inputs(name, function):
+    for random, type_name in trials(allowed_types(name)):
+        shape = random_shape(random, 0, 3)
+        shapes = [
+            [length if random.random() < 0.7 else 1 for length in shape[random.integers(len(shape) + 1) :]]
+            for _ in range(random.choice([1, 2, 3, 4, 9, 40]))
+        ]
+        inputs = [random_values(random, item, type_name) for item in shapes]
+        working = [x.astype(np.float32) if type_name in HALVES else x for x in inputs]
+        folded = functools.reduce(function, working)
+        if name == "Mean":
+            assert_close(run(name, *inputs), widened(np.asarray(folded)) / len(inputs), type_name, 1)
+        else:
+            assert_same(run(name, *inputs), np.asarray(folded).astype(inputs[0].dtype))
+
+
+@pytest.mark.parametrize(("type_name", "large"), [("float16", 2048), ("bfloat16", 256)])
+def test_a_variadic_sum_of_16_bit_floats_rounds_once(type_name, large):
+    """Each 1 is lost if the running sum is rounded."""
+    inputs = [np.full(37, value, dtype_of(type_name)) for value in (large, *[1] * 38, 2)]
+    assert_same(run("Sum", *inputs), np.full(37, large + 40, inputs[0].dtype))
+    assert_close(run("Mean", *inputs), np.full(37, (large + 40) / 40), type_name)
+
+
+def test_clip_takes_either_bound_or_neither_and_lets_the_upper_win():
+    for random, type_name in trials(allowed_types("Clip"), 3):
+        x, low, high = (random_values(random, shape, type_name) for shape in (random_shape(random), (), ()))
+        assert_same(run("Clip", x), x)
+        assert_same(run("Clip", x, low), np.maximum(x, low))
+        assert_same(run("Clip", x, None, high), np.minimum(x, high))
+        assert_same(run("Clip", x, low, high), np.minimum(np.maximum(x, low), high))
+    x = np.float32([-3, 0.25, 3, np.nan])
+    assert_same(run("Clip", x, opset=7, min=-1.0, max=0.5), np.float32([-1, 0.25, 0.5, np.nan]))
+    assert_same(run("Clip", x, opset=10, max=0.5), np.float32([-3, 0.25, 0.5, np.nan]))
+
+
+def test_the_ml_operators_follow_their_definitions():
+    for random, type_name in trials(allowed_types("Scaler"), 3):
+        x = small_values(random, (4, random.choice([1, 3, 37])), type_name)
+        wide, columns = x.astype(np.float64), x.shape[1]
+        assert_same(run("Binarizer", x, threshold=1.5), (x > 1.5).astype(x.dtype))
+        assert_same(run("Binarizer", x), (x > 0).astype(x.dtype))
+        for length in (1, columns):
+            offset, scale = random.integers(-8, 9, (2, length)) / 4
+            actual = run("Scaler", x, offset=offset.tolist(), scale=scale.tolist())
+            assert_close(actual, (wide - offset) * scale, "float32")
+        x = np.concatenate([np.abs(x), np.zeros_like(x[:1])])
+        for norm, order in (("MAX", np.inf), ("L1", 1), ("L2", 2)):
+            signed = x if norm == "MAX" else x * random.choice([-1, 1], x.shape).astype(x.dtype)
+            length = np.linalg.norm(x.astype(np.float64), order, axis=1, keepdims=True)
+            exact = signed / np.where(length == 0, 1, length)
+            assert_close(run("Normalizer", signed, norm=norm), exact, "float32")
+            assert_close(run("Normalizer", signed[0], norm=norm), exact[0], "float32")
+    for random, type_name in trials(allowed_types("ArrayFeatureExtractor"), 3):
+        x = random_values(random, random_shape(random, 1, 3, empty=False), type_name)
+        indices = random.integers(0, x.shape[-1], random_shape(random, 1, 2, empty=False))
+        assert_same(run("ArrayFeatureExtractor", x, indices), np.atleast_2d(x[..., indices.ravel()]))
+
+
+BAD_ARGUMENTS = [
+    *(("ReduceSum", [X, ints(*axes)], {}) for axes in ([2], [-3], [0, 0], [1, -1])),
+    *((name, [X], {"axis": axis}) for name in ("ArgMax", "Softmax", "LogSoftmax") for axis in (2, -3)),
+    ("ArgMin", [X[:0]], {}),
+    *(("TopK", [X, k], {"outputs": 2}) for k in (ints(4), ints(-1), ints(1, 1), ints())),
+    *(("CumSum", [X, axis], {}) for axis in (np.int64(2), ints(0, 1))),
+    *((name, [X, X[0, :2]], {}) for name in ("LayerNormalization", "RMSNormalization", "PRelu")),
+    ("LayerNormalization", [X, X[0], X[0, :2]], {}),
+    ("LayerNormalization", [X, X[0]], {"axis": -3}),
+    *(("MatMul", [X, b], {}) for b in (X, X[0, 0], X[0, :2], X.T.astype(np.float64))),
+    ("MatMul", [X, X], {"constants": [1]}),
+    ("MatMul", [np.stack([X] * 2), np.stack([X.T] * 3)], {}),
+    *(("Gemm", inputs, {}) for inputs in ([X, X], [X, X.T, X], [X, X[0]])),
+    *(("Sum", inputs, {}) for inputs in ([], [X, X, X.T], [X, X, X.astype(np.float64)])),
+    ("Gelu", [X], {"approximate": "cubic"}),
+    ("Cast", [X], {"to": 17}),
+    ("Cast", [X], {}),
+    ("Scaler", [X], {"offset": [1.0, 2.0], "scale": [1.0, 2.0]}),
+    ("Normalizer", [X], {"norm": "L3"}),
+    ("ArrayFeatureExtractor", [X, ints(3)], {}),
+]
+
+
+@pytest.mark.parametrize(("name", "inputs", "settings"), BAD_ARGUMENTS, ids=name_only)
+def test_bad_arguments_are_an_error_that_names_the_node(name, inputs, settings):
+    assert_refused(name, *inputs, **settings)
+
+
+def test_ops_take_lists_and_former_attributes_as_keywords():
+    assert_same(ops.Transpose(X, perm=[1, 0]), X.T)
+    assert_same(ops.ReduceSum(X, axes=[1], keepdims=0), X.sum(1))
+    assert_same(ops.ReduceSum(X, ints(0)), X.sum(0, keepdims=True))
+    for to in (np.float16, code_of("float16")):
+        assert_same(ops.Cast(X, to=to), X.astype(np.float16))
+
+
+def test_ops_take_variadic_inputs_by_position_and_fill_out():
+    assert_same(ops.Concat(X, X + 1, axis=0), np.concatenate([X, X + 1]))
+    for function, inputs, attributes, expected in [
+        (ops.Sum, [X, X, X[0]], {}, X + X + X[0]),
+        (ops.Concat, [X, X], {"axis": 1}, np.hstack([X, X])),
+        (ops.MatMul, [X, X.T], {}, X @ X.T),
+        (ops.Reshape, [X, ints(3, 2)], {}, X.reshape(3, 2)),
+    ]:
+        out = np.full(expected.shape, -1, np.float32)
+        assert function(*inputs, out=out, **attributes) is out
+        assert_same(out, expected)
+
+
+def test_ops_return_optional_outputs_only_on_request():
+    assert ops.LayerNormalization(X, X[0]).shape == X.shape
+    _, mean = ops.LayerNormalization(X, X[0], outputs=2)
+    assert_close(mean, X.mean(1, keepdims=True), "float32")
+    assert [part.tolist() for part in ops.TopK(X, ints(1))] == [[[2], [5]], [[2], [2]]]
+    parts = ops.Split(X, ints(1, 2), axis=1)
+    assert isinstance(parts, tuple)
+    assert [part.tolist() for part in parts] == [X[:, :1].tolist(), X[:, 1:].tolist()]
+
+
+def test_ops_reshape_copies_nothing():
+    assert np.shares_memory(ops.Reshape(X, ints(3, -1)), X)
