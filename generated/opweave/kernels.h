@@ -24,11 +24,4 @@
 #include "opweave/kernels/shape.h"
 #include "opweave/kernels/trigonometric.h"
 #include "opweave/kernels/variadic.h"
-
-namespace opweave::kernel {
-
-/// Adds every operator to the dispatch table and the tuning registry. Call it before running a node or a
-/// model, and before loading a tuning cache. Later calls, from any thread, do nothing.
-void RegisterKernelFunctions();
-
-}  // namespace opweave::kernel
+#include "opweave/registration.h"

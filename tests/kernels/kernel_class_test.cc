@@ -42,7 +42,7 @@ TEST(KernelClass, NamesTheOperatorAndTheCauseOfAnError) {
   EXPECT_EQ(ErrorOf([&] { greater(x, Floats({4})); }), "Greater: cannot broadcast x [2,3] with y [4]");
   EXPECT_EQ(ErrorOf([&] { greater(x, Tensor(kInt32, {})); }),
             "Greater: inputs x (float32) and y (int32) must have the same type");
-  EXPECT_THAT(ErrorOf([&] { greater(Tensor(), x); }), HasSubstr("not undefined"));
+  EXPECT_THAT(ErrorOf([&] { greater(Tensor(), x); }), HasSubstr("input x is required"));
   EXPECT_EQ(into(Floats({2, 3})), "Greater: output z must be bool, not float32");
   EXPECT_EQ(into(Tensor(kBool, {6})), "Greater: output z must have shape [2,3], not [6]");
   EXPECT_EQ(into(Tensor::Borrow(kBool, {2, 3}, constant)), "Greater: output z is read-only");

@@ -38,6 +38,8 @@ class KernelTuning : public ::testing::Test {
 
 TEST_F(KernelTuning, EveryVariantHasASchemaAndACallbackPerInstructionSet) {
   for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
+    // A routine without a sample call only looks at shapes, or has no threads.
+    if (entry->row->routine != nullptr && entry->row->routine->sample.size() == 0) continue;
     for (const InstructionSet set : platform::SupportedInstructionSets()) {
       for (const VariantRow& variant : entry->row->variants) {
         EXPECT_TRUE(registry.FindCalibrationFunction(TuningKeyOf(*entry->row, set, variant.main_type)))

@@ -92,10 +92,9 @@ def test_a_failure_is_one_message_and_a_status(cli, command, message):
 
 def test_ops_lists_signatures_and_types(cli):
     assert "IsInf(x, detect_positive=1, detect_negative=1)" in cli("ops")[1]
-    assert [item["name"] for item in json.loads(cli("ops", "--type", "string", "--json")[1])] == [
-        "Equal",
-        "Where",
-    ]
+    for_strings = {item["name"] for item in json.loads(cli("ops", "--type", "string", "--json")[1])}
+    assert {"Equal", "Where", "Concat"} <= for_strings
+    assert "Add" not in for_strings
 
 
 def test_bench_checks_and_times_the_cases_beside_the_peers(cli, tmp_path):

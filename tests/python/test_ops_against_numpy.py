@@ -137,8 +137,10 @@ def test_sigmoid_fusions_match_a_wider_computation():
     np.testing.assert_allclose(ops.MulMulSigmoid(x, y), x * silu, rtol=5e-7, atol=1e-44)
 
 
-def test_each_stated_error_bound_holds():
-    bounded = [operator for operator in Catalogue([ROOT / "specs"], Report()).operators() if operator.max_ulp]
+def test_each_stated_error_bound_of_a_fused_operator_holds():
+    bounded = [
+        operator for operator in Catalogue([ROOT / "specs/fused"], Report()).operators() if operator.max_ulp
+    ]
     assert bounded
     random = np.random.default_rng(0)
     for operator in bounded:

@@ -19,7 +19,6 @@ void CheckAgainstReference(const runtime::OperatorRow& row, size_t variant, cons
 void CheckRoutine(const runtime::OperatorRow& row, size_t variant);
 
 using runtime::Sequence;
-using runtime::Value;
 
 struct Expected {
   int32_t element_type;
@@ -29,7 +28,7 @@ struct Expected {
 
 /// `outputs` has an entry for each tensor of a sequence, which counts as one of the `output_count`.
 void CheckExample(const runtime::OperatorRow& row, const std::vector<runtime::AttributeValue>& attributes,
-                  const std::vector<Value>& inputs, const std::vector<Expected>& outputs,
+                  const std::vector<runtime::Value>& inputs, const std::vector<Expected>& outputs,
                   size_t output_count);
 
 }  // namespace opweave::testing

@@ -218,6 +218,12 @@ Value<T> Approximation(long double exact) {
   return Value<T>(value);
 }
 
+/// glibc's powl takes -2^63 for a positive exponent, so that one is moved to an even number nearby.
+template <std::floating_point T>
+auto Pow(Value<T> x, Value<T> y) {
+  return Approximation<T>(powl(x.value, y.value == -0x1p63 ? -0x1p63L - 2 : y.value));
+}
+
 // clang-format off
 template <class T> auto Exp(Value<T> x) { return Approximation<T>(expl(x.value)); }
 template <class T> auto Expm1(Value<T> x) { return Approximation<T>(expm1l(x.value)); }
@@ -233,7 +239,6 @@ template <class T> auto Asin(Value<T> x) { return Approximation<T>(asinl(x.value
 template <class T> auto Acos(Value<T> x) { return Approximation<T>(acosl(x.value)); }
 template <class T> auto Atan(Value<T> x) { return Approximation<T>(atanl(x.value)); }
 template <class T> auto Normcdf(Value<T> x) { return Approximation<T>(erfcl(-x.value / sqrtl(2)) / 2); }
-template <std::floating_point T> auto Pow(Value<T> x, Value<T> y) { return Approximation<T>(powl(x.value, y.value)); }
 
 template <class... V> auto Several(V... values) { return std::tuple(values...); }
 template <class... T> struct Inputs {};

@@ -42,7 +42,7 @@ def read_template(source: Source, signature: Signature) -> str | None:
         source.key_error((key,), f"a spec with a template has no {key!r}")
     if routine_named(name) is not None:
         return name
-    for key in {"options", "reduction", "sample"} & source.get().keys():
+    for key in {"options", "reduction", "sample"}.intersection(source.get(default={})):
         source.key_error((key,), f"only a spec that names a routine has {key!r}")
     if source.get("inputs") == {}:
         source.error(("inputs",), "the operator needs an input")

@@ -83,7 +83,7 @@ def _tensor(values: np.ndarray, element: str) -> str:
 
 def _input_values(operand: Operand, given: np.ndarray | list[np.ndarray] | None, element: str) -> list[str]:
     if given is None:
-        return ["Value()"]
+        return ["Tensor()"]
     tensors = [_tensor(values, element) for values in (given if isinstance(given, list) else [given])]
     return (
         [f"Sequence({{{', '.join(tensors)}}}, {cpp_text.type_code(element)})"]

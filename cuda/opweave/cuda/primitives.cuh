@@ -155,7 +155,7 @@ template <class V> OPWEAVE_DEVICE V Asin(V x) { return std::asin(x.value); }
 template <class V> OPWEAVE_DEVICE V Acos(V x) { return std::acos(x.value); }
 template <class V> OPWEAVE_DEVICE V Atan(V x) { return std::atan(x.value); }
 template <class V> OPWEAVE_DEVICE V Normcdf(V x) { return scalar::NormalCdf(x.value); }
-template <std::floating_point T> OPWEAVE_DEVICE Lane<T> Pow(Lane<T> x, Lane<T> y) { return std::pow(x.value, y.value); }
+template <std::floating_point T> OPWEAVE_DEVICE Lane<T> Pow(Lane<T> x, Lane<T> y) { return x.value == 1 || y.value == 0 ? 1 : std::pow(x.value, y.value); }
 template <std::integral T> OPWEAVE_DEVICE Lane<T> Pow(Lane<T> x, Lane<T> y) { return scalar::Power(x.value, y.value); }
 // clang-format on
 

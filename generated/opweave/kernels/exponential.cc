@@ -66,11 +66,25 @@ constexpr Loop kExpLoops[] = {
     kLoop<ExpFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Loop kExpm1Loops[] = {
+    kLoop<Expm1Formula, Inputs<float>, Outputs<float>>,
+    kLoop<Expm1Formula, Inputs<double>, Outputs<double>>,
+    kLoop<Expm1Formula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<Expm1Formula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Loop kLogLoops[] = {
     kLoop<LogFormula, Inputs<float>, Outputs<float>>,
     kLoop<LogFormula, Inputs<double>, Outputs<double>>,
     kLoop<LogFormula, Inputs<Float16>, Outputs<Float16>>,
     kLoop<LogFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Loop kLog1pLoops[] = {
+    kLoop<Log1pFormula, Inputs<float>, Outputs<float>>,
+    kLoop<Log1pFormula, Inputs<double>, Outputs<double>>,
+    kLoop<Log1pFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<Log1pFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
 constexpr Loop kSinhLoops[] = {
@@ -101,7 +115,9 @@ constexpr auto kAtanhRow = WithLoops(::opweave::rows::kAtanh, OPWEAVE_PER_INSTRU
 constexpr auto kCoshRow = WithLoops(::opweave::rows::kCosh, OPWEAVE_PER_INSTRUCTION_SET(kCoshLoops));
 constexpr auto kErfRow = WithLoops(::opweave::rows::kErf, OPWEAVE_PER_INSTRUCTION_SET(kErfLoops));
 constexpr auto kExpRow = WithLoops(::opweave::rows::kExp, OPWEAVE_PER_INSTRUCTION_SET(kExpLoops));
+constexpr auto kExpm1Row = WithLoops(::opweave::rows::kExpm1, OPWEAVE_PER_INSTRUCTION_SET(kExpm1Loops));
 constexpr auto kLogRow = WithLoops(::opweave::rows::kLog, OPWEAVE_PER_INSTRUCTION_SET(kLogLoops));
+constexpr auto kLog1pRow = WithLoops(::opweave::rows::kLog1p, OPWEAVE_PER_INSTRUCTION_SET(kLog1pLoops));
 constexpr auto kSinhRow = WithLoops(::opweave::rows::kSinh, OPWEAVE_PER_INSTRUCTION_SET(kSinhLoops));
 constexpr auto kTanhRow = WithLoops(::opweave::rows::kTanh, OPWEAVE_PER_INSTRUCTION_SET(kTanhLoops));
 
@@ -116,7 +132,9 @@ const opweave::runtime::OperatorRow& Atanh::Row() { return opweave::simd::kAtanh
 const opweave::runtime::OperatorRow& Cosh::Row() { return opweave::simd::kCoshRow; }
 const opweave::runtime::OperatorRow& Erf::Row() { return opweave::simd::kErfRow; }
 const opweave::runtime::OperatorRow& Exp::Row() { return opweave::simd::kExpRow; }
+const opweave::runtime::OperatorRow& Expm1::Row() { return opweave::simd::kExpm1Row; }
 const opweave::runtime::OperatorRow& Log::Row() { return opweave::simd::kLogRow; }
+const opweave::runtime::OperatorRow& Log1p::Row() { return opweave::simd::kLog1pRow; }
 const opweave::runtime::OperatorRow& Sinh::Row() { return opweave::simd::kSinhRow; }
 const opweave::runtime::OperatorRow& Tanh::Row() { return opweave::simd::kTanhRow; }
 

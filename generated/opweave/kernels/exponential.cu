@@ -56,11 +56,25 @@ constexpr Kernel kExpVariants[] = {
     kElementwise<ExpFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Kernel kExpm1Variants[] = {
+    kElementwise<Expm1Formula, Inputs<float>, Outputs<float>>,
+    kElementwise<Expm1Formula, Inputs<double>, Outputs<double>>,
+    kElementwise<Expm1Formula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<Expm1Formula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Kernel kLogVariants[] = {
     kElementwise<LogFormula, Inputs<float>, Outputs<float>>,
     kElementwise<LogFormula, Inputs<double>, Outputs<double>>,
     kElementwise<LogFormula, Inputs<Float16>, Outputs<Float16>>,
     kElementwise<LogFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Kernel kLog1pVariants[] = {
+    kElementwise<Log1pFormula, Inputs<float>, Outputs<float>>,
+    kElementwise<Log1pFormula, Inputs<double>, Outputs<double>>,
+    kElementwise<Log1pFormula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<Log1pFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
 constexpr Kernel kSinhVariants[] = {
@@ -84,7 +98,9 @@ constexpr OperatorKernels kOperators[] = {
     {"opweave", "Cosh", kCoshVariants},
     {"opweave", "Erf", kErfVariants},
     {"opweave", "Exp", kExpVariants},
+    {"opweave", "Expm1", kExpm1Variants},
     {"opweave", "Log", kLogVariants},
+    {"opweave", "Log1p", kLog1pVariants},
     {"opweave", "Sinh", kSinhVariants},
     {"opweave", "Tanh", kTanhVariants},
 };

@@ -107,11 +107,45 @@ class Exp : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// exp(x) - 1, accurate for a small x.
+/// Types: float32, float64, float16, bfloat16.
+class Expm1 : public OperatorKernel {
+ public:
+  explicit Expm1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  Tensor operator()(const Tensor& x) const {
+    return std::get<0>(Compute<1>({x.view()}, {}));
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// The natural logarithm of x.
 /// Types: float32, float64, float16, bfloat16.
 class Log : public OperatorKernel {
  public:
   explicit Log(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  Tensor operator()(const Tensor& x) const {
+    return std::get<0>(Compute<1>({x.view()}, {}));
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// log(1 + x), accurate for a small x.
+/// Types: float32, float64, float16, bfloat16.
+class Log1p : public OperatorKernel {
+ public:
+  explicit Log1p(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));

@@ -71,11 +71,27 @@ struct ExpFormula {
   }
 };
 
+/// exp(x) - 1, accurate for a small x.
+struct Expm1Formula {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Expm1(x);
+  }
+};
+
 /// The natural logarithm of x.
 struct LogFormula {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V x) const {
     return Log(x);
+  }
+};
+
+/// log(1 + x), accurate for a small x.
+struct Log1pFormula {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Log1p(x);
   }
 };
 

@@ -199,6 +199,34 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Exp
 inline constexpr const OperatorRow& kExp = parts_of_Exp::kRow;
 
+namespace parts_of_Expm1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 29, {kFloat32, kFloat32}},
+    {kFloat64, 29, {kFloat64, kFloat64}},
+    {kFloat16, 29, {kFloat16, kFloat16}},
+    {kBfloat16, 29, {kBfloat16, kBfloat16}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Expm1",
+    .kernel = "Expm1",
+    .doc = "exp(x) - 1, accurate for a small x.",
+    .domains = kDomains,
+    .since = 29,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kExponentialTuning1,
+};
+}  // namespace parts_of_Expm1
+inline constexpr const OperatorRow& kExpm1 = parts_of_Expm1::kRow;
+
 namespace parts_of_Log {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -226,6 +254,34 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Log
 inline constexpr const OperatorRow& kLog = parts_of_Log::kRow;
+
+namespace parts_of_Log1p {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 29, {kFloat32, kFloat32}},
+    {kFloat64, 29, {kFloat64, kFloat64}},
+    {kFloat16, 29, {kFloat16, kFloat16}},
+    {kBfloat16, 29, {kBfloat16, kBfloat16}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Log1p",
+    .kernel = "Log1p",
+    .doc = "log(1 + x), accurate for a small x.",
+    .domains = kDomains,
+    .since = 29,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kExponentialTuning1,
+};
+}  // namespace parts_of_Log1p
+inline constexpr const OperatorRow& kLog1p = parts_of_Log1p::kRow;
 
 namespace parts_of_Sinh {
 inline constexpr const char* kDomains[] = {""};

@@ -157,7 +157,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 10, {kFloat16, kUndefinedType, kBool, kInt64, kFloat16, kBool}},
     {kBfloat16, 13, {kBfloat16, kUndefinedType, kBool, kInt64, kBfloat16, kBool}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Dropout};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Dropout, .is_random = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Dropout",

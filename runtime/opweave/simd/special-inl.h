@@ -87,8 +87,13 @@ HWY_INLINE Vec<float, N> GaussianTail(Vec<float, N> size, float weight, double r
   return Scale(MulAdd(tail, fraction, tail) * factor, n);
 }
 
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> GeneralPower(Vec<T, N> base, Vec<T, N> exponent) {
+  return FromLibrary([](T x, T y) { return std::pow(x, y); }, base, exponent);
+}
+
 /// Through float64, where exp(y log x) is accurate enough.
-template <size_t N>
+template <size_t N, class = std::enable_if_t<(N > 1)>>
 HWY_NOINLINE Vec<float, N> GeneralPower(Vec<float, N> base, Vec<float, N> exponent) {
   using V = Vec<float, N>;
   constexpr size_t kPart = std::min<size_t>(N, HWY_LANES(double));
@@ -106,9 +111,7 @@ HWY_NOINLINE Vec<float, N> GeneralPower(Vec<float, N> base, Vec<float, N> expone
   const V size = Where((magnitude == 1) & ~Isnan(exponent), V(1), V(hn::LoadU(typename V::D(), x)));
   const auto is_whole = Round(exponent) == exponent;
   const auto is_odd = is_whole & (Round(exponent * 0.5F) != exponent * 0.5F);
-  const V power =
-      Where((base < 0) & ~is_whole & ~Isinf(base), V(kNan), Where(is_odd, CopySign(size, base), size));
-  return Where((exponent == 0) | (base == 1), V(1), power);
+  return Where((base < 0) & ~is_whole & ~Isinf(base), V(kNan), Where(is_odd, CopySign(size, base), size));
 }
 
 }  // namespace detail
@@ -175,12 +178,9 @@ HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
   const auto is_product = is_square | (exponent == 3);
   const Vec<T, N> product = base * Where(is_square, base, base * base);
   if (detail::All(is_product)) return product;
-  if constexpr (std::is_same_v<T, float> && N > 1) {
-    return Where(is_product, product, detail::GeneralPower(base, exponent));
-  } else {
-    return Where(is_product, product,
-                 detail::FromLibrary([](T x, T y) { return std::pow(x, y); }, base, exponent));
-  }
+  // This holds for any NaN too, where the C library makes an exception of signalling ones.
+  const auto is_one = (exponent == 0) | (base == 1);
+  return Where(is_one, Vec<T, N>(1), Where(is_product, product, detail::GeneralPower(base, exponent)));
 }
 
 template <std::integral T, size_t N>
