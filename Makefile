@@ -4,9 +4,18 @@ BIN := .venv/bin
 CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DOPWEAVE_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
-# The sanitizers and clang-tidy see all handwritten code, and these families of the generated tests.
-SAMPLE := movement
-ON_HOST = -DOPWEAVE_TESTED_FAMILIES=$(SAMPLE) -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
+# The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
+# handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
+SAMPLE := attention matrix movement normalization reduction
+SAMPLED_TESTS = $(SAMPLE) copy indexing ml sequence shape
+SAMPLED_OPERATORS = $(filter-out reduction,$(SAMPLED_TESTS)) bitwise comparison logical ReduceSum \
+  Add AddMul AddSharedInput CastLike Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum
+sampled = "$(if $(SAMPLE),$(subst $() ,;,$(1)))"
+ON_HOST = -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \
+  -DOPWEAVE_TESTED_FAMILIES=$(call sampled,$(SAMPLED_TESTS)) -DOPWEAVE_AVX512=$(if $(SAMPLE),OFF,ON) \
+  -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
+# CI has nvcc stop at PTX, which the tests assemble for each architecture anyway.
+CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80
 
 .PHONY: run test test-all test-arm test-gpu test-cpp test-python sanitize lint tidy format
 .PHONY: build bench generate check-generated configure packages clean
@@ -46,6 +55,7 @@ bench: build
 	$(BIN)/opweave bench --json build/bench.json
 	$(BIN)/opweave bench --llama --json build/bench-llama.json
 	$(BIN)/opweave bench --models --json build/bench-models.json
+	$(BIN)/opweave bench --attention --json build/bench-attention.json
 	build/bench/operator_benchmark --benchmark_filter=SmallCall
 	build/bench/tuning_benchmark
 
@@ -92,7 +102,7 @@ clean:
 	rm -rf build build-* bindings/python/opweave/_native.*.so
 
 configure: .venv/installed
-	$(CONFIGURE) -B build -DOPWEAVE_PYTHON=ON -DOPWEAVE_WERROR=$(if $(CI),ON,OFF)
+	$(CONFIGURE) -B build -DOPWEAVE_PYTHON=ON $(if $(CI),$(CI_OPTIONS),-DOPWEAVE_WERROR=OFF)
 
 # CMake builds the module, so pip only links the sources and installs what they need.
 .venv/installed: pyproject.toml | packages

@@ -4,6 +4,9 @@
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno>")
 # GCC 12 warns, wrongly, about "text" + std::string, and takes the sources of a unity build for headers.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+if(NOT OPWEAVE_AVX512)
+  add_compile_definitions(OPWEAVE_WITHOUT_AVX512)
+endif()
 if(OPWEAVE_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
 endif()

@@ -16,7 +16,7 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${wire}.cc PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
 
-file(GLOB core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
      opweave/model/*.cc)
 add_library(opweave_core STATIC ${core_sources} ${wire}.cc)
 target_include_directories(opweave_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -33,6 +33,9 @@ def _tidy(file: Path, build: Path) -> str:
         f"--config-file={_ROOT / '.clang-tidy'}",
         f"--header-filter={ours}",
     ]
+    if file.stem == "probes":
+        # They use every primitive, and so show the code for every instruction set.
+        command.append("--extra-arg=-UOPWEAVE_WITHOUT_AVX512")
     result = subprocess.run(
         [*command, "--extra-arg=-Wno-unknown-warning-option", str(file)],
         capture_output=True,

@@ -33,10 +33,9 @@ endif()
 if(OPWEAVE_TESTED_FAMILIES)
   set(opweave_kernels_FAMILIES ${OPWEAVE_TESTED_FAMILIES})
 endif()
-foreach(family IN LISTS opweave_kernels_FAMILIES)
-  opweave_add_test(generated_${family}_test SOURCES ${PROJECT_BINARY_DIR}/generated_tests/${family}_test.cc
-                   LIBRARIES opweave::kernels)
-endforeach()
+list(TRANSFORM opweave_kernels_FAMILIES REPLACE ".+" "${PROJECT_BINARY_DIR}/generated_tests/\\0_test.cc"
+     OUTPUT_VARIABLE generated_tests)
+opweave_add_test(generated_test SOURCES ${generated_tests} LIBRARIES opweave::kernels)
 
 # Specs that use the parts of the language that no built-in operator does.
 set(probes ${CMAKE_CURRENT_BINARY_DIR}/probes)

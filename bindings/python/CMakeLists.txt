@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-set_source_files_properties(native/streaming_limit.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(native/limits.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(_native PROPERTIES UNITY_BUILD ON)
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

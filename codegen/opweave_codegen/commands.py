@@ -53,7 +53,13 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", type=Path, default=Path("generated"), metavar="FOLDER", help="default: %(default)s"
     )
-    parser.add_argument("--family", action="append", default=[], help="only this family; may be repeated")
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only this family or operator; may be repeated",
+    )
     parser.add_argument("--tests", type=Path, metavar="FOLDER", help="also write tests and benchmarks, there")
     parser.add_argument(
         "--library", type=_library_name, default="opweave", help="the C++ namespace of the kernels"
@@ -70,11 +76,12 @@ def generate(arguments: argparse.Namespace) -> int:
     kernels = _load([arguments.specs])
     if kernels is None:
         return 1
-    families = sorted({kernel.operator.family for kernel in kernels})
-    for family in set(arguments.family) - set(families):
-        print(f"error: {unknown('family', family, families)}", file=sys.stderr)
+    names = {name for kernel in kernels for name in (kernel.operator.family, kernel.operator.name)}
+    for name in set(arguments.only) - names:
+        print(f"error: {unknown('family or operator', name, sorted(names))}", file=sys.stderr)
         return 1
-    kernels = [kernel for kernel in kernels if kernel.operator.family in (arguments.family or families)]
+    wanted = set(arguments.only) or names
+    kernels = [kernel for kernel in kernels if wanted & {kernel.operator.family, kernel.operator.name}]
     library = Library(arguments.library, kernels)
     plans = [plan_changes(arguments.output, library.sources())]
     if arguments.tests:

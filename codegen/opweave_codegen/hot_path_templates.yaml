@@ -9,19 +9,21 @@ ruled:
   fill_triangles: {inputs: [int64, T], host: [0, 1], optional: [], attributes: []}
 
 # Routines, which run on the CPU and work out their own outputs.
-#   inputs      T for the spec's main type; index, number, float or any for a tensor of such types; sequence;
+#   inputs      T for the spec's main type; index, int64, number, float or any for a tensor of such types; sequence;
 #               value for anything. A ? may be optional, and a * is variadic.
 #   outputs     One character each: . is required, ? optional and * variadic. One output by default.
+#   gives       The kind of its outputs: tensor (default), sequence or any.
 #   types       What T may be; anything by default.
 #   attributes  The spec's first attributes, in order, each with its type or its choices.
 #   options     Switches that the spec may turn on.
 #   strides     Whether it reads strided data where it lies.
 #   simd        Whether it is compiled for each type and instruction set; a name is that of a header it shares.
 #   packs       The input that it rearranges once if that is constant.
+#   calls       A handwritten base class, in runtime/opweave/dispatch, that has the calls of the spec's class.
 #   random      Whether the same inputs can give another result.
 #   profile     Its tuning profile.
 routines:
-  pass_through: {inputs: ["value?"], strides: true}
+  pass_through: {inputs: ["value?"], gives: any, strides: true}
   reshape: {inputs: [T, index], attributes: {allowzero: bool}, strides: true}
   flatten: {inputs: [T], attributes: {axis: int}, strides: true}
   squeeze: {inputs: [T, "index?"], strides: true}
@@ -60,15 +62,15 @@ routines:
   running_sum: {inputs: [T, index], types: [numbers], attributes: {exclusive: bool, reverse: bool}, profile: compute_bound}
   divide_by_norm: {inputs: [T], types: [float32, float64, int32, int64], attributes: {norm: [MAX, L1, L2]}, profile: compute_bound}
 
-  sequence_of_inputs: {inputs: ["T*"], strides: true}
-  empty_sequence: {inputs: [], attributes: {dtype: type}}
+  sequence_of_inputs: {inputs: ["T*"], gives: sequence, strides: true}
+  empty_sequence: {inputs: [], gives: sequence, attributes: {dtype: type}}
   sequence_at: {inputs: [sequence, index]}
-  sequence_insert: {inputs: [sequence, T, "index?"], strides: true}
-  sequence_erase: {inputs: [sequence, "index?"]}
+  sequence_insert: {inputs: [sequence, T, "index?"], gives: sequence, strides: true}
+  sequence_erase: {inputs: [sequence, "index?"], gives: sequence}
   sequence_length: {inputs: [sequence]}
-  split_to_sequence: {inputs: [T, "index?"], attributes: {axis: int, keepdims: bool}, strides: true}
+  split_to_sequence: {inputs: [T, "index?"], gives: sequence, attributes: {axis: int, keepdims: bool}, strides: true}
   concatenate_sequence: {inputs: [sequence], attributes: {axis: int, new_axis: bool}}
-  content_of: {inputs: [value], strides: true}
+  content_of: {inputs: [value], gives: any, strides: true}
   has_content: {inputs: ["value?"], strides: true}
 
   reduce:
@@ -106,3 +108,26 @@ routines:
     strides: true
     packs: 1
     profile: compute_bound
+  modified_attention:
+    inputs: [T, T, T]
+    types: [floats]
+    attributes: {scale: float, softmax_precision: type, score_mod: modifier, prob_mod: modifier}
+    simd: attention
+    strides: true
+    calls: attention_calls
+    profile: attention
+  masked_attention:
+    inputs: [T, T, float, "any?", "T?", "float?", "int64?"]
+    outputs: ".???"
+    types: [floats]
+    attributes:
+      {scale: float, softmax_precision: type, is_causal: bool, q_num_heads: int, kv_num_heads: int, softcap: float,
+       qk_matmul_output_mode: int, left_window_size: int, right_window_size: int}
+    simd: attention
+    strides: true
+    profile: attention
+  rotate_pairs:
+    inputs: [T, T, T, "int64?"]
+    types: [floats]
+    attributes: {interleaved: bool, rotary_embedding_dim: int, num_heads: int}
+    simd: true

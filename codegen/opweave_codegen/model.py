@@ -10,9 +10,10 @@ import numpy as np
 from .diagnostics import Location
 from .expressions import Formula, ValueType, inputs_of
 
-AttributeKind = Literal["float", "int", "bool", "string", "type"]
+AttributeKind = Literal["float", "int", "bool", "string", "type", "modifier"]
 AttributeSetting = float | int | str
 EVERY_OPSET = 2**31 - 1
+NO_MODIFIER = "none"
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ class Routine:
     takes_strides: bool
     is_random: bool
     packed_input: int | None
+    calls: str | None
     sample: tuple[SampleInput | None, ...]
+    large_sample: tuple[SampleInput | None, ...]
     reduction: Reduction | None
 
 

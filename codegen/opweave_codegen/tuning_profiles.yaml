@@ -10,3 +10,7 @@ compute_bound:
   <<: *memory_bound
   parallel_min_bytes: {device: cpu, default: 49152, min: 0, max: *never}
   task_bytes: {device: cpu, default: 262144, min: 64, max: *never}
+attention:
+  <<: *memory_bound
+  parallel_min_bytes: {device: cpu, default: 49152, min: 0, max: *never}
+  query_tile: {device: cpu, default: 192, min: 1, max: 65536}

@@ -3,6 +3,7 @@
 
 #include "opweave/kernels/activation.h"
 #include "opweave/kernels/arithmetic.h"
+#include "opweave/kernels/attention.h"
 #include "opweave/kernels/bitwise.h"
 #include "opweave/kernels/cast.h"
 #include "opweave/kernels/comparison.h"

@@ -5,6 +5,7 @@
 #include "opweave/base/tensor.h"
 #include "opweave/dispatch/dispatch_table.h"
 #include "opweave/dispatch/operator_kernel.h"
+#include "opweave/model/modifier/formula_modifier.h"
 #include "opweave/model/session.h"
 #include "opweave/platform/instruction_set.h"
 #include "opweave/platform/thread_pool.h"

@@ -37,7 +37,10 @@ TEST(KernelClass, DoesNotFuseAProductWithASum) {
 TEST(KernelClass, NamesTheOperatorAndTheCauseOfAnError) {
   const Greater greater{KernelContext()};
   const Tensor x = Floats({2, 3});
-  const auto into = [&](Tensor output) { return ErrorOf([&] { greater(x, x, output); }); };
+  const auto into = [&](const Tensor& given) {
+    Tensor output = given;
+    return ErrorOf([&] { greater(x, x, output); });
+  };
   const bool constant[6] = {};
   EXPECT_EQ(ErrorOf([&] { greater(x, Floats({4})); }), "Greater: cannot broadcast x [2,3] with y [4]");
   EXPECT_EQ(ErrorOf([&] { greater(x, Tensor(kInt32, {})); }),

@@ -53,6 +53,26 @@ static_assert(kernel::BitShift::Direction::kLeft != kernel::BitShift::Direction:
 static_assert(std::is_invocable_r_v<Tensor, kernel::IsInf, In> &&
               std::is_invocable_r_v<Tensor, kernel::IsInf, In, int64_t>);
 static_assert(Is<void()>(&onnx::onnx_kernels::RegisterKernelFunctions));
+static_assert(Is<void(SequenceMapPackFn)>(&RegisterSequenceMapPackFn));
+
+using Flex = kernel::FlexAttention;
+using Callback = const std::function<void(Tensor&)>&;
+
+/// The calls are inherited, so their pointers convert to members of the class.
+template <class Type>
+constexpr bool FlexHas(Type Flex::* /*call*/) {
+  return true;
+}
+
+template <class... Arguments>
+constexpr bool kFlexTakes = FlexHas<Tensor(In, In, In, Arguments...) const>(&Flex::operator()) &&
+                            FlexHas<void(In, In, In, Arguments..., Tensor&) const>(&Flex::operator());
+
+static_assert(is_same_v<const Flex::ScoreModFn&, Callback>);
+static_assert(is_same_v<const Flex::ProbModFn&, Callback>);
+static_assert(FlexHas<Tensor(In, In, In) const>(&Flex::operator()));
+static_assert(kFlexTakes<float> && kFlexTakes<float, Callback> && kFlexTakes<float, Callback, Callback>);
+static_assert(std::is_base_of_v<kernel::KernelBase, Flex> && !Flex::CanRunInPlace());
 
 static_assert(is_same_v<TuningValue, std::variant<int64_t, double, bool, std::string>>);
 static_assert(is_same_v<KernelCalibrationFunction,

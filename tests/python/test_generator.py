@@ -41,6 +41,15 @@ def test_output_does_not_depend_on_the_hash_seed_or_the_place(tmp_path):
         assert contents(tmp_path / seed) == contents(ROOT / "generated")
 
 
+def test_a_library_can_be_limited_to_some_families_and_operators(cli, project):
+    cli("generate", "--specs", ROOT / "specs", "--only", "bitwise", "--only", "Neg")
+    headers = (project / "generated/opweave/kernels").glob("*.h")
+    classes = {name for path in headers for name in re.findall(r"^class (\w+)", path.read_text(), re.M)}
+    assert classes == {"BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "Neg"}
+    status, _, errors = cli("generate", "--only", "SoftCup")
+    assert (status, errors) == (1, "error: unknown family or operator 'SoftCup'; did you mean 'SoftCap'?\n")
+
+
 def test_only_changed_files_are_rewritten(cli, project):
     cli("generate")
     files = [path for path in (project / "generated").rglob("*") if path.is_file()]

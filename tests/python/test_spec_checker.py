@@ -95,6 +95,36 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
     assert [line for line in lines[1:] if not line.startswith("12:")] == []
 
 
+@pytest.mark.parametrize(
+    ("spec", "old", "new", "message"),
+    [
+        ("reduce_mean", "fold: sum", "fold: summ", "unknown 'fold' value 'summ'; did you mean 'sum'?"),
+        ("reduce_mean", "total / count", "totl / count", "unknown name 'totl'; did you mean 'total'?"),
+        ("reduce_mean", "template: reduce", "template: reduc", "unknown template 'reduc'"),
+        ("reduce_mean", "axes: {type: int64", "axes: {type: float32", "reduce needs int32 or int64 here"),
+        ("reduce_mean", "sample: {data:", "sample: {date:", "a sample needs the dimension n"),
+        ("reduce_mean", "  keepdims:", "  keep:", "reduce needs these attributes first"),
+        ("log_softmax", "[logarithm]", "[logaritm]", "unknown option of softmax 'logaritm'"),
+        ("log_softmax", "[floats]", "[floats, int32]", "softmax does not take int32"),
+        ("log_softmax", "{input: T}", "{input: T, other: T}", "softmax takes 1 input"),
+        ("cast", ", sets: U", "", "no input has the type U; name one type, or add an attribute"),
+        ("cast", "cast(x, U)", "cast(x, V)", "unknown type 'V'"),
+        ("concat", "result: T", "result: {type: T, kind: sequence}", "concatenate needs 'kind: tensor' here"),
+        ("sum", "default: -0.0", "default: none", "the default must be a number, not 'none'"),
+        (
+            "sum",
+            "first: T",
+            "first: {type: T, variadic: true}",
+            "only the last of the inputs can be variadic",
+        ),
+    ],
+)
+def test_a_mistake_in_a_routine_a_cast_or_a_fold_gives_a_located_message(check, spec, old, new, message):
+    (path,) = (ROOT / "specs").glob(f"*/{spec}.yaml")
+    lines = check(path.read_text().replace("name: ", "name: My", 1).replace(old, new, 1))
+    assert re.match(rf"\d+:\d+: error: {re.escape(message)}", lines[0])
+
+
 def test_every_mistake_is_reported_at_once(check):
     text = (
         SOFT_CAP.replace("doc: Sq", "docs: Sq")

@@ -12,9 +12,10 @@ namespace opweave::python {
 namespace nb = nanobind;
 
 void BindCuda(nb::module_& module);
+void BindModifier(nb::module_& module);
 void BindOperators(nb::module_& module);
 void BindSession(nb::module_& module);
-void BindStreamingLimit(nb::module_& module);
+void BindLimits(nb::module_& module);
 void BindTuning(nb::module_& module);
 
 /// The context of opweave.ops.

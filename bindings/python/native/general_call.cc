@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "native/keywords.h"
+#include "native/modifier.h"
 #include "opweave/base/error.h"
 #include "opweave/call/checks.h"
 
@@ -50,11 +51,24 @@ class GeneralCall {
       nb::handle& slot = name == "out" ? out_ : given_[input - row_.inputs.begin()];
       if (std::exchange(slot, value).is_valid()) Fail(name, " is given twice");
     } else if (name != "outputs") {
-      attributes_.Set(name, ToAttribute(value));
+      TakeAttribute(name, value);
     } else if (!value.is_none() &&
                (!nb::try_cast(value, output_count_) || output_count_ == 0 || output_count_ > (1 << 20))) {
       Fail("outputs must be the number of outputs to return");
     }
+  }
+
+  /// None leaves an attribute at its default.
+  void TakeAttribute(std::string_view name, nb::handle value) {
+    const auto* row = std::find_if(row_.attributes.begin(), row_.attributes.end(),
+                                   [name](const AttributeRow& item) { return name == item.name; });
+    if (row != row_.attributes.end() && value.is_none()) return;
+    if (row == row_.attributes.end() || row->kind != AttributeKind::kModifier)
+      return attributes_.Set(name, ToAttribute(value));
+    if (nb::isinstance<nb::str>(value) && nb::len(value) == 0) return;
+    const nb::object& compiled =
+        modifiers_.emplace_back(nb::module_::import_("opweave.attention").attr("_compiled")(value));
+    attributes_.Set(name, &nb::cast<const PythonModifier&>(compiled).modifier);
   }
 
   /// A Python number or list takes the type of the arrays that share its type variable.
@@ -123,6 +137,7 @@ class GeneralCall {
   AttributeBinder attributes_;
   std::vector<nb::handle> given_;
   nb::handle out_;
+  std::vector<nb::object> modifiers_;
   size_t output_count_ = 0;
   ValueReader reader_;
   std::vector<Value> values_;

@@ -48,8 +48,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
   ImportNumpy();
   opweave::kernel::RegisterKernelFunctions();
   BindCuda(module);
+  BindModifier(module);
   BindOperators(module);
   BindSession(module);
-  BindStreamingLimit(module);
+  BindLimits(module);
   BindTuning(module);
 }

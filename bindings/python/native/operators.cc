@@ -66,6 +66,7 @@ nb::object DefaultOf(const AttributeRow& attribute) {
   const AttributeValue& value = attribute.default_value;
   if (attribute.required) return nb::none();
   if (attribute.kind == AttributeKind::kFloat) return nb::float_(static_cast<double>(value.real));
+  if (attribute.kind == AttributeKind::kModifier) return TextFrom("");
   if (attribute.kind == AttributeKind::kChoice) return TextFrom(attribute.choices[value.integer]);
   if (attribute.kind == AttributeKind::kType && value.integer != kUndefinedType)
     return TextFrom(ElementTypeName(static_cast<int32_t>(value.integer)));

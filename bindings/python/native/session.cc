@@ -72,7 +72,7 @@ nb::list Run(const RuntimeSession& session, const nb::list& output_names, const 
   return results;
 }
 
-/// Each node as (name, operator, seconds, output shapes).
+/// Each node as (name, operator, seconds, output shapes, path).
 nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
   ValueReader reader;
   const RuntimeSession::ValueFeeds feeds = ReadFeeds(session.graph(), feed, reader);
@@ -82,9 +82,9 @@ nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
     session.RunOnValues(feeds, {}, &times);
   }
   nb::list records;
-  for (const auto& [node, seconds, shapes] : times) {
+  for (const auto& [node, seconds, shapes, path] : times) {
     const std::string& name = node->name.empty() && !node->outputs.empty() ? node->outputs[0] : node->name;
-    records.append(nb::make_tuple(TextFrom(name), TextFrom(node->op_type), seconds, shapes));
+    records.append(nb::make_tuple(TextFrom(name), TextFrom(node->op_type), seconds, shapes, TextFrom(path)));
   }
   return records;
 }

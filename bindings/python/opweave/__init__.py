@@ -3,16 +3,19 @@
 import importlib
 from types import ModuleType
 
-from . import cuda, ops, tuning
+from . import attention, cuda, ops, tuning
 from ._native import Error, get_threads, instruction_set
 from ._threads import set_threads
+from .attention import Modifier
 from .catalogue import operators
 from .session import Session
 
 __version__ = "0.1.0"
 __all__ = [
     "Error",
+    "Modifier",
     "Session",
+    "attention",
     "cuda",
     "get_threads",
     "instruction_set",

@@ -2,7 +2,7 @@
 
 Inputs are NumPy arrays, objects with DLPack or the buffer protocol, or Python numbers and lists, which take
 the type of the arrays beside them. Attributes are keyword arguments. An operator with several outputs
-returns a tuple, and takes one as `out`. Optional outputs are returned only if `outputs=N` asks for the first N.
+returns a tuple, and takes one as `out`. Optional outputs need `outputs=N`, which asks for the first N.
 """
 
 import typing as _typing

@@ -39,6 +39,8 @@ class NodeTime:
     op_type: str
     seconds: float
     output_shapes: list[list[int]]
+    path: str
+    """For attention, the path that it took and why."""
 
 
 def _as_dict(input_feed: Mapping[str, Any]) -> dict[str, Any]:

@@ -219,6 +219,7 @@ def read_examples(
         name
         for name in declared["attributes"]
         if "default" not in source.get("attributes", name, default={"default": None})
+        and source.get("attributes", name, "type") != "modifier"
     ]
     required_inputs, required_outputs = (
         [

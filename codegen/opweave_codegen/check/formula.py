@@ -99,7 +99,7 @@ class FormulaReader:
         if self._failed or len(typed) < len(outputs):
             return None
         formula = Formula(label, self._served, self._inputs, typed)
-        texts = {node for node in formula.casts if "string" in node.type.elements}
+        texts: set[Expression] = {node for node in formula.casts if "string" in node.type.elements}
         texts |= {node for node in formula.nodes if isinstance(node, Named) and node.value in texts}
         if any(texts.intersection(node.arguments) for node in formula.applications):
             self._source.error(self._path, "a cast to string can only be assigned to an output")

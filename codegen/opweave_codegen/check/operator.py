@@ -12,8 +12,8 @@ from ..model import Operator, Signature
 from ..primitives import Effect
 from .examples import read_examples
 from .formula import Callees, FormulaReader
-from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose, unknown_type
 from .routine import read_routine
+from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose, unknown_type
 from .template import read_template, routine_named
 from .tuning import read_tuning
 

@@ -12,6 +12,7 @@ from .formula import Callees, FormulaReader
 
 _TYPES = {
     "index": ("int32", "int64"),
+    "int64": ("int64",),
     "number": element_types.NUMBERS,
     "float": element_types.FLOATS,
 }
@@ -52,6 +53,10 @@ def _check_signature(source: Source, name: str, signature: Signature, expected: 
             ("outputs",), f"the outputs of {name} are: {', '.join(map(words.__getitem__, wanted_marks))}"
         )
 
+    for output in signature.outputs:
+        if output.kind != (kind := expected.get("gives", "tensor")):
+            source.key_error(("outputs", output.name), f"{name} needs 'kind: {kind}' here")
+
     declared = [(item.name, list(item.choices) or item.kind) for item in signature.attributes]
     wanted_attributes = list(expected.get("attributes", {}).items())
     if declared[: len(wanted_attributes)] != wanted_attributes:
@@ -62,27 +67,29 @@ def _check_signature(source: Source, name: str, signature: Signature, expected: 
         source.error(("template",), f"{name} needs these attributes first, in this order: {listed}")
 
 
-def _read_sample(source: Source, signature: Signature) -> tuple[SampleInput | None, ...]:
-    written = source.get("sample")
-    if written is None or not source.is_intact("sample"):
+def _read_sample(source: Source, signature: Signature, key: str) -> tuple[SampleInput | None, ...]:
+    written = source.get(key)
+    if written is None or not source.is_intact(key):
         return ()
     names = [operand.name for operand in signature.inputs]
     for name in written.keys() - names:
-        source.key_error(("sample", name), unknown("input", name, names))
+        source.key_error((key, name), unknown("input", name, names))
     samples: list[SampleInput | None] = []
     for operand in signature.inputs:
         item = written.get(operand.name)
         if item is None:
             samples.append(None)
             if not operand.optional:
-                source.key_error(("sample",), f"the sample lacks the input {operand.name}")
+                source.key_error((key,), f"the sample lacks the input {operand.name}")
         elif isinstance(item, dict):
             values = tuple(int(value) for value in item["values"])
             samples.append(SampleInput((len(values),), values))
         else:
             samples.append(SampleInput(tuple(None if dim == "n" else int(dim) for dim in item)))
-    if not any(sample and None in sample.shape for sample in samples):
-        source.key_error(("sample",), "some shape needs the dimension n, which grows with the call")
+    if any(sample and None in sample.shape for sample in samples) != (key == "sample"):
+        source.key_error(
+            (key,), "a sample needs the dimension n, which grows with the call; a large one has none"
+        )
     return tuple(samples)
 
 
@@ -119,6 +126,14 @@ def read_routine(
         source.key_error(("cuda",), f"{name} has no CUDA kernel")
     if (name == "reduce") != ("reduction" in source.get()):
         source.error(("template",), "the template reduce, and no other, needs the key 'reduction'")
+    if (
+        expected.get("profile") == "attention"
+        and "sample" in source.get()
+        and "large_sample" not in source.get()
+    ):
+        source.key_error(
+            ("sample",), f"{name} needs a large_sample too, on which its query tile is calibrated"
+        )
     offered = expected.get("options", [])
     chosen = source.get("options", default=[])
     for index, option in enumerate(chosen):
@@ -131,6 +146,8 @@ def read_routine(
         takes_strides=expected.get("strides", False),
         is_random=expected.get("random", False),
         packed_input=expected.get("packs"),
-        sample=_read_sample(source, signature),
+        calls=expected.get("calls"),
+        sample=_read_sample(source, signature, "sample"),
+        large_sample=_read_sample(source, signature, "large_sample"),
         reduction=_read_reduction(source, signature, callees) if signature.outputs else None,
     )

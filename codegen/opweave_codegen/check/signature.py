@@ -12,7 +12,7 @@ from ..diagnostics import unknown
 from ..expressions import ValueType
 from ..load.document import KeyPath
 from ..load.source import Source
-from ..model import EVERY_OPSET, Attribute, AttributeSetting, Operand, Signature, Transpose
+from ..model import EVERY_OPSET, NO_MODIFIER, Attribute, AttributeSetting, Operand, Signature, Transpose
 
 MAX_OPERANDS = 16
 MAX_ATTRIBUTES = 16
@@ -108,6 +108,8 @@ def read_setting(source: Source, path: KeyPath, attribute: Attribute) -> Attribu
         if value in attribute.choices:
             return str(value)
         source.error(path, unknown(f"choice of {attribute.name}", str(value), attribute.choices))
+    elif attribute.kind == "modifier":
+        source.error(path, f"{attribute.name} is a modifier, which a spec cannot write down")
     elif attribute.kind == "type":
         if value in (*element_types.ALL, "undefined"):
             return str(value)
@@ -164,7 +166,7 @@ def _read_attribute(source: Source, name: str) -> Attribute | None:
         source.error((*path, "sets"), "only an attribute of type 'type' sets a type variable")
         return None
     if "default" not in source.get(*path):
-        return required
+        return dataclasses.replace(required, default=NO_MODIFIER) if kind == "modifier" else required
     default = read_setting(source, (*path, "default"), required)
     return None if default is None else dataclasses.replace(required, default=default)
 
@@ -215,7 +217,8 @@ def _check_output_types(source: Source, signature: Signature) -> None:
         if output.type.name in open_types - {item.sets for item in setters}:
             source.error(
                 ("outputs", output.name),
-                f"no input has the type {output.type}; name one type, or add an attribute with 'sets: {output.type}'",
+                f"no input has the type {output.type}; "
+                f"name one type, or add an attribute with 'sets: {output.type}'",
             )
 
 

@@ -42,8 +42,13 @@ def read_template(source: Source, signature: Signature) -> str | None:
         source.key_error((key,), f"a spec with a template has no {key!r}")
     if routine_named(name) is not None:
         return name
-    for key in {"options", "reduction", "sample"}.intersection(source.get(default={})):
+    for key in {"options", "reduction", "sample", "large_sample"}.intersection(source.get(default={})):
         source.key_error((key,), f"only a spec that names a routine has {key!r}")
+    for item in signature.attributes:
+        if item.kind == "modifier":
+            source.key_error(
+                ("attributes", item.name), "only a spec that names a routine can take a modifier"
+            )
     if source.get("inputs") == {}:
         source.error(("inputs",), "the operator needs an input")
     for operand in signature.operands:

@@ -21,6 +21,10 @@ def read_tuning(source: Source, default_profile: str, routine: Routine | None) -
     if profile not in _profiles():
         source.error(("tuning", "profile"), unknown("tuning profile", profile, _profiles()))
         profile = default_profile
+    if _profiles()[profile].keys() != _profiles()[default_profile].keys():
+        source.error(
+            ("tuning", "profile"), f"the profile {profile} has other parameters than this operator reads"
+        )
     inherited = _profiles()[profile]
     changed = source.get("tuning", "parameters", default={})
     for name in changed.keys() - inherited.keys():

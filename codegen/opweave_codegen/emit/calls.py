@@ -38,6 +38,8 @@ def _parameter(attribute: Attribute, name: str, type_names: cpp_text.Names) -> P
     if attribute.kind == "float":
         text = None if default is None else cpp_text.real(float(default), "F")
         return Parameter("float", name, text, f"{{.real = {name}}}", ())
+    if attribute.kind == "modifier":
+        return Parameter("const opweave::runtime::Modifier*", name, "nullptr", f"{{.modifier = {name}}}", ())
     if attribute.kind == "type":
         text = None if default is None else f"opweave::runtime::{cpp_text.type_code(str(default))}"
         return Parameter("int32_t", name, text, f"{{.integer = {name}}}", ())
@@ -65,6 +67,8 @@ class Calls:
             _parameter(item, names.variable(item.name), type_names) for item in signature.attributes
         ]
         self._names |= {operand: names.variable(operand.name) for operand in signature.outputs}
+        self.handwritten = operator.routine.calls if operator.routine else None
+        """The header of a base class that has the calls instead."""
         self._inputs = signature.inputs
         self._required_outputs = tuple(operand for operand in signature.outputs if not operand.optional)
         self._attributes = f"{{{', '.join(item.value for item in self.parameters)}}}"

@@ -99,9 +99,8 @@ def example_case(kernel: Kernel, example: Example) -> ExampleCase:
         element = variant.type_of(operand)
         is_float = element in element_types.FLOATS
         expected = _tensor(values, "float64" if is_float else element)
-        outputs.append(
-            f"{{{cpp_text.type_code(element)}, {expected}, {_braced(tolerances, 'float64') if is_float else '{}'}}}"
-        )
+        slack = _braced(tolerances, "float64") if is_float else "{}"
+        outputs.append(f"{{{cpp_text.type_code(element)}, {expected}, {slack}}}")
     return ExampleCase(
         attributes=[attribute_value(item, example.attributes[item.name]) for item in signature.attributes],
         inputs=[

@@ -121,7 +121,8 @@ class Kernel:
         if routine.reduction:
             arguments = self._reduction_arguments(routine.reduction, element)
         function = f"{cpp_text.camel_case(template)}<{', '.join(arguments)}>"
-        return f"{{.routine = {function}{'' if routine.packed_input is None else f', .pack = PackFor{function}'}}}"
+        pack = "" if routine.packed_input is None else f", .pack = PackFor{function}"
+        return f"{{.routine = {function}{pack}}}"
 
     def cpu_entry(self, variant: Variant) -> str:
         if template := self.operator.template:

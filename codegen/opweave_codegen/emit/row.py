@@ -1,14 +1,25 @@
 """An operator's dispatch row, spelt in C++."""
 
-from ..model import EVERY_OPSET, Attribute, AttributeSetting, Operand, Operator
+from collections.abc import Sequence
+
+from ..model import EVERY_OPSET, Attribute, AttributeSetting, Operand, Operator, SampleInput
 from . import cpp_text
 
-_KINDS = {"float": "kFloat", "int": "kInt", "bool": "kBool", "string": "kChoice", "type": "kType"}
+_KINDS = {
+    "float": "kFloat",
+    "int": "kInt",
+    "bool": "kBool",
+    "string": "kChoice",
+    "type": "kType",
+    "modifier": "kModifier",
+}
 
 
 def attribute_value(attribute: Attribute, setting: AttributeSetting) -> str:
     if attribute.kind == "float":
         return f"{{.real = {cpp_text.real(float(setting), 'F')}}}"
+    if attribute.kind == "modifier":
+        return "{.modifier = nullptr}"
     if attribute.kind == "type":
         return f"{{.integer = {cpp_text.type_code(str(setting))}}}"
     number = attribute.choices.index(str(setting)) if attribute.kind == "string" else int(setting)
@@ -62,38 +73,46 @@ class Row:
     def routine_fields(self) -> list[str]:
         routine = self.operator.routine
         assert routine is not None and self.operator.template is not None
+        function = cpp_text.camel_case(self.operator.template)
         fields = {
-            f".run = opweave::routines::{cpp_text.camel_case(self.operator.template)}": not routine.simd_header,
+            f".run = opweave::routines::{function}": not routine.simd_header,
             ".takes_strides = true": routine.takes_strides,
             ".is_random = true": routine.is_random,
             f".packed_input = {routine.packed_input}": routine.packed_input is not None,
-            ".sample = kSample": bool(routine.sample),
+            ".sample = kSampleRows": bool(routine.sample),
+            ".large_sample = kLargeSampleRows": bool(routine.large_sample),
         }
         return [field for field, applies in fields.items() if applies]
 
-    def _sample_lists(self) -> dict[str, list[str]]:
+    def _sample_lists(self, title: str, samples: Sequence[SampleInput | None]) -> dict[str, list[str]]:
         arrays: dict[str, list[str]] = {}
         rows = []
-        for index, sample in enumerate(self.operator.routine.sample if self.operator.routine else ()):
+        for index, sample in enumerate(samples):
             fields = []
             if sample:
                 parts = {
                     "shape": [-1 if dim is None else dim for dim in sample.shape],
                     "values": sample.values,
                 }
-                names = {part: f"k{part.capitalize()}{index}" for part, numbers in parts.items() if numbers}
+                names = {
+                    part: f"k{title}{part.capitalize()}{index}" for part, numbers in parts.items() if numbers
+                }
                 arrays |= {
                     f"int64_t {name}": list(map(cpp_text.integer, parts[part]))
                     for part, name in names.items()
                 }
                 fields = [".given = true", *(f".{part} = {name}" for part, name in names.items())]
             rows.append(f"{{{', '.join(fields)}}}")
-        return arrays | {"SampleRow kSample": rows}
+        return arrays | {f"SampleRow k{title}Rows": rows}
 
     @property
     def lists(self) -> dict[str, list[str]]:
         """The arrays that the row and its parts point to, by their declarations."""
-        arrays = self._sample_lists()
+        arrays = {}
+        if routine := self.operator.routine:
+            arrays = self._sample_lists("Sample", routine.sample) | self._sample_lists(
+                "LargeSample", routine.large_sample
+            )
         arrays["const char* kIgnored"] = [cpp_text.string(name) for name in self.operator.ignored_attributes]
         for index, attribute in enumerate(self.signature.attributes):
             arrays[f"const char* kChoices{index}"] = [cpp_text.string(choice) for choice in attribute.choices]

@@ -30,8 +30,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "inputs", .type = "T", .variadic = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "result", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .required = true},
 };
@@ -51,7 +51,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 4, {kBool, kBool}},
     {kString, 4, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Concatenate, .takes_strides = true, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Concatenate, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Concat",
@@ -77,10 +77,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "shape", .type = "int64"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 32, 1};
-inline constexpr int64_t kShape1[] = {3};
-inline constexpr int64_t kValues1[] = {1, 1, 2};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 32, 1};
+inline constexpr int64_t kSampleShape1[] = {3};
+inline constexpr int64_t kSampleValues1[] = {1, 1, 2};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 8, {kFloat32, kInt64, kFloat32}},
     {kFloat64, 8, {kFloat64, kInt64, kFloat64}},
@@ -97,7 +97,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 8, {kBool, kInt64, kBool}},
     {kString, 8, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Expand, .takes_strides = true, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Expand, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Expand",
@@ -124,10 +124,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "I", .optional = true, .allowed_types = TypeSet(kInt64, kInt32)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr int64_t kShape1[] = {4};
-inline constexpr int64_t kValues1[] = {0, 1, 0, 1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}, {}, {}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr int64_t kSampleShape1[] = {4};
+inline constexpr int64_t kSampleValues1[] = {0, 1, 0, 1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}, {}, {}};
 inline constexpr const char* kChoices0[] = {"constant", "reflect", "edge", "wrap"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "mode", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
@@ -148,7 +148,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 13, {kBool, kInt64, kBool, kUndefinedType, kBool}},
     {kString, 13, {kString, kInt64, kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Pad, .takes_strides = true, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Pad, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Pad",
@@ -177,12 +177,12 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "steps", .type = "I", .optional = true, .allowed_types = TypeSet(kInt64, kInt32)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr int64_t kShape1[] = {2};
-inline constexpr int64_t kValues1[] = {0, 1};
-inline constexpr int64_t kShape2[] = {2};
-inline constexpr int64_t kValues2[] = {2147483647, 64};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}, {.given = true, .shape = kShape2, .values = kValues2}, {}, {}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr int64_t kSampleShape1[] = {2};
+inline constexpr int64_t kSampleValues1[] = {0, 1};
+inline constexpr int64_t kSampleShape2[] = {2};
+inline constexpr int64_t kSampleValues2[] = {2147483647, 64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}, {.given = true, .shape = kSampleShape2, .values = kSampleValues2}, {}, {}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kFloat32}},
     {kFloat64, 1, {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kFloat64}},
@@ -199,7 +199,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kBool}},
     {kString, 1, {kString, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Slice, .takes_strides = true, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Slice, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Slice",
@@ -270,10 +270,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "repeats", .type = "int64"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr int64_t kShape1[] = {2};
-inline constexpr int64_t kValues1[] = {1, 1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr int64_t kSampleShape1[] = {2};
+inline constexpr int64_t kSampleValues1[] = {1, 1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 6, {kFloat32, kInt64, kFloat32}},
     {kFloat64, 6, {kFloat64, kInt64, kFloat64}},
@@ -290,7 +290,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 6, {kBool, kInt64, kBool}},
     {kString, 6, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Tile, .takes_strides = true, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Tile, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Tile",
@@ -315,8 +315,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "perm", .type = "int64", .optional = true, .attribute = "perm", .attribute_before = INT32_MAX},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "transposed", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
     {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
@@ -333,7 +333,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64, kBool}},
     {kString, 1, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Transpose, .takes_strides = true, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Transpose, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Transpose",
@@ -358,8 +358,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "k", .type = "int64", .optional = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "upper", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
 };
@@ -379,7 +379,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 14, {kBool, kInt64, kBool}},
     {kString, 14, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Triangle, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Triangle, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Trilu",

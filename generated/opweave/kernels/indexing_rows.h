@@ -45,8 +45,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "data", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "int64"}};
-inline constexpr int64_t kShape0[] = {64, -1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {64, -1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
@@ -66,7 +66,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64}},
     {kUint64, 1, {kUint64, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ArgMax, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ArgMax, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArgMax",
@@ -91,8 +91,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "data", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "int64"}};
-inline constexpr int64_t kShape0[] = {64, -1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {64, -1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
@@ -112,7 +112,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64}},
     {kUint64, 1, {kUint64, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ArgMin, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ArgMin, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArgMin",
@@ -138,10 +138,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axis", .type = "I", .allowed_types = TypeSet(kInt64, kInt32)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "exclusive", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
     {.name = "reverse", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -156,7 +156,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 11, {kUint32, kUndefinedType, kUint32}},
     {kUint64, 11, {kUint64, kUndefinedType, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::RunningSum, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::RunningSum, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "CumSum",
@@ -182,9 +182,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "indices", .type = "I", .allowed_types = TypeSet(kInt64, kInt32)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {8, 64};
-inline constexpr int64_t kShape1[] = {-1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}};
+inline constexpr int64_t kSampleShape0[] = {8, 64};
+inline constexpr int64_t kSampleShape1[] = {-1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
 };
@@ -204,7 +204,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kUndefinedType, kBool}},
     {kString, 1, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Gather, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Gather, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Gather",
@@ -230,9 +230,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "indices", .type = "I", .allowed_types = TypeSet(kInt64, kInt32)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {8, 64};
-inline constexpr int64_t kShape1[] = {-1, 64};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}};
+inline constexpr int64_t kSampleShape0[] = {8, 64};
+inline constexpr int64_t kSampleShape1[] = {-1, 64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
 };
@@ -252,7 +252,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherElements, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherElements, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "GatherElements",
@@ -278,9 +278,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "indices", .type = "I", .allowed_types = TypeSet(kInt64, kInt32)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {8, 64};
-inline constexpr int64_t kShape1[] = {-1, 1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}};
+inline constexpr int64_t kSampleShape0[] = {8, 64};
+inline constexpr int64_t kSampleShape1[] = {-1, 1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "batch_dims", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
 };
@@ -300,7 +300,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherSlices, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherSlices, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "GatherND",
@@ -367,10 +367,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "updates", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {8, -1, 8};
-inline constexpr int64_t kShape1[] = {8, 1, 8};
-inline constexpr int64_t kShape2[] = {8, 1, 8};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}, {.given = true, .shape = kShape2}};
+inline constexpr int64_t kSampleShape0[] = {8, -1, 8};
+inline constexpr int64_t kSampleShape1[] = {8, 1, 8};
+inline constexpr int64_t kSampleShape2[] = {8, 1, 8};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
 inline constexpr const char* kChoices1[] = {"none", "add", "mul", "max", "min", "mean"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
@@ -392,7 +392,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool, kBool}},
     {kString, 11, {kString, kUndefinedType, kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ScatterElements, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ScatterElements, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ScatterElements",
@@ -419,10 +419,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "updates", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {8, -1, 8};
-inline constexpr int64_t kShape1[] = {4, 1};
-inline constexpr int64_t kShape2[] = {4, -1, 8};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}, {.given = true, .shape = kShape2}};
+inline constexpr int64_t kSampleShape0[] = {8, -1, 8};
+inline constexpr int64_t kSampleShape1[] = {4, 1};
+inline constexpr int64_t kSampleShape2[] = {4, -1, 8};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
 inline constexpr const char* kChoices0[] = {"none", "add", "mul", "max", "min", "mean"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "reduction", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
@@ -443,7 +443,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool, kBool}},
     {kString, 11, {kString, kUndefinedType, kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ScatterSlices, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ScatterSlices, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ScatterND",
@@ -469,10 +469,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "k", .type = "int64", .attribute = "k", .attribute_before = 10},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "values", .type = "T"}, {.name = "indices", .type = "int64"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {4};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {4};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr const char* kIgnored[] = {"sorted"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
@@ -492,7 +492,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 11, {kUint32, kInt64, kUint32, kInt64}},
     {kUint64, 11, {kUint64, kInt64, kUint64, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::TopK, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::TopK, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "TopK",

@@ -33,10 +33,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "c", .type = "T", .optional = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 32};
-inline constexpr int64_t kShape1[] = {32, 96};
-inline constexpr int64_t kShape2[] = {96};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}, {.given = true, .shape = kShape2}};
+inline constexpr int64_t kSampleShape0[] = {-1, 32};
+inline constexpr int64_t kSampleShape1[] = {32, 96};
+inline constexpr int64_t kSampleShape2[] = {96};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "transA", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
     {.name = "transB", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -53,7 +53,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, {kUint32, kUint32, kUint32, kUint32}},
     {kUint64, 9, {kUint64, kUint64, kUint64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .packed_input = 1, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.takes_strides = true, .packed_input = 1, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Gemm",
@@ -79,9 +79,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 32};
-inline constexpr int64_t kShape1[] = {32, 96};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 32};
+inline constexpr int64_t kSampleShape1[] = {32, 96};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kFloat32, kFloat32}},
     {kFloat64, 1, {kFloat64, kFloat64, kFloat64}},
@@ -92,7 +92,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, {kUint32, kUint32, kUint32}},
     {kUint64, 9, {kUint64, kUint64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .packed_input = 1, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.takes_strides = true, .packed_input = 1, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "MatMul",

@@ -61,9 +61,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "indices", .type = "int64"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr int64_t kShape1[] = {64};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr int64_t kSampleShape1[] = {64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
     {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
@@ -71,7 +71,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt64, 1, {kInt64, kInt64, kInt64}},
     {kString, 1, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherColumns, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherColumns, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArrayFeatureExtractor",
@@ -127,8 +127,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
-inline constexpr int64_t kShape0[] = {-1, 64};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr const char* kChoices0[] = {"MAX", "L1", "L2"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "norm", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
@@ -139,7 +139,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt32, 1, {kInt32, kFloat32}},
     {kInt64, 1, {kInt64, kFloat32}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::DivideByNorm, .sample = kSample};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::DivideByNorm, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Normalizer",

@@ -32,10 +32,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -50,7 +50,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceL1",
@@ -76,10 +76,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -94,7 +94,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceL2",
@@ -120,10 +120,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -138,7 +138,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceLogSum",
@@ -164,10 +164,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -182,7 +182,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceLogSumExp",
@@ -208,10 +208,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -226,7 +226,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceSumSquare",

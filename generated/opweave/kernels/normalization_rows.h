@@ -48,10 +48,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "bias", .type = "T", .optional = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}, {.name = "mean", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "inverse_deviation", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {256};
-inline constexpr int64_t kShape2[] = {256};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}, {.given = true, .shape = kShape2}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {256};
+inline constexpr int64_t kSampleShape2[] = {256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
@@ -63,7 +63,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16, kUndefinedType, kUndefinedType}},
     {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kUndefinedType}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LayerNormalization",
@@ -88,8 +88,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "input", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
 };
@@ -98,7 +98,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat64, 1, {kFloat64, kFloat64}},
     {kFloat16, 1, {kFloat16, kFloat16}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LogSoftmax",
@@ -123,8 +123,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "input", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
 };
@@ -134,7 +134,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 13, {kFloat16, kFloat16}},
     {kBfloat16, 13, {kBfloat16, kBfloat16}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LogSoftmax",
@@ -160,9 +160,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {256};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
@@ -174,7 +174,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 23, {kFloat16, kUndefinedType, kUndefinedType}},
     {kBfloat16, 23, {kBfloat16, kUndefinedType, kUndefinedType}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "RMSNormalization",
@@ -200,9 +200,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "inverse_rms", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {256};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
@@ -214,7 +214,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType}},
     {kBfloat16, 1, {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SimplifiedLayerNormalization",
@@ -239,8 +239,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "input", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
 };
@@ -249,7 +249,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat64, 1, {kFloat64, kFloat64}},
     {kFloat16, 1, {kFloat16, kFloat16}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Softmax",
@@ -274,8 +274,8 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "input", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
 };
@@ -285,7 +285,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 13, {kFloat16, kFloat16}},
     {kBfloat16, 13, {kBfloat16, kBfloat16}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Softmax",

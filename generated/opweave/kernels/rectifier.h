@@ -5,7 +5,7 @@
 
 namespace opweave::kernel {
 
-/// A line, limited to the range from 0 to 1.
+/// A line, limited to the range from 0 to 1. Where it nears 0, the error bound counts in units of beta.
 /// alpha: The slope.
 /// beta: The value at 0.
 /// Types: float32, float64, float16, bfloat16.

@@ -32,10 +32,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -53,7 +53,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint8, 12, {kUint8, kInt64, kUint8}},
     {kBool, 20, {kBool, kInt64, kBool}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceMax",
@@ -79,10 +79,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -97,7 +97,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceMean",
@@ -123,10 +123,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -144,7 +144,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint8, 12, {kUint8, kInt64, kUint8}},
     {kBool, 20, {kBool, kInt64, kBool}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceMin",
@@ -170,10 +170,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 18},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -188,7 +188,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceProd",
@@ -214,10 +214,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 13},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
-inline constexpr int64_t kShape0[] = {-1, 256};
-inline constexpr int64_t kShape1[] = {1};
-inline constexpr int64_t kValues1[] = {1};
-inline constexpr SampleRow kSample[] = {{.given = true, .shape = kShape0}, {.given = true, .shape = kShape1, .values = kValues1}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -232,7 +232,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64, kUint32}},
     {kUint64, 1, {kUint64, kInt64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSample};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceSum",

@@ -37,6 +37,10 @@ constexpr size_t ElementSize(int32_t type) {
   return static_cast<size_t>(type) < kElementSizes.size() ? kElementSizes[type] : 0;
 }
 
+constexpr bool IsFloatType(int64_t type) {
+  return type == kFloat32 || type == kFloat64 || type == kFloat16 || type == kBfloat16;
+}
+
 /// The NumPy-style name of any ONNX type code, supported or not.
 std::string ElementTypeName(int32_t type);
 

@@ -79,6 +79,12 @@ void Clear(const TensorView& target, Team team) {
   });
 }
 
+Tensor Zero(int32_t element_type) {
+  Tensor zero(element_type, {});
+  Clear(zero.view());
+  return zero;
+}
+
 FixedShape JoinedShape(std::span<const TensorView> parts, size_t axis, bool stack) {
   const Dims first = parts[0].shape();
   const size_t after = stack ? axis : axis + 1;

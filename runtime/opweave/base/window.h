@@ -62,6 +62,9 @@ bool BroadcastsTo(Dims shape, Dims target);
 /// Sets every element to 0, false or the empty string.
 void Clear(const TensorView& target, Team team = {});
 
+/// A scalar of that value.
+Tensor Zero(int32_t element_type);
+
 /// The shape of tensors of one type laid end to end along an axis or, if `stack`, along a new one.
 FixedShape JoinedShape(std::span<const TensorView> parts, size_t axis, bool stack);
 

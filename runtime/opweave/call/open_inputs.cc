@@ -8,9 +8,7 @@
 #include "opweave/call/checks.h"
 
 namespace opweave::runtime {
-namespace {
 
-/// A scalar that stands in for an input that is left out.
 TensorView DefaultInput(const OperandRow& operand, int32_t type, uint64_t& storage) {
   VisitElementType(type, [&]<class T>(std::type_identity<T>) {
     if constexpr (!std::is_same_v<T, std::string>) {
@@ -20,8 +18,6 @@ TensorView DefaultInput(const OperandRow& operand, int32_t type, uint64_t& stora
   });
   return {&storage, nullptr, nullptr, 0, type, Device::kCpu};
 }
-
-}  // namespace
 
 void BoundOperator::RunWithOpenInputs(const VariantRow& variant, Views inputs,
                                       const AttributeValue* attributes, Views outputs) const {

@@ -84,7 +84,8 @@ void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const A
   ViewList dense(inputs.size());
   std::vector<Tensor> copies;
   for (size_t input = 0; input < inputs.size(); ++input) {
-    const bool is_data = std::string_view(InputRow(*row_, input).type) == row_->inputs[0].type;
+    const bool is_data = IsFloatType(inputs[input].element_type) ||
+                         std::string_view(InputRow(*row_, input).type) == row_->inputs[0].type;
     const bool copied = inputs[input].strides != nullptr && !(row_->routine->takes_strides && is_data);
     dense.views()[input] = copied ? copies.emplace_back(Tensor::CopyOf(inputs[input])).view() : inputs[input];
   }

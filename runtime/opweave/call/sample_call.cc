@@ -32,11 +32,12 @@ SampleShapes::SampleShapes(const OperatorRow& row, const VariantRow& variant, in
                                                      : attribute.default_value);
   }
   if (row.routine != nullptr) {
-    inputs = RoutineSample(row.routine->sample, elements);
+    const List<SampleRow> sample = elements == kLargeSample ? row.routine->large_sample : row.routine->sample;
+    inputs = RoutineSample(sample, elements);
     for (size_t input = 0; input < inputs.size(); ++input) {
-      const bool is_index = LeavesOpen(row.inputs[input], kInt64);
+      const bool is_index = row.inputs[input].allowed_types == TypeSet(kInt32, kInt64);
       if (input_types[input] == kUndefinedType) input_types[input] = is_index ? kInt64 : variant.main_type;
-      if (!row.routine->sample[input].given) input_types[input] = kUndefinedType;
+      if (!sample[input].given) input_types[input] = kUndefinedType;
     }
   } else if (row.rule != nullptr) {
     inputs = row.rule->sample_inputs(elements);

@@ -21,6 +21,9 @@ constexpr int64_t kKiB = 1024;
 constexpr int64_t kMiB = 1024 * kKiB;
 constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
 
+/// The problem size that stands for a routine's large sample.
+constexpr int64_t kLargeSampleBytes = 100 * kMiB;
+
 /// The sizes at which a threshold is looked for.
 struct Ladder {
   int64_t smallest;
@@ -60,7 +63,11 @@ class Calibrator {
     }
     const bool has_threads = executor_->concurrency() > 1;
     const auto parallel = has_threads ? FindThreshold(kParallelMinBytes, kParallelSizes) : std::nullopt;
-    if (has_threads) ChooseTaskBytes();
+    if (has_threads) {
+      ChooseAmong(kTaskBytes, {64 * kKiB, 256 * kKiB, kMiB, 4 * kMiB},
+                  std::min<int64_t>(4 * kMiB * executor_->concurrency(), 64 * kMiB));
+    }
+    if (kQueryTile.IsIn(chosen_)) ChooseAmong(kQueryTile, {48, 96, 192, 384, 768}, kLargeSampleBytes);
     // Strings are not stored by vector, and routines do not stream.
     if (variant_.main_type != kString && row_.routine == nullptr) {
       ConfirmThreshold(kStreamingMinBytes, FindThreshold(kStreamingMinBytes, kStreamingSizes),
@@ -117,7 +124,9 @@ class Calibrator {
 
   /// The smallest typical case of at least `bytes`. Several outputs lie end to end in one tensor.
   KernelCalibrationCase CaseOf(int64_t bytes) {
-    const Layout layout = LayoutOf(RoundUp(DivideUp(bytes, BytesPerElement(row_, variant_)), kMaxLoopStep));
+    const Layout layout = LayoutOf(
+        bytes == kLargeSampleBytes ? kLargeSample
+                                   : RoundUp(DivideUp(bytes, BytesPerElement(row_, variant_)), kMaxLoopStep));
     const bool is_text = layout.outputs[0].first == kString;
     int64_t length = 0;
     for (const auto& [type, shape] : layout.outputs)
@@ -227,18 +236,17 @@ class Calibrator {
                   std::llround(std::sqrt(static_cast<double>(low) * static_cast<double>(high))));
   }
 
-  void ChooseTaskBytes() {
-    const int64_t bytes = std::min<int64_t>(4 * kMiB * executor_->concurrency(), 64 * kMiB);
-    Study(kTaskBytes);
-    const int64_t portable = row_.tuning->cpu.defaults.task_bytes;
+  void ChooseAmong(const CpuField& field, std::initializer_list<int64_t> candidates, int64_t bytes) {
+    Study(field);
+    const int64_t portable = row_.tuning->cpu.defaults.*field.member;
     int64_t best = portable;
     double best_speedup = 1 + benchmark_.minimum_speedup;
-    for (const int64_t wanted : {64 * kKiB, 256 * kKiB, kMiB, 4 * kMiB}) {
-      const int64_t value = WithinRange(kTaskBytes, wanted);
-      const double speedup = value == portable ? 1 : SpeedupOverDefault(kTaskBytes, value, bytes);
+    for (const int64_t wanted : candidates) {
+      const int64_t value = WithinRange(field, wanted);
+      const double speedup = value == portable ? 1 : SpeedupOverDefault(field, value, bytes);
       if (speedup > best_speedup) std::tie(best, best_speedup) = std::pair(value, speedup);
     }
-    if (best != portable) AdoptIfFaster(kTaskBytes, best, bytes);
+    if (best != portable) AdoptIfFaster(field, best, bytes);
   }
 
   const OperatorRow& row_;

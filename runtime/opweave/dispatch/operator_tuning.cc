@@ -10,6 +10,7 @@ template <class Values>
 KernelTuningSchema SchemaWithin(const TuningRange<Values>& range, const KernelTuningKey& key) {
   const auto within_range = [&range](const KernelTuningParameters& parameters) -> std::optional<std::string> {
     for (const auto& field : FieldsOf(range.defaults)) {
+      if (!field.IsIn(range.defaults)) continue;
       const int64_t value = parameters.Get<int64_t>(field.name);
       const int64_t minimum = range.minimum.*field.member;
       const int64_t maximum = range.maximum.*field.member;

@@ -11,10 +11,11 @@ namespace opweave::runtime {
 
 /// A subgraph of a node.
 struct Body {
-  /// A frame that sees the outer values, which follow the node's own inputs.
-  Program::Frame NewFrame(Program::Values inputs) const {
-    return {*program, inputs.subspan(first_capture, program->capture_count())};
+  /// The outer values that it sees, which follow the node's own inputs.
+  Program::Values Captured(Program::Values inputs) const {
+    return inputs.subspan(first_capture, program->capture_count());
   }
+  Program::Frame NewFrame(Program::Values inputs) const { return {*program, Captured(inputs)}; }
 
   const Graph& graph() const { return program->graph(); }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "opweave/base/error.h"
-#include "opweave/model/control_flow.h"
+#include "opweave/model/modifier/graph_modifier.h"
 
 namespace opweave::runtime {
 namespace {
@@ -26,11 +26,32 @@ void FindMissingKernels(const Graph& graph, const Preparation& preparation, Reas
   }
 }
 
+/// `constants` has an entry for each of the node's inputs, and then for each capture of each subgraph.
+Bodies PrepareBodies(const Node& node, std::vector<Schedule> schedules, Program::Values constants,
+                     Preparation& preparation) {
+  Bodies bodies;
+  size_t first_capture = node.inputs.size();
+  for (const auto& subgraph : SubgraphsOf(node)) {
+    Schedule& schedule = schedules[bodies.size()];
+    const Program::Values captured = constants.subspan(first_capture, schedule.captures.size());
+    WithPlace(subgraph.first, [&] {
+      bodies[subgraph.first] = {
+          std::make_shared<Program>(*subgraph.second, std::move(schedule), captured, preparation),
+          first_capture};
+    });
+    first_capture += captured.size();
+  }
+  return bodies;
+}
+
 size_t BytesOf(const Value& value) { return value.is_tensor() ? value.tensor().size_bytes() : 0; }
 
 NodeTime TimeOf(const Node* node, std::chrono::steady_clock::time_point start,
                 const std::vector<Value>& results) {
-  NodeTime time{node, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), {}};
+  NodeTime time{node,
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+                {},
+                LastAttentionPath()};
   for (const Value& result : results) {
     if (result.is_tensor()) time.output_shapes.push_back(result.tensor().shape());
   }
@@ -86,28 +107,17 @@ void Program::Add(Schedule::Step step, std::vector<const Value*>& known, Prepara
   for (const size_t slot : step.inputs)
     constants.push_back(slot == Schedule::kAbsent ? nullptr : known[slot]);
 
-  ValueFunction run;
-  if (IsControlFlow(node)) {
-    Bodies bodies;
-    size_t first_capture = node.inputs.size();
-    for (const auto& [name, subgraph] : SubgraphsOf(node)) {
-      Schedule& schedule = step.subgraphs[bodies.size()];
-      const Values captured = Values(constants).subspan(first_capture, schedule.captures.size());
-      WithPlace(name, [&, &key = name, graph = subgraph] {
-        bodies[key] = {std::make_shared<Program>(*graph, std::move(schedule), captured, preparation),
-                       first_capture};
-      });
-      first_capture += captured.size();
-    }
-    run = PrepareControlFlow(node, opset, bodies);
-  } else {
-    constants.resize(node.inputs.size());
+  const Bodies bodies = PrepareBodies(node, std::move(step.subgraphs), constants, preparation);
+  constants.resize(node.inputs.size());
+  ValueFunction run = IsControlFlow(node) ? PrepareControlFlow(node, opset, bodies)
+                                          : preparation.nodes.Prepare(node, opset, constants);
+  if (const auto* spec = run.target<SpecNode>(); spec != nullptr && !bodies.empty()) {
+    run = WithModifiers(*spec, node.inputs.size(), bodies, preparation.nodes.context());
+  } else if (!IsControlFlow(node)) {
     step.inputs.resize(node.inputs.size());
-    run = preparation.nodes.Prepare(node, opset, constants);
-    if (const auto* spec = run.target<SpecNode>()) {
-      if (TryFold(*spec, step, constants, known)) return;
-      if (spec->packed_input() < step.inputs.size()) step.inputs[spec->packed_input()] = Schedule::kAbsent;
-    }
+    if (spec != nullptr && TryFold(*spec, step, constants, known)) return;
+    if (spec != nullptr && spec->packed_input() < step.inputs.size())
+      step.inputs[spec->packed_input()] = Schedule::kAbsent;
   }
   instructions_.push_back(
       {&node, std::move(run), std::move(step.inputs), std::move(step.outputs), std::move(step.released)});
@@ -173,6 +183,7 @@ void Program::Frame::Run(std::vector<NodeTime>* profile) {
   for (const Instruction& instruction : program_.instructions_) {
     const auto start =
         profile != nullptr ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
+    if (profile != nullptr) LastAttentionPath().clear();
     arguments_.clear();
     for (const size_t slot : instruction.inputs)
       arguments_.push_back(slot == Schedule::kAbsent ? nullptr : values_[slot]);

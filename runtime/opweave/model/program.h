@@ -16,6 +16,7 @@ struct NodeTime {
   const Node* node;
   double seconds;
   std::vector<Shape> output_shapes;  ///< Of the outputs that are tensors.
+  std::string path;                  ///< For attention, the path that it took and why.
 };
 
 /// What the graphs of one model are prepared with.
@@ -32,10 +33,21 @@ class Program {
  public:
   using Values = std::span<const Value* const>;
 
+  struct Instruction {
+    const Node* node;
+    ValueFunction run;
+    std::vector<size_t> inputs;
+    std::vector<size_t> outputs;
+    std::vector<size_t> released;
+  };
+
   /// `captured` has an entry for each of the schedule's captures: its value if that is constant, or null.
   Program(const Graph& graph, Schedule schedule, Values captured, Preparation& preparation);
 
   const Graph& graph() const { return *graph_; }
+  const std::vector<Instruction>& instructions() const { return instructions_; }
+  size_t input_slot(size_t input) const { return input_slots_[input]; }
+  size_t output_slot(size_t output) const { return output_slots_[output]; }
   size_t capture_count() const { return capture_slots_.size(); }
 
   /// The values of one run at a time. What is bound to it must outlive the runs.
@@ -46,6 +58,9 @@ class Program {
     /// An input that has an initializer need not be bound.
     void Bind(size_t input, const Value& value) { values_[program_.input_slots_[input]] = &value; }
     bool IsBound(size_t input) const { return values_[program_.input_slots_[input]] != nullptr; }
+
+    /// By slot: before a run, the constants and what is bound.
+    const std::vector<const Value*>& values() const { return values_; }
 
     void Run(std::vector<NodeTime>* profile = nullptr);
 
@@ -64,14 +79,6 @@ class Program {
   };
 
  private:
-  struct Instruction {
-    const Node* node;
-    ValueFunction run;
-    std::vector<size_t> inputs;
-    std::vector<size_t> outputs;
-    std::vector<size_t> released;
-  };
-
   void Add(Schedule::Step step, std::vector<const Value*>& known, Preparation& preparation);
 
   /// Runs a node now if all its inputs are constant, and makes its outputs constants too.

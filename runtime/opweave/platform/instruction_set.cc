@@ -33,7 +33,9 @@ std::vector<InstructionSet> SupportedInstructionSets() {
   static const auto kTargets = hwy::SupportedTargets();
   std::vector<InstructionSet> supported = {InstructionSet::kBaseline};
   if ((kTargets & HWY_AVX2) != 0) supported.push_back(InstructionSet::kAvx2);
+#ifndef OPWEAVE_WITHOUT_AVX512
   if ((kTargets & HWY_AVX3) != 0) supported.push_back(InstructionSet::kAvx512);
+#endif
   if ((kTargets & HWY_NEON) != 0) supported.push_back(InstructionSet::kNeon);
   return supported;
 }

@@ -60,13 +60,9 @@ void ExtendAxis(const Window& slab, size_t axis, int64_t edge, int64_t direction
 }
 
 Tensor PaddingValue(const RoutineCall& call) {
-  if (call.Has(2) && call.input(2).size() > 0) {
-    RequireOneElement(call, 2);
-    return Tensor::CopyOf(call.input(2)).Reshaped({});
-  }
-  Tensor zero(call.input(0).element_type, {});
-  Clear(zero.view());
-  return zero;
+  if (!call.Has(2) || call.input(2).size() == 0) return Zero(call.input(0).element_type);
+  RequireOneElement(call, 2);
+  return Tensor::CopyOf(call.input(2)).Reshaped({});
 }
 
 }  // namespace

@@ -37,8 +37,8 @@ int64_t RangeLength(int64_t start, int64_t limit, int64_t delta) {
   const auto distance = [](uint64_t from, uint64_t to, bool upward) {
     return upward ? to - from : from - to;
   };
-  return scalar::Cast<int64_t>(
-      static_cast<long double>((distance(start, limit, delta > 0) - 1) / distance(0, delta, delta > 0)) + 1);
+  const uint64_t steps = (distance(start, limit, delta > 0) - 1) / distance(0, delta, delta > 0);
+  return static_cast<int64_t>(std::min<uint64_t>(steps, INT64_MAX - 1)) + 1;
 }
 
 int64_t RangeLength(double start, double limit, double delta) {

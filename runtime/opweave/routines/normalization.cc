@@ -82,7 +82,7 @@ void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeR
       Fail("cannot broadcast ", call.NameOf(input), " ", ShapeText(call.input(input).shape()), " to ",
            ShapeText(shape));
   }
-  if (stash_type != kFloat32 && stash_type != kFloat64 && stash_type != kFloat16 && stash_type != kBfloat16)
+  if (!IsFloatType(stash_type))
     Fail("stash_type must be a type of float, not ", ElementTypeName(static_cast<int32_t>(stash_type)));
 
   const int64_t row_count = ElementCount(shape.first(axis));

@@ -21,6 +21,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 
+inline constexpr bool kIsBaseline = HWY_TARGET == HWY_STATIC_TARGET;  // NOLINT(misc-redundant-expression)
+
 using runtime::AttributeValue;
 using runtime::Loop;
 
@@ -220,7 +222,7 @@ struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn
 template <class Formula, class... In, class... Out>
 constexpr Loop MakeLoop(Inputs<In...> /*inputs*/, Outputs<Out...> /*outputs*/) {
   // Strings gain nothing from vectors, so the baseline's loop serves every instruction set.
-  if constexpr (detail::Geometry<1, In..., Out...>::kHasText && HWY_TARGET != HWY_STATIC_TARGET) {
+  if constexpr (detail::Geometry<1, In..., Out...>::kHasText && !kIsBaseline) {
     return {};
   } else {
     using Body = detail::LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence_for<In...>,
@@ -262,8 +264,8 @@ void RunInnerLoop(const runtime::LoopCall& call) {
 
 /// A loop of one input and one output, for an operator whose second input only lends its type.
 template <const Loop& kInner>
-inline constexpr Loop kWithoutSecondInput = {
-    kInner.step > 1 || HWY_TARGET == HWY_STATIC_TARGET ? RunInnerLoop<kInner> : nullptr, kInner.step};
+inline constexpr Loop kWithoutSecondInput = {kInner.step > 1 || kIsBaseline ? RunInnerLoop<kInner> : nullptr,
+                                             kInner.step};
 
 }  // namespace opweave::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -143,17 +143,18 @@ struct MatrixView {
   int64_t column_stride;
 };
 
-/// Copies a block into rows that are `stride` apart, widening 16-bit floats if To is float. Each row is
+/// Copies a block into rows that are `stride` apart, converting to To. Each row is
 /// padded with zeros to a whole number of vectors.
 template <class T, class To>
 HWY_NOINLINE void PackBlock(MatrixView<T> block, int64_t rows, int64_t columns, To* to, int64_t stride) {
-  constexpr int64_t kLanes = Tile<scalar::Computed<T>>::kLanes;
+  constexpr int64_t kLanes = Tile<scalar::Computed<To>>::kLanes;
   constexpr int64_t kWidth = sizeof(T);
   if (block.column_stride == 1) {
     for (int64_t row = 0; row < rows; ++row, to += stride) {
       const T* from = block.data + row * block.row_stride;
-      ForEachStep<kLanes>(columns,
-                          [=](auto step) HWY_ATTR { WholeStep<kLanes>{step.at}.Store(step.Load(from), to); });
+      ForEachStep<kLanes>(columns, [=](auto step) HWY_ATTR {
+        WholeStep<kLanes>{step.at}.Store(Cast<To>(step.Load(from)), to);
+      });
     }
     return;
   }

@@ -3,7 +3,9 @@
 
 // Only x86's baseline, AVX2 and AVX-512, and Arm's NEON, are compiled. Highway orders targets from the best
 // at the lowest bit, so "X - 1" names every target better than X, those of later releases too.
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(OPWEAVE_WITHOUT_AVX512)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX2 - 1))
+#elif defined(__x86_64__)
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1))
 #else
 #define HWY_DISABLED_TARGETS (HWY_NEON - 1)

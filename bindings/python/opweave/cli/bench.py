@@ -12,7 +12,7 @@ from opweave_codegen.files import replacing
 
 from .. import Error, _native, catalogue, set_threads
 from ..bench import cases, llama_cases, measure, peers
-from . import bench_models, terminal
+from . import bench_attention, bench_models, terminal
 
 
 def _size(text: str) -> int:
@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", action="store_true", help="whole models and their matrix products, beside ONNX Runtime"
     )
+    parser.add_argument("--attention", action="store_true", help="attention, plain and with modifiers")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
 
@@ -127,7 +128,14 @@ def main(arguments: argparse.Namespace) -> int:
         "threads": _native.get_threads(),
     }
     print("{processor}, {instruction_set}, {threads} threads".format(**machine))
-    measured = bench_models.run(arguments) if arguments.models else _run_operators(arguments)
+    suite = (
+        bench_attention.run
+        if arguments.attention
+        else bench_models.run
+        if arguments.models
+        else _run_operators
+    )
+    measured = suite(arguments)
     if arguments.json:
         with replacing(arguments.json) as file:
             file.write(json.dumps(machine | measured, indent=2).encode() + b"\n")

@@ -44,9 +44,8 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         return {"results": [dataclasses.asdict(result) for result in results]}
 
     leads = [result.lead for result in results[: len(products)]]
-    print(
-        f"\nlead of MatMul: {statistics.geometric_mean(leads):.2f} as a geometric mean, {min(leads):.2f} at worst\n"
-    )
+    mean = statistics.geometric_mean(leads)
+    print(f"\nlead of MatMul: {mean:.2f} as a geometric mean, {min(leads):.2f} at worst\n")
     loads = {nodes: model_cases.load_time(nodes) for nodes in (1_000, 10_000, 100_000)}
     terminal.print_table(
         ["nodes", "load", "per node"],

@@ -25,6 +25,9 @@ def print_profile(runs: Sequence[Sequence[NodeTime]]) -> None:
             for node in nodes
         ),
     )
+    for node in nodes:
+        if node.path:
+            print(f"{terminal.printable(node.name)} took the path {terminal.printable(node.path)}")
     by_operator = defaultdict(list)
     for node in nodes:
         by_operator[node.op_type].append(node.seconds)

@@ -136,7 +136,7 @@ def _preview(array: np.ndarray) -> str:
 
 def _arrays_by_name(names: Sequence[str], results: Sequence[Any]) -> dict[str, np.ndarray]:
     """The tensors of a sequence are NAME[0], NAME[1] and so on. An empty optional has none."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name, result in zip(names, results, strict=True):
         if isinstance(result, list):
             arrays |= {f"{name}[{index}]": array for index, array in enumerate(result)}

@@ -1,13 +1,14 @@
-// A loop that only moves an operator's bytes, which benchmarks draw as the machine's limit.
+// Loops that only move bytes or only multiply and add, which benchmarks draw as the machine's limits.
 #include "opweave/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "native/streaming_limit.cc"
+#define HWY_TARGET_INCLUDE "native/limits.cc"
 #include <hwy/foreach_target.h>
 
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -42,6 +43,24 @@ void MoveGroups(std::span<const std::span<uint64_t>> arrays, size_t groups, size
   hwy::FlushStream();
 }
 
+/// Runs enough independent chains of multiply-adds to keep every unit busy, and counts the operations.
+double MultiplyAndAdd(size_t rounds, float factor) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  constexpr size_t kChains = 12;
+  const hn::ScalableTag<float> d;
+  const auto by = hn::Set(d, factor);
+  hn::Vec<decltype(d)> chains[kChains];
+  for (size_t chain = 0; chain < kChains; ++chain) chains[chain] = hn::Set(d, static_cast<float>(chain));
+  for (size_t round = 0; round < rounds; ++round) {
+    HWY_UNROLL(12)
+    for (auto& chain : chains) chain = hn::MulAdd(chain, by, by);
+  }
+  auto sum = hn::Zero(d);
+  for (const auto& chain : chains) sum = hn::Add(sum, chain);
+  [[maybe_unused]] const volatile float kept = hn::GetLane(sum);
+  return static_cast<double>(2 * kChains * hn::Lanes(d) * rounds);
+}
+
 }  // namespace
 }  // namespace opweave::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -51,6 +70,8 @@ namespace opweave::simd {
 namespace {
 
 constexpr decltype(&HWY_STATIC_DISPATCH(MoveGroups)) kMoveGroups[] = OPWEAVE_PER_INSTRUCTION_SET(MoveGroups);
+constexpr decltype(&HWY_STATIC_DISPATCH(MultiplyAndAdd)) kMultiplyAndAdd[] =
+    OPWEAVE_PER_INSTRUCTION_SET(MultiplyAndAdd);
 
 }  // namespace
 }  // namespace opweave::simd
@@ -92,12 +113,24 @@ class StreamingLimit {
   std::vector<std::span<uint64_t>> arrays_;
 };
 
+/// Multiplies and adds on every thread for a few milliseconds, and returns how many operations that was.
+double RunFmaLoop() {
+  constexpr size_t kRounds = 1 << 20;
+  const runtime::KernelContext& context = OperatorContext();
+  const auto loop = simd::kMultiplyAndAdd[static_cast<size_t>(context.instruction_set())];
+  std::vector<double> operations(context.executor().concurrency());
+  context.executor().ParallelFor(operations.size(),
+                                 [&](size_t share) { operations[share] = loop(kRounds, 0.5F); });
+  return std::reduce(operations.begin(), operations.end());
+}
+
 }  // namespace
 
-void BindStreamingLimit(nb::module_& module) {
+void BindLimits(nb::module_& module) {
   nb::class_<StreamingLimit>(module, "StreamingLimit")
       .def(nb::init<const nb::list&>())
       .def("run", &StreamingLimit::Run);
+  module.def("run_fma_loop", &RunFmaLoop);
 }
 
 }  // namespace opweave::python

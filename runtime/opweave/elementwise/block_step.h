@@ -1,0 +1,45 @@
+// One step of a block pipeline: a chain of elementwise loops that runs a block at a time, so that its
+// intermediate values stay in the first-level cache.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "opweave/base/operator_row.h"
+
+namespace opweave::runtime {
+
+/// Where a value of the pipeline lies for the current block.
+struct BlockValue {
+  std::byte* data = nullptr;
+  bool held = false;  ///< Whether one element stands for the whole block.
+};
+
+struct BlockStep {
+  /// `count` is a multiple of kMaxLoopStep, so an output may lie over an input of its own width.
+  void Run(std::span<const BlockValue> values, int64_t count) const {
+    LoopCall call;
+    call.held = 0;
+    size_t operand = 0;
+    for (const auto* operands : {&inputs, &outputs}) {
+      for (const size_t value : *operands) {
+        call.held |= values[value].held ? 1U << operand : 0;
+        call.data[operand++] = values[value].data;
+      }
+    }
+    call.attributes = attributes.data();
+    call.rows = 1;
+    call.columns = count;
+    call.align_to = -1;
+    call.stream = false;
+    call.prefetch = false;
+    loop.run(call);
+  }
+
+  Loop loop;
+  std::vector<AttributeValue> attributes;
+  std::vector<size_t> inputs;  ///< Positions among the pipeline's values.
+  std::vector<size_t> outputs;
+};
+
+}  // namespace opweave::runtime
