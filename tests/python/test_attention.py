@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import opweave
@@ -39,6 +39,7 @@ PROB_MODS = {None: lambda p: p, "sqrt(prob) + 0.001": lambda p: np.sqrt(p) + 0.0
 
 
 @seeded
+@example((2, (4, 2), 0, 9, 3, 5), np.float32, "where(q >= k, score, -inf)", None)
 @given(SHAPES, st.sampled_from(FLOATS), st.sampled_from(list(SCORE_MODS)), st.sampled_from(list(PROB_MODS)))
 def test_flex_attention_matches_the_reference(shape, dtype, score_mod, prob_mod):
     q, k, v = operands(*shape, dtype=dtype)

@@ -24,7 +24,7 @@ class DecodingAttention {
     return {problem.score_shape(),
             runtime::kElementTypeOf<C>,
             problem.softmax_type,
-            problem.queries,
+            std::max<int64_t>(problem.queries, 1),
             kKeys,
             false};
   }

@@ -20,7 +20,8 @@ template <class C>
 class TiledAttention {
  public:
   static constexpr int64_t kStrip = Tile<C>::kColumns;
-  static constexpr int64_t kKeys = 64;
+  /// A whole number of strips, so that a causal mask cuts only one tile of each.
+  static constexpr int64_t kKeys = 48;
 
   static runtime::TileGeometry GeometryOf(const AttentionProblem& problem) {
     return {problem.score_shape(), runtime::kElementTypeOf<C>, problem.softmax_type, kStrip, kKeys, true};
@@ -31,8 +32,9 @@ class TiledAttention {
     const int64_t strips = runtime::DivideUp(problem.queries, kStrip);
     const int64_t heads = problem.batch * problem.heads;
     // Tiles shrink until the threads have enough to share.
-    const int64_t tiles = std::max(runtime::DivideUp(strips, runtime::DivideUp(query_tile, kStrip)),
-                                   std::min(strips, runtime::DivideUp(team.tasks, heads)));
+    const int64_t tiles =
+        std::max(runtime::DivideUp(strips, std::max<int64_t>(runtime::DivideUp(query_tile, kStrip), 1)),
+                 std::min(strips, runtime::DivideUp(team.tasks, heads)));
     team.ForRanges(heads * tiles, [&](int64_t begin, int64_t end) HWY_ATTR {
       TiledAttention worker(problem, score_mod, prob_mod, runtime::DivideUp(strips, tiles));
       for (int64_t unit = begin; unit < end; ++unit) {
