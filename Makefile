@@ -14,6 +14,9 @@ sampled = "$(if $(SAMPLE),$(subst $() ,;,$(1)))"
 ON_HOST = -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \
   -DOPWEAVE_TESTED_FAMILIES=$(call sampled,$(SAMPLED_TESTS)) -DOPWEAVE_AVX512=$(if $(SAMPLE),OFF,ON) \
   -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
+# Each batch of sources pays for its headers once.
+BATCHED := -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20
+UNOPTIMISED := -DCMAKE_BUILD_TYPE=None $(BATCHED)
 # CI has nvcc stop at PTX, which the tests assemble for each architecture anyway.
 CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80
 
@@ -67,11 +70,10 @@ test-python: build
 	$(BIN)/pytest
 
 sanitize: .venv/installed
-	$(CONFIGURE) -B build-asan -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DOPWEAVE_SANITIZE=address,undefined \
-	  $(ON_HOST)
+	$(CONFIGURE) -B build-asan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=address,undefined $(ON_HOST)
 	cmake --build build-asan
 	$(CTEST) build-asan
-	$(CONFIGURE) -B build-tsan -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF
+	$(CONFIGURE) -B build-tsan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF
 	cmake --build build-tsan --target concurrency_test
 	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex concurrency
 
@@ -89,7 +91,7 @@ lint: .venv/installed
 	scripts/clang_format.sh --dry-run --Werror
 
 tidy: .venv/installed
-	$(CONFIGURE) -B build-tidy -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 -DOPWEAVE_PYTHON=ON \
+	$(CONFIGURE) -B build-tidy $(BATCHED) -DOPWEAVE_PYTHON=ON \
 	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST)
 	cmake --build build-tidy --target runtime/opweave/model/wire.pb.h
 	$(BIN)/python scripts/clang_tidy.py build-tidy $(SAMPLE)

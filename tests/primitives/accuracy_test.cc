@@ -95,8 +95,15 @@ class Sweep {
   std::array<std::pair<double, T>, 15> worst_{};
 };
 
+// The sanitized build is unoptimised, and takes a thinner sample of the same range.
+#ifdef __SANITIZE_ADDRESS__
+constexpr int kThinning = 15;
+#else
+constexpr int kThinning = 1;
+#endif
+
 TEST(Accuracy, Float32IsWithinFourUlp) {
-  const uint64_t stride = Exhaustive() ? 31 : 8191;
+  const uint64_t stride = Exhaustive() ? 31 : 8191 * kThinning;
   Sweep<float, double> sweep;
   std::vector<float> batch = {0.F, -0.F, INFINITY, -INFINITY, NAN, 1, -1, 88.72283F, 88.72284F, -103.9F};
   for (uint64_t bits = 0; bits <= UINT32_MAX; bits += stride) {
@@ -112,7 +119,7 @@ TEST(Accuracy, Float64IsWithinFourUlp) {
   std::mt19937_64 random(0);
   for (int round = 0; round < (Exhaustive() ? 200 : 3); ++round) {
     std::vector<double> batch;
-    for (int index = 0; index < 10'000; ++index) {
+    for (int index = 0; index < 10'000 / kThinning; ++index) {
       batch.push_back(std::bit_cast<double>(random()));
       for (const double range : {2, 40, 750})
         batch.push_back(std::uniform_real_distribution(-range, range)(random));

@@ -38,6 +38,15 @@ int64_t ScaledToKiB(int64_t bytes, double factor) {
   return std::llround(static_cast<double>(bytes) * factor / kKiB) * kKiB;
 }
 
+uint64_t InputBytes(const SampleShapes& sample) {
+  uint64_t bytes = 0;
+  for (size_t input = 0; input < sample.inputs.size(); ++input) {
+    if (sample.input_types[input] != kUndefinedType)
+      bytes += ElementCount(sample.inputs[input].shape) * ElementSize(sample.input_types[input]);
+  }
+  return bytes;
+}
+
 /// Measures one variant. Problem sizes are in bytes, as the tuning values are.
 class Calibrator {
  public:
@@ -52,6 +61,8 @@ class Calibrator {
         reporter_(reporter),
         benchmark_(Settings(NamedTuning(key, row.tuning->cpu.defaults))),
         timer_(benchmark_, options, reporter),
+        memory_limit_(options.maximum_memory_bytes != 0 ? options.maximum_memory_bytes
+                                                        : benchmark_.default_maximum_memory_bytes),
         chosen_(row.tuning->cpu.defaults) {}
 
   CpuTuning Calibrate() {
@@ -104,6 +115,8 @@ class Calibrator {
     const BoundOperator bound = Bound(chosen_);
     // Only running a routine tells its outputs.
     if (row_.routine != nullptr) {
+      // The timer will refuse such a case, so it must not run here either.
+      if (InputBytes(layout.shapes) > memory_limit_) return {layout.shapes, {{kUint8, {0}}}};
       const SampleCall call(bound, variant_, elements);
       for (const Tensor& output : call.outputs())
         layout.outputs.emplace_back(output.element_type(), output.shape());
@@ -257,6 +270,7 @@ class Calibrator {
   CalibrationReporter& reporter_;
   KernelCalibrationBenchmark benchmark_;
   CalibrationTimer timer_;
+  uint64_t memory_limit_;
   CpuTuning chosen_;
   std::map<int64_t, Layout> layouts_by_length_;  ///< By the length of the case's output tensor.
 };
