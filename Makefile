@@ -92,7 +92,7 @@ lint: .venv/installed
 
 tidy: .venv/installed
 	$(CONFIGURE) -B build-tidy $(BATCHED) -DOPWEAVE_PYTHON=ON \
-	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST)
+	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST) -DOPWEAVE_TESTED_FAMILIES=$(call sampled,movement)
 	cmake --build build-tidy --target runtime/opweave/model/wire.pb.h
 	$(BIN)/python scripts/clang_tidy.py build-tidy $(SAMPLE)
 
