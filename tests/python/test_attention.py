@@ -129,13 +129,14 @@ def test_a_nan_score_spoils_its_own_row_alone(queries):
 
 @pytest.mark.parametrize("queries", [2, 70])
 def test_only_minus_infinity_proves_that_a_tile_can_be_skipped(queries):
+    # 192 keys end a tile on both paths.
     q, k, v = operands(1, (2, 2), queries, 256, 8, 4)
-    expected = attend(q, k[:, :, :128], v[:, :, :128])
-    spoilt = np.where(np.arange(256)[:, None] < 128, v, np.nan)
+    expected = attend(q, k[:, :, :192], v[:, :, :192])
+    spoilt = np.where(np.arange(256)[:, None] < 192, v, np.nan)
     for formula in (
-        "where(k < 128, score, -inf)",
-        "score + where(k < 128, 0, -inf)",
-        "log(where(k < 128, 1, 0)) + score",
+        "where(k < 192, score, -inf)",
+        "score + where(k < 192, 0, -inf)",
+        "log(where(k < 192, 1, 0)) + score",
     ):
         expect_close(ops.FlexAttention(q, k, spoilt, score_mod=formula), expected, np.float32)
     # A row of large finite scores is not masked: its keys weigh the same.

@@ -69,7 +69,10 @@ def test_no_kernel_spills(architecture, tmp_path):
         r"properties for (_ZN7opweave\w+)\s+(\d+) bytes stack frame, (\d+) bytes spill", report
     )
     assert len(kernels) > 200
-    assert [name for name, stack, spilled in kernels if (stack, spilled) != ("0", "0")] == []
+    assert [name for name, _, spilled in kernels if spilled != "0"] == []
+    # CUDA's sine and cosine reduce a huge argument in a local array.
+    with_stack = [name for name, stack, _ in kernels if stack != "0"]
+    assert [name for name in with_stack if not re.search(r"\d(Sin|Cos|Tan)Formula", name)] == []
 
 
 class PretendCudaArray:

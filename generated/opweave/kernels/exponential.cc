@@ -49,14 +49,14 @@ constexpr Loop kErfLoops[] = {
     kLoop<ErfFormulaFloats, Inputs<double>, Outputs<double>>,
     kLoop<ErfFormulaFloats, Inputs<Float16>, Outputs<Float16>>,
     kLoop<ErfFormulaFloats, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<ErfFormulaIntegers<int8_t>, Inputs<int8_t>, Outputs<int8_t>>,
-    kLoop<ErfFormulaIntegers<int16_t>, Inputs<int16_t>, Outputs<int16_t>>,
-    kLoop<ErfFormulaIntegers<int32_t>, Inputs<int32_t>, Outputs<int32_t>>,
-    kLoop<ErfFormulaIntegers<int64_t>, Inputs<int64_t>, Outputs<int64_t>>,
-    kLoop<ErfFormulaIntegers<uint8_t>, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kLoop<ErfFormulaIntegers<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kLoop<ErfFormulaIntegers<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kLoop<ErfFormulaIntegers<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>,
+    kLoop<ErfFormulaSigned<int8_t>, Inputs<int8_t>, Outputs<int8_t>>,
+    kLoop<ErfFormulaSigned<int16_t>, Inputs<int16_t>, Outputs<int16_t>>,
+    kLoop<ErfFormulaSigned<int32_t>, Inputs<int32_t>, Outputs<int32_t>>,
+    kLoop<ErfFormulaSigned<int64_t>, Inputs<int64_t>, Outputs<int64_t>>,
+    kLoop<ErfFormulaUnsigned<uint8_t>, Inputs<uint8_t>, Outputs<uint8_t>>,
+    kLoop<ErfFormulaUnsigned<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>,
+    kLoop<ErfFormulaUnsigned<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>,
+    kLoop<ErfFormulaUnsigned<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>,
 };
 
 constexpr Loop kExpLoops[] = {

@@ -39,14 +39,14 @@ constexpr Kernel kErfVariants[] = {
     kElementwise<ErfFormulaFloats, Inputs<double>, Outputs<double>>,
     kElementwise<ErfFormulaFloats, Inputs<Float16>, Outputs<Float16>>,
     kElementwise<ErfFormulaFloats, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-    kElementwise<ErfFormulaIntegers<int8_t>, Inputs<int8_t>, Outputs<int8_t>>,
-    kElementwise<ErfFormulaIntegers<int16_t>, Inputs<int16_t>, Outputs<int16_t>>,
-    kElementwise<ErfFormulaIntegers<int32_t>, Inputs<int32_t>, Outputs<int32_t>>,
-    kElementwise<ErfFormulaIntegers<int64_t>, Inputs<int64_t>, Outputs<int64_t>>,
-    kElementwise<ErfFormulaIntegers<uint8_t>, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kElementwise<ErfFormulaIntegers<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kElementwise<ErfFormulaIntegers<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kElementwise<ErfFormulaIntegers<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>,
+    kElementwise<ErfFormulaSigned<int8_t>, Inputs<int8_t>, Outputs<int8_t>>,
+    kElementwise<ErfFormulaSigned<int16_t>, Inputs<int16_t>, Outputs<int16_t>>,
+    kElementwise<ErfFormulaSigned<int32_t>, Inputs<int32_t>, Outputs<int32_t>>,
+    kElementwise<ErfFormulaSigned<int64_t>, Inputs<int64_t>, Outputs<int64_t>>,
+    kElementwise<ErfFormulaUnsigned<uint8_t>, Inputs<uint8_t>, Outputs<uint8_t>>,
+    kElementwise<ErfFormulaUnsigned<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>,
+    kElementwise<ErfFormulaUnsigned<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>,
+    kElementwise<ErfFormulaUnsigned<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>,
 };
 
 constexpr Kernel kExpVariants[] = {

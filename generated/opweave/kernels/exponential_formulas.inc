@@ -54,12 +54,19 @@ struct ErfFormulaFloats {
 
 /// The error function of x.
 template <class To1>
-struct ErfFormulaIntegers {
-  static constexpr size_t kCastBytes = 8;
-
+struct ErfFormulaSigned {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V x) const {
-    return Cast<To1>(Erf(Cast<double>(x)));
+    return Cast<To1>(x > 5) - Cast<To1>(x < -5);
+  }
+};
+
+/// The error function of x.
+template <class To1>
+struct ErfFormulaUnsigned {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Cast<To1>(x > 5);
   }
 };
 
