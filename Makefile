@@ -29,7 +29,9 @@ run: build
 	$(BIN)/python examples/run_minilm.py
 	$(BIN)/opweave bench --quick --peer onnxruntime
 
-test: generate lint test-cpp test-python sanitize tidy
+# pytest keeps one core busy at most, so clang-tidy runs beside it.
+test: generate lint test-cpp sanitize
+	$(BIN)/pytest & $(MAKE) tidy SAMPLE="$(SAMPLE)"; status=$$?; wait $$! && exit $$status
 
 test-all: SAMPLE :=
 test-all: test test-arm

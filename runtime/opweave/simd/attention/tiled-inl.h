@@ -206,7 +206,8 @@ class TiledAttention {
   runtime::Scratch<C> states_;
   runtime::Scratch<C> key_buffer_;
   runtime::Scratch<C> value_buffer_;
-  alignas(64) C scores_[kKeys * kStrip] = {};
+  /// A modifier works in whole steps of the elementwise loop.
+  alignas(64) C scores_[runtime::RoundUp(kKeys * kStrip, runtime::kMaxLoopStep)] = {};
 };
 
 }  // namespace opweave::simd::HWY_NAMESPACE
