@@ -9,7 +9,7 @@ EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
 SAMPLE := attention matrix movement normalization reduction
 SAMPLED_TESTS = $(SAMPLE) copy indexing ml sequence shape
 SAMPLED_OPERATORS = $(filter-out reduction,$(SAMPLED_TESTS)) bitwise comparison logical ReduceSum \
-  Add AddMul AddSharedInput CastLike Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum
+  Add AddMul AddSharedInput CastLike:float32,float16,int8,int64,bool,string Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum
 sampled = "$(if $(SAMPLE),$(subst $() ,;,$(1)))"
 ON_HOST = -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \
   -DOPWEAVE_TESTED_FAMILIES=$(call sampled,$(SAMPLED_TESTS)) -DOPWEAVE_AVX512=$(if $(SAMPLE),OFF,ON) \
@@ -21,16 +21,17 @@ UNOPTIMISED := -DCMAKE_BUILD_TYPE=None $(BATCHED)
 CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80
 
 .PHONY: run test test-all test-arm test-gpu test-cpp test-python sanitize lint tidy format
-.PHONY: build bench generate check-generated configure packages clean
+.PHONY: build dist bench generate check-generated configure packages clean
 .NOTPARALLEL:
 
 run: build
 	$(BIN)/python examples/run_onnx_cases.py
 	$(BIN)/python examples/run_minilm.py
 	$(BIN)/opweave bench --quick --peer onnxruntime
+	$(BIN)/python examples/spec_to_onnxruntime.py
 
 # pytest keeps one core busy at most, so clang-tidy runs beside it.
-test: generate lint test-cpp sanitize
+test: generate lint test-cpp dist sanitize
 	$(BIN)/pytest & $(MAKE) tidy SAMPLE="$(SAMPLE)"; status=$$?; wait $$! && exit $$status
 
 test-all: SAMPLE :=
@@ -52,7 +53,10 @@ test-gpu:
 	build-gpu/gpu_check
 
 build: configure
-	cmake --build build --target _native
+	cmake --build build --target editable
+
+dist: build
+	scripts/make_packages.sh
 
 bench: build
 	$(BIN)/pip install --quiet $(EXPORTER)
@@ -68,13 +72,16 @@ test-cpp: configure
 	cmake --build build
 	$(CTEST) build
 
-test-python: build
+test-python: dist
 	$(BIN)/pytest
 
-sanitize: .venv/installed
+sanitize: build
 	$(CONFIGURE) -B build-asan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=address,undefined $(ON_HOST)
 	cmake --build build-asan
 	$(CTEST) build-asan
+	OPWEAVE_SANITIZED_LIBRARY=build-asan/libopweave_ort.so ASAN_OPTIONS=detect_leaks=0 \
+	  LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
+	  $(BIN)/pytest tests/python/test_onnxruntime.py::TestAdapter
 	$(CONFIGURE) -B build-tsan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF
 	cmake --build build-tsan --target concurrency_test
 	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex concurrency
@@ -103,7 +110,7 @@ format: .venv/installed
 	scripts/clang_format.sh -i
 
 clean:
-	rm -rf build build-* bindings/python/opweave/_native.*.so
+	rm -rf build build-* dist bindings/python/opweave/*.so bindings/python/opweave/ops.pyi codegen/opweave_codegen/kit
 
 configure: .venv/installed
 	$(CONFIGURE) -B build -DOPWEAVE_PYTHON=ON $(if $(CI),$(CI_OPTIONS),-DOPWEAVE_WERROR=OFF)

@@ -2,6 +2,12 @@
 
 # Without -ffp-contract=off, GCC fuses a * b + c and results depend on the instruction set.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno>")
+# So that a program or an operator library can drop what it does not call.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffunction-sections;-fdata-sections>")
+# A parent project that chose no build type should not get unoptimised kernels.
+add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:>>:-O2;-DNDEBUG>")
+# For compute capability 8.0 and later. One PTX serves every architecture, which halves the build time.
+set(OPWEAVE_DEFAULT_GENCODE "arch=compute_80,code=[sm_80,sm_90,compute_80]")
 # GCC 12 warns, wrongly, about "text" + std::string, and takes the sources of a unity build for headers.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 if(NOT OPWEAVE_AVX512)

@@ -1,13 +1,11 @@
 # Compiles CUDA sources with nvcc. Shared by the main build and the GPU checks.
 
-# For compute capability 8.0 and later. One PTX serves every architecture, which halves the build time.
-set(OPWEAVE_CUDA_GENCODE "arch=compute_80,code=[sm_80,sm_90,compute_80]" CACHE STRING "nvcc's --generate-code value")
+set(OPWEAVE_CUDA_GENCODE ${OPWEAVE_DEFAULT_GENCODE} CACHE STRING "nvcc's --generate-code value")
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES OFF)
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12 REQUIRED)
-
 
 function(opweave_add_cuda_library target)
   add_library(${target} STATIC ${ARGN})

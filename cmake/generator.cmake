@@ -15,18 +15,17 @@ endif()
 
 # Generates a library's sources, and has the build do so again whenever a spec or the generator changes.
 function(opweave_generate library)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SPECS;OUTPUT;TESTS" "ONLY")
-  list(TRANSFORM arg_ONLY PREPEND --only=)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SPECS;OUTPUT;TESTS" "OPTIONS")
   set(codegen ${PROJECT_SOURCE_DIR}/codegen)
   file(GLOB_RECURSE watched CONFIGURE_DEPENDS ${arg_SPECS}/*.yaml ${arg_SPECS}/*.yml
-       ${codegen}/*.py ${codegen}/*.j2 ${codegen}/*.json ${codegen}/*.yaml)
+       ${codegen}/*.py ${codegen}/*.j2 ${codegen}/*.schema.json ${codegen}/*.yaml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${watched})
   execute_process(
     COMMAND ${OPWEAVE_GENERATOR} --library ${library} --specs ${arg_SPECS} --output ${arg_OUTPUT} --tests ${arg_TESTS}
-            ${arg_ONLY}
+            ${arg_OPTIONS}
     OUTPUT_VARIABLE summary OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed)
   if(failed)
-    message(FATAL_ERROR "The specs in ${arg_SPECS} have the errors above.")
+    message(FATAL_ERROR "Generating from ${arg_SPECS} failed with the errors above.")
   endif()
   message(STATUS "${library}: ${summary}")
 endfunction()

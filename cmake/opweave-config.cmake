@@ -12,6 +12,9 @@ if(NOT TARGET protobuf::libprotobuf-lite)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/opweave-targets.cmake)
+set_property(GLOBAL PROPERTY OPWEAVE_KIT ${CMAKE_CURRENT_LIST_DIR}/kit/kit.json)
+set_property(GLOBAL PROPERTY OPWEAVE_CODEGEN ${CMAKE_CURRENT_LIST_DIR})
+include(${CMAKE_CURRENT_LIST_DIR}/opweave_add_operator_library.cmake)
 set(opweave_core_FOUND TRUE)
 set(opweave_kernels_FOUND TRUE)
 

@@ -8,6 +8,16 @@ add_library(opweave_routines STATIC ${routine_sources})
 target_link_libraries(opweave_routines PUBLIC opweave_base)
 set_target_properties(opweave_routines PROPERTIES EXPORT_NAME routines UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 
+add_library(opweave::base ALIAS opweave_base)
+add_library(opweave::routines ALIAS opweave_routines)
+
+# The prebuilt part of every operator library.
+file(GLOB library_sources CONFIGURE_DEPENDS opweave/library/*.cc)
+add_library(opweave_library STATIC ${library_sources})
+target_link_libraries(opweave_library PUBLIC opweave_base)
+set_target_properties(opweave_library PROPERTIES EXPORT_NAME library UNITY_BUILD ON)
+add_library(opweave::library ALIAS opweave_library)
+
 set(wire ${CMAKE_CURRENT_BINARY_DIR}/opweave/model/wire.pb)
 add_custom_command(
   OUTPUT ${wire}.cc ${wire}.h
@@ -18,11 +28,12 @@ set_source_files_properties(${wire}.cc PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
      opweave/model/*.cc)
+list(FILTER core_sources EXCLUDE REGEX "/(available_cpus|instruction_set)\\.cc$")
 add_library(opweave_core STATIC ${core_sources} ${wire}.cc)
 target_include_directories(opweave_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(opweave_core
   PUBLIC opweave_base Threads::Threads
-  PRIVATE hwy::hwy cpuinfo::cpuinfo protobuf::libprotobuf-lite $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE ${CMAKE_DL_LIBS} cpuinfo::cpuinfo protobuf::libprotobuf-lite $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Most of the build time here goes to headers, and none of the code is hot.
 set_target_properties(opweave_core PROPERTIES EXPORT_NAME core UNITY_BUILD ON)
 target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)

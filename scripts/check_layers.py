@@ -14,7 +14,8 @@ _ALLOWED = {
     "call": _LOWEST,
     "routines": {"base"},
     "simd": {"base", "templates", "routines", "hwy"},
-    "platform": {"base", "cpuinfo.h", "hwy"},
+    "library": {"base", "call", "platform"},
+    "platform": {"base", "cpuinfo.h"},
     "tuning": {"base", "platform", "nlohmann"},
     "dispatch": {*_LOWEST, "platform", "tuning"},
     "model": {*_LOWEST, "platform", "tuning", "dispatch"},
@@ -26,7 +27,7 @@ def violations(runtime: Path) -> Iterator[str]:
     for file in sorted(path for path in (runtime / "opweave").rglob("*") if path.is_file()):
         layer = file.relative_to(runtime / "opweave").parts[0]
         # The headers at the top gather the core.
-        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"simd"})}
+        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"simd", "library"})}
         for number, line in enumerate(file.read_text().splitlines(), start=1):
             if not (match := re.match(r'\s*#\s*include\s*([<"])(.*)[>"]', line)):
                 continue

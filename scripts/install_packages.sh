@@ -6,7 +6,7 @@ packages=("$@")
 if ((${#packages[@]} == 0)); then
   packages=(ca-certificates clang-format clang-tidy cmake g++ git ninja-build python3-dev python3-venv
     libbenchmark-dev libcpuinfo-dev libgmock-dev libgtest-dev libhwy-dev libprotobuf-dev nlohmann-json3-dev
-    protobuf-compiler)
+    patchelf protobuf-compiler)
 fi
 
 if ! command -v apt-get >/dev/null; then

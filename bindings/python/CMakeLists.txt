@@ -17,10 +17,24 @@ endif()
 # Only the entry point is exported, so that nothing clashes with another module's copy of a library.
 target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 
-if(SKBUILD)
-  install(TARGETS _native DESTINATION opweave)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/specs DESTINATION opweave_codegen)
-else()
-  # A checkout is installed as an editable package, which finds the module beside its sources.
-  set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/opweave)
-endif()
+target_link_options(_native PRIVATE LINKER:--gc-sections,--as-needed)
+
+# What a wheel holds beside the Python sources.
+set(in_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
+install(TARGETS _native ${OPWEAVE_ORT_LIBRARIES} DESTINATION opweave ${in_wheel})
+install(FILES ${OPWEAVE_GENERATED}/ops.pyi DESTINATION opweave ${in_wheel})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/specs DESTINATION opweave_codegen ${in_wheel})
+install(TARGETS ${OPWEAVE_KIT_ARCHIVES} DESTINATION opweave_codegen/kit/lib ${in_wheel})
+opweave_install_kit(opweave_codegen/kit opweave_codegen/kit/include opweave_codegen/kit/lib ${in_wheel})
+add_custom_target(wheel_contents DEPENDS _native ${OPWEAVE_ORT_LIBRARIES} ${OPWEAVE_KIT_ARCHIVES})
+
+# A checkout is installed as an editable package, which finds links to the same files beside its sources.
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/opweave)
+set(kit ${PROJECT_SOURCE_DIR}/codegen/opweave_codegen/kit)
+set(link COMMAND ${CMAKE_COMMAND} -E create_symlink)
+set(links ${link} ${OPWEAVE_GENERATED}/ops.pyi ${package}/ops.pyi ${link} ${OPWEAVE_KIT} ${kit}/kit.json)
+foreach(target _native ${OPWEAVE_ORT_LIBRARIES})
+  list(APPEND links ${link} $<TARGET_FILE:${target}> ${package}/$<TARGET_FILE_NAME:${target}>)
+endforeach()
+add_custom_target(editable ALL COMMAND ${CMAKE_COMMAND} -E make_directory ${kit} ${links} VERBATIM)
+add_dependencies(editable wheel_contents)

@@ -1,7 +1,6 @@
 """Runs `generate` without the compiled module, which is how the build calls it."""
 
 import argparse
-import sys
 
 from . import commands
 
@@ -9,4 +8,4 @@ parser = argparse.ArgumentParser(
     prog="python -m opweave_codegen", description="Generate C++ from operator specs."
 )
 commands.add_generate_arguments(parser)
-sys.exit(commands.generate(parser.parse_args()))
+commands.run_and_exit(commands.generate, parser.parse_args())

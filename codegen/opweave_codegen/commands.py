@@ -3,23 +3,31 @@
 import argparse
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from .check.catalogue import Catalogue
-from .diagnostics import Report, counted, unknown
+from .diagnostics import CommandError, Report, counted
 from .emit import cpp_text
 from .emit.kernel import Kernel
 from .emit.library import Library, make_kernels
+from .selection import select
 from .writer import plan_changes
 
 
-def _load(paths: Sequence[Path]) -> list[Kernel] | None:
+def run_and_exit(command: Callable[[argparse.Namespace], int], arguments: argparse.Namespace) -> NoReturn:
+    try:
+        sys.exit(command(arguments))
+    except (CommandError, OSError) as error:
+        sys.exit(f"error: {error}" if str(error) else 1)
+
+
+def _load(paths: Sequence[Path]) -> list[Kernel]:
     report = Report()
     kernels = make_kernels(Catalogue(paths, report).operators(), report)
-    for line in report.lines():
-        print(line, file=sys.stderr)
-    return None if report.error_count() else kernels
+    report.show_and_stop_on_errors()
+    return kernels
 
 
 def _library_name(text: str) -> str:
@@ -36,8 +44,6 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
 
 def check(arguments: argparse.Namespace) -> int:
     kernels = _load(arguments.specs)
-    if kernels is None:
-        return 1
     examples = sum(len(kernel.operator.examples) for kernel in kernels)
     print(f"checked {counted(len(kernels), 'spec')} and {counted(examples, 'example')}")
     return 0
@@ -57,8 +63,14 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
         "--only",
         action="append",
         default=[],
-        metavar="NAME",
-        help="only this family or operator; may be repeated",
+        metavar="NAME[:TYPE,...]",
+        help="only this family or operator, perhaps with types of its own; may be repeated",
+    )
+    parser.add_argument(
+        "--type", action="append", default=[], help="only this type or group of types; may be repeated"
+    )
+    parser.add_argument(
+        "--model", action="append", type=Path, default=[], help="only what this model needs; may be repeated"
     )
     parser.add_argument("--tests", type=Path, metavar="FOLDER", help="also write tests and benchmarks, there")
     parser.add_argument(
@@ -68,21 +80,9 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
 
 def generate(arguments: argparse.Namespace) -> int:
     if not arguments.specs.is_dir():
-        print(
-            f"error: there is no folder {arguments.specs}; run this in a checkout, or pass --specs",
-            file=sys.stderr,
-        )
-        return 1
-    kernels = _load([arguments.specs])
-    if kernels is None:
-        return 1
-    names = {name for kernel in kernels for name in (kernel.operator.family, kernel.operator.name)}
-    for name in set(arguments.only) - names:
-        print(f"error: {unknown('family or operator', name, sorted(names))}", file=sys.stderr)
-        return 1
-    wanted = set(arguments.only) or names
-    kernels = [kernel for kernel in kernels if wanted & {kernel.operator.family, kernel.operator.name}]
-    library = Library(arguments.library, kernels)
+        raise CommandError(f"there is no folder {arguments.specs}; run this in a checkout, or pass --specs")
+    kernels = select(_load([arguments.specs]), arguments.only, arguments.type, arguments.model)
+    library = Library(arguments.library, kernels, arguments.output)
     plans = [plan_changes(arguments.output, library.sources())]
     if arguments.tests:
         plans.append(plan_changes(arguments.tests, library.tests_and_benchmarks()))

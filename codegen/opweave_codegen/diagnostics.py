@@ -1,8 +1,13 @@
 """Located messages about specs, in the form that compilers use."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+
+class CommandError(Exception):
+    """Ends a command. The message is empty if the reasons have been printed."""
 
 
 @dataclass(frozen=True, order=True)
@@ -44,6 +49,12 @@ class Report:
 
     def lines(self) -> list[str]:
         return [str(item) for item in sorted(set(self.found))]
+
+    def show_and_stop_on_errors(self) -> None:
+        for line in self.lines():
+            print(line, file=sys.stderr)
+        if self.error_count():
+            raise CommandError
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:

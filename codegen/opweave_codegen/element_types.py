@@ -11,6 +11,12 @@ INTEGERS = (*SIGNED, *UNSIGNED)
 NUMBERS = (*FLOATS, *INTEGERS)
 ALL = (*NUMBERS, "bool", "string")
 
+ONNX_CODES = {
+    **{"float32": 1, "uint8": 2, "int8": 3, "uint16": 4, "int16": 5, "int32": 6, "int64": 7, "string": 8},
+    **{"bool": 9, "float16": 10, "float64": 11, "uint32": 12, "uint64": 13, "bfloat16": 16},
+}
+BY_ONNX_CODE = {code: name for name, code in ONNX_CODES.items()}
+
 GROUPS = {
     "floats": FLOATS,
     "signed": SIGNED,

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -71,19 +72,29 @@ class SampleInput:
 
 
 @dataclass(frozen=True)
+class Body:
+    """A user's own C++ function, which is a template over these type variables."""
+
+    header: Path
+    function: str
+    variables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Routine:
     """A template that works out its own outputs."""
 
-    simd_header: str | None
-    """None if one function serves every type and instruction set."""
-    options: tuple[bool, ...]
-    takes_strides: bool
-    is_random: bool
-    packed_input: int | None
-    calls: str | None
-    sample: tuple[SampleInput | None, ...]
-    large_sample: tuple[SampleInput | None, ...]
-    reduction: Reduction | None
+    simd_header: str | None = None
+    """None if one function serves every instruction set."""
+    options: tuple[bool, ...] = ()
+    takes_strides: bool = False
+    is_random: bool = False
+    packed_input: int | None = None
+    calls: str | None = None
+    sample: tuple[SampleInput | None, ...] = ()
+    large_sample: tuple[SampleInput | None, ...] = ()
+    reduction: Reduction | None = None
+    body: Body | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +134,7 @@ class Variant:
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    location: Location
     variant: Variant
     attributes: Mapping[str, AttributeSetting]
     """All of them, defaults included."""
@@ -141,6 +153,10 @@ class Signature:
     type_since: Mapping[str, int]
     """The first opset of each type that came later than the operator."""
     is_routine: bool = False
+    leaves_types_open: bool = False
+    """Whether one variant serves every choice of the types other than the main one."""
+    selected_types: frozenset[str] | None = None
+    """In a selective build, the types that a variable may stand for."""
 
     @property
     def formula_attributes(self) -> tuple[Attribute, ...]:
@@ -170,12 +186,19 @@ class Signature:
         return [
             type_
             for type_ in self.value_types
-            if not self.is_routine or type_ == main or len(type_.elements) == 1
+            if not self.leaves_types_open or type_ == main or len(type_.elements) == 1
         ]
 
     @property
     def variants(self) -> list[Variant]:
-        return self.combinations(self.varying_types)
+        return [variant for variant in self.combinations(self.varying_types) if self.is_selected(variant)]
+
+    def is_selected(self, variant: Variant) -> bool:
+        return self.selected_types is None or all(
+            variant.binding[type_.name] in self.selected_types
+            for type_ in self.varying_types
+            if len(type_.elements) > 1
+        )
 
     def combinations(self, types: Sequence[ValueType]) -> list[Variant]:
         names = [type_.name for type_ in types]
@@ -183,7 +206,7 @@ class Signature:
         variants = []
         for elements in itertools.product(*(type_.elements for type_ in types)):
             binding = dict(zip(names, elements, strict=True))
-            dated = [binding[main]] if self.is_routine else elements
+            dated = [binding[main]] if self.leaves_types_open else elements
             since = max(self.type_since.get(element, self.since) for element in dated)
             variants.append(Variant(binding, binding[main], since))
         return variants
@@ -201,6 +224,8 @@ class Operator:
     template: str | None
     """The handwritten template of an operator that has no formula."""
     cuda: bool
+    may_run_on_cuda: bool
+    """Whether `opweave build --cuda` gives it device kernels."""
     broadcast: str
     transpose: Transpose | None
     max_ulp: float | None

@@ -4,6 +4,7 @@
 #include "opweave/base/error.h"
 #include "opweave/base/tensor.h"
 #include "opweave/dispatch/dispatch_table.h"
+#include "opweave/dispatch/library_loader.h"
 #include "opweave/dispatch/operator_kernel.h"
 #include "opweave/model/modifier/formula_modifier.h"
 #include "opweave/model/session.h"

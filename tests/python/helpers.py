@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,14 @@ import onnx
 ROOT = Path(__file__).parents[2]
 FUSED = "yaourt.ortops.fused_kernel.cuda"
 OLD_FUSED = "onnx_extended.ortops.optim.cuda"
+
+
+def run(*words, **options):
+    result = subprocess.run(
+        [str(word) for word in words], capture_output=True, text=True, check=False, **options
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
 
 
 def parse_model(graph, opset=21):

@@ -1,19 +1,11 @@
 import shutil
-import subprocess
 import sys
 
 import onnx
 import pytest
 
-from helpers import FUSED, ROOT, parse_model
-
-
-def run(*words, **options):
-    result = subprocess.run(
-        [str(word) for word in words], capture_output=True, text=True, check=False, **options
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+from helpers import FUSED, ROOT, parse_model, run
+from ort_helpers import assert_stands_alone
 
 
 def add_spec(checkout):
@@ -24,7 +16,7 @@ def add_spec(checkout):
 
 @pytest.fixture
 def checkout(tmp_path):
-    ignored = shutil.ignore_patterns(".*", "build", "build-*", "*.so", "__pycache__")
+    ignored = shutil.ignore_patterns(".*", "build", "build-*", "dist", "kit", "*.so", "__pycache__")
     return shutil.copytree(ROOT, tmp_path / "a checkout", ignore=ignored)
 
 
@@ -38,12 +30,14 @@ def test_a_program_builds_against_the_installed_package(tmp_path):
         tmp_path / "build",
         "-GNinja",
         f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix",
+        f"-DPython_EXECUTABLE={sys.executable}",
     )
     run("cmake", "--build", tmp_path / "build")
     onnx.save(
         parse_model(f"(float[4] x) => (float[4] y) {{ y = {FUSED}.NegXplus1(x) }}"), tmp_path / "m.onnx"
     )
     assert run(tmp_path / "build/example", tmp_path / "m.onnx") == "0 0 1 2 3 2 0 -1 \n"
+    assert_stands_alone(tmp_path / "build/libsoft_cap.so")
 
 
 def test_cmake_configures_from_the_committed_sources_without_python(checkout):
@@ -73,6 +67,33 @@ def test_one_new_spec_is_all_that_the_build_needs(checkout):
     run("cmake", "--build", "build", "--target", "build.ninja", cwd=checkout)
     assert "kernels/custom.cc" in (checkout / "build/compile_commands.json").read_text()
     assert "&AddedByTest::Row()" in (checkout / "generated/opweave/kernels.cc").read_text()
+
+
+PARENT = """cmake_minimum_required(VERSION 3.22)
+project(parent LANGUAGES CXX)
+set(OPWEAVE_CUDA OFF)
+set(OPWEAVE_ONLY logical comparison bitwise NegXplus1 CACHE STRING "")
+{}
+add_executable(example "{root}/examples/cpp/main.cc")
+target_link_libraries(example PRIVATE opweave::kernels)
+opweave_add_operator_library(soft_cap SPECS "{root}/examples/soft_cap.yaml")
+"""
+INCLUSIONS = {
+    "add_subdirectory": f'add_subdirectory("{ROOT}" opweave)',
+    "FetchContent": "include(FetchContent)\n"
+    f'FetchContent_Declare(opweave GIT_REPOSITORY "{ROOT}" GIT_TAG HEAD)\n'
+    "FetchContent_MakeAvailable(opweave)",
+}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("way", INCLUSIONS)
+def test_a_parent_project_builds_a_selection(tmp_path, way):
+    (tmp_path / "CMakeLists.txt").write_text(PARENT.format(INCLUSIONS[way], root=ROOT))
+    run("cmake", "-B", "build", "-GNinja", f"-DPython_EXECUTABLE={sys.executable}", cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    assert run(tmp_path / "build/example").startswith("0 0 1 2 ")
+    assert_stands_alone(tmp_path / "build/libsoft_cap.so")
 
 
 def test_the_module_exports_only_its_entry_point():

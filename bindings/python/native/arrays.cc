@@ -14,11 +14,21 @@ namespace {
 
 using namespace runtime;
 
-/// NumPy's type numbers by element type. ml_dtypes gets bfloat16's when it is imported.
+/// NumPy's type numbers by element type.
 std::array<int, kBfloat16 + 1> type_numbers = {NPY_NOTYPE,  NPY_FLOAT32, NPY_UINT8,  NPY_INT8,   NPY_UINT16,
                                                NPY_INT16,   NPY_INT32,   NPY_INT64,  NPY_OBJECT, NPY_BOOL,
                                                NPY_FLOAT16, NPY_FLOAT64, NPY_UINT32, NPY_UINT64, NPY_NOTYPE,
                                                NPY_NOTYPE,  NPY_NOTYPE};
+
+/// Importing ml_dtypes can take seconds, so that waits until a bfloat16 turns up.
+int TypeNumber(int32_t element_type) {
+  if (element_type == kBfloat16 && type_numbers[kBfloat16] == NPY_NOTYPE) {
+    const nb::object bfloat16 = nb::module_::import_("ml_dtypes").attr("bfloat16");
+    type_numbers[kBfloat16] =
+        nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(bfloat16).attr("num"));
+  }
+  return type_numbers[element_type];
+}
 
 PyArrayObject* AsArray(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
@@ -35,6 +45,7 @@ int32_t ElementTypeOf(PyArrayObject* array) {
   for (size_t type = 1; type < type_numbers.size(); ++type) {
     if (type_numbers[type] == number) return static_cast<int32_t>(type);
   }
+  if (number >= NPY_USERDEF && number == TypeNumber(kBfloat16)) return kBfloat16;
   if (number == NPY_LONGLONG) return kInt64;
   if (number == NPY_ULONGLONG) return kUint64;
   if (number == NPY_UNICODE || number == NPY_STRING || number == NPY_VSTRING) return kString;
@@ -76,7 +87,7 @@ nb::object Wrap(int32_t element_type, Dims shape, const int64_t* strides, const 
   const nb::capsule keeper(new Owner(std::move(owner)),
                            [](void* held) noexcept { delete static_cast<Owner*>(held); });
   nb::object array = Checked(PyArray_New(&PyArray_Type, static_cast<int>(shape.size()), shape.data(),
-                                         type_numbers[element_type], strides, const_cast<void*>(data), 0,
+                                         TypeNumber(element_type), strides, const_cast<void*>(data), 0,
                                          writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   PyArray_SetBaseObject(AsArray(array), keeper.inc_ref().ptr());
   return array;
@@ -86,12 +97,12 @@ nb::object FromUntyped(nb::handle value, int32_t wanted_type) {
   nb::object natural = Checked(PyArray_FROM_O(value.ptr()));
   if (wanted_type == kUndefinedType || wanted_type == kString) return natural;
   // As in NumPy, a value takes a type of its own kind or a higher one: a float never becomes an integer.
-  const bool wants_float = wanted_type == kBfloat16 || PyTypeNum_ISFLOAT(type_numbers[wanted_type]);
+  const bool wants_float = wanted_type == kBfloat16 || PyTypeNum_ISFLOAT(TypeNumber(wanted_type));
   PyArrayObject* array = AsArray(natural);
   const bool converts = PyArray_SIZE(array) == 0 || PyArray_ISBOOL(array) ||
                         (PyArray_ISINTEGER(array) && wanted_type != kBool) ||
                         (PyArray_ISFLOAT(array) && wants_float);
-  return converts ? Checked(PyArray_FROM_OT(value.ptr(), type_numbers[wanted_type])) : natural;
+  return converts ? Checked(PyArray_FROM_OT(value.ptr(), TypeNumber(wanted_type))) : natural;
 }
 
 Tensor ReadStrings(nb::handle value) {
@@ -118,8 +129,6 @@ Tensor ReadStrings(nb::handle value) {
 
 void ImportNumpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
-  const nb::object bfloat16 = nb::module_::import_("ml_dtypes").attr("bfloat16");
-  type_numbers[kBfloat16] = nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(bfloat16).attr("num"));
 }
 
 nb::object CudaHook(const char* name) { return nb::module_::import_("opweave.cuda").attr(name); }
@@ -172,7 +181,7 @@ void ArrayArgument::Read(nb::handle value, int32_t wanted_type) {
     return;
   }
   if (!PyArray_ISBEHAVED_RO(AsArray(array_))) {
-    array_ = Checked(PyArray_FROM_OTF(array_.ptr(), type_numbers[view_.element_type], NPY_ARRAY_ALIGNED));
+    array_ = Checked(PyArray_FROM_OTF(array_.ptr(), TypeNumber(view_.element_type), NPY_ARRAY_ALIGNED));
   }
   Describe();
 }
@@ -216,7 +225,7 @@ nb::object ArrayArgument::ViewAs(const TensorView& view) const {
 }
 
 nb::object NewArray(int32_t element_type, Dims shape) {
-  return Checked(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), type_numbers[element_type]));
+  return Checked(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), TypeNumber(element_type)));
 }
 
 nb::object ToNumpy(Tensor tensor) {

@@ -1,4 +1,5 @@
 // The functions of opweave.ops, made from the rows of the dispatch table. The GIL guards all state here.
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
@@ -117,6 +118,10 @@ void RebuildOperators() {
 
 void BindOperators(nb::module_& module) {
   module.def("describe_operators", DescribeOperators);
+  module.def("load_library", [](const std::filesystem::path& path) {
+    return nb::list(
+        TupleOf(LoadOperatorLibrary(path), [](const OperatorRow* row) { return DescribeRow(*row); }));
+  });
   module.def("make_function", MakeFunction);
   module.def("set_threads", [](uint32_t threads) {
     GetState().context = KernelContext({.threads = threads});

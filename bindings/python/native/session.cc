@@ -1,6 +1,7 @@
 #include "opweave/model/session.h"
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -105,12 +106,14 @@ void BindSession(nb::module_& module) {
                     const nb::gil_scoped_release released;
                     return RuntimeSession(LoadModel(path), KernelContext({.threads = threads}));
                   })
-      .def_static("parse",
-                  [](const nb::bytes& bytes, uint32_t threads) {
-                    const std::string_view text(bytes.c_str(), bytes.size());
-                    const nb::gil_scoped_release released;
-                    return RuntimeSession(ParseModel(text), KernelContext({.threads = threads}));
-                  })
+      .def_static(
+          "parse",
+          [](const nb::bytes& bytes, const std::optional<std::filesystem::path>& folder, uint32_t threads) {
+            const std::string_view text(bytes.c_str(), bytes.size());
+            const nb::gil_scoped_release released;
+            return RuntimeSession(ParseModel(text, folder), KernelContext({.threads = threads}));
+          },
+          nb::arg(), nb::arg().none(), nb::arg())
       .def("inputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().inputs); })
       .def("outputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().outputs); })
       .def("operators",

@@ -8,10 +8,12 @@ from ._native import Error, get_threads, instruction_set
 from ._threads import set_threads
 from .attention import Modifier
 from .catalogue import operators
+from .libraries import FUSED_KERNEL_CUDA_LIB_PATH, load_library, ort_library_path
 from .session import Session
 
 __version__ = "0.1.0"
 __all__ = [
+    "FUSED_KERNEL_CUDA_LIB_PATH",
     "Error",
     "Modifier",
     "Session",
@@ -19,8 +21,10 @@ __all__ = [
     "cuda",
     "get_threads",
     "instruction_set",
+    "load_library",
     "operators",
     "ops",
+    "ort_library_path",
     "set_threads",
     "tuning",
 ]

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from . import _native
 
@@ -27,12 +28,13 @@ class OperatorInfo:
     types: tuple[str, ...]
 
 
+def operator_info(fields: dict[str, Any]) -> OperatorInfo:
+    return OperatorInfo(**{**fields, "types": tuple(dict.fromkeys(fields["types"]))})
+
+
 def operators() -> list[OperatorInfo]:
     """Every operator, sorted by domain, name and opset."""
-    return [
-        OperatorInfo(**{**fields, "types": tuple(dict.fromkeys(fields["types"]))})
-        for fields in _native.describe_operators()
-    ]
+    return [operator_info(fields) for fields in _native.describe_operators()]
 
 
 def require_known(kind: str, names: Iterable[str], known: Iterable[str]) -> None:

@@ -7,38 +7,10 @@ returns a tuple, and takes one as `out`. Optional outputs need `outputs=N`, whic
 
 import typing as _typing
 
-from . import _native
 from . import catalogue as _catalogue
+from ._functions import functions_of as _functions_of
 
-
-def _docstring(operator: _catalogue.OperatorInfo) -> str:
-    """Starts with the line from which `inspect.signature` reads a built-in function's parameters."""
-    # An infinite default has no literal, but 1e999 overflows to it.
-    attributes = [name if default is None else f"{name}={default!a}" for name, default in operator.attributes]
-    attributes = [
-        text.replace("=inf", "=1e999").replace("=-inf", "=-1e999").replace("=nan", "=None")
-        for text in attributes
-    ]
-    inputs = [
-        name if index < operator.required_inputs else f"{name}=None"
-        for index, name in enumerate(operator.inputs)
-    ]
-    if operator.required_outputs < len(operator.outputs):
-        attributes.append("outputs=None")
-    parameters = [*inputs, "out=None", *(["*", *attributes] if attributes else [])]
-    if operator.variadic:
-        parameters = [*inputs[:-1], f"*{operator.inputs[-1]}", "out=None", *attributes]
-    text = f"{operator.doc}\n\nTypes: {', '.join(operator.types)}."
-    return f"{operator.name}({', '.join(parameters)})\n--\n\n{text}"
-
-
-# Versions come oldest first, so the newest one keeps the name.
-_functions = {
-    operator.name: _native.make_function(
-        operator.domains[0], operator.name, operator.since, _docstring(operator)
-    )
-    for operator in _catalogue.operators()
-}
+_functions = _functions_of(_catalogue.operators())
 globals().update(_functions)
 __all__ = sorted(_functions)
 

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from . import _native
+from ._model_source import ModelFile, source_of
 from ._threads import thread_count
+from .libraries import libraries_with, load_library
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,33 @@ class Session:
 
     `model` is a path, the bytes of a model, or an `onnx.ModelProto`. `threads` defaults to every CPU that
     the process may use. `fuse` allows nodes to be merged, which changes no result; this release merges
-    none. Several threads may run one session at once.
+    none. Several threads may run one session at once, and it can be pickled.
     """
 
     def __init__(
         self, model: str | os.PathLike[str] | bytes | Any, threads: int | None = None, fuse: bool = True
     ) -> None:
-        if hasattr(model, "SerializeToString"):
-            model = model.SerializeToString()
-        if isinstance(model, bytes | bytearray | memoryview):
-            self._session = _native.Session.parse(bytes(model), thread_count(threads))
-        elif isinstance(model, str | os.PathLike) and "\0" not in str(model):
-            self._session = _native.Session.load(Path(model), thread_count(threads))
+        self._source = source_of(model)
+        self._options: dict[str, Any] = {"threads": threads, "fuse": fuse}
+        self._load()
+
+    def _load(self) -> None:
+        threads = thread_count(self._options["threads"])
+        if isinstance(self._source, ModelFile):
+            self._session = _native.Session.load(self._source.given, threads)
         else:
-            raise _native.Error(f"a model must be a path or bytes, not {type(model).__name__}")
+            self._session = _native.Session.parse(self._source.content, self._source.folder, threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The model goes by value. Its external data and the libraries that it uses go by their paths."""
+        source = self._source.read() if isinstance(self._source, ModelFile) else self._source
+        return {"source": source, "options": self._options, "libraries": libraries_with(self.get_operators())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for library in state["libraries"]:
+            load_library(library)
+        self._source, self._options = state["source"], state["options"]
+        self._load()
 
     def run(
         self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], run_options: None = None

@@ -64,12 +64,12 @@ class Catalogue:
         return name in self._newest or name in self.names()
 
     def names(self) -> list[str]:
-        return [*self._newest, *(_builtins().names() if self._use_builtins else [])]
+        return [*self._newest, *(builtin_catalogue().names() if self._use_builtins else [])]
 
     def operator(self, name: str) -> Operator | str:
         source = self._newest.get(name)
         if source is None:
-            return _builtins().operator(name)
+            return builtin_catalogue().operator(name)
         if source in self._in_progress:
             cycle = [item.get("name") for item in self._in_progress[self._in_progress.index(source) :]]
             return f"specs cannot be recursive: {' calls '.join([*cycle, name])}"
@@ -101,5 +101,5 @@ class Catalogue:
 
 
 @cache
-def _builtins() -> Catalogue:
+def builtin_catalogue() -> Catalogue:
     return Catalogue([builtin_specs()], Report(), use_builtins=False)

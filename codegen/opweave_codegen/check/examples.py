@@ -162,7 +162,18 @@ def _read_example(
             element, np.dtype(np.float64) if is_float else element_types.stored_dtype(element)
         )
         outputs.append((operand, array, np.array(slack).reshape(values.shape)))
-    return Example(variant, attributes, tuple(inputs), tuple(outputs)), [values for _, values in expected]
+    example = Example(source.document.at(*path), variant, attributes, tuple(inputs), tuple(outputs))
+    return example, [values for _, values in expected]
+
+
+def mismatches(result: np.ndarray, expected: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
+    """The flat positions at which a result contradicts an example."""
+    if expected.dtype.kind != "f":
+        return np.flatnonzero(result != expected)
+    with np.errstate(all="ignore"):
+        result = result.astype(np.float64)
+        close = np.abs(result - expected) <= tolerances
+    return np.flatnonzero(~((result == expected) | close | (np.isnan(result) & np.isnan(expected))))
 
 
 def _compare(
@@ -181,21 +192,15 @@ def _compare(
             )
             source.error((*path, "outputs", operand.name), message)
             continue
-        agrees = result == expected
-        if expected.dtype.kind == "f":
-            with np.errstate(all="ignore"):
-                result = result.astype(element_types.stored_dtype(example.variant.type_of(operand))).astype(
-                    np.float64
-                )
-                close = np.abs(result - expected) <= tolerances
-            agrees = (result == expected) | close | (np.isnan(result) & np.isnan(expected))
-        wrong = np.flatnonzero(~np.asarray(agrees))
+        with np.errstate(all="ignore"):
+            result = result.astype(element_types.stored_dtype(example.variant.type_of(operand)))
+        wrong = mismatches(result, expected, tolerances)
         if wrong.size:
             place = list(written[index].leaves)[wrong[0]]
             element = operand.name + "".join(f"[{part}]" for part in place[len(path) + 2 :])
             value = result.flat[wrong[0]]
             shown = (
-                f"{value:.9g}"
+                f"{float(value):.9g}"
                 if expected.dtype.kind == "f"
                 else str(value).lower()
                 if expected.dtype.kind == "b"

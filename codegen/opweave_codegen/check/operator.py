@@ -8,8 +8,9 @@ from operator import contains
 from .. import element_types
 from ..expressions import AttributeValue, Formula, Input, IsChoice
 from ..load.source import Source
-from ..model import Operator, Signature
+from ..model import Operator, Routine, Signature
 from ..primitives import Effect
+from .body import read_body
 from .examples import read_examples
 from .formula import Callees, FormulaReader
 from .routine import read_routine
@@ -83,14 +84,20 @@ def _warn_of_unused_names(source: Source, operator: Operator) -> None:
 def read_operator(source: Source, callees: Callees) -> Operator | None:
     """Reports every mistake that it can find, and returns None if there was one."""
     expected = routine_named(source.get("template"))
-    signature = read_signature(source, is_routine=expected is not None)
+    has_body = "body" in source.get(default={})
+    signature = read_signature(source, is_routine=expected is not None, has_body=has_body)
     transpose = read_transpose(source, signature)
-    template = read_template(source, signature)
-    routine = None if expected is None else read_routine(source, signature, expected, callees)
+    routine: Routine | None
+    if has_body:
+        routine = read_body(source, signature)
+        template: str | None = source.get("body", "function", default="body")
+    else:
+        template = read_template(source, signature)
+        routine = None if expected is None else read_routine(source, signature, expected, callees)
     attempts = [] if template else _read_formulas(source, signature, callees)
     formulas = tuple(formula for formula in attempts if formula)
     effects = {node.primitive.effect for formula in formulas for node in formula.applications}
-    profile = "compute_bound" if Effect.APPROXIMATES in effects else "memory_bound"
+    profile = "compute_bound" if Effect.APPROXIMATES in effects or has_body else "memory_bound"
     tuning = read_tuning(source, (expected or {}).get("profile", profile), routine)
 
     signature_is_whole = (
@@ -121,6 +128,7 @@ def read_operator(source: Source, callees: Callees) -> Operator | None:
             formulas=formulas,
             template=template,
             cuda=source.get("cuda", default=False),
+            may_run_on_cuda=source.get("cuda", default=routine is None),
             broadcast=source.get("broadcast", default="multidirectional"),
             transpose=transpose,
             max_ulp=source.get("max_ulp"),

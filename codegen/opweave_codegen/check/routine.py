@@ -67,7 +67,7 @@ def _check_signature(source: Source, name: str, signature: Signature, expected: 
         source.error(("template",), f"{name} needs these attributes first, in this order: {listed}")
 
 
-def _read_sample(source: Source, signature: Signature, key: str) -> tuple[SampleInput | None, ...]:
+def read_sample(source: Source, signature: Signature, key: str) -> tuple[SampleInput | None, ...]:
     written = source.get(key)
     if written is None or not source.is_intact(key):
         return ()
@@ -147,7 +147,7 @@ def read_routine(
         is_random=expected.get("random", False),
         packed_input=expected.get("packs"),
         calls=expected.get("calls"),
-        sample=_read_sample(source, signature, "sample"),
-        large_sample=_read_sample(source, signature, "large_sample"),
+        sample=read_sample(source, signature, "sample"),
+        large_sample=read_sample(source, signature, "large_sample"),
         reduction=_read_reduction(source, signature, callees) if signature.outputs else None,
     )

@@ -222,7 +222,7 @@ def _check_output_types(source: Source, signature: Signature) -> None:
             )
 
 
-def read_signature(source: Source, is_routine: bool) -> Signature:
+def read_signature(source: Source, is_routine: bool, has_body: bool) -> Signature:
     """Operands with a reported mistake have the type INVALID, and attributes with one are left out."""
     _check_names(source)
     variables = read_type_variables(source)
@@ -233,8 +233,9 @@ def read_signature(source: Source, is_routine: bool) -> Signature:
     )
     since = int(source.get("since", default=1))
     used = {element for operand in (*inputs, *outputs) for element in operand.type.elements}
+    type_since = _read_type_since(source, since, used)
     signature = Signature(
-        inputs, outputs, attributes, since, _read_type_since(source, since, used), is_routine
+        inputs, outputs, attributes, since, type_since, is_routine or has_body, leaves_types_open=is_routine
     )
 
     _check_output_types(source, signature)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .. import element_types
 from ..expressions import Formula, Input
-from ..model import Attribute, Operand, Operator, Reduction, Routine, Variant
+from ..model import Attribute, Body, Operand, Operator, Reduction, Routine, Variant
 from . import cpp_text
 from .calls import Calls
 from .functor import Functor, make_attributes, make_functor
@@ -67,7 +67,12 @@ class Kernel:
     @property
     def has_loops(self) -> bool:
         """Whether it is compiled for each instruction set."""
-        return self.operator.routine is None or self.operator.routine.simd_header is not None
+        routine = self.operator.routine
+        return routine is None or routine.simd_header is not None or routine.body is not None
+
+    @property
+    def body(self) -> Body | None:
+        return self.operator.routine.body if self.operator.routine else None
 
     @property
     def simd_header(self) -> str | None:
@@ -125,6 +130,9 @@ class Kernel:
         return f"{{.routine = {function}{pack}}}"
 
     def cpu_entry(self, variant: Variant) -> str:
+        if self.body:
+            types = ", ".join(cpp_text.ELEMENT_TYPES[variant.binding[name]] for name in self.body.variables)
+            return f"{{.routine = ::{self.body.function}{f'<{types}>' if types else ''}}}"
         if template := self.operator.template:
             if self.operator.routine:
                 return self._routine_entry(template, self.operator.routine, variant.main_type)

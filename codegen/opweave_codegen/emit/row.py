@@ -75,7 +75,7 @@ class Row:
         assert routine is not None and self.operator.template is not None
         function = cpp_text.camel_case(self.operator.template)
         fields = {
-            f".run = opweave::routines::{function}": not routine.simd_header,
+            f".run = opweave::routines::{function}": not routine.simd_header and not routine.body,
             ".takes_strides = true": routine.takes_strides,
             ".is_random = true": routine.is_random,
             f".packed_input = {routine.packed_input}": routine.packed_input is not None,
@@ -139,7 +139,7 @@ class Row:
                 fields.append(f".codes = kCodes{index}")
             if attribute.other_names:
                 fields.append(f".other_names = kOtherNames{index}")
-            if attribute.sets and not self.operator.routine:
+            if attribute.sets and not self.signature.leaves_types_open:
                 types = [operand.type.name for operand in self.signature.operands]
                 fields.append(f".sets_operand = {types.index(attribute.sets)}")
             rows.append(f"{{{', '.join(fields)}}}")

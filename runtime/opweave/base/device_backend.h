@@ -16,6 +16,8 @@ class DeviceBackend {
 
   virtual ~DeviceBackend() = default;
 
+  virtual DeviceStream stream() const = 0;
+
   /// Null if the variant has no kernel for this device.
   virtual Kernel Find(const OperatorRow& row, size_t variant) const = 0;
 

@@ -14,6 +14,11 @@ struct Task {
   const void* context;
 
   void operator()(size_t index) const { call(context, index); }
+
+  template <class Body>
+  static Task Of(const Body& body) {
+    return {[](const void* context, size_t index) { (*static_cast<const Body*>(context))(index); }, &body};
+  }
 };
 
 /// Where parallel work runs. A host implements this to lend its own threads.
@@ -30,8 +35,7 @@ class Executor {
 
   template <class Body>
   void ParallelFor(size_t count, const Body& body) {
-    Run(count,
-        {[](const void* context, size_t index) { (*static_cast<const Body*>(context))(index); }, &body});
+    Run(count, Task::Of(body));
   }
 };
 

@@ -177,6 +177,8 @@ struct RoutineRow {
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.
 };
 
+struct LibraryLink;
+
 struct OperatorRow {
   uint32_t struct_size = sizeof(OperatorRow);
   const char* library;
@@ -198,6 +200,7 @@ struct OperatorRow {
   const RoutineRow* routine = nullptr;
   bool runs_on_cuda = false;
   const TuningRow* tuning;
+  const LibraryLink* link = nullptr;  ///< Set by the host, in its copy of a loaded library's row.
 
   constexpr bool is_variadic() const { return inputs.size() > 0 && inputs[inputs.size() - 1].variadic; }
 };

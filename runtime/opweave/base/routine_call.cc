@@ -19,6 +19,7 @@ void RoutineCall::SetOutputCount(size_t count) {
 }
 
 TensorView RoutineCall::Output(size_t index, int32_t element_type, Dims shape) {
+  if (outputs_.source != nullptr) return outputs_.source->Output(index, element_type, shape);
   if (outputs_.results != nullptr) {
     Value& result = (*outputs_.results)[index];
     result = Tensor(element_type, Shape(shape.begin(), shape.end()));

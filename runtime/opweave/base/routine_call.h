@@ -7,6 +7,7 @@
 
 #include "opweave/base/executor.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/base/output_source.h"
 #include "opweave/base/value.h"
 
 namespace opweave::runtime {
@@ -15,11 +16,12 @@ namespace opweave::runtime {
 /// error leaves the caller's outputs untouched. No output overlaps an input.
 class RoutineCall {
  public:
-  /// The outputs are either the caller's `targets` or new `results`.
+  /// The outputs are the caller's `targets`, new `results`, or one from `source` for each of the row's.
   struct Outputs {
     std::span<const TensorView> targets = {};
     std::vector<Value>* results = nullptr;  ///< Sized by the caller, or empty to leave that to the routine.
     uint32_t unwanted = 0;                  ///< A bit per optional output that is left out.
+    OutputSource* source = nullptr;
   };
 
   RoutineCall(const OperatorRow& row, std::span<const TensorView> inputs, const Value* const* values,
@@ -33,6 +35,9 @@ class RoutineCall {
         outputs_(outputs),
         executor_(executor),
         tuning_(tuning) {}
+
+  const OperatorRow& row() const { return row_; }
+  Executor* executor() const { return executor_; }
 
   /// Dense, unless the row takes strides. One that is left out, or is no tensor, has kUndefinedType.
   std::span<const TensorView> inputs() const { return inputs_; }
@@ -60,6 +65,7 @@ class RoutineCall {
 
   /// How many outputs the caller expects; 0 if it leaves that to SetOutputCount.
   size_t output_count() const {
+    if (outputs_.source != nullptr) return row_.outputs.size();
     return outputs_.results ? outputs_.results->size() : outputs_.targets.size();
   }
   void SetOutputCount(size_t count);

@@ -15,6 +15,12 @@ constexpr const char* DeviceName(Device device) {
   return device == Device::kCuda ? "cuda" : "undefined";
 }
 
+/// A cudaStream_t and the index of its device, which is -1 for whichever is current.
+struct DeviceStream {
+  void* handle = nullptr;
+  int32_t device = -1;
+};
+
 /// A tensor that owns nothing, laid out as a C struct.
 struct TensorView {
   void* data;

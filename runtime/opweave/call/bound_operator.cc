@@ -48,8 +48,11 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
   executor_ = executor;
   const Routine portable = row.routine != nullptr ? row.routine->run : nullptr;
   const Loop* loops = row.loops[static_cast<size_t>(instruction_set)];
-  if (loops == nullptr && portable == nullptr)
-    Fail(row.name, " was not compiled for the chosen instruction set");
+  // A library may have been built without the widest instruction set.
+  if (loops == nullptr && instruction_set == InstructionSet::kAvx512)
+    loops = row.loops[static_cast<size_t>(InstructionSet::kAvx2)];
+  if (loops == nullptr) loops = row.loops[static_cast<size_t>(InstructionSet::kBaseline)];
+  if (loops == nullptr && portable == nullptr) Fail(row.name, " was compiled without its loops");
   if (tuning.size() != variants_.size()) Fail(row.name, " needs tuning values for each of its variants");
   for (size_t index = 0; index < variants_.size(); ++index) {
     Prepared& variant = variants_[index];
@@ -149,6 +152,7 @@ void BoundOperator::Run(Views inputs, const AttributeValue* attributes, Views ou
 
 void BoundOperator::RunVariant(const VariantRow& variant, Views inputs, const AttributeValue* attributes,
                                Views outputs) const {
+  if (backend_ != nullptr && row_->link != nullptr) return LaunchInLibrary(inputs, attributes, outputs);
   if (has_open_inputs_) return RunWithOpenInputs(variant, inputs, attributes, outputs);
   if (!TryRunSmallDense(variants_[IndexOf(variant)], inputs, attributes, outputs))
     CheckAndRun(IndexOf(variant), inputs, attributes, outputs);

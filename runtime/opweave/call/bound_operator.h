@@ -49,6 +49,9 @@ class BoundOperator {
   /// Replaces `outputs` with new tensors, and fills them.
   void RunIntoNew(Views inputs, const AttributeValue* attributes, std::span<Tensor> outputs) const;
 
+  /// Asks a host for each of the row's outputs, and fills them.
+  void RunInto(Views inputs, const AttributeValue* attributes, OutputSource& outputs) const;
+
   /// The general call, whose results may share memory with its inputs. Empty `results` are sized to the
   /// required outputs. `unwanted` has a bit per optional output to leave out, and `packed` comes from Pack.
   void RunOnValues(Values inputs, const AttributeValue* attributes, std::vector<Value>& results,
@@ -97,6 +100,9 @@ class BoundOperator {
                          Views outputs) const;
   void Fold(const VariantRow& variant, Views inputs, AttributeValue* attributes,
             const TensorView& output) const;
+
+  // In hosted_calls.cc.
+  void LaunchInLibrary(Views inputs, const AttributeValue* attributes, Views outputs) const;
 
   // In routine_calls.cc.
   void RunRoutine(Views inputs, const Value* const* values, const AttributeValue* attributes,

@@ -76,7 +76,8 @@ void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const A
                                const Tensor* packed, RoutineCall::Outputs outputs) const {
   const Prepared& variant = variants_[IndexOf(SelectVariant(inputs, attributes))];
   if (backend_ != nullptr) Fail("there is no CUDA kernel for this operator");
-  CheckOutputCount(*row_, outputs.results != nullptr ? outputs.results->size() : outputs.targets.size());
+  if (outputs.source == nullptr)
+    CheckOutputCount(*row_, outputs.results != nullptr ? outputs.results->size() : outputs.targets.size());
   CheckDevices(*row_, inputs, outputs.targets, Device::kCpu);
   CheckOverlaps(*row_, inputs, outputs.targets, true);
 

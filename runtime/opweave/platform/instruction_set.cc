@@ -1,6 +1,8 @@
 #include "opweave/platform/instruction_set.h"
 
-#include <hwy/targets.h>
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
 
 #include <array>
 #include <cstdlib>
@@ -29,14 +31,24 @@ std::string_view InstructionSetName(InstructionSet instruction_set) {
   return kNames.at(static_cast<size_t>(instruction_set));
 }
 
+// These are the features that Highway compiles each target for. Its own test of them is in its shared
+// library, on which an operator library must not depend.
 std::vector<InstructionSet> SupportedInstructionSets() {
-  static const auto kTargets = hwy::SupportedTargets();
   std::vector<InstructionSet> supported = {InstructionSet::kBaseline};
-  if ((kTargets & HWY_AVX2) != 0) supported.push_back(InstructionSet::kAvx2);
+#ifdef __aarch64__
+  if ((getauxval(AT_HWCAP) & HWCAP_AES) != 0) supported.push_back(InstructionSet::kNeon);
+#else
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2") ||
+      !__builtin_cpu_supports("aes") || !__builtin_cpu_supports("pclmul"))
+    return supported;
+  supported.push_back(InstructionSet::kAvx2);
 #ifndef OPWEAVE_WITHOUT_AVX512
-  if ((kTargets & HWY_AVX3) != 0) supported.push_back(InstructionSet::kAvx512);
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd"))
+    supported.push_back(InstructionSet::kAvx512);
 #endif
-  if ((kTargets & HWY_NEON) != 0) supported.push_back(InstructionSet::kNeon);
+#endif
   return supported;
 }
 

@@ -6,7 +6,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .. import Error, __version__
+from opweave_codegen.diagnostics import CommandError
+
+from .. import Error, __version__, load_library
 
 # Each command's summary, module, function that declares its arguments, and function that runs it.
 _COMMANDS = {
@@ -17,6 +19,18 @@ _COMMANDS = {
         "generate",
     ),
     "check": ("report the mistakes in specs", "opweave_codegen.commands", "add_check_arguments", "check"),
+    "build": (
+        "build specs into a library for opweave and ONNX Runtime",
+        "opweave_codegen.builder.command",
+        "add_arguments",
+        "main",
+    ),
+    "fuse": (
+        "rewrite a model to use fused operators in ONNX Runtime",
+        "opweave.cli.fuse",
+        "add_arguments",
+        "main",
+    ),
     "ops": ("list the operators", "opweave.cli.list_operators", "add_arguments", "main"),
     "run": ("run an ONNX model", "opweave.cli.run", "add_arguments", "main"),
     "bench": ("time operators beside other libraries", "opweave.cli.bench", "add_arguments", "main"),
@@ -40,12 +54,18 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(function=getattr(module, function))
     arguments = parser.parse_args(words)
     try:
+        for library in getattr(arguments, "libraries", ()):
+            load_library(library)
         status: int = arguments.function(arguments)
         sys.stdout.flush()
         return status
     except BrokenPipeError:
         # The reader has all that it wanted; keep the interpreter from flushing again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except CommandError as error:
+        if str(error):
+            print(f"error: {error}", file=sys.stderr)
         return 1
     except (Error, OSError, MemoryError) as error:
         print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)

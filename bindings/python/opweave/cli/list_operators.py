@@ -10,6 +10,7 @@ from . import terminal
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     terminal.add_selection(parser)
+    terminal.add_libraries(parser)
     parser.add_argument("--json", action="store_true", help="print everything, as JSON")
 
 

@@ -92,6 +92,17 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, help="default: every CPU that the process may use")
 
 
+def add_libraries(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--library",
+        dest="libraries",
+        action="append",
+        default=[],
+        metavar="LIBRARY",
+        help="first load this library from `opweave build`; may be repeated",
+    )
+
+
 def printable(name: str) -> str:
     """A name from a model, with any control characters escaped."""
     return name if name.isprintable() else ascii(name)[1:-1]

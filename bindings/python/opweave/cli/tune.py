@@ -12,6 +12,7 @@ _NEVER = 2**63 - 1
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     terminal.add_selection(parser)
+    terminal.add_libraries(parser)
     parser.add_argument("--model", type=Path, help="select the operators that this model uses")
     terminal.add_threads(parser)
     action = parser.add_mutually_exclusive_group()

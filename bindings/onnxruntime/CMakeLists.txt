@@ -1,0 +1,25 @@
+include(${PROJECT_SOURCE_DIR}/cmake/onnxruntime_headers.cmake)
+
+# The adapter joins the prebuilt part of every operator library.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+target_sources(opweave_library PRIVATE ${sources})
+target_include_directories(opweave_library PRIVATE ${PROJECT_SOURCE_DIR}/bindings)
+target_include_directories(opweave_library SYSTEM PRIVATE ${OPWEAVE_ONNXRUNTIME_INCLUDE_DIR})
+
+# The built-in operators that ONNX does not define, as an operator library.
+function(opweave_add_ort_library target)
+  add_library(${target} MODULE ${OPWEAVE_GENERATED}/opweave/library.cc)
+  target_link_libraries(${target} PRIVATE opweave::library opweave::kernels ${ARGN})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/runtime/opweave/library/exports.map
+                      LINKER:--undefined=RegisterCustomOps,--undefined=opweave_operator_library
+                      LINKER:--gc-sections,--as-needed,-z,nodelete)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD OFF)
+  set(OPWEAVE_ORT_LIBRARIES ${OPWEAVE_ORT_LIBRARIES} ${target} PARENT_SCOPE)
+endfunction()
+
+opweave_add_ort_library(opweave_ort)
+if(TARGET opweave_cuda)
+  opweave_add_ort_library(opweave_ort_cuda opweave::cuda)
+  target_compile_definitions(opweave_ort_cuda PRIVATE OPWEAVE_LIBRARY_WITH_CUDA)
+endif()
+set(OPWEAVE_ORT_LIBRARIES ${OPWEAVE_ORT_LIBRARIES} PARENT_SCOPE)

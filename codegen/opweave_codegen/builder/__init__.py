@@ -1,0 +1,1 @@
+"""Turns a user's specs into one shared library."""

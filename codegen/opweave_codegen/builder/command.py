@@ -1,0 +1,94 @@
+"""`opweave build`."""
+
+import argparse
+import dataclasses
+import hashlib
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..check.catalogue import Catalogue
+from ..diagnostics import CommandError, Report, counted
+from ..emit.kernel import Kernel
+from ..emit.library import Library, make_kernels
+from ..exports import why_not_exported
+from ..files import replacing
+from ..model import Operator
+from ..writer import plan_changes
+from .examples import check_examples
+from .toolchain import DEFAULT_KIT, Toolchain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("specs", nargs="+", type=Path, metavar="SPEC", help="a spec, or a folder of specs")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="LIBRARY", help="such as libmine.so"
+    )
+    parser.add_argument("--cuda", action="store_true", help="add device kernels; needs nvcc")
+    parser.add_argument(
+        "--no-check", action="store_true", help="do not run the examples, as when cross-compiling"
+    )
+    parser.add_argument("--kit", type=Path, default=DEFAULT_KIT, help=argparse.SUPPRESS)
+
+
+def _on_cuda(operator: Operator) -> Operator:
+    """A formula gets device kernels unless its spec says `cuda: false`."""
+    return dataclasses.replace(operator, cuda=True) if operator.may_run_on_cuda else operator
+
+
+def _load(specs: Sequence[Path], cuda: bool) -> list[Kernel]:
+    report = Report()
+    operators = Catalogue(specs, report).operators()
+    for operator in operators:
+        if reason := why_not_exported(operator):
+            report.error(operator.location, f"{operator.name} cannot be in an operator library: {reason}")
+    kernels = make_kernels(
+        [_on_cuda(item) if cuda else dataclasses.replace(item, cuda=False) for item in operators], report
+    )
+    report.show_and_stop_on_errors()
+    return kernels
+
+
+def _library_name(kernels: Sequence[Kernel]) -> str:
+    """The C++ namespace and the first part of the tuning keys: the same for any build of these domains."""
+    domains = sorted({domain for kernel in kernels for domain in kernel.operator.domains})
+    readable = re.sub(r"[^a-z0-9]+", "_", domains[0].lower()).strip("_")
+    return f"lib_{readable}_{hashlib.sha256(' '.join(domains).encode()).hexdigest()[:6]}"
+
+
+def build_library(
+    specs: Sequence[Path], output: Path, cuda: bool = False, check: bool = True, kit: Path = DEFAULT_KIT
+) -> list[Kernel]:
+    """Leaves `output` as it was unless everything passes."""
+    if output.is_dir() or output.suffix.lower() in (".yaml", ".yml", ".h", ".onnx"):
+        raise CommandError(f"{output} cannot be the library; name a file such as libmine.so")
+    kernels = _load(specs, cuda)
+    toolchain = Toolchain(kit, cuda)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="opweave-") as scratch:
+        folder, name = Path(scratch).resolve(), _library_name(kernels)
+        plan_changes(folder, Library(name, kernels, folder).sources()).apply()
+        built = toolchain.build(folder, name)
+        if check:
+            check_examples(built, kernels)
+        with built.open("rb") as source, replacing(output, mode=0o777) as target:
+            shutil.copyfileobj(source, target)
+    return kernels
+
+
+def main(arguments: argparse.Namespace) -> int:
+    start = time.perf_counter()
+    kernels = build_library(
+        arguments.specs, arguments.output, arguments.cuda, not arguments.no_check, arguments.kit
+    )
+    examples = counted(sum(len(kernel.operator.examples) for kernel in kernels), "example")
+    checked = "" if arguments.no_check else f"; checked {examples} on the CPU"
+    names = ", ".join(kernel.name for kernel in kernels)
+    size = arguments.output.stat().st_size / 1024
+    print(
+        f"built {arguments.output} ({size:,.0f} KiB) in {time.perf_counter() - start:.1f} s: {names}{checked}"
+    )
+    return 0

@@ -1,0 +1,6 @@
+// All that the C++ body of a spec needs: its call, and Fail for bad input.
+#pragma once
+
+#include "opweave/base/error.h"
+#include "opweave/base/routine_call.h"
+#include "opweave/base/scratch.h"

@@ -1,0 +1,17 @@
+// What the generated source of an operator library defines for the prebuilt rest.
+#pragma once
+
+#include <memory>
+
+#include "opweave/base/device_backend.h"
+
+namespace opweave::library {
+
+runtime::List<const runtime::OperatorRow*> Rows();
+
+using MakeBackendFn = std::shared_ptr<const runtime::DeviceBackend> (*)(runtime::DeviceStream stream);
+
+/// Null if the library has no device kernels.
+MakeBackendFn BackendMaker();
+
+}  // namespace opweave::library

@@ -1,0 +1,75 @@
+"""The wheel and the sdist, each installed in a clean environment outside the checkout."""
+
+import sys
+import tarfile
+import zipfile
+
+import onnx
+import pytest
+
+from helpers import ROOT, parse_model, run
+from ort_helpers import assert_stands_alone
+
+USE = """
+import numpy, onnxruntime, opweave
+options = onnxruntime.SessionOptions()
+options.register_custom_ops_library("./libnew.so")
+options.register_custom_ops_library(opweave.ort_library_path())
+opweave.load_library("libnew.so")
+for session in onnxruntime.InferenceSession("m.onnx", options), opweave.Session("m.onnx"):
+    print(session.run(None, {"x": numpy.float32([-3, 4])})[0])
+"""
+SPEC = """{name: New, domain: org.new, types: {T: [float32]}, inputs: {x: T}, outputs: {y: T},
+  compute: y = Relu(x) * 2, examples: [{inputs: {x: [-1, 1]}, outputs: {y: [0, 2]}}]}"""
+
+
+def assert_takes_a_spec_to_onnx_runtime(requirement, folder):
+    run(sys.executable, "-m", "venv", "--without-pip", folder / "env")
+    python = folder / "env/bin/python"
+    run(
+        sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", requirement, "onnxruntime"
+    )
+    (folder / "new.yaml").write_text(SPEC)
+    body = "t = org.new.New(x) y = yaourt.ortops.fused_kernel.cuda.NegXplus1(t)"
+    model = parse_model(f"(float[2] x) => (float[2] y) {{ {body} }}")
+    model.opset_import.append(onnx.helper.make_opsetid("org.new", 1))
+    onnx.save(model, folder / "m.onnx")
+    assert "checked 1 example" in run(
+        folder / "env/bin/opweave", "build", "new.yaml", "-o", "libnew.so", cwd=folder
+    )
+    assert_stands_alone(folder / "libnew.so")
+    assert run(python, "-c", USE, cwd=folder) == "[ 1. -7.]\n" * 2
+
+
+@pytest.fixture(scope="module")
+def packages():
+    """`make test` makes them."""
+    (wheel,), (sdist,) = ((ROOT / "dist").glob(pattern) for pattern in ("*manylinux*.whl", "*.tar.gz"))
+    return wheel, sdist
+
+
+def test_the_wheel_carries_its_libraries_and_builds_a_new_spec(packages, tmp_path):
+    with zipfile.ZipFile(packages[0]) as wheel:
+        names = wheel.namelist()
+        assert "def Where(condition: Input" in wheel.read("opweave/ops.pyi").decode()
+    assert any(name.startswith("opweave.libs/libcpuinfo") for name in names)
+    assert "opweave_codegen/kit/highway/hwy/highway.h" in names
+    assert not any("onnxruntime_c_api" in name for name in names)
+    assert_takes_a_spec_to_onnx_runtime(packages[0], tmp_path)
+
+
+def test_the_sdist_has_the_sources_and_nothing_built(packages):
+    with tarfile.open(packages[1]) as sdist:
+        names = {name.partition("/")[2] for name in sdist.getnames()}
+    assert {"CMakeLists.txt", "generated/opweave/library.cc", "runtime/opweave/library/exports.map"} <= names
+    assert [name for name in names if name.endswith((".so", ".a", "kit.json"))] == []
+
+
+@pytest.mark.exhaustive
+def test_the_sdist_installs(packages, tmp_path):
+    assert_takes_a_spec_to_onnx_runtime(packages[1], tmp_path)
+
+
+@pytest.mark.exhaustive
+def test_a_git_url_installs(tmp_path):
+    assert_takes_a_spec_to_onnx_runtime(f"git+{ROOT.as_uri()}", tmp_path)

@@ -1,0 +1,65 @@
+"""Sessions in other processes, and opweave beside other packages."""
+
+import itertools
+import multiprocessing
+import pickle
+import sys
+
+import numpy as np
+import onnx
+import pytest
+
+import opweave
+from helpers import ROOT, assert_same, parse_model, run
+
+X = np.arange(1 << 18, dtype=np.float32)
+
+
+def doubler():
+    model = parse_model("(float[N] x) => (float[N] y) { y = Mul(x, w) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.full_like(X, 2), "w"))
+    return model
+
+
+def last_result(session):
+    return session.run(None, {"x": X})[0][-1]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_session_that_has_run_works_in_a_pool(method):
+    session = opweave.Session(doubler(), threads=2)
+    last_result(session)
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        assert pool.map_async(last_result, [session] * 3).get(60) == [2 * X[-1]] * 3
+
+
+def test_a_pickle_outlives_the_model_file_and_finds_external_data(tmp_path, monkeypatch):
+    onnx.save(doubler(), tmp_path / "m.onnx", save_as_external_data=True)
+    monkeypatch.chdir(tmp_path)
+    session = opweave.Session("m.onnx")
+    monkeypatch.chdir("/")
+    pickled = pickle.dumps(session)
+    (tmp_path / "m.onnx").unlink()
+    assert_same(pickle.loads(pickle.dumps(pickle.loads(pickled))).run(None, {"x": X})[0], 2 * X)
+    with pytest.raises(opweave.Error, match="has changed or gone since the session loaded it"):
+        pickle.dumps(session)
+
+
+def test_the_dask_example_runs():
+    assert run(sys.executable, ROOT / "examples/dask_batches.py").startswith("16 batches, equal")
+
+
+def imports_in_any_order(*packages):
+    use = "import opweave; print(opweave.ops.Add([1], [2]))"
+    orders = itertools.permutations(("opweave", *packages))
+    return {run(sys.executable, "-c", f"import {', '.join(order)}; {use}") for order in orders} == {"[3]\n"}
+
+
+def test_opweave_imports_beside_onnx_and_onnx_runtime():
+    assert imports_in_any_order("onnx", "onnxruntime")
+
+
+@pytest.mark.exhaustive
+def test_opweave_imports_beside_torch_too():
+    assert imports_in_any_order("onnx", "onnxruntime", "torch")
