@@ -37,6 +37,8 @@ function(opweave_add_kernels target library folder)
   add_library(${target} STATIC ${folder}/${library}/kernels.cc ${sources})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
   target_link_libraries(${target} PUBLIC opweave::core opweave_routines PRIVATE hwy::hwy)
+  # A program then holds only the parts of the core that it calls.
+  target_link_options(${target} INTERFACE LINKER:--gc-sections)
   # The loops are vectorised and unrolled by hand; -O3 only adds build time.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
   # Parsing the headers that every family includes would otherwise take a third of the time.

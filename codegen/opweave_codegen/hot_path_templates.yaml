@@ -21,6 +21,9 @@ ruled:
 #   packs       The input that it rearranges once if that is constant.
 #   calls       A handwritten base class, in runtime/opweave/dispatch, that has the calls of the spec's class.
 #   random      Whether the same inputs can give another result.
+#   shapes      Whether it reads only the shapes of its inputs.
+#   tiles       Whether it offers each tile of its result to the elementwise nodes after it.
+#   permutes    Whether its result is its whole first input under other strides.
 #   profile     Its tuning profile.
 routines:
   pass_through: {inputs: ["value?"], gives: any, strides: true}
@@ -28,11 +31,11 @@ routines:
   flatten: {inputs: [T], attributes: {axis: int}, strides: true}
   squeeze: {inputs: [T, "index?"], strides: true}
   unsqueeze: {inputs: [T, index], strides: true}
-  shape_of: {inputs: [T], attributes: {start: int, end: int}, strides: true}
-  size_of: {inputs: [T], strides: true}
+  shape_of: {inputs: [T], attributes: {start: int, end: int}, strides: true, shapes: true}
+  size_of: {inputs: [T], strides: true, shapes: true}
   only_given_input: {inputs: ["any?", "any?", "any?", "any?", "any?", "any?", "any?", "any?"]}
 
-  transpose: {inputs: [T, "index?"], strides: true}
+  transpose: {inputs: [T, "index?"], strides: true, permutes: true}
   expand: {inputs: [T, index], strides: true}
   tile: {inputs: [T, index], strides: true}
   slice: {inputs: [T, index, index, "index?", "index?"], strides: true}
@@ -99,7 +102,7 @@ routines:
     attributes: *normalize
     simd: normalize
     profile: compute_bound
-  matrix_product: {inputs: [T, T], types: [numbers], simd: true, strides: true, packs: 1, profile: compute_bound}
+  matrix_product: {inputs: [T, T], types: [numbers], simd: true, strides: true, packs: 1, tiles: true, profile: compute_bound}
   affine_product:
     inputs: [T, T, "T?"]
     types: [numbers]
@@ -107,6 +110,7 @@ routines:
     simd: matrix_product
     strides: true
     packs: 1
+    tiles: true
     profile: compute_bound
   modified_attention:
     inputs: [T, T, T]

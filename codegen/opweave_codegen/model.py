@@ -89,6 +89,9 @@ class Routine:
     options: tuple[bool, ...] = ()
     takes_strides: bool = False
     is_random: bool = False
+    reads_only_shapes: bool = False
+    gives_tiles: bool = False
+    permutes: bool = False
     packed_input: int | None = None
     calls: str | None = None
     sample: tuple[SampleInput | None, ...] = ()

@@ -5,6 +5,7 @@
 #include "opweave/base/sample_data.h"
 #include "opweave/opweave.h"
 #include "support/assertions.h"
+#include "support/graphs.h"
 
 namespace {
 
@@ -52,6 +53,36 @@ TEST(Allocation, ACallIntoTheCallersOutputAllocatesNothing) {
     EXPECT_EQ(BytesAllocatedBy([&] { kernel(a, row, row); }),
               BytesAllocatedBy([&] { Tensor(kFloat32, a.shape()); }));
   }
+}
+
+/// A stack of small transformer-like layers, the last of them inside a Loop.
+RuntimeSession Layers(int count) {
+  std::vector<Node> nodes;
+  const auto add_layer = [](std::vector<Node>& to, const std::string& x, const std::string& y) {
+    to.insert(to.end(),
+              {MakeNode("MatMul", {x, "w"}, {y + "p"}), MakeNode("Add", {y + "p", x}, {y + "s"}),
+               MakeNode("Shape", {y + "s"}, {y + "d"}), MakeNode("Transpose", {y + "s"}, {y + "t"}),
+               MakeNode("Reshape", {y + "t", y + "d"}, {y + "r"}), MakeNode("Softmax", {y + "r"}, {y + "m"}),
+               MakeNode("Mul", {y + "m", x}, {y + "u"}), MakeNode("Neg", {y + "u"}, {y})});
+  };
+  for (int layer = 0; layer < count; ++layer) add_layer(nodes, Concat("x", layer), Concat("x", layer + 1));
+  std::vector<Node> body;
+  add_layer(body, "state", "next");
+  nodes.push_back(MakeNode("Loop", {"trips", "", Concat("x", count)}, {"y"},
+                           {{"body", Subgraph({"trip", "going", "state"}, {"going", "next"}, body)}}));
+  Graph graph = MakeGraph({"x0"}, {"y"}, std::move(nodes));
+  graph.initializers = {{"w", SampleTensor(kFloat32, {80, 80}, 2)}, {"trips", Integers({}, {count})}};
+  return SessionOf(std::move(graph));
+}
+
+TEST(Allocation, ARepeatedRunAllocatesNothingForItsNodesOrItsTrips) {
+  const RuntimeSession::Feeds feeds = {{"x0", SampleTensor(kFloat32, {5, 80}, 1)}};
+  const auto bytes_for = [&feeds](int layers) {
+    const RuntimeSession session = Layers(layers);
+    return BytesAllocatedBy([&] { session.Run(feeds); });
+  };
+  // Each new buffer would show as its owner's control block.
+  EXPECT_EQ(bytes_for(20), bytes_for(3));
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ def test_every_node_case_with_our_operators_and_types_passes(cases, subtests):
     for case in attainable:
         with subtests.test(case.name):
             assert opweave.backend.is_compatible(case.model)
-            assert conformance.differences_in(case) == []
+            assert conformance.differences_in(case) == conformance.differences_in(case, fuse=False) == []
 
 
 def test_every_node_case_with_a_missing_operator_or_type_is_refused(cases, subtests):

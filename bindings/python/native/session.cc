@@ -73,7 +73,8 @@ nb::list Run(const RuntimeSession& session, const nb::list& output_names, const 
   return results;
 }
 
-/// Each node as (name, operator, seconds, output shapes, path).
+/// Each node as (name, operator, seconds, output shapes, path, the names and operators of those fused into
+/// it).
 nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
   ValueReader reader;
   const RuntimeSession::ValueFeeds feeds = ReadFeeds(session.graph(), feed, reader);
@@ -83,9 +84,14 @@ nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
     session.RunOnValues(feeds, {}, &times);
   }
   nb::list records;
-  for (const auto& [node, seconds, shapes, path] : times) {
+  const auto describe = [](const Node* node) {
     const std::string& name = node->name.empty() && !node->outputs.empty() ? node->outputs[0] : node->name;
-    records.append(nb::make_tuple(TextFrom(name), TextFrom(node->op_type), seconds, shapes, TextFrom(path)));
+    return nb::make_tuple(TextFrom(name), TextFrom(node->op_type));
+  };
+  for (const auto& [node, seconds, shapes, path, fused] : times) {
+    nb::list others;
+    for (const Node* other : fused) others.append(describe(other));
+    records.append(describe(node) + nb::make_tuple(seconds, shapes, TextFrom(path), others));
   }
   return records;
 }
@@ -102,18 +108,21 @@ void AddOperators(const Graph& graph, nb::list& names) {
 void BindSession(nb::module_& module) {
   nb::class_<RuntimeSession>(module, "Session")
       .def_static("load",
-                  [](const std::filesystem::path& path, uint32_t threads) {
+                  [](const std::filesystem::path& path, uint32_t threads, bool fuse) {
                     const nb::gil_scoped_release released;
-                    return RuntimeSession(LoadModel(path), KernelContext({.threads = threads}));
+                    return RuntimeSession(LoadModel(path), KernelContext({.threads = threads}),
+                                          {.fuse = fuse});
                   })
       .def_static(
           "parse",
-          [](const nb::bytes& bytes, const std::optional<std::filesystem::path>& folder, uint32_t threads) {
+          [](const nb::bytes& bytes, const std::optional<std::filesystem::path>& folder, uint32_t threads,
+             bool fuse) {
             const std::string_view text(bytes.c_str(), bytes.size());
             const nb::gil_scoped_release released;
-            return RuntimeSession(ParseModel(text, folder), KernelContext({.threads = threads}));
+            return RuntimeSession(ParseModel(text, folder), KernelContext({.threads = threads}),
+                                  {.fuse = fuse});
           },
-          nb::arg(), nb::arg().none(), nb::arg())
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def("inputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().inputs); })
       .def("outputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().outputs); })
       .def("operators",

@@ -14,6 +14,9 @@ class ModelBytes:
     folder: Path | None = None
     """Where its external data lies."""
 
+    def read(self) -> "ModelBytes":
+        return self
+
 
 class ModelFile:
     def __init__(self, given: Path) -> None:
@@ -33,7 +36,10 @@ class ModelFile:
             raise Error(
                 f"{self._path} has changed or gone since the session loaded it, so that cannot be pickled"
             )
-        return ModelBytes(self._path.read_bytes(), self._path.parent)
+        try:
+            return ModelBytes(self._path.read_bytes(), self._path.parent)
+        except OSError as error:
+            raise Error(f"cannot open {self.given}: {error.strerror}") from None
 
 
 def source_of(model: Any) -> ModelBytes | ModelFile:

@@ -138,9 +138,9 @@ def _differences(actual: Any, expected: Any, rtol: float, atol: float) -> Iterat
             )
 
 
-def differences_in(case: Any) -> list[str]:
+def differences_in(case: Any, fuse: bool = True) -> list[str]:
     """Runs a case through the backend, and describes each wrong output. A refusal raises `Error`."""
-    prepared = backend.prepare(case.model)
+    prepared = backend.prepare(case.model, fuse=fuse)
     found: list[str] = []
     for inputs, outputs in case.data_sets:
         results = prepared.run([from_case_data(value) for value in inputs])

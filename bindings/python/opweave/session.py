@@ -42,6 +42,13 @@ class NodeTime:
     output_shapes: list[list[int]]
     path: str
     """For attention, the path that it took and why."""
+    fused: list[tuple[str, str]]
+    """The name and operator of each further node that ran in the same pass. The shapes are the last one's."""
+
+    @property
+    def operators(self) -> str:
+        """Such as `MatMul+Add`."""
+        return "+".join([self.op_type, *(op_type for _, op_type in self.fused)])
 
 
 def _as_dict(input_feed: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,28 +61,43 @@ class Session:
     """A loaded model, with the calling convention of `onnxruntime.InferenceSession`.
 
     `model` is a path, the bytes of a model, or an `onnx.ModelProto`. `threads` defaults to every CPU that
-    the process may use. `fuse` allows nodes to be merged, which changes no result; this release merges
-    none. Several threads may run one session at once, and it can be pickled.
+    the process may use. `fuse` lets nodes share passes over memory, which changes no bit. `rewrite` maps
+    spelt-out attention, layer normalisation and Gelu onto their kernels, which round differently. Several
+    threads may run one session at once, and it can be pickled.
     """
 
     def __init__(
-        self, model: str | os.PathLike[str] | bytes | Any, threads: int | None = None, fuse: bool = True
+        self,
+        model: str | os.PathLike[str] | bytes | Any,
+        threads: int | None = None,
+        fuse: bool = True,
+        *,
+        rewrite: bool = False,
     ) -> None:
         self._source = source_of(model)
-        self._options: dict[str, Any] = {"threads": threads, "fuse": fuse}
+        self._options: dict[str, Any] = {"threads": threads, "fuse": fuse, "rewrite": rewrite}
         self._load()
 
     def _load(self) -> None:
-        threads = thread_count(self._options["threads"])
-        if isinstance(self._source, ModelFile):
-            self._session = _native.Session.load(self._source.given, threads)
+        options = thread_count(self._options["threads"]), bool(self._options["fuse"])
+        source = self._source
+        if self._options["rewrite"]:
+            # Imported here because onnx is slow to import.
+            from .fuse.layers import with_layers
+
+            source = with_layers(source.read())
+        if isinstance(source, ModelFile):
+            self._session = _native.Session.load(source.given, *options)
         else:
-            self._session = _native.Session.parse(self._source.content, self._source.folder, threads)
+            self._session = _native.Session.parse(source.content, source.folder, *options)
 
     def __getstate__(self) -> dict[str, Any]:
         """The model goes by value. Its external data and the libraries that it uses go by their paths."""
-        source = self._source.read() if isinstance(self._source, ModelFile) else self._source
-        return {"source": source, "options": self._options, "libraries": libraries_with(self.get_operators())}
+        return {
+            "source": self._source.read(),
+            "options": self._options,
+            "libraries": libraries_with(self.get_operators()),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for library in state["libraries"]:

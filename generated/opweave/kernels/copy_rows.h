@@ -333,7 +333,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64, kBool}},
     {kString, 1, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Transpose, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Transpose, .takes_strides = true, .permutes = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Transpose",

@@ -53,7 +53,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, {kUint32, kUint32, kUint32, kUint32}},
     {kUint64, 9, {kUint64, kUint64, kUint64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .packed_input = 1, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Gemm",
@@ -92,7 +92,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, {kUint32, kUint32, kUint32}},
     {kUint64, 9, {kUint64, kUint64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .packed_input = 1, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "MatMul",

@@ -455,7 +455,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64}},
     {kString, 1, {kString, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ShapeOf, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ShapeOf, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Shape",
@@ -496,7 +496,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64}},
     {kString, 1, {kString, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SizeOf, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SizeOf, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Size",

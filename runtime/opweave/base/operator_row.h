@@ -172,6 +172,9 @@ struct RoutineRow {
   Routine run = nullptr;  ///< Null if each variant's Loop has its own.
   bool takes_strides = false;
   bool is_random = false;
+  bool reads_only_shapes = false;
+  bool gives_tiles = false;  ///< Whether it offers its result to a TileConsumer.
+  bool permutes = false;     ///< Whether its result is its whole first input under other strides.
   int32_t packed_input = -1;
   List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.

@@ -21,9 +21,9 @@ void RoutineCall::SetOutputCount(size_t count) {
 TensorView RoutineCall::Output(size_t index, int32_t element_type, Dims shape) {
   if (outputs_.source != nullptr) return outputs_.source->Output(index, element_type, shape);
   if (outputs_.results != nullptr) {
-    Value& result = (*outputs_.results)[index];
-    result = Tensor(element_type, Shape(shape.begin(), shape.end()));
-    return result.tensor().view();
+    Tensor& result = (*outputs_.results)[index].AsNewTensor();
+    result.Remake(element_type, shape);
+    return result.view();
   }
   const TensorView& target = outputs_.targets[index];
   const char* name = row_.outputs[std::min(index, row_.outputs.size() - 1)].name;
@@ -40,15 +40,29 @@ TensorView RoutineCall::Output(size_t index, int32_t element_type, Dims shape) {
 }
 
 void RoutineCall::Share(size_t index, size_t input, Dims shape) {
-  if (values_ != nullptr && outputs_.results != nullptr) {
-    (*outputs_.results)[index] = values_[input]->tensor().Reshaped(Shape(shape.begin(), shape.end()));
-    return;
+  if (IsHeld(input) && inputs_[input].strides == nullptr) {
+    TensorView reshaped = inputs_[input];
+    reshaped.dims = shape.data();
+    reshaped.rank = shape.size();
+    return (*outputs_.results)[index].AsNewTensor().Share(values_[input]->tensor(), reshaped);
   }
   const TensorView target = Output(index, inputs_[input].element_type, shape);
   TensorView same_shape = inputs_[input];
   same_shape.data = target.data;
   same_shape.strides = nullptr;
   CopyView(inputs_[input], same_shape, TeamFor(target));
+}
+
+void RoutineCall::ShareOrCopy(size_t index, size_t input, const TensorView& window) {
+  if (options_.may_give_strides && IsHeld(input))
+    return (*outputs_.results)[index].AsNewTensor().Share(values_[input]->tensor(), window);
+  const TensorView target = Output(index, window.element_type, window.shape());
+  CopyView(window, target, TeamFor(target));
+}
+
+bool RoutineCall::IsHeld(size_t input) const {
+  return values_ != nullptr && outputs_.results != nullptr &&
+         values_[input]->tensor().data() == inputs_[input].data;
 }
 
 void RoutineCall::Return(size_t index, Value value) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "opweave/base/executor.h"
+#include "opweave/base/node_options.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/base/output_source.h"
 #include "opweave/base/value.h"
@@ -20,18 +21,17 @@ class RoutineCall {
   struct Outputs {
     std::span<const TensorView> targets = {};
     std::vector<Value>* results = nullptr;  ///< Sized by the caller, or empty to leave that to the routine.
-    uint32_t unwanted = 0;                  ///< A bit per optional output that is left out.
     OutputSource* source = nullptr;
   };
 
   RoutineCall(const OperatorRow& row, std::span<const TensorView> inputs, const Value* const* values,
-              const AttributeValue* attributes, const Tensor* packed, Outputs outputs, Executor* executor,
-              const CpuTuning& tuning)
+              const AttributeValue* attributes, const NodeOptions& options, Outputs outputs,
+              Executor* executor, const CpuTuning& tuning)
       : row_(row),
         inputs_(inputs),
         values_(values),
         attributes_(attributes),
-        packed_(packed),
+        options_(options),
         outputs_(outputs),
         executor_(executor),
         tuning_(tuning) {}
@@ -61,7 +61,12 @@ class RoutineCall {
   const CpuTuning& tuning() const { return tuning_; }
 
   /// What Loop::pack made of a constant input, or null.
-  const Tensor* packed() const { return packed_; }
+  const Tensor* packed() const { return options_.packed; }
+
+  /// Who wants each tile of output 0, as rows of this length; or null. Ask once, after making that output.
+  const TileConsumer* ConsumerOfTiles(int64_t columns) const {
+    return options_.consumer != nullptr && options_.consumer->Begin(columns) ? options_.consumer : nullptr;
+  }
 
   /// How many outputs the caller expects; 0 if it leaves that to SetOutputCount.
   size_t output_count() const {
@@ -70,7 +75,7 @@ class RoutineCall {
   }
   void SetOutputCount(size_t count);
   bool Wants(size_t output) const {
-    return output < output_count() && (outputs_.unwanted >> output & 1U) == 0;
+    return output < output_count() && (options_.unwanted >> output & 1U) == 0;
   }
 
   /// A dense output to fill.
@@ -78,6 +83,9 @@ class RoutineCall {
 
   /// Makes an output of an input's elements under another shape, without a copy if it can.
   void Share(size_t index, size_t input, Dims shape);
+
+  /// Makes an output of a window onto an input, without a copy if the node's users read strides.
+  void ShareOrCopy(size_t index, size_t input, const TensorView& window);
 
   void Return(size_t index, Value value);
 
@@ -94,11 +102,14 @@ class RoutineCall {
   void Finish() const;
 
  private:
+  /// Whether a result can refer to this input, rather than to a view or a temporary copy of it.
+  bool IsHeld(size_t input) const;
+
   const OperatorRow& row_;
   std::span<const TensorView> inputs_;
   const Value* const* values_;  ///< Null if the caller gave only views.
   const AttributeValue* attributes_;
-  const Tensor* packed_;
+  const NodeOptions& options_;
   Outputs outputs_;
   Executor* executor_;
   const CpuTuning& tuning_;

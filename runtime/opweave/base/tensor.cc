@@ -1,33 +1,15 @@
 #include "opweave/base/tensor.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <cstring>
 #include <new>
 
+#include "opweave/base/allocation.h"
+#include "opweave/base/buffer_pool.h"
 #include "opweave/base/error.h"
 #include "opweave/base/strided_copy.h"
 
 namespace opweave::runtime {
 namespace {
-
-std::shared_ptr<void> AllocateBytes(size_t bytes) {
-  constexpr size_t kCacheLine = 64;
-  constexpr size_t kHugePage = size_t{2} << 20;
-  // Aligning by hand keeps to malloc's fast path, which aligned_alloc leaves.
-  const size_t alignment = bytes >= 2 * kHugePage ? kHugePage : kCacheLine;
-  size_t space = bytes + alignment;
-  void* block = std::malloc(space);
-  if (block == nullptr) throw std::bad_alloc();
-  const std::shared_ptr<void> owner(block, std::free);
-  std::align(alignment, bytes, block, space);
-#ifdef MADV_HUGEPAGE
-  // Page faults on a fresh output otherwise cost more than the arithmetic.
-  if (alignment == kHugePage) madvise(block, bytes, MADV_HUGEPAGE);
-#endif
-  return {owner, block};
-}
 
 std::shared_ptr<void> AllocateStrings(size_t count) {
   const auto strings = std::make_shared<std::vector<std::string>>(count);
@@ -36,15 +18,60 @@ std::shared_ptr<void> AllocateStrings(size_t count) {
 
 }  // namespace
 
-Tensor::Tensor(int32_t element_type, Shape shape) : allocated_(true) {
+Tensor::Tensor(int32_t element_type, Shape shape) {
   Describe(element_type, std::move(shape));
+  Allocate(0);
+}
+
+void Tensor::Allocate(uint16_t size_class) {
   try {
-    auto memory = element_type == kString ? AllocateStrings(size_) : AllocateBytes(size_bytes());
-    data_ = memory.get();
-    owner_ = std::move(memory);
+    if (size_class != 0) {
+      owner_ = BufferPool::Current()->Take(size_class);
+    } else {
+      owner_ = element_type_ == kString ? AllocateStrings(size_) : AllocateBytes(size_bytes());
+    }
+    data_ = const_cast<void*>(owner_.get());
   } catch (const std::bad_alloc&) {
     Fail("cannot allocate ", size_bytes(), " bytes for a tensor of shape ", ShapeText(shape_));
   }
+  allocated_ = true;
+  size_class_ = size_class;
+}
+
+void Tensor::Remake(int32_t element_type, Dims shape) {
+  if (element_type != element_type_ || !SameShape(shape, shape_)) {
+    if (ElementSize(element_type) == 0) FailUnsupportedType(element_type);
+    size_ = CheckedElementCount(shape);
+    shape_.assign(shape.begin(), shape.end());
+    element_type_ = element_type;
+  }
+  strides_.clear();
+  device_ = Device::kCpu;
+  writable_ = true;
+  Allocate(element_type != kString && BufferPool::Current() != nullptr ? BufferPool::ClassOf(size_bytes())
+                                                                       : 0);
+}
+
+void Tensor::Share(const Tensor& source, const TensorView& window) {
+  data_ = window.data;
+  if (!SameShape(shape_, window.shape())) shape_.assign(window.dims, window.dims + window.rank);
+  strides_.clear();
+  if (window.strides != nullptr && !IsDense(window.shape(), window.strides))
+    strides_.assign(window.strides, window.strides + window.rank);
+  size_ = window.size();
+  element_type_ = window.element_type;
+  device_ = source.device_;
+  writable_ = source.writable_;
+  allocated_ = source.allocated_;
+  size_class_ = source.size_class_;
+  owner_ = source.owner_;
+}
+
+void Tensor::Release() noexcept {
+  if (BufferPool* pool = size_class_ != 0 && owner_.use_count() == 1 ? BufferPool::Current() : nullptr)
+    pool->Give(size_class_, std::move(owner_));
+  owner_ = nullptr;
+  data_ = nullptr;
 }
 
 Tensor Tensor::Borrow(int32_t element_type, Shape shape, void* data, Shape strides,

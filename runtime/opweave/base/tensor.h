@@ -54,6 +54,12 @@ class Tensor {
   /// Whether this tensor allocated its memory and no copy of it exists.
   bool is_sole_owner() const { return allocated_ && owner_.use_count() == 1; }
 
+  /// Whether a result of this type and shape may be written over the tensor, if its holder is done with it.
+  bool CanBecome(int32_t element_type, Dims shape) const {
+    return element_type == element_type_ && element_type != kString && is_dense() && is_sole_owner() &&
+           SameShape(shape, shape_);
+  }
+
   /// The elements in row-major order. Throws unless the tensor is dense, on the CPU and holds T.
   template <class T>
   std::span<const T> values() const {
@@ -86,8 +92,21 @@ class Tensor {
   /// The same elements under another shape. A dense tensor shares its memory.
   Tensor Reshaped(Shape shape) const;
 
+  // A model's values are tensors that are used again in each run. These three keep the storage of the shape,
+  // and so allocate nothing once it is large enough.
+
+  /// Becomes a dense tensor with uninitialised memory from the thread's BufferPool, if there is one.
+  void Remake(int32_t element_type, Dims shape);
+
+  /// Becomes a window onto the memory of another tensor.
+  void Share(const Tensor& source, const TensorView& window);
+
+  /// Gives the memory up, to the thread's pool if nothing else refers to it. The elements must not be read.
+  void Release() noexcept;
+
  private:
   void Describe(int32_t element_type, Shape shape);
+  void Allocate(uint16_t size_class);
   void RequireDense(int32_t element_type) const;
   void RequireSize(size_t count) const;
 
@@ -99,6 +118,7 @@ class Tensor {
   Device device_ = Device::kCpu;
   bool writable_ = true;
   bool allocated_ = false;
+  uint16_t size_class_ = 0;  ///< 0 unless a pool made the memory.
   std::shared_ptr<const void> owner_;
 };
 

@@ -63,6 +63,15 @@ class Value {
   /// That of the tensor or of the sequence's tensors.
   int32_t element_type() const;
 
+  /// Makes this a tensor, for the caller to remake or to share another's memory.
+  Tensor& AsNewTensor() { return is_tensor() ? *std::get_if<Tensor>(&content_) : content_.emplace<Tensor>(); }
+
+  /// See Tensor::Release.
+  void Release() noexcept {
+    if (is_tensor()) return std::get_if<Tensor>(&content_)->Release();
+    content_ = std::monostate();
+  }
+
  private:
   [[noreturn]] void FailKind(const char* expected) const;
 

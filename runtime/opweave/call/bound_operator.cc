@@ -7,6 +7,7 @@
 #include "opweave/base/strided_copy.h"
 #include "opweave/call/checks.h"
 #include "opweave/elementwise/blocks.h"
+#include "opweave/elementwise/dense_run.h"
 
 namespace opweave::runtime {
 
@@ -137,7 +138,7 @@ FixedShape BoundOperator::OutputShape(Views inputs, const AttributeValue* attrib
 }
 
 void BoundOperator::Run(Views inputs, const AttributeValue* attributes, Views outputs) const {
-  if (row_->routine != nullptr) return RunRoutine(inputs, nullptr, attributes, nullptr, {.targets = outputs});
+  if (row_->routine != nullptr) return RunRoutine(inputs, nullptr, attributes, {}, {.targets = outputs});
   const VariantRow& variant = SelectVariant(inputs, attributes);
   if (outputs.size() != row_->outputs.size()) CheckOutputCount(*row_, outputs.size());
   for (size_t output = 0; output < outputs.size(); ++output) {
@@ -163,7 +164,7 @@ bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs, cons
                                      Views outputs) const {
   const TensorView& output = outputs[0];
   const int64_t count = ElementCount(output.shape());
-  if (count >= variant.small_limit || count < variant.loop.step || output.strides != nullptr ||
+  if (count >= variant.small_limit || count == 0 || output.strides != nullptr ||
       output.device != Device::kCpu || !Permutation(attributes).empty()) {
     return false;
   }
@@ -187,20 +188,16 @@ bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs, cons
     }
     if (RangesOverlap(input.data, bytes, output.data, output_bytes)) {
       const bool in_place = input.data == output.data && bytes == output_bytes && (held >> operand) == 0;
-      if (!in_place || (count & (variant.loop.step - 1)) != 0) return false;
+      if (!in_place) return false;
       align_to = -1;
     }
     call.data[operand] = input.bytes();
   }
   call.data[inputs.size()] = output.bytes();
   call.attributes = attributes;
-  call.rows = 1;
-  call.columns = count;
   call.held = held;
   call.align_to = align_to;
-  call.stream = false;
-  call.prefetch = false;
-  variant.loop.run(call);
+  RunDense(variant.loop, call, {variant.width, inputs.size() + 1}, inputs.size(), count);
   return true;
 }
 
@@ -282,7 +279,7 @@ void BoundOperator::RunIntoNew(Views inputs, const AttributeValue* attributes,
   CheckOutputCount(*row_, outputs.size());
   if (row_->routine != nullptr) {
     std::vector<Value> results(outputs.size());
-    RunRoutine(inputs, nullptr, attributes, nullptr, {.results = &results});
+    RunRoutine(inputs, nullptr, attributes, {}, {.results = &results});
     for (size_t output = 0; output < outputs.size(); ++output) outputs[output] = results[output].tensor();
     return;
   }

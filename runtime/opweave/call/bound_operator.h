@@ -40,6 +40,15 @@ class BoundOperator {
 
   const Loop& LoopOf(const VariantRow& variant) const { return variants_[IndexOf(variant)].loop; }
 
+  const CpuTuning& TuningOf(const VariantRow& variant) const { return variants_[IndexOf(variant)].tuning; }
+  Executor* executor() const { return executor_; }
+
+  /// Whether a call is one pass of a loop on the CPU, with each output element from the inputs' at its place.
+  bool IsElementwise(const AttributeValue* attributes) const {
+    return backend_ == nullptr && row_->rule == nullptr && row_->routine == nullptr &&
+           Permutation(attributes).empty();
+  }
+
   /// For inputs that SelectVariant accepts, of an operator that is not a routine.
   FixedShape OutputShape(Views inputs, const AttributeValue* attributes, size_t output) const;
 
@@ -53,9 +62,9 @@ class BoundOperator {
   void RunInto(Views inputs, const AttributeValue* attributes, OutputSource& outputs) const;
 
   /// The general call, whose results may share memory with its inputs. Empty `results` are sized to the
-  /// required outputs. `unwanted` has a bit per optional output to leave out, and `packed` comes from Pack.
+  /// required outputs.
   void RunOnValues(Values inputs, const AttributeValue* attributes, std::vector<Value>& results,
-                   uint32_t unwanted = 0, const Tensor* packed = nullptr) const;
+                   const NodeOptions& options = {}) const;
 
   /// The same into the caller's tensors.
   void RunOnValues(Values inputs, const AttributeValue* attributes, Views outputs) const;
@@ -106,7 +115,9 @@ class BoundOperator {
 
   // In routine_calls.cc.
   void RunRoutine(Views inputs, const Value* const* values, const AttributeValue* attributes,
-                  const Tensor* packed, RoutineCall::Outputs outputs) const;
+                  const NodeOptions& options, RoutineCall::Outputs outputs) const;
+  void MakeResult(const VariantRow& variant, Values inputs, Views views, const AttributeValue* attributes,
+                  uint32_t disposable, size_t output, Tensor& result) const;
 
   const OperatorRow* row_;
   Executor* executor_ = nullptr;

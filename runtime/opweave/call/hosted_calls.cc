@@ -56,7 +56,7 @@ void BoundOperator::RunInto(Views inputs, const AttributeValue* attributes, Outp
   const VariantRow& variant = SelectVariant(inputs, attributes);
   if (row_->routine != nullptr) {
     DeclaredOutputs declared(*row_, variant, outputs);
-    RunRoutine(inputs, nullptr, attributes, nullptr, {.source = &declared});
+    RunRoutine(inputs, nullptr, attributes, {}, {.source = &declared});
     return declared.RequireAll();
   }
   TensorView views[kMaxOperands];

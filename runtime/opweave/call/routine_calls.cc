@@ -1,5 +1,6 @@
 // Calls on values, and of routines.
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "opweave/base/error.h"
@@ -24,6 +25,8 @@ class ViewList {
 
 /// The view of a tensor. Any other value has none, and must be of a kind that the operand takes.
 TensorView ViewOf(const OperandRow& operand, const Value* value) {
+  if (value != nullptr && value->is_tensor() && operand.kind == ValueKind::kTensor) [[likely]]
+    return value->tensor().view();
   if (value == nullptr) {
     if (!operand.optional) Fail("input ", operand.name, " is required");
     return {};
@@ -39,7 +42,7 @@ TensorView ViewOf(const OperandRow& operand, const Value* value) {
 }
 
 ViewList ViewsOf(const OperatorRow& row, BoundOperator::Values inputs) {
-  CheckInputCount(row, inputs.size());
+  if (inputs.size() != row.inputs.size()) CheckInputCount(row, inputs.size());
   ViewList list(inputs.size());
   for (size_t input = 0; input < inputs.size(); ++input)
     list.views()[input] = ViewOf(InputRow(row, input), inputs[input]);
@@ -51,48 +54,84 @@ ViewList ViewsOf(const OperatorRow& row, BoundOperator::Values inputs) {
 void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes, Views outputs) const {
   ViewList list = ViewsOf(*row_, inputs);
   if (row_->routine == nullptr) return Run(list.views(), attributes, outputs);
-  RunRoutine(list.views(), inputs.data(), attributes, nullptr, {.targets = outputs});
+  RunRoutine(list.views(), inputs.data(), attributes, {}, {.targets = outputs});
+}
+
+/// In the place of an input if it can, which is in the cache already.
+void BoundOperator::MakeResult(const VariantRow& variant, Values inputs, Views views,
+                               const AttributeValue* attributes, uint32_t disposable, size_t output,
+                               Tensor& result) const {
+  if (backend_ != nullptr) {
+    result = NewOutput(variant, views, attributes, output);
+    return;
+  }
+  const int32_t type = variant.types[row_->inputs.size() + output];
+  const bool is_elementwise = IsElementwise(attributes);
+  const auto make = [&](Dims shape) {
+    for (uint32_t bits = is_elementwise && row_->outputs.size() == 1 ? disposable : 0; bits != 0;
+         bits &= bits - 1) {
+      const Value& input = *inputs[std::countr_zero(bits)];
+      if (input.is_tensor() && input.tensor().CanBecome(type, shape))
+        return result.Share(input.tensor(), input.tensor().view());
+    }
+    result.Remake(type, shape);
+  };
+  const auto is_like_first = [views](const TensorView& view) {
+    return SameShape(view.shape(), views[0].shape());
+  };
+  if (is_elementwise && std::all_of(views.begin() + 1, views.end(), is_like_first))
+    return make(views[0].shape());
+  make(OutputShape(views, attributes, output).view());
 }
 
 void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes, std::vector<Value>& results,
-                                uint32_t unwanted, const Tensor* packed) const {
+                                const NodeOptions& options) const {
   ViewList list = ViewsOf(*row_, inputs);
   const Views views = list.views();
   if (results.empty()) results.resize(RequiredOutputs(*row_));
   if (row_->routine != nullptr)
-    return RunRoutine(views, inputs.data(), attributes, packed, {.results = &results, .unwanted = unwanted});
+    return RunRoutine(views, inputs.data(), attributes, options, {.results = &results});
 
   const VariantRow& variant = SelectVariant(views, attributes);
-  CheckOutputCount(*row_, results.size());
+  if (results.size() != row_->outputs.size()) CheckOutputCount(*row_, results.size());
   TensorView outputs[kMaxOperands];
   for (size_t output = 0; output < results.size(); ++output) {
-    results[output] = NewOutput(variant, views, attributes, output);
+    MakeResult(variant, inputs, views, attributes, options.disposable, output, results[output].AsNewTensor());
     outputs[output] = results[output].tensor().view();
   }
   RunVariant(variant, views, attributes, {outputs, results.size()});
 }
 
 void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const AttributeValue* attributes,
-                               const Tensor* packed, RoutineCall::Outputs outputs) const {
+                               const NodeOptions& options, RoutineCall::Outputs outputs) const {
   const Prepared& variant = variants_[IndexOf(SelectVariant(inputs, attributes))];
   if (backend_ != nullptr) Fail("there is no CUDA kernel for this operator");
-  if (outputs.source == nullptr)
-    CheckOutputCount(*row_, outputs.results != nullptr ? outputs.results->size() : outputs.targets.size());
+  const size_t output_count = outputs.results != nullptr ? outputs.results->size() : outputs.targets.size();
+  if (outputs.source == nullptr && output_count != row_->outputs.size())
+    CheckOutputCount(*row_, output_count);
   CheckDevices(*row_, inputs, outputs.targets, Device::kCpu);
-  CheckOverlaps(*row_, inputs, outputs.targets, true);
+  if (!outputs.targets.empty()) CheckOverlaps(*row_, inputs, outputs.targets, true);
+  const auto run = [&](Views ready) {
+    RoutineCall call(*row_, ready, values, attributes, options, outputs, executor_, variant.tuning);
+    variant.loop.routine(call);
+    if (!outputs.targets.empty()) call.Finish();
+  };
+  if (std::all_of(inputs.begin(), inputs.end(),
+                  [](const TensorView& view) { return view.strides == nullptr; }))
+    return run(inputs);
 
   // Lists of indices and the like are always made dense; `takes_strides` is about the operator's data.
+  const auto is_data = [&](size_t input) {
+    return IsFloatType(inputs[input].element_type) ||
+           std::string_view(InputRow(*row_, input).type) == row_->inputs[0].type;
+  };
   ViewList dense(inputs.size());
   std::vector<Tensor> copies;
   for (size_t input = 0; input < inputs.size(); ++input) {
-    const bool is_data = IsFloatType(inputs[input].element_type) ||
-                         std::string_view(InputRow(*row_, input).type) == row_->inputs[0].type;
-    const bool copied = inputs[input].strides != nullptr && !(row_->routine->takes_strides && is_data);
+    const bool copied = inputs[input].strides != nullptr && !(row_->routine->takes_strides && is_data(input));
     dense.views()[input] = copied ? copies.emplace_back(Tensor::CopyOf(inputs[input])).view() : inputs[input];
   }
-  RoutineCall call(*row_, dense.views(), values, attributes, packed, outputs, executor_, variant.tuning);
-  variant.loop.routine(call);
-  call.Finish();
+  run(dense.views());
 }
 
 Tensor BoundOperator::Pack(const Tensor& constant, const AttributeValue* attributes) const {

@@ -44,7 +44,8 @@ void RunInItsLibrary(RoutineCall& call) {
 struct AdoptedRow {
   AdoptedRow(const LibraryTable& table, const OperatorRow& original)
       : link{&table, &original}, row(original) {
-    static constexpr RoutineRow kInItsLibrary = {.run = RunInItsLibrary};
+    // A user's body may give another result each time, so none is folded or kept.
+    static constexpr RoutineRow kInItsLibrary = {.run = RunInItsLibrary, .is_random = true};
     row.link = &link;
     if (original.rule == nullptr && original.routine == nullptr) return;
     row.rule = nullptr;

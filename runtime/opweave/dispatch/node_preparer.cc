@@ -47,7 +47,7 @@ ValueFunction NodePreparer::Prepare(const OperatorRow& row, const Node& node, in
   if (!kernel)
     kernel =
         std::make_shared<SpecNode::Kernel>(SpecNode::Kernel{context_, BindOperator(row, context_, opset)});
-  return SpecNode(kernel, node, opset, constants);
+  return SpecNode(kernel, node, opset, constants, packed_weights_);
 }
 
 NodeFunction OnTensors(ValueFunction function) {

@@ -27,7 +27,24 @@ std::vector<Value> FormsOf(const OperatorRow& row, size_t input, const Attribute
 
 }  // namespace
 
-SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants)
+Tensor PackedWeights::Of(const Tensor& weight, const BoundOperator& bound, const AttributeValue* attributes) {
+  const TensorView view = weight.view();
+  Shape layout = weight.shape();
+  if (view.strides != nullptr) layout.insert(layout.end(), view.strides, view.strides + view.rank);
+  for (size_t index = 0; index < bound.row().attributes.size(); ++index)
+    layout.push_back(attributes[index].integer);
+  layout.insert(layout.end(), {view.rank, view.element_type});
+  Tensor& packed = by_address_[view.data][{&bound.row(), std::move(layout)}];
+  if (packed.element_type() == kUndefinedType) packed = bound.Pack(weight, attributes);
+  return packed;
+}
+
+void PackedWeights::Forget(const Value& constant) {
+  if (constant.is_tensor()) by_address_.erase(constant.tensor().data());
+}
+
+SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants,
+                   PackedWeights& packed)
     : kernel_(std::move(kernel)), attributes_(row()) {
   for (const auto& [name, value] : node.attributes) ReadAttribute(name, value, opset);
   attributes_.Finish();
@@ -38,11 +55,11 @@ SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64
   }
   const size_t packable = row().routine != nullptr ? row().routine->packed_input : -1;
   if (packable < constants.size() && constants[packable] != nullptr && constants[packable]->is_tensor())
-    Pack(packable, constants[packable]->tensor());
+    Pack(packable, constants[packable]->tensor(), packed);
 }
 
-void SpecNode::Pack(size_t input, const Tensor& constant) {
-  packed_ = bound().Pack(constant, attributes_.values());
+void SpecNode::Pack(size_t input, const Tensor& constant, PackedWeights& packed) {
+  packed_ = packed.Of(constant, bound(), attributes_.values());
   if (packed_.element_type() == kUndefinedType) return;
   // The routine now needs only the constant's type and shape.
   held_.push_back({input,
@@ -64,10 +81,20 @@ SpecNode::Values SpecNode::Completed(Values inputs, InputList& storage) const {
   return {storage.data(), row().inputs.size()};
 }
 
-void SpecNode::Run(Values inputs, const AttributeValue* attributes, std::vector<Value>& outputs) const {
+void SpecNode::Run(Values inputs, const AttributeValue* attributes, std::vector<Value>& outputs,
+                   NodeOptions options) const {
   InputList storage;
-  bound().RunOnValues(Completed(inputs, storage), attributes, outputs, unwanted_,
-                      packed_.element_type() != kUndefinedType ? &packed_ : nullptr);
+  options.unwanted = unwanted_;
+  options.packed = packed_.element_type() != kUndefinedType ? &packed_ : nullptr;
+  bound().RunOnValues(Completed(inputs, storage), attributes, outputs, options);
+}
+
+std::vector<AttributeValue> SpecNode::LoopAttributes(size_t given_inputs, bool is_last_step) const {
+  std::vector<AttributeValue> values(attributes_.values(), attributes_.values() + row().attributes.size());
+  if (row().is_variadic())
+    values.insert(values.end(),
+                  {{.integer = static_cast<int64_t>(given_inputs)}, {.integer = is_last_step ? 1 : 0}});
+  return values;
 }
 
 void SpecNode::ReadAttribute(const std::string& name, const Attribute& value, int64_t opset) {

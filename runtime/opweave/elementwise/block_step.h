@@ -12,23 +12,25 @@ namespace opweave::runtime {
 /// Where a value of the pipeline lies for the current block.
 struct BlockValue {
   std::byte* data = nullptr;
-  bool held = false;  ///< Whether one element stands for the whole block.
+  bool held = false;  ///< Whether one element stands for a whole row.
+  int64_t row_stride = 0;
 };
 
 struct BlockStep {
-  /// `count` is a multiple of kMaxLoopStep, so an output may lie over an input of its own width.
-  void Run(std::span<const BlockValue> values, int64_t count) const {
+  /// An output may lie over an input of its own width if `count` is a multiple of the loop's step.
+  void Run(std::span<const BlockValue> values, int64_t count, int64_t rows = 1) const {
     LoopCall call;
     call.held = 0;
     size_t operand = 0;
     for (const auto* operands : {&inputs, &outputs}) {
       for (const size_t value : *operands) {
         call.held |= values[value].held ? 1U << operand : 0;
+        call.row_stride[operand] = values[value].row_stride;
         call.data[operand++] = values[value].data;
       }
     }
     call.attributes = attributes.data();
-    call.rows = 1;
+    call.rows = rows;
     call.columns = count;
     call.align_to = -1;
     call.stream = false;

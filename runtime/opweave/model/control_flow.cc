@@ -31,16 +31,21 @@ ValueFunction PrepareIf(const Node& node, const Bodies& bodies) {
           no = RequireBody(bodies, "else_branch", 0, node.outputs.size())](Inputs inputs,
                                                                            std::vector<Value>& outputs) {
     const bool condition = ReadScalar<bool>(inputs[0], "cond");
-    Program::Frame frame = (condition ? yes : no).NewFrame(inputs);
-    WithPlace(condition ? "then_branch" : "else_branch", [&] { frame.Run(); });
-    for (size_t output = 0; output < outputs.size(); ++output) outputs[output] = frame.output(output);
+    const auto frame = (condition ? yes : no).LeaseFrame(inputs);
+    WithPlace(condition ? "then_branch" : "else_branch", [&] { frame->Run(); });
+    for (size_t output = 0; output < outputs.size(); ++output) outputs[output] = frame->output(output);
+    frame->ReleaseOutputs();
   };
 }
 
 /// A scalar in the rank that the body declares for it: older exporters write [1].
 template <class T>
-Value ScalarFor(const ValueInfo& declared, T value) {
-  return Tensor::From<T>(Shape(declared.shape && declared.shape->size() == 1 ? 1 : 0, 1), {value});
+void SetScalar(Value& scalar, const ValueInfo& declared, T value) {
+  constexpr int64_t kOne[] = {1};
+  scalar.Release();
+  Tensor& tensor = scalar.AsNewTensor();
+  tensor.Remake(kElementTypeOf<T>, Dims(kOne).first(declared.shape && declared.shape->size() == 1 ? 1 : 0));
+  *tensor.view().as<T>() = value;
 }
 
 ValueFunction PrepareLoop(const Node& node, const Bodies& bodies) {
@@ -54,15 +59,19 @@ ValueFunction PrepareLoop(const Node& node, const Bodies& bodies) {
     const int64_t trips = has_count ? ReadScalar<int64_t>(inputs[0], "the trip count") : INT64_MAX;
     Iteration iteration(body, inputs, inputs.subspan(given - carried, carried), 2, 1, outputs.size());
     // As in ONNX Runtime, the body can end the loop even if the node has no condition.
-    const Value going_on = ScalarFor(body.graph().inputs[1], true);
+    Value going_on;
+    Value number;
+    SetScalar(going_on, body.graph().inputs[1], true);
     bool goes_on = !has_condition || ReadScalar<bool>(inputs[1], "the condition");
+    iteration.frame().Bind(0, number);
     iteration.frame().Bind(1, going_on);
     for (int64_t trip = 0; trip < trips && goes_on; ++trip) {
-      const Value number = ScalarFor(body.graph().inputs[0], trip);
-      iteration.frame().Bind(0, number);
+      SetScalar(number, body.graph().inputs[0], trip);
       iteration.Step(
           [&] { goes_on = ReadScalar<bool>(&iteration.frame().output(0), "the body's condition"); });
     }
+    going_on.Release();
+    number.Release();
     for (size_t output = 0; output < outputs.size(); ++output)
       outputs[output] =
           output < carried ? iteration.state(output) : iteration.Stacked(output - carried, 0, false);

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "opweave/model/program.h"
+#include "opweave/model/frame.h"
 
 namespace opweave::runtime {
 
@@ -15,7 +15,9 @@ struct Body {
   Program::Values Captured(Program::Values inputs) const {
     return inputs.subspan(first_capture, program->capture_count());
   }
-  Program::Frame NewFrame(Program::Values inputs) const { return {*program, Captured(inputs)}; }
+  Spares<Frame>::Lease LeaseFrame(Program::Values inputs) const {
+    return program->LeaseFrame(Captured(inputs));
+  }
 
   const Graph& graph() const { return program->graph(); }
 

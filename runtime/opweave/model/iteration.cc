@@ -31,24 +31,28 @@ Body RequireBody(const Bodies& bodies, const std::string& name, size_t inputs, s
 Iteration::Iteration(const Body& body, Program::Values node_inputs, Program::Values initial_state,
                      size_t first_input, size_t first_output, size_t used_outputs)
     : graph_(body.graph()),
-      frame_(body.NewFrame(node_inputs)),
+      frame_(body.LeaseFrame(node_inputs)),
       first_output_(first_output),
       state_(initial_state.size()),
       next_state_(state_.size()),
       collected_(std::max(used_outputs, state_.size()) - state_.size()) {
   for (size_t index = 0; index < state_.size(); ++index) {
     if (initial_state[index] != nullptr) state_[index] = *initial_state[index];
-    frame_.Bind(first_input + index, state_[index]);
+    frame_->Bind(first_input + index, state_[index]);
   }
 }
 
 void Iteration::Advance() {
   for (size_t index = 0; index < collected_.size(); ++index)
-    collected_[index].push_back(frame_.output(first_output_ + state_.size() + index).tensor());
+    collected_[index].push_back(frame_->output(first_output_ + state_.size() + index).tensor());
   // In two steps, because an output may be another of the inputs.
   for (size_t index = 0; index < state_.size(); ++index)
-    next_state_[index] = frame_.output(first_output_ + index);
-  std::move(next_state_.begin(), next_state_.end(), state_.begin());
+    next_state_[index] = frame_->output(first_output_ + index);
+  frame_->ReleaseOutputs();
+  for (size_t index = 0; index < state_.size(); ++index) {
+    state_[index].Release();
+    std::swap(state_[index], next_state_[index]);
+  }
 }
 
 Tensor Iteration::Stacked(size_t index, int64_t axis, bool reversed) const {

@@ -24,13 +24,13 @@ class Iteration {
             size_t first_output, size_t used_outputs);
 
   /// The caller binds the inputs that are not state.
-  Program::Frame& frame() { return frame_; }
+  Frame& frame() { return *frame_; }
 
   /// Runs the body once. `inspect` sees its outputs before the state moves on.
   template <class Inspect>
   void Step(const Inspect& inspect) {
     try {
-      frame_.Run();
+      frame_->Run();
       inspect();
       Advance();
     } catch (const Error& error) {
@@ -49,7 +49,7 @@ class Iteration {
   void Advance();
 
   const Graph& graph_;
-  Program::Frame frame_;
+  Spares<Frame>::Lease frame_;
   size_t first_output_;
   std::vector<Value> state_;
   std::vector<Value> next_state_;

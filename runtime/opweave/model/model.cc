@@ -1,5 +1,7 @@
 #include "opweave/model/model.h"
 
+#include <fcntl.h>
+
 #include <climits>
 #include <utility>
 
@@ -23,16 +25,32 @@ enum WireAttributeType {
   kSparseTensor = 11
 };
 
+/// `start` is the first of the `size` bytes that `fill` parses.
+template <class Message, class Fill>
+Message Parse(std::string_view start, uint64_t size, const char* what, const Fill& fill) {
+  if (start.starts_with("version https://git-lfs"))
+    Fail("this is a Git LFS pointer, not ", what, "; run git lfs pull");
+  if (size > INT_MAX) Fail("protobuf cannot read more than 2 GiB; save the weights as external data");
+  Message message;
+  if (!fill(message)) Fail("this is not ", what, ", or it is truncated or damaged");
+  return message;
+}
+
 template <class Message>
 Message Parse(std::string_view bytes, const char* what) {
-  if (bytes.starts_with("version https://git-lfs"))
-    Fail("this is a Git LFS pointer, not ", what, "; run git lfs pull");
-  if (bytes.size() > INT_MAX) Fail("protobuf cannot read more than 2 GiB; save the weights as external data");
-  Message message;
-  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-    Fail("this is not ", what, ", or it is truncated or damaged");
-  }
-  return message;
+  return Parse<Message>(bytes, bytes.size(), what, [bytes](Message& message) {
+    return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  });
+}
+
+/// As a stream, so that the weights are never in memory twice.
+template <class Message>
+Message Parse(const platform::File& file, const char* what) {
+  std::string start(std::min<uint64_t>(file.size(), 32), '\0');
+  file.ReadAt(0, std::as_writable_bytes(std::span(start)));
+  return Parse<Message>(start, file.size(), what, [&file](Message& message) {
+    return message.ParseFromFileDescriptor(file.descriptor());
+  });
 }
 
 Graph ReadGraph(wire::Graph& source, const DataFolder& folder);
@@ -177,18 +195,17 @@ Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::pa
 }
 
 Model LoadModel(const std::filesystem::path& path) {
-  std::string bytes = platform::ReadFile(path);
+  const platform::File file(path, O_RDONLY);
   return WithPlace(path.string(), [&] {
-    // The file's bytes are freed before the tensors are decoded.
-    auto source = Parse<wire::Model>(std::string(std::move(bytes)), "an ONNX model");
-    return ReadModel(std::move(source), std::filesystem::absolute(path).parent_path());
+    return ReadModel(Parse<wire::Model>(file, "an ONNX model"),
+                     std::filesystem::absolute(path).parent_path());
   });
 }
 
 std::pair<std::string, Tensor> LoadNamedTensor(const std::filesystem::path& path) {
-  const std::string bytes = platform::ReadFile(path);
+  const platform::File file(path, O_RDONLY);
   return WithPlace(path.string(), [&] {
-    auto source = Parse<wire::Tensor>(bytes, "an ONNX tensor");
+    auto source = Parse<wire::Tensor>(file, "an ONNX tensor");
     return std::pair(source.name(), DecodeTensor(source, std::filesystem::absolute(path).parent_path()));
   });
 }

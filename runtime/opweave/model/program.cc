@@ -1,9 +1,10 @@
 #include "opweave/model/program.h"
 
-#include <chrono>
+#include <algorithm>
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/model/frame.h"
 #include "opweave/model/modifier/graph_modifier.h"
 
 namespace opweave::runtime {
@@ -35,9 +36,9 @@ Bodies PrepareBodies(const Node& node, std::vector<Schedule> schedules, Program:
     Schedule& schedule = schedules[bodies.size()];
     const Program::Values captured = constants.subspan(first_capture, schedule.captures.size());
     WithPlace(subgraph.first, [&] {
-      bodies[subgraph.first] = {
-          std::make_shared<Program>(*subgraph.second, std::move(schedule), captured, preparation),
-          first_capture};
+      bodies[subgraph.first] = {std::make_shared<Program>(*subgraph.second, subgraph.second->initializers,
+                                                          std::move(schedule), captured, preparation),
+                                first_capture};
     });
     first_capture += captured.size();
   }
@@ -46,16 +47,30 @@ Bodies PrepareBodies(const Node& node, std::vector<Schedule> schedules, Program:
 
 size_t BytesOf(const Value& value) { return value.is_tensor() ? value.tensor().size_bytes() : 0; }
 
-NodeTime TimeOf(const Node* node, std::chrono::steady_clock::time_point start,
-                const std::vector<Value>& results) {
-  NodeTime time{node,
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
-                {},
-                LastAttentionPath()};
-  for (const Value& result : results) {
-    if (result.is_tensor()) time.output_shapes.push_back(result.tensor().shape());
+const RoutineRow* RoutineOf(const Node& node, const Preparation& preparation) {
+  const DispatchEntry* entry =
+      KernelDispatchTable().Find(node.domain, node.op_type, preparation.OpsetOf(node));
+  return entry != nullptr && entry->row != nullptr ? entry->row->routine : nullptr;
+}
+
+/// By step: whether it only permutes axes for matrix products, which can read the input where it lies.
+std::vector<bool> FindNeedlessCopies(const Graph& graph, const Schedule& schedule,
+                                     const Preparation& preparation) {
+  std::vector<bool> needs_dense(schedule.slots.size());
+  for (const ValueInfo& output : graph.outputs) needs_dense[schedule.slots.at(output.name)] = true;
+  std::vector<bool> is_needless(schedule.steps.size());
+  for (size_t index = schedule.steps.size(); preparation.fuse && index-- > 0;) {
+    const Schedule::Step& step = schedule.steps[index];
+    const RoutineRow* routine = RoutineOf(graph.nodes[step.node], preparation);
+    is_needless[index] = routine != nullptr && routine->permutes && step.outputs.size() == 1 &&
+                         step.outputs[0] != Schedule::kAbsent && !needs_dense[step.outputs[0]];
+    if (routine != nullptr && (routine->gives_tiles || routine->permutes || routine->reads_only_shapes))
+      continue;
+    for (const size_t slot : step.inputs) {
+      if (slot != Schedule::kAbsent) needs_dense[slot] = true;
+    }
   }
-  return time;
+  return is_needless;
 }
 
 }  // namespace
@@ -80,26 +95,54 @@ void RequireKernels(const Graph& graph, const Preparation& preparation) {
        details);
 }
 
-Program::Program(const Graph& graph, Schedule schedule, Values captured, Preparation& preparation)
-    : graph_(&graph), is_subgraph_(schedule.is_subgraph), constants_(schedule.slots.size()) {
+Program::Program(const Graph& graph, Initializers initializers, Schedule schedule, Values captured,
+                 Preparation& preparation)
+    : graph_(&graph),
+      is_subgraph_(schedule.is_subgraph),
+      constants_(schedule.slots.size()),
+      is_read_(constants_.size()),
+      list_{constants_.size(), {}} {
   std::vector<const Value*> known(constants_.size());
-  for (const auto& [name, tensor] : graph.initializers) {
+  for (auto& [name, tensor] : initializers) {
     const size_t slot = schedule.slots.at(name);
-    known[slot] = &(constants_[slot] = tensor);
+    known[slot] = &(constants_[slot] = std::move(tensor));
   }
   for (const ValueInfo& input : graph.inputs)
     known[input_slots_.emplace_back(schedule.slots.at(input.name))] = nullptr;
   for (size_t index = 0; index < captured.size(); ++index)
     known[capture_slots_.emplace_back(schedule.slots.at(schedule.captures[index].name))] = captured[index];
-  for (const ValueInfo& output : graph.outputs) output_slots_.push_back(schedule.slots.at(output.name));
-  for (Schedule::Step& step : schedule.steps) {
-    const Node& node = graph.nodes[step.node];
-    WithPlace(NodeText(node), [&] { Add(std::move(step), known, preparation); });
+  for (const ValueInfo& output : graph.outputs) list_.output_slots.push_back(schedule.slots.at(output.name));
+  MarkRead(input_slots_);
+  const std::vector<bool> is_needless_copy = FindNeedlessCopies(graph, schedule, preparation);
+  for (size_t index = 0; index < schedule.steps.size(); ++index) {
+    Schedule::Step& step = schedule.steps[index];
+    const std::vector<size_t> done_with = std::move(step.released);
+    WithPlace(NodeText(graph.nodes[step.node]),
+              [&] { Add(std::move(step), is_needless_copy[index], known, preparation); });
+    for (const size_t slot : done_with) DropIfUnread(slot, preparation);
   }
-  DropUnreadConstants();
+
+  DropDeadNodes(list_);
+  is_read_.assign(is_read_.size(), false);
+  MarkRead(input_slots_);
+  MarkRead(list_.output_slots);
+  for (const Instruction& instruction : list_.instructions) MarkRead(instruction.inputs);
+  for (size_t slot = 0; slot < constants_.size(); ++slot) DropIfUnread(slot, preparation);
+  MarkShapeArithmetic(list_, {known.begin(), known.end()});
+  if (preparation.fuse) GroupElementwiseNodes(list_);
+  PlanReleases(list_);
 }
 
-void Program::Add(Schedule::Step step, std::vector<const Value*>& known, Preparation& preparation) {
+Program::~Program() = default;
+
+Spares<Frame>::Lease Program::LeaseFrame(Values captured) const {
+  Spares<Frame>::Lease frame = frames_.Take(*this);
+  frame->Reset(captured);
+  return frame;
+}
+
+void Program::Add(Schedule::Step step, bool may_give_strides, std::vector<const Value*>& known,
+                  Preparation& preparation) {
   const Node& node = graph_->nodes[step.node];
   const int64_t opset = preparation.OpsetOf(node);
   std::vector<const Value*> constants;
@@ -107,24 +150,39 @@ void Program::Add(Schedule::Step step, std::vector<const Value*>& known, Prepara
   for (const size_t slot : step.inputs)
     constants.push_back(slot == Schedule::kAbsent ? nullptr : known[slot]);
 
+  // Attention looks at each node of a modifier, and fuses them itself.
+  const bool fuse = std::exchange(preparation.fuse, preparation.fuse && IsControlFlow(node));
   const Bodies bodies = PrepareBodies(node, std::move(step.subgraphs), constants, preparation);
-  constants.resize(node.inputs.size());
-  ValueFunction run = IsControlFlow(node) ? PrepareControlFlow(node, opset, bodies)
-                                          : preparation.nodes.Prepare(node, opset, constants);
-  if (const auto* spec = run.target<SpecNode>(); spec != nullptr && !bodies.empty()) {
-    run = WithModifiers(*spec, node.inputs.size(), bodies, preparation.nodes.context());
-  } else if (!IsControlFlow(node)) {
-    step.inputs.resize(node.inputs.size());
-    if (spec != nullptr && TryFold(*spec, step, constants, known)) return;
-    if (spec != nullptr && spec->packed_input() < step.inputs.size())
-      step.inputs[spec->packed_input()] = Schedule::kAbsent;
+  preparation.fuse = fuse;
+  for (const auto& [name, body] : bodies) {
+    for (size_t capture = 0; capture < body.program->capture_count(); ++capture) {
+      if (!body.program->ReadsCapture(capture)) step.inputs[body.first_capture + capture] = Schedule::kAbsent;
+    }
   }
-  instructions_.push_back(
-      {&node, std::move(run), std::move(step.inputs), std::move(step.outputs), std::move(step.released)});
+
+  constants.resize(node.inputs.size());
+  Instruction instruction{.node = &node,
+                          .number = step.node,
+                          .run = IsControlFlow(node) ? PrepareControlFlow(node, opset, bodies)
+                                                     : preparation.nodes.Prepare(node, opset, constants),
+                          .inputs = std::move(step.inputs),
+                          .outputs = std::move(step.outputs),
+                          .may_give_strides = may_give_strides};
+  if (const auto* spec = instruction.run.target<SpecNode>(); spec != nullptr && !bodies.empty()) {
+    instruction.run = WithModifiers(*spec, node.inputs.size(), bodies, preparation.nodes.context());
+  } else if (!IsControlFlow(node)) {
+    instruction.spec = spec;
+    instruction.inputs.resize(node.inputs.size());
+    if (spec != nullptr && TryFold(instruction, constants, known)) return;
+    if (spec != nullptr && spec->packed_input() < instruction.inputs.size())
+      instruction.inputs[spec->packed_input()] = Schedule::kAbsent;
+  }
+  MarkRead(instruction.inputs);
+  list_.instructions.push_back(std::move(instruction));
 }
 
-bool Program::TryFold(const SpecNode& node, const Schedule::Step& step, Values constants,
-                      std::vector<const Value*>& known) {
+bool Program::TryFold(const Instruction& step, Values constants, std::vector<const Value*>& known) {
+  const SpecNode& node = *step.spec;
   constexpr size_t kSmallBytes = size_t{1} << 20;
   size_t input_bytes = 0;
   for (size_t input = 0; input < constants.size(); ++input) {
@@ -137,7 +195,7 @@ bool Program::TryFold(const SpecNode& node, const Schedule::Step& step, Values c
     return false;
   std::vector<Value> results(step.outputs.size());
   try {
-    node(constants, results);
+    node.Run(constants, node.attributes().values(), results, {.may_give_strides = step.may_give_strides});
   } catch (const Error&) {
     // The mistake is reported if and when the node runs, like any other in a node's values.
     if (constants.empty()) throw;
@@ -154,53 +212,16 @@ bool Program::TryFold(const SpecNode& node, const Schedule::Step& step, Values c
   return true;
 }
 
-void Program::DropUnreadConstants() {
-  std::vector<bool> is_read(constants_.size());
-  const auto mark = [&is_read](const std::vector<size_t>& slots) {
-    for (const size_t slot : slots) {
-      if (slot != Schedule::kAbsent) is_read[slot] = true;
-    }
-  };
-  mark(input_slots_);
-  mark(output_slots_);
-  for (const Instruction& instruction : instructions_) mark(instruction.inputs);
-  for (size_t slot = 0; slot < constants_.size(); ++slot) {
-    if (!is_read[slot]) constants_[slot] = {};
+void Program::MarkRead(const std::vector<size_t>& slots) {
+  for (const size_t slot : slots) {
+    if (slot != Schedule::kAbsent) is_read_[slot] = true;
   }
 }
 
-Program::Frame::Frame(const Program& program, Values captured)
-    : program_(program), values_(program.constants_.size()), computed_(values_.size()) {
-  for (size_t slot = 0; slot < values_.size(); ++slot) values_[slot] = &program.constants_[slot];
-  for (const size_t slot : program.input_slots_) {
-    if (values_[slot]->is_nothing()) values_[slot] = nullptr;
-  }
-  for (size_t index = 0; index < captured.size(); ++index)
-    values_[program.capture_slots_[index]] = captured[index];
-}
-
-void Program::Frame::Run(std::vector<NodeTime>* profile) {
-  for (const Instruction& instruction : program_.instructions_) {
-    const auto start =
-        profile != nullptr ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
-    if (profile != nullptr) LastAttentionPath().clear();
-    arguments_.clear();
-    for (const size_t slot : instruction.inputs)
-      arguments_.push_back(slot == Schedule::kAbsent ? nullptr : values_[slot]);
-    results_.resize(instruction.outputs.size());
-    try {
-      instruction.run(arguments_, results_);
-    } catch (const Error& error) {
-      Fail(NodeText(*instruction.node), ": ", error.what());
-    }
-    if (profile != nullptr) profile->push_back(TimeOf(instruction.node, start, results_));
-    for (size_t output = 0; output < instruction.outputs.size(); ++output) {
-      const size_t slot = instruction.outputs[output];
-      if (slot != Schedule::kAbsent) values_[slot] = &(computed_[slot] = std::move(results_[output]));
-    }
-    results_.clear();
-    for (const size_t slot : instruction.released) computed_[slot] = {};
-  }
+void Program::DropIfUnread(size_t slot, Preparation& preparation) {
+  if (is_read_[slot]) return;
+  preparation.nodes.packed_weights().Forget(constants_[slot]);
+  constants_[slot] = {};
 }
 
 }  // namespace opweave::runtime

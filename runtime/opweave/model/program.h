@@ -6,18 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "opweave/dispatch/node_preparer.h"
+#include "opweave/model/passes.h"
 #include "opweave/model/schedule.h"
+#include "opweave/model/spares.h"
 
 namespace opweave::runtime {
 
-/// How long one node took in one run. The time of a subgraph counts toward its node.
-struct NodeTime {
-  const Node* node;
-  double seconds;
-  std::vector<Shape> output_shapes;  ///< Of the outputs that are tensors.
-  std::string path;                  ///< For attention, the path that it took and why.
-};
+class Frame;
 
 /// What the graphs of one model are prepared with.
 struct Preparation {
@@ -26,73 +21,52 @@ struct Preparation {
 
   const std::map<std::string, int64_t>& opsets;
   NodePreparer nodes;
+  bool fuse = false;
 };
 
 /// Immutable, so that threads can share it. It refers to its graph, which must outlive it.
 class Program {
  public:
   using Values = std::span<const Value* const>;
-
-  struct Instruction {
-    const Node* node;
-    ValueFunction run;
-    std::vector<size_t> inputs;
-    std::vector<size_t> outputs;
-    std::vector<size_t> released;
-  };
+  using Initializers = std::map<std::string, Tensor>;
 
   /// `captured` has an entry for each of the schedule's captures: its value if that is constant, or null.
-  Program(const Graph& graph, Schedule schedule, Values captured, Preparation& preparation);
+  /// Each of `initializers` is let go of as soon as it has been folded or packed.
+  Program(const Graph& graph, Initializers initializers, Schedule schedule, Values captured,
+          Preparation& preparation);
+  ~Program();
 
   const Graph& graph() const { return *graph_; }
-  const std::vector<Instruction>& instructions() const { return instructions_; }
+  const std::vector<Instruction>& instructions() const { return list_.instructions; }
+  const std::vector<Value>& constants() const { return constants_; }  ///< By slot; nothing elsewhere.
+  const std::vector<size_t>& input_slots() const { return input_slots_; }
+  const std::vector<size_t>& output_slots() const { return list_.output_slots; }
   size_t input_slot(size_t input) const { return input_slots_[input]; }
-  size_t output_slot(size_t output) const { return output_slots_[output]; }
+  size_t output_slot(size_t output) const { return list_.output_slots[output]; }
+  size_t capture_slot(size_t capture) const { return capture_slots_[capture]; }
   size_t capture_count() const { return capture_slots_.size(); }
+  bool ReadsCapture(size_t capture) const { return is_read_[capture_slots_[capture]]; }
 
-  /// The values of one run at a time. What is bound to it must outlive the runs.
-  class Frame {
-   public:
-    Frame(const Program& program, Values captured);
-
-    /// An input that has an initializer need not be bound.
-    void Bind(size_t input, const Value& value) { values_[program_.input_slots_[input]] = &value; }
-    bool IsBound(size_t input) const { return values_[program_.input_slots_[input]] != nullptr; }
-
-    /// By slot: before a run, the constants and what is bound.
-    const std::vector<const Value*>& values() const { return values_; }
-
-    void Run(std::vector<NodeTime>* profile = nullptr);
-
-    /// Valid until the next run.
-    const Value& output(size_t index) const { return *values_[program_.output_slots_[index]]; }
-
-    /// Whether this run made the output, rather than passing on an input or a constant.
-    bool Computed(size_t index) const { return &output(index) == &computed_[program_.output_slots_[index]]; }
-
-   private:
-    const Program& program_;
-    std::vector<const Value*> values_;  ///< By slot.
-    std::vector<Value> computed_;
-    std::vector<const Value*> arguments_;
-    std::vector<Value> results_;
-  };
+  /// A frame for the caller alone, with no input bound.
+  Spares<Frame>::Lease LeaseFrame(Values captured) const;
 
  private:
-  void Add(Schedule::Step step, std::vector<const Value*>& known, Preparation& preparation);
+  void Add(Schedule::Step step, bool may_give_strides, std::vector<const Value*>& known,
+           Preparation& preparation);
 
   /// Runs a node now if all its inputs are constant, and makes its outputs constants too.
-  bool TryFold(const SpecNode& node, const Schedule::Step& step, Values constants,
-               std::vector<const Value*>& known);
-  void DropUnreadConstants();
+  bool TryFold(const Instruction& instruction, Values constants, std::vector<const Value*>& known);
+  void MarkRead(const std::vector<size_t>& slots);
+  void DropIfUnread(size_t slot, Preparation& preparation);
 
   const Graph* graph_;
   bool is_subgraph_;
-  std::vector<Value> constants_;  ///< By slot; nothing elsewhere.
+  std::vector<Value> constants_;
+  std::vector<bool> is_read_;
   std::vector<size_t> input_slots_;
   std::vector<size_t> capture_slots_;
-  std::vector<size_t> output_slots_;
-  std::vector<Instruction> instructions_;
+  InstructionList list_;
+  mutable Spares<Frame> frames_;
 };
 
 /// Throws, naming them all, if the graph or a subgraph has operators that cannot be run.

@@ -66,17 +66,20 @@ Value Unshared(const Value& value, bool was_computed) {
 
 }  // namespace
 
-RuntimeSession::RuntimeSession(Model model, const KernelContext& context)
+RuntimeSession::RuntimeSession(Model model, const KernelContext& context, const SessionOptions& options)
     : model_(std::make_unique<Model>(std::move(model))) {
-  Preparation preparation{model_->opsets, NodePreparer(context.PinnedTo(context.tuning()))};
+  Preparation preparation{model_->opsets, NodePreparer(context.PinnedTo(context.tuning())), options.fuse};
   tuning_generation_ = preparation.nodes.context().tuning().generation();
   InlineFunctions(*model_);
   Schedule schedule(graph());
   RequireKernels(graph(), preparation);
-  program_ = std::make_unique<Program>(graph(), std::move(schedule), Program::Values(), preparation);
+  Program::Initializers weights;
+  for (auto& [name, tensor] : model_->graph.initializers) weights.emplace(name, std::exchange(tensor, {}));
+  program_ = std::make_unique<Program>(graph(), std::move(weights), std::move(schedule), Program::Values(),
+                                       preparation);
 }
 
-void RuntimeSession::BindInputs(const ValueFeeds& feeds, Program::Frame& frame) const {
+void RuntimeSession::BindInputs(const ValueFeeds& feeds, Frame& frame) const {
   static const Value kNothing;
   size_t used = 0;
   const ValueInfo* missing = nullptr;
@@ -102,20 +105,21 @@ std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
                                                const std::vector<std::string>& output_names,
                                                std::vector<NodeTime>* profile) const {
   const std::vector<ValueInfo>& outputs = graph().outputs;
-  std::vector<size_t> selected(output_names.empty() ? outputs.size() : output_names.size());
-  for (size_t index = 0; index < selected.size(); ++index)
-    selected[index] =
-        output_names.empty() ? index : &FindByName(outputs, output_names[index], "output") - outputs.data();
-  Program::Frame frame(*program_, {});
-  BindInputs(feeds, frame);
-  frame.Run(profile);
+  for (const std::string& name : output_names) FindByName(outputs, name, "output");
+  const auto pool = pools_->Take();
+  const BufferPool::Scope scope(*pool);
+  const auto frame = program_->LeaseFrame({});
+  BindInputs(feeds, *frame);
+  frame->Run(profile);
 
-  std::vector<Value> results;
-  results.reserve(selected.size());
-  for (const size_t index : selected) {
-    CheckType(outputs[index], frame.output(index), "output");
-    results.push_back(Unshared(frame.output(index), frame.Computed(index)));
+  std::vector<Value> results(output_names.empty() ? outputs.size() : output_names.size());
+  for (size_t place = 0; place < results.size(); ++place) {
+    const size_t index =
+        output_names.empty() ? place : &FindByName(outputs, output_names[place], "output") - outputs.data();
+    CheckType(outputs[index], frame->output(index), "output");
+    results[place] = Unshared(frame->output(index), frame->Owns(program_->output_slot(index)));
   }
+  frame->ReleaseOutputs();
   return results;
 }
 

@@ -6,9 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "opweave/model/program.h"
+#include "opweave/base/buffer_pool.h"
+#include "opweave/model/frame.h"
 
 namespace opweave::runtime {
+
+struct SessionOptions {
+  /// Whether elementwise nodes share passes over memory with each other and with matrix products, and those
+  /// read through a transposition. It changes no bit.
+  bool fuse = true;
+};
 
 /// A model with a kernel prepared for every node. It may be run from several threads at once.
 class RuntimeSession {
@@ -18,7 +25,7 @@ class RuntimeSession {
 
   /// All kernels take their tuning values from one generation, the one that the context gives now. A model
   /// that has operators without a kernel is refused with the list of them.
-  explicit RuntimeSession(Model model, const KernelContext& context = {});
+  explicit RuntimeSession(Model model, const KernelContext& context = {}, const SessionOptions& options = {});
 
   /// Returns the named outputs, or all of them in the graph's order. They share memory with nothing else.
   /// An input that has an initializer, or is optional, may be left out.
@@ -29,15 +36,16 @@ class RuntimeSession {
   std::vector<Value> RunOnValues(const ValueFeeds& feeds, const std::vector<std::string>& output_names = {},
                                  std::vector<NodeTime>* profile = nullptr) const;
 
-  /// With the model's functions inlined.
+  /// With the model's functions inlined. Its initializers have their names, but no tensors.
   const Graph& graph() const { return model_->graph; }
   uint64_t tuning_generation() const { return tuning_generation_; }
 
  private:
-  void BindInputs(const ValueFeeds& feeds, Program::Frame& frame) const;
+  void BindInputs(const ValueFeeds& feeds, Frame& frame) const;
 
   std::unique_ptr<Model> model_;
   std::unique_ptr<const Program> program_;
+  std::unique_ptr<Spares<BufferPool>> pools_ = std::make_unique<Spares<BufferPool>>();
   uint64_t tuning_generation_;
 };
 

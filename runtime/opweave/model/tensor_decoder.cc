@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 static_assert(std::endian::native == std::endian::little, "ONNX stores raw data in little-endian order");
 
 constexpr int32_t kExternalLocation = 1;
+/// A tensor of this size stays where the parser put it, or in its file. A smaller one is copied, and aligned.
+constexpr size_t kLargeBytes = size_t{64} << 10;
 
 /// The type and shape that a message declares. Data is checked against them before anything is allocated.
 struct Declared {
@@ -75,10 +77,11 @@ Tensor FromTypedField(const wire::Tensor& source, const Declared& declared) {
 }
 
 Tensor FromRawData(wire::Tensor& source, const Declared& declared) {
-  const std::string raw = std::move(*source.mutable_raw_data());
-  declared.Require(declared.bytes(), raw.size(), "bytes");
+  const auto raw = std::make_shared<std::string>(std::move(*source.mutable_raw_data()));
+  declared.Require(declared.bytes(), raw->size(), "bytes");
+  if (raw->size() >= kLargeBytes) return Tensor::Borrow(declared.type, declared.shape, raw->data(), {}, raw);
   Tensor tensor(declared.type, declared.shape);
-  std::memcpy(tensor.mutable_data(), raw.data(), raw.size());
+  std::memcpy(tensor.mutable_data(), raw->data(), raw->size());
   return tensor;
 }
 
@@ -119,6 +122,10 @@ Tensor FromExternalFile(const wire::Tensor& source, const Declared& declared, co
   if (offset > file.size() || declared.bytes() > file.size() - offset) {
     Fail("external data '", location, "' has ", file.size(), " bytes, too few for ", declared.bytes(),
          " at offset ", offset);
+  }
+  if (declared.bytes() >= kLargeBytes && offset % ElementSize(declared.type) == 0) {
+    const std::shared_ptr<void> mapped = file.Map(offset, declared.bytes());
+    return Tensor::Borrow(declared.type, declared.shape, mapped.get(), {}, mapped);
   }
   Tensor tensor(declared.type, declared.shape);
   file.ReadAt(offset, {static_cast<std::byte*>(tensor.mutable_data()), tensor.size_bytes()});

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,6 +40,15 @@ void File::ReadAt(uint64_t offset, std::span<std::byte> target) const {
     target = target.subspan(count);
     offset += count;
   }
+}
+
+std::shared_ptr<void> File::Map(uint64_t offset, size_t bytes) const {
+  const size_t before = offset % sysconf(_SC_PAGESIZE);
+  void* pages = mmap(nullptr, before + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                     descriptor_, static_cast<off_t>(offset - before));
+  if (pages == MAP_FAILED) FailTo("map");  // NOLINT(performance-no-int-to-ptr): the macro's own cast.
+  const std::shared_ptr<void> owner(pages, [length = before + bytes](void* start) { munmap(start, length); });
+  return {owner, static_cast<std::byte*>(pages) + before};
 }
 
 std::string ReadFile(const std::filesystem::path& path) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ class File {
 
   /// Fills `target`, or throws.
   void ReadAt(uint64_t offset, std::span<std::byte> target) const;
+
+  /// A private view of a part of the file, which outlives this object. Pages are read as they are touched.
+  std::shared_ptr<void> Map(uint64_t offset, size_t bytes) const;
 
   [[noreturn]] void FailTo(const char* action) const;
 

@@ -17,8 +17,7 @@ void OutputWindow(RoutineCall& call, size_t output, const Window& window) {
       IsDense(source.shape(), source.strides)) {
     return call.Share(output, 0, source.shape());
   }
-  const TensorView target = call.Output(output, source.element_type, source.shape());
-  CopyView(source, target, call.TeamFor(target));
+  call.ShareOrCopy(output, 0, source);
 }
 
 /// The axes that an input lists, or else the first `count`.

@@ -7,7 +7,9 @@
 
 namespace opweave::routines {
 
-void PassThrough(RoutineCall& call) { call.Return(0, call.ValueOf(0)); }
+void PassThrough(RoutineCall& call) {
+  call.Has(0) ? call.Share(0, 0, call.input(0).shape()) : call.Return(0, call.ValueOf(0));
+}
 
 void Reshape(RoutineCall& call) {
   const auto [allow_zero] = call.Integers<1>();

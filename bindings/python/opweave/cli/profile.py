@@ -17,7 +17,7 @@ def print_profile(runs: Sequence[Sequence[NodeTime]]) -> None:
         (
             [
                 terminal.printable(node.name),
-                node.op_type,
+                node.operators,
                 " ".join(str(shape) for shape in node.output_shapes),
                 terminal.duration(node.seconds),
                 f"{node.seconds / total:.1%}",
@@ -30,7 +30,7 @@ def print_profile(runs: Sequence[Sequence[NodeTime]]) -> None:
             print(f"{terminal.printable(node.name)} took the path {terminal.printable(node.path)}")
     by_operator = defaultdict(list)
     for node in nodes:
-        by_operator[node.op_type].append(node.seconds)
+        by_operator[node.operators].append(node.seconds)
     print()
     terminal.print_table(
         ["operator", "nodes", "time", "share"],

@@ -24,6 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--profile", action="store_true", help="show the time of each node, and of each operator"
     )
+    parser.add_argument("--no-fuse", action="store_true", help="run each node on its own")
+    parser.add_argument(
+        "--rewrite", action="store_true", help="use the kernels of spelt-out layers, which round differently"
+    )
     terminal.add_threads(parser)
     terminal.add_libraries(parser)
 
@@ -46,7 +50,9 @@ def _arrays_by_name(names: Sequence[str], results: Sequence[Any]) -> dict[str, n
 
 
 def main(arguments: argparse.Namespace) -> int:
-    session = Session(arguments.model, arguments.threads)
+    session = Session(
+        arguments.model, arguments.threads, fuse=not arguments.no_fuse, rewrite=arguments.rewrite
+    )
     required = session.get_inputs()
     inputs = [*required, *session.get_overridable_initializers()]
     feed, missing = feeds.make_feed(arguments, required, inputs)

@@ -46,7 +46,7 @@ DeferredRun::DeferredRun(const Program& program, Program::Values captured, const
                          const KernelContext& context)
     : small_size_(geometry.shape[0] * geometry.shape[1] * (geometry.shape[2] + geometry.shape[3])),
       preparer_(context) {
-  Arguments slots = Program::Frame(program, captured).values();
+  Arguments slots = program.LeaseFrame(captured)->values();
   const Value* scores =
       Defer(geometry.tile_type, geometry.shape, {.kind = Deferred::Kind::kScores, .reads_scores = true});
   slots[program.input_slot(0)] = InType(scores, geometry.seen_type);
@@ -72,7 +72,7 @@ const Deferred* DeferredRun::Find(const Value* value) const {
 }
 
 DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const Arguments& arguments) {
-  const auto* node = instruction.run.target<SpecNode>();
+  const auto* node = instruction.spec;
   const bool all_tensors = std::all_of(arguments.begin(), arguments.end(), [](const Value* value) {
     return value == nullptr || (value->is_tensor() && value->element_type() != kString &&
                                 value->tensor().device() == Device::kCpu);
@@ -221,7 +221,7 @@ DeferredRun::Arguments DeferredRun::Execute(const Instruction& instruction, cons
 }
 
 DeferredRun::Arguments DeferredRun::Compute(const Instruction& instruction, Arguments arguments) {
-  const auto* node = instruction.run.target<SpecNode>();
+  const auto* node = instruction.spec;
   for (size_t input = 0; input < arguments.size(); ++input) {
     if (node == nullptr || !IsElementwise(*node) || Reads(node->row(), input))
       arguments[input] = Computed(arguments[input], instruction);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "opweave/base/modifier.h"
-#include "opweave/model/program.h"
+#include "opweave/model/frame.h"
 
 namespace opweave::runtime {
 
@@ -35,7 +35,7 @@ struct Deferred {
   size_t depth = 0;
 
   /// The node and its arguments, in case some other node needs the whole value after all.
-  const Program::Instruction* instruction = nullptr;
+  const Instruction* instruction = nullptr;
   std::vector<const Value*> arguments = {};
   const Value* computed = nullptr;
 };
@@ -54,7 +54,6 @@ class DeferredRun {
   const Deferred* Find(const Value* value) const;
 
  private:
-  using Instruction = Program::Instruction;
   using Arguments = std::vector<const Value*>;
 
   /// Each of these returns the node's outputs, or none if it cannot defer them.

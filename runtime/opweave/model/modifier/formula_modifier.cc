@@ -11,7 +11,8 @@ FormulaModifier::FormulaModifier(std::string_view formula, const std::map<std::s
   const std::map<std::string, int64_t> opsets;
   Preparation preparation{opsets, NodePreparer(context)};
   // As a subgraph it folds nothing, so each call sees the tensors as they are then.
-  program_ = std::make_unique<Program>(*graph_, Schedule(*graph_, true), Program::Values(), preparation);
+  program_ = std::make_unique<Program>(*graph_, graph_->initializers, Schedule(*graph_, true),
+                                       Program::Values(), preparation);
 }
 
 std::unique_ptr<TiledModifier> FormulaModifier::ForTiles(const TileGeometry& geometry,

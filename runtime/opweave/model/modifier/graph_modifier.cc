@@ -19,7 +19,9 @@ std::unique_ptr<TiledModifier> GraphModifier::ForTiles(const TileGeometry& geome
 
 void GraphModifier::ApplyToWhole(Tensor& scores) const {
   const Value input = scores;
-  Program::Frame frame(program_, captured_);
+  // A new frame keeps nothing from the last call, since which the tensors may have changed.
+  Frame frame(program_);
+  frame.Reset(captured_);
   frame.Bind(0, input);
   frame.Run();
   scores = frame.output(0).tensor();

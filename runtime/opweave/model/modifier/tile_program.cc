@@ -98,10 +98,7 @@ size_t TileProgram::LowerElementwise(const Deferred& deferred, int32_t type, con
   for (const Value* input : deferred.inputs)
     views.push_back(input != nullptr ? input->tensor().view() : TensorView{});
   const VariantRow& variant = node.bound().SelectVariant(views, node.attributes().values());
-  BlockStep step{node.bound().LoopOf(variant),
-                 {node.attributes().values(), node.attributes().values() + row.attributes.size()},
-                 {},
-                 {}};
+  BlockStep step{node.bound().LoopOf(variant), node.LoopAttributes(0, true), {}, {}};
   for (size_t input = 0; input < deferred.inputs.size(); ++input) {
     const Value* value = deferred.inputs[input];
     if (uint64_t storage = 0; value == nullptr)
@@ -114,14 +111,13 @@ size_t TileProgram::LowerElementwise(const Deferred& deferred, int32_t type, con
         output == deferred.output ? 0 : Add({.kind = Term::Kind::kDiscarded, .type = kUint64}));
   if (!row.is_variadic()) return AddStep(deferred, type, std::move(step));
 
-  // A variadic formula takes two at a time, and reads `count` and `is_last`.
+  // A variadic formula takes two at a time.
   const std::vector<size_t> operands = std::move(step.inputs);
-  step.attributes.insert(step.attributes.end(),
-                         {{.integer = deferred.inputs[1] != nullptr ? std::ssize(operands) : 1}, {}});
   size_t total = operands[0];
   for (size_t next = 1; next < operands.size(); ++next) {
     step.inputs = {total, operands[next]};
-    step.attributes.back().integer = next + 1 == operands.size() ? 1 : 0;
+    step.attributes =
+        node.LoopAttributes(deferred.inputs[1] != nullptr ? operands.size() : 1, next + 1 == operands.size());
     total = AddStep(deferred, type, step);
   }
   return total;

@@ -14,37 +14,41 @@ namespace opweave::simd::HWY_NAMESPACE {
 
 namespace detail {
 
-/// A strip of b this deep stays in the first-level cache while the rows of a pass by. Sums are split at
-/// multiples of it, whatever the threads.
-inline constexpr int64_t kStripDepth = 128;
+/// Sums are split at multiples of this, whatever the threads. A shallower strip of b would stay in the
+/// first-level cache, but that gains less than adding up its partial sums costs.
+inline constexpr int64_t kStripDepth = 384;
 /// A block of a this large stays in the second-level cache while the strips of b pass by.
 inline constexpr int64_t kBlockRows = 128;
-inline constexpr int64_t kBlockDepth = 6 * kStripDepth;
+inline constexpr int64_t kBlockDepth = 2 * kStripDepth;
 inline constexpr int64_t kBlockColumns = 384;
 
-/// Multiplies elements of type T. Its units of work are the strips of each block of rows of each matrix.
+/// Multiplies elements of type T. Its units of work are a few strips of each block of rows of each matrix.
 template <class T>
 class BlockedProduct {
  public:
-  BlockedProduct(const routines::MatrixProduct& product, const runtime::Tensor* packed)
+  BlockedProduct(const routines::MatrixProduct& product, const runtime::Tensor* packed,
+                 const runtime::TileConsumer* consumer, int64_t threads)
       : product_(product),
+        consumer_(consumer),
         packed_(packed != nullptr ? static_cast<const T*>(packed->data()) : nullptr),
         row_blocks_(runtime::DivideUp(product.rows, kBlockRows + kBlockRows / 4)),
         block_rows_(runtime::RoundUp(runtime::DivideUp(product.rows, row_blocks_), Tile<C>::kRows)),
-        strips_(runtime::DivideUp(product.columns, kStripColumns)) {}
+        unit_columns_(UnitColumns(threads)),
+        units_in_row_(runtime::DivideUp(product.columns, unit_columns_)) {}
 
-  int64_t units() const { return product_.batch * row_blocks_ * strips_; }
+  int64_t units() const { return product_.batch * row_blocks_ * units_in_row_; }
 
   void Run(int64_t begin, int64_t end) const {
     while (begin < end) {
-      const int64_t strip = begin % strips_;
-      const int64_t strips = std::min({end - begin, strips_ - strip, kBlockColumns / kStripColumns});
-      const int64_t top = begin / strips_ % row_blocks_ * block_rows_;
-      const int64_t left = strip * kStripColumns;
-      const Block block{begin / strips_ / row_blocks_, top, left, std::min(block_rows_, product_.rows - top),
-                        std::min(strips * kStripColumns, product_.columns - left)};
+      const int64_t first = begin % units_in_row_;
+      const int64_t units = std::min({end - begin, units_in_row_ - first, kBlockColumns / unit_columns_});
+      const int64_t top = begin / units_in_row_ % row_blocks_ * block_rows_;
+      const int64_t left = first * unit_columns_;
+      const Block block{begin / units_in_row_ / row_blocks_, top, left,
+                        std::min(block_rows_, product_.rows - top),
+                        std::min(units * unit_columns_, product_.columns - left)};
       if (block.rows > 0) Multiply(block);
-      begin += strips;
+      begin += units;
     }
   }
 
@@ -77,6 +81,18 @@ class BlockedProduct {
     int64_t columns;
   };
 
+  /// Wide units read a less often, and give tiles that are whole steps of an elementwise loop.
+  int64_t UnitColumns(int64_t threads) const {
+    int64_t columns = kStripColumns;
+    const auto units_of = [this](int64_t width) {
+      return product_.batch * row_blocks_ * runtime::DivideUp(product_.columns, width);
+    };
+    while (4 * columns <= kBlockColumns &&
+           units_of(2 * columns) >= (columns == kStripColumns ? 2 : 4) * threads)
+      columns *= 2;
+    return columns;
+  }
+
   MatrixView<T> MatrixOf(const runtime::Window& operand, int64_t index) const {
     return {operand.view().as<T>() + product_.OffsetOf(operand, index), operand.stride(product_.batch_rank),
             operand.stride(product_.batch_rank + 1)};
@@ -103,6 +119,8 @@ class BlockedProduct {
       MultiplyStrips(block, ready, front, depth, totals, totals_stride);
     }
     if (kWidens || product_.has_addend || product_.alpha != 1) Finish(block, totals, totals_stride, y);
+    if (consumer_ != nullptr)
+      consumer_->Take(block.matrix * product_.rows + block.top, block.left, block.rows, block.columns);
   }
 
   /// The strip of b that starts at this row and column.
@@ -114,7 +132,8 @@ class BlockedProduct {
   void MultiplyStrips(const Block& block, MatrixView<C> a, int64_t front, int64_t depth, C* totals,
                       int64_t totals_stride) const {
     const MatrixView<T> b = MatrixOf(product_.b, block.matrix);
-    HWY_ALIGN C buffer[kStripDepth * kStripColumns];
+    const runtime::Scratch<C> packed_b(kStripDepth * kStripColumns);
+    C* const buffer = packed_b.data();
     for (int64_t left = 0; left < block.columns; left += kStripColumns) {
       const int64_t columns = std::min(kStripColumns, block.columns - left);
       for (int64_t done = 0; done < depth; done += kStripDepth) {
@@ -188,10 +207,12 @@ class BlockedProduct {
   }
 
   const routines::MatrixProduct& product_;
+  const runtime::TileConsumer* consumer_;
   const T* packed_;
   int64_t row_blocks_;
   int64_t block_rows_;
-  int64_t strips_;
+  int64_t unit_columns_;
+  int64_t units_in_row_;
 };
 
 template <class T>
@@ -200,7 +221,8 @@ void RunProduct(runtime::RoutineCall& call, bool is_affine) {
   constexpr double kProductsPerElement = 32;
   const routines::MatrixProduct product(call, is_affine);
   if (product.y.size() == 0) return;
-  const BlockedProduct<T> blocked(product, call.packed());
+  const BlockedProduct<T> blocked(product, call.packed(), call.ConsumerOfTiles(product.columns),
+                                  call.executor() != nullptr ? call.executor()->concurrency() : 1);
   // With few rows, reading b is the cost.
   const double work = static_cast<double>(product.batch * std::max<int64_t>(product.rows, 16)) *
                       static_cast<double>(product.columns) * static_cast<double>(product.depth + 1) /

@@ -1,0 +1,61 @@
+#include "opweave/base/buffer_pool.h"
+
+#include <algorithm>
+#include <bit>
+#include <new>
+#include <utility>
+
+#include "opweave/base/allocation.h"
+
+namespace opweave::runtime {
+namespace {
+
+constexpr size_t kSmallestBuffer = 64;
+/// Buffers that this many runs in a row have not needed are freed.
+constexpr uint32_t kRunsRemembered = 8;
+
+thread_local BufferPool* current_pool = nullptr;
+
+size_t BytesOfClass(uint16_t size_class) { return size_t{4 + size_class % 4U} << (size_class / 4); }
+
+}  // namespace
+
+BufferPool::Scope::Scope(BufferPool& pool) : outer_(std::exchange(current_pool, &pool)) {}
+
+BufferPool::Scope::~Scope() { std::exchange(current_pool, outer_)->EndRun(); }
+
+BufferPool* BufferPool::Current() { return current_pool; }
+
+uint16_t BufferPool::ClassOf(size_t bytes) {
+  const size_t last = std::max(bytes, kSmallestBuffer) - 1;
+  const size_t shift = std::bit_width(last) - 3;
+  return static_cast<uint16_t>(4 * shift + (last >> shift) - 3);
+}
+
+std::shared_ptr<const void> BufferPool::Take(uint16_t size_class) {
+  if (size_class >= shelves_.size()) shelves_.resize(size_class + 1);
+  Shelf& shelf = shelves_[size_class];
+  if (shelf.buffers.empty()) return AllocateBytes(BytesOfClass(size_class));
+  std::shared_ptr<const void> buffer = std::move(shelf.buffers.back());
+  shelf.buffers.pop_back();
+  shelf.untouched = std::min(shelf.untouched, shelf.buffers.size());
+  return buffer;
+}
+
+void BufferPool::Give(uint16_t size_class, std::shared_ptr<const void> buffer) noexcept {
+  try {
+    if (size_class < shelves_.size()) shelves_[size_class].buffers.push_back(std::move(buffer));
+  } catch (const std::bad_alloc&) {
+    return;  // The buffer is freed instead.
+  }
+}
+
+void BufferPool::EndRun() {
+  if (++runs_ % kRunsRemembered != 0) return;
+  for (auto& [buffers, untouched] : shelves_) {
+    buffers.erase(buffers.begin(), buffers.begin() + static_cast<ptrdiff_t>(untouched));
+    untouched = buffers.size();
+  }
+}
+
+}  // namespace opweave::runtime

@@ -1,0 +1,138 @@
+#include "opweave/model/frame.h"
+
+#include <algorithm>
+
+#include "opweave/base/error.h"
+#include "opweave/model/fusion/group_runner.h"
+
+namespace opweave::runtime {
+namespace {
+
+/// Shape arithmetic can also make masks and positions, which are better made again than kept.
+constexpr size_t kLargestKeptBytes = size_t{16} << 10;
+
+}  // namespace
+
+Frame::Frame(const Program& program)
+    : program_(program),
+      values_(program.constants().size()),
+      computed_(values_.size()),
+      states_(values_.size()),
+      results_(program.graph().nodes.size()),
+      shapes_(program.instructions().size()) {
+  for (size_t slot = 0; slot < values_.size(); ++slot) values_[slot] = &program.constants()[slot];
+  for (const Instruction& instruction : program.instructions()) {
+    groups_.push_back(instruction.is_group() ? std::make_unique<GroupRunner>(instruction, *this) : nullptr);
+    for (const Instruction& node :
+         instruction.is_group() ? instruction.members : std::span(&instruction, 1)) {
+      results_[node.number].resize(node.outputs.size());
+      for (size_t output = 0; output < node.outputs.size(); ++output) {
+        const size_t slot = node.outputs[output];
+        if (slot != Schedule::kAbsent) values_[slot] = computed_[slot] = &results_[node.number][output];
+      }
+    }
+  }
+}
+
+Frame::~Frame() = default;
+
+void Frame::Reset(Program::Values captured) {
+  for (const size_t slot : program_.input_slots())
+    values_[slot] = program_.constants()[slot].is_nothing() ? nullptr : &program_.constants()[slot];
+  for (size_t index = 0; index < captured.size(); ++index)
+    values_[program_.capture_slot(index)] = captured[index];
+}
+
+void Frame::Run(std::vector<NodeTime>* profile) {
+  Profiler profiler(profile);
+  const std::vector<Instruction>& instructions = program_.instructions();
+  for (size_t index = 0; index < instructions.size(); ++index) {
+    const Instruction& instruction = instructions[index];
+    if (instruction.is_group()) {
+      groups_[index]->Run(profiler);
+    } else if (instruction.repeats != Instruction::Repeats::kNever) {
+      RunOrRepeat(instruction, shapes_[index]);
+    } else {
+      RunNode(instruction, {.disposable = instruction.disposable});
+    }
+    if (!instruction.is_group()) profiler.Record(*this, instruction);
+    Release(instruction.released);
+  }
+}
+
+void Frame::RunNode(const Instruction& instruction, NodeOptions options,
+                    std::vector<const Value*>& arguments) {
+  const size_t count = instruction.inputs.size();
+  if (arguments.size() < count) arguments.resize(count);
+  for (size_t input = 0; input < count; ++input) {
+    const size_t slot = instruction.inputs[input];
+    arguments[input] = slot == Schedule::kAbsent ? nullptr : values_[slot];
+    if (input < kMaxOperands && slot != Schedule::kAbsent && !Owns(slot))
+      options.disposable &= ~(1U << input);
+  }
+  options.may_give_strides = instruction.may_give_strides;
+  bool has_unnamed_output = false;
+  for (const size_t slot : instruction.outputs) {
+    if (slot != Schedule::kAbsent) states_[slot] = State::kOwned;
+    has_unnamed_output = has_unnamed_output || slot == Schedule::kAbsent;
+  }
+  std::vector<Value>& results = results_[instruction.number];
+  try {
+    if (instruction.spec != nullptr) {
+      instruction.spec->Run({arguments.data(), count}, instruction.spec->attributes().values(), results,
+                            options);
+    } else {
+      instruction.run({arguments.data(), count}, results);
+    }
+  } catch (const Error& error) {
+    Fail(NodeText(*instruction.node), ": ", error.what());
+  }
+  for (size_t output = 0; has_unnamed_output && output < results.size(); ++output) {
+    if (instruction.outputs[output] == Schedule::kAbsent) results[output].Release();
+  }
+}
+
+void Frame::RunOrRepeat(const Instruction& instruction, Signature& shapes) {
+  const auto all = [](const std::vector<size_t>& slots, const auto& holds) {
+    return std::all_of(slots.begin(), slots.end(),
+                       [&](size_t slot) { return slot == Schedule::kAbsent || holds(slot); });
+  };
+  const auto mark_outputs = [&](State state) {
+    for (const size_t slot : instruction.outputs) {
+      if (slot != Schedule::kAbsent) states_[slot] = state;
+    }
+  };
+  bool is_same = true;
+  if (instruction.repeats == Instruction::Repeats::kWithSameShapes) {
+    Signature::Reader reader(shapes);
+    reader.Read(value(instruction.inputs[0]));
+    is_same = reader.Finish();
+  } else {
+    is_same = all(instruction.inputs, [&](size_t slot) {
+      return states_[slot] != State::kOwned && states_[slot] != State::kKept;
+    });
+  }
+  if (is_same && all(instruction.outputs, [&](size_t slot) { return states_[slot] >= State::kKept; }))
+    return mark_outputs(State::kUnchanged);
+
+  RunNode(instruction, {.disposable = instruction.disposable});
+  if (all(instruction.outputs, [&](size_t slot) {
+        return value(slot).is_tensor() && value(slot).tensor().size_bytes() <= kLargestKeptBytes;
+      }))
+    mark_outputs(State::kKept);
+}
+
+Tensor& Frame::NewTensor(size_t slot) {
+  states_[slot] = State::kOwned;
+  return computed_[slot]->AsNewTensor();
+}
+
+void Frame::Release(const std::vector<size_t>& slots) {
+  for (const size_t slot : slots) {
+    if (!Owns(slot)) continue;
+    computed_[slot]->Release();
+    states_[slot] = State::kUnowned;
+  }
+}
+
+}  // namespace opweave::runtime

@@ -1,0 +1,175 @@
+#include "opweave/model/fusion/group_runner.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "opweave/base/window.h"
+#include "opweave/elementwise/blocks.h"
+#include "opweave/elementwise/dense_run.h"
+
+namespace opweave::runtime {
+namespace {
+
+/// Shorter rows are better run as one long row, after the routine.
+constexpr int64_t kShortestTileRow = 64;
+
+}  // namespace
+
+void GroupRunner::Run(Profiler& profiler) {
+  profiler_ = &profiler;
+  next_stage_ = 0;
+  takes_tiles_ = false;
+  if (const Instruction& head = group_.members[0]; head.routine() != nullptr) {
+    frame_.RunNode(head, {.consumer = this}, head_arguments_);
+    if (takes_tiles_) {
+      Finish(stages_[next_stage_++], &head);
+    } else {
+      profiler.Record(frame_, head);
+    }
+  }
+  if (next_stage_ == 0) Plan();
+  RunStagesUpTo(stages_.size());
+}
+
+void GroupRunner::Plan() {
+  const Instruction& first = group_.members[0];
+  const bool has_head = first.routine() != nullptr;
+  Signature::Reader reader(planned_for_);
+  if (has_head) reader.Read(frame_.value(first.outputs[0]));
+  for (const size_t slot : group_.inputs) reader.Read(frame_.value(slot));
+  if (!reader.Finish()) stages_ = PlanStages(group_, frame_.values());
+}
+
+bool GroupRunner::Begin(int64_t columns) {
+  const size_t result = group_.members[0].outputs[0];
+  const Shape& shape = frame_.value(result).tensor().shape();
+  if (columns < kShortestTileRow || shape.back() != columns) return false;
+  Plan();
+  const auto reads_result = [result](const Instruction* member) {
+    return std::count(member->inputs.begin(), member->inputs.end(), result) > 0;
+  };
+  const auto stage = std::find_if(stages_.begin(), stages_.end(), [&](const Stage& candidate) {
+    return std::any_of(candidate.members.begin(), candidate.members.end(), reads_result);
+  });
+  if (!stage->pipeline || stage->shape != shape) return false;
+  RunStagesUpTo(stage - stages_.begin());
+  Bind(*stage);
+  return takes_tiles_ = true;
+}
+
+/// An operand may be broadcast along any axis, so a tile is cut wherever it leaves the last two.
+void GroupRunner::Take(int64_t top, int64_t left, int64_t rows, int64_t columns) const {
+  const Stage& stage = stages_[next_stage_];
+  const Dims shape = stage.shape;
+  const size_t inputs = stage.inputs.size();
+  const size_t operands = inputs + stage.outputs.size();
+  const int64_t matrix_rows = shape.size() > 1 ? shape[shape.size() - 2] : 1;
+  for (const int64_t end = top + rows; top < end;) {
+    const int64_t part[] = {std::min(end - top, matrix_rows - top % matrix_rows), columns};
+    int64_t strides[kMaxOperands][2];
+    TensorView parts[kMaxOperands];
+    for (size_t operand = 0; operand < operands; ++operand) {
+      Window whole(views_[operand]);
+      whole.BroadcastTo(shape);
+      size_t axis = shape.size() - 1;
+      strides[operand][0] = axis > 0 ? whole.stride(axis - 1) : 0;
+      strides[operand][1] = whole.stride(axis);
+      int64_t offset = left * whole.stride(axis);
+      for (int64_t row = top; axis-- > 0; row /= shape[axis])
+        offset += row % shape[axis] * whole.stride(axis);
+      const int32_t type = views_[operand].element_type;
+      parts[operand] = {views_[operand].bytes() + offset * static_cast<int64_t>(ElementSize(type)),
+                        part,
+                        strides[operand],
+                        2,
+                        type,
+                        Device::kCpu};
+    }
+    const Pass pass{stage.pipeline->loop(),
+                    stage.pipeline->attributes(),
+                    {parts, inputs},
+                    {parts + inputs, parts + operands},
+                    part,
+                    {},
+                    0,
+                    in_place_};
+    RunPass(pass, stage.tuning, nullptr);
+    top += part[0];
+  }
+}
+
+void GroupRunner::RunStagesUpTo(size_t end) {
+  for (; next_stage_ < end; ++next_stage_) {
+    Stage& stage = stages_[next_stage_];
+    if (stage.members.size() > 1) {
+      Bind(stage);
+      RunPipeline(stage);
+    } else {
+      const Instruction& node = *stage.members[0];
+      frame_.RunNode(node, {.disposable = DisposableInputs(node.inputs, stage.released)});
+    }
+    Finish(stage, nullptr);
+  }
+}
+
+void GroupRunner::Bind(Stage& stage) {
+  for (size_t scalar = 0; scalar < stage.scalars.size(); ++scalar) {
+    const size_t slot = stage.scalars[scalar];
+    stage.pipeline->SetScalar(
+        scalar, slot != Schedule::kAbsent ? frame_.value(slot).tensor().data() : &stage.defaults[scalar]);
+  }
+  TensorView* view = views_;
+  for (const size_t slot : stage.inputs) *view++ = frame_.value(slot).tensor().view();
+  in_place_ = false;
+  for (const auto& [slot, type, overwrites] : stage.outputs) {
+    const Tensor* donor = nullptr;
+    for (uint32_t bits = overwrites; bits != 0 && donor == nullptr; bits &= bits - 1) {
+      const size_t input = stage.inputs[std::countr_zero(bits)];
+      const Tensor& tensor = frame_.value(input).tensor();
+      if (frame_.Owns(input) && tensor.CanBecome(type, stage.shape)) donor = &tensor;
+    }
+    Tensor& output = frame_.NewTensor(slot);
+    donor != nullptr ? output.Share(*donor, donor->view()) : output.Remake(type, stage.shape);
+    in_place_ = in_place_ || donor != nullptr;
+    *view++ = output.view();
+  }
+}
+
+void GroupRunner::RunPipeline(const Stage& stage) {
+  const Pipeline& pipeline = *stage.pipeline;
+  const std::span<const TensorView> inputs(views_, stage.inputs.size());
+  const int64_t count = ElementCount(stage.shape);
+  const std::span<const uint8_t> widths = pipeline.operand_widths();
+  const auto is_whole = [count](const TensorView& view) {
+    return view.strides == nullptr && view.size() == count;
+  };
+  if (count * std::ssize(widths) < stage.tuning.parallel_min_bytes / 8 &&
+      std::all_of(inputs.begin(), inputs.end(), is_whole)) {
+    LoopCall call;
+    for (size_t operand = 0; operand < widths.size(); ++operand) call.data[operand] = views_[operand].bytes();
+    call.attributes = pipeline.attributes();
+    call.held = 0;
+    call.align_to = in_place_ ? -1 : 0;
+    return RunDense(pipeline.loop(), call, widths, inputs.size(), count);
+  }
+  const Pass pass{pipeline.loop(),
+                  pipeline.attributes(),
+                  inputs,
+                  {views_ + inputs.size(), stage.outputs.size()},
+                  stage.shape,
+                  {},
+                  0,
+                  in_place_};
+  RunPass(pass, stage.tuning, stage.members[0]->spec->bound().executor());
+}
+
+void GroupRunner::Finish(const Stage& stage, const Instruction* head) {
+  if (profiler_->is_on()) {
+    std::vector<const Instruction*> nodes = stage.members;
+    if (head != nullptr) nodes.insert(nodes.begin(), head);
+    profiler_->Record(frame_, nodes);
+  }
+  frame_.Release(stage.released);
+}
+
+}  // namespace opweave::runtime

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "opweave/model/frame.h"
+#include "opweave/model/fusion/stages.h"
+
+namespace opweave::runtime {
+
+/// Runs one group of a frame, and keeps its plan for as long as the types and shapes stay the same.
+class GroupRunner final : private TileConsumer {
+ public:
+  GroupRunner(const Instruction& group, Frame& frame) : group_(group), frame_(frame) {}
+
+  void Run(Profiler& profiler);
+
+ private:
+  bool Begin(int64_t columns) override;
+  void Take(int64_t top, int64_t left, int64_t rows, int64_t columns) const override;
+
+  void Plan();
+  void RunStagesUpTo(size_t end);
+
+  /// Gives a pipeline its scalars and its outputs' memory, and fills `views_`.
+  void Bind(Stage& stage);
+  void RunPipeline(const Stage& stage);
+  void Finish(const Stage& stage, const Instruction* head);
+
+  const Instruction& group_;
+  Frame& frame_;
+  Signature planned_for_;
+  std::vector<Stage> stages_;
+
+  // Of the run in progress.
+  Profiler* profiler_ = nullptr;
+  size_t next_stage_ = 0;
+  bool takes_tiles_ = false;
+  bool in_place_ = false;
+  TensorView views_[kMaxOperands] = {};
+  std::vector<const Value*> head_arguments_;
+};
+
+}  // namespace opweave::runtime

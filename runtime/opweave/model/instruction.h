@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "opweave/dispatch/node_preparer.h"
+
+namespace opweave::runtime {
+
+/// A node, or a group of nodes, with its kernel. Values are numbered by slot.
+struct Instruction {
+  /// When a run can keep what the last one computed.
+  enum class Repeats : uint8_t { kNever, kWithSameShapes, kWithSameInputs };
+
+  bool is_group() const { return !members.empty(); }
+
+  /// Null unless a routine runs the node.
+  const RoutineRow* routine() const { return spec != nullptr ? spec->row().routine : nullptr; }
+
+  const Node* node = nullptr;
+  size_t number = 0;  ///< The node's position in its graph.
+  ValueFunction run = {};
+  const SpecNode* spec = nullptr;  ///< What `run` holds, if the operator has a spec.
+  std::vector<size_t> inputs = {};
+  std::vector<size_t> outputs = {};
+  std::vector<size_t> released = {};  ///< Slots that no later instruction and no graph output needs.
+  uint32_t disposable = 0;            ///< A bit per input that is among those.
+  bool may_give_strides = false;
+  Repeats repeats = Repeats::kNever;
+  /// Of a group: elementwise nodes in an order in which they can run, perhaps after a routine that gives
+  /// tiles.
+  std::vector<Instruction> members = {};
+};
+
+/// A bit for each of the first inputs that is in `released`.
+uint32_t DisposableInputs(const std::vector<size_t>& inputs, const std::vector<size_t>& released);
+
+}  // namespace opweave::runtime

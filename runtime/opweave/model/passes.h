@@ -1,0 +1,26 @@
+// What is done to a graph's instructions once, at load. None of it changes a bit of any result.
+#pragma once
+
+#include "opweave/model/instruction.h"
+
+namespace opweave::runtime {
+
+struct InstructionList {
+  size_t slot_count;
+  std::vector<size_t> output_slots;
+  std::vector<Instruction> instructions = {};
+};
+
+void DropDeadNodes(InstructionList& list);
+
+/// Marks the nodes that depend only on constants and on the shapes of other values.
+void MarkShapeArithmetic(InstructionList& list, std::vector<bool> is_constant);
+
+/// Replaces connected elementwise nodes by groups, each with the matrix product before it if nothing else
+/// needs that.
+void GroupElementwiseNodes(InstructionList& list);
+
+/// Comes last.
+void PlanReleases(InstructionList& list);
+
+}  // namespace opweave::runtime
