@@ -22,7 +22,7 @@ function(opweave_install_kit folder include_folder library_folder)
           DESTINATION ${include_folder} ${ARGN}
           FILES_MATCHING REGEX "\\.(h|cuh|cu|map)$|/regions\\.cc$" PATTERN tensor_decoder.h EXCLUDE)
   install(DIRECTORY ${OPWEAVE_HIGHWAY_HEADERS}/hwy DESTINATION ${folder}/highway ${ARGN}
-          FILES_MATCHING PATTERN "*.h" PATTERN tests EXCLUDE PATTERN contrib EXCLUDE)
+          FILES_MATCHING PATTERN "*.h" PATTERN tests EXCLUDE REGEX "/contrib/(algo|dot|image|sort)$" EXCLUDE)
   install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${folder}/highway ${ARGN})
   foreach(path include_folder library_folder)
     set(base ${folder})

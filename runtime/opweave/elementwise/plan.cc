@@ -105,6 +105,12 @@ bool Plan::RowsRepeat() const {
   return true;
 }
 
+/// Whether short rows of the output end inside cache lines, where streamed and ordinary stores would meet.
+bool Plan::RowsSplitCacheLines() const {
+  const int64_t row_bytes = innermost().length * width[input_count];
+  return row_bytes < 16384 && (reinterpret_cast<intptr_t>(data[input_count]) | row_bytes) % 64 != 0;
+}
+
 void Plan::CutIntoBlocks(int64_t limit) {
   for (size_t axis = 0; axis < rank; ++axis) axes[axis].tile = 1;
   const int64_t columns = innermost().length;
@@ -113,6 +119,7 @@ void Plan::CutIntoBlocks(int64_t limit) {
   const bool better_packed = columns < loop.step || (ragged && in_place) ||
                              (ragged && columns < kLongRow && rows * columns >= 8 * kLongRow && RowsRepeat());
   direct = RowsAreContiguous() && !better_packed;
+  if (direct && rows > 1 && RowsSplitCacheLines()) stream = false;
   if (direct) {
     TileInnermostAxes(limit, rank - 2);
   } else if (!TileForTranspose()) {

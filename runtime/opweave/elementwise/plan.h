@@ -65,6 +65,7 @@ struct Plan {
   void MergeAxes();
   bool RowsAreContiguous() const;
   bool RowsRepeat() const;
+  bool RowsSplitCacheLines() const;
   bool TileForTranspose();
   void TileInnermostAxes(int64_t limit, size_t outermost);
 };

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-struct cpuinfo_core;
+struct cpuinfo_core;  // NOLINT(readability-identifier-naming): cpuinfo's own name.
 
 namespace opweave::platform {
 

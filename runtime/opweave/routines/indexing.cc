@@ -68,34 +68,73 @@ void GatherAlong(RoutineCall& call, size_t axis, Dims shape) {
   CopyRuns(call, runs, data.outer, shape);
 }
 
-/// Each index replaces one coordinate of its own position.
-void LocateElements(const RoutineCall& call, size_t axis, const Runs& runs) {
-  const TensorView& data = call.input(0);
-  const TensorView& indices = call.input(1);
-  bool fits = indices.rank == data.rank;
-  for (size_t other = 0; fits && other < data.rank; ++other)
-    fits = other == axis || indices.dims[other] <= data.dims[other];
-  if (!fits)
-    Fail("indices ", ShapeText(indices.shape()), " do not fit data ", ShapeText(data.shape()), " off axis ",
-         axis);
-  if (runs.count == 0) return;
-  const Window layout(data);
-  const int64_t columns = indices.shape().back();
-  const int64_t column_stride = axis + 1 == data.rank ? 0 : 1;
-  const int64_t stride = layout.stride(axis);
-  const int64_t length = data.dims[axis];
-  call.TeamFor(indices).ForRanges(runs.count / columns, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      int64_t origin = 0;
-      int64_t rest = row;
-      for (size_t other = data.rank - 1; other-- > 0; rest /= indices.dims[other]) {
-        if (other != axis) origin += rest % indices.dims[other] * layout.stride(other);
+/// Indices that each replace one coordinate of their own position.
+class ElementIndices {
+ public:
+  /// Checks them all.
+  ElementIndices(const RoutineCall& call, int64_t axis)
+      : data_(call.input(0)),
+        indices_(call.input(1)),
+        axis_(NormalAxis(axis, data_.rank)),
+        team_(call.TeamFor(indices_)) {
+    bool fits = indices_.rank == data_.rank;
+    for (size_t other = 0; fits && other < data_.rank; ++other)
+      fits = other == axis_ || indices_.dims[other] <= data_.dims[other];
+    if (!fits)
+      Fail("indices ", ShapeText(indices_.shape()), " do not fit data ", ShapeText(data_.shape()),
+           " off axis ", axis_);
+    indices_.element_type == kInt32 ? Check<int32_t>() : Check<int64_t>();
+  }
+
+  /// Calls visit(at, position) with each index's place among the indices, and its element's among the data.
+  template <class Visit>
+  void ForEach(const Visit& visit) const {
+    if (indices_.size() > 0) indices_.element_type == kInt32 ? Walk<int32_t>(visit) : Walk<int64_t>(visit);
+  }
+
+ private:
+  template <class Index>
+  void Check() const {
+    const int64_t length = data_.dims[axis_];
+    const Index* indices = indices_.as<Index>();
+    team_.ForRanges(indices_.size(), [&](int64_t begin, int64_t end) {
+      // Without a branch, so that the compiler vectorises it: the sign bit gathers both ways to be outside.
+      uint64_t signs = 0;
+      for (int64_t at = begin; at < end; ++at) {
+        const auto index = static_cast<uint64_t>(int64_t{indices[at]});
+        signs |= (index + length) | (length - 1 - index);
       }
-      for (int64_t at = row * columns; at < (row + 1) * columns; ++at, origin += column_stride)
-        runs.starts[at] = origin + PositionAt(indices, at, axis, length) * stride;
-    }
-  });
-}
+      for (int64_t at = begin; static_cast<int64_t>(signs) < 0 && at < end; ++at)
+        PositionAt(indices_, at, axis_, length);
+    });
+  }
+
+  template <class Index, class Visit>
+  void Walk(const Visit& visit) const {
+    const Window layout(data_);
+    const int64_t columns = indices_.shape().back();
+    team_.ForRanges(indices_.size() / columns, [&](int64_t begin, int64_t end) {
+      const Index* indices = indices_.as<Index>();
+      const int64_t column_stride = axis_ + 1 == data_.rank ? 0 : 1;
+      const int64_t stride = layout.stride(axis_);
+      const int64_t length = data_.dims[axis_];
+      for (int64_t row = begin; row < end; ++row) {
+        int64_t origin = 0;
+        int64_t rest = row;
+        for (size_t other = data_.rank - 1; other-- > 0; rest = other > 0 ? rest / indices_.dims[other] : 0) {
+          if (other != axis_) origin += rest % indices_.dims[other] * layout.stride(other);
+        }
+        for (int64_t at = row * columns, last = at + columns; at < last; ++at, origin += column_stride)
+          visit(at, origin + (indices[at] + (indices[at] < 0 ? length : 0)) * stride);
+      }
+    });
+  }
+
+  const TensorView& data_;
+  const TensorView& indices_;
+  size_t axis_;
+  Team team_;
+};
 
 /// Rows of indices that each name a slice of the data, within a batch.
 struct SliceIndices {
@@ -241,9 +280,13 @@ void GatherColumns(RoutineCall& call) {
 }
 
 void GatherElements(RoutineCall& call) {
-  const Runs runs(call.input(1).size(), 1);
-  LocateElements(call, NormalAxis(call.Integers<1>()[0], call.input(0).rank), runs);
-  CopyRuns(call, runs, 1, call.input(1).shape());
+  const ElementIndices indices(call, call.Integers<1>()[0]);
+  const TensorView target = call.Output(0, call.input(0).element_type, call.input(1).shape());
+  VisitWidth(ElementSize(target.element_type), [&]<class Word>(std::type_identity<Word>) {
+    indices.ForEach([to = target.as<Word>(), from = call.input(0).as<Word>()](int64_t at, int64_t position) {
+      to[at] = from[position];
+    });
+  });
 }
 
 void GatherSlices(RoutineCall& call) {
@@ -256,7 +299,7 @@ void GatherSlices(RoutineCall& call) {
 void ScatterElements(RoutineCall& call) {
   const auto [axis, merge] = call.Integers<2>();
   const Runs runs(call.input(1).size(), 1);
-  LocateElements(call, NormalAxis(axis, call.input(0).rank), runs);
+  ElementIndices(call, axis).ForEach([&runs](int64_t at, int64_t position) { runs.starts[at] = position; });
   ScatterRuns(call, runs, static_cast<Merge>(merge), call.input(1).shape());
 }
 

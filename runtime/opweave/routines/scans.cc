@@ -35,20 +35,22 @@ auto SortKey(T x) {
   }
 }
 
-/// The keys of one line of a tensor, inverted if the least are wanted. With `nan_wins`, NaN stays on top.
+/// A sort key that is inverted if the least are wanted. With `nan_wins`, NaN stays on top.
+template <class T>
+auto RankKey(T x, bool least, bool nan_wins) {
+  using Key = decltype(SortKey(x));
+  const Key key = SortKey(x);
+  const bool keeps_nan = nan_wins && !std::integral<T>;
+  return keeps_nan && key == std::numeric_limits<Key>::max() ? key : static_cast<Key>(key ^ (least ? -1 : 0));
+}
+
 template <class T, class Key>
 void ReadKeys(const T* line, int64_t length, int64_t stride, bool least, bool nan_wins, Key* keys) {
-  const Key flip = least ? -1 : 0;
-  const bool keeps_nan = nan_wins && !std::integral<T>;
-  const auto key_of = [=](T x) {
-    const Key key = SortKey(x);
-    return keeps_nan && key == std::numeric_limits<Key>::max() ? key : static_cast<Key>(key ^ flip);
-  };
   // Two loops, so that the compiler vectorises the first.
   if (stride == 1) {
-    for (int64_t at = 0; at < length; ++at) keys[at] = key_of(line[at]);
+    for (int64_t at = 0; at < length; ++at) keys[at] = RankKey(line[at], least, nan_wins);
   } else {
-    for (int64_t at = 0; at < length; ++at) keys[at] = key_of(line[at * stride]);
+    for (int64_t at = 0; at < length; ++at) keys[at] = RankKey(line[at * stride], least, nan_wins);
   }
 }
 
@@ -69,6 +71,35 @@ void ForEachLine(const RoutineCall& call, const AroundAxis& lines, bool least, b
   });
 }
 
+/// For lines that lie side by side: walks a strip of them row by row, which the compiler vectorises.
+template <class T>
+void FindExtremesOfColumns(const RoutineCall& call, const AroundAxis& lines, bool least, bool takes_last,
+                           int64_t* found) {
+  constexpr int64_t kStrip = 256;
+  using Key = decltype(SortKey(T{}));
+  const int64_t strips = DivideUp(lines.inner, kStrip);
+  call.TeamFor(call.input(0)).ForRanges(lines.outer * strips, [&](int64_t begin, int64_t end) {
+    Key keys[kStrip];
+    Key best[kStrip];
+    int32_t best_row[kStrip];
+    for (int64_t strip = begin; strip < end; ++strip) {
+      const int64_t left = strip % strips * kStrip;
+      const int64_t width = std::min(kStrip, lines.inner - left);
+      const T* top = call.input(0).as<T>() + strip / strips * lines.length * lines.inner + left;
+      for (int32_t step = 0; step < lines.length; ++step) {
+        const auto row = static_cast<int32_t>(takes_last ? lines.length - 1 - step : step);
+        ReadKeys(top + row * lines.inner, width, 1, least, true, step == 0 ? best : keys);
+        if (step == 0) std::fill_n(best_row, width, row);
+        for (int64_t at = 0; step > 0 && at < width; ++at) {
+          best_row[at] = keys[at] > best[at] ? row : best_row[at];
+          best[at] = std::max(best[at], keys[at]);
+        }
+      }
+      std::copy_n(best_row, width, found + strip / strips * lines.inner + left);
+    }
+  });
+}
+
 void FindExtremes(RoutineCall& call, bool least) {
   const auto [signed_axis, keep_dims, last] = call.Integers<3>();
   const Dims dims = call.input(0).shape();
@@ -81,6 +112,8 @@ void FindExtremes(RoutineCall& call, bool least) {
   if (keep_dims != 0) shape.Append(1);
   auto* const found = call.Output(0, kInt64, shape.Append(dims.subspan(axis + 1)).view()).as<int64_t>();
   VisitOrderedType(call.input(0).element_type, [&, takes_last = last != 0]<class T>(std::type_identity<T>) {
+    if (lines.inner >= 8 && lines.length <= INT32_MAX)
+      return FindExtremesOfColumns<T>(call, lines, least, takes_last, found);
     ForEachLine<T>(call, lines, least, true, [&]<class Key>(int64_t outer, int64_t inner, const Key* keys) {
       const Key* end = keys + lines.length;
       Key best = keys[0];
@@ -93,9 +126,27 @@ void FindExtremes(RoutineCall& call, bool least) {
   });
 }
 
+/// RankGreatest for a small k, which keeps its candidates in order.
+template <class Key>
+void RankFewGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order) {
+  const auto insert = [&](int64_t at, int64_t place) {
+    for (; place > 0 && keys[order[place - 1]] < keys[at]; --place) order[place] = order[place - 1];
+    order[place] = at;
+  };
+  for (int64_t at = 0; at < k; ++at) insert(at, at);
+  Key bar = keys[order[k - 1]];
+  for (int64_t at = k; at < length; ++at) {
+    if (keys[at] <= bar) continue;
+    insert(at, k - 1);
+    bar = keys[order[k - 1]];
+  }
+}
+
 /// Puts the positions of the `k` greatest keys first, in order. Of equal keys the earlier comes first.
 template <class Key>
 void RankGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order) {
+  constexpr int64_t kFew = 32;
+  if (k <= kFew) return RankFewGreatest(keys, length, k, order);
   const auto comes_first = [keys](int64_t a, int64_t b) {
     return keys[a] != keys[b] ? keys[a] > keys[b] : a < b;
   };
@@ -126,16 +177,22 @@ bool IsNonZero(const T& x) {
 template <class T>
 void AddUpLines(const T* from, T* to, const AroundAxis& lines, int64_t width, bool exclusive, bool reverse) {
   using Total = std::conditional_t<std::integral<T>, uint64_t, scalar::Computed<T>>;
-  const Scratch<Total> totals(width);
+  const auto add = [=](Total& total, int64_t at) {
+    const Total before = total;
+    total += static_cast<Total>(scalar::Widened(from[at]));
+    to[at] = scalar::Convert<T>(exclusive ? before : total);
+  };
+  const auto row_of = [&](int64_t step) { return (reverse ? lines.length - 1 - step : step) * lines.inner; };
   // Adding to -0 changes no number, but a sum of nothing is +0.
-  std::fill_n(totals.data(), width, exclusive ? Total{0} : -Total{0});
+  Total start = exclusive ? Total{0} : -Total{0};
+  if (width == 1) {
+    for (int64_t step = 0; step < lines.length; ++step) add(start, row_of(step));
+    return;
+  }
+  const Scratch<Total> totals(width);
+  std::fill_n(totals.data(), width, start);
   for (int64_t step = 0; step < lines.length; ++step) {
-    const int64_t row = (reverse ? lines.length - 1 - step : step) * lines.inner;
-    for (int64_t at = 0; at < width; ++at) {
-      const Total before = totals[at];
-      totals[at] += static_cast<Total>(scalar::Widened(from[row + at]));
-      to[row + at] = scalar::Convert<T>(exclusive ? before : totals[at]);
-    }
+    for (int64_t at = 0; at < width; ++at) add(totals[at], row_of(step) + at);
   }
 }
 

@@ -41,17 +41,15 @@ void SoftmaxOfRow(const T* x, T* y, int64_t length) {
   constexpr bool kKeepsTerms = !kLogarithm && std::is_same_v<T, C>;
   const V peak(
       FoldRow<FoldMaxIgnoringNan, C, V::kLanes>(length, [=](auto step) HWY_ATTR { return step.Load(x); }));
-  const V total(FoldRow<FoldSum, C, V::kLanes>(length, [=](auto step) HWY_ATTR {
-    const V term = detail::SoftmaxTerm<kLogarithm>(step.PadWith(step.Load(x) - peak, V(0)));
+  V peaks(0);
+  const V total(FoldRow<FoldSum, C, V::kLanes>(length, [=, &peaks](auto step) HWY_ATTR {
+    const V below_peak = step.PadWith(step.Load(x) - peak, V(-1));
+    const V term = detail::SoftmaxTerm<kLogarithm>(below_peak);
+    if constexpr (kLogarithm) peaks = Where(below_peak == 0, peaks + 1, peaks);
     if constexpr (kKeepsTerms) step.Store(term, y);
     return term;
   }));
-  V scale = 1 / total;
-  if constexpr (kLogarithm) {
-    const C peaks = FoldRow<FoldSum, C, V::kLanes>(
-        length, [=](auto step) HWY_ATTR { return Where(step.Load(x) == peak, V(1), V(0)); });
-    scale = Log1p(total + (peaks - 1));
-  }
+  const V scale = kLogarithm ? Log1p(total + (FoldLanes<FoldSum>(peaks) - 1)) : 1 / total;
   ForEachStep<V::kLanes>(length, [=](auto step) HWY_ATTR {
     if constexpr (kLogarithm) {
       step.Store((step.Load(x) - peak) - scale, y);
