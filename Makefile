@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DOPWEAVE_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
+RESULTS := build/bench/results
 EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
 # The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
 # handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
@@ -21,7 +22,7 @@ UNOPTIMISED := -DCMAKE_BUILD_TYPE=None $(BATCHED)
 CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80
 
 .PHONY: run test test-all test-arm test-gpu test-cpp test-python sanitize lint tidy format
-.PHONY: build dist bench generate check-generated configure packages clean
+.PHONY: build dist docs bench publish-bench generate check-generated configure browser packages clean
 .NOTPARALLEL:
 
 run: build
@@ -31,7 +32,7 @@ run: build
 	$(BIN)/python examples/spec_to_onnxruntime.py
 
 # pytest keeps one core busy at most, so clang-tidy runs beside it.
-test: generate lint test-cpp dist sanitize
+test: generate lint test-cpp dist docs browser sanitize
 	$(BIN)/pytest & $(MAKE) tidy SAMPLE="$(SAMPLE)"; status=$$?; wait $$! && exit $$status
 
 test-all: SAMPLE :=
@@ -60,19 +61,28 @@ dist: build
 
 bench: build
 	$(BIN)/pip install --quiet $(EXPORTER)
-	cmake --build build --target operator_benchmark tuning_benchmark
-	$(BIN)/opweave bench --json build/bench.json
-	$(BIN)/opweave bench --llama --json build/bench-llama.json
-	$(BIN)/opweave bench --models --json build/bench-models.json
-	$(BIN)/opweave bench --attention --json build/bench-attention.json
-	build/bench/operator_benchmark --benchmark_filter=SmallCall
-	build/bench/tuning_benchmark
+	cmake --build build --target operator_benchmark
+	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models \
+	  --kernels build/bench/operator_benchmark --json $(RESULTS).json
+	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
+	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)
+
+# Makes the last run of `make bench` the one that the docs and the README show.
+publish-bench:
+	cp $(RESULTS).json docs/results.json
+	$(BIN)/opweave dashboard docs/results.json -o docs/leads.svg
+
+docs: build
+	rm -rf build/docs
+	$(BIN)/opweave docs --manual docs -o build/docs
+	$(BIN)/opweave dashboard docs/results.json -o build/docs/dashboard.html
 
 test-cpp: configure
 	cmake --build build
 	$(CTEST) build
 
-test-python: dist
+test-python: dist docs browser
 	$(BIN)/pytest
 
 sanitize: build
@@ -99,7 +109,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	scripts/clang_format.sh --dry-run --Werror
 
+# clang-tidy 22 skips system headers, which makes it five times as fast. Without it, the default one serves.
 tidy: .venv/installed
+	scripts/install_packages.sh clang-tidy-22 || scripts/install_packages.sh clang-tidy
 	$(CONFIGURE) -B build-tidy $(BATCHED) -DOPWEAVE_PYTHON=ON \
 	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST) -DOPWEAVE_TESTED_FAMILIES=$(call sampled,movement)
 	cmake --build build-tidy --target runtime/opweave/model/wire.pb.h
@@ -121,6 +133,10 @@ configure: .venv/installed
 	$(BIN)/python -m pip install --quiet 'pip>=23.1'
 	$(BIN)/python -m pip install --quiet --editable '.[dev]' --config-settings wheel.cmake=false
 	touch $@
+
+# Ubuntu has no package of Chromium that works without snap.
+browser: .venv/installed
+	scripts/install_packages.sh chromium || $(BIN)/playwright install --with-deps --only-shell chromium
 
 packages:
 	@scripts/install_packages.sh

@@ -7,6 +7,7 @@ sources pays for its headers once.
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +28,7 @@ def _is_wanted(file: Path, build: Path, families: list[str]) -> bool:
 def _tidy(file: Path, build: Path) -> str:
     ours = f"^{re.escape(str(_ROOT))}/(bench|bindings|cuda|generated|runtime|tests)/"
     command = [
-        "clang-tidy",
+        shutil.which("clang-tidy-22") or "clang-tidy",
         "--quiet",
         f"-p={build}",
         f"--config-file={_ROOT / '.clang-tidy'}",

@@ -23,7 +23,7 @@ def run_and_exit(command: Callable[[argparse.Namespace], int], arguments: argpar
         sys.exit(f"error: {error}" if str(error) else 1)
 
 
-def _load(paths: Sequence[Path]) -> list[Kernel]:
+def load_kernels(paths: Sequence[Path]) -> list[Kernel]:
     report = Report()
     kernels = make_kernels(Catalogue(paths, report).operators(), report)
     report.show_and_stop_on_errors()
@@ -43,7 +43,7 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def check(arguments: argparse.Namespace) -> int:
-    kernels = _load(arguments.specs)
+    kernels = load_kernels(arguments.specs)
     examples = sum(len(kernel.operator.examples) for kernel in kernels)
     print(f"checked {counted(len(kernels), 'spec')} and {counted(examples, 'example')}")
     return 0
@@ -81,7 +81,7 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
 def generate(arguments: argparse.Namespace) -> int:
     if not arguments.specs.is_dir():
         raise CommandError(f"there is no folder {arguments.specs}; run this in a checkout, or pass --specs")
-    kernels = select(_load([arguments.specs]), arguments.only, arguments.type, arguments.model)
+    kernels = select(load_kernels([arguments.specs]), arguments.only, arguments.type, arguments.model)
     library = Library(arguments.library, kernels, arguments.output)
     plans = [plan_changes(arguments.output, library.sources())]
     if arguments.tests:

@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 
-from helpers import assert_same, parse_model
+from helpers import ROOT, assert_same, parse_model
 
 A, B = np.array([1, 5, 3], "f"), np.array([2, 2, 2], "f")
 
@@ -104,3 +104,26 @@ def test_bench_checks_and_times_the_cases_beside_the_peers(cli, tmp_path):
     assert "geometric mean" in output
     results = json.loads((tmp_path / "out.json").read_text())["results"]
     assert all(result["ours"] > 0 and result["peers"]["onnxruntime"] > 0 for result in results)
+
+
+def test_every_spec_has_a_case_whose_results_agree_with_onnx_runtime(monkeypatch):
+    from opweave.bench import measure, spec_cases
+
+    monkeypatch.setattr(measure, "PAUSE_SECONDS", 0)
+    results = [measure.measure(case, 1024, ["onnxruntime"], 0, 1) for case in spec_cases.spec_cases()]
+    compared = {result.operator for result in results if result.peers}
+    assert {"Acosh", "Cast", "Where", "TopK", "ReduceMean", "Pad", "Softmax"} <= compared
+    assert len(compared) > 80
+
+
+def test_the_generated_benchmarks_become_results_and_a_damaged_file_is_named(cli, tmp_path):
+    program = ROOT / "build/bench/operator_benchmark"
+    assert cli("bench", "Not", "--kernels", program, "--json", "out.json")[0] == 0
+    saved = json.loads((tmp_path / "out.json").read_text())
+    assert [(item["elements"], item["bytes"]) for item in saved["results"]] == [
+        (n, 2 * n) for n in (64, 1 << 16, 1 << 20)
+    ]
+    assert saved["versions"]["numpy"] == np.__version__
+    (tmp_path / "out.json").write_text(json.dumps(saved)[:-20])
+    status, _, errors = cli("dashboard", "out.json", "-o", "page.html")
+    assert (status, errors[:31]) == (1, "error: out.json is not a result")

@@ -1,5 +1,6 @@
 """The wheel and the sdist, each installed in a clean environment outside the checkout."""
 
+import re
 import sys
 import tarfile
 import zipfile
@@ -52,8 +53,12 @@ def test_the_wheel_carries_its_libraries_and_builds_a_new_spec(packages, tmp_pat
     with zipfile.ZipFile(packages[0]) as wheel:
         names = wheel.namelist()
         assert "def Where(condition: Input" in wheel.read("opweave/ops.pyi").decode()
+        headers = [wheel.read(name).decode() for name in names if "/include/" in name and name.endswith(".h")]
     assert any(name.startswith("opweave.libs/libcpuinfo") for name in names)
-    assert "opweave_codegen/kit/highway/hwy/highway.h" in names
+    # The system's own copy would hide a header that is missing.
+    included = {name for text in headers for name in re.findall(r"#include <(hwy/.*)>", text)}
+    assert len(included) > 2
+    assert {f"opweave_codegen/kit/highway/{name}" for name in included} <= set(names)
     assert not any("onnxruntime_c_api" in name for name in names)
     assert_takes_a_spec_to_onnx_runtime(packages[0], tmp_path)
 

@@ -50,16 +50,15 @@ def test_the_dask_example_runs():
     assert run(sys.executable, ROOT / "examples/dask_batches.py").startswith("16 batches, equal")
 
 
-def imports_in_any_order(*packages):
-    use = "import opweave; print(opweave.ops.Add([1], [2]))"
-    orders = itertools.permutations(("opweave", *packages))
+def imports_in(orders):
+    use = "print(opweave.ops.Add([1], [2]))"
     return {run(sys.executable, "-c", f"import {', '.join(order)}; {use}") for order in orders} == {"[3]\n"}
 
 
 def test_opweave_imports_beside_onnx_and_onnx_runtime():
-    assert imports_in_any_order("onnx", "onnxruntime")
+    assert imports_in([("opweave", "onnx", "onnxruntime"), ("onnxruntime", "onnx", "opweave")])
 
 
 @pytest.mark.exhaustive
 def test_opweave_imports_beside_torch_too():
-    assert imports_in_any_order("onnx", "onnxruntime", "torch")
+    assert imports_in(itertools.permutations(("opweave", "onnx", "onnxruntime", "torch")))

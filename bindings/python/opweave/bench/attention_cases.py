@@ -12,6 +12,7 @@ import onnx
 from .. import Error, Session, _native
 from .measure import PAUSE_SECONDS, best_time
 from .peers import Call, onnxruntime_session
+from .results import Result
 
 SOFT_CAP = 30.0
 WINDOW = 256
@@ -97,23 +98,6 @@ CASES = (
     AttentionCase("decode", None, "float32", 32, 8, 1, 4096, 128),
     AttentionCase("decode", None, "float16", 32, 8, 1, 4096, 128),
 )
-
-
-@dataclass(frozen=True)
-class AttentionResult:
-    """Times are in seconds per call."""
-
-    name: str
-    element_type: str
-    shape: str
-    ours: float
-    peers: dict[str, float]
-    limit: float
-    """What the case's operations would take in a loop of independent FMAs."""
-
-    @property
-    def lead(self) -> float:
-        return min(self.peers.values()) / self.ours
 
 
 def _model(feed: Mapping[str, np.ndarray], body: str, **constants: np.ndarray) -> bytes:
@@ -214,9 +198,7 @@ def _torch_flex(case: AttentionCase, feed: Mapping[str, np.ndarray], threads: in
 _PREPARE = {"torch": _torch, "onnxruntime": _onnxruntime, "torch-flex": _torch_flex}
 
 
-def measure(
-    case: AttentionCase, peers: Sequence[str], threads: int, seconds: float, rounds: int
-) -> AttentionResult:
+def measure(case: AttentionCase, peers: Sequence[str], threads: int, seconds: float, rounds: int) -> Result:
     feed = make_feed(case)
     session = Session(flex_model(case, feed), threads)
     calls: dict[str, Call] = {"ours": lambda: session.run(None, feed)[0]}
@@ -236,4 +218,14 @@ def measure(
             time.sleep(PAUSE_SECONDS)
             times[name] = min(times[name], best_time(call, seconds))
     ours, limit = times.pop("ours"), times.pop("limit") * case.operations / fma_operations
-    return AttentionResult(case.name, case.element_type, case.shape, ours, times, limit)
+    return Result(
+        "attention",
+        "FlexAttention",
+        case.element_type,
+        f"{case.name} {case.shape}",
+        0,
+        ours,
+        times,
+        limit,
+        operations=case.operations,
+    )

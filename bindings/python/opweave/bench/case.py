@@ -11,13 +11,13 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Recipe:
-    """One computation in each peer's own terms. Inputs are a, b, c and so on; the output is y."""
+    """One computation in each peer's own terms. Inputs are a, b, c and so on; the outputs y, y1 and so on."""
 
-    onnx: str
+    onnx: str | None
     """Statements in ONNX's text syntax."""
-    numpy: Callable[..., Any]
+    numpy: Callable[..., Any] | None = None
     """Takes the inputs, then the output."""
-    torch: Callable[..., Any]
+    torch: Callable[..., Any] | None = None
     """Takes the torch module, the inputs, then the output."""
     numexpr: str | None = None
 
@@ -36,6 +36,9 @@ class Case:
 
     given: Mapping[int, np.ndarray] = field(default_factory=dict)
     """By position, the inputs that are not random."""
+    interval: tuple[float, float] | None = None
+    """Where the floats lie, with integers of 0 or 1. Otherwise the floats are normal."""
+    suite: str = "elementwise"
 
     def make_inputs(self, elements: int) -> list[np.ndarray]:
         random = np.random.default_rng(0)
@@ -44,10 +47,16 @@ class Case:
             dtype = np.dtype(self.other_types.get(index, self.element_type))
             if index in self.given:
                 inputs.append(self.given[index])
+            elif dtype.kind == "f" and self.interval:
+                low, high = self.interval
+                inputs.append(np.asarray(low + (high - low) * random.random(shape, np.float32), dtype))
             elif dtype.kind == "f":
                 inputs.append(np.asarray(random.standard_normal(shape, np.float32), dtype))
             else:
                 inputs.append(
-                    np.asarray(random.integers(0, 2 if dtype.kind == "b" else 16, shape, np.uint8), dtype)
+                    np.asarray(
+                        random.integers(0, 2 if dtype.kind == "b" or self.interval else 16, shape, np.uint8),
+                        dtype,
+                    )
                 )
         return inputs

@@ -12,7 +12,7 @@ _VOCABULARY, _WIDTH, _TOKENS = 32000, 4096, (2, 1024, 1)
 def _case(
     operator: str, element_type: str, layout: str, shapes: list[Shape], recipe: Recipe, **more: Any
 ) -> Case:
-    return Case(operator, element_type, layout, lambda elements: shapes, recipe, **more)
+    return Case(operator, element_type, layout, lambda elements: shapes, recipe, suite="LLaMA shapes", **more)
 
 
 def _numpy_rotary(a: np.ndarray, y: np.ndarray) -> None:

@@ -3,7 +3,6 @@
 import time
 import timeit
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,32 +10,11 @@ import numpy as np
 from .. import _native, ops
 from .case import Case
 from .peers import PEERS, Call
+from .results import Result
 
 # Long enough for one library's spinning workers to go to sleep before the next is timed.
 PAUSE_SECONDS = 0.06
 _SAMPLE_SECONDS = 0.001
-
-
-@dataclass(frozen=True)
-class Result:
-    """Times are in seconds per call."""
-
-    operator: str
-    element_type: str
-    layout: str
-    elements: int
-    ours: float
-    limit: float
-    """A loop that only moves the same bytes."""
-    peers: dict[str, float]
-
-    @property
-    def fastest_peer(self) -> str:
-        return min(self.peers, key=self.peers.__getitem__)
-
-    @property
-    def lead(self) -> float:
-        return self.peers[self.fastest_peer] / self.ours
 
 
 def best_time(call: Call, seconds: float) -> float:
@@ -69,8 +47,9 @@ def _require_agreement(case: Case, peer: str, call: Call, output: np.ndarray, ex
         )
 
 
-def _streaming_limit(arrays: Sequence[np.ndarray], seconds: float) -> float:
-    loop = _native.StreamingLimit([array.nbytes for array in arrays])
+def streaming_limit(sizes: Sequence[int], seconds: float) -> float:
+    """The sizes are in bytes, and the last is the output's."""
+    loop = _native.StreamingLimit(list(sizes))
     ways = [(False, False), (True, False), (True, True)]
     return min(
         best_time(partial(loop.run, parallel, stream), seconds / len(ways)) for parallel, stream in ways
@@ -81,35 +60,35 @@ def measure(case: Case, elements: int, peers: Sequence[str], seconds: float, rou
     """Each library gets `seconds` in each round. Rounds spread a noisy spell over all of them."""
     inputs = case.make_inputs(elements)
     operator = partial(getattr(ops, case.operator), *inputs, **case.attributes)
-    expected = operator()
-    output = np.empty_like(expected)
+    results = operator()
+    expected = results if isinstance(results, tuple) else (results,)
+    outputs = tuple(map(np.empty_like, expected))
+    sizes = [array.nbytes for array in (*inputs, *outputs)]
+    ours = partial(operator, out=outputs if len(outputs) > 1 else outputs[0])
     times: dict[str, float] = {}
 
     def record(name: str, value: float) -> None:
         times[name] = min(value, times.get(name, value))
-        time.sleep(PAUSE_SECONDS)
 
     for round_ in range(rounds):
-        record("ours", best_time(partial(operator, out=output), seconds))
-        record("limit", _streaming_limit([*inputs, output], seconds))
+        record("ours", best_time(ours, seconds))
+        record(
+            "limit", streaming_limit(sizes if max(sizes) <= 8 * sizes[-1] else [sum(sizes) // 2] * 2, seconds)
+        )
         for peer in peers:
-            call = PEERS[peer](case, inputs, output, _native.get_threads())
+            call = PEERS[peer](case, inputs, outputs, _native.get_threads())
             if call is None:
                 continue
             if round_ == 0:
-                _require_agreement(case, peer, call, output, expected)
-            best = best_time(call, seconds)
+                _require_agreement(case, peer, call, outputs[0], expected[0])
+            record(peer, best_time(call, seconds))
             # Ends the session's threads, which otherwise spin for a long time.
             del call
-            record(peer, best)
+            time.sleep(PAUSE_SECONDS)
+    count = elements if case.interval else expected[0].size
+    ours_time, limit = times.pop("ours"), times.pop("limit")
     return Result(
-        case.operator,
-        case.element_type,
-        case.layout,
-        expected.size,
-        times.pop("ours"),
-        times.pop("limit"),
-        times,
+        case.suite, case.operator, case.element_type, case.layout, count, ours_time, times, limit, sum(sizes)
     )
 
 

@@ -1,5 +1,6 @@
 """Whole models, and their matrix products, timed beside ONNX Runtime."""
 
+import importlib
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,11 +14,11 @@ from onnx import helper, numpy_helper
 from .. import Error, Session
 from . import real_models
 from .measure import PAUSE_SECONDS, best_time
+from .memory import in_fresh_process, status_bytes
 from .peers import onnxruntime_session
+from .results import Result
 
 Feed = Mapping[str, np.ndarray]
-# The largest difference from ONNX Runtime, as a share of the output's largest value.
-TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -27,22 +28,9 @@ class ModelCase:
     make: Callable[[], tuple[Path | bytes, Feed]]
     operations: float = 0
     """The multiplications and additions of one run, if they are known."""
-
-
-@dataclass(frozen=True)
-class ModelResult:
-    """Times are in seconds per run, with outputs allocated by each library."""
-
-    name: str
-    shape: str
-    ours: float
-    onnxruntime: float
-    difference: float
-    operations: float
-
-    @property
-    def lead(self) -> float:
-        return self.onnxruntime / self.ours
+    tolerance: float = 1e-4
+    """The largest difference from ONNX Runtime, as a share of the output's largest value."""
+    suite: str = "models"
 
 
 def _product(a: tuple[int, ...], b: tuple[int, ...], is_weight: bool) -> tuple[bytes, Feed]:
@@ -72,7 +60,13 @@ def matrix_products() -> Iterator[ModelCase]:
         ]
     for a, b in products:
         shape = " by ".join("x".join(map(str, dims)) for dims in (a, b))
-        yield ModelCase("MatMul", shape, partial(_product, a, b, len(b) == 2), 2 * float(np.prod(a)) * b[-1])
+        yield ModelCase(
+            "MatMul",
+            shape,
+            partial(_product, a, b, len(b) == 2),
+            2 * float(np.prod(a)) * b[-1],
+            suite="products",
+        )
 
 
 def whole_models(with_decoder: bool) -> Iterator[ModelCase]:
@@ -87,7 +81,7 @@ def whole_models(with_decoder: bool) -> Iterator[ModelCase]:
         yield case("distilgpt2", real_models.distilgpt2_path, real_models.distilgpt2_feed, *size)
 
 
-def measure(case: ModelCase, threads: int, seconds: float, rounds: int) -> ModelResult:
+def measure(case: ModelCase, threads: int, seconds: float, rounds: int) -> Result:
     model, feed = case.make()
     calls = [
         partial(session.run, None, feed)
@@ -95,14 +89,32 @@ def measure(case: ModelCase, threads: int, seconds: float, rounds: int) -> Model
     ]
     actual, expected = (call()[0] for call in calls)
     difference = float(np.abs(actual - expected).max() / np.abs(expected).max())
-    if not difference <= TOLERANCE:
+    if not difference <= case.tolerance:
         raise Error(f"onnxruntime disagrees with opweave on {case.name}, {case.shape}, by {difference:.2g}")
     best = [float("inf")] * len(calls)
     for _ in range(rounds):
         for index, call in enumerate(calls):
             time.sleep(PAUSE_SECONDS)
             best[index] = min(best[index], best_time(call, seconds))
-    return ModelResult(case.name, case.shape, best[0], best[1], difference, case.operations)
+    ours, peers = best[0], {"onnxruntime": best[1]}
+    return Result(
+        case.suite, case.name, actual.dtype.name, case.shape, 0, ours, peers, operations=case.operations
+    )
+
+
+def _peak_bytes(is_ours: bool, model: Path | bytes, feed: Feed, threads: int) -> int:
+    if not is_ours:
+        importlib.import_module("onnxruntime")
+    before = status_bytes("VmRSS")
+    session = (Session if is_ours else onnxruntime_session)(model, threads)
+    for _ in range(3):
+        session.run(None, feed)
+    return status_bytes("VmHWM") - before
+
+
+def peak_memory(case: ModelCase, threads: int) -> list[int]:
+    """What loading the model and running it three times adds to a process: ours, and ONNX Runtime's."""
+    return [in_fresh_process(_peak_bytes, is_ours, *case.make(), threads) for is_ours in (True, False)]
 
 
 def load_time(nodes: int) -> float:

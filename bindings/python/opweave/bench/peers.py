@@ -1,6 +1,6 @@
 """Prepares a case for each library. A call fills the output or returns a new array."""
 
-import importlib
+import importlib.metadata
 import importlib.util
 import string
 from collections.abc import Callable, Sequence
@@ -14,7 +14,9 @@ import onnx
 from .case import Case
 
 Call = Callable[[], Any]
-Prepare = Callable[[Case, Sequence[np.ndarray], np.ndarray, int], Call | None]
+Arrays = Sequence[np.ndarray]
+Prepare = Callable[[Case, Arrays, Arrays, int], Call | None]
+OPSETS = {"": 23, "ai.onnx.ml": 3}
 
 
 def _named(inputs: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
@@ -26,46 +28,63 @@ def onnxruntime_session(model: Path | bytes, threads: int) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
-def _onnxruntime(case: Case, inputs: Sequence[np.ndarray], output: np.ndarray, threads: int) -> Call:
+def _onnxruntime(case: Case, inputs: Arrays, outputs: Arrays, threads: int) -> Call | None:
+    from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidGraph
+    from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
+
     def declare(name: str, array: np.ndarray) -> onnx.ValueInfoProto:
         return onnx.helper.make_tensor_value_info(
             name, onnx.helper.np_dtype_to_tensor_dtype(array.dtype), array.shape
         )
 
+    if case.recipe.onnx is None:
+        return None
+    results = {f"y{index or ''}": array for index, array in enumerate(outputs)}
     graph = onnx.parser.parse_graph(f"bench () => () {{ {case.recipe.onnx} }}")
     graph.input.extend(declare(name, array) for name, array in _named(inputs).items())
-    graph.output.append(declare("y", output))
-    model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 20)], ir_version=10)
-    session = onnxruntime_session(model.SerializeToString(), threads)
-    binding = session.io_binding()
-    for name, array in _named(inputs).items():
-        binding.bind_input(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
-    binding.bind_output("y", "cpu", 0, output.dtype, output.shape, output.ctypes.data)
+    graph.output.extend(declare(name, array) for name, array in results.items())
+    opsets = [onnx.helper.make_opsetid(*item) for item in OPSETS.items()]
+    model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=10)
+    try:
+        session = onnxruntime_session(model.SerializeToString(), threads)
+        binding = session.io_binding()
+        for name, array in _named(inputs).items():
+            binding.bind_input(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+        for name, array in results.items():
+            binding.bind_output(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+        session.run_with_iobinding(binding)
+    except (Fail, InvalidGraph, NoKernel, RuntimeError):
+        # It lacks the operator, or this type or setting of it.
+        return None
     return partial(session.run_with_iobinding, binding)
 
 
-def _torch(case: Case, inputs: Sequence[np.ndarray], output: np.ndarray, threads: int) -> Call:
+def _torch(case: Case, inputs: Arrays, outputs: Arrays, threads: int) -> Call | None:
+    if case.recipe.torch is None:
+        return None
     import torch
 
     torch.set_num_threads(threads)
-    return partial(case.recipe.torch, torch, *map(torch.from_numpy, (*inputs, output)))
+    return partial(case.recipe.torch, torch, *map(torch.from_numpy, (*inputs, *outputs)))
 
 
-def _numpy(case: Case, inputs: Sequence[np.ndarray], output: np.ndarray, threads: int) -> Call:
-    return partial(case.recipe.numpy, *inputs, output)
+def _numpy(case: Case, inputs: Arrays, outputs: Arrays, threads: int) -> Call | None:
+    return case.recipe.numpy and partial(case.recipe.numpy, *inputs, *outputs)
 
 
-def _numexpr(case: Case, inputs: Sequence[np.ndarray], output: np.ndarray, threads: int) -> Call | None:
+def _numexpr(case: Case, inputs: Arrays, outputs: Arrays, threads: int) -> Call | None:
     import numexpr
 
     if case.recipe.numexpr is None or case.element_type not in ("bool", "int64", "float32"):
         return None
     numexpr.set_num_threads(threads)
-    return partial(numexpr.evaluate, case.recipe.numexpr, _named(inputs), {}, out=output, casting="same_kind")
+    return partial(
+        numexpr.evaluate, case.recipe.numexpr, _named(inputs), {}, out=outputs[0], casting="same_kind"
+    )
 
 
 PEERS: dict[str, Prepare] = {
@@ -80,5 +99,5 @@ def installed_peers() -> list[str]:
     return [name for name in PEERS if importlib.util.find_spec(name)]
 
 
-def version_of(peer: str) -> str:
-    return str(importlib.import_module(peer).__version__)
+def versions() -> dict[str, str]:
+    return {name: importlib.metadata.version(name) for name in installed_peers()}

@@ -1,18 +1,16 @@
 """`opweave bench`."""
 
 import argparse
-import dataclasses
-import json
-import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from opweave_codegen.files import replacing
-
-from .. import Error, _native, catalogue, set_threads
-from ..bench import cases, llama_cases, measure, peers
+from .. import Error, catalogue, set_threads
+from ..bench import cases, kernel_cases, llama_cases, measure, peers, spec_cases
+from ..bench.case import Case
+from ..bench.results import Run, describe_machine
 from . import bench_attention, bench_models, terminal
+from .bench_table import print_results
 
 
 def _size(text: str) -> int:
@@ -33,110 +31,108 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"output elements, or one of {', '.join(cases.SIZES)}; default: those three",
     )
     parser.add_argument(
-        "--peer", action="append", choices=peers.PEERS, help="default: all that are installed"
+        "--peer",
+        action="append",
+        choices=[*peers.PEERS, "torch-flex"],
+        help="default: all that are installed, but for torch-flex, which compiles for minutes",
     )
     parser.add_argument("--quick", action="store_true", help="one short round, at 1Mi unless --size is given")
-    parser.add_argument(
-        "--llama", action="store_true", help="the operators that are not elementwise, on the shapes of LLaMA"
+    suites = parser.add_argument_group("suites", "Any number of them; by default, --elementwise.")
+    for flag, summary in {
+        "--elementwise": "the headline cases, beside every peer",
+        "--specs": "every operator in float32 and float16, beside ONNX Runtime",
+        "--llama": "the fused operators that move data, on the shapes of LLaMA",
+        "--attention": "attention, plain and with modifiers",
+        "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
+    }.items():
+        suites.add_argument(flag, action="store_true", help=summary)
+    suites.add_argument(
+        "--kernels", type=Path, metavar="PROGRAM", help="the cases of a checkout's operator_benchmark"
     )
-    parser.add_argument(
-        "--models", action="store_true", help="whole models and their matrix products, beside ONNX Runtime"
-    )
-    parser.add_argument("--attention", action="store_true", help="attention, plain and with modifiers")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
 
 
-def _print_results(results: Sequence[measure.Result], peer_names: Sequence[str]) -> None:
-    numbers = ["elements", "opweave", *peer_names, "lead", "of limit"]
-    rows = [
-        [
-            *(
-                result.operator,
-                result.element_type,
-                result.layout,
-                str(result.elements),
-                terminal.duration(result.ours),
-            ),
-            *(terminal.duration(result.peers[name]) if name in result.peers else "-" for name in peer_names),
-            *(f"{result.lead:.2f}" if result.peers else "-", f"{result.limit / result.ours:.0%}"),
-        ]
-        for result in results
-    ]
-    terminal.print_table(["operator", "type", "layout", *numbers], rows, right_aligned=numbers)
-    if leads := [result.lead for result in results if result.peers]:
-        mean = statistics.geometric_mean(leads)
-        print(f"\nlead over the fastest peer: {mean:.2f} as a geometric mean, {min(leads):.2f} at worst")
+def _wanted(arguments: argparse.Namespace) -> list[str]:
+    return [*arguments.operators, *arguments.op]
 
 
-def _run_operators(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Prints the tables, and returns what --json saves."""
-    wanted = [*arguments.operators, *arguments.op]
-    catalogue.require_known("operator", wanted, (item.name for item in catalogue.operators()))
-    is_llama = arguments.llama or (wanted and not set(wanted) & {case.operator for case in cases.ELEMENTWISE})
-    suite = llama_cases.LLAMA if is_llama else cases.ELEMENTWISE
-    chosen = [
+def _chosen(arguments: argparse.Namespace, suite: Sequence[Case]) -> list[Case]:
+    return [
         case
         for case in suite
-        if (not wanted or case.operator in wanted)
-        and (not arguments.type or case.element_type in arguments.type)
+        if case.operator in (_wanted(arguments) or [case.operator])
+        and case.element_type in (arguments.type or [case.element_type])
     ]
+
+
+def _run_cases(arguments: argparse.Namespace, suite: Sequence[Case], sizes: list[int], seconds: float) -> Run:
+    chosen = _chosen(arguments, suite)
     if not chosen:
-        available = dict.fromkeys(
-            f"{case.operator} {case.element_type}" for case in (*cases.ELEMENTWISE, *llama_cases.LLAMA)
-        )
-        raise Error(f"no case fits the selection; there are cases for {', '.join(available)}")
-    peer_names = list(dict.fromkeys(arguments.peer or peers.installed_peers()))
-    for name in set(peer_names) - set(peers.installed_peers()):
+        available = dict.fromkeys(f"{case.operator} {case.element_type}" for case in suite[:20])
+        raise Error(f"no case fits the selection; there are cases for {', '.join(available)} and others")
+    names = [name for name in dict.fromkeys(arguments.peer or peers.installed_peers()) if name in peers.PEERS]
+    for name in set(names) - set(peers.installed_peers()):
         raise Error(f"{name} is not installed; run pip install {name}")
-    sizes = arguments.size or ([cases.SIZES["1Mi"]] if arguments.quick else list(cases.SIZES.values()))
-    sizes = sizes[:1] if is_llama else sizes
-    seconds, rounds = (0.05, 1) if arguments.quick else (0.1, 3)
+    sizes = arguments.size or ([cases.SIZES["1Mi"]] if arguments.quick else sizes)
+    steps = [(case, size) for case in chosen for size in (sizes[:1] if suite is llama_cases.LLAMA else sizes)]
+    results = [
+        measure.measure(case, size, names, seconds, 1 if arguments.quick else 3)
+        for case, size in terminal.with_progress(steps, lambda step: (step[0].operator, step[0].element_type))
+    ]
+    print_results(results)
+    return Run(results, {})
 
-    results: list[measure.Result] = []
+
+def _run_elementwise(arguments: argparse.Namespace) -> Run:
+    run = _run_cases(arguments, cases.ELEMENTWISE, list(cases.SIZES.values()), 0.05)
+    overhead = measure.call_overhead(0.1)
+    columns = ["opweave", "numpy"]
+    rows = ([name, *map(terminal.duration, times)] for name, times in overhead.items())
+    terminal.print_table(["64 elements, from Python", *columns], rows, right_aligned=columns)
+    return Run(run.results, {"call_overhead": overhead})
+
+
+def _run_specs(arguments: argparse.Namespace) -> Run:
+    return _run_cases(
+        arguments, list(spec_cases.spec_cases()), [cases.SIZES["64Ki"], cases.SIZES["1Mi"]], 0.01
+    )
+
+
+def _run_kernels(arguments: argparse.Namespace) -> Run:
+    wanted = _wanted(arguments)
     with terminal.Steps() as steps:
-        for case in chosen:
-            for size in sizes:
-                steps.begin(case.operator, case.element_type, len(results), len(chosen) * len(sizes))
-                results.append(measure.measure(case, size, peer_names, seconds, rounds))
-    overhead = measure.call_overhead(seconds)
-
-    versions = {name: peers.version_of(name) for name in peer_names}
-    print(", ".join(map(" ".join, versions.items())) + "\n")
-    _print_results(results, peer_names)
-    print()
-    rows = (
-        [name, terminal.duration(ours), terminal.duration(numpy)] for name, (ours, numpy) in overhead.items()
-    )
-    terminal.print_table(
-        ["64 elements, from Python", "opweave", "numpy"], rows, right_aligned=["opweave", "numpy"]
-    )
-    return {
-        "peers": versions,
-        "results": [dataclasses.asdict(result) for result in results],
-        "call_overhead": overhead,
-    }
+        results = list(
+            kernel_cases.measure(arguments.kernels, lambda name: name in (wanted or [name]), steps.begin)
+        )
+    print(f"timed {len(results)} cases of {arguments.kernels}")
+    return Run(results, {})
 
 
 def main(arguments: argparse.Namespace) -> int:
     if arguments.json and not arguments.json.parent.is_dir():
         raise Error(f"cannot write {arguments.json}: its folder does not exist")
+    catalogue.require_known("operator", _wanted(arguments), (item.name for item in catalogue.operators()))
     set_threads(arguments.threads)
-    machine = {
-        "processor": _native.processor_name(),
-        "instruction_set": _native.instruction_set(),
-        "threads": _native.get_threads(),
+    details = describe_machine()
+    print("{processor}, {instruction_set}, {threads} threads".format(**details))
+    print(", ".join(map(" ".join, details["versions"].items())) + "\n")
+
+    suites: dict[str, Callable[[argparse.Namespace], Run]] = {
+        "elementwise": _run_elementwise,
+        "specs": _run_specs,
+        "llama": partial(_run_cases, suite=llama_cases.LLAMA, sizes=[0], seconds=0.1),
+        "attention": bench_attention.run,
+        "models": bench_models.run,
+        "kernels": _run_kernels,
     }
-    print("{processor}, {instruction_set}, {threads} threads".format(**machine))
-    suite = (
-        bench_attention.run
-        if arguments.attention
-        else bench_models.run
-        if arguments.models
-        else _run_operators
-    )
-    measured = suite(arguments)
+    chosen = [name for name in suites if getattr(arguments, name)]
+    if not chosen:
+        # The first suite that has the named operators.
+        has_them = {"elementwise": cases.ELEMENTWISE, "llama": llama_cases.LLAMA}
+        chosen = [next((name for name, suite in has_them.items() if _chosen(arguments, suite)), "specs")]
+    runs = [suites[name](arguments) for name in chosen]
     if arguments.json:
-        with replacing(arguments.json) as file:
-            file.write(json.dumps(machine | measured, indent=2).encode() + b"\n")
+        details |= {key: value for run in runs for key, value in run.details.items()}
+        Run([result for run in runs for result in run.results], details).save(arguments.json)
     return 0

@@ -1,58 +1,42 @@
 """`opweave bench --models`."""
 
 import argparse
-import dataclasses
-import importlib.util
-import statistics
-from typing import Any
+from collections.abc import Mapping
 
 from .. import Error, _native
-from ..bench import model_cases
+from ..bench import graph_cases, model_cases, peers
+from ..bench.results import Run
 from . import terminal
+from .bench_table import print_results
 
 
-def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Prints the tables, and returns what --json saves."""
-    if not importlib.util.find_spec("onnxruntime"):
-        raise Error("onnxruntime is not installed; run pip install onnxruntime")
-    products = [] if arguments.quick else list(model_cases.matrix_products())
-    cases = [*products, *model_cases.whole_models(with_decoder=not arguments.quick)]
-    seconds, rounds = (0.2, 1) if arguments.quick else (0.15, 5)
-    results: list[model_cases.ModelResult] = []
-    with terminal.Steps() as steps:
-        for case in cases:
-            steps.begin(case.name, case.shape, len(results), len(cases))
-            results.append(model_cases.measure(case, _native.get_threads(), seconds, rounds))
-
-    numbers = ["opweave", "onnxruntime", "lead", "GFLOP/s", "difference"]
-    rows = (
-        [
-            *(
-                result.name,
-                result.shape,
-                terminal.duration(result.ours),
-                terminal.duration(result.onnxruntime),
-            ),
-            f"{result.lead:.2f}",
-            f"{result.operations / result.ours / 1e9:.0f}" if result.operations else "-",
-            f"{result.difference:.1e}",
-        ]
-        for result in results
-    )
-    terminal.print_table(["model", "shape", *numbers], rows, right_aligned=numbers)
-    if arguments.quick:
-        return {"results": [dataclasses.asdict(result) for result in results]}
-
-    leads = [result.lead for result in results[: len(products)]]
-    mean = statistics.geometric_mean(leads)
-    print(f"\nlead of MatMul: {mean:.2f} as a geometric mean, {min(leads):.2f} at worst\n")
-    loads = {nodes: model_cases.load_time(nodes) for nodes in (1_000, 10_000, 100_000)}
+def _print_times(heading: str, times: Mapping[str, float]) -> None:
     terminal.print_table(
-        ["nodes", "load", "per node"],
-        (
-            [str(nodes), terminal.duration(taken), terminal.duration(taken / nodes)]
-            for nodes, taken in loads.items()
-        ),
-        right_aligned=["nodes", "load", "per node"],
+        [heading, "time"], ([name, terminal.duration(time)] for name, time in times.items()), ["time"]
     )
-    return {"results": [dataclasses.asdict(result) for result in results], "load_time": loads}
+    print()
+
+
+def run(arguments: argparse.Namespace) -> Run:
+    if "onnxruntime" not in peers.installed_peers():
+        raise Error("onnxruntime is not installed; run pip install onnxruntime")
+    threads = _native.get_threads()
+    models = list(model_cases.whole_models(with_decoder=not arguments.quick))
+    cases = models if arguments.quick else [*model_cases.matrix_products(), *graph_cases.chains(), *models]
+    results = [
+        model_cases.measure(case, threads, 0.1, 2 if arguments.quick or case.operations else 12)
+        for case in terminal.with_progress(cases, lambda case: (case.name, case.shape))
+    ]
+    print_results(results)
+    if arguments.quick:
+        return Run(results, {})
+
+    loads = {f"{nodes} nodes": model_cases.load_time(nodes) for nodes in (1_000, 10_000, 100_000)}
+    _print_times("loading", loads)
+    costs = graph_cases.node_costs(0.5)
+    _print_times("node on one element", costs)
+    peaks = {f"{case.name}, {case.shape}": model_cases.peak_memory(case, threads) for case in models}
+    columns = ["opweave", "onnxruntime"]
+    rows = ([name, *(f"{size / 2**20:.0f} MiB" for size in sizes)] for name, sizes in peaks.items())
+    terminal.print_table(["peak memory", *columns], rows, columns)
+    return Run(results, {"load_time": loads, "node_cost": costs, "peak_memory": peaks})

@@ -1,13 +1,16 @@
 """Tables, progress and argument types that the commands share."""
 
 import argparse
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
+
+_Item = TypeVar("_Item")
 
 
 def print_table(
@@ -59,6 +62,13 @@ class Steps:
         if not self._console.is_terminal and subject != self._subject:
             self._console.print(f"[{done + 1}/{total}] {subject}")
         self._subject = subject
+
+
+def with_progress(items: Sequence[_Item], describe: Callable[[_Item], tuple[str, str]]) -> Iterator[_Item]:
+    with Steps() as steps:
+        for done, item in enumerate(items):
+            steps.begin(*describe(item), done, len(items))
+            yield item
 
 
 def duration(seconds: float) -> str:

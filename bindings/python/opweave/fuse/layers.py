@@ -27,7 +27,7 @@ _FUNCTIONS = [
 
 
 def _sides(node: ir.Node | None, op_type: str) -> Iterator[tuple[ir.Node, ir.Value, ir.Value]]:
-    """A node of a commutative operator, with each order of its inputs: the first one's node, and the other."""
+    """A commutative node, with each order of its inputs: the first one's node, and the other."""
     if node is not None and is_standard(node, op_type):
         for first, other in (node.inputs, node.inputs[::-1]):
             if first is not None and other is not None and (source := first.producer()) is not None:
@@ -118,7 +118,7 @@ def _attention(last: ir.Node) -> Iterator[Rewrite]:
         operands = [value for value in (*(first.inputs if first else ()), last.inputs[1]) if value]
         # The kernel pads a short mask, where Add would repeat it.
         repeats_mask = mask.shape is not None and (len(mask.shape) == 0 or mask.shape[-1] == 1)
-        if first and all(map(_has_four_axes, operands)) and not repeats_mask:
+        if first and masking and all(map(_has_four_axes, operands)) and not repeats_mask:
             nodes = frozenset((last, softmax, masking, first, *guard, *scaling))
             yield Rewrite("Attention", [*operands, mask], last.outputs, nodes, {"scale": scale})
 

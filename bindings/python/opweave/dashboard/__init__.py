@@ -1,0 +1,1 @@
+"""The pages and the chart that show benchmark results."""

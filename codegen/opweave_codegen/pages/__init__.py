@@ -1,0 +1,1 @@
+"""Builds the catalogue: a Sphinx site with a page for each operator."""

@@ -1,0 +1,128 @@
+"""Typesets a formula as LaTeX, and from that as MathML, which browsers show without a script."""
+
+import math
+import re
+
+from latex2mathml.converter import convert
+
+from ..expressions import Apply, AttributeValue, Constant, Expression, Formula, Input, IsChoice, Named
+from ..primitives import CAST
+
+# Each operator's symbol and how tightly it binds.
+_INFIX = {
+    **{"|": (r"\lor", 1), "^": (r"\oplus", 1), "&": (r"\land", 2)},
+    **{
+        "==": ("=", 3),
+        "!=": (r"\ne", 3),
+        "<": (r"\lt", 3),
+        "<=": (r"\le", 3),
+        ">": (r"\gt", 3),
+        ">=": (r"\ge", 3),
+    },
+    **{
+        "<<": (r"\ll", 4),
+        ">>": (r"\gg", 4),
+        "+": ("+", 5),
+        "-": ("-", 5),
+        "*": (r"\cdot", 6),
+        "%": (r"\bmod", 6),
+    },
+}
+_PREFIX = {"-": "-", "~": r"\lnot "}
+_SHAPES = {
+    "/": r"\frac{{{}}}{{{}}}",
+    "//": r"\left\lfloor \frac{{{}}}{{{}}} \right\rfloor",
+    "sqrt": r"\sqrt{{{}}}",
+    "abs": r"\left| {} \right|",
+    "floor": r"\left\lfloor {} \right\rfloor",
+    "ceil": r"\left\lceil {} \right\rceil",
+    "exp": r"e^{{{}}}",
+    "sigmoid": r"\sigma\left({}\right)",
+    "normcdf": r"\Phi\left({}\right)",
+}
+_LOOSEST, _PREFIXED, _ATOM = 0, 7, 8
+
+
+def _word(text: str, font: str = "mathrm") -> str:
+    """Only letters, digits and dashes pass, so a user's text cannot become LaTeX or markup."""
+    plain = re.sub(r"[^A-Za-z0-9]", "-", text)
+    return plain if len(plain) == 1 and font == "mathit" else rf"\text{{{plain}}}"
+
+
+def _number(value: float) -> str:
+    if isinstance(value, bool):
+        return _word(str(value).lower())
+    if math.isinf(value):
+        return r"-\infty" if value < 0 else r"\infty"
+    if math.isnan(value) or value == math.pi:
+        return _word("NaN") if math.isnan(value) else r"\pi"
+    digits, _, exponent = (str(value) if isinstance(value, int) else f"{value:.7g}").partition("e")
+    return rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
+
+
+class _Typesetter:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._typeset: dict[Expression, tuple[str, int]] = {}
+
+    def add(self, node: Expression, is_shared: bool) -> None:
+        text, binding = self._of(node)
+        if isinstance(node, Named) and is_shared:
+            name = _word(node.name, "mathit")
+            name += "'" * sum(line.startswith((f"{name} =", f"{name}'")) for line in self.lines)
+            self.lines.append(f"{name} = {text}")
+            text, binding = name, _ATOM
+        self._typeset[node] = text, binding
+
+    def text(self, node: Expression, binding: int = _LOOSEST) -> str:
+        text, own = self._typeset[node]
+        return text if own >= binding else rf"\left({text}\right)"
+
+    def _of(self, node: Expression) -> tuple[str, int]:
+        match node:
+            case Input() | AttributeValue():
+                return _word(node.name, "mathit"), _ATOM
+            case Constant():
+                text = _number(node.value)
+                return text, 5 if text.startswith("-") or "times" in text else _ATOM
+            case IsChoice():
+                return f"{_word(node.name)} = {_word(node.choice)}", 3
+            case Named():
+                return self._typeset[node.value]
+        assert isinstance(node, Apply)
+        return self._application(node)
+
+    def _application(self, node: Apply) -> tuple[str, int]:
+        name, arguments = node.primitive.name, node.arguments
+        texts = [self.text(argument) for argument in arguments]
+        if name == "where":
+            cases = rf"{texts[1]} & \text{{if}}\; {texts[0]} \\ {texts[2]} & \text{{otherwise}}"
+            return rf"\begin{{cases}} {cases} \end{{cases}}", _LOOSEST
+        if name == "pow":
+            return f"{{{self.text(arguments[0], _ATOM)}}}^{{{texts[1]}}}", _PREFIXED
+        if name in _SHAPES:
+            return _SHAPES[name].format(*texts), _PREFIXED
+        if name in _PREFIX and len(arguments) == 1:
+            return _PREFIX[name] + self.text(arguments[0], _PREFIXED), 5 if name == "-" else _PREFIXED
+        if name in _INFIX:
+            symbol, binding = _INFIX[name]
+            left = self.text(arguments[0], binding + (binding < 5))
+            return f"{left} {symbol} {self.text(arguments[1], binding + 1)}", binding
+        function = _word(node.type.name if node.primitive is CAST else name)
+        return rf"{function}\left({', '.join(texts)}\right)", _ATOM
+
+
+def latex(formula: Formula, output_names: list[str]) -> list[str]:
+    """One equation for each intermediate value that the spec names, and one for each output."""
+    typesetter = _Typesetter()
+    for node in formula.nodes:
+        typesetter.add(node, is_shared=node not in formula.outputs)
+    outputs = zip(output_names, formula.outputs, strict=True)
+    return [
+        *typesetter.lines,
+        *(f"{_word(name, 'mathit')} = {typesetter.text(node)}" for name, node in outputs),
+    ]
+
+
+def mathml(formula: Formula, output_names: list[str]) -> list[str]:
+    return [convert(line, display="block") for line in latex(formula, output_names)]

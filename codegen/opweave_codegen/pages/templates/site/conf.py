@@ -1,0 +1,13 @@
+"""Sphinx's settings for the catalogue."""
+
+project = "opweave"
+extensions = ["myst_parser"]
+myst_heading_anchors = 3
+smartquotes = False
+html_theme = "furo"
+html_title = "opweave"
+html_static_path = ["static"]
+html_extra_path = ["spec.schema.json"]
+html_css_files = ["catalogue.css"]
+html_copy_source = False
+html_show_copyright = False
