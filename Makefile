@@ -4,13 +4,16 @@ BIN := .venv/bin
 CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DOPWEAVE_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 RESULTS := build/bench/results
+HIGHWAY := 1.4.0
+FUZZ_SECONDS := 1200
+FUZZ_OPTIONS := -max_len=16384 -timeout=20 -malloc_limit_mb=128 -print_final_stats=1
 EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
 # The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
 # handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
 SAMPLE := attention matrix movement normalization reduction
 SAMPLED_TESTS = $(SAMPLE) copy indexing ml sequence shape
 SAMPLED_OPERATORS = $(filter-out reduction,$(SAMPLED_TESTS)) bitwise comparison logical ReduceSum \
-  Add AddMul AddSharedInput CastLike:float32,float16,int8,int64,bool,string Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum
+  Add AddMul AddSharedInput CastLike:float32,float64,float16,int8,int64,bool,string Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum
 sampled = "$(if $(SAMPLE),$(subst $() ,;,$(1)))"
 ON_HOST = -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \
   -DOPWEAVE_TESTED_FAMILIES=$(call sampled,$(SAMPLED_TESTS)) -DOPWEAVE_AVX512=$(if $(SAMPLE),OFF,ON) \
@@ -21,7 +24,7 @@ UNOPTIMISED := -DCMAKE_BUILD_TYPE=None $(BATCHED)
 # CI has nvcc stop at PTX, which the tests assemble for each architecture anyway.
 CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80
 
-.PHONY: run test test-all test-arm test-gpu test-cpp test-python sanitize lint tidy format
+.PHONY: run test test-all test-arm test-clang test-highway test-gpu test-cpp test-python sanitize fuzz lint tidy format
 .PHONY: build dist docs bench publish-bench generate check-generated configure browser packages clean
 .NOTPARALLEL:
 
@@ -36,16 +39,30 @@ test: generate lint test-cpp dist docs browser sanitize
 	$(BIN)/pytest & $(MAKE) tidy SAMPLE="$(SAMPLE)"; status=$$?; wait $$! && exit $$status
 
 test-all: SAMPLE :=
-test-all: test test-arm
+test-all: test test-arm test-clang test-highway
 	OPWEAVE_EXHAUSTIVE=1 $(CTEST) build
+	OPWEAVE_EXHAUSTIVE=1 scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex load
 	$(BIN)/pip install --quiet $(EXPORTER)
 	$(BIN)/pytest -m exhaustive
 
-test-arm: packages
-	scripts/install_packages.sh g++-aarch64-linux-gnu qemu-user
-	cmake -S tests/arm -B build-arm -G Ninja -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
-	cmake --build build-arm
-	qemu-aarch64 build-arm/neon_check
+# Builds and runs the C++ tests in a folder of their own, with these options.
+define test_elsewhere
+$(CONFIGURE) -B build-$(1) -DOPWEAVE_CUDA=OFF -DOPWEAVE_ONNXRUNTIME=OFF $(2)
+cmake --build build-$(1)
+$(CTEST) build-$(1)
+endef
+
+test-arm: .venv/installed
+	scripts/install_packages.sh g++-aarch64-linux-gnu qemu-user \
+	  libcpuinfo0:arm64 $(patsubst %,lib%-dev:arm64,benchmark gmock gtest hwy protobuf)
+	$(call test_elsewhere,arm,--toolchain cmake/aarch64.cmake)
+
+test-clang: .venv/installed
+	scripts/install_packages.sh clang
+	$(call test_elsewhere,clang,-DCMAKE_CXX_COMPILER=clang++)
+
+test-highway: .venv/installed
+	$(call test_elsewhere,highway,-DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON -DOPWEAVE_HIGHWAY_TAG=$(HIGHWAY))
 
 # Needs only nvcc and CMake. Without a GPU it says so and fails with status 77.
 test-gpu:
@@ -92,9 +109,20 @@ sanitize: build
 	OPWEAVE_SANITIZED_LIBRARY=build-asan/libopweave_ort.so ASAN_OPTIONS=detect_leaks=0 \
 	  LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 	  $(BIN)/pytest tests/python/test_onnxruntime.py::TestAdapter
-	$(CONFIGURE) -B build-tsan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF
-	cmake --build build-tsan --target concurrency_test
-	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex concurrency
+	$(CONFIGURE) -B build-tsan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF \
+	  -DOPWEAVE_ONLY="Add;MatMul;Mul;Reshape;Shape" -DOPWEAVE_TYPES="float32;int64"
+	cmake --build build-tsan --target concurrency_test load_test
+	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex 'concurrency|load'
+
+# Each fuzzer runs for FUZZ_SECONDS, and goes on from the inputs that earlier runs left in build-fuzz.
+fuzz: build
+	scripts/install_packages.sh clang libclang-rt-dev llvm
+	$(CONFIGURE) -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ $(UNOPTIMISED) -DOPWEAVE_FUZZ=ON \
+	  -DOPWEAVE_SANITIZE=address,undefined -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF -DOPWEAVE_ONNXRUNTIME=OFF
+	cmake --build build-fuzz --target model_fuzzer cache_fuzzer
+	$(BIN)/python tests/fuzz/make_seeds.py build-fuzz/inputs
+	cd build-fuzz && for name in model cache; do \
+	  tests/fuzz/$${name}_fuzzer inputs/$$name -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS) || exit; done
 
 generate: .venv/installed
 	$(BIN)/python -m opweave_codegen

@@ -20,4 +20,8 @@ if(OPWEAVE_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${OPWEAVE_SANITIZE};-fno-sanitize-recover=all;-g1;-D_GLIBCXX_ASSERTIONS>")
   add_link_options(-fsanitize=${OPWEAVE_SANITIZE})
+  add_compile_definitions(OPWEAVE_SANITIZED)
+endif()
+if(OPWEAVE_FUZZ)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
 endif()

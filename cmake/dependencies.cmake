@@ -18,10 +18,11 @@ find_package(Threads REQUIRED)
 
 find_package(hwy 1.0.3 CONFIG QUIET)
 if(NOT hwy_FOUND)
+  set(OPWEAVE_HIGHWAY_TAG 1.0.7 CACHE STRING "The release of Highway that is fetched")
   foreach(part CONTRIB EXAMPLES TESTS)
     set(HWY_ENABLE_${part} OFF CACHE BOOL "")
   endforeach()
-  opweave_fetch(highway google/highway 1.0.7)
+  opweave_fetch(highway google/highway ${OPWEAVE_HIGHWAY_TAG})
   add_library(hwy::hwy ALIAS hwy)
 endif()
 

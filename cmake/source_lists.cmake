@@ -5,9 +5,9 @@ cmake_path(NORMAL_PATH root)
 # The lowest layer depends on no library.
 file(GLOB OPWEAVE_BASE_SOURCES CONFIGURE_DEPENDS ${root}/runtime/opweave/base/*.cc ${root}/runtime/opweave/call/*.cc
      ${root}/runtime/opweave/elementwise/*.cc ${root}/runtime/opweave/templates/*.cc)
-# An operator library needs these two as well.
+# An operator library needs these as well.
 list(APPEND OPWEAVE_BASE_SOURCES ${root}/runtime/opweave/platform/available_cpus.cc
-     ${root}/runtime/opweave/platform/instruction_set.cc)
+     ${root}/runtime/opweave/platform/control_groups.cc ${root}/runtime/opweave/platform/instruction_set.cc)
 file(GLOB_RECURSE OPWEAVE_CUDA_SOURCES CONFIGURE_DEPENDS ${root}/cuda/*.cc ${root}/cuda/*.cu)
 
 # The scalar references, which need no test framework.

@@ -28,7 +28,7 @@ set_source_files_properties(${wire}.cc PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
      opweave/model/*.cc)
-list(FILTER core_sources EXCLUDE REGEX "/(available_cpus|instruction_set)\\.cc$")
+list(FILTER core_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set)\\.cc$")
 add_library(opweave_core STATIC ${core_sources} ${wire}.cc)
 target_include_directories(opweave_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(opweave_core

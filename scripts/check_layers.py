@@ -18,7 +18,7 @@ _ALLOWED = {
     "platform": {"base", "cpuinfo.h"},
     "tuning": {"base", "platform", "nlohmann"},
     "dispatch": {*_LOWEST, "platform", "tuning"},
-    "model": {*_LOWEST, "platform", "tuning", "dispatch"},
+    "model": {*_LOWEST, "platform", "tuning", "dispatch", "google"},
 }
 _LIBRARIES = {"cpuinfo.h", "google", "hwy", "nanobind", "nlohmann", "numpy"}
 

@@ -32,6 +32,11 @@ if(TARGET opweave_ort)
   add_dependencies(kernels_test opweave_ort)
 endif()
 
+opweave_add_test(load_test SOURCES load/shared_session_test.cc LIBRARIES opweave::kernels)
+opweave_add_test(compatibility_test SOURCES compatibility/public_api_test.cc LIBRARIES opweave::kernels)
+target_compile_definitions(compatibility_test PRIVATE OPWEAVE_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/compatibility")
+add_subdirectory(fuzz)
+
 if(NOT OPWEAVE_REGENERATE OR NOT OPWEAVE_GENERATOR)
   message(STATUS "opweave: the generated tests and benchmarks need the generator, and are left out")
   return()

@@ -1,5 +1,6 @@
 """Runs a checked formula with NumPy."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,6 +9,8 @@ from . import element_types
 from .expressions import Apply, AttributeValue, Constant, Expression, Input, IsChoice, Named, ValueType
 from .model import AttributeSetting, Operator, Variant
 from .primitives import CAST
+
+_MAX_RESULT = 200_000
 
 
 def evaluate(
@@ -78,8 +81,10 @@ def evaluate(
 def _check_broadcast(operator: Operator, inputs: Mapping[str, np.ndarray]) -> None:
     shapes = [array.shape for array in inputs.values()]
     try:
-        for output in range(len(operator.signature.outputs)):
+        results = [
             np.broadcast_shapes(*(inputs[name].shape for name in operator.inputs_behind(output)))
+            for output in range(len(operator.signature.outputs))
+        ]
         fits = (
             operator.broadcast == "multidirectional"
             or (operator.broadcast == "unidirectional" and np.broadcast_shapes(*shapes) == shapes[0])
@@ -90,3 +95,5 @@ def _check_broadcast(operator: Operator, inputs: Mapping[str, np.ndarray]) -> No
     if not fits:
         listed = " and ".join(f"{name} {list(array.shape)}" for name, array in inputs.items())
         raise ValueError(f"the shapes of {listed} do not go together")
+    if (largest := max(map(math.prod, results))) > _MAX_RESULT:
+        raise ValueError(f"the inputs broadcast to {largest} elements, more than a spec can list")

@@ -13,6 +13,8 @@ from .expressions import Formula, ValueType, inputs_of
 
 AttributeKind = Literal["float", "int", "bool", "string", "type", "modifier"]
 AttributeSetting = float | int | str
+# The keyword arguments of every operator's Python function, with what each does.
+PYTHON_KEYWORDS = {"out": "passes outputs", "outputs": "asks for optional outputs"}
 EVERY_OPSET = 2**31 - 1
 NO_MODIFIER = "none"
 

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "opweave/platform/available_cpus.h"
+#include "opweave/platform/available_memory.h"
 #include "support/tuning_fixtures.h"
 
 namespace opweave::testing {
@@ -42,6 +43,17 @@ TEST(AvailableCpus, ReadsVersionOneControlGroups) {
   Write(root / "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
   Write(root / "sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(ControlGroupCpuLimit(root / ""), 1);
+}
+
+TEST(AvailableMemory, IsTheTightestLimitOfEitherVersionOfControlGroups) {
+  const TemporaryFolder root;
+  Write(root / "proc/self/cgroup", "4:memory:/docker/abc\n0::/pod/app\n");
+  Write(root / "sys/fs/cgroup/pod/app/memory.max", "max\n");
+  EXPECT_GT(AvailableMemory(root / ""), 1 << 28);
+  Write(root / "sys/fs/cgroup/pod/memory.max", "5000\n");
+  EXPECT_EQ(AvailableMemory(root / ""), 5000);
+  Write(root / "sys/fs/cgroup/memory/memory.limit_in_bytes", "4000\n");
+  EXPECT_EQ(AvailableMemory(root / ""), 4000);
 }
 
 TEST(CpuDescriptor, DescribesThisMachine) {

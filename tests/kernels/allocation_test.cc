@@ -1,6 +1,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "opweave/base/sample_data.h"
 #include "opweave/opweave.h"
@@ -10,13 +11,15 @@
 namespace {
 
 std::atomic<size_t> bytes_from_new{0};
+/// Counts down, and the allocation that finds it at 0 fails.
+thread_local int64_t allocations_until_failure = -1;
 
 }  // namespace
 
 // Tensors take their memory from malloc; everything else in the library comes through here.
 [[gnu::noinline]] void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   bytes_from_new += bytes;
-  return std::malloc(bytes);
+  return allocations_until_failure-- == 0 ? nullptr : std::malloc(bytes);
 }
 
 [[gnu::noinline]] void* operator new(size_t bytes) {
@@ -83,6 +86,27 @@ TEST(Allocation, ARepeatedRunAllocatesNothingForItsNodesOrItsTrips) {
   };
   // Each new buffer would show as its owner's control block.
   EXPECT_EQ(bytes_for(20), bytes_for(3));
+}
+
+TEST(Allocation, AFailureAtAnyPointLeavesTheSessionUsable) {
+  const RuntimeSession::Feeds feeds = {{"x0", SampleTensor(kFloat32, {5, 80}, 1)}};
+  const RuntimeSession::Feeds others = {{"x0", SampleTensor(kFloat32, {2, 80}, 1)}};
+  const RuntimeSession session = Layers(1);
+  const Tensor expected = session.Run(feeds)[0];
+  int failures = 0;
+  for (bool has_failed = true; has_failed; ++failures) {
+    // A failure takes the session's buffers and plans with it, so the next run makes them all again.
+    EXPECT_THROW(session.Run({{"x0", SampleTensor(kFloat32, {1}, 1)}}), Error);
+    allocations_until_failure = failures;
+    try {
+      session.Run(others);
+    } catch (const std::exception& error) {
+      EXPECT_THAT(error.what(), ::testing::ContainsRegex("bad_alloc|out of memory|cannot allocate"));
+    }
+    has_failed = std::exchange(allocations_until_failure, -1) < 0;
+    ASSERT_TRUE(IdenticalTensors(session.Run(feeds)[0], expected)) << "after allocation " << failures;
+  }
+  EXPECT_GT(failures, 50);
 }
 
 }  // namespace

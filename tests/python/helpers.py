@@ -1,8 +1,12 @@
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
+
+import opweave
 
 ROOT = Path(__file__).parents[2]
 FUSED = "yaourt.ortops.fused_kernel.cuda"
@@ -22,6 +26,15 @@ def parse_model(graph, opset=21):
     model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> model {graph}')
     model.opset_import.extend(onnx.helper.make_opsetid(domain, 1) for domain in (FUSED, OLD_FUSED))
     return model
+
+
+def model_that_returns(*tensors):
+    outputs = [onnx.helper.make_empty_tensor_value_info(tensor.name) for tensor in tensors]
+    return onnx.helper.make_model(onnx.helper.make_graph([], "constants", [], outputs, tensors))
+
+
+def raises(message, kind=opweave.Error):
+    return pytest.raises(kind, match=re.escape(message))
 
 
 def assert_same(actual, expected):

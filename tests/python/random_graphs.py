@@ -14,14 +14,19 @@ ASIDE = "aside", ()
 
 
 class RandomGraph:
-    """With `exact`, it has only standard operators whose results are defined to the bit."""
+    """With `exact`, it has only standard operators whose results are defined to the bit.
 
-    def __init__(self, seed, exact=False):
+    With `large`, its tensors are large enough to be shared among threads.
+    """
+
+    def __init__(self, seed, exact=False, large=False):
         self.random = np.random.default_rng(seed)
         self.exact = exact
         lengths = [[1, 2, 3], [1, 5, 37, 140], [1, 3, 16, 64, 70, 96, 200, 1111]]
+        if large:
+            lengths = [[1, 3], [37, 140], [200, 515]]
         self.shape = tuple(int(self.pick(choices)) for choices in lengths)
-        self.types = ["float32", "float64"] if exact else [*FLOATS, "float32", "int32"]
+        self.types = [*FLOATS, "float32", *([] if exact else ["int32"])]
         self.values, self.nodes, self.feed, self.weights = {}, [], {}, {}
         self.source(self.pick(self.types), self.shape, self.feed)
         steps = [self.unary, self.binary, self.binary, self.select, self.cast, self.variadic, self.reshape]
@@ -82,9 +87,11 @@ class RandomGraph:
             self.add("CastLike", [x, self.recent()], shape=self.values[x][1])
 
     def variadic(self, x):
-        op_type = (
-            "Max" if self.values[x][0] == "int32" else self.pick(["Sum"] if self.exact else ["Sum", "Mean"])
-        )
+        type_name = self.values[x][0]
+        # We round a sum of 16-bit floats once, and the reference at each step.
+        if self.exact and type_name.endswith("16"):
+            return
+        op_type = "Max" if type_name == "int32" else self.pick(["Sum"] if self.exact else ["Sum", "Mean"])
         self.add(op_type, [x, *(self.partner(x) for _ in range(self.random.integers(4)))])
 
     def reshape(self, x):

@@ -172,7 +172,7 @@ def test_a_cuda_library_has_device_code_and_loads_without_a_gpu(cli, tmp_path):
 
 
 def compile_pinned(path, *flags):
-    run("cc", "-shared", "-fPIC", *flags, ROOT / "tests/python/format_1_library.c", "-o", path)
+    run("cc", "-shared", "-fPIC", *flags, ROOT / "tests/compatibility/format_1_library.c", "-o", path)
     return path
 
 

@@ -89,9 +89,9 @@ def test_a_mistake_leaves_the_output_untouched(cli, project):
     "saved",
     [
         codecs.BOM_UTF8 + SOFT_CAP.replace("\n", "\r\n").encode(),
-        *(SOFT_CAP.replace("30.0", number).encode() for number in ("3e1", "300E-1", "30", "+30.")),
+        *(SOFT_CAP.replace("30.0", number).encode() for number in ("3e1", "300E-1", "30", "+30.", "0x1_E")),
     ],
-    ids=["windows", "3e1", "300E-1", "30", "+30."],
+    ids=["windows", "3e1", "300E-1", "30", "+30.", "0x1_E"],
 )
 def test_other_ways_to_save_a_spec_give_the_same_library(cli, project, saved):
     cli("generate")

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import onnx
 import onnxruntime
@@ -7,7 +5,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import opweave
-from helpers import FUSED, OLD_FUSED, assert_same, parse_model
+from helpers import FUSED, OLD_FUSED, assert_same, model_that_returns, parse_model, raises
 
 MASKED = """(float[N, 3] x, float limit) => (float[N, 3] y, bool[N, 3] keep)
     <float zero = {0}, float limit = {2}> {
@@ -22,22 +20,6 @@ TYPES = [
     for code in range(1, TensorProto.BFLOAT16 + 1)
     if code not in (TensorProto.STRING, TensorProto.COMPLEX64, TensorProto.COMPLEX128)
 ]
-
-
-def model_that_returns(*tensors):
-    outputs = [helper.make_empty_tensor_value_info(tensor.name) for tensor in tensors]
-    return helper.make_model(helper.make_graph([], "constants", [], outputs, tensors))
-
-
-def external(location, **settings):
-    tensor = TensorProto(name="w", data_type=TensorProto.UINT8, dims=[4], data_location=TensorProto.EXTERNAL)
-    for key, value in {"location": location, **settings}.items():
-        tensor.external_data.add(key=key, value=str(value))
-    return tensor
-
-
-def raises(message):
-    return pytest.raises(opweave.Error, match=re.escape(message))
 
 
 def test_follows_the_calling_convention_of_onnx_runtime(tmp_path):
@@ -118,62 +100,6 @@ def test_changing_an_output_changes_no_later_run():
     session = opweave.Session(model_that_returns(numpy_helper.from_array(X, "w")))
     session.run(None, {})[0][...] = 0
     assert_same(session.run(None, {})[0], X)
-
-
-@pytest.mark.parametrize(
-    ("tensor", "message"),
-    [
-        (
-            TensorProto(name="w", data_type=1, dims=[3], raw_data=b"1234"),
-            "float32 [3] needs 12 bytes, but there are 4",
-        ),
-        (TensorProto(name="w", data_type=1, dims=[2**40], float_data=[1]), "float32 [1099511627776] needs"),
-        (TensorProto(name="w", data_type=1, dims=[-1]), "shape [-1] has a negative dimension"),
-        (TensorProto(name="w", data_type=22, dims=[2], raw_data=b"1"), "element type int4 is not supported"),
-        (external("../secret"), "external data '../secret' lies outside the model's folder"),
-        (external("link"), "external data 'link' lies outside the model's folder"),
-        (external("absent"), "cannot open"),
-        (external("data", offset=1), "external data 'data' has 4 bytes, too few for 4 at offset 1"),
-        (external("data", length=3), "uint8 [4] needs 4 bytes, but there are 3"),
-        (external("data", offset=-1), "external data has offset '-1'"),
-    ],
-)
-def test_a_bad_initializer_is_named(tensor, message, tmp_path):
-    folder = tmp_path / "model"
-    folder.mkdir()
-    for path in (tmp_path / "secret", folder / "data"):
-        path.write_bytes(b"1234")
-    (folder / "link").symlink_to(tmp_path / "secret")
-    (folder / "m.onnx").write_bytes(model_that_returns(tensor).SerializeToString())
-    with raises(f"m.onnx: initializer 'w': {message}"):
-        opweave.Session(folder / "m.onnx")
-
-
-@pytest.mark.parametrize(
-    ("model", "message"),
-    [
-        (b"", "it has no graph"),
-        (b"not a model", "truncated or damaged"),
-        (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
-        ("absent.onnx", "cannot open absent.onnx: No such file"),
-        (".", "not a regular file"),
-        (7, "a model must be a path or bytes, not int"),
-        (model_that_returns(external("data")), "load the model from its path"),
-        (parse_model("(float x) => (float y) { [c] y = Conv(x, x) }"), "node 'c' (Conv): no kernel"),
-        (
-            parse_model("(bool x) => (bool y) { y = And(x) }"),
-            "node that computes 'y' (And): expected 2 inputs",
-        ),
-        (parse_model("(bool x) => (bool y) { y = Not<axis = 1>(x) }"), "unknown attribute 'axis'"),
-        (parse_model("(bool x) => (bool y) { y = other.Not(x) }"), "imports no opset for domain other"),
-        (parse_model("(bool x) => (bool y) { y = And(x, x) }", opset=6), "needs opset 7 or later"),
-        (parse_model("(map(int64, float) x) => (bool y) { y = Not(x) }"), "input 'x' is not a dense tensor"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_model_is_refused_when_it_is_loaded(model, message):
-    with raises(message):
-        opweave.Session(model)
 
 
 @pytest.mark.parametrize(

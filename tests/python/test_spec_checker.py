@@ -87,6 +87,11 @@ def test_the_example_and_the_built_in_specs_are_clean(cli, path):
             "3:35: error: the default of",
         ),
         ("{x: T}", "{x: T, lambda: T}", "6:16: error: 'lambda' is a keyword"),
+        ("SoftCap", "class", "1:7: error: 'class' is a Python keyword"),
+        *(("SoftCap", name, f"1:7: error: '{name}' cannot be the name") for name in ("new", "M_PI", "EDOM")),
+        ("  limit:", "  outputs: {type: int, default: 1}\n  limit:", "9:3: error: 'outputs' is how Python"),
+        ("doc: Sq", 'doc: "\\UFFFFFFFF" #', "4:9: error: invalid YAML: this number is out of range"),
+        ("[0, 1000]", "[" * 35 + "]" * 35, "12:46: error: the spec is nested over 32 deep"),
     ],
 )
 def test_a_mistake_gives_a_located_message(check, old, new, message):
@@ -190,13 +195,32 @@ def test_a_file_that_is_no_spec_gets_a_located_message(check, text):
     assert re.match(r"\d+:\d+: error: ", check(text)[0])
 
 
-def test_a_no_break_space_is_named(check):
-    assert "line 1 has a no-break space" in check(SOFT_CAP.replace(": ", ":\N{NO-BREAK SPACE}", 1))[0]
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (": ", ":\N{NO-BREAK SPACE}", "line 1 has a no-break space"),
+        ("smoothly ", "smoothly\N{LINE SEPARATOR}", "line 4 has a line separator"),
+        ("30.0", "30,5", "a decimal point is '.', not ','"),
+    ],
+)
+def test_a_slip_of_the_keyboard_is_named(check, old, new, cause):
+    assert cause in check(SOFT_CAP.replace(old, new, 1))[0]
 
 
-def test_an_alias_bomb_is_refused(check):
-    levels = [f"k{level}: &k{level} [{', '.join([f'*k{level - 1}'] * 9)}]" for level in range(1, 12)]
-    assert "over 200000 values" in check("\n".join(["k0: &k0 1", *levels]))[0]
+@pytest.mark.parametrize(("leaf", "depth"), [("1", 12), ("x" * 100_000, 5)], ids=["values", "text"])
+def test_an_alias_bomb_is_refused(check, leaf, depth):
+    levels = [f"k{level}: &k{level} [{', '.join([f'*k{level - 1}'] * 9)}]" for level in range(1, depth)]
+    assert "error: with its aliases, the spec has over" in check("\n".join([f"k0: &k0 {leaf}", *levels]))[0]
+
+
+def test_an_example_that_broadcasts_to_a_billion_elements_is_refused(check):
+    inputs = f"{{a: {[1] * 1000}, b: {[[1]] * 1000}, c: {[[[1]]] * 1000}}}"
+    spec = "name: Big\ndomain: a\ninputs: {a: int8, b: int8, c: int8}\noutputs: {y: int8}\n"
+    spec += "compute: y = a + b + c\n"
+    assert (
+        "broadcast to 1000000000 elements"
+        in check(f"{spec}examples: [{{inputs: {inputs}, outputs: {{y: 3}}}}]")[0]
+    )
 
 
 def test_a_windows_file_reports_the_same_places(check):

@@ -2,12 +2,14 @@
 
 #include "native/arrays.h"
 #include "native/bindings.h"
+#include "opweave/base/interruption.h"
 #include "opweave/registration.h"
 
 namespace opweave::python {
 namespace {
 
 PyObject* error_class = nullptr;
+PyObject* cancelled_class = nullptr;
 
 void RaiseError(std::string_view message) {
   const auto size = static_cast<Py_ssize_t>(message.size());
@@ -22,6 +24,8 @@ void RaiseCurrentException() {
     throw;
   } catch (nb::python_error& error) {
     error.restore();
+  } catch (const Cancelled& error) {
+    PyErr_SetString(cancelled_class, error.what());
   } catch (const std::bad_alloc&) {
     RaiseError("out of memory");
   } catch (const std::exception& error) {
@@ -43,6 +47,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
   error_class = PyErr_NewExceptionWithDoc(
       "opweave.Error", "The base class of every error that opweave raises.", nullptr, nullptr);
   module.attr("Error") = nb::handle(error_class);
+  cancelled_class = PyErr_NewExceptionWithDoc("opweave.Cancelled", "A run was stopped by its RunOptions.",
+                                              error_class, nullptr);
+  module.attr("Cancelled") = nb::handle(cancelled_class);
   nb::register_exception_translator(
       [](const std::exception_ptr& /*current*/, void* /*payload*/) { RaiseCurrentException(); });
   ImportNumpy();

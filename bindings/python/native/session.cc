@@ -3,9 +3,10 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
+#include <chrono>
 
 #include "native/values.h"
 #include "opweave/base/error.h"
@@ -40,15 +41,13 @@ nb::list Describe(const Graph& graph, const std::vector<ValueInfo>& values) {
   return described;
 }
 
-RuntimeSession::ValueFeeds ReadFeeds(const Graph& graph, const nb::dict& feed, ValueReader& reader) {
+RuntimeSession::ValueFeeds ReadFeeds(const RuntimeSession& session, const nb::dict& feed,
+                                     ValueReader& reader) {
   RuntimeSession::ValueFeeds feeds;
   for (const auto& item : feed) {
     ValueInfo declared{BytesOf(item.first)};
-    if (IsUntyped(item.second)) {
-      const auto found = std::find_if(graph.inputs.begin(), graph.inputs.end(),
-                                      [&](const ValueInfo& input) { return input.name == declared.name; });
-      if (found != graph.inputs.end()) declared = *found;
-    }
+    if (const ValueInfo* input = IsUntyped(item.second) ? session.FindInput(declared.name) : nullptr)
+      declared = *input;
     const bool is_sequence =
         declared.is_sequence || (declared.element_type == kUndefinedType && LooksLikeSequence(item.second));
     WithPlace("input '" + declared.name + "'", [&] {
@@ -58,15 +57,43 @@ RuntimeSession::ValueFeeds ReadFeeds(const Graph& graph, const nb::dict& feed, V
   return feeds;
 }
 
-nb::list Run(const RuntimeSession& session, const nb::list& output_names, const nb::dict& feed) {
+/// Lets Python's signal handlers run, as for Ctrl-C. They do so only on its main thread.
+void PollSignals() {
+  const nb::gil_scoped_acquire acquired;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+StopConditions StopOn(const std::stop_source* source = nullptr, std::optional<double> seconds = {}) {
+  using Clock = std::chrono::steady_clock;
+  constexpr double kForever = 1e9;
+  StopConditions stop{.token = source != nullptr ? source->get_token() : std::stop_token(),
+                      .poll = PollSignals};
+  if (seconds && *seconds < kForever)
+    stop.deadline =
+        Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(*seconds));
+  return stop;
+}
+
+using LimitsTuple = std::tuple<size_t, size_t, uint64_t>;
+
+template <class Read>
+RuntimeSession Prepare(uint32_t threads, bool fuse, const LimitsTuple& given, const Read& read) {
+  const Limits limits{std::get<0>(given), std::get<1>(given), std::get<2>(given)};
+  const nb::gil_scoped_release released;
+  return RuntimeSession(read(limits), KernelContext({.threads = threads}), {fuse, limits, StopOn()});
+}
+
+nb::list Run(const RuntimeSession& session, const nb::list& output_names, const nb::dict& feed,
+             const std::stop_source* source, std::optional<double> seconds) {
+  const RunOptions options{StopOn(source, seconds)};
   std::vector<std::string> names;
   for (const nb::handle name : output_names) names.push_back(BytesOf(name));
   ValueReader reader;
-  const RuntimeSession::ValueFeeds feeds = ReadFeeds(session.graph(), feed, reader);
+  const RuntimeSession::ValueFeeds feeds = ReadFeeds(session, feed, reader);
   std::vector<Value> outputs;
   {
     const nb::gil_scoped_release released;
-    outputs = session.RunOnValues(feeds, names);
+    outputs = session.RunOnValues(feeds, names, options);
   }
   nb::list results;
   for (const Value& output : outputs) results.append(reader.ToPython(output));
@@ -77,11 +104,11 @@ nb::list Run(const RuntimeSession& session, const nb::list& output_names, const 
 /// it).
 nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
   ValueReader reader;
-  const RuntimeSession::ValueFeeds feeds = ReadFeeds(session.graph(), feed, reader);
+  const RuntimeSession::ValueFeeds feeds = ReadFeeds(session, feed, reader);
   std::vector<NodeTime> times;
   {
     const nb::gil_scoped_release released;
-    session.RunOnValues(feeds, {}, &times);
+    session.RunOnValues(feeds, {}, {StopOn(), &times});
   }
   nb::list records;
   const auto describe = [](const Node* node) {
@@ -106,23 +133,30 @@ void AddOperators(const Graph& graph, nb::list& names) {
 }  // namespace
 
 void BindSession(nb::module_& module) {
+  nb::class_<std::stop_source>(module, "StopSource")
+      .def(nb::init())
+      .def("request_stop", [](std::stop_source& self) { self.request_stop(); })
+      .def("stop_requested", [](const std::stop_source& self) { return self.stop_requested(); });
+  module.def("default_limits", [] {
+    const Limits limits;
+    return LimitsTuple(limits.nesting, limits.inlined_nodes, limits.memory_bytes);
+  });
   nb::class_<RuntimeSession>(module, "Session")
-      .def_static("load",
-                  [](const std::filesystem::path& path, uint32_t threads, bool fuse) {
-                    const nb::gil_scoped_release released;
-                    return RuntimeSession(LoadModel(path), KernelContext({.threads = threads}),
-                                          {.fuse = fuse});
-                  })
+      .def_static(
+          "load",
+          [](const std::filesystem::path& path, uint32_t threads, bool fuse, const LimitsTuple& given) {
+            return Prepare(threads, fuse, given,
+                           [&](const Limits& limits) { return LoadModel(path, limits); });
+          })
       .def_static(
           "parse",
           [](const nb::bytes& bytes, const std::optional<std::filesystem::path>& folder, uint32_t threads,
-             bool fuse) {
+             bool fuse, const LimitsTuple& given) {
             const std::string_view text(bytes.c_str(), bytes.size());
-            const nb::gil_scoped_release released;
-            return RuntimeSession(ParseModel(text, folder), KernelContext({.threads = threads}),
-                                  {.fuse = fuse});
+            return Prepare(threads, fuse, given,
+                           [&](const Limits& limits) { return ParseModel(text, folder, limits); });
           },
-          nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("inputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().inputs); })
       .def("outputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().outputs); })
       .def("operators",
@@ -133,7 +167,7 @@ void BindSession(nb::module_& module) {
            })
       .def("tuning_generation", &RuntimeSession::tuning_generation)
       .def("profile", Profile)
-      .def("run", Run);
+      .def("run", Run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
   module.def("load_tensor", [](const std::filesystem::path& path) {
     auto [name, tensor] = LoadNamedTensor(path);
     return nb::make_tuple(TextFrom(name), ToNumpy(std::move(tensor)));

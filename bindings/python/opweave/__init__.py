@@ -4,18 +4,22 @@ import importlib
 from types import ModuleType
 
 from . import attention, cuda, ops, tuning
-from ._native import Error, get_threads, instruction_set
+from ._native import Cancelled, Error, get_threads, instruction_set
 from ._threads import set_threads
 from .attention import Modifier
 from .catalogue import operators
 from .libraries import FUSED_KERNEL_CUDA_LIB_PATH, load_library, ort_library_path
+from .options import Limits, RunOptions
 from .session import Session
 
 __version__ = "0.1.0"
 __all__ = [
     "FUSED_KERNEL_CUDA_LIB_PATH",
+    "Cancelled",
     "Error",
+    "Limits",
     "Modifier",
+    "RunOptions",
     "Session",
     "attention",
     "cuda",

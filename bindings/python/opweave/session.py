@@ -9,6 +9,7 @@ from . import _native
 from ._model_source import ModelFile, source_of
 from ._threads import thread_count
 from .libraries import libraries_with, load_library
+from .options import Limits, RunOptions, limit_values, stop_conditions
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Session:
 
     `model` is a path, the bytes of a model, or an `onnx.ModelProto`. `threads` defaults to every CPU that
     the process may use. `fuse` lets nodes share passes over memory, which changes no bit. `rewrite` maps
-    spelt-out attention, layer normalisation and Gelu onto their kernels, which round differently. Several
-    threads may run one session at once, and it can be pickled.
+    spelt-out attention, layer normalisation and Gelu onto their kernels, which round differently. `limits`
+    bounds what the model may ask for. Several threads may run one session at once, and it can be pickled.
     """
 
     def __init__(
@@ -73,13 +74,22 @@ class Session:
         fuse: bool = True,
         *,
         rewrite: bool = False,
+        limits: Limits | None = None,
     ) -> None:
+        if not isinstance(limits, Limits | None):
+            raise _native.Error(f"limits must be an opweave.Limits or None, not a {type(limits).__name__}")
         self._source = source_of(model)
-        self._options: dict[str, Any] = {"threads": threads, "fuse": fuse, "rewrite": rewrite}
+        self._options: dict[str, Any] = {
+            "threads": threads,
+            "fuse": fuse,
+            "rewrite": rewrite,
+            "limits": limits,
+        }
         self._load()
 
     def _load(self) -> None:
-        options = thread_count(self._options["threads"]), bool(self._options["fuse"])
+        limits = limit_values(self._options["limits"] or Limits())
+        options = thread_count(self._options["threads"]), bool(self._options["fuse"]), limits
         source = self._source
         if self._options["rewrite"]:
             # Imported here because onnx is slow to import.
@@ -106,7 +116,10 @@ class Session:
         self._load()
 
     def run(
-        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], run_options: None = None
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
     ) -> list[Any]:
         """Returns the named outputs, or all of them for None.
 
@@ -114,9 +127,9 @@ class Session:
         """
         if not isinstance(output_names, list | tuple | None):
             raise _native.Error(f"output_names must be a list of names or None, not {output_names!r}")
-        if run_options is not None:
-            raise _native.Error("run_options is not supported; pass None")
-        return self._session.run(list(output_names or ()), _as_dict(input_feed))
+        return self._session.run(
+            list(output_names or ()), _as_dict(input_feed), *stop_conditions(run_options)
+        )
 
     def profile(self, input_feed: Mapping[str, Any]) -> list[NodeTime]:
         """Runs the model once, and returns the time of each node in the order that they ran."""

@@ -12,7 +12,16 @@ from ..diagnostics import unknown
 from ..expressions import ValueType
 from ..load.document import KeyPath
 from ..load.source import Source
-from ..model import EVERY_OPSET, NO_MODIFIER, Attribute, AttributeSetting, Operand, Signature, Transpose
+from ..model import (
+    EVERY_OPSET,
+    NO_MODIFIER,
+    PYTHON_KEYWORDS,
+    Attribute,
+    AttributeSetting,
+    Operand,
+    Signature,
+    Transpose,
+)
 
 MAX_OPERANDS = 16
 MAX_ATTRIBUTES = 16
@@ -177,8 +186,10 @@ def _check_names(source: Source) -> None:
         for name in source.get(key, default={}):
             if keyword.iskeyword(name):
                 source.key_error((key, name), f"{name!r} is a keyword, which a formula cannot use; rename it")
-            elif key == "attributes" and name == "out":
-                source.key_error((key, name), "'out' is how Python passes outputs; rename the attribute")
+            elif key == "attributes" and name in PYTHON_KEYWORDS:
+                source.key_error(
+                    (key, name), f"{name!r} is how Python {PYTHON_KEYWORDS[name]}; rename the attribute"
+                )
             elif name in seen:
                 source.key_error((key, name), f"{name!r} is already among the {seen[name]}; rename one")
             seen.setdefault(name, key)

@@ -10,7 +10,7 @@ from .functor import enumerators
 TAKEN_CLASS_NAMES = frozenset(
     {"Tensor", "Value", "KernelBase", "KernelContext", "OperatorKernel", "CanRunInPlace", "Row", "context"}
     | {"Compute", "Fill", "Call", "FillFrom", "Followed", "TensorsOf", "Inputs", "Attributes"}
-    | {"RegisterKernelFunctions", "NULL", "EOF", "NAN", "INFINITY"}
+    | {"RegisterKernelFunctions", "opweave", "NULL", "EOF", "NAN", "INFINITY"}
 )
 
 

@@ -1,5 +1,6 @@
 """Spells names, numbers and users' text in C++, such that text stays text."""
 
+import errno
 import math
 import re
 import textwrap
@@ -16,7 +17,7 @@ _RESERVED = frozenset(
     protected public register reinterpret_cast requires return short signed sizeof static static_assert
     static_cast struct switch template this thread_local throw true try typedef typeid typename typeof union
     unsigned using virtual void volatile wchar_t while xor xor_eq errno linux unix stdin stdout stderr
-    math_errhandling std runtime attributes int64_t
+    math_errhandling std runtime attributes int64_t assert offsetof alloca
     """.split()  # noqa: SIM905
 )
 
@@ -61,7 +62,9 @@ class Names:
 
 
 def is_reserved(name: str) -> bool:
-    return name in _RESERVED
+    """Also for what is, or looks like, a macro of the C library."""
+    is_macro = name in errno.errorcode.values() or re.fullmatch(r"BUFSIZ|[A-Z0-9]+_[A-Z0-9_]*", name)
+    return name in _RESERVED or bool(is_macro)
 
 
 def type_code(element: str) -> str:

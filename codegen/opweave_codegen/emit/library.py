@@ -1,5 +1,6 @@
 """Renders a set of operators as the files of a library, and of its tests and benchmarks."""
 
+import keyword
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,7 +54,9 @@ def make_kernels(operators: Sequence[Operator], report: Report) -> list[Kernel]:
             if newest[operator.name] is operator
             else f"{operator.name}V{operator.signature.since}"
         )
-        if name in TAKEN_CLASS_NAMES or cpp_text.is_reserved(name) or name in kernels:
+        if keyword.iskeyword(name):
+            report.error(operator.location, f"{name!r} is a Python keyword; rename the operator")
+        elif name in TAKEN_CLASS_NAMES or cpp_text.is_reserved(name) or name in kernels:
             report.error(
                 operator.location, f"{name!r} cannot be the name of a C++ class here; rename the operator"
             )

@@ -1,10 +1,9 @@
 """The functions of `opweave.ops`, as a type stub spells them."""
 
-import keyword
 import math
 from dataclasses import dataclass
 
-from ..model import Attribute
+from ..model import PYTHON_KEYWORDS, Attribute
 from .kernel import Kernel
 
 _ATTRIBUTE_TYPES = {
@@ -41,15 +40,14 @@ def _attribute(item: Attribute) -> str:
 def make_stubs(kernels: list[Kernel]) -> list[Stub]:
     stubs = []
     for kernel in kernels:
-        if kernel.name != kernel.operator.name or keyword.iskeyword(kernel.name):
+        if kernel.name != kernel.operator.name:
             continue
         inputs, outputs = kernel.signature.inputs, kernel.signature.outputs
         required = max((index + 1 for index, item in enumerate(inputs) if not item.optional), default=0)
+        names = [item.name + "_" * (item.name in PYTHON_KEYWORDS) for item in inputs]
         parameters = [
-            f"*{item.name}: Input"
-            if item.variadic
-            else f"{item.name}: Input{' = None' * (index >= required)}"
-            for index, item in enumerate(inputs)
+            f"*{name}: Input" if item.variadic else f"{name}: Input{' = None' * (index >= required)}"
+            for index, (name, item) in enumerate(zip(names, inputs, strict=True))
         ]
         keywords = [_attribute(item) for item in kernel.signature.attributes]
         is_open = any(item.optional or item.variadic for item in outputs)

@@ -1,6 +1,7 @@
 """One YAML file as plain data, with the place of every key and value."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,11 @@ from ..diagnostics import Location, Report
 KeyPath = tuple[str | int, ...]
 
 _MAX_VALUES = 200_000
-_MAX_DEPTH = 40
+_MAX_CHARACTERS = 2_000_000
+# An example is then within the rank that NumPy broadcasts.
+_MAX_DEPTH = 32
+_TOO_DEEP = f"the spec is nested over {_MAX_DEPTH} deep"
+_INVISIBLE = {"\N{NO-BREAK SPACE}": "a plain space", "\N{LINE SEPARATOR}": "a plain line end"}
 _PLAIN = "tag:opweave,plain"
 
 
@@ -32,7 +37,7 @@ def _plain_value(text: str) -> Any:
         return word == "true"
     if re.fullmatch(r"[-+]?[0-9](_?[0-9]){0,400}", word):
         return int(word)
-    if re.fullmatch(r"[-+]?0(x[0-9a-f]{1,64}|o[0-7]{1,64}|b[01]{1,64})", word):
+    if re.fullmatch(r"[-+]?0(x(_?[0-9a-f]){1,64}|o(_?[0-7]){1,64}|b(_?[01]){1,64})", word):
         return int(word, 0)
     if re.fullmatch(r"[-+]?\.(inf|nan)", word):
         return float(word.replace(".", ""))
@@ -48,6 +53,8 @@ class Document:
     data: Any = None
     nodes: dict[KeyPath, yaml.Node] = field(default_factory=dict)
     key_nodes: dict[KeyPath, yaml.Node] = field(default_factory=dict)
+    characters: int = 0
+    """In its keys and values, with each use of an alias counted."""
 
     def at(self, *path: str | int) -> Location:
         """Where a value starts, or else the nearest value that holds it."""
@@ -93,8 +100,12 @@ class _TooLargeError(Exception):
 
 def _convert(document: Document, node: yaml.Node, path: KeyPath, report: Report) -> Any:
     document.nodes[path] = node
-    if len(document.nodes) > _MAX_VALUES or len(path) > _MAX_DEPTH:
-        raise _TooLargeError
+    document.characters += len(node.value) + len(str(path[-1] if path else ""))
+    if len(path) > _MAX_DEPTH:
+        raise _TooLargeError(path[:_MAX_DEPTH], _TOO_DEEP)
+    if len(document.nodes) > _MAX_VALUES or document.characters > _MAX_CHARACTERS:
+        message = f"with its aliases, the spec has over {_MAX_VALUES} values or {_MAX_CHARACTERS} characters"
+        raise _TooLargeError(path[:1], message)
     if isinstance(node, yaml.ScalarNode):
         return _plain_value(node.value) if node.tag == _PLAIN else node.value
     if isinstance(node, yaml.SequenceNode):
@@ -126,27 +137,32 @@ def load_document(path: Path, report: Report) -> Document | None:
         place = Location(str(path), before.count(b"\n") + 1, len(before) - before.rfind(b"\n"))
         report.error(place, "the file is not UTF-8 text; save it as UTF-8")
         return None
+    composer = None
     try:
-        root = yaml.compose(document.text, _Composer)
+        composer = _Composer(document.text)
+        root = composer.get_single_node()
         document.data = None if root is None else _convert(document, root, (), report)
         return document
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = ", ".join(part for part in (error.context, error.problem) if part)
         hint = "; indent with spaces, not tabs" if "'\\t'" in problem else ""
-        if (index := document.text.find("\N{NO-BREAK SPACE}")) >= 0:
-            hint += (
-                f"; line {document.at_index(index).line} has a no-break space where YAML needs a plain one"
-            )
+        for character, wanted in _INVISIBLE.items():
+            if (index := document.text.find(character)) >= 0:
+                name = unicodedata.name(character).lower()
+                hint += f"; line {document.at_index(index).line} has a {name} where YAML needs {wanted}"
         report.error(document.at_index(mark.index if mark else 0), f"invalid YAML: {problem}{hint}")
     except yaml.reader.ReaderError as error:
         report.error(
             document.at_index(error.position),
             "invalid YAML: a control character; save the file as UTF-8 text",
         )
-    except (_TooLargeError, RecursionError):
-        report.error(
-            Location(document.file),
-            f"the spec is nested over {_MAX_DEPTH} deep or has over {_MAX_VALUES} values",
+    except _TooLargeError as error:
+        report.error(document.at(*error.args[0]), error.args[1])
+    except (RecursionError, OverflowError, ValueError) as error:
+        # PyYAML passes any escaped number to chr.
+        message = (
+            _TOO_DEEP if isinstance(error, RecursionError) else "invalid YAML: this number is out of range"
         )
+        report.error(document.at_index(composer.index if composer else 0), message)
     return None

@@ -87,7 +87,8 @@ def _adopt_misspelt_keys(document: Document, error: Any, report: Report) -> bool
     path: KeyPath = tuple(error.absolute_path)
     known = error.schema["properties"]
     for key in [key for key in error.instance if key not in known]:
-        report.error(document.at_key(*path, key), unknown("key", key, known))
+        hint = "; a decimal point is '.', not ','" if key.isdecimal() else ""
+        report.error(document.at_key(*path, key), unknown("key", key, known) + hint)
         value = error.instance.pop(key)
         intended = closest(key, known)
         if intended and intended not in error.instance:

@@ -6,9 +6,19 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <string>
+#include <vector>
+
+#include "opweave/base/memory_budget.h"
 
 namespace opweave::runtime {
 namespace {
+
+#ifdef OPWEAVE_SANITIZED
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
 
 constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kHugePageBytes = size_t{2} << 20;
@@ -50,25 +60,47 @@ void FreeLargeBlock(LargeBlock* block) {
   std::free(block);
 }
 
+/// Owns a block, which counts against the budget for as long as it lives.
+struct Allocation {
+  explicit Allocation(size_t bytes) { charge.Add(bytes); }
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation() { large != nullptr ? FreeLargeBlock(large) : std::free(small); }
+
+  MemoryBudget::Charge charge;
+  void* small = nullptr;
+  LargeBlock* large = nullptr;
+};
+
 }  // namespace
 
 std::shared_ptr<void> AllocateBytes(size_t bytes) {
-#ifdef __SANITIZE_ADDRESS__
-  // The tensor ends where its allocation does, so that a read of one byte more is caught.
-  void* exact = nullptr;
-  if (posix_memalign(&exact, kCacheLineBytes, bytes) != 0) throw std::bad_alloc();
-  return {exact, std::free};
-#endif
+  const auto owner = std::make_shared<Allocation>(bytes);
+  if constexpr (kIsSanitized) {
+    // The tensor ends where its allocation does, so that a read of one byte more is caught.
+    if (posix_memalign(&owner->small, kCacheLineBytes, bytes) != 0) throw std::bad_alloc();
+    return {owner, owner->small};
+  }
   if (bytes >= kLargeBlockBytes) {
-    const std::shared_ptr<LargeBlock> owner(TakeLargeBlock(bytes), FreeLargeBlock);
-    return {owner, owner->elements()};
+    owner->large = TakeLargeBlock(bytes);
+    return {owner, owner->large->elements()};
   }
   // Aligning by hand keeps to malloc's fast path, which aligned_alloc leaves.
   size_t space = bytes + kCacheLineBytes;
-  void* block = std::malloc(space);
+  void* block = owner->small = std::malloc(space);
   if (block == nullptr) throw std::bad_alloc();
-  const std::shared_ptr<void> owner(block, std::free);
   return {owner, std::align(kCacheLineBytes, bytes, block, space)};
+}
+
+std::shared_ptr<void> AllocateStrings(size_t count) {
+  struct Strings {
+    MemoryBudget::Charge charge;
+    std::vector<std::string> items;
+  };
+  const auto owner = std::make_shared<Strings>();
+  owner->charge.Add(count * sizeof(std::string));
+  owner->items.resize(count);
+  return {owner, owner->items.data()};
 }
 
 }  // namespace opweave::runtime

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "opweave/base/allocation.h"
+#include "opweave/base/memory_budget.h"
 
 namespace opweave::runtime {
 namespace {
@@ -35,7 +36,10 @@ uint16_t BufferPool::ClassOf(size_t bytes) {
 std::shared_ptr<const void> BufferPool::Take(uint16_t size_class) {
   if (size_class >= shelves_.size()) shelves_.resize(size_class + 1);
   Shelf& shelf = shelves_[size_class];
-  if (shelf.buffers.empty()) return AllocateBytes(BytesOfClass(size_class));
+  if (shelf.buffers.empty()) {
+    if (BytesOfClass(size_class) > MemoryBudget::Room()) std::fill(shelves_.begin(), shelves_.end(), Shelf());
+    return AllocateBytes(BytesOfClass(size_class));
+  }
   std::shared_ptr<const void> buffer = std::move(shelf.buffers.back());
   shelf.buffers.pop_back();
   shelf.untouched = std::min(shelf.untouched, shelf.buffers.size());

@@ -9,14 +9,6 @@
 #include "opweave/base/strided_copy.h"
 
 namespace opweave::runtime {
-namespace {
-
-std::shared_ptr<void> AllocateStrings(size_t count) {
-  const auto strings = std::make_shared<std::vector<std::string>>(count);
-  return {strings, strings->data()};
-}
-
-}  // namespace
 
 Tensor::Tensor(int32_t element_type, Shape shape) {
   Describe(element_type, std::move(shape));
@@ -33,6 +25,8 @@ void Tensor::Allocate(uint16_t size_class) {
     data_ = const_cast<void*>(owner_.get());
   } catch (const std::bad_alloc&) {
     Fail("cannot allocate ", size_bytes(), " bytes for a tensor of shape ", ShapeText(shape_));
+  } catch (const Error& error) {
+    Fail(ElementTypeName(element_type_), " ", ShapeText(shape_), " ", error.what());
   }
   allocated_ = true;
   size_class_ = size_class;

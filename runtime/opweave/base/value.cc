@@ -4,20 +4,28 @@
 #include <mutex>
 
 #include "opweave/base/error.h"
+#include "opweave/base/memory_budget.h"
 
 namespace opweave::runtime {
 
 /// Only ever grows, and a deque's elements never move.
 struct Sequence::Storage {
+  /// An entry takes room even if its elements are shared.
+  void Add(Tensor tensor) {
+    charges.emplace_back().Add(2 * sizeof(Tensor));
+    tensors.push_back(std::move(tensor));
+  }
+
   std::mutex mutex;
   std::deque<Tensor> tensors;
+  std::vector<MemoryBudget::Charge> charges;
 };
 
 Sequence::Sequence(std::vector<Tensor> tensors, int32_t element_type)
     : storage_(std::make_shared<Storage>()), size_(tensors.size()), element_type_(element_type) {
   for (Tensor& tensor : tensors) {
     Admit(tensor);
-    storage_->tensors.push_back(std::move(tensor));
+    storage_->Add(std::move(tensor));
   }
 }
 
@@ -39,13 +47,19 @@ Sequence Sequence::Appended(Tensor tensor) const {
   if (size_ > 0) {
     const std::lock_guard lock(storage_->mutex);
     if (storage_->tensors.size() == size_) {
-      storage_->tensors.push_back(std::move(tensor));
+      storage_->Add(std::move(tensor));
       return longer;
     }
   }
   std::vector<Tensor> all = tensors();
   all.push_back(std::move(tensor));
   return Sequence(std::move(all));
+}
+
+Sequence Sequence::WithoutLast() const {
+  Sequence shorter = *this;
+  --shorter.size_;
+  return shorter;
 }
 
 void Sequence::Admit(const Tensor& tensor) {

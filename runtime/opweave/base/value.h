@@ -23,6 +23,8 @@ class Sequence {
 
   /// Takes constant time when a loop grows a sequence, because the two then share their storage.
   Sequence Appended(Tensor tensor) const;
+  /// Shares the storage too. The sequence must not be empty.
+  Sequence WithoutLast() const;
 
  private:
   struct Storage;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opweave/base/error.h"
+#include "opweave/base/interruption.h"
 #include "opweave/model/fusion/group_runner.h"
 
 namespace opweave::runtime {
@@ -47,6 +48,7 @@ void Frame::Run(std::vector<NodeTime>* profile) {
   Profiler profiler(profile);
   const std::vector<Instruction>& instructions = program_.instructions();
   for (size_t index = 0; index < instructions.size(); ++index) {
+    Interruption::Check();
     const Instruction& instruction = instructions[index];
     if (instruction.is_group()) {
       groups_[index]->Run(profiler);
@@ -86,6 +88,8 @@ void Frame::RunNode(const Instruction& instruction, NodeOptions options,
     }
   } catch (const Error& error) {
     Fail(NodeText(*instruction.node), ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    Fail(NodeText(*instruction.node), ": out of memory");
   }
   for (size_t output = 0; has_unnamed_output && output < results.size(); ++output) {
     if (instruction.outputs[output] == Schedule::kAbsent) results[output].Release();

@@ -4,11 +4,8 @@
 
 namespace opweave::runtime {
 
-/// Subgraphs and calls of functions, counted together.
-inline constexpr size_t kMaxGraphNesting = 100;
-inline constexpr size_t kMaxInlinedNodes = 2'000'000;
-
 /// Replaces each call of one of the model's functions by its body, unless there is a kernel of that name.
-void InlineFunctions(Model& model);
+/// Throws if the result would pass the limits on nesting or on inlined nodes.
+void InlineFunctions(Model& model, const Limits& limits);
 
 }  // namespace opweave::runtime

@@ -43,6 +43,8 @@ Iteration::Iteration(const Body& body, Program::Values node_inputs, Program::Val
 }
 
 void Iteration::Advance() {
+  // A collected tensor takes room even if it shares its elements: in its list, and as a view when stacked.
+  if (!collected_.empty()) charge_.Add(collected_.size() * (2 * sizeof(Tensor) + 2 * sizeof(TensorView)));
   for (size_t index = 0; index < collected_.size(); ++index)
     collected_[index].push_back(frame_->output(first_output_ + state_.size() + index).tensor());
   // In two steps, because an output may be another of the inputs.

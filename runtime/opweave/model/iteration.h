@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "opweave/base/error.h"
+#include "opweave/base/interruption.h"
+#include "opweave/base/memory_budget.h"
 #include "opweave/model/control_flow.h"
 
 namespace opweave::runtime {
@@ -29,6 +31,8 @@ class Iteration {
   /// Runs the body once. `inspect` sees its outputs before the state moves on.
   template <class Inspect>
   void Step(const Inspect& inspect) {
+    // A body may have no node.
+    Interruption::Check();
     try {
       frame_->Run();
       inspect();
@@ -54,6 +58,7 @@ class Iteration {
   std::vector<Value> state_;
   std::vector<Value> next_state_;
   std::vector<std::vector<Tensor>> collected_;
+  MemoryBudget::Charge charge_;
   int64_t steps_ = 0;
 };
 

@@ -1,11 +1,14 @@
 #include "opweave/model/model.h"
 
 #include <fcntl.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
 
 #include <climits>
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/base/memory_budget.h"
 #include "opweave/model/tensor_decoder.h"
 #include "opweave/platform/files.h"
 
@@ -25,32 +28,40 @@ enum WireAttributeType {
   kSparseTensor = 11
 };
 
-/// `start` is the first of the `size` bytes that `fill` parses.
-template <class Message, class Fill>
-Message Parse(std::string_view start, uint64_t size, const char* what, const Fill& fill) {
+/// Tells whether it was depth that stopped the parser, from what it had read by then.
+void RequireNesting(const wire::Graph& graph, size_t limit) {
+  const wire::Graph* last = &graph;
+  for (size_t depth = 0; !last->node().empty() && !last->node().rbegin()->attribute().empty(); ++depth) {
+    if (depth > limit) Fail("subgraphs are nested over the limit of ", limit, " levels");
+    last = &last->node().rbegin()->attribute().rbegin()->g();
+  }
+}
+
+/// `start` is the first of the `size` bytes in `stream`.
+template <class Message>
+Message Parse(google::protobuf::io::ZeroCopyInputStream& stream, std::string_view start, uint64_t size,
+              const char* what, size_t nesting) {
+  // A graph, a node and an attribute for each level, and then the type of a value.
+  constexpr size_t kMessagesPerLevel = 3;
+  constexpr size_t kOtherMessages = 16;
   if (start.starts_with("version https://git-lfs"))
     Fail("this is a Git LFS pointer, not ", what, "; run git lfs pull");
   if (size > INT_MAX) Fail("protobuf cannot read more than 2 GiB; save the weights as external data");
+  google::protobuf::io::CodedInputStream input(&stream);
+  input.SetRecursionLimit(static_cast<int>(kMessagesPerLevel * nesting + kOtherMessages));
   Message message;
-  if (!fill(message)) Fail("this is not ", what, ", or it is truncated or damaged");
-  return message;
-}
-
-template <class Message>
-Message Parse(std::string_view bytes, const char* what) {
-  return Parse<Message>(bytes, bytes.size(), what, [bytes](Message& message) {
-    return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
-  });
+  if (message.ParseFromCodedStream(&input) && input.ConsumedEntireMessage()) return message;
+  if constexpr (std::is_same_v<Message, wire::Model>) RequireNesting(message.graph(), nesting);
+  Fail("this is not ", what, ", or it is truncated or damaged");
 }
 
 /// As a stream, so that the weights are never in memory twice.
 template <class Message>
-Message Parse(const platform::File& file, const char* what) {
+Message Parse(const platform::File& file, const char* what, size_t nesting) {
   std::string start(std::min<uint64_t>(file.size(), 32), '\0');
   file.ReadAt(0, std::as_writable_bytes(std::span(start)));
-  return Parse<Message>(start, file.size(), what, [&file](Message& message) {
-    return message.ParseFromFileDescriptor(file.descriptor());
-  });
+  google::protobuf::io::FileInputStream stream(file.descriptor());
+  return Parse<Message>(stream, start, file.size(), what, nesting);
 }
 
 Graph ReadGraph(wire::Graph& source, const DataFolder& folder);
@@ -171,7 +182,8 @@ Function ReadFunction(wire::Function& source, const DataFolder& folder) {
   return function;
 }
 
-Model ReadModel(wire::Model source, const DataFolder& folder) {
+Model ReadModel(wire::Model source, const DataFolder& folder, const Limits& limits) {
+  const MemoryBudget budget(limits.memory_bytes);
   if (!source.has_graph()) Fail("this is not an ONNX model: it has no graph");
   Model model{ReadOpsets(source.opset_import()), ReadGraph(*source.mutable_graph(), folder)};
   for (wire::Function& function : *source.mutable_functions())
@@ -190,22 +202,28 @@ std::vector<std::pair<std::string, const Graph*>> SubgraphsOf(const Node& node) 
   return subgraphs;
 }
 
-Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder) {
-  return ReadModel(Parse<wire::Model>(bytes, "an ONNX model"), folder);
+Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder,
+                 const Limits& limits) {
+  limits.Validate();
+  google::protobuf::io::ArrayInputStream stream(bytes.data(),
+                                                static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX)));
+  return ReadModel(Parse<wire::Model>(stream, bytes, bytes.size(), "an ONNX model", limits.nesting), folder,
+                   limits);
 }
 
-Model LoadModel(const std::filesystem::path& path) {
+Model LoadModel(const std::filesystem::path& path, const Limits& limits) {
+  limits.Validate();
   const platform::File file(path, O_RDONLY);
   return WithPlace(path.string(), [&] {
-    return ReadModel(Parse<wire::Model>(file, "an ONNX model"),
-                     std::filesystem::absolute(path).parent_path());
+    return ReadModel(Parse<wire::Model>(file, "an ONNX model", limits.nesting),
+                     std::filesystem::absolute(path).parent_path(), limits);
   });
 }
 
 std::pair<std::string, Tensor> LoadNamedTensor(const std::filesystem::path& path) {
   const platform::File file(path, O_RDONLY);
   return WithPlace(path.string(), [&] {
-    auto source = Parse<wire::Tensor>(file, "an ONNX tensor");
+    auto source = Parse<wire::Tensor>(file, "an ONNX tensor", 0);
     return std::pair(source.name(), DecodeTensor(source, std::filesystem::absolute(path).parent_path()));
   });
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "opweave/dispatch/node.h"
+#include "opweave/model/limits.h"
 
 namespace opweave::runtime {
 
@@ -56,10 +57,11 @@ struct Model {
 };
 
 /// Reads an .onnx file. Its external data must lie inside the file's folder.
-Model LoadModel(const std::filesystem::path& path);
+Model LoadModel(const std::filesystem::path& path, const Limits& limits = {});
 
 /// Reads a serialised ModelProto. External data needs `folder`.
-Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder = {});
+Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder = {},
+                 const Limits& limits = {});
 
 /// Reads a file with one serialised TensorProto, as ONNX's test data has.
 std::pair<std::string, Tensor> LoadNamedTensor(const std::filesystem::path& path);

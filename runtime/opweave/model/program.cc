@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/base/interruption.h"
+#include "opweave/base/memory_budget.h"
 #include "opweave/model/frame.h"
 #include "opweave/model/modifier/graph_modifier.h"
 
@@ -115,6 +117,7 @@ Program::Program(const Graph& graph, Initializers initializers, Schedule schedul
   MarkRead(input_slots_);
   const std::vector<bool> is_needless_copy = FindNeedlessCopies(graph, schedule, preparation);
   for (size_t index = 0; index < schedule.steps.size(); ++index) {
+    Interruption::Check();
     Schedule::Step& step = schedule.steps[index];
     const std::vector<size_t> done_with = std::move(step.released);
     WithPlace(NodeText(graph.nodes[step.node]),
@@ -194,7 +197,10 @@ bool Program::TryFold(const Instruction& step, Values constants, std::vector<con
       (node.row().routine != nullptr && node.row().routine->is_random))
     return false;
   std::vector<Value> results(step.outputs.size());
+  // What is far larger than its inputs is better made again than kept.
+  const size_t most_bytes = constants.empty() ? SIZE_MAX / 2 : 2 * input_bytes + kSmallBytes;
   try {
+    const MemoryBudget::Narrowed with_room_for_scratch(2 * most_bytes);
     node.Run(constants, node.attributes().values(), results, {.may_give_strides = step.may_give_strides});
   } catch (const Error&) {
     // The mistake is reported if and when the node runs, like any other in a node's values.
@@ -203,8 +209,7 @@ bool Program::TryFold(const Instruction& step, Values constants, std::vector<con
   }
   size_t output_bytes = 0;
   for (const Value& result : results) output_bytes += BytesOf(result);
-  // What is far larger than its inputs is better made again than kept.
-  if (!constants.empty() && output_bytes > 2 * input_bytes + kSmallBytes) return false;
+  if (output_bytes > most_bytes) return false;
   for (size_t output = 0; output < step.outputs.size(); ++output) {
     const size_t slot = step.outputs[output];
     if (slot != Schedule::kAbsent) known[slot] = &(constants_[slot] = std::move(results[output]));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/base/memory_budget.h"
 #include "opweave/model/functions.h"
 
 namespace opweave::runtime {
@@ -14,11 +15,15 @@ std::string NamesText(const std::vector<ValueInfo>& values) {
                         : Join(values, [](const ValueInfo& value) { return Concat("'", value.name, "'"); });
 }
 
-const ValueInfo& FindByName(const std::vector<ValueInfo>& values, const std::string& name, const char* role) {
-  const auto found =
-      std::find_if(values.begin(), values.end(), [&](const ValueInfo& value) { return value.name == name; });
-  if (found == values.end()) Fail("the model has no ", role, " '", name, "'; it has ", NamesText(values));
-  return *found;
+std::unordered_map<std::string, size_t> PlacesOf(const std::vector<ValueInfo>& values) {
+  std::unordered_map<std::string, size_t> places;
+  for (size_t place = 0; place < values.size(); ++place) places.emplace(values[place].name, place);
+  return places;
+}
+
+[[noreturn]] void FailUnknown(const char* role, const std::string& name,
+                              const std::vector<ValueInfo>& values) {
+  Fail("the model has no ", role, " '", name, "'; it has ", NamesText(values));
 }
 
 std::string DeclaredShapeText(const std::vector<Dimension>& shape) {
@@ -67,16 +72,27 @@ Value Unshared(const Value& value, bool was_computed) {
 }  // namespace
 
 RuntimeSession::RuntimeSession(Model model, const KernelContext& context, const SessionOptions& options)
-    : model_(std::make_unique<Model>(std::move(model))) {
+    : model_(std::make_unique<Model>(std::move(model))),
+      input_places_(PlacesOf(graph().inputs)),
+      output_places_(PlacesOf(graph().outputs)),
+      memory_limit_(options.limits.memory_bytes) {
+  options.limits.Validate();
+  const MemoryBudget budget(memory_limit_);
+  const Interruption interruption(options.stop);
   Preparation preparation{model_->opsets, NodePreparer(context.PinnedTo(context.tuning())), options.fuse};
   tuning_generation_ = preparation.nodes.context().tuning().generation();
-  InlineFunctions(*model_);
+  InlineFunctions(*model_, options.limits);
   Schedule schedule(graph());
   RequireKernels(graph(), preparation);
   Program::Initializers weights;
   for (auto& [name, tensor] : model_->graph.initializers) weights.emplace(name, std::exchange(tensor, {}));
   program_ = std::make_unique<Program>(graph(), std::move(weights), std::move(schedule), Program::Values(),
                                        preparation);
+}
+
+const ValueInfo* RuntimeSession::FindInput(const std::string& name) const {
+  const auto found = input_places_.find(name);
+  return found != input_places_.end() ? &graph().inputs[found->second] : nullptr;
 }
 
 void RuntimeSession::BindInputs(const ValueFeeds& feeds, Frame& frame) const {
@@ -96,37 +112,47 @@ void RuntimeSession::BindInputs(const ValueFeeds& feeds, Frame& frame) const {
   }
   // A misspelt name explains a missing input, so it is reported first.
   if (used != feeds.size()) {
-    for (const auto& [name, value] : feeds) FindByName(graph().inputs, name, "input");
+    for (const auto& [name, value] : feeds) {
+      if (FindInput(name) == nullptr) FailUnknown("input", name, graph().inputs);
+    }
   }
   if (missing != nullptr) Fail("input '", missing->name, "' is missing");
 }
 
 std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
                                                const std::vector<std::string>& output_names,
-                                               std::vector<NodeTime>* profile) const {
+                                               const RunOptions& options) const {
   const std::vector<ValueInfo>& outputs = graph().outputs;
-  for (const std::string& name : output_names) FindByName(outputs, name, "output");
+  for (const std::string& name : output_names) {
+    if (!output_places_.contains(name)) FailUnknown("output", name, outputs);
+  }
+  const MemoryBudget budget(memory_limit_);
+  const Interruption interruption(options.stop);
+  Interruption::Check();
   const auto pool = pools_->Take();
   const BufferPool::Scope scope(*pool);
   const auto frame = program_->LeaseFrame({});
   BindInputs(feeds, *frame);
-  frame->Run(profile);
+  frame->Run(options.profile);
 
   std::vector<Value> results(output_names.empty() ? outputs.size() : output_names.size());
   for (size_t place = 0; place < results.size(); ++place) {
-    const size_t index =
-        output_names.empty() ? place : &FindByName(outputs, output_names[place], "output") - outputs.data();
+    const size_t index = output_names.empty() ? place : output_places_.at(output_names[place]);
     CheckType(outputs[index], frame->output(index), "output");
-    results[place] = Unshared(frame->output(index), frame->Owns(program_->output_slot(index)));
+    try {
+      results[place] = Unshared(frame->output(index), frame->Owns(program_->output_slot(index)));
+    } catch (const Error& error) {
+      Fail("output '", outputs[index].name, "': ", error.what());
+    }
   }
   frame->ReleaseOutputs();
   return results;
 }
 
-std::vector<Tensor> RuntimeSession::Run(const Feeds& feeds,
-                                        const std::vector<std::string>& output_names) const {
+std::vector<Tensor> RuntimeSession::Run(const Feeds& feeds, const std::vector<std::string>& output_names,
+                                        const RunOptions& options) const {
   std::vector<Tensor> tensors;
-  for (const Value& result : RunOnValues({feeds.begin(), feeds.end()}, output_names)) {
+  for (const Value& result : RunOnValues({feeds.begin(), feeds.end()}, output_names, options)) {
     if (!result.is_tensor()) Fail("an output is ", result.KindText(), "; call RunOnValues");
     tensors.push_back(result.tensor());
   }

@@ -4,9 +4,11 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "opweave/base/buffer_pool.h"
+#include "opweave/base/interruption.h"
 #include "opweave/model/frame.h"
 
 namespace opweave::runtime {
@@ -15,6 +17,13 @@ struct SessionOptions {
   /// Whether elementwise nodes share passes over memory with each other and with matrix products, and those
   /// read through a transposition. It changes no bit.
   bool fuse = true;
+  Limits limits = {};
+  StopConditions stop = {};  ///< For the preparation, which works out what is constant.
+};
+
+struct RunOptions {
+  StopConditions stop = {};                  ///< If one holds, the run throws Cancelled.
+  std::vector<NodeTime>* profile = nullptr;  ///< Gets an entry for each node that ran.
 };
 
 /// A model with a kernel prepared for every node. It may be run from several threads at once.
@@ -29,23 +38,28 @@ class RuntimeSession {
 
   /// Returns the named outputs, or all of them in the graph's order. They share memory with nothing else.
   /// An input that has an initializer, or is optional, may be left out.
-  std::vector<Tensor> Run(const Feeds& feeds, const std::vector<std::string>& output_names = {}) const;
+  std::vector<Tensor> Run(const Feeds& feeds, const std::vector<std::string>& output_names = {},
+                          const RunOptions& options = {}) const;
 
-  /// The same for a model with sequences or optionals among its inputs and outputs. `profile`, if given,
-  /// gets an entry for each node that ran.
+  /// The same for a model with sequences or optionals among its inputs and outputs.
   std::vector<Value> RunOnValues(const ValueFeeds& feeds, const std::vector<std::string>& output_names = {},
-                                 std::vector<NodeTime>* profile = nullptr) const;
+                                 const RunOptions& options = {}) const;
 
   /// With the model's functions inlined. Its initializers have their names, but no tensors.
   const Graph& graph() const { return model_->graph; }
+  /// Null if the model has no such input.
+  const ValueInfo* FindInput(const std::string& name) const;
   uint64_t tuning_generation() const { return tuning_generation_; }
 
  private:
   void BindInputs(const ValueFeeds& feeds, Frame& frame) const;
 
   std::unique_ptr<Model> model_;
+  std::unordered_map<std::string, size_t> input_places_;
+  std::unordered_map<std::string, size_t> output_places_;
   std::unique_ptr<const Program> program_;
   std::unique_ptr<Spares<BufferPool>> pools_ = std::make_unique<Spares<BufferPool>>();
+  uint64_t memory_limit_;
   uint64_t tuning_generation_;
 };
 

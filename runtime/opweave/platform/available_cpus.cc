@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <fstream>
-#include <string>
 #include <thread>
+
+#include "opweave/platform/control_groups.h"
 
 namespace opweave::platform {
 namespace {
@@ -30,20 +31,8 @@ std::optional<uint32_t> QuotaOf(const fs::path& group, bool unified) {
 
 std::optional<uint32_t> ControlGroupCpuLimit(const fs::path& root) {
   std::optional<uint32_t> limit;
-  std::ifstream groups(root / "proc/self/cgroup");
-  std::string hierarchy;
-  std::string controllers;
-  std::string name;
-  while (std::getline(groups, hierarchy, ':') && std::getline(groups, controllers, ':') &&
-         std::getline(groups, name)) {
-    const bool unified = controllers.empty();
-    if (!unified && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    const fs::path mount = root / (unified ? "sys/fs/cgroup" : "sys/fs/cgroup/cpu");
-    for (fs::path group = fs::path(name).relative_path();; group = group.parent_path()) {
-      if (const auto quota = QuotaOf(mount / group, unified))
-        limit = std::min(*quota, limit.value_or(*quota));
-      if (group.empty()) break;
-    }
+  for (const auto& [folder, is_unified] : ControlGroupsFor("cpu", root)) {
+    if (const auto quota = QuotaOf(folder, is_unified)) limit = std::min(*quota, limit.value_or(*quota));
   }
   return limit;
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "opweave/base/error.h"
+#include "opweave/base/interruption.h"
 #include "opweave/platform/available_cpus.h"
 #include "opweave/platform/processor_state.h"
 
@@ -75,6 +76,7 @@ class ThreadPool::Crew {
     job_.task = task;
     job_.count = count;
     job_.float_control = ReadFloatControl();
+    job_.interruption = runtime::Interruption::Current();
     job_.state.fetch_add(kNextJob + kOpen);
     if (sleepers_.load() > 0) WakeWorkers();
 
@@ -87,9 +89,11 @@ class ThreadPool::Crew {
     }
     for (Share& share : shares_) share.claimed.store(0, std::memory_order_relaxed);
     const std::exception_ptr failure = std::exchange(failure_, nullptr);
+    const std::exception_ptr own_failure = std::exchange(own_failure_, nullptr);
     if (failure) failed_.store(false);
     taken_.store(false, std::memory_order_release);
-    if (failure) std::rethrow_exception(failure);
+    // The caller's own comes first, as the workers' may only follow from it.
+    if (own_failure || failure) std::rethrow_exception(own_failure ? own_failure : failure);
     return true;
   }
 
@@ -104,6 +108,7 @@ class ThreadPool::Crew {
     runtime::Task task{};
     size_t count = 0;
     uint64_t float_control = 0;
+    runtime::Interruption* interruption = nullptr;
   };
 
   struct alignas(128) Share {
@@ -136,6 +141,7 @@ class ThreadPool::Crew {
       if ((state & kOpen) == 0) continue;
       // The caller's rounding and flush-to-zero modes, so that the thread count changes no result.
       if (ReadFloatControl() != job_.float_control) WriteFloatControl(job_.float_control);
+      runtime::Interruption::SetCurrent(job_.interruption);
       Work(self);
       job_.state.fetch_sub(1);
     }
@@ -168,7 +174,8 @@ class ThreadPool::Crew {
         try {
           task(first + index);
         } catch (...) {
-          if (!failed_.exchange(true)) failure_ = std::current_exception();
+          if (self == 0 ? !own_failure_ : !failed_.exchange(true))
+            (self == 0 ? own_failure_ : failure_) = std::current_exception();
         }
       }
     }
@@ -186,6 +193,7 @@ class ThreadPool::Crew {
   std::atomic<bool> stopping_{false};
   // Touched by callers alone.
   alignas(128) std::atomic<bool> taken_{false};
+  std::exception_ptr own_failure_;
   bool started_ = false;
 };
 

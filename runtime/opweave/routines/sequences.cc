@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "opweave/base/error.h"
+#include "opweave/base/memory_budget.h"
 #include "opweave/routines/arguments.h"
 #include "opweave/routines/routines.h"
 
@@ -48,9 +49,10 @@ void SequenceInsert(RoutineCall& call) {
 
 void SequenceErase(RoutineCall& call) {
   const Sequence sequence = call.ValueOf(0).sequence();
+  const size_t position = PositionIn(sequence, call.Has(1) ? ReadInteger(call, 1) : -1);
+  if (position + 1 == sequence.size()) return call.Return(0, sequence.WithoutLast());
   std::vector<Tensor> tensors = sequence.tensors();
-  tensors.erase(tensors.begin() +
-                static_cast<ptrdiff_t>(PositionIn(sequence, call.Has(1) ? ReadInteger(call, 1) : -1)));
+  tensors.erase(tensors.begin() + static_cast<ptrdiff_t>(position));
   call.Return(0, Sequence(std::move(tensors), sequence.element_type()));
 }
 
@@ -69,6 +71,8 @@ void SplitToSequence(RoutineCall& call) {
   if (is_list) CheckSplit(lengths, total);
   const int64_t usual = call.Has(1) && !is_list ? lengths[0] : 1;
   if (usual < 1) Fail("split must be positive, not ", usual);
+  // Empty parts take room too, so their number is checked before any is made.
+  MemoryBudget::Charge().Add(is_list ? 0 : total / usual * 2 * sizeof(Tensor));
   std::vector<Tensor> parts;
   for (int64_t start = 0; is_list ? parts.size() < lengths.size() : start < total;) {
     const int64_t length = is_list ? lengths[parts.size()] : std::min(usual, total - start);

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import Session
+from .. import Limits, RunOptions, Session
 from . import feeds, terminal
 from .array_files import write_arrays
 from .profile import print_profile
@@ -28,6 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rewrite", action="store_true", help="use the kernels of spelt-out layers, which round differently"
     )
+    limits = parser.add_argument_group("limits")
+    limits.add_argument("--timeout", type=float, metavar="SECONDS", help="stop a run that takes longer")
+    limits.add_argument(
+        "--max-memory", type=terminal.positive, metavar="MIB", help="default: three quarters of what there is"
+    )
+    for flag, default in (("--max-nesting", Limits.nesting), ("--max-inlined-nodes", Limits.inlined_nodes)):
+        limits.add_argument(
+            flag, type=terminal.positive, default=default, metavar="N", help=f"default: {default}"
+        )
     terminal.add_threads(parser)
     terminal.add_libraries(parser)
 
@@ -50,8 +59,17 @@ def _arrays_by_name(names: Sequence[str], results: Sequence[Any]) -> dict[str, n
 
 
 def main(arguments: argparse.Namespace) -> int:
+    limits = Limits(
+        nesting=arguments.max_nesting,
+        inlined_nodes=arguments.max_inlined_nodes,
+        memory_bytes=arguments.max_memory and arguments.max_memory << 20,
+    )
     session = Session(
-        arguments.model, arguments.threads, fuse=not arguments.no_fuse, rewrite=arguments.rewrite
+        arguments.model,
+        arguments.threads,
+        fuse=not arguments.no_fuse,
+        rewrite=arguments.rewrite,
+        limits=limits,
     )
     required = session.get_inputs()
     inputs = [*required, *session.get_overridable_initializers()]
@@ -59,7 +77,7 @@ def main(arguments: argparse.Namespace) -> int:
     best = float("inf")
     for _ in range(arguments.repeat):
         start = time.perf_counter()
-        results = session.run(None, feed)
+        results = session.run(None, feed, RunOptions(timeout=arguments.timeout))
         best = min(best, time.perf_counter() - start)
     outputs = _arrays_by_name([value.name for value in session.get_outputs()], results)
     if arguments.output:

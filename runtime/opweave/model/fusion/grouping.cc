@@ -39,8 +39,9 @@ class Grouper {
 
  private:
   static bool Joins(const Instruction& instruction) {
-    return instruction.spec != nullptr && instruction.spec->is_elementwise() &&
-           !instruction.spec->holds_inputs() && instruction.repeats == Instruction::Repeats::kNever;
+    return instruction.spec != nullptr && instruction.inputs.size() <= kMaxGroupSize &&
+           instruction.spec->is_elementwise() && !instruction.spec->holds_inputs() &&
+           instruction.repeats == Instruction::Repeats::kNever;
   }
 
   void Visit(size_t index) {

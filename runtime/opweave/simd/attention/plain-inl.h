@@ -7,6 +7,7 @@
 #endif
 
 #include "opweave/base/error.h"
+#include "opweave/base/interruption.h"
 #include "opweave/simd/attention/tiles-inl.h"
 #include "opweave/simd/templates/softmax-inl.h"
 
@@ -53,6 +54,7 @@ class PlainAttention {
     const int64_t blocks = runtime::DivideUp(problem_.queries, kRows);
     team_.ForRanges(problem_.batch * problem_.heads * blocks, [&](int64_t begin, int64_t end) HWY_ATTR {
       for (int64_t unit = begin; unit < end; ++unit) {
+        runtime::Interruption::Check();
         const int64_t head = unit / blocks;
         const int64_t first = unit % blocks * kRows;
         visit({head / problem_.heads, head % problem_.heads, first, std::min(kRows, problem_.queries - first),

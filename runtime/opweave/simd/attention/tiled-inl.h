@@ -6,6 +6,7 @@
 #define OPWEAVE_SIMD_ATTENTION_TILED_INL_H
 #endif
 
+#include "opweave/base/interruption.h"
 #include "opweave/simd/attention/tiles-inl.h"
 #include "opweave/simd/templates/softmax-inl.h"
 
@@ -38,6 +39,7 @@ class TiledAttention {
     team.ForRanges(heads * tiles, [&](int64_t begin, int64_t end) HWY_ATTR {
       TiledAttention worker(problem, score_mod, prob_mod, runtime::DivideUp(strips, tiles));
       for (int64_t unit = begin; unit < end; ++unit) {
+        runtime::Interruption::Check();
         // Under a causal mask the last queries take longest, so they go first.
         const int64_t tile = tiles - 1 - unit % tiles;
         worker.Attend(unit / tiles, tile * strips / tiles, (tile + 1) * strips / tiles);

@@ -6,6 +6,7 @@
 #define OPWEAVE_SIMD_TEMPLATES_MATRIX_PRODUCT_INL_H
 #endif
 
+#include "opweave/base/interruption.h"
 #include "opweave/routines/matrix_shapes.h"
 #include "opweave/simd/matrix-inl.h"
 
@@ -40,6 +41,7 @@ class BlockedProduct {
 
   void Run(int64_t begin, int64_t end) const {
     while (begin < end) {
+      runtime::Interruption::Check();
       const int64_t first = begin % units_in_row_;
       const int64_t units = std::min({end - begin, units_in_row_ - first, kBlockColumns / unit_columns_});
       const int64_t top = begin / units_in_row_ % row_blocks_ * block_rows_;

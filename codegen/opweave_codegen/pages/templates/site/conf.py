@@ -11,3 +11,5 @@ html_extra_path = ["spec.schema.json"]
 html_css_files = ["catalogue.css"]
 html_copy_source = False
 html_show_copyright = False
+# A summary is fetched from its page, which a browser refuses for a file on disk.
+html_show_search_summary = False

@@ -1,0 +1,18 @@
+#include "opweave/model/limits.h"
+
+#include "opweave/base/error.h"
+#include "opweave/platform/available_memory.h"
+
+namespace opweave::runtime {
+
+uint64_t DefaultMemoryLimit() {
+  static const uint64_t kLimit = platform::AvailableMemory() / 4 * 3;
+  return kLimit;
+}
+
+void Limits::Validate() const {
+  if (nesting > kLargestNesting)
+    Fail("the limit on nesting can be at most ", kLargestNesting, ", not ", nesting);
+}
+
+}  // namespace opweave::runtime

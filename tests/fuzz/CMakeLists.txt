@@ -1,0 +1,14 @@
+# Without OPWEAVE_FUZZ these are only there for clang-tidy.
+add_library(model_fuzzer_code OBJECT EXCLUDE_FROM_ALL model_fuzzer.cc model_mutator.cc)
+target_include_directories(model_fuzzer_code SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/runtime)
+target_link_libraries(model_fuzzer_code PUBLIC protobuf::libprotobuf-lite)
+add_library(cache_fuzzer_code OBJECT EXCLUDE_FROM_ALL cache_fuzzer.cc)
+
+foreach(fuzzer model_fuzzer cache_fuzzer)
+  target_link_libraries(${fuzzer}_code PUBLIC opweave::kernels)
+  if(OPWEAVE_FUZZ)
+    add_executable(${fuzzer})
+    target_link_libraries(${fuzzer} PRIVATE ${fuzzer}_code)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
