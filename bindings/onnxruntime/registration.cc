@@ -1,6 +1,6 @@
 // The entry point that ONNX Runtime looks for.
 #include <algorithm>
-#include <cstdio>
+#include <cstdlib>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -66,8 +66,8 @@ const Domains& DomainsFor(Api api) {
 
 extern "C" [[gnu::visibility("default")]] OrtStatus* RegisterCustomOps(OrtSessionOptions* options,
                                                                        const OrtApiBase* base) {
-  int release = 0;
-  std::sscanf(base->GetVersionString(), "1.%d", &release);
+  // The version reads "1.N.P".
+  const auto release = static_cast<int>(std::strtol(base->GetVersionString() + 2, nullptr, 10));
   const OrtApi* functions = base->GetApi(kApiVersion);
   // Even the first version of the API can make a status.
   const Api api(functions != nullptr ? *functions : *base->GetApi(1), release);

@@ -114,6 +114,7 @@ class Trial {
   void Evaluate(uint64_t pattern) {
     const size_t input_count = given_.inputs.size();
     std::vector<Tensor> spare;
+    spare.reserve(input_count + allowed_.size());
     for (size_t operand = 0; operand < input_count + allowed_.size(); ++operand)
       spare.push_back(TightTensor(variant_.types[operand], {}));
     for (size_t output = 0; output < allowed_.size(); ++output) {

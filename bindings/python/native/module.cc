@@ -12,8 +12,8 @@ PyObject* error_class = nullptr;
 PyObject* cancelled_class = nullptr;
 
 void RaiseError(std::string_view message) {
-  const auto size = static_cast<Py_ssize_t>(message.size());
-  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(message.data(), size, "backslashreplace"));
+  const nb::object text = nb::steal(
+      PyUnicode_DecodeUTF8(message.data(), static_cast<Py_ssize_t>(message.size()), "backslashreplace"));
   if (text.is_valid()) PyErr_SetObject(error_class, text.ptr());
 }
 

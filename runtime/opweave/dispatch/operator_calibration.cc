@@ -123,6 +123,7 @@ class Calibrator {
       return layout;
     }
     std::vector<TensorView> views;
+    views.reserve(layout.shapes.inputs.size());
     for (SampleInput& input : layout.shapes.inputs) {
       views.push_back({input.values.data(), input.shape.data(), nullptr,
                        static_cast<uint32_t>(input.shape.size()), kInt64, Device::kCpu});

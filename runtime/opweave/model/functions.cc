@@ -118,7 +118,7 @@ size_t WeightOf(const Node& node) {
   const auto bytes_of = []<class T>(const T& value) -> size_t {
     if constexpr (std::is_same_v<T, std::vector<std::string>>) {
       size_t total = 0;
-      for (const std::string& text : value) total += sizeof(text) + text.size();
+      for (const std::string& text : value) total += sizeof(std::string) + text.size();
       return total;
     } else if constexpr (std::ranges::range<T>) {
       return value.size() * sizeof(value[0]);

@@ -47,8 +47,7 @@ std::shared_ptr<void> File::Map(uint64_t offset, size_t bytes) const {
   void* pages = mmap(nullptr, before + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
                      descriptor_, static_cast<off_t>(offset - before));
   if (pages == MAP_FAILED) FailTo("map");  // NOLINT(performance-no-int-to-ptr): the macro's own cast.
-  const std::shared_ptr<void> owner(pages, [length = before + bytes](void* start) { munmap(start, length); });
-  return {owner, static_cast<std::byte*>(pages) + before};
+  return {static_cast<std::byte*>(pages) + before, [=](void* /*data*/) { munmap(pages, before + bytes); }};
 }
 
 std::string ReadFile(const std::filesystem::path& path) {

@@ -122,6 +122,7 @@ class ThreadPool::Crew {
         workers_.emplace_back([this, self] { Serve(self); });
     } catch (const std::exception&) {
       // Out of threads or memory. Those that did start, or the caller alone, take over the other shares.
+      return;
     }
   }
 

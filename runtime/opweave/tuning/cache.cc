@@ -92,7 +92,7 @@ size_t Erase(Profiles& profiles, const KernelTuningKey& key) {
 }  // namespace
 
 std::optional<fs::path> DefaultTuningCachePath() {
-  const std::string chosen = Environment("OPWEAVE_TUNING_CACHE");
+  std::string chosen = Environment("OPWEAVE_TUNING_CACHE");
   if (chosen == "off") return std::nullopt;
   if (!chosen.empty()) return chosen;
   const fs::path cache_home = Environment("XDG_CACHE_HOME");

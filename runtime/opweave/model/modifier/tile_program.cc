@@ -95,6 +95,7 @@ size_t TileProgram::LowerElementwise(const Deferred& deferred, int32_t type, con
   const SpecNode& node = *deferred.kernel;
   const OperatorRow& row = node.row();
   std::vector<TensorView> views;
+  views.reserve(deferred.inputs.size());
   for (const Value* input : deferred.inputs)
     views.push_back(input != nullptr ? input->tensor().view() : TensorView{});
   const VariantRow& variant = node.bound().SelectVariant(views, node.attributes().values());

@@ -42,7 +42,7 @@ void SoftmaxOfRow(const T* x, T* y, int64_t length) {
   const V peak(
       FoldRow<FoldMaxIgnoringNan, C, V::kLanes>(length, [=](auto step) HWY_ATTR { return step.Load(x); }));
   V peaks(0);
-  const V total(FoldRow<FoldSum, C, V::kLanes>(length, [=, &peaks](auto step) HWY_ATTR {
+  const V total(FoldRow<FoldSum, C, V::kLanes>(length, [&](auto step) HWY_ATTR {
     const V below_peak = step.PadWith(step.Load(x) - peak, V(-1));
     const V term = detail::SoftmaxTerm<kLogarithm>(below_peak);
     if constexpr (kLogarithm) peaks = Where(below_peak == 0, peaks + 1, peaks);
