@@ -49,7 +49,7 @@ def example_models():
             declared = (
                 [*map(onnx.helper.make_empty_tensor_value_info, names)] for names in (inputs, outputs)
             )
-            opsets = [onnx.helper.make_opsetid(domain, operator.since)]
+            opsets = [onnx.helper.make_opsetid(domain, operator.signature.since)]
             yield (
                 onnx.helper.make_model(onnx.helper.make_graph([node], "", *declared), opset_imports=opsets),
                 example.inputs,
