@@ -6,7 +6,8 @@ CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --
 RESULTS := build/bench/results
 HIGHWAY := 1.4.0
 FUZZ_SECONDS := 1200
-FUZZ_OPTIONS := -max_len=16384 -timeout=20 -malloc_limit_mb=128 -print_final_stats=1
+# The default schedule spends most of its time on bookkeeping in a program of this size.
+FUZZ_OPTIONS := -entropic=0 -max_len=16384 -timeout=20 -malloc_limit_mb=128 -print_final_stats=1
 EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
 # The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
 # handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
@@ -20,12 +21,13 @@ ON_HOST = -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \
   -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
 # Each batch of sources pays for its headers once.
 BATCHED := -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20
-UNOPTIMISED := -DCMAKE_BUILD_TYPE=None $(BATCHED)
+# lld links such programs several times as fast as the default linker.
+UNOPTIMISED := -DCMAKE_BUILD_TYPE=None $(BATCHED) -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
 # CI has nvcc stop at PTX, which the tests assemble for each architecture anyway.
-CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80
+CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80 -DOPWEAVE_CUDA_BATCH_SIZE=9
 
 .PHONY: run test test-all test-arm test-clang test-highway test-gpu test-cpp test-python sanitize fuzz lint tidy format
-.PHONY: build dist docs bench publish-bench generate check-generated configure browser packages clean
+.PHONY: build dist docs bench publish-bench generate check-generated configure browser checkers packages clean
 .NOTPARALLEL:
 
 run: build
@@ -34,9 +36,10 @@ run: build
 	$(BIN)/opweave bench --quick --peer onnxruntime
 	$(BIN)/python examples/spec_to_onnxruntime.py
 
-# pytest keeps one core busy at most, so clang-tidy runs beside it.
-test: generate lint test-cpp dist docs browser sanitize
-	$(BIN)/pytest & $(MAKE) tidy SAMPLE="$(SAMPLE)"; status=$$?; wait $$! && exit $$status
+# The Python checks keep one core busy at most, so the sanitizers and clang-tidy run beside them.
+test: generate lint test-cpp build browser checkers
+	$(MAKE) -o build -o browser test-python & $(MAKE) -o build -o checkers sanitize tidy SAMPLE="$(SAMPLE)"; \
+	  status=$$?; wait $$! && exit $$status
 
 test-all: SAMPLE :=
 test-all: test test-arm test-clang test-highway
@@ -102,7 +105,7 @@ test-cpp: configure
 test-python: dist docs browser
 	$(BIN)/pytest
 
-sanitize: build
+sanitize: build checkers
 	$(CONFIGURE) -B build-asan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=address,undefined $(ON_HOST)
 	cmake --build build-asan
 	$(CTEST) build-asan
@@ -116,7 +119,7 @@ sanitize: build
 
 # Each fuzzer runs for FUZZ_SECONDS, and goes on from the inputs that earlier runs left in build-fuzz.
 fuzz: build
-	scripts/install_packages.sh clang libclang-rt-dev llvm
+	scripts/install_packages.sh clang libclang-rt-dev lld llvm
 	$(CONFIGURE) -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ $(UNOPTIMISED) -DOPWEAVE_FUZZ=ON \
 	  -DOPWEAVE_SANITIZE=address,undefined -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF -DOPWEAVE_ONNXRUNTIME=OFF
 	cmake --build build-fuzz --target model_fuzzer cache_fuzzer
@@ -137,9 +140,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 	scripts/clang_format.sh --dry-run --Werror
 
-# clang-tidy 22 skips system headers, which makes it five times as fast. Without it, the default one serves.
-tidy: .venv/installed
-	scripts/install_packages.sh clang-tidy-22 || scripts/install_packages.sh clang-tidy
+tidy: .venv/installed checkers
 	$(CONFIGURE) -B build-tidy $(BATCHED) -DOPWEAVE_PYTHON=ON \
 	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST) -DOPWEAVE_TESTED_FAMILIES=$(call sampled,movement)
 	cmake --build build-tidy --target runtime/opweave/model/wire.pb.h
@@ -158,13 +159,17 @@ configure: .venv/installed
 # CMake builds the module, so pip only links the sources and installs what they need.
 .venv/installed: pyproject.toml | packages
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet 'pip>=23.1'
-	$(BIN)/python -m pip install --quiet --editable '.[dev]' --config-settings wheel.cmake=false
+	$(BIN)/python -m pip install --quiet --no-compile 'pip>=23.1'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]' --config-settings wheel.cmake=false
 	touch $@
 
 # Ubuntu has no package of Chromium that works without snap.
 browser: .venv/installed
 	scripts/install_packages.sh chromium || $(BIN)/playwright install --with-deps --only-shell chromium
+
+# clang-tidy 22 skips system headers, which makes it five times as fast. Without it, the default one serves.
+checkers:
+	scripts/install_packages.sh lld clang-tidy-22 || scripts/install_packages.sh lld clang-tidy
 
 packages:
 	@scripts/install_packages.sh

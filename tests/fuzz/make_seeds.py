@@ -13,6 +13,22 @@ from opweave import conformance
 from opweave_codegen.check.catalogue import builtin_catalogue
 
 LARGEST_BYTES = 12_000
+WRITTEN = [
+    """{ t = local.Twice<gain = 0.5>(x) y = local.Once(t) }
+    <domain: "local", opset_import: ["": 21, "local": 1]>
+    Twice <gain> (x) => (y) { t = local.Once<alpha: float = @gain>(x) y = local.Once(t) }
+    <domain: "local", opset_import: ["": 21]>
+    Once <alpha: float = 0.1> (x) => (y) { y = LeakyRelu<alpha: float = @alpha>(x) }""",
+    """{ e = SequenceEmpty()
+    s = Loop<body = step (i, go, r) => (go, q) { q = SequenceInsert(r, x) }>(n, "", e)
+    t = SequenceInsert(s, x, n) u = SequenceErase(t, n)
+    y = ConcatFromSequence<axis = 1, new_axis = 1>(u) }""",
+    """{ s = SplitToSequence<axis = 0>(x) m = SequenceMap<body = each (a, b) => (c) { c = Add(a, b) }>(s, x)
+    length = SequenceLength(m) at = Sub(n, length) y = SequenceAt(m, at) }""",
+    """{ t = Transpose(x) p = MatMul(x, t) a = Relu(p) m = Greater(a, p)
+    w = Where(m, a, p) y = Sum(w, a, p) }""",
+    """{ y = ai.onnx.ml.Scaler<offset = [1.0, 2.0], scale = [3.0, 4.0]>(x) }""",
+]
 
 
 def self_contained(model, inputs, prefix):
@@ -25,7 +41,19 @@ def self_contained(model, inputs, prefix):
     for value in (*graph.input, *graph.output):
         value.ClearField("type")
     del graph.value_info[:]
-    return onnx.compose.add_prefix(model, prefix, rename_nodes=False, rename_functions=False)
+    add_prefix(graph, prefix)
+    return model
+
+
+def add_prefix(graph, prefix):
+    for item in (*graph.input, *graph.output, *graph.initializer):
+        item.name = prefix + item.name
+    for node in graph.node:
+        for names in (node.input, node.output):
+            names[:] = [name and prefix + name for name in names]
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                add_prefix(attribute.g, prefix)
 
 
 def node_models():
@@ -39,6 +67,8 @@ def node_models():
 def example_models():
     """The specs' examples, which also cover the operators that ONNX has no cases for."""
     for operator in builtin_catalogue().operators():
+        if any(item.attribute for item in operator.signature.inputs):
+            continue
         for example in operator.examples:
             if not all(isinstance(item, np.ndarray) for item in example.inputs):
                 continue
@@ -56,19 +86,20 @@ def example_models():
             )
 
 
-def function_model():
-    return onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 21, "local": 1]>
-        model (float[3] x) => (float[3] y) { t = local.Twice<gain = 0.5>(x) y = local.Once(t) }
-        <domain: "local", opset_import: ["": 21, "local": 1]>
-        Twice <gain> (x) => (y) { t = local.Once<alpha: float = @gain>(x) y = local.Once(t) }
-        <domain: "local", opset_import: ["": 21]>
-        Once <alpha: float = 0.1> (x) => (y) { y = LeakyRelu<alpha: float = @alpha>(x) }""")
+def written_models():
+    """What neither of those has."""
+    for text in WRITTEN:
+        header = '<ir_version: 10, opset_import: ["": 21, "local": 1, "ai.onnx.ml": 3]> model'
+        yield (
+            onnx.parser.parse_model(f"{header} (x, n) => (y) {text}"),
+            [np.ones((3, 2), np.float32), np.int64(2)],
+        )
 
 
 def main(folder):
     for name in ("model", "cache"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    models = [*node_models(), *example_models(), (function_model(), [np.float32([1, -2, 3])])]
+    models = [*node_models(), *example_models(), *written_models()]
     for number, (model, inputs) in enumerate(models):
         content = self_contained(model, inputs, f"{number}").SerializeToString()
         if len(content) <= LARGEST_BYTES:

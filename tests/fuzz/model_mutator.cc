@@ -47,11 +47,12 @@ class Mutator {
   }
 
   void Mutate() {
-    const size_t choice = Below(16);
+    const size_t choice = Below(18);
     if (choice < 7 && !tensors_.empty()) return Change(*Pick(tensors_));
     if (choice < 10 && !attributes_.empty()) return Change(*Pick(attributes_));
     if (choice < 13 && !nodes_.empty()) return Change(*Pick(nodes_));
     if (choice == 13 && !tensors_.empty()) return ChangeAllAlike(*Pick(tensors_));
+    if (choice >= 16 && !tensors_.empty()) return MakeExtreme(*Pick(tensors_));
     // Without inputs, everything is constant and runs at load.
     if (choice == 14) return model_.mutable_graph()->clear_input();
     for (wire::OpsetImport& opset : *model_.mutable_opset_import())
@@ -138,6 +139,25 @@ class Mutator {
         std::replace(tensor->mutable_dims()->begin(), tensor->mutable_dims()->end(), before, after);
       if (changes_type && tensor->data_type() == before) tensor->set_data_type(static_cast<int32_t>(after));
       Fit(*tensor);
+    }
+  }
+
+  /// Gives the tensors of one rank the highest rank, or a vast axis and an empty one, which need no data.
+  void MakeExtreme(const wire::Tensor& example) {
+    const int rank = example.dims_size();
+    const bool is_deep = rank == 0 || Below(4) == 0;
+    const auto vast = static_cast<int>(Below(std::max(rank, 1)));
+    const auto empty = static_cast<int>(Below(std::max(rank, 1)));
+    const int64_t length = int64_t{1} << (20 + Below(30));
+    for (wire::Tensor* tensor : tensors_) {
+      if (tensor->dims_size() != rank || Below(8) == 0) continue;
+      if (is_deep) {
+        tensor->mutable_dims()->Resize(std::max<int>(rank, runtime::kMaxRank), 1);
+      } else {
+        tensor->set_dims(vast, length);
+        tensor->set_dims(empty, 0);
+        Fit(*tensor);
+      }
     }
   }
 

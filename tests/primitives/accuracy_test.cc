@@ -96,7 +96,7 @@ class Sweep {
 };
 
 // The sanitized build is unoptimised, and takes a thinner sample of the same range.
-#ifdef __SANITIZE_ADDRESS__
+#ifdef OPWEAVE_SANITIZED
 constexpr int kThinning = 15;
 #else
 constexpr int kThinning = 1;

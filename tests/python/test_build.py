@@ -163,6 +163,7 @@ def test_a_missing_compiler_is_named(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(shutil.which("nvcc") is None, reason="needs nvcc")
+@pytest.mark.exhaustive
 def test_a_cuda_library_has_device_code_and_loads_without_a_gpu(cli, tmp_path):
     assert cli("build", ROOT / "examples/soft_cap.yaml", "--cuda", "-o", tmp_path / "lib.so")[0] == 0
     assert_stands_alone(tmp_path / "lib.so")

@@ -30,7 +30,7 @@ def floats(*shape):
     return np.random.default_rng(sum(shape)).standard_normal(shape, np.float32)
 
 
-@pytest.mark.parametrize("seeds", [range(300), pytest.param(range(300, 5000), marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 5000), marks=pytest.mark.exhaustive)])
 def test_fusion_changes_no_bit_of_a_random_graph_and_no_input(seeds, subtests):
     fused = 0
     for seed in seeds:
