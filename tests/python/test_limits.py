@@ -183,6 +183,18 @@ except KeyboardInterrupt:
         process.kill()
 
 
+def test_python_exits_cleanly_while_a_daemon_thread_runs(tmp_path):
+    onnx.save(parse_model(LOOP), tmp_path / "loop.onnx")
+    script = """import opweave, threading, time
+class SlowExit:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.5)
+slow = SlowExit()
+threading.Thread(target=opweave.Session("loop.onnx").run, args=(None, {"n": 2**62}), daemon=True).start()
+time.sleep(0.1)"""
+    assert run(sys.executable, "-c", script, cwd=tmp_path) == ""
+
+
 def test_the_command_takes_limits(cli, tmp_path):
     np.save(tmp_path / "n.npy", np.int64(2**62))
     np.save(tmp_path / "size.npy", np.int64([MIB]))

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <chrono>
 
@@ -57,8 +58,10 @@ RuntimeSession::ValueFeeds ReadFeeds(const RuntimeSession& session, const nb::di
   return feeds;
 }
 
-/// Lets Python's signal handlers run, as for Ctrl-C. They do so only on its main thread.
+/// Lets Python's signal handlers run, as for Ctrl-C. They do so only on the main thread, and another that
+/// asked for the GIL while Python exits would abort the process.
 void PollSignals() {
+  if (gettid() != getpid()) return;
   const nb::gil_scoped_acquire acquired;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
