@@ -62,7 +62,6 @@ routines:
   arg_min: *arg
   top_k: {inputs: [T, index], outputs: "..", types: [numbers], attributes: {axis: int, largest: bool}, profile: compute_bound}
   non_zero: {inputs: [T]}
-  running_sum: {inputs: [T, index], types: [numbers], attributes: {exclusive: bool, reverse: bool}, profile: compute_bound}
   divide_by_norm: {inputs: [T], types: [float32, float64, int32, int64], attributes: {norm: [MAX, L1, L2]}, profile: compute_bound}
 
   sequence_of_inputs: {inputs: ["T*"], gives: sequence, strides: true}
@@ -81,6 +80,12 @@ routines:
     types: [numbers, bool]
     attributes: {keepdims: bool, noop_with_empty_axes: bool}
     simd: true
+  running_sum:
+    inputs: [T, index]
+    types: [numbers]
+    attributes: {exclusive: bool, reverse: bool}
+    simd: true
+    profile: compute_bound
   softmax:
     inputs: [T]
     types: [floats]

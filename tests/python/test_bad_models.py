@@ -1,4 +1,4 @@
-"""Damaged and hostile models, among them what the fuzzer has found."""
+"""Damaged and hostile models."""
 
 import numpy as np
 import pytest

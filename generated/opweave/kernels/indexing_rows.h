@@ -4,6 +4,7 @@
 
 #include "opweave/base/operator_row.h"
 #include "opweave/routines/routines.h"
+#include "opweave/templates/rules.h"
 
 namespace opweave::rows {
 
@@ -25,6 +26,21 @@ inline constexpr TuningRow kIndexingTuning1 = {
 };
 
 inline constexpr TuningRow kIndexingTuning2 = {
+    .profile = "running_sum",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 67108864},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kIndexingTuning3 = {
     .profile = "memory_bound_routine",
     .abi = 1,
     .cpu = {
@@ -156,7 +172,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 11, {kUint32, kUndefinedType, kUint32}},
     {kUint64, 11, {kUint64, kUndefinedType, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::RunningSum, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "CumSum",
@@ -170,7 +186,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning1,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_CumSum
 inline constexpr const OperatorRow& kCumSum = parts_of_CumSum::kRow;
@@ -218,7 +234,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_Gather
 inline constexpr const OperatorRow& kGather = parts_of_Gather::kRow;
@@ -266,7 +282,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_GatherElements
 inline constexpr const OperatorRow& kGatherElements = parts_of_GatherElements::kRow;
@@ -314,7 +330,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_GatherND
 inline constexpr const OperatorRow& kGatherND = parts_of_GatherND::kRow;
@@ -354,7 +370,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_NonZero
 inline constexpr const OperatorRow& kNonZero = parts_of_NonZero::kRow;
@@ -406,7 +422,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_ScatterElements
 inline constexpr const OperatorRow& kScatterElements = parts_of_ScatterElements::kRow;
@@ -457,7 +473,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_ScatterND
 inline constexpr const OperatorRow& kScatterND = parts_of_ScatterND::kRow;

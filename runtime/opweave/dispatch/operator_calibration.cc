@@ -38,13 +38,13 @@ int64_t ScaledToKiB(int64_t bytes, double factor) {
   return std::llround(static_cast<double>(bytes) * factor / kKiB) * kKiB;
 }
 
-uint64_t InputBytes(const SampleShapes& sample) {
-  uint64_t bytes = 0;
+std::vector<CalibrationInputSpec> InputsOf(const SampleShapes& sample) {
+  std::vector<CalibrationInputSpec> inputs;
   for (size_t input = 0; input < sample.inputs.size(); ++input) {
-    if (sample.input_types[input] != kUndefinedType)
-      bytes += ElementCount(sample.inputs[input].shape) * ElementSize(sample.input_types[input]);
+    const int32_t type = sample.input_types[input];
+    inputs.push_back({type != kUndefinedType ? type : kBool, sample.inputs[input].shape, input});
   }
-  return bytes;
+  return inputs;
 }
 
 /// Measures one variant. Problem sizes are in bytes, as the tuning values are.
@@ -61,8 +61,6 @@ class Calibrator {
         reporter_(reporter),
         benchmark_(Settings(NamedTuning(key, row.tuning->cpu.defaults))),
         timer_(benchmark_, options, reporter),
-        memory_limit_(options.maximum_memory_bytes != 0 ? options.maximum_memory_bytes
-                                                        : benchmark_.default_maximum_memory_bytes),
         chosen_(row.tuning->cpu.defaults) {}
 
   CpuTuning Calibrate() {
@@ -116,7 +114,8 @@ class Calibrator {
     // Only running a routine tells its outputs.
     if (row_.routine != nullptr) {
       // The timer will refuse such a case, so it must not run here either.
-      if (InputBytes(layout.shapes) > memory_limit_) return {layout.shapes, {{kUint8, {0}}}};
+      if (!timer_.Fits({"", 0, InputsOf(layout.shapes), kUint8, {0}}))
+        return {layout.shapes, {{kUint8, {0}}}};
       const SampleCall call(bound, variant_, elements);
       for (const Tensor& output : call.outputs())
         layout.outputs.emplace_back(output.element_type(), output.shape());
@@ -145,15 +144,12 @@ class Calibrator {
     int64_t length = 0;
     for (const auto& [type, shape] : layout.outputs)
       length += is_text ? ElementCount(shape) : PaddedBytes(type, shape);
-    KernelCalibrationCase measured{
-        Concat(bytes, " bytes"), static_cast<uint64_t>(bytes), {}, is_text ? kString : kUint8, {length}};
-    for (size_t input = 0; input < row_.inputs.size(); ++input) {
-      const int32_t type = layout.shapes.input_types[input];
-      measured.inputs.push_back(
-          {type != kUndefinedType ? type : kBool, layout.shapes.inputs[input].shape, input});
-    }
     layouts_by_length_.insert_or_assign(length, layout);
-    return measured;
+    return {Concat(bytes, " bytes"),
+            static_cast<uint64_t>(bytes),
+            InputsOf(layout.shapes),
+            is_text ? kString : kUint8,
+            {length}};
   }
 
   /// Keeps the next output aligned.
@@ -271,7 +267,6 @@ class Calibrator {
   CalibrationReporter& reporter_;
   KernelCalibrationBenchmark benchmark_;
   CalibrationTimer timer_;
-  uint64_t memory_limit_;
   CpuTuning chosen_;
   std::map<int64_t, Layout> layouts_by_length_;  ///< By the length of the case's output tensor.
 };

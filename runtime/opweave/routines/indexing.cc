@@ -1,5 +1,6 @@
 // Gathers and scatters. Each turns its indices into checked positions, and then moves runs of elements.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "opweave/base/convert.h"
@@ -94,17 +95,20 @@ class ElementIndices {
 
  private:
   template <class Index>
-  void Check() const {
+  void Check() {
     const int64_t length = data_.dims[axis_];
     const Index* indices = indices_.as<Index>();
     team_.ForRanges(indices_.size(), [&](int64_t begin, int64_t end) {
-      // Without a branch, so that the compiler vectorises it: the sign bit gathers both ways to be outside.
-      uint64_t signs = 0;
+      // Without a branch, so that the compiler vectorises it: sign bits gather the answers.
+      uint64_t outside = 0;
+      uint64_t negative = 0;
       for (int64_t at = begin; at < end; ++at) {
         const auto index = static_cast<uint64_t>(int64_t{indices[at]});
-        signs |= (index + length) | (length - 1 - index);
+        outside |= (index + length) | (length - 1 - index);
+        negative |= index;
       }
-      for (int64_t at = begin; static_cast<int64_t>(signs) < 0 && at < end; ++at)
+      if (static_cast<int64_t>(negative) < 0) has_negative_ = true;
+      for (int64_t at = begin; static_cast<int64_t>(outside) < 0 && at < end; ++at)
         PositionAt(indices_, at, axis_, length);
     });
   }
@@ -118,14 +122,20 @@ class ElementIndices {
       const int64_t column_stride = axis_ + 1 == data_.rank ? 0 : 1;
       const int64_t stride = layout.stride(axis_);
       const int64_t length = data_.dims[axis_];
+      const bool are_offsets = column_stride == 0 && !has_negative_;
       for (int64_t row = begin; row < end; ++row) {
         int64_t origin = 0;
         int64_t rest = row;
         for (size_t other = data_.rank - 1; other-- > 0; rest = other > 0 ? rest / indices_.dims[other] : 0) {
           if (other != axis_) origin += rest % indices_.dims[other] * layout.stride(other);
         }
-        for (int64_t at = row * columns, last = at + columns; at < last; ++at, origin += column_stride)
-          visit(at, origin + (indices[at] + (indices[at] < 0 ? length : 0)) * stride);
+        const int64_t last = (row + 1) * columns;
+        if (are_offsets) {
+          for (int64_t at = row * columns; at < last; ++at) visit(at, origin + indices[at]);
+        } else {
+          for (int64_t at = row * columns; at < last; ++at, origin += column_stride)
+            visit(at, origin + (indices[at] + (indices[at] < 0 ? length : 0)) * stride);
+        }
       }
     });
   }
@@ -134,6 +144,7 @@ class ElementIndices {
   const TensorView& indices_;
   size_t axis_;
   Team team_;
+  std::atomic<bool> has_negative_ = false;
 };
 
 /// Rows of indices that each name a slice of the data, within a batch.

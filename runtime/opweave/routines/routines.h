@@ -49,7 +49,6 @@ void ArgMax(RoutineCall& call);
 void ArgMin(RoutineCall& call);
 void TopK(RoutineCall& call);
 void NonZero(RoutineCall& call);
-void RunningSum(RoutineCall& call);
 
 // normalization.cc
 void DivideByNorm(RoutineCall& call);

@@ -174,28 +174,6 @@ bool IsNonZero(const T& x) {
   }
 }
 
-template <class T>
-void AddUpLines(const T* from, T* to, const AroundAxis& lines, int64_t width, bool exclusive, bool reverse) {
-  using Total = std::conditional_t<std::integral<T>, uint64_t, scalar::Computed<T>>;
-  const auto add = [=](Total& total, int64_t at) {
-    const Total before = total;
-    total += static_cast<Total>(scalar::Widened(from[at]));
-    to[at] = scalar::Convert<T>(exclusive ? before : total);
-  };
-  const auto row_of = [&](int64_t step) { return (reverse ? lines.length - 1 - step : step) * lines.inner; };
-  // Adding to -0 changes no number, but a sum of nothing is +0.
-  Total start = exclusive ? Total{0} : -Total{0};
-  if (width == 1) {
-    for (int64_t step = 0; step < lines.length; ++step) add(start, row_of(step));
-    return;
-  }
-  const Scratch<Total> totals(width);
-  std::fill_n(totals.data(), width, start);
-  for (int64_t step = 0; step < lines.length; ++step) {
-    for (int64_t at = 0; at < width; ++at) add(totals[at], row_of(step) + at);
-  }
-}
-
 }  // namespace
 
 void ArgMax(RoutineCall& call) { FindExtremes(call, false); }
@@ -243,27 +221,6 @@ void NonZero(RoutineCall& call) {
       }
       for (size_t axis = data.rank; axis-- > 0 && ++position[axis] == data.dims[axis];) position[axis] = 0;
     }
-  });
-}
-
-void RunningSum(RoutineCall& call) {
-  constexpr int64_t kStrip = 1024;
-  const auto flags = call.Integers<2>();
-  const TensorView& data = call.input(0);
-  const AroundAxis lines(data.shape(), NormalAxis(ReadInteger(call, 1), data.rank));
-  const TensorView target = call.Output(0, data.element_type, data.shape());
-  if (target.size() == 0) return;
-  const int64_t strips = DivideUp(lines.inner, kStrip);
-  VisitOrderedType(data.element_type, [&]<class T>(std::type_identity<T>) {
-    call.TeamFor(data).ForRanges(lines.outer * strips, [&](int64_t begin, int64_t end) {
-      const auto [exclusive, reverse] = flags;
-      for (int64_t strip = begin; strip < end; ++strip) {
-        const int64_t left = strip % strips * kStrip;
-        const int64_t start = strip / strips * lines.length * lines.inner + left;
-        AddUpLines(data.as<T>() + start, target.as<T>() + start, lines, std::min(kStrip, lines.inner - left),
-                   exclusive != 0, reverse != 0);
-      }
-    });
   });
 }
 

@@ -106,10 +106,13 @@ std::nullopt_t CalibrationTimer::Refuse(const KernelCalibrationCase& measured, c
   return std::nullopt;
 }
 
+bool CalibrationTimer::Fits(const KernelCalibrationCase& measured) const {
+  return BytesOf(measured) <= memory_limit_;
+}
+
 std::optional<double> CalibrationTimer::Speedup(const KernelCalibrationCase& measured) {
   const auto out_of_time = [this] { return (Now() - started_) / 1'000'000 >= time_limit_ms_; };
-  const uint64_t memory = BytesOf(measured);
-  if (memory > memory_limit_) return Refuse(measured, "memory");
+  if (!Fits(measured)) return Refuse(measured, "memory");
   if (out_of_time()) return Refuse(measured, "time");
 
   std::vector<Tensor> inputs;
@@ -148,7 +151,7 @@ std::optional<double> CalibrationTimer::Speedup(const KernelCalibrationCase& mea
     const double reference = sample(benchmark_.reference);
     speedups.push_back(reference / sample(benchmark_.candidate));
   }
-  reporter_.RecordBenchmark(memory, Now() - start);
+  reporter_.RecordBenchmark(BytesOf(measured), Now() - start);
   if (std::ssize(speedups) < benchmark_.repetitions) return Refuse(measured, "time");
   std::sort(speedups.begin(), speedups.end());
   return speedups[(speedups.size() - 1) / 2];

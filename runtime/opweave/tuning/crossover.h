@@ -77,6 +77,9 @@ class CalibrationTimer {
   /// diagnostic, nothing if the case does not fit in the budget. Throws if the outputs fail validation.
   std::optional<double> Speedup(const KernelCalibrationCase& measured);
 
+  /// Whether a case is within the memory budget.
+  bool Fits(const KernelCalibrationCase& measured) const;
+
   /// Whether a case has been refused.
   bool exhausted() const { return exhausted_; }
 

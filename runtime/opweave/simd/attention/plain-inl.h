@@ -105,7 +105,7 @@ class PlainAttention {
     const int64_t keys = problem_.keys;
     for (C* row = block.scores; row != block.scores + block.rows * keys; row += keys) {
       const bool is_masked = std::all_of(row, row + keys, [](C score) { return score == -kInfinity; });
-      is_masked ? static_cast<void>(std::fill_n(row, keys, 0)) : SoftmaxOfRow<false>(row, row, keys);
+      is_masked ? static_cast<void>(std::fill_n(row, keys, 0)) : SoftmaxOfRow(row, row, keys);
     }
   }
 

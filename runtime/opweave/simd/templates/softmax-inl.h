@@ -30,36 +30,66 @@ HWY_INLINE V SoftmaxTerm(V below_peak) {
   return kLogarithm ? Where(below_peak == 0, V(0), ExpOfNegative(below_peak)) : ExpOfNegative(below_peak);
 }
 
+template <class T>
+HWY_INLINE auto PeakOfRow(const T* x, int64_t length) {
+  using C = scalar::Computed<T>;
+  return FoldRow<FoldMaxIgnoringNan, C, HWY_LANES(C)>(length,
+                                                      [=](auto step) HWY_ATTR { return step.Load(x); });
+}
+
 }  // namespace detail
 
 /// `y` may be `x`.
-template <bool kLogarithm, class T>
+template <class T>
 void SoftmaxOfRow(const T* x, T* y, int64_t length) {
   using C = scalar::Computed<T>;
   using V = Vec<C, HWY_LANES(C)>;
   // The output can hold the exponentials meanwhile, unless it would round them.
-  constexpr bool kKeepsTerms = !kLogarithm && std::is_same_v<T, C>;
-  const V peak(
-      FoldRow<FoldMaxIgnoringNan, C, V::kLanes>(length, [=](auto step) HWY_ATTR { return step.Load(x); }));
-  V peaks(0);
-  const V total(FoldRow<FoldSum, C, V::kLanes>(length, [&](auto step) HWY_ATTR {
-    const V below_peak = step.PadWith(step.Load(x) - peak, V(-1));
-    const V term = detail::SoftmaxTerm<kLogarithm>(below_peak);
-    if constexpr (kLogarithm) peaks = Where(below_peak == 0, peaks + 1, peaks);
+  constexpr bool kKeepsTerms = std::is_same_v<T, C>;
+  const V peak(detail::PeakOfRow(x, length));
+  const V total(FoldRow<FoldSum, C, V::kLanes>(length, [=](auto step) HWY_ATTR {
+    const V term = ExpOfNegative(step.PadWith(step.Load(x) - peak, V(-1)));
     if constexpr (kKeepsTerms) step.Store(term, y);
     return term;
   }));
-  const V scale = kLogarithm ? Log1p(total + (FoldLanes<FoldSum>(peaks) - 1)) : 1 / total;
+  const V scale = 1 / total;
   ForEachStep<V::kLanes>(length, [=](auto step) HWY_ATTR {
-    if constexpr (kLogarithm) {
-      step.Store((step.Load(x) - peak) - scale, y);
-    } else {
-      step.Store((kKeepsTerms ? step.Load(y) : ExpOfNegative(step.Load(x) - peak)) * scale, y);
-    }
+    step.Store((kKeepsTerms ? step.Load(y) : ExpOfNegative(step.Load(x) - peak)) * scale, y);
   });
 }
 
 namespace detail {
+
+/// As many rows as stay in the first cache share one logarithm, with a lane each.
+template <class T>
+void LogSoftmaxOfRows(const T* x, T* y, int64_t rows, int64_t length) {
+  using C = scalar::Computed<T>;
+  using V = Vec<C, HWY_LANES(C)>;
+  constexpr int64_t kBatchElements = 2048;
+  const int64_t batch = std::clamp<int64_t>(kBatchElements / length, 1, V::kLanes);
+  const WholeStep<V::kLanes> all_lanes{0};
+  for (; rows > 0; rows -= batch) {
+    const int64_t count = std::min(batch, rows);
+    C peaks[V::kLanes];
+    C logarithms[V::kLanes] = {};
+    for (int64_t row = 0; row < count; ++row) peaks[row] = PeakOfRow(x + row * length, length);
+    for (int64_t row = 0; row < count; ++row) {
+      const V peak(peaks[row]);
+      V at_peak(0);
+      const C total = FoldRow<FoldSum, C, V::kLanes>(length, [&](auto step) HWY_ATTR {
+        const V below_peak = step.PadWith(step.Load(x + row * length) - peak, V(-1));
+        at_peak = Where(below_peak == 0, at_peak + 1, at_peak);
+        return SoftmaxTerm<true>(below_peak);
+      });
+      logarithms[row] = total + (FoldLanes<FoldSum>(at_peak) - 1);
+    }
+    all_lanes.Store(Log1p(all_lanes.Load(logarithms)), logarithms);
+    for (int64_t row = 0; row < count; ++row, x += length, y += length) {
+      ForEachStep<V::kLanes>(length, [=, peak = V(peaks[row]), shift = V(logarithms[row])](auto step)
+                                         HWY_ATTR { step.Store((step.Load(x) - peak) - shift, y); });
+    }
+  }
+}
 
 template <bool kLogarithm, class T>
 void SoftmaxOfColumns(const T* x, T* y, int64_t rows, int64_t row_stride, int64_t width) {
@@ -100,10 +130,13 @@ void Softmax(runtime::RoutineCall& call) {
   if (target.size() == 0) return;
   const int64_t strips = runtime::DivideUp(lines.inner, kStrip);
   call.TeamFor(data).ForRanges(lines.outer * strips, [&](int64_t begin, int64_t end) HWY_ATTR {
+    if (kLogarithm && lines.inner == 1) {
+      return detail::LogSoftmaxOfRows(data.as<T>() + begin * lines.length,
+                                      target.as<T>() + begin * lines.length, end - begin, lines.length);
+    }
     for (int64_t unit = begin; unit < end; ++unit) {
       if (lines.inner == 1) {
-        SoftmaxOfRow<kLogarithm>(data.as<T>() + unit * lines.length, target.as<T>() + unit * lines.length,
-                                 lines.length);
+        SoftmaxOfRow(data.as<T>() + unit * lines.length, target.as<T>() + unit * lines.length, lines.length);
         continue;
       }
       const int64_t left = unit % strips * kStrip;

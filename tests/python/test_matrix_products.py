@@ -1,0 +1,86 @@
+"""Seeded comparisons of MatMul and Gemm with NumPy."""
+
+import numpy as np
+import pytest
+
+from helpers import assert_same
+from models import (
+    FLOATS,
+    allowed_types,
+    assert_close,
+    assert_matches,
+    random_values,
+    run,
+    run_threaded,
+    small_values,
+    trials,
+    widened,
+)
+from opweave import ops
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+SIZES = [0, 1, 1, 2, 3, 5, 8, 15, 16, 17, 31, 33, 65, 97, 130, 301]
+
+
+def product(a, b):
+    """The product, with the size of its terms."""
+    a, b = widened(a), widened(b)
+    return a @ b, np.abs(a) @ np.abs(b) if a.dtype == np.float64 else 0
+
+
+def test_mat_mul_broadcasts_batches_and_takes_vectors():
+    batches = [((), ()), ((), ()), ((3,), ()), ((), (2,)), ((2, 1), (3,)), ((2, 3), (2, 3)), ((0,), (1,))]
+    for random, type_name in trials(allowed_types("MatMul"), 20):
+        rows, depth, columns = random.choice(SIZES if type_name in FLOATS else SIZES[:-2], 3)
+        left, right = batches[random.integers(len(batches))]
+        a = random_values(random, (depth,) if random.random() < 0.15 else (*left, rows, depth), type_name)
+        b = random_values(random, (depth,) if random.random() < 0.15 else (*right, depth, columns), type_name)
+        exact, scale = product(a, b)
+        for constants in ([], [1], [0]):
+            assert_matches(run("MatMul", a, b, constants=constants), exact, type_name, scale)
+
+
+def test_mat_mul_is_right_at_every_edge_of_a_tile():
+    random = np.random.default_rng(0)
+    a, b = small_values(random, (18, 5), "float32"), small_values(random, (5, 70), "float32")
+    for rows in range(1, 19):
+        for columns in range(1, 71):
+            np.testing.assert_array_equal(ops.MatMul(a[:rows], b[:, :columns]), a[:rows] @ b[:, :columns])
+
+
+def test_nan_and_infinity_reach_only_their_own_row_and_column_of_a_product():
+    a, b = np.ones((7, 9), np.float32), np.ones((9, 19), np.float32)
+    a[2, 8], a[5, 0], b[0, 18] = np.inf, 0, np.inf
+    for constants in ([], [1]):
+        assert_same(run("MatMul", a, b, constants=constants), (a[:, :, None] * b).sum(1))
+
+
+def test_gemm_transposes_scales_and_broadcasts_its_bias():
+    for random, type_name in trials(allowed_types("Gemm"), 14):
+        rows, depth, columns = random.choice(SIZES if type_name in FLOATS else SIZES[:-2], 3)
+        make = random_values if type_name in FLOATS else small_values
+        a, b = make(random, (rows, depth), type_name), make(random, (depth, columns), type_name)
+        shapes = [None, (), (1,), (columns,), (1, columns), (rows, 1), (rows, columns)]
+        shape = shapes[random.integers(len(shapes))]
+        c = None if shape is None else make(random, shape, type_name)
+        factors = [1, 1, 0, -0.5, 2.25] if type_name in FLOATS else [1.0, 2.0, 3.0]
+        alpha, beta = random.choice(factors, 2).tolist()
+        flip_a, flip_b = random.integers(0, 2, 2).tolist()
+        exact, scale = product(a, b)
+        exact = alpha * exact + (0 if c is None else beta * widened(c))
+        inputs = [a.T if flip_a else a, b.T if flip_b else b, c]
+        attributes = {"alpha": alpha, "beta": beta, "transA": flip_a, "transB": flip_b}
+        old = c is not None and type_name in allowed_types("Gemm", 7)
+        for settings in ({}, {"constants": [1], "opset": 7 if old else 13}):
+            assert_matches(run("Gemm", *inputs, **attributes, **settings), exact, type_name, 3 * scale + 4)
+
+
+@pytest.mark.parametrize("type_name", ["float16", "float32", "float64"])
+def test_a_large_product_gives_the_same_bits_however_it_is_split_or_packed(type_name):
+    random = np.random.default_rng(0)
+    for *batch, m, k, n in [(131, 384, 771), (1, 768, 1031), (9, 4099, 35), (12, 70, 32, 70)]:
+        a, b = (random_values(random, (*batch, *shape), type_name) for shape in ((m, k), (k, n)))
+        actual, (exact, scale) = run_threaded("MatMul", a, b), product(a, b)
+        assert_close(actual, exact, type_name, scale)
+        assert_same(run_threaded("MatMul", a, b, constants=[1]), actual)
