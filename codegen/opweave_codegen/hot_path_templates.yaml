@@ -62,7 +62,6 @@ routines:
   arg_min: *arg
   top_k: {inputs: [T, index], outputs: "..", types: [numbers], attributes: {axis: int, largest: bool}, profile: compute_bound}
   non_zero: {inputs: [T]}
-  divide_by_norm: {inputs: [T], types: [float32, float64, int32, int64], attributes: {norm: [MAX, L1, L2]}, profile: compute_bound}
 
   sequence_of_inputs: {inputs: ["T*"], gives: sequence, strides: true}
   empty_sequence: {inputs: [], gives: sequence, attributes: {dtype: type}}
@@ -106,6 +105,12 @@ routines:
     types: [floats]
     attributes: *normalize
     simd: normalize
+    profile: compute_bound
+  divide_by_norm:
+    inputs: [T]
+    types: [float32, float64, int32, int64]
+    attributes: {norm: [MAX, L1, L2]}
+    simd: true
     profile: compute_bound
   matrix_product: {inputs: [T, T], types: [numbers], simd: true, strides: true, packs: 1, tiles: true, profile: compute_bound}
   affine_product:

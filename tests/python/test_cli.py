@@ -1,4 +1,5 @@
 import json
+import sys
 
 import ml_dtypes
 import numpy as np
@@ -104,6 +105,13 @@ def test_bench_checks_and_times_the_cases_beside_the_peers(cli, tmp_path):
     assert "geometric mean" in output
     results = json.loads((tmp_path / "out.json").read_text())["results"]
     assert all(result["ours"] > 0 and result["peers"]["onnxruntime"] > 0 for result in results)
+
+
+def test_bench_reports_a_missing_package_before_it_times_anything(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    status, output, errors = cli("bench", "--elementwise", "--models")
+    assert (status, output) == (1, "")
+    assert "pip install huggingface_hub" in errors
 
 
 def test_every_spec_has_a_case_whose_results_agree_with_onnx_runtime(monkeypatch):

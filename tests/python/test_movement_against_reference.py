@@ -200,7 +200,8 @@ def test_the_gathers_match_numpy_indexing():
         check("Gather", [x, indices], np.take(x, indices, axis), old=11, axis=axis)
 
         places, indices = element_places(random, x, axis)
-        check("GatherElements", [x, indices], x[places], old=11, axis=axis)
+        for form in (indices, indices % x.shape[axis]):
+            check("GatherElements", [x, form], x[places], old=11, axis=axis)
 
         batch = int(random.integers(0, x.ndim))
         depth = random.integers(1, x.ndim - batch + 1)

@@ -128,6 +128,14 @@ def test_top_k_sorts_and_breaks_ties_to_the_lower_index():
             assert_same(values, np.take_along_axis(x, order, axis))
 
 
+@pytest.mark.parametrize("k", [1, 3, 32, 33])
+def test_top_k_finds_a_few_in_long_rows_of_any_order(k):
+    noise = np.random.default_rng(0).integers(-900, 900, 1301, np.int32)
+    least = np.full_like(noise, np.iinfo(np.int32).min)
+    x = np.stack([noise, noise // 500, np.sort(noise), -np.sort(noise), least])
+    assert_same(run_all("TopK", x, ints(k), outputs=2)[1], np.argsort(~x, kind="stable")[:, :k])
+
+
 def test_cum_sum_runs_either_way_with_or_without_each_element():
     for random, type_name in trials(allowed_types("CumSum"), 10):
         x = random_values(random, random_shape(random, 1), type_name)

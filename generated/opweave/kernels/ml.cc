@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "opweave/simd/loop-inl.h"
+#include "opweave/simd/templates/divide_by_norm-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -21,6 +22,13 @@ constexpr Loop kBinarizerLoops[] = {
     kLoop<BinarizerFormulaFloats, Inputs<double>, Outputs<double>>,
     kLoop<BinarizerFormulaIntegers, Inputs<int32_t>, Outputs<int32_t>>,
     kLoop<BinarizerFormulaIntegers, Inputs<int64_t>, Outputs<int64_t>>,
+};
+
+constexpr Loop kNormalizerLoops[] = {
+    {.routine = DivideByNorm<float>},
+    {.routine = DivideByNorm<double>},
+    {.routine = DivideByNorm<int32_t>},
+    {.routine = DivideByNorm<int64_t>},
 };
 
 constexpr Loop kScalerLoops[] = {
@@ -39,6 +47,7 @@ namespace opweave::simd {
 namespace {
 
 constexpr auto kBinarizerRow = WithLoops(::opweave::rows::kBinarizer, OPWEAVE_PER_INSTRUCTION_SET(kBinarizerLoops));
+constexpr auto kNormalizerRow = WithLoops(::opweave::rows::kNormalizer, OPWEAVE_PER_INSTRUCTION_SET(kNormalizerLoops));
 constexpr auto kScalerRow = WithLoops(::opweave::rows::kScaler, OPWEAVE_PER_INSTRUCTION_SET(kScalerLoops));
 
 }  // namespace
@@ -48,7 +57,7 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& ArrayFeatureExtractor::Row() { return rows::kArrayFeatureExtractor; }
 const opweave::runtime::OperatorRow& Binarizer::Row() { return opweave::simd::kBinarizerRow; }
-const opweave::runtime::OperatorRow& Normalizer::Row() { return rows::kNormalizer; }
+const opweave::runtime::OperatorRow& Normalizer::Row() { return opweave::simd::kNormalizerRow; }
 const opweave::runtime::OperatorRow& Scaler::Row() { return opweave::simd::kScalerRow; }
 
 }  // namespace opweave::kernel

@@ -4,6 +4,7 @@
 
 #include "opweave/base/operator_row.h"
 #include "opweave/routines/routines.h"
+#include "opweave/templates/rules.h"
 
 namespace opweave::rows {
 
@@ -40,7 +41,7 @@ inline constexpr TuningRow kMlTuning2 = {
 };
 
 inline constexpr TuningRow kMlTuning3 = {
-    .profile = "compute_bound_routine",
+    .profile = "divide_by_norm",
     .abi = 1,
     .cpu = {
         .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 67108864},
@@ -139,7 +140,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt32, 1, {kInt32, kFloat32}},
     {kInt64, 1, {kInt64, kFloat32}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::DivideByNorm, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Normalizer",

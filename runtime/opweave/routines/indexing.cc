@@ -99,17 +99,19 @@ class ElementIndices {
     const int64_t length = data_.dims[axis_];
     const Index* indices = indices_.as<Index>();
     team_.ForRanges(indices_.size(), [&](int64_t begin, int64_t end) {
-      // Without a branch, so that the compiler vectorises it: sign bits gather the answers.
-      uint64_t outside = 0;
-      uint64_t negative = 0;
-      for (int64_t at = begin; at < end; ++at) {
-        const auto index = static_cast<uint64_t>(int64_t{indices[at]});
-        outside |= (index + length) | (length - 1 - index);
-        negative |= index;
-      }
-      if (static_cast<int64_t>(negative) < 0) has_negative_ = true;
-      for (int64_t at = begin; static_cast<int64_t>(outside) < 0 && at < end; ++at)
-        PositionAt(indices_, at, axis_, length);
+      const auto any_outside = [&](int64_t least) {
+        // Without a branch, so that the compiler vectorises it: the sign bit gathers both ways to be outside.
+        uint64_t signs = 0;
+        for (int64_t at = begin; at < end; ++at) {
+          const auto index = static_cast<uint64_t>(int64_t{indices[at]});
+          signs |= (index - least) | (length - 1 - index);
+        }
+        return static_cast<int64_t>(signs) < 0;
+      };
+      if (!any_outside(0)) return;
+      has_negative_ = true;
+      if (!any_outside(-length)) return;
+      for (int64_t at = begin; at < end; ++at) PositionAt(indices_, at, axis_, length);
     });
   }
 
@@ -122,7 +124,7 @@ class ElementIndices {
       const int64_t column_stride = axis_ + 1 == data_.rank ? 0 : 1;
       const int64_t stride = layout.stride(axis_);
       const int64_t length = data_.dims[axis_];
-      const bool are_offsets = column_stride == 0 && !has_negative_;
+      const bool wraps = has_negative_;
       for (int64_t row = begin; row < end; ++row) {
         int64_t origin = 0;
         int64_t rest = row;
@@ -130,11 +132,13 @@ class ElementIndices {
           if (other != axis_) origin += rest % indices_.dims[other] * layout.stride(other);
         }
         const int64_t last = (row + 1) * columns;
-        if (are_offsets) {
-          for (int64_t at = row * columns; at < last; ++at) visit(at, origin + indices[at]);
-        } else {
+        if (wraps) {
           for (int64_t at = row * columns; at < last; ++at, origin += column_stride)
             visit(at, origin + (indices[at] + (indices[at] < 0 ? length : 0)) * stride);
+        } else {
+#pragma GCC unroll 4
+          for (int64_t at = row * columns; at < last; ++at, origin += column_stride)
+            visit(at, origin + indices[at] * stride);
         }
       }
     });

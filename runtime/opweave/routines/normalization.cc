@@ -1,13 +1,11 @@
 #include "opweave/routines/normalization.h"
 
-#include <cmath>
 #include <vector>
 
 #include "opweave/base/convert.h"
 #include "opweave/base/error.h"
 #include "opweave/base/scratch.h"
 #include "opweave/routines/arguments.h"
-#include "opweave/routines/routines.h"
 
 namespace opweave::routines {
 namespace {
@@ -56,19 +54,6 @@ class Temporaries {
 
   std::vector<Tensor> tensors_;
 };
-
-/// In the order of the spec's choices.
-enum class Norm { kMax, kL1, kL2 };
-
-template <class T>
-double NormOf(Norm norm, const T* row, int64_t length) {
-  double total = norm == Norm::kMax ? -std::numeric_limits<double>::infinity() : 0;
-  for (const T element : std::span(row, length)) {
-    const auto x = scalar::Convert<double>(element);
-    total = norm == Norm::kMax ? std::max(total, x) : total + (norm == Norm::kL1 ? std::abs(x) : x * x);
-  }
-  return norm == Norm::kL2 ? std::sqrt(total) : total;
-}
 
 }  // namespace
 
@@ -124,30 +109,6 @@ void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeR
   for (size_t index = 0; index < 2; ++index) {
     if (statistics[index].element_type != kUndefinedType) ConvertFloats(found[index], statistics[index]);
   }
-}
-
-void DivideByNorm(RoutineCall& call) {
-  const auto norm = static_cast<Norm>(call.Integers<1>()[0]);
-  const TensorView& data = call.input(0);
-  if (data.rank != 1 && data.rank != 2)
-    Fail("the input must be a row or a matrix, but has shape ", ShapeText(data.shape()));
-  const TensorView target = call.Output(0, kFloat32, data.shape());
-  if (target.size() == 0) return;
-  const int64_t length = data.shape().back();
-  VisitElementType(data.element_type, [&]<class T>(std::type_identity<T>) {
-    if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
-      call.TeamFor(data).ForRanges(data.size() / length, [&](int64_t begin, int64_t end) {
-        for (int64_t start = begin * length; start < end * length; start += length) {
-          const T* row = data.as<T>() + start;
-          const double size = NormOf(norm, row, length);
-          std::transform(row, row + length, target.as<float>() + start,
-                         [divisor = size == 0 ? 1 : size](T x) {
-                           return static_cast<float>(static_cast<double>(x) / divisor);
-                         });
-        }
-      });
-    }
-  });
 }
 
 }  // namespace opweave::routines

@@ -50,9 +50,6 @@ void ArgMin(RoutineCall& call);
 void TopK(RoutineCall& call);
 void NonZero(RoutineCall& call);
 
-// normalization.cc
-void DivideByNorm(RoutineCall& call);
-
 // sequences.cc
 void SequenceOfInputs(RoutineCall& call);
 void EmptySequence(RoutineCall& call);

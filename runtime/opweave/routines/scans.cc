@@ -126,19 +126,41 @@ void FindExtremes(RoutineCall& call, bool least) {
   });
 }
 
+/// A key that at least `k` keys reach: the least of the greatest keys of `k` stretches.
+template <class Key>
+Key FloorOfGreatest(const Key* keys, int64_t length, int64_t k) {
+  const int64_t stretch = length / k;
+  Key floor = std::numeric_limits<Key>::max();
+  for (const Key* start = keys; start != keys + k * stretch; start += stretch) {
+    Key peak = std::numeric_limits<Key>::min();
+    for (int64_t at = 0; at < stretch; ++at) peak = std::max(peak, start[at]);
+    floor = std::min(floor, peak);
+  }
+  return floor;
+}
+
 /// RankGreatest for a small k, which keeps its candidates in order.
 template <class Key>
 void RankFewGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order) {
-  const auto insert = [&](int64_t at, int64_t place) {
-    for (; place > 0 && keys[order[place - 1]] < keys[at]; --place) order[place] = order[place - 1];
-    order[place] = at;
-  };
-  for (int64_t at = 0; at < k; ++at) insert(at, at);
-  Key bar = keys[order[k - 1]];
-  for (int64_t at = k; at < length; ++at) {
-    if (keys[at] <= bar) continue;
-    insert(at, k - 1);
-    bar = keys[order[k - 1]];
+  constexpr int64_t kBlock = 256;
+  Key floor = FloorOfGreatest(keys, length, k);
+  int64_t count = 0;
+  for (int64_t start = 0; start < length; start += kBlock) {
+    // Few keys reach the floor, and a branch on each would be mispredicted.
+    int64_t candidates[kBlock];
+    int64_t found = 0;
+#pragma GCC unroll 4
+    for (int64_t at = start; at < std::min(start + kBlock, length); ++at) {
+      candidates[found] = at;
+      found += keys[at] >= floor ? 1 : 0;
+    }
+    for (const int64_t at : std::span(candidates, found)) {
+      if (count == k && keys[at] <= keys[order[k - 1]]) continue;
+      int64_t place = count < k ? count++ : k - 1;
+      for (; place > 0 && keys[order[place - 1]] < keys[at]; --place) order[place] = order[place - 1];
+      order[place] = at;
+    }
+    if (count == k) floor = std::max(floor, keys[order[k - 1]]);
   }
 }
 

@@ -59,14 +59,21 @@ HWY_INLINE auto Isinf(Vec<T, N> a) {
   return Abs(a) == kInfinity;
 }
 
+namespace detail {
+/// Whether the processor's own minimum and maximum give their second operand for a tie or a NaN.
+inline constexpr bool kExtremesGiveSecond = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
+}  // namespace detail
+
 /// Propagates NaN. Of two equal values, such as the two zeros, it gives the second.
 template <std::floating_point T, size_t N>
 HWY_INLINE Vec<T, N> Min(Vec<T, N> a, Vec<T, N> b) {
+  if constexpr (detail::kExtremesGiveSecond) return Where(Isnan(a), a, Vec<T, N>(hn::Min(a.raw, b.raw)));
   return Where((a < b) | Isnan(a), a, b);
 }
 
 template <std::floating_point T, size_t N>
 HWY_INLINE Vec<T, N> Max(Vec<T, N> a, Vec<T, N> b) {
+  if constexpr (detail::kExtremesGiveSecond) return Where(Isnan(a), a, Vec<T, N>(hn::Max(a.raw, b.raw)));
   return Where((a > b) | Isnan(a), a, b);
 }
 

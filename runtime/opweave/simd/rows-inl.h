@@ -93,7 +93,7 @@ HWY_INLINE void ForEachStep(int64_t length, const Visit& visit) {
   }
 }
 
-// The ways to fold.
+// The ways to fold. `a` is the running total, which Min and Max wait for least when it comes second.
 // clang-format off
 struct FoldSum {
   static constexpr double kIdentity = 0;
@@ -105,11 +105,11 @@ struct FoldProduct {
 };
 struct FoldMin {
   static constexpr double kIdentity = kInfinity;
-  template <class V> HWY_INLINE V operator()(V a, V b) const { return Min(a, b); }
+  template <class V> HWY_INLINE V operator()(V a, V b) const { return Min(b, a); }
 };
 struct FoldMax {
   static constexpr double kIdentity = -kInfinity;
-  template <class V> HWY_INLINE V operator()(V a, V b) const { return Max(a, b); }
+  template <class V> HWY_INLINE V operator()(V a, V b) const { return Max(b, a); }
 };
 /// Quicker than FoldMax, for code that meets any NaN again later.
 struct FoldMaxIgnoringNan {

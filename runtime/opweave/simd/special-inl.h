@@ -93,22 +93,25 @@ HWY_INLINE Vec<T, N> GeneralPower(Vec<T, N> base, Vec<T, N> exponent) {
 }
 
 /// Through float64, where exp(y log x) is accurate enough.
+template <size_t N>
+HWY_INLINE Vec<float, N> PowerOfMagnitude(Vec<float, N> x, Vec<float, N> y) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (N > HWY_LANES(double)) {
+    using Half = Vec<float, N / 2>;
+    const typename Half::D d;
+    const Half lower = PowerOfMagnitude(Half(hn::LowerHalf(d, x.raw)), Half(hn::LowerHalf(d, y.raw)));
+    const Half upper = PowerOfMagnitude(Half(hn::UpperHalf(d, x.raw)), Half(hn::UpperHalf(d, y.raw)));
+    return hn::Combine(typename Vec<float, N>::D(), upper.raw, lower.raw);
+  } else
+#endif
+    return Cast<float>(Exp(Cast<double>(y) * Log(Cast<double>(x))));
+}
+
 template <size_t N, class = std::enable_if_t<(N > 1)>>
 HWY_NOINLINE Vec<float, N> GeneralPower(Vec<float, N> base, Vec<float, N> exponent) {
   using V = Vec<float, N>;
-  constexpr size_t kPart = std::min<size_t>(N, HWY_LANES(double));
   const V magnitude = Abs(base);
-  float x[N];
-  float y[N];
-  hn::StoreU(magnitude.raw, typename V::D(), x);
-  hn::StoreU(exponent.raw, typename V::D(), y);
-  for (size_t lane = 0; lane < N; lane += kPart) {
-    const auto wide = [lane](const float* from) HWY_ATTR {
-      return Cast<double>(LoadVector<float, kPart>(reinterpret_cast<const std::byte*>(from + lane)));
-    };
-    StoreVector(Cast<float>(Exp(wide(y) * Log(wide(x)))), reinterpret_cast<std::byte*>(x + lane), false);
-  }
-  const V size = Where((magnitude == 1) & ~Isnan(exponent), V(1), V(hn::LoadU(typename V::D(), x)));
+  const V size = Where((magnitude == 1) & ~Isnan(exponent), V(1), PowerOfMagnitude(magnitude, exponent));
   const auto is_whole = Round(exponent) == exponent;
   const auto is_odd = is_whole & (Round(exponent * 0.5F) != exponent * 0.5F);
   return Where((base < 0) & ~is_whole & ~Isinf(base), V(kNan), Where(is_odd, CopySign(size, base), size));

@@ -113,6 +113,8 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.json and not arguments.json.parent.is_dir():
         raise Error(f"cannot write {arguments.json}: its folder does not exist")
     catalogue.require_known("operator", _wanted(arguments), (item.name for item in catalogue.operators()))
+    if arguments.models:
+        bench_models.prepare(arguments)
     set_threads(arguments.threads)
     details = describe_machine()
     print("{processor}, {instruction_set}, {threads} threads".format(**details))

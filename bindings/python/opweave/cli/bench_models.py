@@ -17,9 +17,15 @@ def _print_times(heading: str, times: Mapping[str, float]) -> None:
     print()
 
 
-def run(arguments: argparse.Namespace) -> Run:
+def prepare(arguments: argparse.Namespace) -> None:
+    """Gets the models, so that a missing one is reported before anything is timed."""
     if "onnxruntime" not in peers.installed_peers():
         raise Error("onnxruntime is not installed; run pip install onnxruntime")
+    for case in model_cases.whole_models(with_decoder=not arguments.quick):
+        case.make()
+
+
+def run(arguments: argparse.Namespace) -> Run:
     threads = _native.get_threads()
     models = list(model_cases.whole_models(with_decoder=not arguments.quick))
     cases = models if arguments.quick else [*model_cases.matrix_products(), *graph_cases.chains(), *models]
