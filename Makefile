@@ -55,6 +55,8 @@ cmake --build build-$(1)
 $(CTEST) build-$(1)
 endef
 
+# QEMU 7.2 aborts any program that starts a thread after forking from several.
+test-arm: export GTEST_FILTER := -ThreadPool.HasWorkersAgainAfterAFork*
 test-arm: .venv/installed
 	scripts/install_packages.sh g++-aarch64-linux-gnu qemu-user \
 	  libcpuinfo0:arm64 $(patsubst %,lib%-dev:arm64,benchmark gmock gtest hwy protobuf)
@@ -117,15 +119,15 @@ sanitize: build checkers
 	cmake --build build-tsan --target concurrency_test load_test
 	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex 'concurrency|load'
 
-# Each fuzzer runs for FUZZ_SECONDS, and goes on from the inputs that earlier runs left in build-fuzz.
+# Both fuzzers run for FUZZ_SECONDS, and go on from the inputs that earlier runs left in build-fuzz.
 fuzz: build
 	scripts/install_packages.sh clang libclang-rt-dev lld llvm
 	$(CONFIGURE) -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ $(UNOPTIMISED) -DOPWEAVE_FUZZ=ON \
-	  -DOPWEAVE_SANITIZE=address,undefined -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF -DOPWEAVE_ONNXRUNTIME=OFF
+	  -DCMAKE_CXX_FLAGS=-O1 -DOPWEAVE_SANITIZE=address,undefined -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF -DOPWEAVE_ONNXRUNTIME=OFF
 	cmake --build build-fuzz --target model_fuzzer cache_fuzzer
 	$(BIN)/python tests/fuzz/make_seeds.py build-fuzz/inputs
-	cd build-fuzz && for name in model cache; do \
-	  tests/fuzz/$${name}_fuzzer inputs/$$name -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS) || exit; done
+	cd build-fuzz && printf '%s\n' model cache | xargs --max-procs=2 -I NAME \
+	  tests/fuzz/NAME_fuzzer inputs/NAME -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS)
 
 generate: .venv/installed
 	$(BIN)/python -m opweave_codegen

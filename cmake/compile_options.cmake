@@ -23,5 +23,6 @@ if(OPWEAVE_SANITIZE)
   add_compile_definitions(OPWEAVE_SANITIZED)
 endif()
 if(OPWEAVE_FUZZ)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
+  # Tracing every comparison of the kernels costs more runs than it saves.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link;-fno-sanitize-coverage=trace-cmp>")
 endif()

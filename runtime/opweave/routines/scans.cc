@@ -149,8 +149,9 @@ void RankFewGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order)
     // Few keys reach the floor, and a branch on each would be mispredicted.
     int64_t candidates[kBlock];
     int64_t found = 0;
+    const int64_t end = std::min(start + kBlock, length);
 #pragma GCC unroll 4
-    for (int64_t at = start; at < std::min(start + kBlock, length); ++at) {
+    for (int64_t at = start; at < end; ++at) {
       candidates[found] = at;
       found += keys[at] >= floor ? 1 : 0;
     }
