@@ -126,7 +126,7 @@ fuzz: build
 	  -DCMAKE_CXX_FLAGS=-O1 -DOPWEAVE_SANITIZE=address,undefined -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF -DOPWEAVE_ONNXRUNTIME=OFF
 	cmake --build build-fuzz --target model_fuzzer cache_fuzzer
 	$(BIN)/python tests/fuzz/make_seeds.py build-fuzz/inputs
-	cd build-fuzz && printf '%s\n' model cache | xargs --max-procs=2 -I NAME \
+	cd build-fuzz && printf '%s\n' model cache | xargs --max-procs=2 -I NAME env \
 	  tests/fuzz/NAME_fuzzer inputs/NAME -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS)
 
 generate: .venv/installed

@@ -4,6 +4,11 @@ target_include_directories(model_fuzzer_code SYSTEM PRIVATE ${PROJECT_BINARY_DIR
 target_link_libraries(model_fuzzer_code PUBLIC protobuf::libprotobuf-lite)
 add_library(cache_fuzzer_code OBJECT EXCLUDE_FROM_ALL cache_fuzzer.cc)
 
+if(OPWEAVE_FUZZ)
+  # With the sanitizers, Clang takes over a quarter of an hour to optimise one family.
+  target_compile_options(opweave_kernels PRIVATE -O0)
+endif()
+
 foreach(fuzzer model_fuzzer cache_fuzzer)
   target_link_libraries(${fuzzer}_code PUBLIC opweave::kernels)
   if(OPWEAVE_FUZZ)
