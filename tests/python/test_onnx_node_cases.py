@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 
 import numpy as np
 import onnx
@@ -88,6 +89,42 @@ def test_every_node_case_with_a_missing_operator_or_type_is_refused(cases, subte
                 if not missing.types:
                     assert not opweave.backend.is_compatible(case.model)
                     assert all(name.rpartition(".")[2] in str(refusal.value) for name in missing.operators)
+
+
+def empty_but_vast(shapes):
+    """Versions of these shapes with an axis or two of 0 and another of 2^40, alike in all that have them."""
+    for label in (lambda s, i: s[i], lambda s, i: i, lambda s, i: len(s) - i, lambda s, i: (i, s[i])):
+        labels = [[label(shape, axis) for axis in range(len(shape))] for shape in shapes]
+        for vast, first, second in itertools.product(set().union(*labels), repeat=3):
+            lengths = {vast: 2**40, first: 0, second: 0}
+            changed = [tuple(map(lengths.get, *pair)) for pair in zip(labels, shapes, strict=True)]
+            if all(new.count(2**40) < 2 for new in changed):
+                yield tuple(new if 0 in new else old for new, old in zip(changed, shapes, strict=True))
+
+
+def test_the_long_axes_of_an_empty_tensor_cost_neither_time_nor_memory(cases):
+    answered = 0
+    for case in cases:
+        arrays = case.data_sets[0][0]
+        takes_tensors = all(isinstance(array, np.ndarray | np.generic) for array in arrays)
+        if not takes_tensors or "expanded" in case.name or conformance.missing_from(case.model):
+            continue
+        model = onnx.load_from_string(case.model.SerializeToString())
+        for value in (*model.graph.input, *model.graph.output):
+            value.ClearField("type")
+        session = opweave.Session(model, limits=opweave.Limits(memory_bytes=2**20))
+        for shapes in set(empty_but_vast([array.shape for array in arrays])):
+            feeds = {
+                value.name: array if array.shape == shape else np.empty(shape, array.dtype)
+                for value, array, shape in zip(model.graph.input, arrays, shapes, strict=False)
+            }
+            try:
+                session.run(None, feeds, opweave.RunOptions(timeout=60))
+                answered += 1
+            except opweave.Error as error:
+                assert not isinstance(error, opweave.Cancelled), (case.name, shapes)
+                assert "out of memory" not in str(error), (case.name, shapes)
+    assert answered > 5000
 
 
 def test_the_cases_that_round_their_answer_away_miss_it_by_less_than_one_rounding(cases):

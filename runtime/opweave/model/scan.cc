@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "opweave/base/memory_budget.h"
 #include "opweave/base/strided_copy.h"
 #include "opweave/base/window.h"
 #include "opweave/model/iteration.h"
@@ -123,6 +124,8 @@ class Scanner {
         Fail("input ", first_ + input, " of shape ", ShapeText(shape),
              " lacks the batch, or the length, of the others");
     }
+    // Empty items take room too, so their number is checked before any is made.
+    MemoryBudget::Charge().Add(first[0] * 2 * sizeof(Tensor));
     if (given == nullptr) return std::vector<int64_t>(first[0], first[1]);
     const Tensor dense = given->tensor().Clone();
     const auto lengths = dense.values<int64_t>();

@@ -51,6 +51,7 @@ class PlainAttention {
 
   template <class Visit>
   void ForEachBlock(const Visit& visit) const {
+    if (scores_.size() == 0 && problem_.y.view().size() == 0) return;
     const int64_t blocks = runtime::DivideUp(problem_.queries, kRows);
     team_.ForRanges(problem_.batch * problem_.heads * blocks, [&](int64_t begin, int64_t end) HWY_ATTR {
       for (int64_t unit = begin; unit < end; ++unit) {

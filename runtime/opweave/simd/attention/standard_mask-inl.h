@@ -115,6 +115,7 @@ class StandardMaskModifier : public runtime::Modifier {
 
   /// Each row is a tile.
   void ApplyToWhole(runtime::Tensor& scores) const override {
+    if (scores.size() == 0) return;
     const runtime::Shape& shape = scores.shape();
     StandardMaskWorker<C> worker(mask_, {.shape = {},
                                          .tile_type = 0,
