@@ -25,7 +25,7 @@ struct Function {
 long double NormalCdf(long double x) {
   const long double root = std::sqrt(0.5L);
   const long double z = -x * root;
-  if (!(std::abs(x) < 40)) return std::erfc(z) / 2;
+  if (!(x > -40 && x < -1)) return std::erfc(z) / 2;
   const long double lost = std::fma(-x, root, -z) - x * std::fma(-root, root, 0.5L) / (2 * root);
   return std::erfc(z) / 2 - lost * std::exp(-z * z) * std::numbers::inv_sqrtpi_v<long double>;
 }
@@ -106,6 +106,7 @@ TEST(Accuracy, Float32IsWithinFourUlp) {
   const uint64_t stride = Exhaustive() ? 31 : 8191 * kThinning;
   Sweep<float, double> sweep;
   std::vector<float> batch = {0.F, -0.F, INFINITY, -INFINITY, NAN, 1, -1, 88.72283F, 88.72284F, -103.9F};
+  sweep.Add({-0x1.7ae538p+3F});  // Hard for normcdf.
   for (uint64_t bits = 0; bits <= UINT32_MAX; bits += stride) {
     batch.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
     if (batch.size() == 1 << 16 || bits + stride > UINT32_MAX) sweep.Add(std::exchange(batch, {}));
@@ -116,6 +117,7 @@ TEST(Accuracy, Float32IsWithinFourUlp) {
 TEST(Accuracy, Float64IsWithinFourUlp) {
   Sweep<double, long double> sweep;
   sweep.Add({0., -0., INFINITY, -INFINITY, NAN, 1, -1, 709.782712893384, 709.7827128933841, -745.1, 5e-324});
+  sweep.Add({-0x1.c0298ff86bb42p+0});  // Hard for normcdf.
   std::mt19937_64 random(0);
   for (int round = 0; round < (Exhaustive() ? 200 : 3); ++round) {
     std::vector<double> batch;

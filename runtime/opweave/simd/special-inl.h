@@ -34,6 +34,10 @@ HWY_NOINLINE Vec<T, N> FromLibrary(auto function, Vec<T, N> x, More... more) {
   return EachLane(function, x, more...);
 }
 
+/// The C library's erfc can be over 4 ULP off in its own type.
+template <class T>
+using Wider = std::conditional_t<sizeof(T) == 4, double, long double>;
+
 /// The series of (sin(r) - r) / r^3 in r^2, long enough for |r| <= pi / 2.
 template <class T>
 inline constexpr auto kSineTail = [] {
@@ -76,7 +80,8 @@ HWY_INLINE Vec<float, N> GaussianTail(Vec<float, N> size, float weight, double r
   const Vec<float, N> divisor = MulAdd(bounded, root_of_weight / 2, 1);
   const Vec<float, N> t = 1 / divisor;
   // What the two roundings above took from t.
-  const Vec<float, N> t_lost = t * MulAdd(bounded * t, -root_of_weight / 2, 1 - t);
+  const Vec<float, N> divisor_excess = MulAdd(bounded, -root_of_weight / 2, divisor - 1);
+  const Vec<float, N> t_lost = t * MulAdd(divisor_excess, t, MulAdd(-divisor, t, 1));
   const Vec<float, N> fit = Polynomial((t - 0.5F) + t_lost, kScaledTail);
   const Vec<float, N> tail = MulAdd(fit, t, fit * t_lost);
   const Vec<float, N> weighted = bounded * -weight;
@@ -159,7 +164,7 @@ HWY_INLINE Vec<T, N> Erfc(Vec<T, N> x) {
     const Vec<T, N> tail = detail::GaussianTail(Abs(x), 1, 1, 1);
     return Where(x < 0, 2 - tail, tail);
   } else {
-    return detail::FromLibrary([](double lane) { return std::erfc(lane); }, x);
+    return detail::FromLibrary([](detail::Wider<T> lane) { return std::erfc(lane); }, x);
   }
 }
 
@@ -170,7 +175,9 @@ HWY_INLINE Vec<T, N> Normcdf(Vec<T, N> x) {
     const Vec<T, N> tail = detail::GaussianTail(Abs(x), 0.5F, std::numbers::sqrt2 / 2, 0.5F);
     return Where(x > 0, 1 - tail, tail);
   } else {
-    return detail::FromLibrary([](T lane) { return scalar::NormalCdf(lane); }, x);
+    using Wide = detail::Wider<T>;
+    return detail::FromLibrary([](Wide lane) { return std::erfc(-lane / std::numbers::sqrt2_v<Wide>) / 2; },
+                               x);
   }
 }
 
