@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> Run:
     models = list(model_cases.whole_models(with_decoder=not arguments.quick))
     cases = models if arguments.quick else [*model_cases.matrix_products(), *graph_cases.chains(), *models]
     results = [
-        model_cases.measure(case, threads, 0.1, 2 if arguments.quick or case.operations else 12)
+        model_cases.measure(case, threads, 0.1, 2 if arguments.quick else 12)
         for case in terminal.with_progress(cases, lambda case: (case.name, case.shape))
     ]
     print_results(results)
