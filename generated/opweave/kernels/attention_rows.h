@@ -14,7 +14,7 @@ inline constexpr TuningRow kAttentionTuning1 = {
     .profile = "attention",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 524288, .streaming_min_bytes = 67108864, .query_tile = 192},
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 524288, .streaming_min_bytes = 41943040, .query_tile = 192},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0, .query_tile = 1},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX, .query_tile = 65536},
     },
@@ -29,7 +29,7 @@ inline constexpr TuningRow kAttentionTuning2 = {
     .profile = "rotate_pairs",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 67108864},
+        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },

@@ -89,7 +89,8 @@ class BlockWalker {
     call.rows = 1;
     call.columns = std::max(count, plan_.loop.step);
     call.held = 0;
-    call.stream = plan_.stream;
+    // Packed blocks are short, so the cache lines that they would share cost more than streaming saves.
+    call.stream = false;
     uint32_t to_unpack = 0;
     std::byte* buffer = buffers_;
     for (size_t operand = 0; operand < plan_.operand_count; ++operand) {
@@ -104,7 +105,6 @@ class BlockWalker {
           Pack(operand, buffer, count);
         } else {
           to_unpack |= 1U << operand;
-          call.stream = false;
         }
       }
       buffer += plan_.packing_capacity * plan_.width[operand];
