@@ -10,11 +10,14 @@ include(../../cmake/compile_options.cmake)
 include(../../cmake/cuda_sources.cmake)
 
 add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES})
+target_link_libraries(opweave_base PUBLIC ${CMAKE_DL_LIBS})
 target_include_directories(opweave_base PUBLIC ${root}/runtime ${root}/generated)
 opweave_generated_cuda(generated opweave ${root}/generated)
 opweave_add_cuda_library(opweave_cuda ${OPWEAVE_CUDA_SOURCES} ${generated})
 
-add_executable(gpu_check gpu_check.cc bandwidth.cc device_runner.cc ${OPWEAVE_REFERENCE_SOURCES})
-target_include_directories(gpu_check PRIVATE ${root}/tests)
-target_link_libraries(gpu_check PRIVATE opweave_cuda CUDA::cudart_static)
+opweave_add_cuda_library(gpu_accuracy accuracy.cu)
+target_include_directories(gpu_accuracy PUBLIC ${root}/tests)
+
+add_executable(gpu_check gpu_check.cc bandwidth.cc device_checks.cc device_runner.cc ${OPWEAVE_REFERENCE_SOURCES})
+target_link_libraries(gpu_check PRIVATE gpu_accuracy opweave_cuda CUDA::cudart_static)
 set_target_properties(opweave_base opweave_cuda gpu_check PROPERTIES CXX_STANDARD 20)

@@ -109,13 +109,13 @@ TEST(CudaOnHost, ATensorInTheWrongMemoryIsAnErrorNotACrash) {
   const Tensor host = SampleTensor(kInt64, {64}, 1);
   const Tensor device = ToDevice(host);
   const KernelContext context = cuda::Context();
-  EXPECT_EQ(ErrorOf([&] { kernel::Equal{KernelContext()}(host, device); }),
+  EXPECT_EQ(ErrorOf([&] { return kernel::Equal{KernelContext()}(host, device); }),
             "Equal: input y is on cuda, but must be on cpu");
-  EXPECT_EQ(ErrorOf([&] { kernel::Equal{context}(host, device); }),
+  EXPECT_EQ(ErrorOf([&] { return kernel::Equal{context}(host, device); }),
             "Equal: input x is on cpu, but must be on cuda");
-  EXPECT_THAT(ErrorOf([&] { kernel::TriMatrix{context}(device, Tensor(kFloat32, {3})); }),
+  EXPECT_THAT(ErrorOf([&] { return kernel::TriMatrix{context}(device, Tensor(kFloat32, {3})); }),
               HasSubstr("input shape is on cuda"));
-  EXPECT_THAT(ErrorOf([&] { kernel::Equal{context}(Tensor(kString, {}), Tensor(kString, {})); }),
+  EXPECT_THAT(ErrorOf([&] { return kernel::Equal{context}(Tensor(kString, {}), Tensor(kString, {})); }),
               HasSubstr("no CUDA kernel for string"));
   EXPECT_THAT(ErrorOf([&] { device.Clone(); }), HasSubstr("on cuda"));
 }
@@ -125,7 +125,7 @@ TEST(CudaOnHost, TuningValuesSetTheBlockSizeAndTheWorkPerThread) {
   const KernelTuningKey key = CudaTuningKeyOf(kernel::Not::Row(), kBool);
   const Tensor x = ToDevice(SampleTensor(kBool, {int64_t{16} * 64 * 6}, 1));
   GetKernelTuningRegistry().PublishProfiles(std::vector{NamedTuning(key, CudaTuning{64, 2})});
-  kernel::Not{cuda::Context()}(x);
+  std::ignore = kernel::Not{cuda::Context()}(x);
   EXPECT_EQ(shim::last_launch.blockDim.x, 64);
   EXPECT_EQ(shim::last_launch.gridDim.x, 3);
   EXPECT_THAT(ErrorOf([&] {

@@ -67,9 +67,9 @@ void Require(int cuda_status) {
   if (cuda_status != cudaSuccess) Fail("CUDA: ", cudaGetErrorString(static_cast<cudaError_t>(cuda_status)));
 }
 
-TestStream::TestStream(const cuda::Families& families) {
+TestStream::TestStream(const cuda::Families& families, cuda::IndexErrors index_errors) {
   Require(cudaStreamCreate(&stream_));
-  backend_ = cuda::MakeBackend(families, stream_, cuda::kCurrentDevice);
+  backend_ = cuda::MakeBackend(families, stream_, cuda::kCurrentDevice, index_errors);
 }
 
 TestStream::~TestStream() { cudaStreamDestroy(stream_); }

@@ -14,7 +14,8 @@ void Require(int cuda_status);
 /// A stream of its own, and a backend on it.
 class TestStream {
  public:
-  explicit TestStream(const cuda::Families& families);
+  explicit TestStream(const cuda::Families& families,
+                      cuda::IndexErrors index_errors = cuda::IndexErrors::kFlag);
   ~TestStream();
   TestStream(const TestStream&) = delete;
   TestStream& operator=(const TestStream&) = delete;

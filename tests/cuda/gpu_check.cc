@@ -1,12 +1,17 @@
-// Checks every CUDA kernel against its scalar reference, and then prints its bandwidth. Without a GPU it
-// exits with 77, which means skipped. --small leaves out the large cases, as compute-sanitizer needs.
+// gpu_check [--small] [--no-checks] [--no-timings] [--sweep] [OPERATOR...]
+//
+// Prints each CUDA kernel's bandwidth, and checks it against its scalar reference. Without a GPU it exits
+// with 77, which means skipped. --small leaves out the large cases, as compute-sanitizer needs, and --sweep
+// also times other tuning values.
 #include <cuda_runtime.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <string_view>
 
+#include "cuda/accuracy.h"
 #include "cuda/bandwidth.h"
+#include "cuda/device_checks.h"
 #include "opweave/base/error.h"
 #include "opweave/cuda_kernels.h"
 #include "support/reference_primitives.h"
@@ -31,46 +36,47 @@ void CheckVariant(const VariantReference& item, const TestStream& stream, bool s
   if (cuda::TakeIndexError(stream.get())) Fail("a valid index raised the error flag");
 }
 
-void CheckBadIndexIsSkippedAndFlagged(const TestStream& stream) {
-  const OperatorRow& row = rows::kScatterNDOfShape;
-  const AttributeValue attributes[] = {row.attributes[0].default_value, {}};
-  const Tensor output(kFloat32, {2});
-  DeviceRunner(row, stream, kDeviceWays[0])(
-      {Tensor::From<int64_t>({1}, {2}), Tensor::From<int64_t>({3, 1}, {2, 1, -3}),
-       Tensor::From<float>({3}, {5, 6, 7})},
-      attributes, {output});
-  if (ValuesOf<float>(output) != std::vector<float>{0, 6}) Fail("a bad index changed the output");
-  if (!cuda::TakeIndexError(stream.get()) || cuda::TakeIndexError(stream.get()))
-    Fail("the flag was not raised once");
-}
-
-/// A byte's offset rules out packs, so this takes more than 2^31 single items; without it, 2^27 packs.
-void CheckMoreThanTwoToTheThirtyOneElements(const TestStream& stream) {
-  const int64_t count = (int64_t{1} << 31) + 77;
-  const OperatorRow& row = rows::kBitwiseNot;
-  const Tensor x = stream.backend().Allocate(kUint8, {count + 1});
-  const Tensor y = stream.backend().Allocate(kUint8, {count});
-  for (const int offset : {0, 1}) {
-    TensorView input = y.view();
-    input.data = x.view().bytes() + offset;
-    Require(cudaMemsetAsync(input.data, 1 + offset, count, stream.get()));
-    Require(cudaMemsetAsync(input.bytes() + count - 30, 9, 1, stream.get()));
-    stream.Bind(row, row.tuning->cuda.defaults).Run({&input, 1}, nullptr, std::array{y.view()});
-    const Tensor result = cuda::ToHost(y, stream.get());
-    const auto values = result.values<uint8_t>();
-    if (std::count(values.begin(), values.end(), 254 - offset) != count - 1 || values[count - 30] != 246)
-      Fail("wrong result");
+struct Options {
+  Options(int count, char** words) {
+    for (const std::string_view word : std::span(words, count).subspan(1)) {
+      if (word == "--small") {
+        small = true;
+      } else if (word == "--no-checks") {
+        checks = false;
+      } else if (word == "--no-timings") {
+        timings = false;
+      } else if (word == "--sweep") {
+        sweep = {{128, 1}, {128, 2}, {128, 4}, {256, 1}, {256, 2}, {256, 4}, {256, 8}, {512, 1}, {512, 4}};
+      } else {
+        operators.push_back(word);
+      }
+    }
   }
-}
 
-int Main(bool small) {
-  if (cuda::DeviceCount() == 0) {
-    std::puts("SKIPPED: there is no NVIDIA GPU or driver, so nothing was checked");
-    return 77;
+  std::vector<VariantReference> Variants() const {
+    const std::span<const VariantReference> all = reference::kCudaVariants;
+    if (operators.empty()) return {all.begin(), all.end()};
+    std::vector<VariantReference> chosen;
+    for (const std::string_view name : operators) {
+      const size_t before = chosen.size();
+      std::copy_if(all.begin(), all.end(), std::back_inserter(chosen),
+                   [&](const VariantReference& item) { return item.row->name == name; });
+      if (chosen.size() == before)
+        Fail("'", name, "' is neither an option nor an operator with a CUDA kernel");
+    }
+    return chosen;
   }
-  cudaDeviceProp device{};
-  Require(cudaGetDeviceProperties(&device, 0));
-  const TestStream stream(cuda::KernelFamilies());
+
+  bool small = false;
+  bool checks = true;
+  bool timings = true;
+  std::vector<CudaTuning> sweep;
+  std::vector<std::string_view> operators;
+};
+
+/// Whether all passed.
+bool RunChecks(const Options& options, const TestStream& stream) {
+  float64_tail_steps = kCudaFloat64TailSteps;
   int checks = 0;
   int failures = 0;
   const auto check = [&](const std::string& name, const std::function<void()>& body) {
@@ -82,23 +88,47 @@ int Main(bool small) {
       std::printf("FAILED %s: %s\n", name.c_str(), error.what());
     }
   };
-  for (const VariantReference& item : reference::kCudaVariants) {
+  for (const VariantReference& item : options.Variants()) {
     check(Concat(item.row->name, " ", ElementTypeName(item.row->variants[item.variant].main_type)),
-          [&] { CheckVariant(item, stream, small); });
+          [&] { CheckVariant(item, stream, options.small); });
   }
-  check("a bad index", [&] { CheckBadIndexIsSkippedAndFlagged(stream); });
-  if (!small) check("2^31 elements", [&] { CheckMoreThanTwoToTheThirtyOneElements(stream); });
-  std::printf("%d of %d checks passed on %s\n", checks - failures, checks, device.name);
-  if (failures > 0) return 1;
-  PrintBandwidths(reference::kCudaVariants, stream, small ? 1 << 10 : 1 << 26);
-  return 0;
+  if (options.operators.empty()) {
+    check("a bad index", [&] { CheckBadIndexIsSkippedAndFlagged(stream); });
+    check("a bad index, for a host", [&] { CheckBadIndexThrowsForAHost(stream); });
+    check("approximations", [&] { CheckApproximations(stream, options.small); });
+    if (cuda::DeviceCount() > 1) {
+      check("a second GPU", CheckASecondDevice);
+    } else {
+      std::puts("SKIPPED a second GPU: there is only one");
+    }
+    if (!options.small) check("2^31 elements", [&] { CheckMoreThanTwoToTheThirtyOneElements(stream); });
+  }
+  std::printf("%d of %d checks passed\n", checks - failures, checks);
+  return failures == 0;
+}
+
+int Main(const Options& options) {
+  const std::vector<VariantReference> variants = options.Variants();
+  if (cuda::DeviceCount() == 0) {
+    std::puts("SKIPPED: there is no NVIDIA GPU or driver, so nothing was checked");
+    return 77;
+  }
+  cudaDeviceProp device{};
+  Require(cudaGetDeviceProperties(&device, 0));
+  std::printf("On %s\n", device.name);
+  const TestStream stream(cuda::KernelFamilies());
+  // The timings come first, because a kernel that faults leaves the device unusable for this process.
+  const bool timed =
+      !options.timings || PrintBandwidths(variants, stream, options.small ? 1 << 12 : 1 << 29, options.sweep);
+  const bool passed = !options.checks || RunChecks(options, stream);
+  return timed && passed ? 0 : 1;
 }
 
 }  // namespace
 }  // namespace opweave::testing
 
 int main(int argc, char** argv) try {
-  return opweave::testing::Main(argc > 1 && std::string_view(argv[1]) == "--small");
+  return opweave::testing::Main({argc, argv});
 } catch (const std::exception& error) {
   std::printf("FAILED: %s\n", error.what());
   return 1;

@@ -12,13 +12,19 @@ import numpy as np
 import pytest
 
 import opweave
-from helpers import ROOT
+from helpers import ROOT, parse_model, raises, run
+from opweave_codegen.check.catalogue import builtin_catalogue
 
 needs_nvcc = pytest.mark.skipif(not opweave.cuda.is_built(), reason="built without nvcc")
 needs_no_gpu = pytest.mark.skipif(opweave.cuda.device_count() > 0, reason="would launch on host memory")
 
 
 PTX_FILES = sorted((ROOT / "build/ptx").glob("*.ptx"))
+
+
+def nvcc():
+    cache = (ROOT / "build/CMakeCache.txt").read_text()
+    return Path(re.search(r"^CMAKE_CUDA_COMPILER:\w+=(.*)", cache, re.MULTILINE)[1])
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +53,7 @@ def test_no_product_is_fused_with_a_sum(ptx):
 @needs_nvcc
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
 def test_no_kernel_spills(architecture, tmp_path):
-    cache = (ROOT / "build/CMakeCache.txt").read_text()
-    ptxas = Path(re.search(r"^CMAKE_CUDA_COMPILER:\w+=(.*)", cache, re.MULTILINE)[1]).with_name("ptxas")
+    ptxas = nvcc().with_name("ptxas")
 
     def assemble(path):
         command = [
@@ -75,6 +80,24 @@ def test_no_kernel_spills(architecture, tmp_path):
     assert [name for name in with_stack if not re.search(r"\d(Sin|Cos|Tan)Formula", name)] == []
 
 
+@needs_nvcc
+def test_float32_gelu_uses_no_float64(ptx):
+    kernels = [
+        code for name, code in ptx.items() if "GeluFormula" in name and not re.search("InputsIJdE", name)
+    ]
+    assert len(kernels) == 6
+    assert [code for code in kernels if ".f64" in code] == []
+
+
+@needs_nvcc
+def test_bfloat16_compiles_for_a_gpu_that_has_no_instruction_for_it(tmp_path):
+    (tmp_path / "narrow.cu").write_text("""#include "opweave/cuda/primitives.cuh"
+using namespace opweave::cuda;
+__global__ void Twice(Bfloat16* x) { *x = Narrow<Bfloat16>(2 * Widen(*x)); }""")
+    options = ["-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_75", f"-I{ROOT}/cuda", f"-I{ROOT}/runtime"]
+    run(nvcc(), *options, "--cubin", "narrow.cu", cwd=tmp_path)
+
+
 class PretendCudaArray:
     """Host memory that DLPack presents as being on GPU 0."""
 
@@ -95,8 +118,9 @@ class PretendCudaArray:
         return capsule
 
 
-@needs_no_gpu
-def test_a_cuda_array_asks_for_its_stream_and_then_gets_a_clear_error(monkeypatch):
+@pytest.fixture
+def pretend_cupy(monkeypatch):
+    """Gives the devices whose stream it has been asked for."""
     asked = []
     cupy = types.ModuleType("cupy")
     cupy.ndarray = PretendCudaArray
@@ -104,10 +128,49 @@ def test_a_cuda_array_asks_for_its_stream_and_then_gets_a_clear_error(monkeypatc
         get_current_stream=lambda device: asked.append(device) or types.SimpleNamespace(ptr=7)
     )
     monkeypatch.setitem(sys.modules, "cupy", cupy)
+    return asked
+
+
+@needs_no_gpu
+def test_a_cuda_array_asks_for_its_stream_and_then_gets_a_clear_error(pretend_cupy):
     x = PretendCudaArray(np.ones(64, "f"))
     with pytest.raises(opweave.Error, match=r"NegXplus1: .*(without an NVIDIA GPU|built without CUDA)"):
         opweave.ops.NegXplus1(x)
-    assert (asked, x.streams) == ([0], [-1])
+    assert (pretend_cupy, x.streams) == ([0], [-1])
+
+
+def on_the_device(value):
+    return [PretendCudaArray(item) for item in value] if isinstance(value, list) else PretendCudaArray(value)
+
+
+ROUTINES = {item.name: item for item in builtin_catalogue().operators() if item.routine}
+
+
+@pytest.mark.parametrize("name", [name for name, item in ROUTINES.items() if item.signature.inputs])
+def test_an_operator_without_a_device_kernel_refuses_device_memory_by_name(name, pretend_cupy):
+    operands, example = ROUTINES[name].signature.inputs, ROUTINES[name].examples[0]
+    given = [place for place, value in enumerate(example.inputs) if value is not None]
+    assert given
+    attributes = {key: value for key, value in example.attributes.items() if value != "undefined"}
+    for moved in given:
+        inputs = [
+            on_the_device(value) if place == moved else value for place, value in enumerate(example.inputs)
+        ]
+        inputs += inputs.pop() or [] if operands[-1].variadic else []
+        with raises(f"{name}: input {operands[moved].name} is on cuda, but must be on cpu"):
+            getattr(opweave.ops, name)(*inputs, **attributes)
+
+
+def test_a_model_refuses_device_memory(pretend_cupy):
+    x = PretendCudaArray(np.ones(4, "f"))
+    for graph, value in [
+        ("(x) => (y) { t = Neg(x) y = Abs(t) }", x),
+        ("(x) => (x) {}", x),
+        ("(seq(float[4]) x) => (y) <int64 i = {0}> { y = SequenceAt(x, i) }", [x]),
+        ("(seq(float[4]) x) => (x) {}", [x]),
+    ]:
+        with pytest.raises(opweave.Error, match="is on cuda"):
+            opweave.Session(parse_model(graph)).run(None, {"x": value})
 
 
 def test_a_cuda_array_of_another_library_is_refused():

@@ -52,7 +52,7 @@ std::vector<Layout> Layouts(const OperatorRow& row) {
   const std::vector<std::pair<Shape, Shape>> whole_and_part = {
       {{131}, {}},       {{50, 3}, {3}},           {{50, 3}, {50, 1}}, {{3, 70}, {70}},
       {{3, 70}, {3, 1}}, {{2, 3, 64}, {2, 1, 64}}, {{0, 5}, {1, 5}}};
-  for (size_t input = row.broadcast == Broadcast::kUnidirectional ? 1 : 0; input < count; ++input) {
+  for (size_t input = row.broadcast == Broadcast::kMultidirectional ? 0 : 1; input < count; ++input) {
     for (const auto& [whole, part] : whole_and_part) layouts.emplace_back(count, whole)[input] = part;
   }
   if (row.broadcast == Broadcast::kMultidirectional) {

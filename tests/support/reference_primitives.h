@@ -207,15 +207,20 @@ auto Cast(const V& x) {
 }
 
 /// The true value, rounded and then moved as far as the running test allows a kernel to be off.
+/// Three steps from the rounded value stay within 4 ULP of the true one.
 template <class T>
-Value<T> Approximation(long double exact) {
+Value<T> Approximation(long double exact, int most_steps = 3) {
   auto value = static_cast<T>(exact);
-  const int error = testing::NextError();
-  // Three steps from the rounded value stay within 4 ULP of the true one.
+  const int error = testing::NextError() * most_steps / 3;
   for (int step = 0; step < std::abs(error) && value != 0 && std::isfinite(value); ++step) {
     value = std::nextafter(value, static_cast<T>(error * kInfinity));
   }
   return Value<T>(value);
+}
+
+template <class T>
+Value<T> TailApproximation(long double exact) {
+  return Approximation<T>(exact, std::is_same_v<T, double> ? testing::float64_tail_steps : 3);
 }
 
 /// glibc's powl takes -2^63 for a positive exponent, so that one is moved to an even number nearby.
@@ -232,13 +237,13 @@ template <class T> auto Log1p(Value<T> x) { return Approximation<T>(log1pl(x.val
 template <class T> auto Tanh(Value<T> x) { return Approximation<T>(tanhl(x.value)); }
 template <class T> auto Sigmoid(Value<T> x) { return Approximation<T>(1 / (1 + expl(-x.value))); }
 template <class T> auto Erf(Value<T> x) { return Approximation<T>(erfl(x.value)); }
-template <class T> auto Erfc(Value<T> x) { return Approximation<T>(erfcl(x.value)); }
+template <class T> auto Erfc(Value<T> x) { return TailApproximation<T>(erfcl(x.value)); }
 template <class T> auto Sin(Value<T> x) { return Approximation<T>(sinl(x.value)); }
 template <class T> auto Cos(Value<T> x) { return Approximation<T>(cosl(x.value)); }
 template <class T> auto Asin(Value<T> x) { return Approximation<T>(asinl(x.value)); }
 template <class T> auto Acos(Value<T> x) { return Approximation<T>(acosl(x.value)); }
 template <class T> auto Atan(Value<T> x) { return Approximation<T>(atanl(x.value)); }
-template <class T> auto Normcdf(Value<T> x) { return Approximation<T>(erfcl(-x.value / sqrtl(2)) / 2); }
+template <class T> auto Normcdf(Value<T> x) { return TailApproximation<T>(erfcl(-x.value / sqrtl(2)) / 2); }
 
 template <class... V> auto Several(V... values) { return std::tuple(values...); }
 template <class... T> struct Inputs {};

@@ -23,6 +23,11 @@ struct Reference {
 /// within the range that such errors can give, so a formula without approximations must match exactly.
 int NextError();
 
+/// How many steps erfc and normcdf may be off in float64. On a GPU they come from CUDA's library, which
+/// promises 5.
+inline int float64_tail_steps = 3;
+inline constexpr int kCudaFloat64TailSteps = 5;
+
 struct VariantReference {
   const runtime::OperatorRow* row;
   size_t variant;

@@ -83,7 +83,11 @@ class CaseMaker {
       AddScatter({70, 131}, {400}, 2, reduction);
       AddScatter({3, 2, 1, 2, 2, 3, 2, 5}, {5, 3}, 7, reduction);
     }
-    if (realistic_) AddScatter({1500, 4096}, {2, 1024}, 1, 1);
+    // CUDA sorts a few thousand indices in one block, and more in passes over several.
+    AddScatter({300, 2}, {9001}, 1, 1);
+    if (!realistic_) return;
+    AddScatter({1500, 4096}, {2, 1024}, 1, 1);
+    for (const int64_t reduction : {0, 1}) AddScatter({400, 301, 3}, {250'007}, 2, reduction);
   }
 
   void AddMatrices() {

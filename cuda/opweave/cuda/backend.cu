@@ -23,8 +23,8 @@ constexpr cuda::Kernel kCopy = kElementwise<CopyFormula, Inputs<U>, Outputs<U>>;
 
 class Backend final : public DeviceBackend {
  public:
-  Backend(Families families, Stream stream, int device)
-      : families_(std::move(families)), stream_(stream), device_(device) {}
+  Backend(Families families, Stream stream, int device, IndexErrors index_errors)
+      : families_(std::move(families)), stream_(stream), device_(device), index_errors_(index_errors) {}
 
   DeviceStream stream() const override { return {stream_, device_}; }
 
@@ -62,13 +62,14 @@ class Backend final : public DeviceBackend {
 
   void Launch(Kernel kernel, const TemplateCall& call, const CudaTuning& tuning) const override {
     const DeviceScope scope(device_);
-    static_cast<const cuda::Kernel*>(kernel)->handwritten(call, {stream_, tuning});
+    static_cast<const cuda::Kernel*>(kernel)->handwritten(call, {stream_, tuning, index_errors_});
   }
 
  private:
   Families families_;
   Stream stream_;
   int device_;
+  IndexErrors index_errors_;
 };
 
 }  // namespace
@@ -80,12 +81,13 @@ int DeviceCount() {
   return 0;
 }
 
-std::shared_ptr<const DeviceBackend> MakeBackend(Families families, Stream stream, int device) {
+std::shared_ptr<const DeviceBackend> MakeBackend(Families families, Stream stream, int device,
+                                                 IndexErrors index_errors) {
   int count = 0;
   Check(cudaGetDeviceCount(&count), "be used without an NVIDIA GPU and a recent driver");
   if (device < kCurrentDevice || device >= count)
     Fail("there is no CUDA device ", device, "; there are ", count);
-  return std::make_shared<Backend>(std::move(families), stream, device);
+  return std::make_shared<Backend>(std::move(families), stream, device, index_errors);
 }
 
 }  // namespace opweave::cuda

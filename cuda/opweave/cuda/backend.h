@@ -27,12 +27,19 @@ std::shared_ptr<const runtime::DeviceBackend> MakeBackend(Stream stream = nullpt
 struct OperatorKernels;
 using Families = std::vector<runtime::List<OperatorKernels>>;
 
+/// How a kernel reports an index that is out of range.
+enum class IndexErrors {
+  kFlag,   ///< It skips the index and sets the flag that TakeIndexError reads.
+  kThrow,  ///< It waits for the stream and throws. While a graph is captured it cannot, and uses the flag.
+};
+
 /// The same with other kernels than the built-in ones.
-std::shared_ptr<const runtime::DeviceBackend> MakeBackend(Families families, Stream stream, int device);
+std::shared_ptr<const runtime::DeviceBackend> MakeBackend(Families families, Stream stream, int device,
+                                                          IndexErrors index_errors = IndexErrors::kFlag);
 
-// These three wait for the stream.
+// These three wait for the stream, which must belong to the device or to that of the tensor.
 
-runtime::Tensor ToDevice(const runtime::Tensor& host, Stream stream = nullptr);
+runtime::Tensor ToDevice(const runtime::Tensor& host, Stream stream = nullptr, int device = kCurrentDevice);
 runtime::Tensor ToHost(const runtime::Tensor& device, Stream stream = nullptr);
 
 /// Whether a kernel on the device has skipped an index that was out of range since the last call.

@@ -23,15 +23,17 @@ std::shared_ptr<const DeviceBackend> MakeBackend(Stream stream, int device) {
   return MakeBackend(KernelFamilies(), stream, device);
 }
 
-Tensor ToDevice(const Tensor& host, Stream stream) {
+Tensor ToDevice(const Tensor& host, Stream stream, int device) {
   if (host.device() != Device::kCpu) Fail("the tensor is on the device already");
-  Tensor device = MakeBackend(stream)->Allocate(host.element_type(), host.shape());
-  CopyAndWait(host.is_dense() ? host : host.Clone(), device, cudaMemcpyHostToDevice, stream);
-  return device;
+  Tensor copy = MakeBackend(stream, device)->Allocate(host.element_type(), host.shape());
+  const DeviceScope scope(device);
+  CopyAndWait(host.is_dense() ? host : host.Clone(), copy, cudaMemcpyHostToDevice, stream);
+  return copy;
 }
 
 Tensor ToHost(const Tensor& device, Stream stream) {
   if (device.device() != Device::kCuda) Fail("the tensor is on the host already");
+  const DeviceScope scope(driver::DeviceOf(device.data()));
   const auto backend = MakeBackend(stream);
   const Tensor dense = device.is_dense() ? device : backend->Allocate(device.element_type(), device.shape());
   if (!device.is_dense()) backend->Copy(device.view(), dense.view());
@@ -42,13 +44,7 @@ Tensor ToHost(const Tensor& device, Stream stream) {
 
 bool TakeIndexError(Stream stream, int device) {
   const DeviceScope scope(device);
-  int raised = 0;
-  int* flag = IndexErrorFlag();
-  Check(cudaMemcpyAsync(&raised, flag, sizeof(raised), cudaMemcpyDeviceToHost, stream),
-        "read the index flag");
-  Check(cudaMemsetAsync(flag, 0, sizeof(raised), stream), "clear the index flag");
-  Check(cudaStreamSynchronize(stream), "finish the stream's work");
-  return raised != 0;
+  return TakeFlag(IndexErrorFlag(), stream);
 }
 
 }  // namespace opweave::cuda

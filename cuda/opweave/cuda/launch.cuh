@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "opweave/base/device_backend.h"
 #include "opweave/base/error.h"
+#include "opweave/cuda/backend.h"
 
 #define OPWEAVE_DEVICE __device__ __forceinline__
 
@@ -24,6 +24,7 @@ inline constexpr int kMaxBlockSize = 512;
 struct Launch {
   cudaStream_t stream;
   runtime::CudaTuning tuning;
+  IndexErrors index_errors = IndexErrors::kFlag;
 };
 
 /// The entry points of one variant; one of the two is null, or both if it does not run on CUDA.
@@ -146,12 +147,5 @@ struct Divider {
   uint32_t shift;
   uint32_t multiplier;
 };
-
-/// Memory that is allocated and freed in a stream's order, which a CUDA graph can capture.
-inline std::shared_ptr<void> AllocateOnStream(size_t bytes, cudaStream_t stream) {
-  void* memory = nullptr;
-  Check(cudaMallocAsync(&memory, std::max<size_t>(bytes, 1), stream), "allocate device memory");
-  return {memory, [stream](void* allocated) { cudaFreeAsync(allocated, stream); }};
-}
 
 }  // namespace opweave::cuda

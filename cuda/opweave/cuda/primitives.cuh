@@ -8,6 +8,7 @@
 #include "opweave/base/convert.h"
 #include "opweave/base/scalar_math.h"
 #include "opweave/cuda/launch.cuh"
+#include "opweave/cuda/normal_tail.cuh"
 
 #define OPWEAVE_FORMULA OPWEAVE_DEVICE
 
@@ -40,15 +41,18 @@ template <class T>
 OPWEAVE_DEVICE T Narrow(float x) {
   if constexpr (std::is_same_v<T, float>) {
     return x;
-  } else {
 #ifdef __CUDA_ARCH__
+  } else if constexpr (std::is_same_v<T, Float16>) {
     T narrow;
-    if constexpr (std::is_same_v<T, Float16>) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(x));
-    if constexpr (std::is_same_v<T, Bfloat16>) asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(x));
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(x));
     return narrow;
-#else
-    return T::From(x);
+  } else if constexpr (__CUDA_ARCH__ >= 800) {  // Older GPUs have no instruction for bfloat16.
+    T narrow;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(x));
+    return narrow;
 #endif
+  } else {
+    return T::From(x);
   }
 }
 
@@ -148,13 +152,13 @@ template <class V> OPWEAVE_DEVICE V Log(V x) { return std::log(x.value); }
 template <class V> OPWEAVE_DEVICE V Log1p(V x) { return std::log1p(x.value); }
 template <class V> OPWEAVE_DEVICE V Tanh(V x) { return std::tanh(x.value); }
 template <class V> OPWEAVE_DEVICE V Erf(V x) { return std::erf(x.value); }
-template <class V> OPWEAVE_DEVICE V Erfc(V x) { return std::erfc(static_cast<double>(x.value)); }
+template <class V> OPWEAVE_DEVICE V Erfc(V x) { return ErfcOf(x.value); }
 template <class V> OPWEAVE_DEVICE V Sin(V x) { return std::sin(x.value); }
 template <class V> OPWEAVE_DEVICE V Cos(V x) { return std::cos(x.value); }
 template <class V> OPWEAVE_DEVICE V Asin(V x) { return std::asin(x.value); }
 template <class V> OPWEAVE_DEVICE V Acos(V x) { return std::acos(x.value); }
 template <class V> OPWEAVE_DEVICE V Atan(V x) { return std::atan(x.value); }
-template <class V> OPWEAVE_DEVICE V Normcdf(V x) { return scalar::NormalCdf(x.value); }
+template <class V> OPWEAVE_DEVICE V Normcdf(V x) { return NormalCdfOf(x.value); }
 template <std::floating_point T> OPWEAVE_DEVICE Lane<T> Pow(Lane<T> x, Lane<T> y) { return x.value == 1 || y.value == 0 ? 1 : std::pow(x.value, y.value); }
 template <std::integral T> OPWEAVE_DEVICE Lane<T> Pow(Lane<T> x, Lane<T> y) { return scalar::Power(x.value, y.value); }
 // clang-format on

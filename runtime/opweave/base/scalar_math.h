@@ -60,18 +60,6 @@ constexpr T Power(T base, T exponent) {
   return result;
 }
 
-/// erfc(-x / sqrt(2)) / 2. In the tail, erfc magnifies the rounding of its argument, so that is put back.
-template <std::floating_point T>
-constexpr T NormalCdf(T x) {
-  constexpr double kHigh = -0x1.6a09e667f3bcdp-1;
-  constexpr double kLow = 0x1.bdd3413b26456p-55;
-  const double z = x * kHigh;
-  const double tail = std::erfc(z);
-  if (!(z > 0 && z < 28)) return static_cast<T>(tail / 2);
-  const double lost = std::fma(static_cast<double>(x), kHigh, -z) + x * kLow;
-  return static_cast<T>(tail * (0.5 - 0.5 * lost * (z + std::sqrt(z * z + 1.5))));
-}
-
 /// Python's `%`: has the sign of the divisor.
 template <std::floating_point T>
 constexpr T Remainder(T a, T b) {

@@ -11,6 +11,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "opweave/base/approximations.h"
 #include "opweave/simd/float-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,15 +27,12 @@ template <>
 struct Constants<float> {
   static constexpr int kMantissaBits = 23;
   static constexpr int kExponentBias = 127;
-  /// ln 2 in two parts; any exponent times the first is exact.
-  static constexpr float kLn2High = 0.693359375F;
-  static constexpr float kLn2Low = -2.12194440e-4F;
+  static constexpr float kLn2High = approximations::kLn2High;
+  static constexpr float kLn2Low = approximations::kLn2Low;
   /// Past these, exp is 0 or infinite.
   static constexpr float kExpLowest = -105;
   static constexpr float kExpHighest = 89;
-  /// A minimax fit of (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
-  static constexpr std::array kExpTail = {0.49999997F, 0.166665465F, 0.0416674353F, 0.00836625881F,
-                                          0.00138706458F};
+  static constexpr std::array kExpTail = approximations::kExpTailFit;
   /// The series of (2 atanh(s) - 2s) / s^3, in s^2.
   static constexpr std::array kLogTail = {2.F / 3, 2.F / 5, 2.F / 7, 2.F / 9};
 };

@@ -72,17 +72,13 @@ HWY_INLINE Vec<T, N> ShiftedSine(Vec<T, N> x, T shift) {
 /// tail would magnify that.
 template <size_t N>
 HWY_INLINE Vec<float, N> GaussianTail(Vec<float, N> size, float weight, double root_of_weight, float factor) {
-  // A minimax fit of erfc(z) exp(z^2) / t in t - 1/2, with t = 1 / (1 + z / 2) and z up to 10.3.
-  constexpr std::array kScaledTail = {0.510791361F,   0.68716085F,   0.558942676F,  0.145746961F,
-                                      -0.172012538F,  -0.103012599F, 0.0972668752F, 0.0468132831F,
-                                      -0.0673322976F, 0.0110448012F};
-  const Vec<float, N> bounded = AtMost(size, 10.3 / root_of_weight);
+  const Vec<float, N> bounded = AtMost(size, approximations::kErfcLimit / root_of_weight);
   const Vec<float, N> divisor = MulAdd(bounded, root_of_weight / 2, 1);
   const Vec<float, N> t = 1 / divisor;
   // What the two roundings above took from t.
   const Vec<float, N> divisor_excess = MulAdd(bounded, -root_of_weight / 2, divisor - 1);
   const Vec<float, N> t_lost = t * MulAdd(divisor_excess, t, MulAdd(-divisor, t, 1));
-  const Vec<float, N> fit = Polynomial((t - 0.5F) + t_lost, kScaledTail);
+  const Vec<float, N> fit = Polynomial((t - 0.5F) + t_lost, approximations::kScaledErfcFit);
   const Vec<float, N> tail = MulAdd(fit, t, fit * t_lost);
   const Vec<float, N> weighted = bounded * -weight;
   const Vec<float, N> exponent = weighted * bounded;

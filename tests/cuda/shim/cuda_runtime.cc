@@ -1,15 +1,23 @@
 #include "cuda_runtime.h"
 
 #include <barrier>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
 struct CUstream_st {};
+
+struct CUevent_st {
+  std::chrono::steady_clock::time_point time;
+};
 
 struct CUgraph_st {
   std::vector<std::function<void()>> work;
@@ -24,6 +32,30 @@ namespace {
 
 /// So few that ordinary tests need several launches, or several turns of a kernel's loop.
 constexpr unsigned kMaxGridBlocks = 7;
+
+/// A context is the number of its device.
+int contexts[] = {0, 1};
+thread_local int* current_context = nullptr;
+std::map<const void*, int> device_of_memory;
+
+/// Any work gives a thread without a context that of device 0.
+int UseDevice() { return *(current_context = current_context != nullptr ? current_context : contexts); }
+
+/// A GPU would go on, in the order of the wrong stream.
+void RequireOnCurrentDevice(const void* memory) {
+  const auto found = device_of_memory.find(memory);
+  if (found == device_of_memory.end() || found->second == UseDevice()) return;
+  std::fputs("memory was used with another device current\n", stderr);
+  std::abort();
+}
+
+int GetContext(void** context) { return *context = current_context, 0; }
+int SetContext(void* context) { return current_context = static_cast<int*>(context), 0; }
+
+int GetDeviceOfPointer(int* device, int /*attribute*/, const void* pointer) {
+  const auto found = device_of_memory.find(pointer);
+  return found != device_of_memory.end() ? (*device = found->second, 0) : 1;
+}
 
 cudaStream_t captured_stream = nullptr;
 cudaGraph_t captured_graph = nullptr;
@@ -64,6 +96,7 @@ Block* running = nullptr;
 cudaLaunchConfig_t last_launch;
 
 cudaError_t Enqueue(cudaStream_t stream, const std::function<void()>& work) {
+  UseDevice();
   if (captured_graph == nullptr) {
     work();
   } else if (stream == captured_stream) {
@@ -100,8 +133,21 @@ const char* cudaGetErrorString(cudaError_t error) {
                                                 : "not permitted during a capture";
 }
 
-cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
-cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }
+cudaError_t cudaGetDevice(int* device) {
+  return *device = shim::current_context != nullptr ? *shim::current_context : 0, cudaSuccess;
+}
+cudaError_t cudaSetDevice(int device) { return shim::current_context = &shim::contexts[device], cudaSuccess; }
+cudaError_t cudaGetDeviceCount(int* count) { return *count = std::size(shim::contexts), cudaSuccess; }
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
+                                             unsigned long long /*flags*/) {
+  const std::map<std::string_view, void*> functions = {
+      {"cuCtxGetCurrent", reinterpret_cast<void*>(shim::GetContext)},
+      {"cuCtxSetCurrent", reinterpret_cast<void*>(shim::SetContext)},
+      {"cuPointerGetAttribute", reinterpret_cast<void*>(shim::GetDeviceOfPointer)}};
+  return *function = functions.at(name), cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
   return *properties = {"the host, not a GPU"}, cudaSuccess;
 }
@@ -111,10 +157,13 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int
 
 cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t /*stream*/) {
   *memory = std::memset(std::malloc(bytes), 0xCD, bytes);
+  shim::device_of_memory[*memory] = shim::UseDevice();
   return cudaSuccess;
 }
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t /*stream*/) {
+  shim::RequireOnCurrentDevice(memory);
+  shim::device_of_memory.erase(memory);
   const std::shared_ptr<void> owner(memory, std::free);
   if (shim::captured_graph != nullptr) shim::captured_graph->freed.push_back(owner);
   return cudaSuccess;
@@ -126,6 +175,8 @@ cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t 
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
+  shim::RequireOnCurrentDevice(to);
+  shim::RequireOnCurrentDevice(from);
   return shim::Enqueue(stream, [=] { std::memcpy(to, from, bytes); });
 }
 
@@ -134,6 +185,23 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) { return delete stream, cudaS
 
 cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
   return shim::captured_graph == nullptr ? cudaSuccess : cudaErrorStreamCaptureUnsupported;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return *event = new CUevent_st, cudaSuccess; }
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, cudaSuccess; }
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
+  return event->time = std::chrono::steady_clock::now(), cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return *milliseconds = std::chrono::duration<float, std::milli>(end->time - start->time).count(),
+         cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  const bool is_captured = shim::captured_graph != nullptr && stream == shim::captured_stream;
+  return *status = is_captured ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone, cudaSuccess;
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {

@@ -4,6 +4,7 @@
 
 #include <cub/device/device_radix_sort.cuh>
 
+#include "opweave/cuda/device_scope.cuh"
 #include "opweave/cuda/primitives.cuh"
 
 namespace opweave::cuda {
@@ -22,7 +23,7 @@ struct Axes {
 /// Gives each update its slice of the output. A skipped one gets `layout.slices`, which sorts last.
 __global__ void __launch_bounds__(kMaxBlockSize)
     FindTargetsKernel(const int64_t* indices, const __grid_constant__ Axes axes, ScatterLayout layout,
-                      ScatterOptions options, uint64_t* targets, int64_t* sources) {
+                      ScatterOptions options, uint64_t* targets, int64_t* sources, int* error_flag) {
   ForEachItem(layout.updates, [&](int64_t update) {
     uint64_t target = 0;
     bool masked = false;
@@ -34,7 +35,7 @@ __global__ void __launch_bounds__(kMaxBlockSize)
       outside = outside || index < -length || index >= length;
       target = target * length + (index < 0 ? index + length : index);
     }
-    if (outside && !masked) index_error_flag = 1;
+    if (outside && !masked) *error_flag = 1;
     targets[update] = masked || outside ? layout.slices : target;
     sources[update] = update;
   });
@@ -74,6 +75,30 @@ __global__ void __launch_bounds__(kMaxBlockSize)
   });
 }
 
+bool IsCapturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  Check(cudaStreamIsCapturing(stream, &status), "query the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+void FindTargets(const runtime::TemplateCall& call, const ScatterLayout& layout,
+                 const ScatterOptions& options, const Launch& launch, uint64_t* targets, int64_t* sources) {
+  Axes axes{};
+  std::copy_n(call.output.dims, layout.depth, axes.length);
+  const auto find = [&](int* error_flag) {
+    LaunchOverItems(FindTargetsKernel, layout.updates, launch,
+                    static_cast<const int64_t*>(call.inputs[1].data), axes, layout, options, targets, sources,
+                    error_flag);
+  };
+  if (launch.index_errors == IndexErrors::kFlag || IsCapturing(launch.stream)) return find(IndexErrorFlag());
+  // A flag of its own, so that no other stream's error is taken for this call's.
+  const std::shared_ptr<void> flag = AllocateOnStream(sizeof(int), launch.stream);
+  Check(cudaMemsetAsync(flag.get(), 0, sizeof(int), launch.stream), "clear the index flag");
+  find(static_cast<int*>(flag.get()));
+  if (TakeFlag(static_cast<int*>(flag.get()), launch.stream))
+    Fail("an index is out of range for shape ", runtime::ShapeText(call.output.shape()));
+}
+
 /// The updates in order of their slices. The pointers live as long as `memory`.
 struct SortedUpdates {
   SortedUpdates(const runtime::TemplateCall& call, const ScatterLayout& layout, const ScatterOptions& options,
@@ -83,11 +108,7 @@ struct SortedUpdates {
         sources(static_cast<int64_t*>(memory.get()) + 2 * layout.updates) {
     uint64_t* unsorted_targets = targets + layout.updates;
     int64_t* unsorted_sources = sources + layout.updates;
-    Axes axes{};
-    std::copy_n(call.output.dims, layout.depth, axes.length);
-    LaunchOverItems(FindTargetsKernel, layout.updates, launch,
-                    static_cast<const int64_t*>(call.inputs[1].data), axes, layout, options, unsorted_targets,
-                    unsorted_sources);
+    FindTargets(call, layout, options, launch, unsorted_targets, unsorted_sources);
     size_t bytes = 0;
     const auto sort = [&](void* scratch) {
       const int bits = std::bit_width(static_cast<uint64_t>(layout.slices) | 1);
@@ -110,6 +131,15 @@ int* IndexErrorFlag() {
   void* flag = nullptr;
   Check(cudaGetSymbolAddress(&flag, index_error_flag), "find the index flag on the GPU");
   return static_cast<int*>(flag);
+}
+
+bool TakeFlag(int* flag, cudaStream_t stream) {
+  int raised = 0;
+  Check(cudaMemcpyAsync(&raised, flag, sizeof(raised), cudaMemcpyDeviceToHost, stream),
+        "read the index flag");
+  Check(cudaMemsetAsync(flag, 0, sizeof(raised), stream), "clear the index flag");
+  Check(cudaStreamSynchronize(stream), "finish the stream's work");
+  return raised != 0;
 }
 
 template <class T>

@@ -9,6 +9,9 @@ namespace opweave::cuda {
 /// The current device's flag for an index that was out of range.
 int* IndexErrorFlag();
 
+/// Waits for the stream, and then reads and clears a flag on the device.
+bool TakeFlag(int* flag, cudaStream_t stream);
+
 /// Defined for float, Float16 and Bfloat16.
 template <class T>
 void Scatter(const runtime::TemplateCall& call, const runtime::ScatterOptions& options, const Launch& launch);
