@@ -1,5 +1,6 @@
 add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES})
 target_include_directories(opweave_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_link_libraries(opweave_base PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 target_compile_features(opweave_base PUBLIC cxx_std_20)
 set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON)
 
@@ -18,22 +19,14 @@ target_link_libraries(opweave_library PUBLIC opweave_base)
 set_target_properties(opweave_library PROPERTIES EXPORT_NAME library UNITY_BUILD ON)
 add_library(opweave::library ALIAS opweave_library)
 
-set(wire ${CMAKE_CURRENT_BINARY_DIR}/opweave/model/wire.pb)
-add_custom_command(
-  OUTPUT ${wire}.cc ${wire}.h
-  COMMAND protobuf::protoc --cpp_out=${CMAKE_CURRENT_BINARY_DIR} -I${CMAKE_CURRENT_SOURCE_DIR} opweave/model/wire.proto
-  DEPENDS opweave/model/wire.proto
-  VERBATIM)
-set_source_files_properties(${wire}.cc PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
-
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
      opweave/model/*.cc)
-list(FILTER core_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set)\\.cc$")
-add_library(opweave_core STATIC ${core_sources} ${wire}.cc)
-target_include_directories(opweave_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+list(FILTER core_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity)\\.cc$")
+add_library(opweave_core STATIC ${core_sources})
+target_include_directories(opweave_core SYSTEM PRIVATE ${OPWEAVE_PROTOZERO_INCLUDE_DIR})
 target_link_libraries(opweave_core
   PUBLIC opweave_base Threads::Threads
-  PRIVATE ${CMAKE_DL_LIBS} cpuinfo::cpuinfo protobuf::libprotobuf-lite $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE cpuinfo::cpuinfo $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Most of the build time here goes to headers, and none of the code is hot.
 set_target_properties(opweave_core PROPERTIES EXPORT_NAME core UNITY_BUILD ON)
 target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -18,9 +18,9 @@ _ALLOWED = {
     "platform": {"base", "cpuinfo.h"},
     "tuning": {"base", "platform", "nlohmann"},
     "dispatch": {*_LOWEST, "platform", "tuning"},
-    "model": {*_LOWEST, "platform", "tuning", "dispatch", "google"},
+    "model": {*_LOWEST, "platform", "tuning", "dispatch", "protozero"},
 }
-_LIBRARIES = {"cpuinfo.h", "google", "hwy", "nanobind", "nlohmann", "numpy"}
+_LIBRARIES = {"cpuinfo.h", "google", "hwy", "nanobind", "nlohmann", "numpy", "protozero"}
 
 
 def violations(runtime: Path) -> Iterator[str]:

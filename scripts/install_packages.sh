@@ -5,8 +5,8 @@ set -euo pipefail
 packages=("$@")
 if ((${#packages[@]} == 0)); then
   packages=(ca-certificates clang-format cmake g++ git ninja-build python3-dev python3-venv
-    libbenchmark-dev libcpuinfo-dev libgmock-dev libgtest-dev libhwy-dev libprotobuf-dev nlohmann-json3-dev
-    patchelf protobuf-compiler)
+    libbenchmark-dev libcpuinfo-dev libgmock-dev libgtest-dev libhwy-dev libprotobuf-dev libprotozero-dev
+    nlohmann-json3-dev patchelf protobuf-compiler)
 fi
 
 if ! command -v apt-get >/dev/null; then

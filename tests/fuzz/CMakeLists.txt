@@ -1,6 +1,21 @@
+# The mutator writes models, with protobuf's own library.
+find_package(Protobuf QUIET)
+if(NOT TARGET protobuf::libprotobuf-lite OR NOT TARGET protobuf::protoc)
+  if(OPWEAVE_FUZZ)
+    message(FATAL_ERROR "opweave: the model fuzzer needs protobuf and protoc")
+  endif()
+  return()
+endif()
+add_custom_command(
+  OUTPUT wire.pb.cc wire.pb.h
+  COMMAND protobuf::protoc --cpp_out=${CMAKE_CURRENT_BINARY_DIR} -I${CMAKE_CURRENT_SOURCE_DIR} wire.proto
+  DEPENDS wire.proto
+  VERBATIM)
+set_source_files_properties(wire.pb.cc PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Without OPWEAVE_FUZZ these are only there for clang-tidy.
-add_library(model_fuzzer_code OBJECT EXCLUDE_FROM_ALL model_fuzzer.cc model_mutator.cc)
-target_include_directories(model_fuzzer_code SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/runtime)
+add_library(model_fuzzer_code OBJECT EXCLUDE_FROM_ALL model_fuzzer.cc model_mutator.cc wire.pb.cc)
+target_include_directories(model_fuzzer_code SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(model_fuzzer_code PUBLIC protobuf::libprotobuf-lite)
 add_library(cache_fuzzer_code OBJECT EXCLUDE_FROM_ALL cache_fuzzer.cc)
 

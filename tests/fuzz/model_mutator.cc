@@ -4,7 +4,7 @@
 #include <random>
 
 #include "opweave/core.h"
-#include "opweave/model/wire.pb.h"
+#include "wire.pb.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 

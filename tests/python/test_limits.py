@@ -152,6 +152,42 @@ def test_a_timeout_ends_a_single_long_node(node, shape, threads):
         )
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_timeout_ends_a_group_of_fused_nodes(threads):
+    nodes = " ".join(f"v{index + 1} = Pow(v0, v{index})" for index in range(30))
+    session = opweave.Session(parse_model(f"(double[N] v0) => (v30) {{ {nodes} }}"), threads)
+    assert len(session.profile({"v0": np.ones(8)})) == 1
+    with raises("cancelled at the deadline", opweave.Cancelled):
+        session.run(None, {"v0": np.broadcast_to(0.7, 1 << 24)}, opweave.RunOptions(timeout=0.05))
+    assert session.run(None, {"v0": np.ones(8)})[0].tolist() == [1] * 8
+
+
+AFTER_A_BURST = """
+import sys, threading, numpy, opweave
+def resident():
+    return int(next(line for line in open("/proc/self/status") if "VmRSS" in line).split()[1]) >> 10
+session, large = opweave.Session(sys.argv[1], threads=1), {"x": numpy.ones((4096, 4096), "f")}
+before, together = resident(), threading.Barrier(4)
+threads = [threading.Thread(target=lambda: (together.wait(), session.run(None, large))) for _ in range(4)]
+for action in threading.Thread.start, threading.Thread.join:
+    list(map(action, threads))
+kept = resident() - before
+for _ in range(200):
+    session.run(None, {"x": large["x"][:1, :4]})
+print(kept // 64, (resident() - before) // 64)
+"""
+
+
+def test_the_buffers_of_a_burst_of_large_runs_are_given_back(tmp_path):
+    graph = "(float[M, N] x) => (y) { a = Softmax(x) b = Softmax(a) y = ReduceMax(b) }"
+    onnx.save(parse_model(graph), tmp_path / "m.onnx")
+    buffers_kept, buffers_left = map(
+        int, run(sys.executable, "-c", AFTER_A_BURST, tmp_path / "m.onnx").split()
+    )
+    assert buffers_kept >= 2
+    assert buffers_left <= 0
+
+
 def test_another_thread_can_terminate_a_run():
     session, options = opweave.Session(parse_model(LOOP)), opweave.RunOptions()
     threading.Timer(0.05, setattr, (options, "terminate", True)).start()

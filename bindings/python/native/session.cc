@@ -16,6 +16,7 @@ namespace opweave::python {
 namespace {
 
 using namespace runtime;
+using Path = std::filesystem::path;
 
 std::string BytesOf(nb::handle name) {
   if (!nb::isinstance<nb::str>(name)) Fail("a name must be a str, not ", nb::inst_name(name).c_str());
@@ -147,19 +148,26 @@ void BindSession(nb::module_& module) {
   nb::class_<RuntimeSession>(module, "Session")
       .def_static(
           "load",
-          [](const std::filesystem::path& path, uint32_t threads, bool fuse, const LimitsTuple& given) {
+          [](const Path& path, const std::optional<Path>& data_root, uint32_t threads, bool fuse,
+             const LimitsTuple& given) {
             return Prepare(threads, fuse, given,
-                           [&](const Limits& limits) { return LoadModel(path, limits); });
-          })
-      .def_static(
-          "parse",
-          [](const nb::bytes& bytes, const std::optional<std::filesystem::path>& folder, uint32_t threads,
-             bool fuse, const LimitsTuple& given) {
-            const std::string_view text(bytes.c_str(), bytes.size());
-            return Prepare(threads, fuse, given,
-                           [&](const Limits& limits) { return ParseModel(text, folder, limits); });
+                           [&](const Limits& limits) { return LoadModel(path, limits, data_root); });
           },
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def_static("parse",
+                  [](const nb::bytes& bytes, const DataFolders& folders, uint32_t threads, bool fuse,
+                     const LimitsTuple& given) {
+                    const std::string_view text(bytes.c_str(), bytes.size());
+                    return Prepare(threads, fuse, given, [&](const Limits& limits) {
+                      return ParseModel(text, {}, limits, folders);
+                    });
+                  })
+      .def("warnings",
+           [](const RuntimeSession& self) {
+             nb::list texts;
+             for (const std::string& warning : self.warnings()) texts.append(TextFrom(warning));
+             return texts;
+           })
       .def("inputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().inputs); })
       .def("outputs", [](const RuntimeSession& self) { return Describe(self.graph(), self.graph().outputs); })
       .def("operators",
@@ -171,7 +179,9 @@ void BindSession(nb::module_& module) {
       .def("tuning_generation", &RuntimeSession::tuning_generation)
       .def("profile", Profile)
       .def("run", Run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
-  module.def("load_tensor", [](const std::filesystem::path& path) {
+  module.def("data_folders_of", DataFoldersOf, nb::arg(), nb::arg().none());
+  module.def("find_external_data", FindExternalData);
+  module.def("load_tensor", [](const Path& path) {
     auto [name, tensor] = LoadNamedTensor(path);
     return nb::make_tuple(TextFrom(name), ToNumpy(std::move(tensor)));
   });

@@ -1,6 +1,7 @@
 """Runs ONNX models."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -64,7 +65,8 @@ class Session:
     `model` is a path, the bytes of a model, or an `onnx.ModelProto`. `threads` defaults to every CPU that
     the process may use. `fuse` lets nodes share passes over memory, which changes no bit. `rewrite` maps
     spelt-out attention, layer normalisation and Gelu onto their kernels, which round differently. `limits`
-    bounds what the model may ask for. Several threads may run one session at once, and it can be pickled.
+    bounds what the model may ask for. `data_root` is a further folder in which its external data may lie.
+    Several threads may run one session at once, and it can be pickled.
     """
 
     def __init__(
@@ -75,10 +77,11 @@ class Session:
         *,
         rewrite: bool = False,
         limits: Limits | None = None,
+        data_root: str | os.PathLike[str] | None = None,
     ) -> None:
         if not isinstance(limits, Limits | None):
             raise _native.Error(f"limits must be an opweave.Limits or None, not a {type(limits).__name__}")
-        self._source = source_of(model)
+        self._source = source_of(model, data_root)
         self._options: dict[str, Any] = {
             "threads": threads,
             "fuse": fuse,
@@ -86,6 +89,8 @@ class Session:
             "limits": limits,
         }
         self._load()
+        for message in self._session.warnings():
+            warnings.warn(message, stacklevel=2)
 
     def _load(self) -> None:
         limits = limit_values(self._options["limits"] or Limits())
@@ -97,9 +102,9 @@ class Session:
 
             source = with_layers(source.read())
         if isinstance(source, ModelFile):
-            self._session = _native.Session.load(source.given, *options)
+            self._session = _native.Session.load(source.given, source.data_root, *options)
         else:
-            self._session = _native.Session.parse(source.content, source.folder, *options)
+            self._session = _native.Session.parse(source.content, source.folders, *options)
 
     def __getstate__(self) -> dict[str, Any]:
         """The model goes by value. Its external data and the libraries that it uses go by their paths."""

@@ -192,8 +192,10 @@ class Inliner {
     const auto found = functions_.find(Key(node.domain, node.op_type, node.overload));
     if (found == functions_.end()) return nullptr;
     const auto opset = model_.opsets.find(node.domain);
-    const bool has_kernel = node.overload.empty() && opset != model_.opsets.end() &&
-                            KernelDispatchTable().Find(node.domain, node.op_type, opset->second) != nullptr;
+    const DispatchEntry* entry = node.overload.empty() && opset != model_.opsets.end()
+                                     ? KernelDispatchTable().Find(node.domain, node.op_type, opset->second)
+                                     : nullptr;
+    const bool has_kernel = entry != nullptr && entry->origin != Origin::kLaterRelease;
     return has_kernel ? nullptr : found->second;
   }
 

@@ -8,7 +8,7 @@ namespace opweave::runtime {
 
 void CheckAttributeNames(const Node& node, std::initializer_list<std::string_view> allowed) {
   for (const auto& [name, value] : node.attributes) {
-    if (std::find(allowed.begin(), allowed.end(), name) == allowed.end())
+    if (std::find(allowed.begin(), allowed.end(), name) == allowed.end() && !IsPrivateAttribute(name))
       Fail("unknown attribute '", name, "'; the operator takes ", Join(allowed, std::identity()));
   }
 }

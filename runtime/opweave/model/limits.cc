@@ -1,11 +1,13 @@
 #include "opweave/model/limits.h"
 
 #include "opweave/base/error.h"
+#include "opweave/base/fork_safety.h"
 #include "opweave/platform/available_memory.h"
 
 namespace opweave::runtime {
 
 uint64_t DefaultMemoryLimit() {
+  const ForkDelay delay;
   static const uint64_t kLimit = platform::AvailableMemory() / 4 * 3;
   return kLimit;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "opweave/dispatch/node.h"
+#include "opweave/model/external_data.h"
 #include "opweave/model/limits.h"
 
 namespace opweave::runtime {
@@ -54,14 +55,16 @@ struct Model {
   std::map<std::string, int64_t> opsets;  ///< By domain; ONNX's own is "".
   Graph graph;
   std::vector<Function> functions = {};
+  std::vector<std::string> warnings = {};  ///< What was odd about its file.
 };
 
-/// Reads an .onnx file. Its external data must lie inside the file's folder.
-Model LoadModel(const std::filesystem::path& path, const Limits& limits = {});
+/// Reads an .onnx file. Its external data must lie inside DataFoldersOf(path, data_root).
+Model LoadModel(const std::filesystem::path& path, const Limits& limits = {},
+                const std::optional<std::filesystem::path>& data_root = {});
 
-/// Reads a serialised ModelProto. External data needs `folder`.
+/// Reads a serialised ModelProto. Its external data must lie inside `folder` or one of the others.
 Model ParseModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder = {},
-                 const Limits& limits = {});
+                 const Limits& limits = {}, const DataFolders& other_folders = {});
 
 /// Reads a file with one serialised TensorProto, as ONNX's test data has.
 std::pair<std::string, Tensor> LoadNamedTensor(const std::filesystem::path& path);

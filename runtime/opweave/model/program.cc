@@ -80,8 +80,7 @@ std::vector<bool> FindNeedlessCopies(const Graph& graph, const Schedule& schedul
 int64_t Preparation::OpsetOf(const Node& node) const {
   if (node.opset != 0) return node.opset;
   const auto opset = opsets.find(CanonicalDomain(node.domain));
-  if (opset == opsets.end())
-    Fail("the model imports no opset for domain ", node.domain.empty() ? "ai.onnx" : node.domain);
+  if (opset == opsets.end()) Fail("the model imports no opset for domain ", DomainText(node.domain));
   return opset->second;
 }
 

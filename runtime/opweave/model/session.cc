@@ -51,12 +51,30 @@ void CheckType(const ValueInfo& declared, const Value& value, const char* role) 
 
 void CheckShape(const ValueInfo& declared, const Tensor& tensor) {
   const auto fits = [](const Dimension& dim, int64_t size) { return dim.size.value_or(size) == size; };
+  // Exporters declare a scalar for what callers give as [1], and ONNX Runtime takes either.
+  if (declared.shape && declared.shape->empty() && tensor.size() == 1) return;
   if (!declared.shape || std::equal(declared.shape->begin(), declared.shape->end(), tensor.shape().begin(),
                                     tensor.shape().end(), fits)) {
     return;
   }
   Fail("input '", declared.name, "' is declared with shape ", DeclaredShapeText(*declared.shape),
        ", but has ", ShapeText(tensor.shape()));
+}
+
+void WarnOfUnknownOpsets(Model& model) {
+  constexpr std::pair<const char*, int64_t> kNewestKnown[] = {
+      {"", 29}, {"ai.onnx.ml", 5}, {"ai.onnx.preview", 1}, {"com.microsoft", 1}};
+  for (const auto& [domain, newest] : kNewestKnown) {
+    const auto version_in = [key = std::string(domain)](const std::map<std::string, int64_t>& opsets) {
+      return opsets.contains(key) ? opsets.at(key) : 0;
+    };
+    int64_t version = version_in(model.opsets);
+    for (const Function& function : model.functions) version = std::max(version, version_in(function.opsets));
+    if (version <= newest) continue;
+    model.warnings.push_back(Concat("the model imports opset ", version, " of ", DomainText(domain),
+                                    ", but opweave knows it only up to ", newest,
+                                    "; an operator that has changed since then runs as it did there"));
+  }
 }
 
 /// An output whose memory nothing else refers to.
@@ -81,6 +99,7 @@ RuntimeSession::RuntimeSession(Model model, const KernelContext& context, const 
   const Interruption interruption(options.stop);
   Preparation preparation{model_->opsets, NodePreparer(context.PinnedTo(context.tuning())), options.fuse};
   tuning_generation_ = preparation.nodes.context().tuning().generation();
+  WarnOfUnknownOpsets(*model_);
   InlineFunctions(*model_, options.limits);
   Schedule schedule(graph());
   RequireKernels(graph(), preparation);

@@ -49,6 +49,8 @@ class RuntimeSession {
   const Graph& graph() const { return model_->graph; }
   /// Null if the model has no such input.
   const ValueInfo* FindInput(const std::string& name) const;
+  /// What is odd about the model, but does not keep it from running.
+  const std::vector<std::string>& warnings() const { return model_->warnings; }
   uint64_t tuning_generation() const { return tuning_generation_; }
 
  private:

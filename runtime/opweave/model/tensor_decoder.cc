@@ -8,24 +8,24 @@
 #include <cstring>
 
 #include "opweave/base/error.h"
+#include "opweave/model/wire_fields.h"
 #include "opweave/platform/files.h"
 
 namespace opweave::runtime {
 namespace {
 
-namespace fs = std::filesystem;
-
 static_assert(std::endian::native == std::endian::little, "ONNX stores raw data in little-endian order");
 
 constexpr int32_t kExternalLocation = 1;
-/// A tensor of this size stays where the parser put it, or in its file. A smaller one is copied, and aligned.
+/// A tensor of this size counts as part of the file, outside the memory limit. If it is external, it is
+/// mapped.
 constexpr size_t kLargeBytes = size_t{64} << 10;
 
 /// The type and shape that a message declares. Data is checked against them before anything is allocated.
 struct Declared {
-  explicit Declared(const wire::Tensor& source)
-      : type(source.data_type()),
-        shape(source.dims().begin(), source.dims().end()),
+  explicit Declared(const WireMessage& source)
+      : type(source.Code(fields::tensor::kDataType)),
+        shape(source.Numbers<int64_t>(fields::tensor::kDims)),
         count(CheckedElementCount(shape)) {
     if (ElementSize(type) == 0) FailUnsupportedType(type);
   }
@@ -44,25 +44,24 @@ struct Declared {
 };
 
 template <class T>
-const auto& FieldFor(const wire::Tensor& source) {
+auto FieldFor(const WireMessage& source) {
+  using namespace fields::tensor;
   if constexpr (std::is_same_v<T, float>) {
-    return source.float_data();
+    return source.Numbers<float>(kFloatData);
   } else if constexpr (std::is_same_v<T, double>) {
-    return source.double_data();
+    return source.Numbers<double>(kDoubleData);
   } else if constexpr (std::is_same_v<T, std::string>) {
-    return source.string_data();
-  } else if constexpr (std::is_same_v<T, int64_t>) {
-    return source.int64_data();
+    return source.Texts(kStringData);
   } else if constexpr (std::is_same_v<T, uint32_t> || std::is_same_v<T, uint64_t>) {
-    return source.uint64_data();
+    return source.Numbers<int64_t>(kUint64Data);
   } else {
-    return source.int32_data();
+    return source.Numbers<int64_t>(std::is_same_v<T, int64_t> ? kInt64Data : kInt32Data);
   }
 }
 
-Tensor FromTypedField(const wire::Tensor& source, const Declared& declared) {
+Tensor FromTypedField(const WireMessage& source, const Declared& declared) {
   return VisitElementType(declared.type, [&]<class T>(std::type_identity<T>) {
-    const auto& field = FieldFor<T>(source);
+    const auto field = FieldFor<T>(source);
     declared.Require(declared.count, field.size(), "values");
     Tensor tensor(declared.type, declared.shape);
     std::transform(field.begin(), field.end(), tensor.mutable_values<T>().begin(), [](const auto& value) {
@@ -76,49 +75,41 @@ Tensor FromTypedField(const wire::Tensor& source, const Declared& declared) {
   });
 }
 
-Tensor FromRawData(wire::Tensor& source, const Declared& declared) {
-  const auto raw = std::make_shared<std::string>(std::move(*source.mutable_raw_data()));
-  declared.Require(declared.bytes(), raw->size(), "bytes");
-  if (raw->size() >= kLargeBytes) return Tensor::Borrow(declared.type, declared.shape, raw->data(), {}, raw);
+Tensor FromRawData(std::string_view raw, const Declared& declared, const TensorStorage& storage) {
+  declared.Require(declared.bytes(), raw.size(), "bytes");
+  if (raw.size() >= kLargeBytes) {
+    const std::shared_ptr<std::byte[]> copy(new std::byte[raw.size()]);
+    storage.copy_large(raw, {copy.get(), raw.size()});
+    return Tensor::Borrow(declared.type, declared.shape, copy.get(), {}, copy);
+  }
   Tensor tensor(declared.type, declared.shape);
-  std::memcpy(tensor.mutable_data(), raw->data(), raw->size());
+  std::memcpy(tensor.mutable_data(), raw.data(), raw.size());
   return tensor;
 }
 
-uint64_t ParseCount(const wire::Setting& setting) {
+uint64_t ParseCount(const std::string& key, const std::string& text) {
   uint64_t count = 0;
-  const char* end = setting.value().data() + setting.value().size();
-  const auto parsed = std::from_chars(setting.value().data(), end, count);
-  if (parsed.ec != std::errc() || parsed.ptr != end) {
-    Fail("external data has ", setting.key(), " '", setting.value(), "', which is not a count of bytes");
-  }
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, count);
+  if (parsed.ec != std::errc() || parsed.ptr != end)
+    Fail("external data has ", key, " '", text, "', which is not a count of bytes");
   return count;
 }
 
-fs::path ResolveInside(const fs::path& folder, const std::string& location) {
-  std::error_code failure;
-  const fs::path root = fs::weakly_canonical(folder, failure);
-  fs::path file = failure ? fs::path() : fs::weakly_canonical(root / location, failure);
-  if (failure) Fail("cannot open external data '", location, "': ", failure.message());
-  const fs::path relative = file.lexically_relative(root);
-  if (location.find('\0') != std::string::npos || fs::path(location).is_absolute() || relative.empty() ||
-      *relative.begin() == "..") {
-    Fail("external data '", location, "' lies outside the model's folder");
-  }
-  return file;
-}
-
-Tensor FromExternalFile(const wire::Tensor& source, const Declared& declared, const DataFolder& folder) {
+Tensor FromExternalFile(const WireMessage& source, const Declared& declared, const DataFolders& folders) {
   std::string location;
   uint64_t offset = 0;
-  for (const wire::Setting& setting : source.external_data()) {
-    if (setting.key() == "location") location = setting.value();
-    if (setting.key() == "offset") offset = ParseCount(setting);
-    if (setting.key() == "length") declared.Require(declared.bytes(), ParseCount(setting), "bytes");
+  for (const WireMessage& setting : source.Children(fields::tensor::kExternalData)) {
+    const std::string key = setting.Text(fields::setting::kKey);
+    const std::string value = setting.Text(fields::setting::kValue);
+    if (key == "location") location = value;
+    if (key == "offset") offset = ParseCount(key, value);
+    // As in ONNX and ONNX Runtime, a length of 0 says nothing.
+    if (key == "length" && ParseCount(key, value) != 0)
+      declared.Require(declared.bytes(), ParseCount(key, value), "bytes");
   }
   if (location.empty()) Fail("external data has no location");
-  if (!folder) Fail("the data is in the external file '", location, "'; load the model from its path");
-  const platform::File file(ResolveInside(*folder, location), O_RDONLY);
+  const platform::File file(FindExternalData(location, folders), O_RDONLY);
   if (offset > file.size() || declared.bytes() > file.size() - offset) {
     Fail("external data '", location, "' has ", file.size(), " bytes, too few for ", declared.bytes(),
          " at offset ", offset);
@@ -132,6 +123,17 @@ Tensor FromExternalFile(const wire::Tensor& source, const Declared& declared, co
   return tensor;
 }
 
+std::vector<int64_t> IntegersOf(const Tensor& indices) {
+  return VisitElementType(indices.element_type(),
+                          [&]<class T>(std::type_identity<T>) -> std::vector<int64_t> {
+                            if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+                              return {indices.values<T>().begin(), indices.values<T>().end()};
+                            } else {
+                              Fail("indices must be integers, not ", ElementTypeName(indices.element_type()));
+                            }
+                          });
+}
+
 /// The row-major position of each stored value. Indices are either positions or rows of coordinates.
 std::vector<int64_t> SparsePositions(const Tensor& indices, int64_t count, const Shape& shape) {
   const bool flat = indices.shape() == Shape{count};
@@ -140,7 +142,8 @@ std::vector<int64_t> SparsePositions(const Tensor& indices, int64_t count, const
          ShapeText(shape));
   }
   const Shape limits = flat ? Shape{ElementCount(shape)} : shape;
-  const int64_t* index = indices.values<int64_t>().data();
+  const std::vector<int64_t> integers = IntegersOf(indices);
+  auto index = integers.begin();
   std::vector<int64_t> positions(count);
   for (int64_t& position : positions) {
     for (const int64_t limit : limits) {
@@ -153,23 +156,24 @@ std::vector<int64_t> SparsePositions(const Tensor& indices, int64_t count, const
 
 }  // namespace
 
-Tensor DecodeTensor(wire::Tensor& source, const DataFolder& folder) {
+Tensor DecodeTensor(const WireMessage& source, const TensorStorage& storage) {
   const Declared declared(source);
-  if (source.has_segment()) Fail("a tensor that is split into segments is not supported");
-  const bool external = source.data_location() == kExternalLocation;
-  if (!external && source.raw_data().empty()) return FromTypedField(source, declared);
+  if (source.Has(fields::tensor::kSegment)) Fail("a tensor that is split into segments is not supported");
+  const bool external = source.Code(fields::tensor::kDataLocation) == kExternalLocation;
+  const std::string_view raw = source.Bytes(fields::tensor::kRawData);
+  if (!external && raw.empty()) return FromTypedField(source, declared);
   if (declared.type == kString) Fail("strings must be stored in string_data");
-  return external ? FromExternalFile(source, declared, folder) : FromRawData(source, declared);
+  return external ? FromExternalFile(source, declared, storage.folders) : FromRawData(raw, declared, storage);
 }
 
-Tensor DecodeSparseTensor(wire::SparseTensor& source, const DataFolder& folder) {
-  const Tensor values = DecodeTensor(*source.mutable_values(), folder);
-  const Shape shape(source.dims().begin(), source.dims().end());
+Tensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storage) {
+  const Tensor values = DecodeTensor(source.Child(fields::sparse::kValues), storage);
+  const Shape shape = source.Numbers<int64_t>(fields::sparse::kDims);
   CheckedElementCount(shape);
   const std::vector<int64_t> positions =
-      values.size() == 0
-          ? std::vector<int64_t>()
-          : SparsePositions(DecodeTensor(*source.mutable_indices(), folder), values.size(), shape);
+      values.size() == 0 ? std::vector<int64_t>()
+                         : SparsePositions(DecodeTensor(source.Child(fields::sparse::kIndices), storage),
+                                           values.size(), shape);
   Tensor dense(values.element_type(), shape);
   VisitElementType(dense.element_type(), [&]<class T>(std::type_identity<T>) {
     using Stored = StoredAs<T>;

@@ -1,21 +1,26 @@
 // Turns a TensorProto into a Tensor, however it stores its data. Internal to the model loader.
 #pragma once
 
-#include <filesystem>
-#include <optional>
+#include <cstddef>
+#include <functional>
+#include <span>
 
 #include "opweave/base/tensor.h"
-#include "opweave/model/wire.pb.h"
+#include "opweave/model/external_data.h"
+#include "opweave/model/wire_message.h"
 
 namespace opweave::runtime {
 
-/// Where external data may lie; absent for a model that came as bytes.
-using DataFolder = std::optional<std::filesystem::path>;
+/// Where the data of a message's tensors comes from.
+struct TensorStorage {
+  DataFolders folders;
+  /// Copies a large part of the message's bytes. For a file, it does so without keeping them in memory twice.
+  std::function<void(std::string_view part, std::span<std::byte> target)> copy_large;
+};
 
-/// Frees the message's raw data, so that a model's weights are not held twice.
-Tensor DecodeTensor(wire::Tensor& source, const DataFolder& folder);
+Tensor DecodeTensor(const WireMessage& source, const TensorStorage& storage);
 
 /// Expands a sparse tensor into a dense one.
-Tensor DecodeSparseTensor(wire::SparseTensor& source, const DataFolder& folder);
+Tensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storage);
 
 }  // namespace opweave::runtime

@@ -36,6 +36,7 @@ def _tolerance(text: str) -> float:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUTPUT")
+    terminal.add_data_root(parser)
     feeds.add_arguments(parser, default_lengths=f"1 for the first axis, and {_TYPICAL_LENGTH} for the others")
     parser.add_argument(
         "--generate",
@@ -87,7 +88,7 @@ def _publish_chains(chains: Chains, kept: Sequence[Rewrite], folder: Path) -> li
 
 
 def _fuse(arguments: argparse.Namespace, scratch: Path) -> None:
-    source = WorkingCopy(arguments.model, scratch)
+    source = WorkingCopy(arguments.model, scratch, arguments.data_root)
     inputs = source.model.graph.inputs
     required = [_declared(value) for value in inputs if not value.is_initializer()]
     feed, _ = feeds.make_feed(arguments, required, list(map(_declared, inputs)), _TYPICAL_LENGTH)

@@ -16,6 +16,7 @@ from .profile import print_profile
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
+    terminal.add_data_root(parser)
     feeds.add_arguments(parser, default_lengths="1")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE.npz", help="save the outputs")
     parser.add_argument(
@@ -70,6 +71,7 @@ def main(arguments: argparse.Namespace) -> int:
         fuse=not arguments.no_fuse,
         rewrite=arguments.rewrite,
         limits=limits,
+        data_root=arguments.data_root,
     )
     required = session.get_inputs()
     inputs = [*required, *session.get_overridable_initializers()]

@@ -140,4 +140,4 @@ def with_layers(source: ModelBytes) -> ModelBytes:
     proto = ir.to_proto(rewritten(model, without_overlaps(found)))
     header = f'<domain: "{_DOMAIN}", opset_import: ["": 23]>'
     proto.functions.extend(onnx.parser.parse_function(f"{header} {text}") for text in _FUNCTIONS)
-    return ModelBytes(proto.SerializeToString(), source.folder)
+    return ModelBytes(proto.SerializeToString(), source.folders)

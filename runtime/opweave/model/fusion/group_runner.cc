@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "opweave/base/interruption.h"
 #include "opweave/base/window.h"
 #include "opweave/elementwise/blocks.h"
 #include "opweave/elementwise/dense_run.h"
@@ -100,6 +101,7 @@ void GroupRunner::Take(int64_t top, int64_t left, int64_t rows, int64_t columns)
 
 void GroupRunner::RunStagesUpTo(size_t end) {
   for (; next_stage_ < end; ++next_stage_) {
+    if (next_stage_ > 0) Interruption::Check();
     Stage& stage = stages_[next_stage_];
     if (stage.members.size() > 1) {
       Bind(stage);

@@ -41,6 +41,15 @@ constexpr std::string_view kRealFunctions[] = {"sqrt", "floor", "ceil", "round",
                                                "log",  "log1p", "tanh", "sigmoid", "erf", "sin",
                                                "cos",  "asin",  "acos", "atan"};
 
+/// The functions of real numbers that ONNX has no operator for, and ours.
+struct OwnFunction {
+  std::string_view name;
+  const char* op_type;
+  size_t arguments;
+};
+constexpr OwnFunction kOwnFunctions[] = {
+    {"erfc", "Erfc", 1}, {"normcdf", "NormalCdf", 1}, {"copysign", "CopySign", 2}};
+
 void RequireKind(std::string_view what, const Term& term, Kind kind) {
   if (term.kind != kind)
     Fail(what, " must be ", kind == Kind::kTruth ? "a bool; compare it, as in x != 0" : "a whole number");
@@ -181,12 +190,20 @@ Term FormulaGraph::Call(const std::string& function, std::vector<Term> arguments
   if (function == "min" || function == "max") return unified(op_type, std::max<size_t>(arguments.size(), 2));
   if (function == "abs" || function == "pow") return unified(op_type, function == "abs" ? 1 : 2);
   if (function == "fmod") return unified("Mod", 2, 0, {{"fmod", int64_t{1}}});
+  if (const auto* own = std::ranges::find(kOwnFunctions, function, &OwnFunction::name);
+      own != std::end(kOwnFunctions)) {
+    RequireArguments(function, arguments.size(), own->arguments);
+    Unify(function, arguments);
+    for (Term& argument : arguments) argument = AsReal(argument);
+    return {Emit(own->op_type, NamesOf(arguments), {}, "ai.opweave"), Kind::kReal};
+  }
 
   const bool is_test = function == "isnan" || function == "isinf";
   if (!is_test &&
       std::find(std::begin(kRealFunctions), std::end(kRealFunctions), function) == std::end(kRealFunctions)) {
     Fail("unknown function '", function, "'; there are where, min, max, abs, pow, fmod, cast, isnan, isinf, ",
-         Join(kRealFunctions, std::identity()), " and the elementwise operators");
+         Join(kRealFunctions, std::identity()), ", ", Join(kOwnFunctions, std::mem_fn(&OwnFunction::name)),
+         " and the elementwise operators");
   }
   RequireArguments(function, arguments.size(), 1);
   Unify(function, arguments);
@@ -198,10 +215,13 @@ Term FormulaGraph::Call(const std::string& function, std::vector<Term> arguments
 /// Every input of the operator that is not a bool is given a real number.
 Term FormulaGraph::CallSpec(const std::string& name, std::vector<Term> arguments,
                             const Attributes& attributes) {
-  const OperatorRow* row = nullptr;
+  const DispatchEntry* found = nullptr;
   for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
-    if (entry->name == name && entry->row != nullptr) row = entry->row;
+    const bool gives_way =
+        found != nullptr && found->origin == Origin::kUser && entry->origin == Origin::kLaterRelease;
+    if (entry->name == name && entry->row != nullptr && !gives_way) found = entry;
   }
+  const OperatorRow* row = found != nullptr ? found->row : nullptr;
   if (row == nullptr || row->rule != nullptr || row->routine != nullptr || row->outputs.size() != 1)
     Fail("there is no elementwise operator '", name, "' with one output");
   for (Term& argument : arguments) argument = argument.kind == Kind::kTruth ? argument : AsReal(argument);
