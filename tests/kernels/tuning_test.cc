@@ -22,7 +22,7 @@ class KernelTuning : public ::testing::Test {
   template <class Run>
   size_t TasksOf(const Run& run) {
     executor->tasks = 0;
-    run(SampleTensor(kBool, {1000}, 1));
+    static_cast<void>(run(SampleTensor(kBool, {1000}, 1)));
     return executor->tasks;
   }
 
@@ -90,7 +90,7 @@ TEST_F(KernelTuning, RunningLeavesTheAccessCountsUnchanged) {
   const KernelTuningRegistryAccessCounts built = registry.AccessCounts();
   EXPECT_EQ(built.snapshots, before_building.snapshots + 2);
   for (const int64_t size : {0, 64, 1 << 20}) {
-    kernel(SampleTensor(kBool, {size}, 1));
+    std::ignore = kernel(SampleTensor(kBool, {size}, 1));
     session.Run({{"x", SampleTensor(kBool, {size}, 1)}});
   }
   EXPECT_EQ(registry.AccessCounts(), built);
@@ -98,9 +98,12 @@ TEST_F(KernelTuning, RunningLeavesTheAccessCountsUnchanged) {
 
 TEST_F(KernelTuning, EveryCallbackKeepsToItsMemoryBudgetAndKernelsThatBehaveAlikeShareResults) {
   constexpr uint64_t kBudget = 20'000;
-  const CalibrationBatchReport report = CalibrateRegisteredKernels(
-      {.implementations = {key.implementation}, .device = Device::kCpu},
-      {.execution = CurrentExecution(2), .maximum_duration_ms = 60'000, .maximum_memory_bytes = kBudget});
+  const CalibrationBatchReport report =
+      CalibrateRegisteredKernels({.implementations = {key.implementation}, .device = Device::kCpu},
+                                 {.execution = CurrentExecution(2),
+                                  .maximum_duration_ms = 60'000,
+                                  .maximum_memory_bytes = kBudget,
+                                  .is_busy = [](uint32_t) { return false; }});
   size_t measured = 0;
   for (const KernelCalibrationResourceUsage& usage : report.resources) {
     EXPECT_LE(usage.peak_memory_bytes, kBudget);
@@ -109,6 +112,25 @@ TEST_F(KernelTuning, EveryCallbackKeepsToItsMemoryBudgetAndKernelsThatBehaveAlik
   EXPECT_TRUE(report.unsupported.empty());
   EXPECT_GT(measured, 10);
   EXPECT_LT(measured, report.calibrated.size() / 2);
+}
+
+TEST_F(KernelTuning, ABusyMachineLeavesTheDefaultsOrTheValuesThatWerePublished) {
+  const CpuExecutionDescriptor execution = CurrentExecution(2);
+  const auto values_after_calibrating = [&](int quiet_looks) {
+    const CalibrationBatchReport report = CalibrateRegisteredKernels(
+        {.kernels = {"Not"}, .implementations = {key.implementation}},
+        {.execution = execution, .maximum_memory_bytes = 1 << 18, .is_busy = [&](uint32_t) {
+           return quiet_looks-- <= 0;
+         }});
+    EXPECT_THAT(report.inconclusive, ElementsAre(key));
+    EXPECT_TRUE(report.gains.empty());
+    return TypedTuning<CpuTuning>(*registry.Snapshot().Resolve(key, execution));
+  };
+  EXPECT_EQ(values_after_calibrating(0), kernel::Not::Row().tuning->cpu.defaults);
+  const CpuTuning earlier{12345, 4096, kNever};
+  registry.PublishCalibratedProfiles(std::vector{NamedTuning(key, earlier)}, execution);
+  // The other work starts after the first look.
+  EXPECT_EQ(values_after_calibrating(1), earlier);
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ import sys
 import onnx
 import pytest
 
-from helpers import parse_model
+import opweave
+from helpers import FUSED, parse_model, raises
 
 SHOW = "import opweave; print(opweave.tuning.show(['Not'], threads=2)[0].values['task_bytes'])"
 
@@ -62,13 +63,46 @@ def test_tuned_values_are_kept_loaded_shown_and_reset(cache):
 
 def test_two_processes_tuning_at_once_lose_no_entry(cache, tmp_path):
     onnx.save(parse_model("(float x) => (bool y) { y = IsNaN(x) }"), tmp_path / "m.onnx")
-    selections = [["--model", tmp_path / "m.onnx", "--type", "float32"], ["And", "Or"]]
+    selections = [["--model", tmp_path / "m.onnx"], ["And", "Or"]]
     running = [
         subprocess.Popen([sys.executable, "-m", "opweave", "tune", *words], stdout=subprocess.DEVNULL)
         for words in selections
     ]
     assert [process.wait() for process in running] == [0, 0]
     assert entries(cache) == {("IsNaN", "float32"), ("And", "bool"), ("Or", "bool")}
+
+
+def test_beside_other_work_it_says_so_and_stores_only_the_defaults(cache):
+    spin = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
+    others = [subprocess.Popen(spin, stdout=subprocess.PIPE) for _ in range(3 * len(os.sched_getaffinity(0)))]
+    try:
+        for process in others:
+            process.stdout.readline()
+        assert "warning: the machine was too busy to tell" in tune("Not").stderr
+    finally:
+        for process in others:
+            process.kill()
+            process.communicate()
+    (entry,) = json.loads(cache.read_text())["executions"][0]["entries"]
+    assert entry["values"] == opweave.tuning.show(["Not"])[0].defaults
+
+
+def test_a_model_selects_each_operator_in_the_types_that_it_runs_in(tmp_path):
+    graph = f"""(float16[2] x, int64[2] n, bool[2] c) => (float16[2] y, int64[2] m) {{
+        m = Neg(n) a = Abs(x) g = Gather(a, m) w = Where(c, g, x) u = {FUSED}.NegXplus1(w) y = Exp(u) }}"""
+    onnx.save(parse_model(graph), tmp_path / "m.onnx")
+
+    def selected(**options):
+        return {
+            (item.kernel, item.element_type)
+            for item in opweave.tuning.show(model=tmp_path / "m.onnx", **options)
+        }
+
+    in_halves = {(name, "float16") for name in ("Abs", "Gather", "Where", "NegXplus1", "Exp")}
+    assert selected() == {("Neg", "int64"), *in_halves}
+    assert selected(types=["int64"]) == {("Neg", "int64")}
+    with raises("uses none of the selected operators in those types"):
+        selected(operators=["Abs"], types=["float32"])
 
 
 def test_a_damaged_cache_gives_one_warning_and_the_defaults(cache):

@@ -1,12 +1,15 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/set.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "native/bindings.h"
 #include "opweave/core.h"
@@ -15,19 +18,20 @@ namespace opweave::python {
 namespace {
 
 using namespace runtime;
-using Names = std::vector<std::string>;
 using Path = std::filesystem::path;
+/// Each kernel with one of its element types.
+using Variants = std::set<std::pair<std::string, std::string>>;
 
 /// Keys of the instruction set in use, since no other runs in this process.
-KernelCalibrationSelection Select(const Names& kernels, const Names& types) {
-  KernelCalibrationSelection selection{.kernels = kernels};
-  selection.implementations.emplace_back(platform::InstructionSetName(platform::DefaultInstructionSet()));
-  for (const std::string& type : types) selection.element_types.push_back(ElementTypeFromName(type));
-  return selection;
+KernelCalibrationSelection Select(const Variants& variants) {
+  return {.implementations = {std::string(platform::InstructionSetName(platform::DefaultInstructionSet()))},
+          .also = [&variants](const KernelTuningKey& key) {
+            return variants.contains({key.kernel, ElementTypeName(key.element_type)});
+          }};
 }
 
-std::vector<KernelTuningKey> SelectKeys(const Names& kernels, const Names& types) {
-  const KernelCalibrationSelection selection = Select(kernels, types);
+std::vector<KernelTuningKey> SelectKeys(const Variants& variants) {
+  const KernelCalibrationSelection selection = Select(variants);
   std::vector<KernelTuningKey> keys = GetKernelTuningRegistry().RegisteredKeys();
   std::erase_if(keys, [&](const KernelTuningKey& key) { return !selection.Matches(key); });
   return keys;
@@ -38,12 +42,12 @@ std::map<std::string, TuningValue> Sorted(const KernelTuningParameters& paramete
 }
 
 /// Each key as (kernel, element type, defaults, values in effect, whether those were tuned).
-nb::list DescribeTuning(const Names& kernels, const Names& types, uint32_t threads) {
+nb::list DescribeTuning(const Variants& variants, uint32_t threads) {
   const KernelTuningRegistry& registry = GetKernelTuningRegistry();
   const KernelTuningRegistrySnapshot snapshot = registry.Snapshot();
   const CpuExecutionDescriptor execution = CurrentExecution(threads);
   nb::list rows;
-  for (const KernelTuningKey& key : SelectKeys(kernels, types)) {
+  for (const KernelTuningKey& key : SelectKeys(variants)) {
     rows.append(nb::make_tuple(
         key.kernel, ElementTypeName(key.element_type), Sorted(registry.FindSchema(key)->portable_defaults()),
         Sorted(*snapshot.Resolve(key, execution)), snapshot.HasPublishedProfile(key, execution)));
@@ -51,10 +55,11 @@ nb::list DescribeTuning(const Names& kernels, const Names& types, uint32_t threa
   return rows;
 }
 
-/// Returns each calibrated key as (kernel, element type, [(parameter, bytes, speedup)]).
-nb::list Calibrate(const Names& kernels, const Names& types, uint32_t threads, bool only_missing,
+/// Returns each measured key as (kernel, element type, [(parameter, bytes, speedup)], whether the machine was
+/// too busy to tell).
+nb::list Calibrate(const Variants& variants, uint32_t threads, bool only_missing,
                    const std::optional<Path>& cache, const nb::callable& on_progress) {
-  KernelCalibrationSelection selection = Select(kernels, types);
+  KernelCalibrationSelection selection = Select(variants);
   selection.only_missing = only_missing;
   CalibrationOptions options{.execution = CurrentExecution(threads)};
   options.on_progress = [&on_progress](const KernelTuningKey& key, size_t done, size_t total) {
@@ -72,18 +77,19 @@ nb::list Calibrate(const Names& kernels, const Names& types, uint32_t threads, b
   }
   RebuildOperators();
   nb::list calibrated;
-  for (const KernelTuningParameters& profile : report.calibrated) {
+  for (const KernelCalibrationResourceUsage& measured : report.resources) {
     nb::list gains;
     for (const auto& [key, gain] : report.gains) {
-      if (key == profile.key) gains.append(nb::make_tuple(gain.parameter, gain.problem_size, gain.speedup));
+      if (key == measured.key) gains.append(nb::make_tuple(gain.parameter, gain.problem_size, gain.speedup));
     }
-    calibrated.append(nb::make_tuple(profile.key.kernel, ElementTypeName(profile.key.element_type), gains));
+    calibrated.append(nb::make_tuple(measured.key.kernel, ElementTypeName(measured.key.element_type), gains,
+                                     std::ranges::count(report.inconclusive, measured.key) > 0));
   }
   return calibrated;
 }
 
-size_t Reset(const Names& kernels, const Names& types, uint32_t threads, const std::optional<Path>& cache) {
-  const std::vector<KernelTuningKey> keys = SelectKeys(kernels, types);
+size_t Reset(const Variants& variants, uint32_t threads, const std::optional<Path>& cache) {
+  const std::vector<KernelTuningKey> keys = SelectKeys(variants);
   const CpuExecutionDescriptor execution = CurrentExecution(threads);
   const size_t removed =
       cache && std::filesystem::exists(*cache) ? RemoveFromTuningCache(*cache, execution, keys) : 0;
@@ -104,8 +110,8 @@ void BindTuning(nb::module_& module) {
     return nb::make_tuple(report.loaded, report.warning ? TextFrom(*report.warning) : nb::none());
   });
   module.def("describe_tuning", DescribeTuning);
-  module.def("calibrate", Calibrate, arg(), arg(), arg(), arg(), arg().none(), arg());
-  module.def("reset_tuning", Reset, arg(), arg(), arg(), arg().none());
+  module.def("calibrate", Calibrate, arg(), arg(), arg(), arg().none(), arg());
+  module.def("reset_tuning", Reset, arg(), arg(), arg().none());
 }
 
 }  // namespace opweave::python

@@ -11,6 +11,7 @@
 #include "opweave/call/checks.h"
 #include "opweave/call/sample_call.h"
 #include "opweave/dispatch/operator_tuning.h"
+#include "opweave/platform/machine_load.h"
 #include "opweave/platform/thread_pool.h"
 #include "opweave/tuning/crossover.h"
 
@@ -58,6 +59,7 @@ class Calibrator {
         instruction_set_(instruction_set),
         l3_bytes_(static_cast<int64_t>(execution.processor.l3_bytes)),
         executor_(platform::SharedThreadPool(WithinThreadBudget(execution, options).effective_threads)),
+        is_busy_(options.is_busy ? options.is_busy : platform::IsTooBusyFor),
         reporter_(reporter),
         benchmark_(Settings(NamedTuning(key, row.tuning->cpu.defaults))),
         timer_(benchmark_, options, reporter),
@@ -70,6 +72,7 @@ class Calibrator {
       reporter_.AddDiagnostic("outputs that mix strings with other types are not calibrated");
       return chosen_;
     }
+    NoteLoad();
     const bool has_threads = executor_->concurrency() > 1;
     const auto parallel = has_threads ? FindThreshold(kParallelMinBytes, kParallelSizes) : std::nullopt;
     if (has_threads) {
@@ -85,10 +88,19 @@ class Calibrator {
     // Last, so that it must hold at two moments: on a virtual machine, the cost of reaching another core
     // drifts.
     ConfirmThreshold(kParallelMinBytes, parallel, kParallelSizes);
+    NoteLoad();
+    // Beside other work, threads lose every time, so measuring again cannot expose a wrong value.
+    if (was_busy_) {
+      reporter_.RecordBusy();
+      return row_.tuning->cpu.defaults;
+    }
+    for (const CalibrationGain& gain : gains_) reporter_.RecordGain(gain);
     return chosen_;
   }
 
  private:
+  void NoteLoad() { was_busy_ = was_busy_ || is_busy_(executor_->concurrency()); }
+
   static KernelCalibrationBenchmark Settings(KernelTuningParameters portable) {
     KernelCalibrationBenchmark benchmark;
     benchmark.portable_parameters = std::move(portable);
@@ -201,12 +213,17 @@ class Calibrator {
     return timer_.Speedup(CaseOf(bytes)).value_or(0);
   }
 
-  /// Takes a value only if it beats the default in a measurement of its own.
+  /// Takes a value only if it beats the default in two more interleaved measurements, with a look at the
+  /// machine's load between them. The gain is the lesser.
   void AdoptIfFaster(const CpuField& field, int64_t value, int64_t bytes) {
-    const double speedup = SpeedupOverDefault(field, value, bytes);
-    if (speedup < 1 + benchmark_.minimum_speedup) return;
+    const double needed = 1 + benchmark_.minimum_speedup;
+    const double first = SpeedupOverDefault(field, value, bytes);
+    if (first < needed) return;
+    NoteLoad();
+    const double second = SpeedupOverDefault(field, value, bytes);
+    if (second < needed) return;
     chosen_.*field.member = value;
-    reporter_.RecordGain({field.name, static_cast<uint64_t>(bytes), speedup});
+    gains_.push_back({field.name, static_cast<uint64_t>(bytes), std::min(first, second)});
   }
 
   int64_t WithinRange(const CpuField& field, int64_t value) const {
@@ -264,6 +281,9 @@ class Calibrator {
   InstructionSet instruction_set_;
   int64_t l3_bytes_;
   std::shared_ptr<Executor> executor_;
+  std::function<bool(uint32_t)> is_busy_;
+  bool was_busy_ = false;
+  std::vector<CalibrationGain> gains_;
   CalibrationReporter& reporter_;
   KernelCalibrationBenchmark benchmark_;
   CalibrationTimer timer_;
@@ -294,11 +314,12 @@ KernelCalibrationFunction CalibrationOf(const OperatorRow& row, const VariantRow
           const SharedCalibration& alike = shared->at(behaviour);
           reporter.AddDiagnostic(Concat("shares the measurements of ", TuningKeyText(alike.parameters.key)));
           for (const CalibrationGain& gain : alike.gains) reporter.RecordGain(gain);
+          if (alike.was_busy) reporter.RecordBusy();
           return KernelTuningParameters{key, alike.parameters.values};
         }
         KernelTuningParameters chosen = NamedTuning(
             key, Calibrator(row, variant, instruction_set, key, execution, options, reporter).Calibrate());
-        if (shared != nullptr) (*shared)[behaviour] = {chosen, reporter.gains()};
+        if (shared != nullptr) (*shared)[behaviour] = {chosen, reporter.gains(), reporter.was_busy()};
         return chosen;
       };
 }

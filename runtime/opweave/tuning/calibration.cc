@@ -34,10 +34,15 @@ void CalibrationReporter::RecordBenchmark(uint64_t memory_bytes, uint64_t durati
 
 void CalibrationReporter::RecordGain(CalibrationGain gain) { gains_.push_back(std::move(gain)); }
 
+void CalibrationReporter::RecordBusy() {
+  was_busy_ = true;
+  AddDiagnostic("the machine is too busy to tell which values are faster");
+}
+
 bool KernelCalibrationSelection::Matches(const KernelTuningKey& key) const {
   return (!library || *library == key.library) && Allows(kernels, key.kernel) &&
          Allows(implementations, key.implementation) && Allows(element_types, key.element_type) &&
-         (!device || *device == key.device);
+         (!device || *device == key.device) && (!also || also(key));
 }
 
 CpuExecutionDescriptor WithinThreadBudget(CpuExecutionDescriptor execution,
@@ -68,11 +73,15 @@ CalibrationBatchReport CalibrateKernels(KernelTuningRegistry& registry,
   }
 
   CalibrationReporter::SharedResults shared_results;
+  size_t done = 0;
   for (const auto& [key, function] : selected) {
-    if (options.on_progress) options.on_progress(key, report.calibrated.size(), selected.size());
+    if (options.on_progress) options.on_progress(key, done++, selected.size());
     CalibrationReporter reporter(&shared_results);
-    report.calibrated.push_back(function(key, report.execution, options, reporter));
-    registry.FindSchema(key)->Validate(report.calibrated.back());
+    KernelTuningParameters values = function(key, report.execution, options, reporter);
+    registry.FindSchema(key)->Validate(values);
+    if (reporter.was_busy()) report.inconclusive.push_back(key);
+    if (!reporter.was_busy() || !before.HasPublishedProfile(key, report.execution))
+      report.calibrated.push_back(std::move(values));
     AddToReport(key, reporter, report);
   }
   report.published_generation = report.calibrated.empty()

@@ -23,6 +23,8 @@ struct CalibrationOptions {
   std::optional<uint32_t> maximum_threads = {};
   /// Called before each key, with how many are done. An exception from it cancels the batch.
   std::function<void(const KernelTuningKey& next, size_t done, size_t total)> on_progress = {};
+  /// Whether other work would spoil a measurement on that many threads. By default, platform::IsTooBusyFor.
+  std::function<bool(uint32_t threads)> is_busy = {};
 };
 
 /// How much faster a chosen value ran than the default, at a size where the two differ.
@@ -36,6 +38,7 @@ struct CalibrationGain {
 struct SharedCalibration {
   KernelTuningParameters parameters;
   std::vector<CalibrationGain> gains;
+  bool was_busy = false;
 };
 
 /// Collects what one callback has to say.
@@ -49,12 +52,15 @@ class CalibrationReporter {
   void AddDiagnostic(std::string message);
   void RecordBenchmark(uint64_t memory_bytes, uint64_t duration_ns);
   void RecordGain(CalibrationGain gain);
+  /// The machine was too busy to tell, so the result must not replace values that are published already.
+  void RecordBusy();
 
   const std::vector<std::string>& diagnostics() const noexcept { return diagnostics_; }
   uint64_t benchmark_cases() const noexcept { return benchmark_cases_; }
   uint64_t peak_memory_bytes() const noexcept { return peak_memory_bytes_; }
   uint64_t measured_duration_ns() const noexcept { return measured_duration_ns_; }
   const std::vector<CalibrationGain>& gains() const noexcept { return gains_; }
+  bool was_busy() const noexcept { return was_busy_; }
 
   /// The batch's results, under names that the callbacks choose; null outside a batch.
   SharedResults* shared_results() const noexcept { return shared_results_; }
@@ -66,6 +72,7 @@ class CalibrationReporter {
   uint64_t measured_duration_ns_ = 0;
   std::vector<CalibrationGain> gains_;
   SharedResults* shared_results_ = nullptr;
+  bool was_busy_ = false;
 };
 
 using KernelCalibrationFunction = std::function<KernelTuningParameters(
@@ -79,6 +86,7 @@ struct KernelCalibrationSelection {
   std::vector<int32_t> element_types = {};
   std::optional<Device> device = {};
   bool only_missing = false;  ///< Whether a batch skips keys that have a published profile.
+  std::function<bool(const KernelTuningKey&)> also = {};  ///< A further test.
 
   bool Matches(const KernelTuningKey& key) const;
 };
@@ -109,6 +117,9 @@ struct CalibrationBatchReport {
   std::vector<KernelCalibrationResourceUsage> resources;
   std::vector<KernelCalibrationGain> gains;
   CpuExecutionDescriptor execution;  ///< What the profiles were published for.
+  /// The machine was too busy to tell. Each keeps its published values, or else is calibrated to its
+  /// defaults.
+  std::vector<KernelTuningKey> inconclusive;
 
   std::span<const KernelTuningParameters> successful_profiles() const noexcept { return calibrated; }
 };

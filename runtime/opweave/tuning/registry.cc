@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/base/fork_safety.h"
 
 namespace opweave::runtime {
 namespace {
@@ -150,9 +151,9 @@ struct KernelTuningRegistry::Impl {
   }
 
   const std::shared_ptr<Counters> counters = std::make_shared<Counters>();
-  std::mutex writer_mutex;
+  ForkSafeMutex writer_mutex;
   // Not std::atomic<std::shared_ptr>, in which ThreadSanitizer reports a race with libstdc++ 12.
-  mutable std::mutex pointer_mutex;
+  mutable ForkSafeMutex pointer_mutex;
   std::shared_ptr<const State> current = std::make_shared<State>(State{0, {}, counters});
 };
 

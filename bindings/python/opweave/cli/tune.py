@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import Error, Session, catalogue, tuning
+from .. import Error, tuning
 from . import terminal
 
 _NEVER = 2**63 - 1
@@ -13,7 +13,7 @@ _NEVER = 2**63 - 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     terminal.add_selection(parser)
     terminal.add_libraries(parser)
-    parser.add_argument("--model", type=Path, help="select the operators that this model uses")
+    parser.add_argument("--model", type=Path, help="select the operators and types that this model uses")
     terminal.add_threads(parser)
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--only-missing", action="store_true", help="skip kernels that are tuned already")
@@ -54,31 +54,25 @@ def _print_values(kernels: Sequence[tuning.KernelTuning], with_gains: bool) -> N
     terminal.print_table(columns, rows, right_aligned=["default", "tuned"])
 
 
-def _operators(arguments: argparse.Namespace) -> list[str]:
-    operators = [*arguments.operators, *arguments.op]
-    if arguments.model is None:
-        return operators
-    catalogue.require_known("operator", operators, (item.name for item in catalogue.operators()))
-    used = [name for name in Session(arguments.model).get_operators() if not operators or name in operators]
-    if not used:
-        raise Error(f"{arguments.model} uses none of the selected operators")
-    return used
-
-
 def main(arguments: argparse.Namespace) -> int:
-    selection = (_operators(arguments), arguments.type, arguments.threads)
+    selection = {
+        "operators": [*arguments.operators, *arguments.op],
+        "types": arguments.type,
+        "threads": arguments.threads,
+        "model": arguments.model,
+    }
     cache = tuning.cache_path()
     if arguments.show:
-        _print_values(tuning.show(*selection), with_gains=False)
+        _print_values(tuning.show(**selection), with_gains=False)
         print(f"\ncache: {cache or 'off'}")
         return 0
     if cache is None:
         raise Error("the tuning cache is off; unset OPWEAVE_TUNING_CACHE, or set it to a file")
     if arguments.reset:
-        print(f"removed {tuning.reset(*selection)} entries from {cache}")
+        print(f"removed {tuning.reset(**selection)} entries from {cache}")
         return 0
     with terminal.Steps() as steps:
-        tuned = tuning.tune(*selection, only_missing=arguments.only_missing, on_progress=steps.begin)
+        tuned = tuning.tune(**selection, only_missing=arguments.only_missing, on_progress=steps.begin)
     if not tuned:
         print("every selected kernel is tuned already")
         return 0
