@@ -17,7 +17,7 @@ endfunction()
 
 # These link the core alone, which shows that it needs no kernel.
 file(GLOB core_tests CONFIGURE_DEPENDS core/*_test.cc)
-opweave_add_test(core_test SOURCES ${core_tests} LIBRARIES cpuinfo::cpuinfo)
+opweave_add_test(core_test SOURCES ${core_tests} LIBRARIES cpuinfo::cpuinfo hwy::hwy)
 file(GLOB concurrency_tests CONFIGURE_DEPENDS concurrency/*_test.cc)
 opweave_add_test(concurrency_test SOURCES ${concurrency_tests})
 
@@ -35,6 +35,7 @@ endif()
 opweave_add_test(load_test SOURCES load/shared_session_test.cc LIBRARIES opweave::kernels)
 opweave_add_test(compatibility_test SOURCES compatibility/public_api_test.cc LIBRARIES opweave::kernels)
 target_compile_definitions(compatibility_test PRIVATE OPWEAVE_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/compatibility")
+opweave_add_test(own_kernels_test SOURCES compatibility/own_kernels_test.cc LIBRARIES opweave::kernels)
 add_subdirectory(fuzz)
 
 if(NOT OPWEAVE_REGENERATE OR NOT OPWEAVE_GENERATOR)

@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import os
 import pickle
 import sys
 
@@ -32,6 +33,53 @@ def test_a_session_that_has_run_works_in_a_pool(method):
     last_result(session)
     with multiprocessing.get_context(method).Pool(2) as pool:
         assert pool.map_async(last_result, [session] * 3).get(60) == [2 * X[-1]] * 3
+
+
+FORK_BESIDE_WORK = """
+import os, signal, sys, threading, numpy, opweave
+session, feed = opweave.Session(sys.argv[1], threads=2), {"x": numpy.ones(8, "f")}
+def work():
+    session.run(None, feed)
+    opweave.Session(sys.argv[1])
+def keep_working():
+    while True:
+        work()
+threading.Thread(target=keep_working, daemon=True).start()
+for _ in range(400):
+    if not (child := os.fork()):
+        signal.alarm(60)
+        work()
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0, "a child hung"
+os._exit(0)
+"""
+
+
+def test_a_child_works_whatever_another_thread_was_doing_at_the_fork(tmp_path):
+    nodes = " ".join(f"v{index + 1} = {['Neg', 'Softmax'][index % 2]}(v{index})" for index in range(100))
+    onnx.save(parse_model(f"(float[N] x) => (v100) {{ v0 = Abs(x) {nodes} }}"), tmp_path / "m.onnx")
+    run(sys.executable, "-c", FORK_BESIDE_WORK, tmp_path / "m.onnx")
+
+
+AFTER_OPENMP = """
+import ctypes, os, sys
+os.sched_setaffinity(0, map(int, sys.argv[1:]))
+ctypes.CDLL("libgomp.so.1")
+import numpy, opweave
+before = set(os.listdir("/proc/self/task"))
+opweave.ops.Neg(numpy.ones(1 << 20))
+workers = set(os.listdir("/proc/self/task")) - before
+cpus = [len(os.sched_getaffinity(int(thread))) for thread in (0, *workers)]
+print(cpus[0], opweave.get_threads(), *cpus[1:])
+"""
+
+
+@pytest.mark.skipif(opweave.get_threads() < 2, reason="there is one CPU")
+@pytest.mark.parametrize(("cpus", "expected"), [(2, "1 2 2\n"), (1, "1 1\n")])
+def test_threads_take_the_cpus_of_the_process_after_openmp_has_pinned_its_main_thread(cpus, expected):
+    allowed = sorted(os.sched_getaffinity(0))[:cpus]
+    binding = {"OMP_PROC_BIND": "true", "OMP_PLACES": "threads"}
+    assert run(sys.executable, "-c", AFTER_OPENMP, *allowed, env=os.environ | binding) == expected
 
 
 def test_a_pickle_outlives_the_model_file_and_finds_external_data(tmp_path, monkeypatch):

@@ -22,7 +22,6 @@ constexpr bool kIsSanitized = false;
 
 constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kHugePageBytes = size_t{2} << 20;
-constexpr size_t kLargeBlockBytes = 2 * kHugePageBytes;
 
 /// The start of a large block, whose elements begin at the next huge page.
 struct LargeBlock {
@@ -90,6 +89,10 @@ std::shared_ptr<void> AllocateBytes(size_t bytes) {
   void* block = owner->small = std::malloc(space);
   if (block == nullptr) throw std::bad_alloc();
   return {owner, std::align(kCacheLineBytes, bytes, block, space)};
+}
+
+void FreeWaitingBlocks() {
+  for (std::atomic<LargeBlock*>& place : waiting_blocks) std::free(place.exchange(nullptr));
 }
 
 std::shared_ptr<void> AllocateStrings(size_t count) {

@@ -12,4 +12,9 @@ std::shared_ptr<void> AllocateBytes(size_t bytes);
 /// The same for empty strings.
 std::shared_ptr<void> AllocateStrings(size_t count);
 
+inline constexpr size_t kLargeBlockBytes = size_t{4} << 20;
+
+/// The last few large blocks that were freed wait for a request of their size. This gives them to the system.
+void FreeWaitingBlocks();
+
 }  // namespace opweave::runtime

@@ -25,6 +25,11 @@ BufferPool::Scope::Scope(BufferPool& pool) : outer_(std::exchange(current_pool, 
 
 BufferPool::Scope::~Scope() { std::exchange(current_pool, outer_)->EndRun(); }
 
+BufferPool::~BufferPool() {
+  for (Shelf& shelf : shelves_) shelf.untouched = shelf.buffers.size();
+  FreeUntouched();
+}
+
 BufferPool* BufferPool::Current() { return current_pool; }
 
 uint16_t BufferPool::ClassOf(size_t bytes) {
@@ -55,11 +60,18 @@ void BufferPool::Give(uint16_t size_class, std::shared_ptr<const void> buffer) n
 }
 
 void BufferPool::EndRun() {
-  if (++runs_ % kRunsRemembered != 0) return;
-  for (auto& [buffers, untouched] : shelves_) {
+  if (++runs_ % kRunsRemembered == 0) FreeUntouched();
+}
+
+void BufferPool::FreeUntouched() {
+  bool frees_large = false;
+  for (size_t size_class = 0; size_class < shelves_.size(); ++size_class) {
+    auto& [buffers, untouched] = shelves_[size_class];
+    frees_large = frees_large || (untouched > 0 && BytesOfClass(size_class) >= kLargeBlockBytes);
     buffers.erase(buffers.begin(), buffers.begin() + static_cast<ptrdiff_t>(untouched));
     untouched = buffers.size();
   }
+  if (frees_large) FreeWaitingBlocks();
 }
 
 }  // namespace opweave::runtime

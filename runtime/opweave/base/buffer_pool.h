@@ -24,6 +24,11 @@ class BufferPool {
     BufferPool* outer_;
   };
 
+  BufferPool() = default;
+  ~BufferPool();
+  BufferPool(const BufferPool&) = delete;
+  BufferPool& operator=(const BufferPool&) = delete;
+
   /// Null outside a scope.
   static BufferPool* Current();
 
@@ -41,6 +46,7 @@ class BufferPool {
   };
 
   void EndRun();
+  void FreeUntouched();
 
   std::vector<Shelf> shelves_;
   uint32_t runs_ = 0;

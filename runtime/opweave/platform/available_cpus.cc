@@ -1,12 +1,12 @@
 #include "opweave/platform/available_cpus.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <fstream>
 #include <thread>
 
+#include "opweave/base/fork_safety.h"
 #include "opweave/platform/control_groups.h"
+#include "opweave/platform/process_affinity.h"
 
 namespace opweave::platform {
 namespace {
@@ -38,10 +38,10 @@ std::optional<uint32_t> ControlGroupCpuLimit(const fs::path& root) {
 }
 
 uint32_t AvailableCpus() {
+  const runtime::ForkDelay delay;
   static const std::optional<uint32_t> kQuota = ControlGroupCpuLimit();
-  cpu_set_t mask;
-  const uint32_t allowed =
-      sched_getaffinity(0, sizeof(mask), &mask) == 0 ? CPU_COUNT(&mask) : std::thread::hardware_concurrency();
+  const std::optional<cpu_set_t> mask = ProcessAffinity();
+  const uint32_t allowed = mask ? CPU_COUNT(&*mask) : std::thread::hardware_concurrency();
   return std::max(1U, std::min(allowed, kQuota.value_or(allowed)));
 }
 

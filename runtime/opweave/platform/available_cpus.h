@@ -6,7 +6,7 @@
 
 namespace opweave::platform {
 
-/// The CPUs that this process may use: its affinity mask, capped by its control group's quota.
+/// The CPUs that this process may use: its ProcessAffinity, capped by its control group's quota.
 uint32_t AvailableCpus();
 
 /// The tightest CPU quota on this process's control groups (version 1 or 2), rounded up to whole CPUs.

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "opweave/base/fork_safety.h"
 #include "opweave/platform/instruction_set.h"
 
 namespace opweave::platform {
@@ -82,6 +83,7 @@ CpuDescriptor DescribeCore(const cpuinfo_core& core) {
 }
 
 const CpuDescriptor& GetCpuDescriptor() {
+  const runtime::ForkDelay delay;
   static const CpuDescriptor kProcessor = Detect();
   return kProcessor;
 }

@@ -2,15 +2,54 @@
 
 #ifdef __aarch64__
 #include <sys/auxv.h>
+#else
+#include <cpuid.h>
 #endif
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
 #include "opweave/base/error.h"
+#include "opweave/base/fork_safety.h"
 
 namespace opweave::platform {
 namespace {
+
+#ifndef __aarch64__
+/// The built-in also asks whether the system saves the registers. Clang 14's does not know F16C.
+std::vector<std::string_view> X86Features() {
+  __builtin_cpu_init();
+  unsigned unused = 0;
+  unsigned flags = 0;
+  __get_cpuid(1, &unused, &unused, &flags, &unused);
+  std::vector<std::string_view> features;
+  if ((flags & bit_F16C) != 0) features.emplace_back("f16c");
+#define OPWEAVE_ASK(name) \
+  if (__builtin_cpu_supports(name)) features.emplace_back(name)
+  // clang-format off
+  OPWEAVE_ASK("ssse3"); OPWEAVE_ASK("sse4.1"); OPWEAVE_ASK("sse4.2"); OPWEAVE_ASK("popcnt"); OPWEAVE_ASK("pclmul");
+  OPWEAVE_ASK("aes"); OPWEAVE_ASK("avx"); OPWEAVE_ASK("avx2"); OPWEAVE_ASK("bmi"); OPWEAVE_ASK("bmi2");
+  OPWEAVE_ASK("fma"); OPWEAVE_ASK("avx512f"); OPWEAVE_ASK("avx512cd"); OPWEAVE_ASK("avx512vl");
+  OPWEAVE_ASK("avx512dq"); OPWEAVE_ASK("avx512bw");
+  // clang-format on
+#undef OPWEAVE_ASK
+  return features;
+}
+#endif
+
+std::vector<InstructionSet> DetectInstructionSets() {
+#ifdef __aarch64__
+  if ((getauxval(AT_HWCAP) & HWCAP_AES) == 0) return {InstructionSet::kBaseline};
+  return {InstructionSet::kBaseline, InstructionSet::kNeon};
+#else
+  std::vector<InstructionSet> supported = X86InstructionSets(X86Features());
+#ifdef OPWEAVE_WITHOUT_AVX512
+  std::erase(supported, InstructionSet::kAvx512);
+#endif
+  return supported;
+#endif
+}
 
 InstructionSet ChooseDefault() {
   const std::vector<InstructionSet> supported = SupportedInstructionSets();
@@ -33,26 +72,27 @@ std::string_view InstructionSetName(InstructionSet instruction_set) {
 
 // These are the features that Highway compiles each target for. Its own test of them is in its shared
 // library, on which an operator library must not depend.
+std::vector<InstructionSet> X86InstructionSets(const std::vector<std::string_view>& features) {
+  const auto has_all = [&features](std::initializer_list<std::string_view> needed) {
+    return std::ranges::all_of(needed, [&](auto name) { return std::ranges::count(features, name) > 0; });
+  };
+  if (!has_all({"ssse3", "sse4.1", "sse4.2", "popcnt", "pclmul", "aes", "avx", "avx2", "bmi", "bmi2", "fma",
+                "f16c"}))
+    return {InstructionSet::kBaseline};
+  if (!has_all({"avx512f", "avx512cd", "avx512vl", "avx512dq", "avx512bw"}))
+    return {InstructionSet::kBaseline, InstructionSet::kAvx2};
+  return {InstructionSet::kBaseline, InstructionSet::kAvx2, InstructionSet::kAvx512};
+}
+
 std::vector<InstructionSet> SupportedInstructionSets() {
-  std::vector<InstructionSet> supported = {InstructionSet::kBaseline};
-#ifdef __aarch64__
-  if ((getauxval(AT_HWCAP) & HWCAP_AES) != 0) supported.push_back(InstructionSet::kNeon);
-#else
-  __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2") ||
-      !__builtin_cpu_supports("aes") || !__builtin_cpu_supports("pclmul"))
-    return supported;
-  supported.push_back(InstructionSet::kAvx2);
-#ifndef OPWEAVE_WITHOUT_AVX512
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd"))
-    supported.push_back(InstructionSet::kAvx512);
-#endif
-#endif
+  const runtime::ForkDelay delay;
+  // A virtual machine traps CPUID, so it is asked once. Never destroyed, as threads may outlive the statics.
+  static const auto& supported = *new std::vector(DetectInstructionSets());
   return supported;
 }
 
 InstructionSet DefaultInstructionSet() {
+  const runtime::ForkDelay delay;
   static const InstructionSet kDefault = ChooseDefault();
   return kDefault;
 }

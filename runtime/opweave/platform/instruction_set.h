@@ -18,4 +18,7 @@ std::vector<InstructionSet> SupportedInstructionSets();
 /// The widest supported set, or the one that the environment variable OPWEAVE_INSTRUCTION_SET names.
 InstructionSet DefaultInstructionSet();
 
+/// What an x86 processor can run, given its features under the names that compilers use.
+std::vector<InstructionSet> X86InstructionSets(const std::vector<std::string_view>& features);
+
 }  // namespace opweave::platform

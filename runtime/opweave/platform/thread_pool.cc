@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "opweave/base/error.h"
+#include "opweave/base/fork_safety.h"
 #include "opweave/base/interruption.h"
 #include "opweave/platform/available_cpus.h"
+#include "opweave/platform/process_affinity.h"
 #include "opweave/platform/processor_state.h"
 
 namespace opweave::platform {
@@ -21,16 +23,10 @@ namespace {
 
 /// Counts the forks that led to this process. Threads of an earlier generation do not exist here.
 std::atomic<uint32_t> fork_generation{0};
-std::mutex shared_pools_mutex;
+[[maybe_unused]] const int kForkCounter =
+    pthread_atfork(nullptr, nullptr, [] { fork_generation.fetch_add(1); });
 
-void WatchForForks() {
-  [[maybe_unused]] static const int kRegistered =
-      pthread_atfork([] { shared_pools_mutex.lock(); }, [] { shared_pools_mutex.unlock(); },
-                     [] {
-                       fork_generation.fetch_add(1);
-                       shared_pools_mutex.unlock();
-                     });
-}
+runtime::ForkSafeMutex shared_pools_mutex;
 
 /// Polls `ready` for long enough to bridge the gap between two nodes of a model. Returns whether it held.
 template <class Condition>
@@ -118,8 +114,12 @@ class ThreadPool::Crew {
   void StartWorkers() {
     started_ = true;
     try {
-      for (size_t self = 1; self < shares_.size(); ++self)
-        workers_.emplace_back([this, self] { Serve(self); });
+      // They would otherwise inherit the one CPU that OpenMP may have pinned this thread to.
+      const std::optional<cpu_set_t> allowed = ProcessAffinity();
+      for (size_t self = 1; self < shares_.size(); ++self) {
+        std::thread& worker = workers_.emplace_back([this, self] { Serve(self); });
+        if (allowed) pthread_setaffinity_np(worker.native_handle(), sizeof(*allowed), &*allowed);
+      }
     } catch (const std::exception&) {
       // Out of threads or memory. Those that did start, or the caller alone, take over the other shares.
       return;
@@ -202,7 +202,6 @@ ThreadPool::ThreadPool(uint32_t threads) : threads_(threads) {
   if (threads < 1 || threads > kMaxThreads) {
     Fail("the number of threads must be from 1 to ", kMaxThreads, ", not ", threads);
   }
-  WatchForForks();
 }
 
 ThreadPool::~ThreadPool() {
@@ -228,7 +227,6 @@ std::shared_ptr<runtime::Executor> SharedThreadPool(uint32_t threads) {
     std::shared_ptr<ThreadPool> default_pool;
     std::map<uint32_t, std::weak_ptr<ThreadPool>> by_size;
   };
-  WatchForForks();
   const bool is_default = threads == 0;
   if (is_default) threads = std::min(AvailableCpus(), kMaxThreads);
   const std::lock_guard lock(shared_pools_mutex);
