@@ -59,7 +59,7 @@ endef
 test-arm: export GTEST_FILTER := -ThreadPool.HasWorkersAgainAfterAFork*
 test-arm: .venv/installed
 	scripts/install_packages.sh g++-aarch64-linux-gnu qemu-user \
-	  libcpuinfo0:arm64 $(patsubst %,lib%-dev:arm64,benchmark gmock gtest hwy protobuf)
+	  libcpuinfo0:arm64 $(patsubst %,lib%-dev:arm64,benchmark gmock gtest hwy)
 	$(call test_elsewhere,arm,--toolchain cmake/aarch64.cmake)
 
 test-clang: .venv/installed
@@ -145,7 +145,7 @@ lint: .venv/installed
 tidy: .venv/installed checkers
 	$(CONFIGURE) -B build-tidy $(BATCHED) -DOPWEAVE_PYTHON=ON \
 	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST) -DOPWEAVE_TESTED_FAMILIES=$(call sampled,movement)
-	cmake --build build-tidy --target runtime/opweave/model/wire.pb.h
+	cmake --build build-tidy --target tests/fuzz/wire.pb.h
 	$(BIN)/python scripts/clang_tidy.py build-tidy $(SAMPLE)
 
 format: .venv/installed

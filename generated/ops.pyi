@@ -186,6 +186,10 @@ def ConstantOfShape(shape: Input, value: Input = None, out: Any = None) -> Array
     """A tensor that holds one value throughout, by default a float32 0.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
+def CopySign(magnitude: Input, sign: Input, out: Any = None) -> Array:
+    """The magnitude of one value with the sign of another.
+
+    Types: float32, float64, float16, bfloat16."""
 def Cos(x: Input, out: Any = None) -> Array:
     """The cosine of x, in radians.
 
@@ -232,6 +236,10 @@ def Erf(x: Input, out: Any = None) -> Array:
     """The error function of x.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def Erfc(x: Input, out: Any = None) -> Array:
+    """1 - erf(x), accurate for a large x.
+
+    Types: float32, float64, float16, bfloat16."""
 def Exp(x: Input, out: Any = None) -> Array:
     """e to the power x.
 
@@ -472,6 +480,10 @@ def NonZero(x: Input, out: Any = None) -> Array:
     """The coordinates of the elements that are not zero, with one row for each axis.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def NormalCdf(x: Input, out: Any = None) -> Array:
+    """The probability that a standard normal value lies below x.
+
+    Types: float32, float64, float16, bfloat16."""
 def Normalizer(x: Input, out: Any = None, *, norm: Literal['MAX', 'L1', 'L2'] = 'MAX') -> Array:
     """Divides each row by its greatest value, its L1 norm or its L2 norm, unless that is 0.
 
@@ -581,7 +593,7 @@ def ReduceMax(data: Input, axes: Input = None, out: Any = None, *, keepdims: boo
 
     Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64, int8, uint8, bool."""
 def ReduceMean(data: Input, axes: Input = None, out: Any = None, *, keepdims: bool | int = True, noop_with_empty_axes: bool | int = False) -> Array:
-    """The mean over some axes. That of integers is rounded toward zero.
+    """The mean over some axes. That of integers never overflows, and is rounded toward zero.
 
     keepdims: Whether a reduced axis stays with length 1.
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "onnxruntime/custom_op.h"
+#include "opweave/base/fork_safety.h"
 #include "opweave/library/contents.h"
 
 namespace opweave::ort {
@@ -55,6 +56,7 @@ class Domains {
 };
 
 const Domains& DomainsFor(Api api) {
+  const ForkDelay delay;
   static std::mutex mutex;
   // Never destroyed, because a session may outlive any static object.
   static auto& by_runtime = *new std::map<const OrtApi*, Domains>;

@@ -1,8 +1,8 @@
 #include "onnxruntime/shape_inference.h"
 
 #include <algorithm>
-#include <atomic>
 #include <optional>
+#include <random>
 #include <vector>
 
 #include "opweave/call/checks.h"
@@ -122,13 +122,19 @@ int32_t OutputType(Api api, const OperatorRow& row, const OrtShapeInferContext* 
   return row.variants[0].types[operand];
 }
 
+/// ONNX Runtime takes equal symbols for equal lengths, and reuses buffers on that ground. Other libraries
+/// make symbols too, and a saved model keeps those of an earlier process, so a count would not do.
+std::string FreshSymbol() {
+  thread_local std::random_device random;
+  return Concat("opweave_", random(), "_", random(), "_", random());
+}
+
 void WriteOutput(Api api, OrtShapeInferContext* context, size_t output, int32_t element_type, Lengths shape) {
-  static std::atomic<uint64_t> fresh_symbols = 0;
   std::vector<int64_t> values;
   std::vector<const char*> symbols;
   for (Length& length : shape) {
     // Without a symbol, -1 would be taken for the length itself.
-    if (length.value < 0 && length.symbol.empty()) length.symbol = Concat("opweave_", fresh_symbols++);
+    if (length.value < 0 && length.symbol.empty()) length.symbol = FreshSymbol();
     values.push_back(length.value);
     symbols.push_back(length.symbol.c_str());
   }

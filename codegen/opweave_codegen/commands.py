@@ -7,13 +7,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from .body_forms import with_body_form
 from .check.catalogue import Catalogue
 from .diagnostics import CommandError, Report, counted
 from .emit import cpp_text
 from .emit.kernel import Kernel
-from .emit.library import Library, make_kernels
+from .emit.library import BUILT_IN_LIBRARY, Library, make_kernels
 from .selection import select
 from .writer import plan_changes
+
+# The headers of a checkout, and of an installed package.
+_INCLUDE_FOLDERS = (Path(__file__).parents[2] / "runtime", Path(__file__).parent / "kit/include")
 
 
 def run_and_exit(command: Callable[[argparse.Namespace], int], arguments: argparse.Namespace) -> NoReturn:
@@ -74,7 +78,7 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--tests", type=Path, metavar="FOLDER", help="also write tests and benchmarks, there")
     parser.add_argument(
-        "--library", type=_library_name, default="opweave", help="the C++ namespace of the kernels"
+        "--library", type=_library_name, default=BUILT_IN_LIBRARY, help="the C++ namespace of the kernels"
     )
 
 
@@ -82,6 +86,7 @@ def generate(arguments: argparse.Namespace) -> int:
     if not arguments.specs.is_dir():
         raise CommandError(f"there is no folder {arguments.specs}; run this in a checkout, or pass --specs")
     kernels = select(load_kernels([arguments.specs]), arguments.only, arguments.type, arguments.model)
+    kernels = [with_body_form(kernel, _INCLUDE_FOLDERS) for kernel in kernels]
     library = Library(arguments.library, kernels, arguments.output)
     plans = [plan_changes(arguments.output, library.sources())]
     if arguments.tests:

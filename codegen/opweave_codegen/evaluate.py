@@ -87,7 +87,7 @@ def _check_broadcast(operator: Operator, inputs: Mapping[str, np.ndarray]) -> No
         ]
         fits = (
             operator.broadcast == "multidirectional"
-            or (operator.broadcast == "unidirectional" and np.broadcast_shapes(*shapes) == shapes[0])
+            or (operator.broadcast != "none" and np.broadcast_shapes(*shapes) == shapes[0])
             or len(set(shapes)) == 1
         )
     except ValueError:

@@ -93,7 +93,7 @@ routines:
     simd: true
     profile: compute_bound
   layer_normalize:
-    inputs: [T, T, "T?"]
+    inputs: [T, float, "float?"]
     outputs: ".??"
     types: [floats]
     attributes: &normalize {axis: int, stash_type: type, epsilon: float}

@@ -80,6 +80,8 @@ class Body:
     header: Path
     function: str
     variables: tuple[str, ...]
+    all_variables: tuple[str, ...]
+    """With those that have one type, each under that type's name. It may be a template over these instead."""
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,15 @@
 """Chooses the operators and types of a selective build."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from . import element_types
 from .diagnostics import CommandError, unknown
 from .emit.kernel import Kernel
+from .model_nodes import typed_nodes
 
 _ALL_TYPES = frozenset(element_types.ALL)
-_CONTROL_FLOW = ("If", "Loop", "Scan")
 
 
 def _types_named(names: Iterable[str]) -> frozenset[str]:
@@ -22,48 +21,20 @@ def _types_named(names: Iterable[str]) -> frozenset[str]:
     return frozenset(types)
 
 
-def _nodes_with_types(graph: Any, outer: Mapping[str, int]) -> Iterator[tuple[Any, Mapping[str, int]]]:
-    """Each node of a graph, a function or a subgraph, with the element types of the values that it sees."""
-    types = dict(outer)
-    for value in (*graph.input, *graph.output, *graph.value_info):
-        if not isinstance(value, str):
-            types[value.name] = value.type.tensor_type.elem_type
-    types |= {tensor.name: tensor.data_type for tensor in getattr(graph, "initializer", ())}
-    for node in graph.node:
-        yield node, types
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                yield from _nodes_with_types(attribute.g, types)
-
-
 def _used_by(path: Path, kernels: Sequence[Kernel]) -> Iterator[tuple[str, frozenset[str]]]:
     """Each node's operator with its types; all of them where ONNX cannot infer one."""
-    try:
-        import onnx
-        from google.protobuf.message import DecodeError
-    except ImportError:
-        raise CommandError("reading a model needs the package onnx; run `pip install onnx`") from None
-    try:
-        model = onnx.shape_inference.infer_shapes(onnx.load(path, "protobuf", load_external_data=False))
-    except (OSError, DecodeError, onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
-        raise CommandError(f"cannot read the model {path}: {error}") from None
-    if not model.graph.node:
-        raise CommandError(f"the model {path} has no nodes")
     known = {
         (domain, item.operator.name): item.operator for item in kernels for domain in item.operator.domains
     }
-    built_in = {("", name) for name in _CONTROL_FLOW} | {(item.domain, item.name) for item in model.functions}
     missing = set()
-    for graph in (model.graph, *model.functions):
-        for node, types in _nodes_with_types(graph, {}):
-            key = ("" if node.domain == "ai.onnx" else node.domain, node.op_type)
-            if key in known:
-                chooses_type = any(item.sets for item in known[key].signature.attributes)
-                values = [*node.input, *(node.output if chooses_type else ())]
-                found = {element_types.BY_ONNX_CODE.get(types.get(name, 0), "") for name in values if name}
-                yield node.op_type, _ALL_TYPES if "" in found else frozenset(found)
-            elif key not in built_in:
-                missing.add(node.op_type)
+    for node in typed_nodes(path):
+        if operator := known.get((node.domain, node.op_type)):
+            chooses_type = any(item.sets for item in operator.signature.attributes)
+            values = (*node.inputs, *(node.outputs if chooses_type else ()))
+            found = frozenset(type_ for type_ in values if type_ is not None)
+            yield node.op_type, _ALL_TYPES if "" in found else found
+        elif node.needs_kernel:
+            missing.add(node.op_type)
     if missing:
         raise CommandError(f"{path} uses operators that have no spec: {', '.join(sorted(missing))}")
 

@@ -45,6 +45,10 @@ namespace opweave_rectifier {
 runtime::List<OperatorKernels> Family();
 }
 
+namespace opweave_special {
+runtime::List<OperatorKernels> Family();
+}
+
 namespace opweave_trigonometric {
 runtime::List<OperatorKernels> Family();
 }
@@ -69,6 +73,7 @@ inline opweave::cuda::Families KernelFamilies() {
       opweave::cuda::opweave_magnitude::Family(),
       opweave::cuda::opweave_movement::Family(),
       opweave::cuda::opweave_rectifier::Family(),
+      opweave::cuda::opweave_special::Family(),
       opweave::cuda::opweave_trigonometric::Family(),
       opweave::cuda::opweave_variadic::Family(),
   };

@@ -10,6 +10,7 @@
 #include "opweave/kernels/magnitude_rows.h"
 #include "opweave/kernels/movement_rows.h"
 #include "opweave/kernels/rectifier_rows.h"
+#include "opweave/kernels/special_rows.h"
 #include "opweave/kernels/trigonometric_rows.h"
 #include "opweave/kernels/variadic_rows.h"
 
@@ -25,6 +26,7 @@ namespace opweave::reference {
 #include "opweave/kernels/magnitude_formulas.inc"
 #include "opweave/kernels/movement_formulas.inc"
 #include "opweave/kernels/rectifier_formulas.inc"
+#include "opweave/kernels/special_formulas.inc"
 #include "opweave/kernels/trigonometric_formulas.inc"
 #include "opweave/kernels/variadic_formulas.inc"
 
@@ -154,6 +156,10 @@ constexpr testing::VariantReference kCudaVariants[] = {
     {&::opweave::rows::kClip, 9, {kEvaluate<ClipFormula, Inputs<uint16_t, uint16_t, uint16_t>, Outputs<uint16_t>>, 0, false}},
     {&::opweave::rows::kClip, 10, {kEvaluate<ClipFormula, Inputs<uint32_t, uint32_t, uint32_t>, Outputs<uint32_t>>, 0, false}},
     {&::opweave::rows::kClip, 11, {kEvaluate<ClipFormula, Inputs<uint64_t, uint64_t, uint64_t>, Outputs<uint64_t>>, 0, false}},
+    {&::opweave::rows::kCopySign, 0, {kEvaluate<CopySignFormula, Inputs<float, float>, Outputs<float>>, 0, false}},
+    {&::opweave::rows::kCopySign, 1, {kEvaluate<CopySignFormula, Inputs<double, double>, Outputs<double>>, 0, false}},
+    {&::opweave::rows::kCopySign, 2, {kEvaluate<CopySignFormula, Inputs<Float16, Float16>, Outputs<Float16>>, 0, false}},
+    {&::opweave::rows::kCopySign, 3, {kEvaluate<CopySignFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>, 0, false}},
     {&::opweave::rows::kCos, 0, {kEvaluate<CosFormula, Inputs<float>, Outputs<float>>, 1, false}},
     {&::opweave::rows::kCos, 1, {kEvaluate<CosFormula, Inputs<double>, Outputs<double>>, 1, false}},
     {&::opweave::rows::kCos, 2, {kEvaluate<CosFormula, Inputs<Float16>, Outputs<Float16>>, 1, false}},
@@ -203,6 +209,10 @@ constexpr testing::VariantReference kCudaVariants[] = {
     {&::opweave::rows::kErf, 9, {kEvaluate<ErfFormulaUnsigned<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>, 0, false}},
     {&::opweave::rows::kErf, 10, {kEvaluate<ErfFormulaUnsigned<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>, 0, false}},
     {&::opweave::rows::kErf, 11, {kEvaluate<ErfFormulaUnsigned<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>, 0, false}},
+    {&::opweave::rows::kErfc, 0, {kEvaluate<ErfcFormula, Inputs<float>, Outputs<float>>, 1, false}},
+    {&::opweave::rows::kErfc, 1, {kEvaluate<ErfcFormula, Inputs<double>, Outputs<double>>, 1, false}},
+    {&::opweave::rows::kErfc, 2, {kEvaluate<ErfcFormula, Inputs<Float16>, Outputs<Float16>>, 1, false}},
+    {&::opweave::rows::kErfc, 3, {kEvaluate<ErfcFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>, 1, false}},
     {&::opweave::rows::kExp, 0, {kEvaluate<ExpFormula, Inputs<float>, Outputs<float>>, 1, false}},
     {&::opweave::rows::kExp, 1, {kEvaluate<ExpFormula, Inputs<double>, Outputs<double>>, 1, false}},
     {&::opweave::rows::kExp, 2, {kEvaluate<ExpFormula, Inputs<Float16>, Outputs<Float16>>, 1, false}},
@@ -395,6 +405,10 @@ constexpr testing::VariantReference kCudaVariants[] = {
     {&::opweave::rows::kNegXplus1, 2, {kEvaluate<NegXplus1Formula, Inputs<Float16>, Outputs<Float16>>, 0, false}},
     {&::opweave::rows::kNegXplus1, 3, {kEvaluate<NegXplus1Formula, Inputs<Bfloat16>, Outputs<Bfloat16>>, 0, false}},
     {&::opweave::rows::kNegXplus1, 4, {kEvaluate<NegXplus1Formula, Inputs<int32_t>, Outputs<int32_t>>, 0, false}},
+    {&::opweave::rows::kNormalCdf, 0, {kEvaluate<NormalCdfFormula, Inputs<float>, Outputs<float>>, 1, false}},
+    {&::opweave::rows::kNormalCdf, 1, {kEvaluate<NormalCdfFormula, Inputs<double>, Outputs<double>>, 1, false}},
+    {&::opweave::rows::kNormalCdf, 2, {kEvaluate<NormalCdfFormula, Inputs<Float16>, Outputs<Float16>>, 1, false}},
+    {&::opweave::rows::kNormalCdf, 3, {kEvaluate<NormalCdfFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>, 1, false}},
     {&::opweave::rows::kNot, 0, {kEvaluate<NotFormula, Inputs<bool>, Outputs<bool>>, 0, false}},
     {&::opweave::rows::kOr, 0, {kEvaluate<OrFormula, Inputs<bool, bool>, Outputs<bool>>, 0, false}},
     {&::opweave::rows::kPRelu, 0, {kEvaluate<PReluFormula, Inputs<float, float>, Outputs<float>>, 0, false}},

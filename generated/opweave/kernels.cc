@@ -6,8 +6,9 @@
 namespace opweave::kernel {
 
 void RegisterKernelFunctions() {
+  const opweave::runtime::ForkDelay delay;
   [[maybe_unused]] static const bool kRegistered = [] {
-    const opweave::runtime::OperatorRow* const rows[] = {
+    const opweave::runtime::OperatorRow* const first_release_rows[] = {
         &Abs::Row(),
         &Acos::Row(),
         &Acosh::Row(),
@@ -68,7 +69,7 @@ void RegisterKernelFunctions() {
         &Identity::Row(),
         &IsInf::Row(),
         &IsNaN::Row(),
-        &LayerNormalization::Row(),
+        &LayerNormalizationV1::Row(),
         &LeakyRelu::Row(),
         &Less::Row(),
         &LessOrEqual::Row(),
@@ -170,7 +171,15 @@ void RegisterKernelFunctions() {
         &Where::Row(),
         &Xor::Row(),
     };
-    opweave::runtime::RegisterOperatorRows(rows);
+    opweave::runtime::RegisterOperatorRows(first_release_rows, opweave::runtime::Origin::kFirstRelease);
+    const opweave::runtime::OperatorRow* const later_release_rows[] = {
+        &CopySign::Row(),
+        &Erfc::Row(),
+        &LayerNormalization::Row(),
+        &NormalCdf::Row(),
+        &ThresholdedReluV1::Row(),
+    };
+    opweave::runtime::RegisterOperatorRows(later_release_rows, opweave::runtime::Origin::kLaterRelease);
     return true;
   }();
 }

@@ -23,6 +23,7 @@
 #include "opweave/kernels/reduction.h"
 #include "opweave/kernels/sequence.h"
 #include "opweave/kernels/shape.h"
+#include "opweave/kernels/special.h"
 #include "opweave/kernels/trigonometric.h"
 #include "opweave/kernels/variadic.h"
 #include "opweave/registration.h"

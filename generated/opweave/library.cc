@@ -4,6 +4,7 @@
 
 #include "opweave/kernels/fused.h"
 #include "opweave/kernels/movement.h"
+#include "opweave/kernels/special.h"
 #ifdef OPWEAVE_LIBRARY_WITH_CUDA
 #include "opweave/cuda_kernels.h"
 #endif
@@ -16,6 +17,8 @@ runtime::List<const runtime::OperatorRow*> Rows() {
       &::opweave::kernel::AddAddAdd::Row(),
       &::opweave::kernel::AddMul::Row(),
       &::opweave::kernel::AddSharedInput::Row(),
+      &::opweave::kernel::CopySign::Row(),
+      &::opweave::kernel::Erfc::Row(),
       &::opweave::kernel::MaskedScatterNDOfShape::Row(),
       &::opweave::kernel::MulAdd::Row(),
       &::opweave::kernel::MulMul::Row(),
@@ -25,6 +28,7 @@ runtime::List<const runtime::OperatorRow*> Rows() {
       &::opweave::kernel::MulSigmoid::Row(),
       &::opweave::kernel::MulSub::Row(),
       &::opweave::kernel::NegXplus1::Row(),
+      &::opweave::kernel::NormalCdf::Row(),
       &::opweave::kernel::ReplaceZero::Row(),
       &::opweave::kernel::Rotary::Row(),
       &::opweave::kernel::ScatterNDOfShape::Row(),
@@ -42,8 +46,11 @@ MakeBackendFn BackendMaker() {
     const cuda::Families families = {
         cuda::opweave_fused::Family(),
         cuda::opweave_movement::Family(),
+        cuda::opweave_special::Family(),
     };
-    return cuda::MakeBackend(families, static_cast<cuda::Stream>(stream.handle), stream.device);
+    // A host cannot read this library's flag.
+    return cuda::MakeBackend(families, static_cast<cuda::Stream>(stream.handle), stream.device,
+                             cuda::IndexErrors::kThrow);
   };
 #else
   return nullptr;

@@ -8,7 +8,7 @@ inputs:
   offset: {type: float32, default: 0, attribute: true, doc: One for all features or one for each.}
   scale: {type: float32, default: 1, attribute: true, doc: One for all features or one for each.}
 outputs: {y: float32}
-broadcast: unidirectional
+broadcast: features
 compute:
   float32: y = (cast(x, float32) - offset) * scale
   numbers: y = cast((cast(x, float64) - cast(offset, float64)) * cast(scale, float64), float32)

@@ -1,6 +1,6 @@
 name: LayerNormalization
 domain: ai.onnx
-since: 1
+since: 17
 doc: Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
 types: {T: [floats], U: [floats]}
 inputs:

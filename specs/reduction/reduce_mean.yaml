@@ -1,7 +1,7 @@
 name: ReduceMean
 domain: ai.onnx
 since: 1
-doc: The mean over some axes. That of integers is rounded toward zero.
+doc: The mean over some axes. That of integers never overflows, and is rounded toward zero.
 types: {T: [floats, int32, int64, uint32, uint64]}
 types_since: {13: [bfloat16]}
 inputs:
@@ -13,8 +13,7 @@ attributes:
   noop_with_empty_axes: {type: bool, default: false, doc: Whether an empty list means no axes rather than all.}
 template: reduce
 reduction:
-  fold: sum
-  result: y = total / count
+  fold: mean
 sample: {data: [n, 256], axes: {values: [1]}}
 examples:
   - {inputs: {data: [[1, -2], [3, 4]], axes: [1]}, outputs: {reduced: [[-0.5], [3.5]]}}
@@ -22,3 +21,6 @@ examples:
     attributes: {keepdims: false}
     inputs: {data: [-3, -4]}
     outputs: {reduced: -3}
+  - types: {T: int32}
+    inputs: {data: [2147483647, 2147483645]}
+    outputs: {reduced: [2147483646]}

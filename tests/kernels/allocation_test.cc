@@ -53,7 +53,7 @@ TEST(Allocation, ACallIntoTheCallersOutputAllocatesNothing) {
     Tensor output(kFloat32, a.shape());
     EXPECT_EQ(BytesAllocatedBy([&] { kernel(a, row, row, output); }), 0);
     // Shapes and the owner's control block; each further tensor would add as much again.
-    EXPECT_EQ(BytesAllocatedBy([&] { kernel(a, row, row); }),
+    EXPECT_EQ(BytesAllocatedBy([&] { std::ignore = kernel(a, row, row); }),
               BytesAllocatedBy([&] { Tensor(kFloat32, a.shape()); }));
   }
 }

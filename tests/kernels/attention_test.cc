@@ -99,7 +99,7 @@ TEST_F(FlexAttentionClass, EachOverloadAppliesItsCallbacksAtTheRightStage) {
 TEST_F(FlexAttentionClass, ACallbackGetsTheTypeOfQ) {
   const AttentionOperands halves(kFloat16, 3, 7);
   Shape seen;
-  flex(halves.q, halves.k, halves.v, kScale, [&](Tensor& probabilities) {
+  std::ignore = flex(halves.q, halves.k, halves.v, kScale, [&](Tensor& probabilities) {
     EXPECT_EQ(probabilities.element_type(), kFloat16);
     seen = probabilities.shape();
   });

@@ -42,14 +42,14 @@ TEST(KernelClass, NamesTheOperatorAndTheCauseOfAnError) {
     return ErrorOf([&] { greater(x, x, output); });
   };
   const bool constant[6] = {};
-  EXPECT_EQ(ErrorOf([&] { greater(x, Floats({4})); }), "Greater: cannot broadcast x [2,3] with y [4]");
-  EXPECT_EQ(ErrorOf([&] { greater(x, Tensor(kInt32, {})); }),
+  EXPECT_EQ(ErrorOf([&] { return greater(x, Floats({4})); }), "Greater: cannot broadcast x [2,3] with y [4]");
+  EXPECT_EQ(ErrorOf([&] { return greater(x, Tensor(kInt32, {})); }),
             "Greater: inputs x (float32) and y (int32) must have the same type");
-  EXPECT_THAT(ErrorOf([&] { greater(Tensor(), x); }), HasSubstr("input x is required"));
+  EXPECT_THAT(ErrorOf([&] { return greater(Tensor(), x); }), HasSubstr("input x is required"));
   EXPECT_EQ(into(Floats({2, 3})), "Greater: output z must be bool, not float32");
   EXPECT_EQ(into(Tensor(kBool, {6})), "Greater: output z must have shape [2,3], not [6]");
   EXPECT_EQ(into(Tensor::Borrow(kBool, {2, 3}, constant)), "Greater: output z is read-only");
-  EXPECT_EQ(ErrorOf([&] { AddMul{KernelContext()}(x, x, x, 1); }),
+  EXPECT_EQ(ErrorOf([&] { return AddMul{KernelContext()}(x, x, x, 1); }),
             "AddMul: transposeMiddle needs a result of rank 4, but the inputs give [2,3]");
 }
 

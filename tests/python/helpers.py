@@ -21,6 +21,11 @@ def run(*words, **options):
     return result.stdout
 
 
+def pip_selection(operator):
+    """Options for a short build. The test of the sdist builds everything, as pip does by default."""
+    return [f"-Ccmake.define.OPWEAVE_ONLY={operator}", "-Ccmake.define.OPWEAVE_CUDA=OFF"]
+
+
 def parse_model(graph, opset=21):
     """A model from ONNX's text syntax."""
     model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> model {graph}')

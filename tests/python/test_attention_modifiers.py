@@ -10,6 +10,7 @@ import pytest
 import opweave
 from attention_reference import attend, expect_close, operands, positions
 from opweave import Modifier, attention, ops
+from opweave_codegen.primitives import FUNCTIONS
 
 # i is a column of the queries' positions and j a row of the keys', both of rank 2.
 PRELUDE = """
@@ -202,6 +203,7 @@ TENSORS = {
         ("where(seen, score + by_key[k, q], -inf)", None),
         ("-2 ** 2 * score + 7 // 2 - (q - k) // 16 % 3 * 2 ** -1.0", None),
         ("where((k & 3 | 4) ^ 1 == 5 << 1 >> 1, score, sqrt(abs(score)) + expm1(score / 9))", None),
+        ("erfc(score) + 3 * normcdf(score - h) + copysign(score, k - q - 0.5)", None),
         ("# A band.\nd = q - k; near = -9 < d <= 30\r\nscore = (score if near and not d == 3\n else -inf)\n",
          lambda s, b, h, q, k: hide_unless((q - k > -9) & (q - k <= 30) & (q - k != 3), s)),
         ("LeakyRelu(score, alpha=-0.5) + cast(k > q, float32) + cast(score * 0 + 2.5, int8) / 2 * h",
@@ -216,6 +218,7 @@ def test_a_formula_means_what_it_means_in_python(formula, in_numpy):
             "max": np.maximum,
             "sqrt": np.sqrt,
             "expm1": np.expm1,
+            **{name: FUNCTIONS[name].numpy for name in ("erfc", "normcdf", "copysign")},
         }
         return eval(
             formula, {**functions, **TENSORS, "inf": np.inf, "score": s, "b": b, "h": h, "q": q, "k": k}
@@ -225,6 +228,14 @@ def test_a_formula_means_what_it_means_in_python(formula, in_numpy):
     actual = ops.FlexAttention(q, k, v, score_mod=Modifier(formula, **TENSORS))
     assert attention.last_path().startswith("tiled")
     expect_close(actual, attend(q, k, v, lambda s: (in_numpy or evaluated)(s, *positions(s))), np.float32)
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"cast", "where", "isnan", "isinf"}))
+def test_a_modifier_has_every_function_of_a_spec(name):
+    function, q = FUNCTIONS[name], np.float32([0.1, 0.5, 0.9]).reshape(1, 1, 3, 1)
+    formula = f"{name}({', '.join(['score', '0.3'][: function.arity])})"
+    expected = attend(q, q, q, lambda s: function.numpy(*[s, 0.3][: function.arity]))
+    expect_close(ops.FlexAttention(q, q, q, score_mod=formula), expected, np.float32)
 
 
 def test_a_modifier_sees_its_arrays_as_they_are_at_each_call():

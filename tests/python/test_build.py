@@ -12,7 +12,7 @@ import onnx
 import pytest
 
 import opweave
-from helpers import ROOT, assert_same, parse_model, run
+from helpers import FUSED, ROOT, assert_same, parse_model, run
 from opweave.cli import main
 from ort_helpers import assert_stands_alone, ort_session
 
@@ -36,6 +36,7 @@ def library(tmp_path_factory):
     shutil.copytree(ROOT / "tests/library_specs", folder / "more")
     for name in ("soft_cap.yaml", "row_range.yaml", "row_range.h"):
         shutil.copy(ROOT / "examples" / name, folder)
+    shutil.copy(ROOT / "tests/compatibility/own_erfc.yaml", folder)
     path = folder.parent / "new folder" / "libmine.so"
     assert main(["build", str(folder), "-o", str(path)]) == 0
     shutil.rmtree(folder)
@@ -208,3 +209,36 @@ def test_a_file_that_cannot_be_loaded_is_named_with_the_reason(tmp_path, library
     for path, reason in reasons.items():
         with pytest.raises(opweave.Error, match=f"^{path}: .*{reason}"):
             opweave.load_library(path)
+
+
+def test_a_body_may_be_a_template_over_a_variable_of_one_type_or_not(library):
+    script = """x = np.float32([0])
+mine = opweave.load_library(sys.argv[1])
+results = mine.OneTypePlain(x), mine.OneTypeTemplate(x), mine.OneTypePair(x, np.int16([0]))
+print([int(y) for y in results])"""
+    assert in_python(script, library) == [1, 4, 42]
+
+
+def test_two_libraries_in_one_session_never_call_different_lengths_equal(library):
+    """Each makes up a symbol for an unknown length, and ONNX Runtime reuses a buffer where two are equal."""
+    graph = f"""(float[?] a, float[?] b) => (float[1] y) {{
+        t = {FUSED}.NegXplus1(a) s = ReduceSum<keepdims = 0>(t)
+        u = com.example.SoftCap(b) v = Mul(u, s) w = Softmax(v) y = ReduceMax(w) }}"""
+    script = """import onnxruntime
+options = onnxruntime.SessionOptions()
+for path in opweave.ort_library_path(), sys.argv[1]:
+    options.register_custom_ops_library(path)
+session = onnxruntime.InferenceSession(bytes.fromhex(sys.argv[2]), options)
+print(session.run(None, {"a": np.zeros(3, "f"), "b": np.ones(64, "f")})[0].tolist())"""
+    assert in_python(script, library, model(graph).SerializeToString().hex()) == [1 / 64]
+
+
+def test_a_library_s_operator_keeps_a_name_that_a_later_built_in_has_too(library):
+    script = """import warnings
+warnings.simplefilter("error")
+opweave.load_library(sys.argv[1])
+q = np.float32([0, 1]).reshape(1, 1, 2, 1)
+own, plain, built_in, spelt = (ops.FlexAttention(q, q, q, score_mod=text).round(4).tolist()
+    for text in ("Erfc(score)", "score", "erfc(score)", "1 - erf(score)"))
+print(json.dumps([ops.Erfc(np.float32([1])).tolist(), own == plain, built_in == spelt != plain]))"""
+    assert in_python(script, library) == [[101], True, True]

@@ -118,7 +118,7 @@ def test_the_cpp_samples_compile_and_those_for_the_cpu_run(tmp_path):
     (tmp_path / "samples.cc").write_text(CPP_PROGRAM.format(blocks(True), blocks(False)))
     includes = [f"-I{ROOT / folder}" for folder in ("runtime", "generated", "cuda", "bindings/cpp")]
     names = ("libopweave_kernels", *(f"runtime/libopweave_{name}" for name in ("core", "routines", "base")))
-    libraries = [*(ROOT / f"build/{name}.a" for name in names), "-lprotobuf-lite", "-lcpuinfo", "-pthread"]
+    libraries = [*(ROOT / f"build/{name}.a" for name in names), "-lcpuinfo", "-pthread"]
     run("c++", "-std=c++20", *includes, "samples.cc", *libraries, cwd=tmp_path)
     run(tmp_path / "a.out")
 

@@ -1,10 +1,12 @@
+import re
 import shutil
+import subprocess
 import sys
 
 import onnx
 import pytest
 
-from helpers import FUSED, ROOT, parse_model, run
+from helpers import FUSED, ROOT, parse_model, pip_selection, run
 from ort_helpers import assert_stands_alone
 
 
@@ -103,11 +105,36 @@ def test_the_module_exports_only_its_entry_point():
     assert symbols == ["PyInit__native"]
 
 
+def test_the_module_takes_nothing_from_any_protobuf_in_the_process():
+    from opweave import _native
+
+    wanted = run("nm", "--dynamic", "--undefined-only", _native.__file__)
+    assert "malloc" in wanted
+    assert "protobuf" not in wanted + run("readelf", "--dynamic", _native.__file__)
+
+
+def test_a_returning_call_whose_result_is_dropped_warns(tmp_path):
+    calls = [
+        "Gemm{c}(a, b, y)",
+        "LayerNormalization{c}(a, b, y)",
+        "Clip{c}(a, y)",
+        "FlexAttention{c}(a, b, y)",
+    ]
+    statements = "\n".join(f"opweave::kernel::{call};" for call in [*calls, "Gemm{c}(a, b, {}, y)"])
+    (tmp_path / "calls.cc").write_text(f"""#include <opweave/opweave.h>
+using namespace opweave::runtime; void F(const KernelContext& c, Tensor& a, Tensor& b, Tensor& y) {{
+{statements} }}""")
+    includes = [f"-I{ROOT / folder}" for folder in ("runtime", "generated", "bindings/cpp")]
+    command = ["c++", "-std=c++20", "-fsyntax-only", *includes, "calls.cc"]
+    errors = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    assert re.findall(r"calls.cc:(\d+):\d+: warning: .*to fill a tensor", errors) == ["3", "4", "5", "6"]
+
+
 @pytest.mark.exhaustive
 def test_pip_installs_a_working_package_with_a_new_operator(checkout, tmp_path):
     add_spec(checkout)
     run(sys.executable, "-m", "venv", tmp_path / "env")
-    run(tmp_path / "env/bin/pip", "install", checkout)
+    run(tmp_path / "env/bin/pip", "install", *pip_selection("AddedByTest;NegXplus1"), checkout)
     shutil.rmtree(checkout)
     call = "import numpy, opweave; print(opweave.ops.AddedByTest(numpy.float32([1000]), limit=5))"
     assert run(tmp_path / "env/bin/python", "-c", call) == "[5.]\n"

@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 import pytest
 
+import opweave
 from helpers import assert_same
 from models import (
     FLOATS,
@@ -350,3 +351,15 @@ def test_ops_return_optional_outputs_only_on_request():
 
 def test_ops_reshape_copies_nothing():
     assert np.shares_memory(ops.Reshape(X, ints(3, -1)), X)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64, np.uint32, np.uint64])
+@pytest.mark.parametrize("axes", [[0], [1], [2], [0, 2], [0, 1, 2]])
+def test_the_mean_of_integers_is_exact_however_large_their_sum(dtype, axes):
+    limits = np.iinfo(dtype)
+    x = np.random.default_rng(0).integers(limits.min, limits.max, (300, 2, 270), dtype, endpoint=True)
+    x[:, 0] |= limits.max - 1000
+    totals = x.astype(object).sum(tuple(axes), keepdims=True)
+    count = x.size // totals.size
+    expected = np.where(totals < 0, -(-totals // count), totals // count).astype(dtype)
+    np.testing.assert_array_equal(opweave.ops.ReduceMean(x, axes), expected, strict=True)

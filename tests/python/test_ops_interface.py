@@ -1,4 +1,5 @@
 import array
+import ctypes
 import inspect
 import multiprocessing
 import re
@@ -67,6 +68,22 @@ def test_takes_dlpack_and_buffers_as_inputs_and_outputs():
     numbers = array.array("i", [1, 2])
     ops.BitwiseNot(memoryview(numbers), out=numbers)
     assert list(numbers) == [-2, -3]
+
+
+def test_takes_the_arrays_of_ctypes():
+    out = (ctypes.c_float * 2 * 2)()
+    assert ops.Neg((ctypes.c_float * 2 * 2)((1, 2), (3, 4)), out=out) is out
+    assert [list(row) for row in out] == [[-1, -2], [-3, -4]]
+    assert_same(ops.CumSum((ctypes.c_long * 3)(1, 2, 3), 0), np.int64([1, 3, 6]))
+    assert_same(ops.Neg(ctypes.c_double(2)), np.float64(-2))
+
+
+@pytest.mark.parametrize("function", [ops.MulSigmoid, ops.Softmax])
+def test_out_in_the_place_of_an_input_gives_a_warning(function):
+    x, out = np.float32([0, 0]), np.float32([7, 7])
+    with pytest.warns(UserWarning, match="takes 1 input, so argument 2 is overwritten with the result"):
+        assert function(x, out) is out
+    assert_same(out, function(x))
 
 
 def test_misaligned_and_byte_swapped_inputs_give_the_same_result():

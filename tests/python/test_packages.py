@@ -8,7 +8,7 @@ import zipfile
 import onnx
 import pytest
 
-from helpers import ROOT, parse_model, run
+from helpers import ROOT, parse_model, pip_selection, run
 from ort_helpers import assert_stands_alone
 
 USE = """
@@ -24,12 +24,11 @@ SPEC = """{name: New, domain: org.new, types: {T: [float32]}, inputs: {x: T}, ou
   compute: y = Relu(x) * 2, examples: [{inputs: {x: [-1, 1]}, outputs: {y: [0, 2]}}]}"""
 
 
-def assert_takes_a_spec_to_onnx_runtime(requirement, folder):
+def assert_takes_a_spec_to_onnx_runtime(requirement, folder, *options):
     run(sys.executable, "-m", "venv", "--without-pip", folder / "env")
     python = folder / "env/bin/python"
-    run(
-        sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", requirement, "onnxruntime"
-    )
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    run(*pip, "install", "--no-compile", *options, requirement, "onnxruntime")
     (folder / "new.yaml").write_text(SPEC)
     body = "t = org.new.New(x) y = yaourt.ortops.fused_kernel.cuda.NegXplus1(t)"
     model = parse_model(f"(float[2] x) => (float[2] y) {{ {body} }}")
@@ -77,4 +76,4 @@ def test_the_sdist_installs(packages, tmp_path):
 
 @pytest.mark.exhaustive
 def test_a_git_url_installs(tmp_path):
-    assert_takes_a_spec_to_onnx_runtime(f"git+{ROOT.as_uri()}", tmp_path)
+    assert_takes_a_spec_to_onnx_runtime(f"git+{ROOT.as_uri()}", tmp_path, *pip_selection("NegXplus1"))

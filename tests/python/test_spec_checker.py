@@ -103,8 +103,14 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
 @pytest.mark.parametrize(
     ("spec", "old", "new", "message"),
     [
-        ("reduce_mean", "fold: sum", "fold: summ", "unknown 'fold' value 'summ'; did you mean 'sum'?"),
-        ("reduce_mean", "total / count", "totl / count", "unknown name 'totl'; did you mean 'total'?"),
+        ("reduce_sum", "fold: sum", "fold: summ", "unknown 'fold' value 'summ'; did you mean 'sum'?"),
+        ("reduce_mean", "fold: mean", "fold: mean\n  term: term = x", "the fold mean takes no 'term'"),
+        (
+            "reduce_mean",
+            "fold: mean",
+            "fold: sum\n  result: y = totl / count",
+            "unknown name 'totl'; did you mean 'total'?",
+        ),
         ("reduce_mean", "template: reduce", "template: reduc", "unknown template 'reduc'"),
         ("reduce_mean", "axes: {type: int64", "axes: {type: float32", "reduce needs int32 or int64 here"),
         ("reduce_mean", "sample: {data:", "sample: {date:", "a sample needs the dimension n"),
@@ -164,6 +170,25 @@ def test_a_column_points_into_any_style_of_string(check, style):
 )
 def test_a_spec_is_held_to_its_template(check, old, new, message):
     assert message in check((ROOT / "specs/movement/rotary.yaml").read_text().replace(old, new))[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "columns"),
+    [
+        ("cast(x / 255.0, float32)", [23]),
+        ("cast(x * (1.0 / 4.0), float32)", [24, 30]),
+        ("cast(x ** 2.0, float32)", [24]),
+        ("cast(x, float32) / 255.0", []),
+        ("cast(x / 255, float32)", []),
+        ("cast(where(x > 3.0, x, 0.0), float32)", []),
+    ],
+)
+def test_a_decimal_that_makes_integer_arithmetic_is_a_warning(check, formula, columns):
+    lines = check(
+        f"name: A\ndomain: a\ninputs: {{x: uint8}}\noutputs: {{y: float32}}\ncompute: y = {formula}"
+    )
+    pattern = r"5:(\d+): warning: [\d.]+ becomes uint8, so this is integer arithmetic"
+    assert [int(re.match(pattern, line)[1]) for line in lines] == columns
 
 
 def test_an_unused_attribute_is_a_warning(check):

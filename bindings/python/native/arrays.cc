@@ -105,6 +105,16 @@ nb::object FromUntyped(nb::handle value, int32_t wanted_type) {
   return converts ? Checked(PyArray_FROM_OT(value.ptr(), TypeNumber(wanted_type))) : natural;
 }
 
+/// The hook's errors become C++ ones, to which callers add the place.
+nb::object Exported(nb::handle value, bool is_output) {
+  try {
+    return ForeignArrayHook("export")(value, is_output);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(ForeignArrayHook("Error"))) throw;
+    Fail(nb::str(error.value()).c_str());
+  }
+}
+
 Tensor ReadStrings(nb::handle value) {
   const nb::object objects = Checked(PyArray_FROM_OTF(value.ptr(), NPY_OBJECT, NPY_ARRAY_CARRAY_RO));
   PyArrayObject* array = AsArray(objects);
@@ -131,16 +141,23 @@ void ImportNumpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
 }
 
-nb::object CudaHook(const char* name) { return nb::module_::import_("opweave.cuda").attr(name); }
+nb::object ForeignArrayHook(const char* name) {
+  // Never released, as calls may come until the very end. The GIL guards it.
+  static PyObject* hooks = nullptr;
+  if (hooks == nullptr) hooks = nb::module_::import_("opweave._foreign_arrays").release().ptr();
+  return nb::handle(hooks).attr(name);
+}
 
 bool IsNumpy(nb::handle value) { return PyArray_Check(value.ptr()); }
 
 template <class Foreign>
 nb::object ArrayArgument::TryImport(nb::handle value) {
+  if (PyBytes_Check(value.ptr()) || PyArray_IsAnyScalar(value.ptr())) return {};
+  // NumPy reads every kind of buffer, such as those of ctypes, which have no strides.
+  if (PyObject_CheckBuffer(value.ptr()) != 0 && !nb::hasattr(value, "__dlpack__"))
+    return Checked(PyArray_FROM_O(Checked(PyMemoryView_FromObject(value.ptr())).ptr()));
   Foreign foreign;
-  if (PyBytes_Check(value.ptr()) || PyArray_IsAnyScalar(value.ptr()) ||
-      !nb::try_cast(CudaHook("_export")(value), foreign, false))
-    return {};
+  if (!nb::try_cast(Exported(value, !Foreign::ReadOnly), foreign, false)) return {};
   const int place = foreign.device_type();
   const int32_t type = ElementTypeOf(foreign.dtype());
   if (place == nb::device::cuda::value || place == nb::device::cuda_managed::value) {

@@ -48,8 +48,8 @@ class ArrayArgument {
   int64_t strides_[runtime::kMaxRank];
 };
 
-/// A function of opweave.cuda.
-nb::object CudaHook(const char* name);
+/// A function of opweave._foreign_arrays.
+nb::object ForeignArrayHook(const char* name);
 
 bool IsNumpy(nb::handle value);
 

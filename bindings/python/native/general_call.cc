@@ -19,6 +19,7 @@ class GeneralCall {
       : row_(row), attributes_(row), given_(arguments, arguments + positional) {
     if (positional == row.inputs.size() + 1 && !row.is_variadic()) {
       out_ = given_.back();
+      WarnOfPositionalOut(row, out_);
       given_.pop_back();
     }
     given_.resize(std::max(given_.size(), row.inputs.size()));

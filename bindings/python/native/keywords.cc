@@ -38,4 +38,13 @@ Attribute ToAttribute(nb::handle value) {
   return {};
 }
 
+void WarnOfPositionalOut(const runtime::OperatorRow& row, nb::handle out) {
+  if (out.is_none()) return;
+  const size_t count = row.inputs.size();
+  const std::string message =
+      Concat(row.name, " takes ", count, count == 1 ? " input" : " inputs", ", so argument ", count + 1,
+             " is overwritten with the result; write out=... if that is meant");
+  if (PyErr_WarnEx(PyExc_UserWarning, message.c_str(), 1) != 0) throw nb::python_error();
+}
+
 }  // namespace opweave::python

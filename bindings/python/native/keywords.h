@@ -13,4 +13,7 @@ std::string_view Utf8(PyObject* text);
 /// std::monostate for a value that no attribute takes.
 runtime::Attribute ToAttribute(nb::handle value);
 
+/// One input too many would be overwritten, so `out` in its place is allowed but not silently.
+void WarnOfPositionalOut(const runtime::OperatorRow& row, nb::handle out);
+
 }  // namespace opweave::python

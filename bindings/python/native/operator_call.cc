@@ -86,6 +86,7 @@ class Call {
 
   void SortArguments(PyObject* const* arguments, size_t positional, PyObject* keywords) {
     if (positional > input_count_ + 1) FailOperandCount("input", row_.inputs, positional);
+    if (positional > input_count_) WarnOfPositionalOut(row_, arguments[input_count_]);
     for (size_t index = 0; index <= input_count_; ++index)
       given_[index] = index < positional ? arguments[index] : nullptr;
     for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_GET_SIZE(keywords); ++index) {
@@ -167,14 +168,16 @@ class Call {
       NoteDevice(array, out);
     }
     if (!device_array_.is_valid()) return function_.OnCpu();
-    return function_.OnStream({nb::cast<uintptr_t>(CudaHook("_stream_of")(device_array_)[0]), device_});
+    return function_.OnStream(
+        {nb::cast<uintptr_t>(ForeignArrayHook("stream_of")(device_array_, device_)), device_});
   }
 
   nb::object NewOutput(int32_t element_type, Dims shape) const {
     if (!device_array_.is_valid()) return NewArray(element_type, shape);
     nb::list dims;
     for (const int64_t dim : shape) dims.append(dim);
-    return CudaHook("_empty_like")(device_array_, nb::tuple(dims), ElementTypeName(element_type).c_str());
+    return ForeignArrayHook("empty_like")(device_array_, nb::tuple(dims),
+                                          ElementTypeName(element_type).c_str());
   }
 
   /// Empty if the caller leaves this output to us.

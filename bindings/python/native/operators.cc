@@ -74,6 +74,17 @@ nb::object DefaultOf(const AttributeRow& attribute) {
   return nb::int_(value.integer);
 }
 
+size_t MainOperand(const OperatorRow& row) {
+  size_t operand = 0;
+  const auto has_main_type = [&operand](const VariantRow& variant) {
+    return variant.types[operand] == variant.main_type;
+  };
+  while (operand + 1 < row.inputs.size() + row.outputs.size() &&
+         !std::ranges::all_of(row.variants, has_main_type))
+    ++operand;
+  return operand;
+}
+
 nb::dict DescribeRow(const OperatorRow& row) {
   const auto name_of = [](const OperandRow& operand) { return operand.name; };
   nb::dict description;
@@ -93,14 +104,17 @@ nb::dict DescribeRow(const OperatorRow& row) {
       row.attributes, [](const AttributeRow& item) { return nb::make_tuple(item.name, DefaultOf(item)); });
   description["types"] =
       TupleOf(row.variants, [](const VariantRow& item) { return ElementTypeName(item.main_type); });
+  description["main_operand"] = MainOperand(row);
   return description;
 }
 
 nb::list DescribeOperators() {
   nb::list operators;
   for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
-    if (entry->row != nullptr && entry->domain == entry->row->domains[0])
-      operators.append(DescribeRow(*entry->row));
+    if (entry->row == nullptr || entry->domain != entry->row->domains[0]) continue;
+    const nb::dict description = DescribeRow(*entry->row);
+    description["gives_way"] = entry->origin == Origin::kLaterRelease;
+    operators.append(description);
   }
   return operators;
 }

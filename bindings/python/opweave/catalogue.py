@@ -26,6 +26,10 @@ class OperatorInfo:
     attributes: tuple[tuple[str, float | int | str | None], ...]
     """Each name with its default, or with None if it is required."""
     types: tuple[str, ...]
+    main_operand: int = 0
+    """The place, among the inputs and then the outputs, of the operand that `types` describes."""
+    gives_way: bool = False
+    """Whether a library's operator of the same name takes its place, as for any added after 0.1.0."""
 
 
 def operator_info(fields: dict[str, Any]) -> OperatorInfo:

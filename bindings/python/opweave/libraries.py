@@ -15,6 +15,9 @@ FUSED_KERNEL_CUDA_LIB_PATH = str(_FOLDER / "libopweave_ort_cuda.so")
 """The fused operators for ONNX Runtime's CUDA and CPU providers. The file is there in a CUDA build only."""
 
 _loaded: dict[Path, SimpleNamespace] = {}
+# The names in `ops` that a library may take over, as it may be older than the built-in operator.
+_giving_way: set[str] = {item.name for item in catalogue.operators()}
+_giving_way -= {item.name for item in catalogue.operators() if not item.gives_way}
 
 
 def ort_library_path() -> str:
@@ -39,6 +42,9 @@ def load_library(path: str | os.PathLike[str]) -> SimpleNamespace:
     if file not in _loaded:
         functions = functions_of(map(catalogue.operator_info, described))
         for name, function in functions.items():
+            if name in _giving_way:
+                _giving_way.remove(name)
+                del vars(ops)[name]
             if vars(ops).setdefault(name, function) is not function:
                 message = f"opweave.ops has a {name} already; call this one through what load_library returns"
                 warnings.warn(message, stacklevel=2)

@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..body_forms import with_body_form
 from ..check.catalogue import Catalogue
 from ..diagnostics import CommandError, Report, counted
 from ..emit.kernel import Kernel
@@ -67,6 +68,7 @@ def build_library(
         raise CommandError(f"{output} cannot be the library; name a file such as libmine.so")
     kernels = _load(specs, cuda)
     toolchain = Toolchain(kit, cuda)
+    kernels = [with_body_form(kernel, toolchain.include_folders) for kernel in kernels]
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="opweave-") as scratch:
         folder, name = Path(scratch).resolve(), _library_name(kernels)

@@ -51,6 +51,10 @@ class Toolchain:
         ]
         self._nvcc = _command_from("CUDACXX", "nvcc", "install CUDA 12 or later") if cuda else None
 
+    @property
+    def include_folders(self) -> list[Path]:
+        return [*self._includes, *self._highway]
+
     def _in_kit(self, name: str) -> Path:
         return next(filter(Path.exists, (Path(folder, "opweave", name) for folder in self._includes)))
 
@@ -60,7 +64,7 @@ class Toolchain:
             command = [*self._nvcc, *_NVCC_FLAGS, f"--generate-code={self._gencode}"]
             command += [f"--compiler-options={flag}" for flag in _HOST_FLAGS]
         command += [*_COMMON_FLAGS, *(["-DOPWEAVE_LIBRARY_WITH_CUDA"] if self._nvcc else [])]
-        command += [f"-I{path}" for path in (folder, *self._includes, *self._highway)]
+        command += [f"-I{path}" for path in (folder, *self.include_folders)]
         _run([*command, "-c", source, "-o", target], f"compile {source.name}")
         return target
 
@@ -95,6 +99,6 @@ class Toolchain:
         output = folder / "library.so"
         command: list[str | Path] = [*self._cxx, "-shared", "-pthread", "-o", output]
         command += [word for option in options for word in ("-Xlinker", option)]
-        command += [*objects, *self._archives, *(self._cuda_runtime() if self._nvcc else [])]
+        command += [*objects, *self._archives, "-ldl", *(self._cuda_runtime() if self._nvcc else [])]
         _run(command, "link the library")
         return output

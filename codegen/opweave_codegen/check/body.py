@@ -5,6 +5,7 @@ from pathlib import Path
 from ..load.source import Source
 from ..model import Body, Routine, Signature
 from .routine import read_sample
+from .signature import read_type_variables
 
 
 def read_body(source: Source, signature: Signature) -> Routine:
@@ -30,6 +31,11 @@ def read_body(source: Source, signature: Signature) -> Routine:
     elif not str(header.resolve()).isprintable() or set('"\\') & set(str(header.resolve())):
         source.error(("body", "header"), f"C++ cannot include a path such as {str(header.resolve())!r}")
     used = {type_.name for type_ in signature.value_types}
-    variables = tuple(name for name in source.get("types", default={}) if name in used)
-    body = Body(header.resolve(), source.get("body", "function", default="?"), variables)
+    declared = [type_ for type_ in read_type_variables(source).values() if type_.name in used]
+    body = Body(
+        header.resolve(),
+        source.get("body", "function", default="?"),
+        variables=tuple(type_.name for type_ in declared if len(type_.elements) > 1),
+        all_variables=tuple(type_.name for type_ in declared),
+    )
     return Routine(sample=read_sample(source, signature, "sample"), body=body)

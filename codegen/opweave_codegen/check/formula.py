@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from .. import element_types
-from ..diagnostics import counted, unknown
+from ..diagnostics import Location, counted, unknown
 from ..expressions import (
     BOOL,
     Apply,
@@ -90,6 +90,8 @@ class FormulaReader:
             self._statement(statement)
             if self._typer.exhausted:
                 return None
+        for warning in self._typer.warnings:
+            self._source.report.warning(self._place_of(warning.node), str(warning))
         outputs = [self._scope.get(name) for name in self._outputs]
         for name in self._outputs.keys() - self._scope.keys():
             assigned = sorted(self._scope.keys() - self._fixed - self._outputs.keys())
@@ -112,18 +114,24 @@ class FormulaReader:
             return type_
         return BOOL if elements == ("bool",) else ValueType(type_.name, elements)
 
-    def _report(self, line: int, column: int, message: str) -> None:
-        self._failed = True
+    def _place(self, line: int, column: int) -> Location:
         written = self._text.split("\n")
         line = min(line, len(written))
         indent = len(written[line - 1]) - len(self._lines[line - 1])
         offset = sum(len(before) + 1 for before in written[: line - 1]) + indent + column
-        self._source.report.error(self._source.document.within_text(self._path, offset), message)
+        return self._source.document.within_text(self._path, offset)
+
+    def _place_of(self, node: ast.AST) -> Location:
+        line = getattr(node, "lineno", 1)
+        before = self._lines[min(line, len(self._lines)) - 1].encode()[: getattr(node, "col_offset", 0)]
+        return self._place(line, len(before.decode(errors="ignore")))
+
+    def _report(self, place: Location, message: str) -> None:
+        self._failed = True
+        self._source.report.error(place, message)
 
     def _report_error(self, error: FormulaError) -> None:
-        line = getattr(error.node, "lineno", 1)
-        before = self._lines[min(line, len(self._lines)) - 1].encode()[: getattr(error.node, "col_offset", 0)]
-        self._report(line, len(before.decode(errors="ignore")), str(error))
+        self._report(self._place_of(error.node), str(error))
 
     def _parse(self) -> list[ast.stmt] | None:
         try:
@@ -131,9 +139,12 @@ class FormulaReader:
                 warnings.simplefilter("ignore")
                 return ast.parse("\n".join(self._lines)).body
         except SyntaxError as error:
-            self._report(error.lineno or 1, (error.offset or 1) - 1, f"cannot parse the formula: {error.msg}")
+            place = self._place(error.lineno or 1, (error.offset or 1) - 1)
+            self._report(place, f"cannot parse the formula: {error.msg}")
         except (ValueError, RecursionError, MemoryError):
-            self._report(1, 0, "cannot parse the formula: it is nested too deeply or is not text")
+            self._report(
+                self._place(1, 0), "cannot parse the formula: it is nested too deeply or is not text"
+            )
         return None
 
     def _statement(self, statement: ast.stmt) -> None:
@@ -282,6 +293,8 @@ class FormulaReader:
         if not isinstance(exponent, Untyped) or exponent.content not in (1, 2, 3, 4):
             return self._typer.apply(node, FUNCTIONS["pow"], [base, exponent])
         assert isinstance(exponent.content, int | float)
+        if isinstance(base, Expression) and exponent.content != 1:
+            self._typer.warn_of_decimals(FUNCTIONS["pow"], base.type, [exponent])
         if isinstance(base, Apply):
             base = Named(base.type, "base", base)
         return self._fold(node, OPERATORS["*", 2], [base] * int(exponent.content))

@@ -98,6 +98,11 @@ def _read_reduction(source: Source, signature: Signature, callees: Callees) -> R
         return None
     in_float64 = source.get("reduction", "integers_as") is not None
     main = signature.main_variable
+    if source.get("reduction", "fold") == "mean":
+        for key in source.get("reduction").keys() - {"fold"}:
+            source.key_error(("reduction", key), f"the fold mean takes no {key!r}; use the fold sum")
+        if "bool" in main.elements:
+            source.error(("reduction", "fold"), "the fold mean does not take bool")
     elements = element_types.FLOATS if in_float64 else tuple(item for item in main.elements if item != "bool")
     type_ = ValueType(main.name, elements)
 

@@ -5,7 +5,7 @@ an output, and then take its type.
 """
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .. import element_types
@@ -25,6 +25,9 @@ from ..model import Attribute
 from ..primitives import OPERATORS, Effect, Primitive
 
 MAX_OPERATIONS = 5000
+
+# In these, integers round or wrap where floats would not.
+_INTEGER_TRAPS = ("+", "-", "*", "/", "pow")
 
 
 class FormulaError(Exception):
@@ -74,8 +77,17 @@ def _require_support(node: ast.AST, primitive: Primitive, type_: ValueType) -> N
         raise FormulaError(node, f"{primitive.name!r} does not take {_culprit(type_, element)}; {hint}")
 
 
+def _decimals_in(value: Value) -> Iterator[Untyped]:
+    if isinstance(value, Untyped):
+        if isinstance(value.content, float):
+            yield value
+        for argument in value.arguments:
+            yield from _decimals_in(argument)
+
+
 class Typer:
     def __init__(self, default_type: ValueType) -> None:
+        self.warnings: list[FormulaError] = []
         self._default_type = default_type
         self._operations = 0
 
@@ -111,7 +123,21 @@ class Typer:
             argument if isinstance(argument, Expression) else self.convert(argument, type_, node, role)
             for argument in value.arguments
         )
-        return Apply(type_, value.content, tuple(arguments))
+        converted = Apply(type_, value.content, tuple(arguments))
+        self.warn_of_decimals(value.content, type_, value.arguments)
+        return converted
+
+    def warn_of_decimals(self, primitive: Primitive, type_: ValueType, arguments: Sequence[Value]) -> None:
+        """NumPy would compute in a float beside a number with a decimal point."""
+        integers = [element for element in type_.elements if element in element_types.INTEGERS]
+        if not integers or primitive.name not in _INTEGER_TRAPS:
+            return
+        for decimal in (item for argument in arguments for item in _decimals_in(argument)):
+            message = (
+                f"{decimal.content} becomes {_culprit(type_, integers[0])}, so this is integer arithmetic; "
+                "cast the other operand to a float, or write a whole number"
+            )
+            self.warnings.append(FormulaError(decimal.node, message))
 
     def _convert_leaf(self, value: Untyped, type_: ValueType) -> Expression:
         content = value.content
@@ -153,6 +179,7 @@ class Typer:
             self.convert(argument, types[0], node, f"an operand of {primitive.name!r}")
             for argument in arguments
         ]
+        self.warn_of_decimals(primitive, types[0], arguments)
         return Apply(BOOL if primitive.effect is Effect.TESTS else types[0], primitive, (*conditions, *typed))
 
     def _type_to_compare_in(self, primitive: Primitive, values: Sequence[Untyped]) -> ValueType:

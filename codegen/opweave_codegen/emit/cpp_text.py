@@ -4,6 +4,7 @@ import errno
 import math
 import re
 import textwrap
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -105,3 +106,8 @@ def comment(text: str, indent: int = 0) -> str:
     return "\n".join(
         f"{' ' * indent}/// {line}{' .' if line.endswith((chr(92), '??/')) else ''}" for line in lines
     )
+
+
+def instance(function: str, elements: Sequence[str]) -> str:
+    """A function template over these element types, or the plain function if there are none."""
+    return f"{function}<{', '.join(ELEMENT_TYPES[name] for name in elements)}>" if elements else function

@@ -123,7 +123,9 @@ class Kernel:
 
     def _routine_entry(self, template: str, routine: Routine, element: str) -> str:
         arguments = [cpp_text.ELEMENT_TYPES[element], *(str(option).lower() for option in routine.options)]
-        if routine.reduction:
+        if routine.reduction and routine.reduction.fold == "mean":
+            template = "reduce_to_mean"
+        elif routine.reduction:
             arguments = self._reduction_arguments(routine.reduction, element)
         function = f"{cpp_text.camel_case(template)}<{', '.join(arguments)}>"
         pack = "" if routine.packed_input is None else f", .pack = PackFor{function}"
@@ -131,8 +133,8 @@ class Kernel:
 
     def cpu_entry(self, variant: Variant) -> str:
         if self.body:
-            types = ", ".join(cpp_text.ELEMENT_TYPES[variant.binding[name]] for name in self.body.variables)
-            return f"{{.routine = ::{self.body.function}{f'<{types}>' if types else ''}}}"
+            elements = [variant.binding[name] for name in self.body.variables]
+            return f"{{.routine = ::{cpp_text.instance(self.body.function, elements)}}}"
         if template := self.operator.template:
             if self.operator.routine:
                 return self._routine_entry(template, self.operator.routine, variant.main_type)

@@ -13,6 +13,8 @@ from .mathematics import mathml
 _BROADCASTS = {
     "multidirectional": "NumPy's rules. An output has the broadcast shape of the inputs that it reads.",
     "unidirectional": "The other inputs are broadcast to the shape of the first.",
+    "features": "The other inputs are broadcast to the shape of the first. A node's list that has the "
+    "length of axis 1 instead repeats along the elements.",
     "none": "None: all inputs have one shape.",
 }
 

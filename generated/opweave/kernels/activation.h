@@ -12,7 +12,7 @@ class Celu : public OperatorKernel {
  public:
   explicit Celu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
   }
   void operator()(const Tensor& x, float alpha, Tensor& y) const {
@@ -33,7 +33,7 @@ class Elu : public OperatorKernel {
  public:
   explicit Elu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
   }
   void operator()(const Tensor& x, float alpha, Tensor& y) const {
@@ -57,7 +57,7 @@ class Gelu : public OperatorKernel {
 
   explicit Gelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, Approximate approximate = Approximate::kNone) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, Approximate approximate = Approximate::kNone) const {
     return std::get<0>(Compute<1>({x.view()}, {{.integer = static_cast<int64_t>(approximate)}}));
   }
   void operator()(const Tensor& x, Approximate approximate, Tensor& y) const {
@@ -77,7 +77,7 @@ class Mish : public OperatorKernel {
  public:
   explicit Mish(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -96,7 +96,7 @@ class Selu : public OperatorKernel {
  public:
   explicit Selu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float alpha = 1.6732632F, float gamma = 1.050701F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.6732632F, float gamma = 1.050701F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}, {.real = gamma}}));
   }
   void operator()(const Tensor& x, float alpha, float gamma, Tensor& y) const {
@@ -116,7 +116,7 @@ class Sigmoid : public OperatorKernel {
  public:
   explicit Sigmoid(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -133,7 +133,7 @@ class Softplus : public OperatorKernel {
  public:
   explicit Softplus(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -151,7 +151,7 @@ class Swish : public OperatorKernel {
  public:
   explicit Swish(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
   }
   void operator()(const Tensor& x, float alpha, Tensor& y) const {

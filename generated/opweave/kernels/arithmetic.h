@@ -11,7 +11,7 @@ class Add : public OperatorKernel {
  public:
   explicit Add(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b) const {
     return std::get<0>(Compute<1>({a.view(), b.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, Tensor& c) const {
@@ -28,7 +28,7 @@ class Div : public OperatorKernel {
  public:
   explicit Div(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b) const {
     return std::get<0>(Compute<1>({a.view(), b.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, Tensor& c) const {
@@ -46,7 +46,7 @@ class Mod : public OperatorKernel {
  public:
   explicit Mod(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, int64_t fmod = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, int64_t fmod = 0) const {
     return std::get<0>(Compute<1>({a.view(), b.view()}, {{.integer = fmod}}));
   }
   void operator()(const Tensor& a, const Tensor& b, int64_t fmod, Tensor& c) const {
@@ -66,7 +66,7 @@ class Mul : public OperatorKernel {
  public:
   explicit Mul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b) const {
     return std::get<0>(Compute<1>({a.view(), b.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, Tensor& c) const {
@@ -83,7 +83,7 @@ class Sub : public OperatorKernel {
  public:
   explicit Sub(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b) const {
     return std::get<0>(Compute<1>({a.view(), b.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, Tensor& c) const {

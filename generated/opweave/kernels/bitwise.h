@@ -15,7 +15,7 @@ class BitShift : public OperatorKernel {
 
   explicit BitShift(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y, Direction direction) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y, Direction direction) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {{.integer = static_cast<int64_t>(direction)}}));
   }
   void operator()(const Tensor& x, const Tensor& y, Direction direction, Tensor& z) const {
@@ -32,7 +32,7 @@ class BitwiseAnd : public OperatorKernel {
  public:
   explicit BitwiseAnd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -49,7 +49,7 @@ class BitwiseNot : public OperatorKernel {
  public:
   explicit BitwiseNot(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -66,7 +66,7 @@ class BitwiseOr : public OperatorKernel {
  public:
   explicit BitwiseOr(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -83,7 +83,7 @@ class BitwiseXor : public OperatorKernel {
  public:
   explicit BitwiseXor(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {

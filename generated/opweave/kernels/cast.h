@@ -16,7 +16,7 @@ class Cast : public OperatorKernel {
  public:
   explicit Cast(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, int32_t to) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int32_t to) const {
     return std::get<0>(Compute<1>({x.view()}, {{.integer = to}}));
   }
   void operator()(const Tensor& x, int32_t to, Tensor& y) const {
@@ -36,7 +36,7 @@ class CastLike : public OperatorKernel {
  public:
   explicit CastLike(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& target_type) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& target_type) const {
     return std::get<0>(Compute<1>({x.view(), target_type.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& target_type, Tensor& y) const {

@@ -12,7 +12,7 @@ class Equal : public OperatorKernel {
  public:
   explicit Equal(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -29,7 +29,7 @@ class Greater : public OperatorKernel {
  public:
   explicit Greater(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -46,7 +46,7 @@ class GreaterOrEqual : public OperatorKernel {
  public:
   explicit GreaterOrEqual(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -63,7 +63,7 @@ class Less : public OperatorKernel {
  public:
   explicit Less(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -80,7 +80,7 @@ class LessOrEqual : public OperatorKernel {
  public:
   explicit LessOrEqual(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {

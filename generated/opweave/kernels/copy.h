@@ -12,7 +12,7 @@ class Concat : public OperatorKernel {
  public:
   explicit Concat(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const std::vector<Tensor>& inputs, int64_t axis) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& inputs, int64_t axis) const {
     return Call(Followed({}, inputs), {{.integer = axis}})[0].tensor();
   }
   void operator()(const std::vector<Tensor>& inputs, int64_t axis, Tensor& result) const {
@@ -30,7 +30,7 @@ class Expand : public OperatorKernel {
  public:
   explicit Expand(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, const Tensor& shape) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& shape) const {
     return Call({input, shape}, {})[0].tensor();
   }
   void operator()(const Tensor& input, const Tensor& shape, Tensor& output) const {
@@ -52,7 +52,7 @@ class Pad : public OperatorKernel {
 
   explicit Pad(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, const Tensor& axes, Mode mode = Mode::kConstant) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, const Tensor& axes, Mode mode = Mode::kConstant) const {
     return Call({data, pads, constant_value, axes}, {{.integer = static_cast<int64_t>(mode)}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, const Tensor& axes, Mode mode, Tensor& output) const {
@@ -61,13 +61,13 @@ class Pad : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, const Tensor& axes, Tensor& output) const {
     (*this)(data, pads, constant_value, axes, Mode::kConstant, output);
   }
-  Tensor operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, Mode mode = Mode::kConstant) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, Mode mode = Mode::kConstant) const {
     return Call({data, pads, constant_value, {}}, {{.integer = static_cast<int64_t>(mode)}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, Mode mode, Tensor& output) const {
     Fill({data.view(), pads.view(), constant_value.view(), {}}, {{.integer = static_cast<int64_t>(mode)}}, {&output});
   }
-  Tensor operator()(const Tensor& data, const Tensor& pads, Mode mode = Mode::kConstant) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& pads, Mode mode = Mode::kConstant) const {
     return Call({data, pads, {}, {}}, {{.integer = static_cast<int64_t>(mode)}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& pads, Mode mode, Tensor& output) const {
@@ -87,16 +87,16 @@ class Slice : public OperatorKernel {
  public:
   explicit Slice(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& starts, const Tensor& ends, const Tensor& axes, const Tensor& steps) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& starts, const Tensor& ends, const Tensor& axes, const Tensor& steps) const {
     return Call({data, starts, ends, axes, steps}, {})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& starts, const Tensor& ends, const Tensor& axes, const Tensor& steps, Tensor& output) const {
     Fill({data.view(), starts.view(), ends.view(), axes.view(), steps.view()}, {}, {&output});
   }
-  Tensor operator()(const Tensor& data, const Tensor& starts, const Tensor& ends, const Tensor& axes) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& starts, const Tensor& ends, const Tensor& axes) const {
     return Call({data, starts, ends, axes, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& data, const Tensor& starts, const Tensor& ends) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& starts, const Tensor& ends) const {
     return Call({data, starts, ends, {}, {}}, {})[0].tensor();
   }
 
@@ -112,7 +112,7 @@ class Split : public OperatorKernel {
  public:
   explicit Split(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  std::vector<Tensor> operator()(const Tensor& input, const Tensor& split, int64_t axis = 0, int64_t num_outputs = 0) const {
+  OPWEAVE_RETURNS_RESULT std::vector<Tensor> operator()(const Tensor& input, const Tensor& split, int64_t axis = 0, int64_t num_outputs = 0) const {
     return TensorsOf(Call({input, split}, {{.integer = axis}, {.integer = num_outputs}}));
   }
   void operator()(const Tensor& input, const Tensor& split, int64_t axis, int64_t num_outputs, std::vector<Tensor>& outputs) const {
@@ -121,7 +121,7 @@ class Split : public OperatorKernel {
   void operator()(const Tensor& input, const Tensor& split, std::vector<Tensor>& outputs) const {
     (*this)(input, split, 0, 0, outputs);
   }
-  std::vector<Tensor> operator()(const Tensor& input, int64_t axis = 0, int64_t num_outputs = 0) const {
+  OPWEAVE_RETURNS_RESULT std::vector<Tensor> operator()(const Tensor& input, int64_t axis = 0, int64_t num_outputs = 0) const {
     return TensorsOf(Call({input, {}}, {{.integer = axis}, {.integer = num_outputs}}));
   }
   void operator()(const Tensor& input, int64_t axis, int64_t num_outputs, std::vector<Tensor>& outputs) const {
@@ -139,7 +139,7 @@ class Tile : public OperatorKernel {
  public:
   explicit Tile(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, const Tensor& repeats) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& repeats) const {
     return Call({input, repeats}, {})[0].tensor();
   }
   void operator()(const Tensor& input, const Tensor& repeats, Tensor& output) const {
@@ -158,13 +158,13 @@ class Transpose : public OperatorKernel {
  public:
   explicit Transpose(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& perm) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& perm) const {
     return Call({data, perm}, {})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& perm, Tensor& transposed) const {
     Fill({data.view(), perm.view()}, {}, {&transposed});
   }
-  Tensor operator()(const Tensor& data) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data) const {
     return Call({data, {}}, {})[0].tensor();
   }
 
@@ -181,7 +181,7 @@ class Trilu : public OperatorKernel {
  public:
   explicit Trilu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, const Tensor& k, int64_t upper = 1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& k, int64_t upper = 1) const {
     return Call({input, k}, {{.integer = upper}})[0].tensor();
   }
   void operator()(const Tensor& input, const Tensor& k, int64_t upper, Tensor& output) const {
@@ -190,7 +190,7 @@ class Trilu : public OperatorKernel {
   void operator()(const Tensor& input, const Tensor& k, Tensor& output) const {
     (*this)(input, k, 1, output);
   }
-  Tensor operator()(const Tensor& input, int64_t upper = 1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t upper = 1) const {
     return Call({input, {}}, {{.integer = upper}})[0].tensor();
   }
   void operator()(const Tensor& input, int64_t upper, Tensor& output) const {

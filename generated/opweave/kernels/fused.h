@@ -11,7 +11,7 @@ class AddAdd : public OperatorKernel {
  public:
   explicit AddAdd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, Tensor& y) const {
@@ -28,7 +28,7 @@ class AddAddAdd : public OperatorKernel {
  public:
   explicit AddAddAdd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view(), d.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d, Tensor& y) const {
@@ -46,7 +46,7 @@ class AddMul : public OperatorKernel {
  public:
   explicit AddMul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t transpose_middle = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t transpose_middle = 0) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view()}, {{.integer = transpose_middle}}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t transpose_middle, Tensor& y) const {
@@ -66,7 +66,7 @@ class AddSharedInput : public OperatorKernel {
  public:
   explicit AddSharedInput(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  std::array<Tensor, 2> operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
     return Compute<2>({a.view(), b.view(), c.view()}, {});
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, Tensor& y0, Tensor& y1) const {
@@ -84,7 +84,7 @@ class MulAdd : public OperatorKernel {
  public:
   explicit MulAdd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t transpose_middle = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t transpose_middle = 0) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view()}, {{.integer = transpose_middle}}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t transpose_middle, Tensor& y) const {
@@ -104,7 +104,7 @@ class MulMul : public OperatorKernel {
  public:
   explicit MulMul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, Tensor& y) const {
@@ -121,7 +121,7 @@ class MulMulMul : public OperatorKernel {
  public:
   explicit MulMulMul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view(), d.view()}, {}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d, Tensor& y) const {
@@ -138,7 +138,7 @@ class MulMulSigmoid : public OperatorKernel {
  public:
   explicit MulMulSigmoid(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -155,7 +155,7 @@ class MulSharedInput : public OperatorKernel {
  public:
   explicit MulSharedInput(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  std::array<Tensor, 2> operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
     return Compute<2>({a.view(), b.view(), c.view()}, {});
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, Tensor& y0, Tensor& y1) const {
@@ -172,7 +172,7 @@ class MulSigmoid : public OperatorKernel {
  public:
   explicit MulSigmoid(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -190,7 +190,7 @@ class MulSub : public OperatorKernel {
  public:
   explicit MulSub(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t negative = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t negative = 0) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view()}, {{.integer = negative}}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t negative, Tensor& y) const {
@@ -210,7 +210,7 @@ class NegXplus1 : public OperatorKernel {
  public:
   explicit NegXplus1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -229,7 +229,7 @@ class ReplaceZero : public OperatorKernel {
  public:
   explicit ReplaceZero(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float by = 0.0F, int64_t equal = 1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float by = 0.0F, int64_t equal = 1) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = by}, {.integer = equal}}));
   }
   void operator()(const Tensor& x, float by, int64_t equal, Tensor& y) const {
@@ -250,7 +250,7 @@ class SubMul : public OperatorKernel {
  public:
   explicit SubMul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t negative = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t negative = 0) const {
     return std::get<0>(Compute<1>({a.view(), b.view(), c.view()}, {{.integer = negative}}));
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t negative, Tensor& y) const {

@@ -13,7 +13,7 @@ class ArgMax : public OperatorKernel {
  public:
   explicit ArgMax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, int64_t axis = 0, int64_t keepdims = 1, int64_t select_last_index = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t axis = 0, int64_t keepdims = 1, int64_t select_last_index = 0) const {
     return Call({data}, {{.integer = axis}, {.integer = keepdims}, {.integer = select_last_index}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t axis, int64_t keepdims, int64_t select_last_index, Tensor& reduced) const {
@@ -35,7 +35,7 @@ class ArgMin : public OperatorKernel {
  public:
   explicit ArgMin(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, int64_t axis = 0, int64_t keepdims = 1, int64_t select_last_index = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t axis = 0, int64_t keepdims = 1, int64_t select_last_index = 0) const {
     return Call({data}, {{.integer = axis}, {.integer = keepdims}, {.integer = select_last_index}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t axis, int64_t keepdims, int64_t select_last_index, Tensor& reduced) const {
@@ -58,7 +58,7 @@ class CumSum : public OperatorKernel {
  public:
   explicit CumSum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& axis, int64_t exclusive = 0, int64_t reverse = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& axis, int64_t exclusive = 0, int64_t reverse = 0) const {
     return Call({x, axis}, {{.integer = exclusive}, {.integer = reverse}})[0].tensor();
   }
   void operator()(const Tensor& x, const Tensor& axis, int64_t exclusive, int64_t reverse, Tensor& y) const {
@@ -80,7 +80,7 @@ class Gather : public OperatorKernel {
  public:
   explicit Gather(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& indices, int64_t axis = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& indices, int64_t axis = 0) const {
     return Call({data, indices}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& indices, int64_t axis, Tensor& output) const {
@@ -102,7 +102,7 @@ class GatherElements : public OperatorKernel {
  public:
   explicit GatherElements(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& indices, int64_t axis = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& indices, int64_t axis = 0) const {
     return Call({data, indices}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& indices, int64_t axis, Tensor& output) const {
@@ -125,7 +125,7 @@ class GatherND : public OperatorKernel {
  public:
   explicit GatherND(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& indices, int64_t batch_dims = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& indices, int64_t batch_dims = 0) const {
     return Call({data, indices}, {{.integer = batch_dims}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& indices, int64_t batch_dims, Tensor& output) const {
@@ -146,7 +146,7 @@ class NonZero : public OperatorKernel {
  public:
   explicit NonZero(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return Call({x}, {})[0].tensor();
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -168,7 +168,7 @@ class ScatterElements : public OperatorKernel {
 
   explicit ScatterElements(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, int64_t axis = 0, Reduction reduction = Reduction::kNone) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, int64_t axis = 0, Reduction reduction = Reduction::kNone) const {
     return Call({data, indices, updates}, {{.integer = axis}, {.integer = static_cast<int64_t>(reduction)}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, int64_t axis, Reduction reduction, Tensor& output) const {
@@ -193,7 +193,7 @@ class ScatterND : public OperatorKernel {
 
   explicit ScatterND(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kNone) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kNone) const {
     return Call({data, indices, updates}, {{.integer = static_cast<int64_t>(reduction)}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, Reduction reduction, Tensor& output) const {
@@ -215,7 +215,7 @@ class TopK : public OperatorKernel {
  public:
   explicit TopK(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  std::array<Tensor, 2> operator()(const Tensor& x, const Tensor& k, int64_t axis = -1, int64_t largest = 1) const {
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& x, const Tensor& k, int64_t axis = -1, int64_t largest = 1) const {
     return TensorsOf<2>(Call({x, k}, {{.integer = axis}, {.integer = largest}}));
   }
   void operator()(const Tensor& x, const Tensor& k, int64_t axis, int64_t largest, Tensor& values, Tensor& indices) const {

@@ -10,7 +10,7 @@ class And : public OperatorKernel {
  public:
   explicit And(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -29,7 +29,7 @@ class IsInf : public OperatorKernel {
  public:
   explicit IsInf(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, int64_t detect_positive = 1, int64_t detect_negative = 1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int64_t detect_positive = 1, int64_t detect_negative = 1) const {
     return std::get<0>(Compute<1>({x.view()}, {{.integer = detect_positive}, {.integer = detect_negative}}));
   }
   void operator()(const Tensor& x, int64_t detect_positive, int64_t detect_negative, Tensor& y) const {
@@ -49,7 +49,7 @@ class IsNaN : public OperatorKernel {
  public:
   explicit IsNaN(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -65,7 +65,7 @@ class Not : public OperatorKernel {
  public:
   explicit Not(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -81,7 +81,7 @@ class Or : public OperatorKernel {
  public:
   explicit Or(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {
@@ -99,7 +99,7 @@ class Where : public OperatorKernel {
  public:
   explicit Where(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& condition, const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& condition, const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({condition.view(), x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& condition, const Tensor& x, const Tensor& y, Tensor& output) const {
@@ -115,7 +115,7 @@ class Xor : public OperatorKernel {
  public:
   explicit Xor(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {

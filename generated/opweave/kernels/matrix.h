@@ -11,7 +11,7 @@ class Gemm : public OperatorKernel {
  public:
   explicit Gemm(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t trans_a = 0, int64_t trans_b = 0, float alpha = 1.0F, float beta = 1.0F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t trans_a = 0, int64_t trans_b = 0, float alpha = 1.0F, float beta = 1.0F) const {
     return Call({a, b, c}, {{.integer = trans_a}, {.integer = trans_b}, {.real = alpha}, {.real = beta}})[0].tensor();
   }
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t trans_a, int64_t trans_b, float alpha, float beta, Tensor& y) const {
@@ -20,7 +20,7 @@ class Gemm : public OperatorKernel {
   void operator()(const Tensor& a, const Tensor& b, const Tensor& c, Tensor& y) const {
     (*this)(a, b, c, 0, 0, 1.0F, 1.0F, y);
   }
-  Tensor operator()(const Tensor& a, const Tensor& b, int64_t trans_a = 0, int64_t trans_b = 0, float alpha = 1.0F, float beta = 1.0F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, int64_t trans_a = 0, int64_t trans_b = 0, float alpha = 1.0F, float beta = 1.0F) const {
     return Call({a, b, {}}, {{.integer = trans_a}, {.integer = trans_b}, {.real = alpha}, {.real = beta}})[0].tensor();
   }
   void operator()(const Tensor& a, const Tensor& b, int64_t trans_a, int64_t trans_b, float alpha, float beta, Tensor& y) const {
@@ -37,7 +37,7 @@ class MatMul : public OperatorKernel {
  public:
   explicit MatMul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& a, const Tensor& b) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b) const {
     return Call({a, b}, {})[0].tensor();
   }
   void operator()(const Tensor& a, const Tensor& b, Tensor& y) const {

@@ -11,7 +11,7 @@ class ArrayFeatureExtractor : public OperatorKernel {
  public:
   explicit ArrayFeatureExtractor(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& indices) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& indices) const {
     return Call({x, indices}, {})[0].tensor();
   }
   void operator()(const Tensor& x, const Tensor& indices, Tensor& y) const {
@@ -29,7 +29,7 @@ class Binarizer : public OperatorKernel {
  public:
   explicit Binarizer(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float threshold = 0.0F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float threshold = 0.0F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = threshold}}));
   }
   void operator()(const Tensor& x, float threshold, Tensor& y) const {
@@ -51,7 +51,7 @@ class Normalizer : public OperatorKernel {
 
   explicit Normalizer(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, Norm norm = Norm::kMax) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, Norm norm = Norm::kMax) const {
     return Call({x}, {{.integer = static_cast<int64_t>(norm)}})[0].tensor();
   }
   void operator()(const Tensor& x, Norm norm, Tensor& y) const {
@@ -73,16 +73,16 @@ class Scaler : public OperatorKernel {
  public:
   explicit Scaler(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& offset, const Tensor& scale) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& offset, const Tensor& scale) const {
     return std::get<0>(Compute<1>({x.view(), offset.view(), scale.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& offset, const Tensor& scale, Tensor& y) const {
     Fill({x.view(), offset.view(), scale.view()}, {}, {&y});
   }
-  Tensor operator()(const Tensor& x, const Tensor& offset) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& offset) const {
     return std::get<0>(Compute<1>({x.view(), offset.view(), {}}, {}));
   }
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view(), {}, {}}, {}));
   }
 

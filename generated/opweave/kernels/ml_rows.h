@@ -183,7 +183,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
-    .broadcast = Broadcast::kUnidirectional,
+    .broadcast = Broadcast::kFeatures,
     .runs_on_cuda = false,
     .tuning = &kMlTuning2,
 };

@@ -19,7 +19,7 @@ class MaskedScatterNDOfShape : public OperatorKernel {
 
   explicit MaskedScatterNDOfShape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kAdd, Strategy strategy = Strategy::kNone, int64_t masked_value = -1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kAdd, Strategy strategy = Strategy::kNone, int64_t masked_value = -1) const {
     return std::get<0>(Compute<1>({shape.view(), indices.view(), updates.view()}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}, {.integer = masked_value}}));
   }
   void operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction, Strategy strategy, int64_t masked_value, Tensor& y) const {
@@ -43,13 +43,13 @@ class Rotary : public OperatorKernel {
 
   explicit Rotary(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& splits, Side side) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& splits, Side side) const {
     return std::get<0>(Compute<1>({x.view(), splits.view()}, {{.integer = static_cast<int64_t>(side)}}));
   }
   void operator()(const Tensor& x, const Tensor& splits, Side side, Tensor& y) const {
     Fill({x.view(), splits.view()}, {{.integer = static_cast<int64_t>(side)}}, {&y});
   }
-  Tensor operator()(const Tensor& x, Side side) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, Side side) const {
     return std::get<0>(Compute<1>({x.view(), {}}, {{.integer = static_cast<int64_t>(side)}}));
   }
   void operator()(const Tensor& x, Side side, Tensor& y) const {
@@ -73,7 +73,7 @@ class ScatterNDOfShape : public OperatorKernel {
 
   explicit ScatterNDOfShape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kAdd, Strategy strategy = Strategy::kNone) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kAdd, Strategy strategy = Strategy::kNone) const {
     return std::get<0>(Compute<1>({shape.view(), indices.view(), updates.view()}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}}));
   }
   void operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction, Strategy strategy, Tensor& y) const {
@@ -92,7 +92,7 @@ class Transpose2DCastFP16 : public OperatorKernel {
  public:
   explicit Transpose2DCastFP16(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -108,7 +108,7 @@ class Transpose2DCastFP32 : public OperatorKernel {
  public:
   explicit Transpose2DCastFP32(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -127,7 +127,7 @@ class TriMatrix : public OperatorKernel {
  public:
   explicit TriMatrix(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& shape, const Tensor& values) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& values) const {
     return std::get<0>(Compute<1>({shape.view(), values.view()}, {}));
   }
   void operator()(const Tensor& shape, const Tensor& values, Tensor& y) const {

@@ -13,7 +13,7 @@ class ReduceL1 : public OperatorKernel {
  public:
   explicit ReduceL1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -22,7 +22,7 @@ class ReduceL1 : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -41,7 +41,7 @@ class ReduceL2 : public OperatorKernel {
  public:
   explicit ReduceL2(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -50,7 +50,7 @@ class ReduceL2 : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -69,7 +69,7 @@ class ReduceLogSum : public OperatorKernel {
  public:
   explicit ReduceLogSum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -78,7 +78,7 @@ class ReduceLogSum : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -97,7 +97,7 @@ class ReduceLogSumExp : public OperatorKernel {
  public:
   explicit ReduceLogSumExp(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -106,7 +106,7 @@ class ReduceLogSumExp : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -125,7 +125,7 @@ class ReduceSumSquare : public OperatorKernel {
  public:
   explicit ReduceSumSquare(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -134,7 +134,7 @@ class ReduceSumSquare : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {

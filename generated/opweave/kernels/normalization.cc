@@ -18,6 +18,13 @@ namespace {
 
 #include "opweave/kernels/normalization_formulas.inc"
 
+constexpr Loop kLayerNormalizationV1Loops[] = {
+    {.routine = LayerNormalize<float>},
+    {.routine = LayerNormalize<double>},
+    {.routine = LayerNormalize<Float16>},
+    {.routine = LayerNormalize<Bfloat16>},
+};
+
 constexpr Loop kLayerNormalizationLoops[] = {
     {.routine = LayerNormalize<float>},
     {.routine = LayerNormalize<double>},
@@ -73,6 +80,7 @@ HWY_AFTER_NAMESPACE();
 namespace opweave::simd {
 namespace {
 
+constexpr auto kLayerNormalizationV1Row = WithLoops(::opweave::rows::kLayerNormalizationV1, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormalizationV1Loops));
 constexpr auto kLayerNormalizationRow = WithLoops(::opweave::rows::kLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormalizationLoops));
 constexpr auto kLogSoftmaxV1Row = WithLoops(::opweave::rows::kLogSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxV1Loops));
 constexpr auto kLogSoftmaxRow = WithLoops(::opweave::rows::kLogSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxLoops));
@@ -86,6 +94,7 @@ constexpr auto kSoftmaxRow = WithLoops(::opweave::rows::kSoftmax, OPWEAVE_PER_IN
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& LayerNormalizationV1::Row() { return opweave::simd::kLayerNormalizationV1Row; }
 const opweave::runtime::OperatorRow& LayerNormalization::Row() { return opweave::simd::kLayerNormalizationRow; }
 const opweave::runtime::OperatorRow& LogSoftmaxV1::Row() { return opweave::simd::kLogSoftmaxV1Row; }
 const opweave::runtime::OperatorRow& LogSoftmax::Row() { return opweave::simd::kLogSoftmaxRow; }

@@ -5,17 +5,19 @@
 
 namespace opweave::kernel {
 
-/// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
+/// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it. Before opset 17 it was ONNX
+/// Runtime's own, whose result has the type of the scale.
 /// axis: The first of the axes that are normalised together.
 /// stash_type: The type of the optional outputs.
 /// epsilon: Added under the square root.
 /// Types of T: float32, float64, float16, bfloat16.
+/// Types of V: float32, float64, float16, bfloat16.
 /// Types of U: float32, float64, float16, bfloat16.
-class LayerNormalization : public OperatorKernel {
+class LayerNormalizationV1 : public OperatorKernel {
  public:
-  explicit LayerNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit LayerNormalizationV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
     return Call({x, scale, bias}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
   }
   void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
@@ -30,7 +32,46 @@ class LayerNormalization : public OperatorKernel {
   void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, Tensor& y, Tensor& mean, Tensor& inverse_deviation) const {
     (*this)(x, scale, bias, -1, opweave::runtime::kFloat32, 1e-05F, y, mean, inverse_deviation);
   }
-  Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
+    return Call({x, scale, {}}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
+    Fill({x.view(), scale.view(), {}}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y, Tensor& mean, Tensor& inverse_deviation) const {
+    Fill({x.view(), scale.view(), {}}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y, &mean, &inverse_deviation});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
+/// axis: The first of the axes that are normalised together.
+/// stash_type: The type of the optional outputs.
+/// epsilon: Added under the square root.
+/// Types of T: float32, float64, float16, bfloat16.
+/// Types of U: float32, float64, float16, bfloat16.
+class LayerNormalization : public OperatorKernel {
+ public:
+  explicit LayerNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
+    return Call({x, scale, bias}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
+    Fill({x.view(), scale.view(), bias.view()}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, Tensor& y) const {
+    (*this)(x, scale, bias, -1, opweave::runtime::kFloat32, 1e-05F, y);
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis, int32_t stash_type, float epsilon, Tensor& y, Tensor& mean, Tensor& inverse_deviation) const {
+    Fill({x.view(), scale.view(), bias.view()}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y, &mean, &inverse_deviation});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, Tensor& y, Tensor& mean, Tensor& inverse_deviation) const {
+    (*this)(x, scale, bias, -1, opweave::runtime::kFloat32, 1e-05F, y, mean, inverse_deviation);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
     return Call({x, scale, {}}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
   }
   void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
@@ -50,7 +91,7 @@ class LogSoftmaxV1 : public OperatorKernel {
  public:
   explicit LogSoftmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, int64_t axis = 1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
     return Call({input}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
@@ -70,7 +111,7 @@ class LogSoftmax : public OperatorKernel {
  public:
   explicit LogSoftmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, int64_t axis = -1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
     return Call({input}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
@@ -94,7 +135,7 @@ class RMSNormalization : public OperatorKernel {
  public:
   explicit RMSNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
     return Call({x, scale}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
   }
   void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
@@ -119,7 +160,7 @@ class SimplifiedLayerNormalization : public OperatorKernel {
  public:
   explicit SimplifiedLayerNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
     return Call({x, scale}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
   }
   void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
@@ -145,7 +186,7 @@ class SoftmaxV1 : public OperatorKernel {
  public:
   explicit SoftmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, int64_t axis = 1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
     return Call({input}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
@@ -165,7 +206,7 @@ class Softmax : public OperatorKernel {
  public:
   explicit Softmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, int64_t axis = -1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
     return Call({input}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& input, int64_t axis, Tensor& output) const {

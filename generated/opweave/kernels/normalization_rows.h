@@ -40,6 +40,48 @@ inline constexpr TuningRow kNormalizationTuning2 = {
     },
 };
 
+namespace parts_of_LayerNormalizationV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+    {.name = "bias", .type = "V", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "mean", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "inverse_deviation", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {256};
+inline constexpr int64_t kSampleShape2[] = {256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
+    {kFloat64, 1, {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
+    {kFloat16, 1, {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
+    {kBfloat16, 1, {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
+};
+inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LayerNormalization",
+    .kernel = "LayerNormalizationV1",
+    .doc = "Gives each row a mean of 0 and a variance of 1, and then scales and shifts it. Before opset 17 it was ONNX Runtime's own, whose result has the type of the scale.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalizationTuning1,
+};
+}  // namespace parts_of_LayerNormalizationV1
+inline constexpr const OperatorRow& kLayerNormalizationV1 = parts_of_LayerNormalizationV1::kRow;
+
 namespace parts_of_LayerNormalization {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -58,10 +100,10 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kUndefinedType, kUndefinedType}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kUndefinedType, kUndefinedType}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16, kUndefinedType, kUndefinedType}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kUndefinedType}},
+    {kFloat32, 17, {kFloat32, kFloat32, kFloat32, kFloat32, kUndefinedType, kUndefinedType}},
+    {kFloat64, 17, {kFloat64, kFloat64, kFloat64, kFloat64, kUndefinedType, kUndefinedType}},
+    {kFloat16, 17, {kFloat16, kFloat16, kFloat16, kFloat16, kUndefinedType, kUndefinedType}},
+    {kBfloat16, 17, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kUndefinedType}},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -70,7 +112,7 @@ inline constexpr OperatorRow kRow = {
     .kernel = "LayerNormalization",
     .doc = "Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.",
     .domains = kDomains,
-    .since = 1,
+    .since = 17,
     .inputs = kInputs,
     .outputs = kOutputs,
     .attributes = kAttributes,

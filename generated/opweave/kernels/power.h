@@ -13,7 +13,7 @@ class Pow : public OperatorKernel {
  public:
   explicit Pow(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& y) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& y) const {
     return std::get<0>(Compute<1>({x.view(), y.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& y, Tensor& z) const {

@@ -80,6 +80,12 @@ constexpr Loop kSoftsignLoops[] = {
     kLoop<SoftsignFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Loop kThresholdedReluV1Loops[] = {
+    kLoop<ThresholdedReluV1Formula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<ThresholdedReluV1Formula, Inputs<float>, Outputs<float>>,
+    kLoop<ThresholdedReluV1Formula, Inputs<double>, Outputs<double>>,
+};
+
 constexpr Loop kThresholdedReluLoops[] = {
     kLoop<ThresholdedReluFormula, Inputs<float>, Outputs<float>>,
     kLoop<ThresholdedReluFormula, Inputs<double>, Outputs<double>>,
@@ -102,6 +108,7 @@ constexpr auto kPReluRow = WithLoops(::opweave::rows::kPRelu, OPWEAVE_PER_INSTRU
 constexpr auto kReluRow = WithLoops(::opweave::rows::kRelu, OPWEAVE_PER_INSTRUCTION_SET(kReluLoops));
 constexpr auto kShrinkRow = WithLoops(::opweave::rows::kShrink, OPWEAVE_PER_INSTRUCTION_SET(kShrinkLoops));
 constexpr auto kSoftsignRow = WithLoops(::opweave::rows::kSoftsign, OPWEAVE_PER_INSTRUCTION_SET(kSoftsignLoops));
+constexpr auto kThresholdedReluV1Row = WithLoops(::opweave::rows::kThresholdedReluV1, OPWEAVE_PER_INSTRUCTION_SET(kThresholdedReluV1Loops));
 constexpr auto kThresholdedReluRow = WithLoops(::opweave::rows::kThresholdedRelu, OPWEAVE_PER_INSTRUCTION_SET(kThresholdedReluLoops));
 
 }  // namespace
@@ -116,6 +123,7 @@ const opweave::runtime::OperatorRow& PRelu::Row() { return opweave::simd::kPRelu
 const opweave::runtime::OperatorRow& Relu::Row() { return opweave::simd::kReluRow; }
 const opweave::runtime::OperatorRow& Shrink::Row() { return opweave::simd::kShrinkRow; }
 const opweave::runtime::OperatorRow& Softsign::Row() { return opweave::simd::kSoftsignRow; }
+const opweave::runtime::OperatorRow& ThresholdedReluV1::Row() { return opweave::simd::kThresholdedReluV1Row; }
 const opweave::runtime::OperatorRow& ThresholdedRelu::Row() { return opweave::simd::kThresholdedReluRow; }
 
 }  // namespace opweave::kernel

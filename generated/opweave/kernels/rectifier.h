@@ -13,7 +13,7 @@ class HardSigmoid : public OperatorKernel {
  public:
   explicit HardSigmoid(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float alpha = 0.2F, float beta = 0.5F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 0.2F, float beta = 0.5F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}, {.real = beta}}));
   }
   void operator()(const Tensor& x, float alpha, float beta, Tensor& y) const {
@@ -33,7 +33,7 @@ class HardSwish : public OperatorKernel {
  public:
   explicit HardSwish(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -51,7 +51,7 @@ class LeakyRelu : public OperatorKernel {
  public:
   explicit LeakyRelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float alpha = 0.01F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 0.01F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
   }
   void operator()(const Tensor& x, float alpha, Tensor& y) const {
@@ -71,7 +71,7 @@ class PRelu : public OperatorKernel {
  public:
   explicit PRelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& slope) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& slope) const {
     return std::get<0>(Compute<1>({x.view(), slope.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& slope, Tensor& y) const {
@@ -88,7 +88,7 @@ class Relu : public OperatorKernel {
  public:
   explicit Relu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -107,7 +107,7 @@ class Shrink : public OperatorKernel {
  public:
   explicit Shrink(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float bias = 0.0F, float lambd = 0.5F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float bias = 0.0F, float lambd = 0.5F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = bias}, {.real = lambd}}));
   }
   void operator()(const Tensor& x, float bias, float lambd, Tensor& y) const {
@@ -127,11 +127,32 @@ class Softsign : public OperatorKernel {
  public:
   explicit Softsign(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
     Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x where it is above alpha, and otherwise 0. Before opset 10 it was one of ONNX's experimental operators.
+/// alpha: The threshold.
+/// Types: float16, float32, float64.
+class ThresholdedReluV1 : public OperatorKernel {
+ public:
+  explicit ThresholdedReluV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
+  }
+  void operator()(const Tensor& x, float alpha, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 1.0F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }
@@ -145,7 +166,7 @@ class ThresholdedRelu : public OperatorKernel {
  public:
   explicit ThresholdedRelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
   }
   void operator()(const Tensor& x, float alpha, Tensor& y) const {

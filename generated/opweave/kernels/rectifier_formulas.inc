@@ -98,6 +98,20 @@ struct SoftsignFormula {
   }
 };
 
+/// x where it is above alpha, and otherwise 0. Before opset 10 it was one of ONNX's experimental operators.
+struct ThresholdedReluV1Formula {
+  float alpha;
+
+  static ThresholdedReluV1Formula From(const AttributeValue* attributes) {
+    return {attributes[0].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Where(x > alpha, x, V(0));
+  }
+};
+
 /// x where it is above alpha, and otherwise 0.
 struct ThresholdedReluFormula {
   float alpha;

@@ -250,6 +250,37 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Softsign
 inline constexpr const OperatorRow& kSoftsign = parts_of_Softsign::kRow;
 
+namespace parts_of_ThresholdedReluV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat16, 1, {kFloat16, kFloat16}},
+    {kFloat32, 1, {kFloat32, kFloat32}},
+    {kFloat64, 1, {kFloat64, kFloat64}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ThresholdedRelu",
+    .kernel = "ThresholdedReluV1",
+    .doc = "x where it is above alpha, and otherwise 0. Before opset 10 it was one of ONNX's experimental operators.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kRectifierTuning1,
+};
+}  // namespace parts_of_ThresholdedReluV1
+inline constexpr const OperatorRow& kThresholdedReluV1 = parts_of_ThresholdedReluV1::kRow;
+
 namespace parts_of_ThresholdedRelu {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {

@@ -32,14 +32,14 @@ constexpr Loop kReduceMaxLoops[] = {
 };
 
 constexpr Loop kReduceMeanLoops[] = {
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, float, float, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, double, double, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, Float16, float, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, Bfloat16, float, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, int32_t, int32_t, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, int64_t, int64_t, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, uint32_t, uint32_t, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceMeanFormulaResult, uint64_t, uint64_t, false>},
+    {.routine = ReduceToMean<float>},
+    {.routine = ReduceToMean<double>},
+    {.routine = ReduceToMean<Float16>},
+    {.routine = ReduceToMean<Bfloat16>},
+    {.routine = ReduceToMean<int32_t>},
+    {.routine = ReduceToMean<int64_t>},
+    {.routine = ReduceToMean<uint32_t>},
+    {.routine = ReduceToMean<uint64_t>},
 };
 
 constexpr Loop kReduceMinLoops[] = {

@@ -13,7 +13,7 @@ class ReduceMax : public OperatorKernel {
  public:
   explicit ReduceMax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -22,7 +22,7 @@ class ReduceMax : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -33,7 +33,7 @@ class ReduceMax : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
-/// The mean over some axes. That of integers is rounded toward zero.
+/// The mean over some axes. That of integers never overflows, and is rounded toward zero.
 /// keepdims: Whether a reduced axis stays with length 1.
 /// noop_with_empty_axes: Whether an empty list means no axes rather than all.
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
@@ -41,7 +41,7 @@ class ReduceMean : public OperatorKernel {
  public:
   explicit ReduceMean(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -50,7 +50,7 @@ class ReduceMean : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -69,7 +69,7 @@ class ReduceMin : public OperatorKernel {
  public:
   explicit ReduceMin(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -78,7 +78,7 @@ class ReduceMin : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -97,7 +97,7 @@ class ReduceProd : public OperatorKernel {
  public:
   explicit ReduceProd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -106,7 +106,7 @@ class ReduceProd : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -125,7 +125,7 @@ class ReduceSum : public OperatorKernel {
  public:
   explicit ReduceSum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
@@ -134,7 +134,7 @@ class ReduceSum : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
     (*this)(data, axes, 1, 0, reduced);
   }
-  Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {

@@ -13,7 +13,7 @@ class ConcatFromSequence : public OperatorKernel {
  public:
   explicit ConcatFromSequence(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Value& sequence, int64_t axis, int64_t new_axis = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Value& sequence, int64_t axis, int64_t new_axis = 0) const {
     return Call({sequence}, {{.integer = axis}, {.integer = new_axis}})[0].tensor();
   }
   void operator()(const Value& sequence, int64_t axis, int64_t new_axis, Tensor& result) const {
@@ -31,7 +31,7 @@ class Optional : public OperatorKernel {
  public:
   explicit Optional(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const Value& input) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Value& input) const {
     return Call({input}, {})[0];
   }
   void operator()(const Value& input, Value& output) const {
@@ -49,7 +49,7 @@ class OptionalGetElement : public OperatorKernel {
  public:
   explicit OptionalGetElement(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const Value& input) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Value& input) const {
     return Call({input}, {})[0];
   }
   void operator()(const Value& input, Value& output) const {
@@ -67,7 +67,7 @@ class OptionalHasElement : public OperatorKernel {
  public:
   explicit OptionalHasElement(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Value& input) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Value& input) const {
     return Call({input}, {})[0].tensor();
   }
   void operator()(const Value& input, Tensor& output) const {
@@ -86,7 +86,7 @@ class SequenceAt : public OperatorKernel {
  public:
   explicit SequenceAt(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Value& sequence, const Tensor& position) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Value& sequence, const Tensor& position) const {
     return Call({sequence, position}, {})[0].tensor();
   }
   void operator()(const Value& sequence, const Tensor& position, Tensor& tensor) const {
@@ -104,7 +104,7 @@ class SequenceConstruct : public OperatorKernel {
  public:
   explicit SequenceConstruct(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const std::vector<Tensor>& inputs) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const std::vector<Tensor>& inputs) const {
     return Call(Followed({}, inputs), {})[0];
   }
   void operator()(const std::vector<Tensor>& inputs, Value& sequence) const {
@@ -122,7 +122,7 @@ class SequenceEmpty : public OperatorKernel {
  public:
   explicit SequenceEmpty(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(int32_t dtype = opweave::runtime::kFloat32) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(int32_t dtype = opweave::runtime::kFloat32) const {
     return Call({}, {{.integer = dtype}})[0];
   }
   void operator()(int32_t dtype, Value& sequence) const {
@@ -145,13 +145,13 @@ class SequenceErase : public OperatorKernel {
  public:
   explicit SequenceErase(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const Value& sequence, const Tensor& position) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Value& sequence, const Tensor& position) const {
     return Call({sequence, position}, {})[0];
   }
   void operator()(const Value& sequence, const Tensor& position, Value& shorter) const {
     shorter = Call({sequence, position}, {})[0];
   }
-  Value operator()(const Value& sequence) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Value& sequence) const {
     return Call({sequence, {}}, {})[0];
   }
 
@@ -168,13 +168,13 @@ class SequenceInsert : public OperatorKernel {
  public:
   explicit SequenceInsert(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const Value& sequence, const Tensor& tensor, const Tensor& position) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Value& sequence, const Tensor& tensor, const Tensor& position) const {
     return Call({sequence, tensor, position}, {})[0];
   }
   void operator()(const Value& sequence, const Tensor& tensor, const Tensor& position, Value& longer) const {
     longer = Call({sequence, tensor, position}, {})[0];
   }
-  Value operator()(const Value& sequence, const Tensor& tensor) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Value& sequence, const Tensor& tensor) const {
     return Call({sequence, tensor, {}}, {})[0];
   }
 
@@ -189,7 +189,7 @@ class SequenceLength : public OperatorKernel {
  public:
   explicit SequenceLength(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Value& sequence) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Value& sequence) const {
     return Call({sequence}, {})[0].tensor();
   }
   void operator()(const Value& sequence, Tensor& length) const {
@@ -208,7 +208,7 @@ class SequenceMap : public OperatorKernel {
  public:
   explicit SequenceMap(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const std::vector<Tensor>& results) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const std::vector<Tensor>& results) const {
     return Call(Followed({}, results), {})[0];
   }
   void operator()(const std::vector<Tensor>& results, Value& sequence) const {
@@ -229,7 +229,7 @@ class SplitToSequence : public OperatorKernel {
  public:
   explicit SplitToSequence(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const Tensor& input, const Tensor& split, int64_t axis = 0, int64_t keepdims = 1) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Tensor& input, const Tensor& split, int64_t axis = 0, int64_t keepdims = 1) const {
     return Call({input, split}, {{.integer = axis}, {.integer = keepdims}})[0];
   }
   void operator()(const Tensor& input, const Tensor& split, int64_t axis, int64_t keepdims, Value& sequence) const {
@@ -238,7 +238,7 @@ class SplitToSequence : public OperatorKernel {
   void operator()(const Tensor& input, const Tensor& split, Value& sequence) const {
     (*this)(input, split, 0, 1, sequence);
   }
-  Value operator()(const Tensor& input, int64_t axis = 0, int64_t keepdims = 1) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Tensor& input, int64_t axis = 0, int64_t keepdims = 1) const {
     return Call({input, {}}, {{.integer = axis}, {.integer = keepdims}})[0];
   }
   void operator()(const Tensor& input, int64_t axis, int64_t keepdims, Value& sequence) const {

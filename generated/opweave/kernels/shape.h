@@ -12,31 +12,31 @@ class Constant : public OperatorKernel {
  public:
   explicit Constant(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints, const Tensor& value_string, const Tensor& value_strings) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints, const Tensor& value_string, const Tensor& value_strings) const {
     return Call({value, sparse_value, value_float, value_floats, value_int, value_ints, value_string, value_strings}, {})[0].tensor();
   }
   void operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints, const Tensor& value_string, const Tensor& value_strings, Tensor& output) const {
     Fill({value.view(), sparse_value.view(), value_float.view(), value_floats.view(), value_int.view(), value_ints.view(), value_string.view(), value_strings.view()}, {}, {&output});
   }
-  Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints, const Tensor& value_string) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints, const Tensor& value_string) const {
     return Call({value, sparse_value, value_float, value_floats, value_int, value_ints, value_string, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints) const {
     return Call({value, sparse_value, value_float, value_floats, value_int, value_ints, {}, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int) const {
     return Call({value, sparse_value, value_float, value_floats, value_int, {}, {}, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats) const {
     return Call({value, sparse_value, value_float, value_floats, {}, {}, {}, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float) const {
     return Call({value, sparse_value, value_float, {}, {}, {}, {}, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& value, const Tensor& sparse_value) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value) const {
     return Call({value, sparse_value, {}, {}, {}, {}, {}, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& value) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value) const {
     return Call({value, {}, {}, {}, {}, {}, {}, {}}, {})[0].tensor();
   }
 
@@ -51,13 +51,13 @@ class ConstantOfShape : public OperatorKernel {
  public:
   explicit ConstantOfShape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& shape, const Tensor& value) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& value) const {
     return Call({shape, value}, {})[0].tensor();
   }
   void operator()(const Tensor& shape, const Tensor& value, Tensor& output) const {
     Fill({shape.view(), value.view()}, {}, {&output});
   }
-  Tensor operator()(const Tensor& shape) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape) const {
     return Call({shape, {}}, {})[0].tensor();
   }
 
@@ -71,7 +71,7 @@ class DropoutV7 : public OperatorKernel {
  public:
   explicit DropoutV7(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data) const {
     return Call({data}, {})[0].tensor();
   }
   void operator()(const Tensor& data, Tensor& output) const {
@@ -94,7 +94,7 @@ class Dropout : public OperatorKernel {
  public:
   explicit Dropout(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& ratio, const Tensor& training_mode, const Tensor& seed) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& ratio, const Tensor& training_mode, const Tensor& seed) const {
     return Call({data, ratio, training_mode, seed}, {})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& ratio, const Tensor& training_mode, const Tensor& seed, Tensor& output) const {
@@ -103,13 +103,13 @@ class Dropout : public OperatorKernel {
   void operator()(const Tensor& data, const Tensor& ratio, const Tensor& training_mode, const Tensor& seed, Tensor& output, Tensor& mask) const {
     Fill({data.view(), ratio.view(), training_mode.view(), seed.view()}, {}, {&output, &mask});
   }
-  Tensor operator()(const Tensor& data, const Tensor& ratio, const Tensor& training_mode) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& ratio, const Tensor& training_mode) const {
     return Call({data, ratio, training_mode, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& data, const Tensor& ratio) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& ratio) const {
     return Call({data, ratio, {}, {}}, {})[0].tensor();
   }
-  Tensor operator()(const Tensor& data) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data) const {
     return Call({data, {}, {}, {}}, {})[0].tensor();
   }
 
@@ -128,7 +128,7 @@ class EyeLike : public OperatorKernel {
  public:
   explicit EyeLike(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, int32_t dtype = opweave::runtime::kUndefinedType, int64_t k = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int32_t dtype = opweave::runtime::kUndefinedType, int64_t k = 0) const {
     return Call({input}, {{.integer = dtype}, {.integer = k}})[0].tensor();
   }
   void operator()(const Tensor& input, int32_t dtype, int64_t k, Tensor& output) const {
@@ -149,7 +149,7 @@ class Flatten : public OperatorKernel {
  public:
   explicit Flatten(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& input, int64_t axis = 1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
     return Call({input}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
@@ -170,7 +170,7 @@ class Identity : public OperatorKernel {
  public:
   explicit Identity(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Value operator()(const Value& input) const {
+  OPWEAVE_RETURNS_RESULT Value operator()(const Value& input) const {
     return Call({input}, {})[0];
   }
   void operator()(const Value& input, Value& output) const {
@@ -192,7 +192,7 @@ class OneHot : public OperatorKernel {
  public:
   explicit OneHot(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& indices, const Tensor& depth, const Tensor& values, int64_t axis = -1) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& indices, const Tensor& depth, const Tensor& values, int64_t axis = -1) const {
     return Call({indices, depth, values}, {{.integer = axis}})[0].tensor();
   }
   void operator()(const Tensor& indices, const Tensor& depth, const Tensor& values, int64_t axis, Tensor& output) const {
@@ -212,7 +212,7 @@ class Range : public OperatorKernel {
  public:
   explicit Range(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& start, const Tensor& limit, const Tensor& delta) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& start, const Tensor& limit, const Tensor& delta) const {
     return Call({start, limit, delta}, {})[0].tensor();
   }
   void operator()(const Tensor& start, const Tensor& limit, const Tensor& delta, Tensor& output) const {
@@ -231,7 +231,7 @@ class Reshape : public OperatorKernel {
  public:
   explicit Reshape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& shape, int64_t allowzero = 0) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& shape, int64_t allowzero = 0) const {
     return Call({data, shape}, {{.integer = allowzero}})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& shape, int64_t allowzero, Tensor& reshaped) const {
@@ -252,7 +252,7 @@ class Shape : public OperatorKernel {
  public:
   explicit Shape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, int64_t start = 0, int64_t end = INT64_MAX) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t start = 0, int64_t end = INT64_MAX) const {
     return Call({data}, {{.integer = start}, {.integer = end}})[0].tensor();
   }
   void operator()(const Tensor& data, int64_t start, int64_t end, Tensor& shape) const {
@@ -273,7 +273,7 @@ class Size : public OperatorKernel {
  public:
   explicit Size(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data) const {
     return Call({data}, {})[0].tensor();
   }
   void operator()(const Tensor& data, Tensor& size) const {
@@ -291,13 +291,13 @@ class Squeeze : public OperatorKernel {
  public:
   explicit Squeeze(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes) const {
     return Call({data, axes}, {})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, Tensor& squeezed) const {
     Fill({data.view(), axes.view()}, {}, {&squeezed});
   }
-  Tensor operator()(const Tensor& data) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data) const {
     return Call({data, {}}, {})[0].tensor();
   }
 
@@ -312,7 +312,7 @@ class Unsqueeze : public OperatorKernel {
  public:
   explicit Unsqueeze(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& data, const Tensor& axes) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes) const {
     return Call({data, axes}, {})[0].tensor();
   }
   void operator()(const Tensor& data, const Tensor& axes, Tensor& expanded) const {

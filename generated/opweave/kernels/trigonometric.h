@@ -11,7 +11,7 @@ class Acos : public OperatorKernel {
  public:
   explicit Acos(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -28,7 +28,7 @@ class Asin : public OperatorKernel {
  public:
   explicit Asin(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -45,7 +45,7 @@ class Atan : public OperatorKernel {
  public:
   explicit Atan(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -62,7 +62,7 @@ class Cos : public OperatorKernel {
  public:
   explicit Cos(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -79,7 +79,7 @@ class Sin : public OperatorKernel {
  public:
   explicit Sin(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {
@@ -96,7 +96,7 @@ class Tan : public OperatorKernel {
  public:
   explicit Tan(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
   }
   void operator()(const Tensor& x, Tensor& y) const {

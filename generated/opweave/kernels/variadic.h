@@ -11,16 +11,16 @@ class Clip : public OperatorKernel {
  public:
   explicit Clip(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& min, const Tensor& max) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& min, const Tensor& max) const {
     return std::get<0>(Compute<1>({x.view(), min.view(), max.view()}, {}));
   }
   void operator()(const Tensor& x, const Tensor& min, const Tensor& max, Tensor& y) const {
     Fill({x.view(), min.view(), max.view()}, {}, {&y});
   }
-  Tensor operator()(const Tensor& x, const Tensor& min) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& min) const {
     return std::get<0>(Compute<1>({x.view(), min.view(), {}}, {}));
   }
-  Tensor operator()(const Tensor& x) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view(), {}, {}}, {}));
   }
 
@@ -34,16 +34,16 @@ class Max : public OperatorKernel {
  public:
   explicit Max(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& first, const Tensor& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first, const Tensor& rest) const {
     return std::get<0>(Compute<1>({first.view(), rest.view()}, {}));
   }
   void operator()(const Tensor& first, const Tensor& rest, Tensor& y) const {
     Fill({first.view(), rest.view()}, {}, {&y});
   }
-  Tensor operator()(const Tensor& first) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first) const {
     return std::get<0>(Compute<1>({first.view(), {}}, {}));
   }
-  Tensor operator()(const std::vector<Tensor>& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& rest) const {
     return Call(Followed({}, rest), {})[0].tensor();
   }
   void operator()(const std::vector<Tensor>& rest, Tensor& y) const {
@@ -60,16 +60,16 @@ class Mean : public OperatorKernel {
  public:
   explicit Mean(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& first, const Tensor& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first, const Tensor& rest) const {
     return std::get<0>(Compute<1>({first.view(), rest.view()}, {}));
   }
   void operator()(const Tensor& first, const Tensor& rest, Tensor& y) const {
     Fill({first.view(), rest.view()}, {}, {&y});
   }
-  Tensor operator()(const Tensor& first) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first) const {
     return std::get<0>(Compute<1>({first.view(), {}}, {}));
   }
-  Tensor operator()(const std::vector<Tensor>& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& rest) const {
     return Call(Followed({}, rest), {})[0].tensor();
   }
   void operator()(const std::vector<Tensor>& rest, Tensor& y) const {
@@ -86,16 +86,16 @@ class Min : public OperatorKernel {
  public:
   explicit Min(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& first, const Tensor& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first, const Tensor& rest) const {
     return std::get<0>(Compute<1>({first.view(), rest.view()}, {}));
   }
   void operator()(const Tensor& first, const Tensor& rest, Tensor& y) const {
     Fill({first.view(), rest.view()}, {}, {&y});
   }
-  Tensor operator()(const Tensor& first) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first) const {
     return std::get<0>(Compute<1>({first.view(), {}}, {}));
   }
-  Tensor operator()(const std::vector<Tensor>& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& rest) const {
     return Call(Followed({}, rest), {})[0].tensor();
   }
   void operator()(const std::vector<Tensor>& rest, Tensor& y) const {
@@ -112,16 +112,16 @@ class Sum : public OperatorKernel {
  public:
   explicit Sum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  Tensor operator()(const Tensor& first, const Tensor& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first, const Tensor& rest) const {
     return std::get<0>(Compute<1>({first.view(), rest.view()}, {}));
   }
   void operator()(const Tensor& first, const Tensor& rest, Tensor& y) const {
     Fill({first.view(), rest.view()}, {}, {&y});
   }
-  Tensor operator()(const Tensor& first) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& first) const {
     return std::get<0>(Compute<1>({first.view(), {}}, {}));
   }
-  Tensor operator()(const std::vector<Tensor>& rest) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& rest) const {
     return Call(Followed({}, rest), {})[0].tensor();
   }
   void operator()(const std::vector<Tensor>& rest, Tensor& y) const {

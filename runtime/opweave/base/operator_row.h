@@ -123,7 +123,14 @@ struct VariantRow {
   uint8_t types[kMaxOperands];  ///< kUndefinedType for any of the operand's `allowed_types`.
 };
 
-enum class Broadcast : int32_t { kMultidirectional, kUnidirectional, kNone };
+enum class Broadcast : int32_t {
+  kMultidirectional,
+  kUnidirectional,
+  kNone,
+  /// kUnidirectional, but a node's list attribute may also have the length of axis 1 of the first input. It
+  /// then repeats along the elements in row-major order, as in ONNX Runtime.
+  kFeatures,
+};
 
 /// A permutation of the outputs' axes.
 struct TransposeRow {

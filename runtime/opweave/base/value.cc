@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "opweave/base/error.h"
+#include "opweave/base/fork_safety.h"
 #include "opweave/base/memory_budget.h"
 
 namespace opweave::runtime {
@@ -16,7 +17,7 @@ struct Sequence::Storage {
     tensors.push_back(std::move(tensor));
   }
 
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::deque<Tensor> tensors;
   std::vector<MemoryBudget::Charge> charges;
 };
@@ -63,6 +64,7 @@ Sequence Sequence::WithoutLast() const {
 }
 
 void Sequence::Admit(const Tensor& tensor) {
+  if (tensor.device() != Device::kCpu) device_ = tensor.device();
   if (element_type_ == kUndefinedType) element_type_ = tensor.element_type();
   if (tensor.element_type() != element_type_) {
     Fail("a sequence of ", ElementTypeName(element_type_), " cannot hold a tensor of ",

@@ -17,6 +17,8 @@ class Sequence {
   explicit Sequence(std::vector<Tensor> tensors = {}, int32_t element_type = kUndefinedType);
 
   int32_t element_type() const { return element_type_; }
+  /// The CPU, unless a tensor that was put in lies elsewhere.
+  Device device() const { return device_; }
   size_t size() const { return size_; }
   const Tensor& operator[](size_t index) const;
   std::vector<Tensor> tensors() const;
@@ -34,6 +36,7 @@ class Sequence {
   std::shared_ptr<Storage> storage_;  ///< This sequence is its first `size_` tensors.
   size_t size_;
   int32_t element_type_;
+  Device device_ = Device::kCpu;
 };
 
 /// A tensor, a sequence or nothing. An ONNX optional is its content, or nothing.

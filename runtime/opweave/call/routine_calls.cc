@@ -38,6 +38,8 @@ TensorView ViewOf(const OperandRow& operand, const Value* value) {
     Fail("input ", operand.name, " must be a ", operand.kind == ValueKind::kTensor ? "tensor" : "sequence",
          ", not ", value->KindText());
   }
+  if (value->is_sequence() && value->sequence().device() != Device::kCpu)
+    Fail("input ", operand.name, " is on ", DeviceName(value->sequence().device()), ", but must be on cpu");
   return value->is_tensor() ? value->tensor().view() : TensorView{};
 }
 

@@ -25,13 +25,15 @@ class AttentionCalls : public OperatorKernel {
   using ScoreModFn = std::function<void(Tensor&)>;
   using ProbModFn = std::function<void(Tensor&)>;
 
-  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v) const;
-  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale) const;
-  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale,
-                    const ProbModFn& prob_mod) const;
-  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale,
-                    const ScoreModFn& score_mod, const ProbModFn& prob_mod) const;
-  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options) const;
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v) const;
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v,
+                                           float scale) const;
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale,
+                                           const ProbModFn& prob_mod) const;
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale,
+                                           const ScoreModFn& score_mod, const ProbModFn& prob_mod) const;
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v,
+                                           const AttentionOptions& options) const;
 
   void operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale, Tensor& output) const;
   void operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale, const ProbModFn& prob_mod,

@@ -1,46 +1,67 @@
 #include "opweave/dispatch/dispatch_table.h"
 
+#include <algorithm>
+
 #include "opweave/base/error.h"
 
 namespace opweave::runtime {
 namespace {
 
-std::string DomainText(const std::string& domain) { return domain.empty() ? "ai.onnx" : domain; }
+/// The last version of an operator that is not newer than the wanted one.
+const DispatchEntry* NewestIn(const auto& shelf, const auto& wanted) {
+  const auto after = shelf.upper_bound(wanted);
+  if (after == shelf.begin()) return nullptr;
+  const DispatchEntry& entry = std::prev(after)->second;
+  return entry.domain == std::get<0>(wanted) && entry.name == std::get<1>(wanted) ? &entry : nullptr;
+}
 
 }  // namespace
 
 void DispatchTable::Register(std::vector<DispatchEntry> entries) {
   const std::lock_guard lock(mutex_);
-  std::map<Key, DispatchEntry> added;
+  Shelf added;
+  Shelf added_later;
   for (DispatchEntry& entry : entries) {
     if (entry.name.empty() || entry.since < 1 || !entry.prepare) {
       Fail("a kernel needs a name, an opset of 1 or more and a function");
     }
     entry.domain = CanonicalDomain(entry.domain);
     Key key(entry.domain, entry.name, entry.since);
-    if (entries_.contains(key) || added.contains(key)) {
+    const bool is_later = entry.origin == Origin::kLaterRelease;
+    Shelf& batch = is_later ? added_later : added;
+    if ((is_later ? later_built_ins_ : entries_).contains(key) || batch.contains(key)) {
       Fail(entry.name, " is already registered for opset ", entry.since, " of ", DomainText(entry.domain));
     }
-    added.emplace(std::move(key), std::move(entry));
+    batch.emplace(std::move(key), std::move(entry));
   }
   entries_.merge(added);
+  later_built_ins_.merge(added_later);
+}
+
+const DispatchEntry* DispatchTable::Choose(const Key& wanted) const {
+  const DispatchEntry* entry = NewestIn(entries_, wanted);
+  if (entry != nullptr && entry->origin == Origin::kUser) return entry;
+  const DispatchEntry* later = NewestIn(later_built_ins_, wanted);
+  return later != nullptr && (entry == nullptr || later->since > entry->since) ? later : entry;
 }
 
 const DispatchEntry* DispatchTable::Find(const std::string& domain, const std::string& name,
                                          int64_t opset) const {
-  const std::string canonical = CanonicalDomain(domain);
+  const Key wanted(CanonicalDomain(domain), name, opset);
   const std::lock_guard lock(mutex_);
-  const auto after = entries_.upper_bound({canonical, name, opset});
-  if (after == entries_.begin()) return nullptr;
-  const DispatchEntry& entry = std::prev(after)->second;
-  return entry.domain == canonical && entry.name == name ? &entry : nullptr;
+  return Choose(wanted);
 }
 
 std::vector<const DispatchEntry*> DispatchTable::Entries() const {
   const std::lock_guard lock(mutex_);
   std::vector<const DispatchEntry*> entries;
-  entries.reserve(entries_.size());
   for (const auto& [key, entry] : entries_) entries.push_back(&entry);
+  for (const auto& [key, entry] : later_built_ins_) {
+    if (Choose(key) == &entry) entries.push_back(&entry);
+  }
+  std::ranges::sort(entries, {}, [](const DispatchEntry* entry) {
+    return std::tie(entry->domain, entry->name, entry->since);
+  });
   return entries;
 }
 

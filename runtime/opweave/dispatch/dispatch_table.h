@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "opweave/base/fork_safety.h"
 #include "opweave/dispatch/kernel_context.h"
 #include "opweave/dispatch/node.h"
 
@@ -22,12 +23,20 @@ using NodeFunction = std::function<void(std::span<const Tensor* const> inputs, s
 /// Prepares a node once: checks its attributes and builds its kernel. `opset` is that of the node's domain.
 using KernelFn = std::function<NodeFunction(const Node& node, int64_t opset, const KernelContext& context)>;
 
+enum class Origin {
+  kUser,
+  kFirstRelease,
+  /// A built-in operator that came later, and so gives way to a user's own for the opsets that theirs serves.
+  kLaterRelease,
+};
+
 struct DispatchEntry {
   std::string domain;
   std::string name;
   int64_t since = 1;  ///< It serves this opset and later ones, up to the next entry of the same operator.
   KernelFn prepare;
   const OperatorRow* row = nullptr;  ///< For an operator that was generated from a spec.
+  Origin origin = Origin::kUser;
 };
 
 class DispatchTable {
@@ -38,7 +47,7 @@ class DispatchTable {
   /// The entry that serves this opset, or null. It lives as long as the table.
   const DispatchEntry* Find(const std::string& domain, const std::string& name, int64_t opset) const;
 
-  /// Sorted by domain, name and opset.
+  /// Sorted by domain, name and opset, without those that a user has displaced.
   std::vector<const DispatchEntry*> Entries() const;
 
   /// The entry that serves a node. Throws, with the reason, if there is none.
@@ -50,8 +59,14 @@ class DispatchTable {
  private:
   using Key = std::tuple<std::string, std::string, int64_t>;
 
-  mutable std::mutex mutex_;
-  std::map<Key, DispatchEntry> entries_;
+  using Shelf = std::map<Key, DispatchEntry>;
+
+  /// The caller holds the mutex.
+  const DispatchEntry* Choose(const Key& wanted) const;
+
+  mutable ForkSafeMutex mutex_;
+  Shelf entries_;
+  Shelf later_built_ins_;
 };
 
 /// The process's table. kernel::RegisterKernelFunctions() fills it with the built-in operators.

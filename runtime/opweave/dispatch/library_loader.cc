@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "opweave/base/error.h"
+#include "opweave/base/fork_safety.h"
 #include "opweave/base/routine_call.h"
 #include "opweave/call/library_call.h"
 #include "opweave/dispatch/registration.h"
@@ -91,6 +92,7 @@ const LibraryTable& TableIn(const std::filesystem::path& path) {
 }
 
 OpenLibrary& Open(const std::filesystem::path& given) {
+  const ForkDelay delay;
   static std::mutex mutex;
   // Never destroyed, like the dispatch table that points into it.
   static auto& libraries = *new std::map<std::filesystem::path, OpenLibrary>;
@@ -122,7 +124,8 @@ const std::vector<const OperatorRow*>& LoadOperatorLibrary(const std::filesystem
   return WithPlace(
       path.string(), [&]() -> const auto& {
         OpenLibrary& library = Open(path);
-        std::call_once(library.registration, RegisterOperatorRows, library.rows);
+        const ForkDelay delay;
+        std::call_once(library.registration, [&library] { RegisterOperatorRows(library.rows); });
         return library.rows;
       });
 }

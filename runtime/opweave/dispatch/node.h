@@ -28,7 +28,13 @@ inline std::string NodeText(const Node& node) {
   return "node that computes '" + node.outputs[0] + "' (" + node.op_type + ")";
 }
 
+/// ONNX leaves names that begin with two underscores to tools, and operators ignore them.
+inline bool IsPrivateAttribute(std::string_view name) { return name.starts_with("__"); }
+
 /// ONNX's own domain has two spellings; this gives the empty one.
 inline std::string CanonicalDomain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
+
+/// The spelling for messages.
+inline std::string DomainText(const std::string& domain) { return domain.empty() ? "ai.onnx" : domain; }
 
 }  // namespace opweave::runtime

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "opweave/base/fork_safety.h"
 #include "opweave/dispatch/operator_kernel.h"
 
 namespace opweave::runtime {
@@ -23,7 +24,7 @@ ValueFunction OnValues(NodeFunction function) {
 }
 
 struct SequenceMapPacker {
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   SequenceMapPackFn pack;
 };
 

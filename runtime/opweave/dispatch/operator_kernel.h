@@ -10,6 +10,11 @@
 #include "opweave/call/bound_operator.h"
 #include "opweave/dispatch/kernel_context.h"
 
+/// A tensor that was meant as the output can be taken for an optional input, which leaves it unwritten.
+#define OPWEAVE_RETURNS_RESULT \
+  [[nodiscard(                 \
+      "this call returns its result; to fill a tensor, give every input first, with {} for one left out")]]
+
 namespace opweave::runtime {
 
 /// Binds a row to a context's threads, instruction set and tuning values. The context, or a copy,

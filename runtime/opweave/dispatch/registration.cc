@@ -39,14 +39,15 @@ void AddTunableKernels(const OperatorRow& row, std::vector<TunableKernel>& kerne
 
 }  // namespace
 
-void RegisterOperatorRows(std::span<const OperatorRow* const> rows) {
+void RegisterOperatorRows(std::span<const OperatorRow* const> rows, Origin origin) {
   std::vector<DispatchEntry> entries;
   std::vector<TunableKernel> kernels;
   for (const OperatorRow* row : rows) {
     const KernelFn prepare = [row](const Node& node, int64_t opset, const KernelContext& context) {
       return OnTensors(NodePreparer(context).Prepare(*row, node, opset));
     };
-    for (const char* domain : row->domains) entries.push_back({domain, row->name, row->since, prepare, row});
+    for (const char* domain : row->domains)
+      entries.push_back({domain, row->name, row->since, prepare, row, origin});
     AddTunableKernels(*row, kernels);
   }
   KernelDispatchTable().Register(std::move(entries));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/base/window.h"
 #include "opweave/call/checks.h"
 
 namespace opweave::runtime {
@@ -14,15 +15,32 @@ bool IsAttributeAt(const OperandRow& input, int64_t opset) {
          (opset < input.attribute_before || input.attribute_before == INT32_MAX);
 }
 
+/// Writers that take the kind from a Python value give an int for a float that happens to be whole.
+Attribute WithFloats(const Attribute& attribute) {
+  if (const auto* whole = std::get_if<int64_t>(&attribute)) return static_cast<float>(*whole);
+  if (const auto* list = std::get_if<std::vector<int64_t>>(&attribute))
+    return std::vector<float>(list->begin(), list->end());
+  return attribute;
+}
+
 std::vector<Value> FormsOf(const OperatorRow& row, size_t input, const Attribute& attribute) {
+  const std::string_view type = row.inputs[input].type;
+  const Attribute floats = WithFloats(attribute);
   std::vector<Value> forms;
-  const auto* real = std::get_if<float>(&attribute);
-  if (real != nullptr && input > 0 && std::string_view(row.inputs[input].type) == row.inputs[0].type) {
+  if (const auto* real = std::get_if<float>(&floats);
+      real != nullptr && input > 0 && type == row.inputs[0].type) {
     forms = {Tensor::From<double>({}, {*real}), Tensor::From<Float16>({}, {Float16::From(*real)}),
-             Tensor::From<Bfloat16>({}, {Bfloat16::From(*real)})};
+             Tensor::From<Bfloat16>({}, {Bfloat16::From(*real)}), Tensor::From<float>({}, {*real})};
   }
-  forms.emplace_back(AttributeAsTensor(attribute));
+  forms.emplace_back(AttributeAsTensor(type == "float32" ? floats : attribute));
   return forms;
+}
+
+/// No tensor unless `list` is of the kind that Broadcast::kFeatures allows beyond broadcasting.
+Tensor RepeatedAlongElements(const Tensor& list, const Shape& shape) {
+  if (shape.size() < 3 || list.shape() != Shape{shape[1]} || BroadcastsTo(list.shape(), shape)) return {};
+  const int64_t repeats = shape[0] * ElementCount(Dims(shape).subspan(2));
+  return Tensor::CopyOf(Window(HostView(list)).Repeat(0, repeats).view()).Reshaped(shape);
 }
 
 }  // namespace
@@ -46,7 +64,9 @@ void PackedWeights::Forget(const Value& constant) {
 SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants,
                    PackedWeights& packed)
     : kernel_(std::move(kernel)), attributes_(row()) {
-  for (const auto& [name, value] : node.attributes) ReadAttribute(name, value, opset);
+  for (const auto& [name, value] : node.attributes) {
+    if (!IsPrivateAttribute(name)) ReadAttribute(name, value, opset);
+  }
   attributes_.Finish();
   CheckInputs(node, opset);
   CheckOutputCount(row(), node.outputs.size());
@@ -54,7 +74,8 @@ SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64
     if (node.outputs[output].empty() && row().outputs[output].optional) unwanted_ |= 1U << output;
   }
   const size_t packable = row().routine != nullptr ? row().routine->packed_input : -1;
-  if (packable < constants.size() && constants[packable] != nullptr && constants[packable]->is_tensor())
+  if (packable < constants.size() && constants[packable] != nullptr && constants[packable]->is_tensor() &&
+      constants[packable]->tensor().device() == Device::kCpu)
     Pack(packable, constants[packable]->tensor(), packed);
 }
 
@@ -86,7 +107,17 @@ void SpecNode::Run(Values inputs, const AttributeValue* attributes, std::vector<
   InputList storage;
   options.unwanted = unwanted_;
   options.packed = packed_.element_type() != kUndefinedType ? &packed_ : nullptr;
-  bound().RunOnValues(Completed(inputs, storage), attributes, outputs, options);
+  const Values completed = Completed(inputs, storage);
+  std::vector<Value> repeated;
+  if (row().broadcast == Broadcast::kFeatures && completed[0] != nullptr && completed[0]->is_tensor()) {
+    repeated.reserve(held_.size());
+    for (const HeldInput& held : held_) {
+      const Value*& input = storage[held.position];
+      repeated.emplace_back(RepeatedAlongElements(input->tensor(), completed[0]->tensor().shape()));
+      if (repeated.back().is_tensor()) input = &repeated.back();
+    }
+  }
+  bound().RunOnValues(completed, attributes, outputs, options);
 }
 
 std::vector<AttributeValue> SpecNode::LoopAttributes(size_t given_inputs, bool is_last_step) const {

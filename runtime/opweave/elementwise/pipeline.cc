@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "opweave/base/interruption.h"
 #include "opweave/base/shape.h"
 
 namespace opweave::runtime {
@@ -12,6 +13,11 @@ constexpr size_t kMaxPipelineValues = 128;
 constexpr int64_t kBufferBytes = int64_t{24} << 10;
 /// Shorter blocks pay more for each step's start, and longer ones leave the first-level cache.
 constexpr int64_t kBlockBytes = 4096;
+/// The slowest loops take about 10 ms for this many elements.
+constexpr int64_t kElementsBetweenChecks = int64_t{1} << 16;
+
+/// Counted across calls, as a pass may be cut into many short ones.
+thread_local int64_t elements_unchecked = 0;
 
 }  // namespace
 
@@ -87,6 +93,7 @@ void Pipeline::Run(const LoopCall& call) {
   for (size_t buffer = 0; buffer < self.buffer_count_; ++buffer)
     *end++ = {buffers + buffer * longest * self.widest_, false, padded_row * self.widest_};
 
+  int64_t& unchecked = elements_unchecked;
   for (int64_t row = 0; row < call.rows; row += rows_at_once) {
     for (int64_t column = 0; column < call.columns;) {
       const int64_t columns = call.columns - column <= longest ? call.columns - column : self.block_;
@@ -97,7 +104,13 @@ void Pipeline::Run(const LoopCall& call) {
             call.data[operand] + row * stride + (held ? 0 : column * self.values_.widths[operand]), held,
             stride};
       }
-      self.RunBlock(call, {values, end}, std::min(rows_at_once, call.rows - row), columns);
+      const int64_t rows = std::min(rows_at_once, call.rows - row);
+      // The count stays high if the check throws, so that the pass's other tasks end at once.
+      if ((unchecked += rows * columns * std::ssize(self.steps_)) >= kElementsBetweenChecks) {
+        Interruption::Check();
+        unchecked = 0;
+      }
+      self.RunBlock(call, {values, end}, rows, columns);
       column += columns;
     }
   }

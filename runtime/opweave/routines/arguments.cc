@@ -44,6 +44,12 @@ double ReadReal(const RoutineCall& call, size_t input) { return ReadNumber<doubl
 
 uint64_t AxisSet(const IntegerList& axes, size_t rank) {
   uint64_t set = 0;
+  for (size_t index = 0; index < axes.size(); ++index) set |= uint64_t{1} << NormalAxis(axes[index], rank);
+  return set;
+}
+
+uint64_t DistinctAxisSet(const IntegerList& axes, size_t rank) {
+  uint64_t set = 0;
   for (size_t index = 0; index < axes.size(); ++index) {
     const size_t axis = NormalAxis(axes[index], rank);
     if (Contains(set, axis)) Fail("axis ", axis, " is listed twice");

@@ -35,8 +35,11 @@ void RequireOneElement(const RoutineCall& call, size_t input);
 int64_t ReadInteger(const RoutineCall& call, size_t input);
 double ReadReal(const RoutineCall& call, size_t input);
 
-/// A bit per listed axis. Throws for one that is out of range or listed twice.
+/// A bit per listed axis. Throws for one that is out of range.
 uint64_t AxisSet(const IntegerList& axes, size_t rank);
+
+/// The same where each entry has a meaning of its own, so that an axis must not be listed twice.
+uint64_t DistinctAxisSet(const IntegerList& axes, size_t rank);
 
 inline bool Contains(uint64_t axes, size_t axis) { return (axes >> axis & 1U) != 0; }
 

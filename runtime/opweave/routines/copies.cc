@@ -24,7 +24,7 @@ void OutputWindow(RoutineCall& call, size_t output, const Window& window) {
 FixedShape ListedAxes(const RoutineCall& call, size_t input, size_t count) {
   const IntegerList listed(call, input);
   const size_t rank = call.input(0).rank;
-  AxisSet(listed, rank);
+  DistinctAxisSet(listed, rank);
   FixedShape axes;
   for (size_t index = 0; index < (call.Has(input) ? listed.size() : count); ++index) {
     axes.Append(static_cast<int64_t>(
@@ -71,7 +71,7 @@ void Transpose(RoutineCall& call) {
   const IntegerList listed(call, 1);
   if (call.Has(1) && listed.size() != rank)
     Fail("perm lists ", listed.size(), " axes, but the data has shape ", ShapeText(call.input(0).shape()));
-  AxisSet(listed, rank);
+  DistinctAxisSet(listed, rank);
   size_t order[kMaxRank];
   for (size_t axis = 0; axis < rank; ++axis)
     order[axis] = call.Has(1) ? NormalAxis(listed[axis], rank) : rank - 1 - axis;

@@ -57,8 +57,10 @@ class Temporaries {
 
 }  // namespace
 
-void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeRows in_float64) {
-  const auto [signed_axis, stash_type] = call.Integers<2>();
+void Normalize(RoutineCall& call, bool centres, const NormalizeKernels& kernels) {
+  const auto [signed_axis, given_stash_type] = call.Integers<2>();
+  // Some exporters write 0, which ONNX Runtime reads as the default.
+  const int64_t stash_type = given_stash_type != kUndefinedType ? given_stash_type : int64_t{kFloat32};
   const Dims shape = call.input(0).shape();
   const size_t axis = NormalAxis(signed_axis, shape.size());
   const bool has_bias = centres && call.Has(2);
@@ -66,6 +68,10 @@ void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeR
     if (!BroadcastsTo(call.input(input).shape(), shape))
       Fail("cannot broadcast ", call.NameOf(input), " ", ShapeText(call.input(input).shape()), " to ",
            ShapeText(shape));
+  }
+  if (has_bias && call.input(2).element_type != call.input(1).element_type) {
+    Fail("inputs ", call.NameOf(1), " (", ElementTypeName(call.input(1).element_type), ") and ",
+         call.NameOf(2), " (", ElementTypeName(call.input(2).element_type), ") must have the same type");
   }
   if (!IsFloatType(stash_type))
     Fail("stash_type must be a type of float, not ", ElementTypeName(static_cast<int32_t>(stash_type)));
@@ -80,11 +86,16 @@ void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeR
   const TensorView statistics[] = {centres ? statistic(1) : TensorView{}, statistic(centres ? 2 : 1)};
 
   Temporaries temporaries;
-  const bool is_mixed = target.element_type != call.input(0).element_type;
-  const int32_t type = is_mixed ? kFloat64 : target.element_type;
-  const TensorView y = is_mixed ? temporaries.Like(target, type) : target;
-  TensorView scale = temporaries.InType(call.input(1), type);
-  TensorView bias = has_bias ? call.input(2) : TensorView{};
+  NormalizeRows kernel = target.element_type == kFloat32 ? kernels.to_float32 : nullptr;
+  if (target.element_type == call.input(0).element_type) kernel = kernels.same_type;
+  const bool through_float64 = kernel == nullptr;
+  if (through_float64) kernel = kernels.in_float64;
+  const auto as_read = [&](size_t input) {
+    return through_float64 ? temporaries.InType(call.input(input), kFloat64) : call.input(input);
+  };
+  const TensorView y = through_float64 ? temporaries.Like(target, kFloat64) : target;
+  TensorView scale = as_read(1);
+  TensorView bias = has_bias ? as_read(2) : TensorView{};
   const int64_t scale_stride = temporaries.AsRows(scale, shape, axis);
   const int64_t bias_stride = has_bias ? temporaries.AsRows(bias, shape, axis) : 0;
   TensorView found[2] = {};
@@ -92,7 +103,7 @@ void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeR
     if (statistics[index].element_type != kUndefinedType)
       found[index] = temporaries.Like(statistics[index], kFloat32);
   }
-  const RowsToNormalize rows{temporaries.InType(call.input(0), type).data,
+  const RowsToNormalize rows{as_read(0).data,
                              y.data,
                              ElementCount(shape.subspan(axis)),
                              scale.data,
@@ -103,9 +114,8 @@ void Normalize(RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeR
                              found[0].as<float>(),
                              found[1].as<float>()};
   if (rows.length == 0 && call.output_count() == 1) return;
-  call.TeamFor(target).ForRanges(
-      row_count, [&](int64_t begin, int64_t end) { (is_mixed ? in_float64 : kernel)(rows, begin, end); });
-  if (is_mixed) ConvertFloats(y, target);
+  call.TeamFor(target).ForRanges(row_count, [&](int64_t begin, int64_t end) { kernel(rows, begin, end); });
+  if (through_float64) ConvertFloats(y, target);
   for (size_t index = 0; index < 2; ++index) {
     if (statistics[index].element_type != kUndefinedType) ConvertFloats(found[index], statistics[index]);
   }

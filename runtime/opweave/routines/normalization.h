@@ -5,7 +5,7 @@
 
 namespace opweave::routines {
 
-/// Rows of `length` elements, all of one type.
+/// Rows of `length` elements. The scale and the bias have the type of y.
 struct RowsToNormalize {
   const void* x;
   void* y;
@@ -21,8 +21,13 @@ struct RowsToNormalize {
 
 using NormalizeRows = void (*)(const RowsToNormalize& rows, int64_t begin, int64_t end);
 
-/// `in_float64` serves a call whose scale has another type than its data. With `centres`, the third input is
-/// a bias and the second output the mean.
-void Normalize(runtime::RoutineCall& call, bool centres, NormalizeRows kernel, NormalizeRows in_float64);
+struct NormalizeKernels {
+  NormalizeRows same_type;
+  NormalizeRows to_float32;  ///< From a 16-bit float; null for the others.
+  NormalizeRows in_float64;  ///< Serves any other pair of types, through copies.
+};
+
+/// With `centres`, the third input is a bias and the second output the mean.
+void Normalize(runtime::RoutineCall& call, bool centres, const NormalizeKernels& kernels);
 
 }  // namespace opweave::routines

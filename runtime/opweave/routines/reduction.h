@@ -26,4 +26,7 @@ struct ReductionKernels {
 /// Long groups are cut into pieces by their shape alone, so the threads change no bit.
 void Reduce(runtime::RoutineCall& call, const ReductionKernels& kernels);
 
+/// Sums in 128 bits, so the mean is exact before it is rounded toward zero. That of no elements is 0.
+void ReduceToIntegerMean(runtime::RoutineCall& call);
+
 }  // namespace opweave::routines

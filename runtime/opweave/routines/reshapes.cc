@@ -65,7 +65,7 @@ void Unsqueeze(RoutineCall& call) {
   const IntegerList listed(call, 1);
   const size_t rank = dims.size() + listed.size();
   if (rank > kMaxRank) Fail("rank ", rank, " is above the limit of ", kMaxRank);
-  const uint64_t axes = AxisSet(listed, rank);
+  const uint64_t axes = DistinctAxisSet(listed, rank);
   FixedShape shape;
   for (size_t next = 0; shape.rank < rank;) shape.Append(Contains(axes, shape.rank) ? 1 : dims[next++]);
   call.Share(0, 0, shape.view());

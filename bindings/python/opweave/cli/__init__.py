@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from opweave_codegen.diagnostics import CommandError
@@ -56,9 +57,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(function=getattr(module, function))
     arguments = parser.parse_args(words)
     try:
-        for library in getattr(arguments, "libraries", ()):
-            load_library(library)
-        status: int = arguments.function(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+            for library in getattr(arguments, "libraries", ()):
+                load_library(library)
+            status: int = arguments.function(arguments)
         sys.stdout.flush()
         return status
     except BrokenPipeError:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from rich import box
@@ -100,6 +101,12 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, help="default: every CPU that the process may use")
+
+
+def add_data_root(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data-root", type=Path, metavar="FOLDER", help="a further folder in which external data may lie"
+    )
 
 
 def add_libraries(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,7 @@ namespace opweave::simd::HWY_NAMESPACE {
 
 namespace detail {
 
-template <class T, bool kCentre>
+template <class T, class Out, bool kCentre>
 void NormalizeRows(const routines::RowsToNormalize& rows, int64_t begin, int64_t end) {
   using C = scalar::Computed<T>;
   using V = Vec<C, HWY_LANES(C)>;
@@ -39,10 +39,10 @@ void NormalizeRows(const routines::RowsToNormalize& rows, int64_t begin, int64_t
       return distance * distance;
     });
     const C inverse = 1 / std::sqrt(squares / static_cast<C>(length) + rows.epsilon);
-    const T* scale = static_cast<const T*>(rows.scale) + row * rows.scale_stride;
-    const T* bias =
-        rows.bias != nullptr ? static_cast<const T*>(rows.bias) + row * rows.bias_stride : nullptr;
-    T* y = static_cast<T*>(rows.y) + row * length;
+    const Out* scale = static_cast<const Out*>(rows.scale) + row * rows.scale_stride;
+    const Out* bias =
+        rows.bias != nullptr ? static_cast<const Out*>(rows.bias) + row * rows.bias_stride : nullptr;
+    Out* y = static_cast<Out*>(rows.y) + row * length;
     ForEachStep<V::kLanes>(length, [=](auto step) HWY_ATTR {
       const V unit = centred(step) * inverse;
       step.Store(bias != nullptr ? MulAdd(unit, step.Load(scale), step.Load(bias)) : unit * step.Load(scale),
@@ -53,16 +53,22 @@ void NormalizeRows(const routines::RowsToNormalize& rows, int64_t begin, int64_t
   }
 }
 
+template <class T, bool kCentre>
+inline constexpr routines::NormalizeKernels kNormalizeKernels = {
+    .same_type = NormalizeRows<T, T, kCentre>,
+    .to_float32 = runtime::kIsHalf<T> ? NormalizeRows<T, scalar::Computed<T>, kCentre> : nullptr,
+    .in_float64 = NormalizeRows<double, double, kCentre>};
+
 }  // namespace detail
 
 template <class T>
 void LayerNormalize(runtime::RoutineCall& call) {
-  routines::Normalize(call, true, detail::NormalizeRows<T, true>, nullptr);
+  routines::Normalize(call, true, detail::kNormalizeKernels<T, true>);
 }
 
 template <class T>
 void RmsNormalize(runtime::RoutineCall& call) {
-  routines::Normalize(call, false, detail::NormalizeRows<T, false>, detail::NormalizeRows<double, false>);
+  routines::Normalize(call, false, detail::kNormalizeKernels<T, false>);
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE

@@ -71,6 +71,13 @@ void FinishTotals(const void* totals, const void* peaks, int64_t group_size, int
   });
 }
 
+struct OverCount {
+  template <class V>
+  HWY_INLINE V operator()(V total, V count, V /*peak*/) const {
+    return total / count;
+  }
+};
+
 }  // namespace detail
 
 /// Bools are folded as bytes. `Total` is the type that the formulas compute in.
@@ -87,6 +94,15 @@ void Reduce(runtime::RoutineCall& call) {
     kernels.peak_totals = detail::FoldKernels<Itself, FoldMax, Total, Total, false>::kStage;
   }
   routines::Reduce(call, kernels);
+}
+
+template <class Element>
+void ReduceToMean(runtime::RoutineCall& call) {
+  if constexpr (std::integral<Element>) {
+    routines::ReduceToIntegerMean(call);
+  } else {
+    Reduce<Itself, FoldSum, detail::OverCount, Element, scalar::Computed<Element>, false>(call);
+  }
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE
