@@ -151,7 +151,8 @@ def test_an_operator_without_a_device_kernel_refuses_device_memory_by_name(name,
     operands, example = ROUTINES[name].signature.inputs, ROUTINES[name].examples[0]
     given = [place for place, value in enumerate(example.inputs) if value is not None]
     assert given
-    attributes = {key: value for key, value in example.attributes.items() if value != "undefined"}
+    defaults = {item.name: item.default for item in ROUTINES[name].signature.attributes}
+    attributes = {key: value for key, value in example.attributes.items() if value != defaults[key]}
     for moved in given:
         inputs = [
             on_the_device(value) if place == moved else value for place, value in enumerate(example.inputs)

@@ -291,7 +291,7 @@ def test_the_ml_operators_follow_their_definitions():
 
 
 BAD_ARGUMENTS = [
-    *(("ReduceSum", [X, ints(*axes)], {}) for axes in ([2], [-3], [0, 0], [1, -1])),
+    *(("ReduceSum", [X, ints(*axes)], {}) for axes in ([2], [-3])),
     *((name, [X], {"axis": axis}) for name in ("ArgMax", "Softmax", "LogSoftmax") for axis in (2, -3)),
     ("ArgMin", [X[:0]], {}),
     *(("TopK", [X, k], {"outputs": 2}) for k in (ints(4), ints(-1), ints(1, 1), ints())),

@@ -30,7 +30,7 @@ inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 template <class T>
 struct Value {
   template <class S>
-  explicit Value(S scalar) : value(static_cast<T>(scalar)) {}
+  explicit Value(const S& scalar) : value(static_cast<T>(scalar)) {}
 
   T value;
   std::optional<uint16_t> half_bits;  ///< Of a 16-bit float that has only been moved.

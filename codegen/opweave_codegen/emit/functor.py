@@ -23,7 +23,8 @@ from ..model import Attribute, Operator
 from ..primitives import CAST
 from . import cpp_text
 
-_FUNCTIONS = {"//": "FloorDivide", "%": "Remainder", "copysign": "CopySign"}
+# The primitives whose C++ functions are not simply their names.
+_FUNCTIONS = {"//": "floor_divide", "%": "remainder", "copysign": "copy_sign"}
 _ON_SCALAR_BOOLS = {"&": "&&", "|": "||", "^": "!=", "~": "!"}
 _PRODUCT, _SUM = ("*", "/"), ("+", "-")
 
@@ -186,10 +187,11 @@ class _Speller:
             otherwise = _infix("&", [_infix("~", [condition]), codes[2]])
             return _infix("|", [_infix("&", [condition, codes[1]]), otherwise])
         if name.isalnum() or name in _FUNCTIONS:
+            function = cpp_text.camel_case(_FUNCTIONS.get(name, name))
             first = 1 if name == "where" else 0
             arguments = codes[:first] + [self._vector(argument) for argument in node.arguments[first:]]
             return _Code(
-                f"{_FUNCTIONS.get(name, name.capitalize())}({', '.join(code.text for code in arguments)})",
+                f"{function}({', '.join(code.text for code in arguments)})",
                 True,
             )
         # Numbers are always computed as vectors, and so in the right type.

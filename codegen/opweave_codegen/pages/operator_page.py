@@ -30,11 +30,11 @@ def _literal(array: np.ndarray) -> str:
             return f"[{', '.join(map(spell, item))}]"
         if isinstance(item, str):
             return ascii(item).replace("`", r"\x60")
-        return (
-            f"{item:.7g}".replace("inf", "np.inf").replace("nan", "np.nan")
-            if isinstance(item, float)
-            else str(item)
-        )
+        if not isinstance(item, float):
+            return str(item)
+        digits = f"{item:.7g}".replace("inf", "np.inf").replace("nan", "np.nan")
+        # As an integer, a zero would lose its sign.
+        return "-0.0" if digits == "-0" else digits
 
     return spell((array.astype(np.float64) if "float" in array.dtype.name else array).tolist())
 

@@ -105,8 +105,9 @@ void Pipeline::Run(const LoopCall& call) {
             stride};
       }
       const int64_t rows = std::min(rows_at_once, call.rows - row);
+      unchecked += rows * columns * std::ssize(self.steps_);
       // The count stays high if the check throws, so that the pass's other tasks end at once.
-      if ((unchecked += rows * columns * std::ssize(self.steps_)) >= kElementsBetweenChecks) {
+      if (unchecked >= kElementsBetweenChecks) {
         Interruption::Check();
         unchecked = 0;
       }
