@@ -3,8 +3,8 @@
 import sys
 
 import opweave
-from opweave.bench import real_models
 from opweave.cli import main
+from opweave_bench import real_models
 
 if __name__ == "__main__":
     try:

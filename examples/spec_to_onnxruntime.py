@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from opweave.bench.measure import best_time
 from opweave.cli import main, terminal
+from opweave_bench.measure import best_time
 
 HEADER = '<ir_version: 9, opset_import: ["": 18, "com.example": 1]> cap (float[N] x) => (float[N] y)'
 GRAPHS = {

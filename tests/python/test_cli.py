@@ -115,7 +115,7 @@ def test_bench_reports_a_missing_package_before_it_times_anything(cli, monkeypat
 
 
 def test_every_spec_has_a_case_whose_results_agree_with_onnx_runtime(monkeypatch):
-    from opweave.bench import measure, spec_cases
+    from opweave_bench import measure, spec_cases
 
     monkeypatch.setattr(measure, "PAUSE_SECONDS", 0)
     results = [measure.measure(case, 1024, ["onnxruntime"], 0, 1) for case in spec_cases.spec_cases()]

@@ -1,5 +1,9 @@
 """What programs and stored files rely on. The files in tests/compatibility only ever grow."""
 
+import importlib
+
+import pytest
+
 import public_surface
 from helpers import ROOT
 
@@ -18,6 +22,14 @@ def test_nothing_that_was_public_has_gone_or_changed():
 def test_everything_that_is_public_is_pinned():
     new = only_in(public_surface.current(), public_surface.pinned())
     assert new == {}, "run tests/python/public_surface.py"
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [("llama_block", "llama_block"), ("real_models", "minilm_path"), ("measure", "best_time")],
+)
+def test_the_benchmarks_keep_the_names_that_the_docs_and_examples_gave_them(module, name):
+    assert callable(getattr(importlib.import_module(f"opweave.bench.{module}"), name))
 
 
 def test_a_stored_spec_still_means_what_its_examples_say(cli):

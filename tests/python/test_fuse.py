@@ -5,8 +5,8 @@ import onnx
 import pytest
 
 from helpers import parse_model
-from opweave.bench.llama_block import llama_block
 from opweave.fuse import trial
+from opweave_bench.llama_block import llama_block
 from ort_helpers import ort_session
 
 ABCD = "float[4, 6] a, float[6] b, float[4, 1] c, float[4, 6] d"

@@ -9,7 +9,7 @@ import pytest
 
 import opweave
 from helpers import assert_same, parse_model, run
-from opweave.bench import real_models
+from opweave_bench import real_models
 from random_graphs import RandomGraph
 
 

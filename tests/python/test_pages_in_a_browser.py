@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from helpers import ROOT
-from opweave.bench.results import Result, Run
+from opweave_bench.results import Result, Run
 
 SITE = ROOT / "build/docs"
 RESULTS = [

@@ -8,7 +8,7 @@ import pytest
 
 import opweave
 from helpers import assert_same
-from opweave.bench import real_models
+from opweave_bench import real_models
 
 
 def assert_matches_onnx_runtime(path, feeds):

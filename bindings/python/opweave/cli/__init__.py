@@ -34,8 +34,18 @@ _COMMANDS = {
     ),
     "ops": ("list the operators", "opweave.cli.list_operators", "add_arguments", "main"),
     "run": ("run an ONNX model", "opweave.cli.run", "add_arguments", "main"),
-    "bench": ("time operators beside other libraries", "opweave.cli.bench", "add_arguments", "main"),
-    "dashboard": ("show benchmark results as a page", "opweave.cli.dashboard", "add_arguments", "main"),
+    "bench": (
+        "time operators beside other libraries",
+        "opweave_bench.commands.bench",
+        "add_arguments",
+        "main",
+    ),
+    "dashboard": (
+        "show benchmark results as a page",
+        "opweave_bench.commands.dashboard",
+        "add_arguments",
+        "main",
+    ),
     "docs": ("build the catalogue pages of specs", "opweave_codegen.pages.command", "add_arguments", "main"),
     "tune": ("find the best tuning values for this processor", "opweave.cli.tune", "add_arguments", "main"),
 }

@@ -11,7 +11,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from .. import Error, Session
+from opweave import Error, Session
+
 from . import real_models
 from .measure import PAUSE_SECONDS, best_time
 from .memory import in_fresh_process, status_bytes

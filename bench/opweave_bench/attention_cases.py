@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import onnx
 
-from .. import Error, Session, _native
+from opweave import Error, Session, _native
+
 from .measure import PAUSE_SECONDS, best_time
 from .peers import Call, onnxruntime_session
 from .results import Result

@@ -1,6 +1,7 @@
 """The memory that a long causal attention needs."""
 
-from .. import Session
+from opweave import Session
+
 from .attention_cases import AttentionCase, flex_model, make_feed
 from .memory import in_fresh_process, status_bytes
 

@@ -2,11 +2,12 @@
 
 import argparse
 
-from .. import Error, _native
-from ..bench import attention_cases, attention_memory, peers
-from ..bench.results import Run
-from . import terminal
-from .bench_table import print_results
+from opweave import Error, _native
+from opweave.cli import terminal
+
+from .. import attention_cases, attention_memory, peers
+from ..results import Run
+from .table import print_results
 
 
 def run(arguments: argparse.Namespace) -> Run:

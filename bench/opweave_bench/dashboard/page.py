@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 import plotly.offline
 
-from ..bench.results import REGRESSION, Run
+from ..results import REGRESSION, Run
 
 
 def render(run: Run, baseline: Run | None) -> str:

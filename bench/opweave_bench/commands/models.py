@@ -3,11 +3,12 @@
 import argparse
 from collections.abc import Mapping
 
-from .. import Error, _native
-from ..bench import graph_cases, model_cases, peers
-from ..bench.results import Run
-from . import terminal
-from .bench_table import print_results
+from opweave import Error, _native
+from opweave.cli import terminal
+
+from .. import graph_cases, model_cases, peers
+from ..results import Run
+from .table import print_results
 
 
 def _print_times(heading: str, times: Mapping[str, float]) -> None:

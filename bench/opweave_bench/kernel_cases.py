@@ -5,7 +5,8 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .._native import Error
+from opweave._native import Error
+
 from .measure import streaming_limit
 from .results import Result
 

@@ -4,11 +4,11 @@ import argparse
 import importlib
 from pathlib import Path
 
+from opweave import Error
+from opweave.cli import terminal
 from opweave_codegen.files import replacing
 
-from .. import Error
-from ..bench.results import Run
-from . import terminal
+from ..results import Run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def main(arguments: argparse.Namespace) -> int:
     baseline = arguments.baseline and Run.load(arguments.baseline)
     is_chart = arguments.output.suffix.lower() == ".svg"
     try:
-        renderer = importlib.import_module(f"opweave.dashboard.{'chart' if is_chart else 'page'}")
+        renderer = importlib.import_module(f"opweave_bench.dashboard.{'chart' if is_chart else 'page'}")
     except ImportError as error:
         raise Error(f"this needs {error.name}; run `pip install 'opweave[bench]'`") from None
     text = renderer.render(run) if is_chart else renderer.render(run, baseline)

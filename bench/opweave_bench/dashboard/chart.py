@@ -5,8 +5,9 @@ import io
 import matplotlib
 from matplotlib.figure import Figure
 
-from .._native import Error
-from ..bench.results import Run
+from opweave._native import Error
+
+from ..results import Run
 
 
 def render(run: Run) -> str:

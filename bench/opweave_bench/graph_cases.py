@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 import onnx
 
-from .. import Session
+from opweave import Session
+
 from .measure import best_time
 from .model_cases import Feed, ModelCase
 

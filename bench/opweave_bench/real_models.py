@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import Error
+from opweave._native import Error
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 DISTILGPT2 = "distilbert/distilgpt2"

@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from .. import _native, ops
+from opweave import _native, ops
+
 from .case import Case
 from .peers import PEERS, Call
 from .results import Result

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import onnx
 
+from opweave import ops
 from opweave_codegen.check.catalogue import builtin_catalogue
 from opweave_codegen.model import EVERY_OPSET, Operand, Operator, SampleInput
 
-from .. import ops
 from .case import Case, Recipe, Shape
 from .peers import OPSETS
 

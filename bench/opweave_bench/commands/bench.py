@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from .. import Error, catalogue, set_threads
-from ..bench import cases, kernel_cases, llama_cases, measure, peers, spec_cases
-from ..bench.case import Case
-from ..bench.results import Run, describe_machine
-from . import bench_attention, bench_models, terminal
-from .bench_table import print_results
+from opweave import Error, catalogue, set_threads
+from opweave.cli import terminal
+
+from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
+from ..case import Case
+from ..results import Run, describe_machine
+from . import attention, models
+from .table import print_results
 
 
 def _size(text: str) -> int:
@@ -114,7 +116,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise Error(f"cannot write {arguments.json}: its folder does not exist")
     catalogue.require_known("operator", _wanted(arguments), (item.name for item in catalogue.operators()))
     if arguments.models:
-        bench_models.prepare(arguments)
+        models.prepare(arguments)
     set_threads(arguments.threads)
     details = describe_machine()
     print("{processor}, {instruction_set}, {threads} threads".format(**details))
@@ -124,8 +126,8 @@ def main(arguments: argparse.Namespace) -> int:
         "elementwise": _run_elementwise,
         "specs": _run_specs,
         "llama": partial(_run_cases, suite=llama_cases.LLAMA, sizes=[0], seconds=0.1),
-        "attention": bench_attention.run,
-        "models": bench_models.run,
+        "attention": attention.run,
+        "models": models.run,
         "kernels": _run_kernels,
     }
     chosen = [name for name in suites if getattr(arguments, name)]

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from opweave import __version__, _native
 from opweave_codegen.files import replacing
 
-from .. import __version__, _native
 from . import peers
 
 FORMAT = 1

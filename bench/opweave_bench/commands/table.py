@@ -4,8 +4,9 @@ import itertools
 import statistics
 from collections.abc import Sequence
 
-from ..bench.results import Result
-from . import terminal
+from opweave.cli import terminal
+
+from ..results import Result
 
 
 def print_results(results: Sequence[Result]) -> None:

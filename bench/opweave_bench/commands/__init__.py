@@ -1,0 +1,1 @@
+"""`opweave bench` and `opweave dashboard`."""
