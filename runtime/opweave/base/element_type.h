@@ -29,16 +29,59 @@ enum ElementType : int32_t {
   kBfloat16 = 16,
 };
 
-inline constexpr std::array<uint8_t, 17> kElementSizes = {0, 4, 1, 1, 2, 2, 4, 8, sizeof(std::string),
-                                                          1, 2, 8, 4, 8, 0, 0, 2};
+enum class ElementKind : uint8_t { kFloat, kSigned, kUnsigned, kOther };
 
-/// Bytes per element, or 0 for a type that is not supported.
-constexpr size_t ElementSize(int32_t type) {
-  return static_cast<size_t>(type) < kElementSizes.size() ? kElementSizes[type] : 0;
+struct ElementTypeInfo {
+  const char* name;  ///< As NumPy and ml_dtypes spell it.
+  uint16_t bits;     ///< In a tensor. ONNX packs those of fewer than 8, from the lowest bit of a byte.
+  ElementKind kind;
+  bool is_supported;
+};
+
+/// Every type of ONNX's, by its code.
+inline constexpr auto kElementTypes = std::to_array<ElementTypeInfo>({
+    {"undefined", 0, ElementKind::kOther, false},
+    {"float32", 32, ElementKind::kFloat, true},
+    {"uint8", 8, ElementKind::kUnsigned, true},
+    {"int8", 8, ElementKind::kSigned, true},
+    {"uint16", 16, ElementKind::kUnsigned, true},
+    {"int16", 16, ElementKind::kSigned, true},
+    {"int32", 32, ElementKind::kSigned, true},
+    {"int64", 64, ElementKind::kSigned, true},
+    {"string", 8 * sizeof(std::string), ElementKind::kOther, true},
+    {"bool", 8, ElementKind::kOther, true},
+    {"float16", 16, ElementKind::kFloat, true},
+    {"float64", 64, ElementKind::kFloat, true},
+    {"uint32", 32, ElementKind::kUnsigned, true},
+    {"uint64", 64, ElementKind::kUnsigned, true},
+    {"complex64", 64, ElementKind::kOther, false},
+    {"complex128", 128, ElementKind::kOther, false},
+    {"bfloat16", 16, ElementKind::kFloat, true},
+    {"float8_e4m3fn", 8, ElementKind::kFloat, false},
+    {"float8_e4m3fnuz", 8, ElementKind::kFloat, false},
+    {"float8_e5m2", 8, ElementKind::kFloat, false},
+    {"float8_e5m2fnuz", 8, ElementKind::kFloat, false},
+    {"uint4", 4, ElementKind::kUnsigned, false},
+    {"int4", 4, ElementKind::kSigned, false},
+    {"float4_e2m1fn", 4, ElementKind::kFloat, false},
+    {"float8_e8m0fnu", 8, ElementKind::kFloat, false},
+    {"uint2", 2, ElementKind::kUnsigned, false},
+    {"int2", 2, ElementKind::kSigned, false},
+    {"float6_e2m3fn", 6, ElementKind::kFloat, false},
+    {"float6_e3m2fn", 6, ElementKind::kFloat, false},
+});
+
+/// That of kUndefinedType for a code that ONNX does not have.
+constexpr const ElementTypeInfo& InfoOf(int64_t type) {
+  return kElementTypes[static_cast<size_t>(type) < kElementTypes.size() ? type : 0];
 }
 
+/// Bytes per element, or 0 for a type that is not supported.
+constexpr size_t ElementSize(int32_t type) { return InfoOf(type).is_supported ? InfoOf(type).bits / 8 : 0; }
+
+/// Whether it is a float that is supported.
 constexpr bool IsFloatType(int64_t type) {
-  return type == kFloat32 || type == kFloat64 || type == kFloat16 || type == kBfloat16;
+  return InfoOf(type).is_supported && InfoOf(type).kind == ElementKind::kFloat;
 }
 
 /// The NumPy-style name of any ONNX type code, supported or not.

@@ -126,7 +126,7 @@ class BoundOperator {
   int64_t opset_;
   bool has_open_inputs_ = false;  ///< Whether a formula has optional or variadic inputs.
   int32_t type_attribute_ = -1;   ///< The attribute that chooses an output's type.
-  std::array<uint16_t, kElementSizes.size()> first_variant_{};  ///< By the type of the first input.
+  std::array<uint16_t, kElementTypes.size()> first_variant_{};  ///< By the type of the first input.
 };
 
 }  // namespace opweave::runtime
