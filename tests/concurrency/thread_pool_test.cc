@@ -66,6 +66,45 @@ TEST(ThreadPool, WakesWorkersThatHaveGoneToSleep) {
   }
 }
 
+TEST(ThreadPool, LeavesAJobOfFewTasksToTheSameFewWorkers) {
+  ThreadPool pool(33);
+  for (const size_t width : {33, 2, 5, 17, 3}) {
+    std::set<std::thread::id> seen;
+    for (int round = 0; round < 8; ++round) {
+      std::vector<std::thread::id> ids(width);
+      std::latch all_here(static_cast<ptrdiff_t>(width));
+      pool.ParallelFor(width, [&](size_t index) {
+        all_here.arrive_and_wait();
+        ids[index] = std::this_thread::get_id();
+      });
+      seen.insert(ids.begin(), ids.end());
+      std::this_thread::sleep_for(std::chrono::microseconds(100 * round));
+    }
+    EXPECT_EQ(seen.size(), width);
+  }
+}
+
+TEST(ThreadPool, RunsJobsOfChangingWidthOnMoreThreadsThanCores) {
+  for (int round = 0; round < 10; ++round) {
+    ThreadPool pool(64);
+    for (size_t job = 0; job < 100; ++job) ASSERT_TRUE(RunsEachTaskOnce(pool, job * job % 131));
+  }
+}
+
+TEST(ThreadCount, GrowsWithTheSizeOfACall) {
+  const ThreadPool pool(64);
+  const auto threads = [&pool](int64_t kib, int64_t threshold_kib) {
+    return runtime::ThreadCount(kib << 10, {threshold_kib << 10, 1 << 19, 0}, &pool);
+  };
+  EXPECT_EQ(threads(47, 48), 1);
+  EXPECT_EQ(threads(48, 48), 2);
+  EXPECT_EQ(threads(240, 48), 10);
+  EXPECT_EQ(threads(1 << 20, 48), 64);
+  EXPECT_EQ(threads(1, 0), 64);
+  EXPECT_EQ(threads(9599, 9600), 1);
+  EXPECT_EQ(threads(9600, 9600), 64);
+}
+
 TEST(ThreadPool, ServesConcurrentCallers) {
   ThreadPool pool(3);
   std::atomic<int> failures = 0;

@@ -44,6 +44,11 @@ struct Team {
   Executor* executor = nullptr;  ///< Null if the call stays on this thread.
   int64_t tasks = 1;
 
+  /// How many take part.
+  int64_t threads() const {
+    return executor != nullptr ? std::min<int64_t>(tasks, executor->concurrency()) : 1;
+  }
+
   /// Calls body(begin, end) on ranges that together cover 0 to `count`.
   template <class Body>
   void ForRanges(int64_t count, const Body& body) const {
@@ -58,11 +63,20 @@ struct Team {
   }
 };
 
-/// How many shares a call of this size is cut into: 1 to stay on the calling thread, or a multiple of the
-/// threads.
+/// How many threads a call of this size is worth. The threshold pays for two, and each half of it for one
+/// more.
+inline int64_t ThreadCount(int64_t bytes, const CpuTuning& tuning, const Executor* executor) {
+  // A threshold that was raised for a slow wake-up must not keep a large call from the other threads.
+  constexpr int64_t kMostBytesPerThread = 96 << 10;
+  if (executor == nullptr || bytes < tuning.parallel_min_bytes) return 1;
+  const int64_t share = std::min(tuning.parallel_min_bytes / 2, kMostBytesPerThread);
+  return std::min<int64_t>(share > 0 ? bytes / share : INT64_MAX, executor->concurrency());
+}
+
+/// How many tasks a call of this size is cut into: 1 to stay on the calling thread, or a multiple of its
+/// ThreadCount.
 inline int64_t TaskCount(int64_t bytes, const CpuTuning& tuning, const Executor* executor) {
-  const int64_t threads =
-      executor != nullptr && bytes >= tuning.parallel_min_bytes ? executor->concurrency() : 1;
+  const int64_t threads = ThreadCount(bytes, tuning, executor);
   return threads <= 1 ? 1 : ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
 }
 

@@ -3,10 +3,13 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <chrono>
 #include <exception>
 #include <map>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -58,8 +61,7 @@ class ThreadPool::Crew {
 
   ~Crew() {
     stopping_.store(true);
-    job_.state.fetch_add(kNextJob);
-    WakeWorkers();
+    Announce(shares_.size(), 0);
     for (std::thread& worker : workers_) worker.join();
   }
 
@@ -73,17 +75,17 @@ class ThreadPool::Crew {
     job_.count = count;
     job_.float_control = ReadFloatControl();
     job_.interruption = runtime::Interruption::Current();
-    job_.state.fetch_add(kNextJob + kOpen);
-    if (sleepers_.load() > 0) WakeWorkers();
+    const size_t threads = std::min(count, shares_.size());
+    Announce(threads, kOpen);
 
-    Work(0);
+    Work(0, threads);
     // Every task is claimed, so there is no need to wait for a worker that has not joined yet.
     if ((job_.state.fetch_sub(kOpen) & kJoinedMask) != 0) {
       while (!SpinUntil([&] { return (job_.state.load() & kJoinedMask) == 0; })) {
         std::this_thread::sleep_for(std::chrono::microseconds(20));
       }
     }
-    for (Share& share : shares_) share.claimed.store(0, std::memory_order_relaxed);
+    for (Share& share : std::span(shares_).first(threads)) share.claimed.store(0, std::memory_order_relaxed);
     const std::exception_ptr failure = std::exchange(failure_, nullptr);
     const std::exception_ptr own_failure = std::exchange(own_failure_, nullptr);
     if (failure) failed_.store(false);
@@ -94,10 +96,14 @@ class ThreadPool::Crew {
   }
 
  private:
-  // Job::state holds, from its lowest bit: the workers inside the job, whether more may join, and its number.
+  // Job::state holds, from its lowest bit: the workers inside the job, whether more may join, how many
+  // threads it is for, and its number.
   static constexpr uint64_t kJoinedMask = 0xFFFF;
   static constexpr uint64_t kOpen = uint64_t{1} << 16;
-  static constexpr uint64_t kNextJob = uint64_t{1} << 17;
+  static constexpr uint64_t kOneThread = uint64_t{1} << 17;
+  static constexpr uint64_t kNextJob = kOneThread * 2 * kMaxThreads;
+
+  static size_t ThreadsOf(uint64_t state) { return state % kNextJob / kOneThread; }
 
   struct alignas(128) Job {
     std::atomic<uint64_t> state{0};
@@ -109,6 +115,13 @@ class ThreadPool::Crew {
 
   struct alignas(128) Share {
     std::atomic<size_t> claimed{0};
+  };
+
+  /// Workers 2^k to 2^(k+1) - 1 sleep together, so a job wakes at most twice as many as it is for, in few
+  /// calls.
+  struct Dormitory {
+    std::atomic<uint32_t> sleepers{0};
+    std::atomic<uint32_t> alarm{0};
   };
 
   void StartWorkers() {
@@ -126,44 +139,56 @@ class ThreadPool::Crew {
     }
   }
 
-  void WakeWorkers() {
-    alarm_.fetch_add(1);
-    alarm_.notify_all();
+  /// Between jobs no worker writes the state.
+  void Announce(size_t threads, uint64_t flags) {
+    const uint64_t number = job_.state.load(std::memory_order_relaxed) / kNextJob + 1;
+    job_.state.store(number * kNextJob + threads * kOneThread + flags);
+    for (Dormitory& dormitory : std::span(dormitories_).first(std::bit_width(threads - 1))) {
+      if (dormitory.sleepers.load() == 0) continue;
+      dormitory.alarm.fetch_add(1);
+      dormitory.alarm.notify_all();
+    }
   }
 
   void Serve(size_t self) {
     uint64_t last_job = 0;
     for (;;) {
-      uint64_t state = AwaitJobAfter(last_job);
+      uint64_t state = AwaitJobAfter(last_job, self);
       if (stopping_.load()) return;
-      while ((state & kOpen) != 0 && !job_.state.compare_exchange_weak(state, state + 1)) {
+      const auto may_join = [&] { return (state & kOpen) != 0 && self < ThreadsOf(state); };
+      while (may_join() && !job_.state.compare_exchange_weak(state, state + 1)) {
       }
+      // A state that was read after the check above may be the one that asks to stop.
+      if (!may_join() && stopping_.load()) return;
       last_job = state / kNextJob;
-      if ((state & kOpen) == 0) continue;
+      if (!may_join()) continue;
       // The caller's rounding and flush-to-zero modes, so that the thread count changes no result.
       if (ReadFloatControl() != job_.float_control) WriteFloatControl(job_.float_control);
       runtime::Interruption::SetCurrent(job_.interruption);
-      Work(self);
+      Work(self, ThreadsOf(state));
       job_.state.fetch_sub(1);
     }
   }
 
-  uint64_t AwaitJobAfter(uint64_t last_job) {
+  uint64_t AwaitJobAfter(uint64_t last_job, size_t self) {
+    Dormitory& dormitory = dormitories_[std::bit_width(self) - 1];
     uint64_t state = 0;
-    const auto arrived = [&] { return (state = job_.state.load()) / kNextJob != last_job; };
+    const auto arrived = [&] {
+      state = job_.state.load();
+      return state / kNextJob != last_job && self < ThreadsOf(state);
+    };
     while (!SpinUntil(arrived)) {
-      sleepers_.fetch_add(1);
-      const uint32_t alarm = alarm_.load();
-      if (!arrived()) alarm_.wait(alarm);
-      sleepers_.fetch_sub(1);
+      dormitory.sleepers.fetch_add(1);
+      const uint32_t alarm = dormitory.alarm.load();
+      if (!arrived()) dormitory.alarm.wait(alarm);
+      dormitory.sleepers.fetch_sub(1);
     }
     return state;
   }
 
-  void Work(size_t self) {
+  void Work(size_t self, size_t threads) {
     const runtime::Task task = job_.task;
     const size_t count = job_.count;
-    const size_t threads = shares_.size();
     for (size_t offset = 0; offset < threads; ++offset) {
       const size_t owner = self + offset < threads ? self + offset : self + offset - threads;
       const size_t first = count / threads * owner + std::min(owner, count % threads);
@@ -188,8 +213,7 @@ class ThreadPool::Crew {
   std::vector<std::thread> workers_;
   std::exception_ptr failure_;
   const uint32_t generation_ = fork_generation.load();
-  std::atomic<uint32_t> sleepers_{0};
-  std::atomic<uint32_t> alarm_{0};
+  std::array<Dormitory, std::bit_width(kMaxThreads - 1)> dormitories_;
   std::atomic<bool> failed_{false};
   std::atomic<bool> stopping_{false};
   // Touched by callers alone.

@@ -11,9 +11,9 @@ namespace opweave::platform {
 inline constexpr uint32_t kMaxThreads = 1024;
 
 /// The default executor. Each thread starts on its own share of the tasks, the same from call to call so
-/// that its cache stays warm, and then helps the others. Workers start on first use, and again after a
-/// fork; between jobs they spin briefly and then sleep. A caller that finds the workers busy, as a nested
-/// one does, runs its tasks itself.
+/// that its cache stays warm, and then helps the others. A job of few tasks leaves the other workers alone.
+/// Workers start on first use, and again after a fork; between jobs they spin briefly and then sleep. A
+/// caller that finds the workers busy, as a nested one does, runs its tasks itself.
 class ThreadPool final : public runtime::Executor {
  public:
   /// `threads` counts the caller, and is from 1 to kMaxThreads.
