@@ -12,8 +12,9 @@ _ALLOWED = {
     "elementwise": {"base"},
     "templates": {"base"},
     "call": _LOWEST,
-    "routines": {"base"},
-    "simd": {"base", "templates", "routines", "hwy"},
+    "microkernels": {"base", "simd", "hwy"},
+    "routines": {"base", "microkernels"},
+    "simd": {"base", "templates", "microkernels", "routines", "hwy"},
     "library": {"base", "call", "platform"},
     "platform": {"base", "cpuinfo.h"},
     "tuning": {"base", "platform", "nlohmann"},
@@ -27,7 +28,7 @@ def violations(runtime: Path) -> Iterator[str]:
     for file in sorted(path for path in (runtime / "opweave").rglob("*") if path.is_file()):
         layer = file.relative_to(runtime / "opweave").parts[0]
         # The headers at the top gather the core.
-        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"simd", "library"})}
+        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"microkernels", "simd", "library"})}
         for number, line in enumerate(file.read_text().splitlines(), start=1):
             if not (match := re.match(r'\s*#\s*include\s*([<"])(.*)[>"]', line)):
                 continue

@@ -1,7 +1,7 @@
 #include "opweave/routines/rotation.h"
 
 #include "opweave/base/error.h"
-#include "opweave/routines/attention.h"
+#include "opweave/routines/attention/problem.h"
 
 namespace opweave::routines {
 

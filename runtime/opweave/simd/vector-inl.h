@@ -16,10 +16,19 @@
 #include <limits>
 #include <type_traits>
 
+#include "opweave/base/operator_row.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+/// The one that this copy of the code is compiled for.
+inline constexpr runtime::InstructionSet kInstructionSet =
+    HWY_TARGET == HWY_AVX3   ? runtime::InstructionSet::kAvx512
+    : HWY_TARGET == HWY_AVX2 ? runtime::InstructionSet::kAvx2
+    : HWY_TARGET == HWY_NEON ? runtime::InstructionSet::kNeon
+                             : runtime::InstructionSet::kBaseline;
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();

@@ -1,4 +1,4 @@
-#include "opweave/routines/attention.h"
+#include "opweave/routines/attention/problem.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,178 @@
+#include "opweave/microkernels/gemm.h"
+
+#include <utility>
+
+#include "opweave/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "opweave/microkernels/gemm.cc"
+#include <hwy/foreach_target.h>
+
+#include "opweave/microkernels/tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+namespace {
+
+using microkernels::GemmEpilogue;
+using microkernels::GemmStrip;
+
+template <class C, size_t N>
+HWY_INLINE Vec<C, N> AddProduct(Vec<C, N> total, Vec<C, N> a, Vec<C, N> b) {
+  if constexpr (std::integral<C>) {
+    return total + a * b;
+  } else {
+    return hn::MulAdd(a.raw, b.raw, total.raw);
+  }
+}
+
+/// `tiles` tiles from row `top` downward. kIndex runs over the vectors of a tile, row by row.
+template <class C, int64_t kRows, int64_t kVectors, size_t... kIndex>
+HWY_INLINE void MultiplyTilesOf(const GemmStrip& product, int64_t top, int64_t tiles, uintptr_t next,
+                                int64_t next_step, std::index_sequence<kIndex...> /*indices*/) {
+  constexpr int64_t kLanes = Tile<C>::kLanes;
+  using V = Vec<C, kLanes>;
+  const int64_t a_stride = product.a_row_stride;
+  const int64_t a_step = product.a_depth_stride;
+  const int64_t b_step = product.b_stride;
+  const int64_t c_stride = product.c_stride;
+  const bool accumulate = product.accumulate;
+  const int64_t last_lanes = product.columns - (kVectors - 1) * kLanes;
+  for (; tiles > 0; --tiles, top += kRows) {
+    V totals[] = {(static_cast<void>(kIndex), V(0))...};
+    const C* a = static_cast<const C*>(product.a) + top * a_stride;
+    const auto* b = static_cast<const C*>(product.b);
+    C* c = static_cast<C*>(product.c) + top * c_stride;
+    (__builtin_prefetch(c + int64_t{kIndex} / kVectors * c_stride + kIndex % kVectors * kLanes, 1), ...);
+    int64_t left = product.depth;
+    do {
+      __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+      ((totals[kIndex] = AddProduct(totals[kIndex], V(a[int64_t{kIndex} / kVectors * a_stride]),
+                                    WholeStep<kLanes>{kIndex % kVectors * kLanes}.Load(b))),
+       ...);
+      a += a_step;
+      b += b_step;
+      next += next_step;
+    } while (--left != 0);
+    const auto finish = [&](auto step, C* row, V total)
+                            HWY_ATTR { step.Store(accumulate ? step.Load(row) + total : total, row); };
+    const auto store = [&](int64_t row, int64_t vector, V total) HWY_ATTR {
+      if (vector + 1 < kVectors || last_lanes == kLanes)
+        return finish(WholeStep<kLanes>{vector * kLanes}, c + row * c_stride, total);
+      finish(PartialStep<kLanes>{vector * kLanes, static_cast<size_t>(last_lanes)}, c + row * c_stride,
+             total);
+    };
+    (store(kIndex / kVectors, kIndex % kVectors, totals[kIndex]), ...);
+  }
+}
+
+template <class C, int64_t kRows, int64_t kVectors>
+HWY_FLATTEN void MultiplyTiles(const GemmStrip& product, int64_t top, int64_t tiles, uintptr_t next,
+                               int64_t next_step) {
+  MultiplyTilesOf<C, kRows, kVectors>(product, top, tiles, next, next_step,
+                                      std::make_index_sequence<kRows * kVectors>());
+}
+
+/// The rows that whole tiles leave over go to tiles of half the height, and so on.
+template <class C, int64_t kRows, int64_t kVectors>
+HWY_INLINE void MultiplyFrom(const GemmStrip& product, int64_t top, uintptr_t next, int64_t next_step) {
+  if constexpr (kVectors > 1) {
+    if (product.columns <= (kVectors - 1) * Tile<C>::kLanes)
+      return MultiplyFrom<C, kRows, kVectors - 1>(product, top, next, next_step);
+  }
+  const int64_t tiles = (product.rows - top) / kRows;
+  if (tiles > 0) MultiplyTiles<C, kRows, kVectors>(product, top, tiles, next, next_step);
+  if constexpr (kRows > 1) {
+    if (top + tiles * kRows < product.rows)
+      MultiplyFrom<C, kRows / 2, kVectors>(product, top + tiles * kRows,
+                                           next + tiles * product.depth * next_step, next_step);
+  }
+}
+
+template <class C>
+HWY_NOINLINE void MultiplyStrip(const GemmStrip& product) {
+  const int64_t steps = runtime::DivideUp(product.rows, Tile<C>::kRows) * product.depth;
+  const void* next = product.next != nullptr ? product.next : product.b;
+  MultiplyFrom<C, Tile<C>::kRows, Tile<C>::kVectors>(
+      product, 0, reinterpret_cast<uintptr_t>(next),
+      product.next_bytes > 0 ? runtime::DivideUp(product.next_bytes, steps) : 0);
+}
+
+template <class T>
+void FinishRow(const GemmEpilogue& row) {
+  using C = scalar::Computed<T>;
+  const auto* totals = static_cast<const C*>(row.totals);
+  const auto* addend = static_cast<const T*>(row.addend);
+  auto* y = static_cast<T*>(row.y);
+  const float alpha = row.alpha;
+  const float beta = row.beta;
+  if constexpr (std::integral<T>) {
+    const auto whole_alpha = scalar::Cast<int64_t>(alpha);
+    const auto whole_beta = scalar::Cast<int64_t>(beta);
+    const bool is_whole = static_cast<float>(whole_alpha) == alpha && static_cast<float>(whole_beta) == beta;
+    for (int64_t at = 0; at < row.columns; ++at) {
+      const T extra = addend != nullptr ? addend[at] : 0;
+      y[at] =
+          is_whole
+              ? static_cast<T>(static_cast<uint64_t>(totals[at]) * whole_alpha +
+                               static_cast<uint64_t>(extra) * whole_beta)
+              : scalar::Cast<T>(static_cast<double>(totals[at]) * alpha + static_cast<double>(extra) * beta);
+    }
+  } else {
+    ForEachStep<Tile<C>::kLanes>(row.columns, [=](auto step) HWY_ATTR {
+      const auto scaled = step.Load(totals) * alpha;
+      step.Store(addend != nullptr ? scaled + step.Load(addend) * beta : scaled, y);
+    });
+  }
+}
+
+/// Products and sums wrap around, so signed and unsigned integers share their code.
+template <class T>
+using Unsigned =
+    typename std::conditional_t<std::integral<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+
+template <class T, class C = scalar::Computed<T>>
+constexpr microkernels::GemmMicrokernel kDescriptor = {.computed_type = runtime::kElementTypeOf<C>,
+                                                       .lanes = Tile<C>::kLanes,
+                                                       .tile_rows = Tile<C>::kRows,
+                                                       .tile_columns = Tile<C>::kColumns,
+                                                       .multiply = MultiplyStrip<Unsigned<C>>,
+                                                       .pack = PackBlock<Unsigned<T>, Unsigned<C>>,
+                                                       .prepack = PackBlock<Unsigned<T>, Unsigned<T>>,
+                                                       .finish = FinishRow<T>};
+
+template <class T>
+constexpr const microkernels::GemmMicrokernel* kGemm = &kDescriptor<T>;
+
+}  // namespace
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opweave::microkernels {
+
+using runtime::InstructionSet;
+
+template <class T>
+const GemmMicrokernel& GemmFor(InstructionSet instruction_set) {
+  using namespace simd;
+  static constexpr const GemmMicrokernel* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kGemm<T>);
+  const GemmMicrokernel* found = kTable[static_cast<size_t>(instruction_set)];
+  return found != nullptr ? *found : *kTable[0];
+}
+
+template const GemmMicrokernel& GemmFor<float>(InstructionSet);
+template const GemmMicrokernel& GemmFor<double>(InstructionSet);
+template const GemmMicrokernel& GemmFor<runtime::Float16>(InstructionSet);
+template const GemmMicrokernel& GemmFor<runtime::Bfloat16>(InstructionSet);
+template const GemmMicrokernel& GemmFor<int8_t>(InstructionSet);
+template const GemmMicrokernel& GemmFor<int16_t>(InstructionSet);
+template const GemmMicrokernel& GemmFor<int32_t>(InstructionSet);
+template const GemmMicrokernel& GemmFor<int64_t>(InstructionSet);
+template const GemmMicrokernel& GemmFor<uint8_t>(InstructionSet);
+template const GemmMicrokernel& GemmFor<uint16_t>(InstructionSet);
+template const GemmMicrokernel& GemmFor<uint32_t>(InstructionSet);
+template const GemmMicrokernel& GemmFor<uint64_t>(InstructionSet);
+
+}  // namespace opweave::microkernels
+#endif

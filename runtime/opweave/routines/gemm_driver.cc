@@ -1,0 +1,224 @@
+#include "opweave/routines/gemm_driver.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "opweave/base/interruption.h"
+#include "opweave/base/scratch.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using microkernels::GemmMicrokernel;
+using microkernels::Matrix;
+
+/// Sums are split at multiples of this, whatever the threads. A shallower strip of b would stay in the
+/// first-level cache, but that gains less than adding up its partial sums costs.
+constexpr int64_t kStripDepth = 384;
+/// A block of a this large stays in the second-level cache while the strips of b pass by.
+constexpr int64_t kBlockRows = 128;
+constexpr int64_t kBlockDepth = 2 * kStripDepth;
+constexpr int64_t kBlockColumns = 384;
+
+/// Its units of work are a few strips of each block of rows of each matrix.
+class BlockedProduct {
+ public:
+  BlockedProduct(const MatrixProduct& product, const GemmMicrokernel& kernel, const Tensor* prepacked,
+                 const TileConsumer* consumer, int64_t threads)
+      : product_(product),
+        kernel_(kernel),
+        consumer_(consumer),
+        prepacked_(prepacked != nullptr ? prepacked->data() : nullptr),
+        computed_width_(static_cast<int64_t>(ElementSize(kernel.computed_type))),
+        widens_(kernel.computed_type != product.y.element_type),
+        row_blocks_(DivideUp(product.rows, kBlockRows + kBlockRows / 4)),
+        block_rows_(RoundUp(DivideUp(product.rows, row_blocks_), kernel.tile_rows)),
+        unit_columns_(UnitColumns(threads)),
+        units_in_row_(DivideUp(product.columns, unit_columns_)) {}
+
+  int64_t units() const { return product_.batch * row_blocks_ * units_in_row_; }
+
+  void Run(int64_t begin, int64_t end) const {
+    const int64_t units_in_block = kBlockColumns / unit_columns_;
+    while (begin < end) {
+      Interruption::Check();
+      const int64_t first = begin % units_in_row_;
+      const int64_t units = std::min({end - begin, units_in_row_ - first, units_in_block});
+      const int64_t top = begin / units_in_row_ % row_blocks_ * block_rows_;
+      const int64_t left = first * unit_columns_;
+      const Block block{begin / units_in_row_ / row_blocks_, top, left,
+                        std::min(block_rows_, product_.rows - top),
+                        std::min(units * unit_columns_, product_.columns - left)};
+      if (block.rows > 0) Multiply(block);
+      begin += units;
+    }
+  }
+
+ private:
+  /// A part of one matrix of the result.
+  struct Block {
+    int64_t matrix;
+    int64_t top;
+    int64_t left;
+    int64_t rows;
+    int64_t columns;
+  };
+
+  /// Wide units read a less often, and give tiles that are whole steps of an elementwise loop.
+  int64_t UnitColumns(int64_t threads) const {
+    int64_t columns = kernel_.tile_columns;
+    const auto units_of = [this](int64_t width) {
+      return product_.batch * row_blocks_ * DivideUp(product_.columns, width);
+    };
+    while (4 * columns <= kBlockColumns &&
+           units_of(2 * columns) >= (columns == kernel_.tile_columns ? 2 : 4) * threads)
+      columns *= 2;
+    return columns;
+  }
+
+  Matrix MatrixOf(const Window& operand, int64_t index) const {
+    Matrix matrix(operand.view().data, product_.y.element_type, operand.stride(product_.batch_rank),
+                  operand.stride(product_.batch_rank + 1));
+    matrix.data += product_.OffsetOf(operand, index) * matrix.width;
+    return matrix;
+  }
+
+  void Multiply(const Block& block) const {
+    const Matrix a = MatrixOf(product_.a, block.matrix).From(block.top);
+    const int64_t first_row = block.matrix * product_.rows + block.top;
+    const Matrix y = Matrix(product_.y.data, a.type, product_.columns).From(first_row, block.left);
+    const bool packs_a = widens_ || a.column_stride != 1;
+    const int64_t packed_stride =
+        packs_a ? RoundUp(std::min(product_.depth, kBlockDepth), kernel_.lanes) + kernel_.lanes : 0;
+    const ScratchBytes packed_a(block.rows * packed_stride * computed_width_);
+    const ScratchBytes wide_y(widens_ ? block.rows * kBlockColumns * computed_width_ : 0);
+    const Matrix totals = widens_ ? Matrix(wide_y.data(), kernel_.computed_type, kBlockColumns) : y;
+    for (int64_t row = 0; row < block.rows && product_.depth == 0; ++row)
+      std::memset(totals.From(row).data, 0, block.columns * totals.width);
+    for (int64_t front = 0; front < product_.depth; front += kBlockDepth) {
+      const int64_t depth = std::min(kBlockDepth, product_.depth - front);
+      if (packs_a) kernel_.pack(a.From(0, front), block.rows, depth, packed_a.data(), packed_stride);
+      const Matrix ready =
+          packs_a ? Matrix(packed_a.data(), kernel_.computed_type, packed_stride) : a.From(0, front);
+      MultiplyStrips(block, ready, front, depth, totals);
+    }
+    if (widens_ || product_.has_addend || product_.alpha != 1) Finish(block, totals, y);
+    if (consumer_ != nullptr) consumer_->Take(first_row, block.left, block.rows, block.columns);
+  }
+
+  /// The strip of b that starts at this row and column.
+  Matrix StripAt(const Matrix& b, int64_t row, int64_t column) const {
+    if (prepacked_ == nullptr) return b.From(row, column);
+    return Matrix(prepacked_, b.type, kernel_.tile_columns).From(row, column * product_.depth);
+  }
+
+  void MultiplyStrips(const Block& block, const Matrix& a, int64_t front, int64_t depth,
+                      const Matrix& totals) const {
+    const int64_t strip_columns = kernel_.tile_columns;
+    const Matrix b = MatrixOf(product_.b, block.matrix);
+    const ScratchBytes packed_b(kStripDepth * strip_columns * computed_width_);
+    for (int64_t left = 0; left < block.columns; left += strip_columns) {
+      const int64_t columns = std::min(strip_columns, block.columns - left);
+      const bool is_whole_vectors = (columns & (kernel_.lanes - 1)) == 0;
+      for (int64_t done = 0; done < depth; done += kStripDepth) {
+        microkernels::GemmStrip strip{.a = a.From(0, done).data,
+                                      .a_row_stride = a.row_stride,
+                                      .a_depth_stride = 1,
+                                      .b = packed_b.data(),
+                                      .b_stride = strip_columns,
+                                      .c = totals.From(0, left).data,
+                                      .c_stride = totals.row_stride,
+                                      .rows = block.rows,
+                                      .depth = std::min(kStripDepth, depth - done),
+                                      .columns = columns,
+                                      .accumulate = front + done > 0};
+        const Matrix source = StripAt(b, front + done, block.left + left);
+        // Few rows do not pay for a copy.
+        const bool reads_in_place = prepacked_ != nullptr || (source.column_stride == 1 && is_whole_vectors &&
+                                                              block.rows <= 2 * kernel_.tile_rows);
+        if (!widens_ && reads_in_place) {
+          strip.b = source.data;
+          strip.b_stride = source.row_stride;
+        } else {
+          kernel_.pack(source, strip.depth, columns, packed_b.data(), strip_columns);
+        }
+        const bool goes_deeper = done + kStripDepth < depth;
+        const int64_t next_column = block.left + left + (goes_deeper ? 0 : strip_columns);
+        if (prepacked_ != nullptr && next_column < product_.columns) {
+          strip.next = StripAt(b, front + (goes_deeper ? done + kStripDepth : 0), next_column).data;
+          strip.next_bytes = kStripDepth * strip_columns * b.width;
+        }
+        kernel_.multiply(strip);
+      }
+    }
+  }
+
+  /// Scales the totals, adds the addend, and rounds.
+  void Finish(const Block& block, const Matrix& totals, const Matrix& y) const {
+    uint64_t gathered[kBlockColumns];
+    for (int64_t row = 0; row < block.rows; ++row) {
+      const void* addend = product_.has_addend ? AddendOf(block, row, gathered) : nullptr;
+      kernel_.finish(
+          {totals.From(row).data, addend, y.From(row).data, block.columns, product_.alpha, product_.beta});
+    }
+  }
+
+  /// What is added to one row of a block, as consecutive elements.
+  const void* AddendOf(const Block& block, int64_t row, void* buffer) const {
+    const Window& c = product_.c;
+    const Matrix addend =
+        Matrix(c.view().data, product_.y.element_type, 1, c.stride(c.shape().size() - 1))
+            .From(product_.AddendOffsetOf(block.matrix * product_.rows + block.top + row), block.left);
+    if (addend.column_stride == 1) return addend.data;
+    VisitWidth(addend.width, [&]<class Word>(std::type_identity<Word>) {
+      if constexpr (std::integral<Word>) {
+        for (int64_t column = 0; column < block.columns; ++column)
+          std::memcpy(static_cast<Word*>(buffer) + column, addend.From(0, column).data, sizeof(Word));
+      }
+    });
+    return buffer;
+  }
+
+  const MatrixProduct& product_;
+  const GemmMicrokernel& kernel_;
+  const TileConsumer* consumer_;
+  const void* prepacked_;
+  int64_t computed_width_;
+  bool widens_;
+  int64_t row_blocks_;
+  int64_t block_rows_;
+  int64_t unit_columns_;
+  int64_t units_in_row_;
+};
+
+}  // namespace
+
+void RunGemm(const RoutineCall& call, const MatrixProduct& product, const GemmMicrokernel& kernel) {
+  // So many multiply-adds take about as long as moving one element.
+  constexpr double kProductsPerElement = 32;
+  if (product.y.size() == 0) return;
+  // With few rows, reading b is the cost.
+  const double cost = static_cast<double>(product.batch * std::max<int64_t>(product.rows, 16)) *
+                      static_cast<double>(product.columns) * static_cast<double>(product.depth + 1) /
+                      kProductsPerElement;
+  const Team team = call.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), product.y.element_type);
+  const BlockedProduct blocked(product, kernel, call.packed(), call.ConsumerOfTiles(product.columns),
+                               team.threads());
+  team.ForRanges(blocked.units(), [&](int64_t begin, int64_t end) { blocked.Run(begin, end); });
+}
+
+Tensor PrepackWeights(const Window& b, const GemmMicrokernel& kernel) {
+  const int64_t depth = b.shape()[0];
+  const int64_t columns = b.shape()[1];
+  const int64_t strip_columns = kernel.tile_columns;
+  const Matrix weights(b.view().data, b.view().element_type, b.stride(0), b.stride(1));
+  Tensor packed(weights.type, {DivideUp(columns, strip_columns), depth, strip_columns});
+  for (int64_t left = 0; left < columns && depth > 0; left += strip_columns) {
+    kernel.prepack(weights.From(0, left), depth, std::min(strip_columns, columns - left),
+                   packed.view().bytes() + left * depth * weights.width, strip_columns);
+  }
+  return packed;
+}
+
+}  // namespace opweave::routines
