@@ -389,3 +389,11 @@ BAD_ARGUMENTS = [
 @pytest.mark.parametrize(("name", "inputs", "settings"), BAD_ARGUMENTS, ids=name_only)
 def test_bad_arguments_are_an_error_that_names_the_node(name, inputs, settings):
     assert_refused(name, *inputs, **settings)
+
+
+def test_a_scatter_joins_strings_in_the_order_of_its_updates():
+    data, updates = np.array(["a", "b"], object), np.array(["c", "d"], object)
+    expected = np.array(["a", "bcd"], object)
+    assert_same(run("ScatterND", data, ints([1], [1]), updates, reduction="add"), expected)
+    assert_same(run("ScatterElements", data, ints(1, 1), updates, reduction="add"), expected)
+    assert_refused("ScatterElements", data, ints(1, 1), updates, reduction="mul")

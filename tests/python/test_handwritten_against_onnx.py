@@ -1,0 +1,224 @@
+"""Holds every handwritten ONNX operator to `onnx.reference`, on seeded variations of its spec's examples.
+
+A call counts if ONNX's checker, its shape inference and its reference all take it. The reference is lenient
+and has faults of its own, so we may differ from it where ONNX Runtime differs too.
+"""
+
+import math
+import zlib
+
+import ml_dtypes
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx.reference import ReferenceEvaluator
+
+import opweave
+from opweave_codegen import element_types
+from opweave_codegen.check.catalogue import builtin_catalogue
+from spec_calls import MOST_ELEMENTS, as_model, examples_of, opsets_of, varied
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+SPECS = builtin_catalogue().operators()
+# Our refusals of what ONNX's documentation forbids and both judges let pass.
+FORBIDDEN = ("position must hold one value", "qk_matmul_output_mode must be from 0 to 3", "lengths from 0 to")
+
+
+def opsets_served(operator):
+    since = operator.signature.since
+    return opsets_of(
+        operator, [item for item in SPECS if item.name == operator.name and item.signature.since > since]
+    )
+
+
+def onnx_attributes(operator):
+    return onnx.defs.get_schema(operator.name, opsets_served(operator)[-1], operator.domains[0]).attributes
+
+
+def needs_a_subgraph(operator):
+    return any(item.required and item.type.name == "GRAPH" for item in onnx_attributes(operator).values())
+
+
+HANDWRITTEN = [
+    item for item in SPECS if not item.formulas and opsets_served(item) and not needs_a_subgraph(item)
+]
+
+
+def declared_outputs(model):
+    """What ONNX infers of each output. Raises for an invalid node."""
+    context = onnx.checker.C.CheckerContext()
+    context.ir_version = model.ir_version
+    context.opset_imports = {item.domain: item.version for item in model.opset_import}
+    onnx.checker.check_node(model.graph.node[0], context)
+    inferred = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True, data_prop=False)
+    return [output.type for output in inferred.graph.output]
+
+
+def as_declared(result, declared):
+    """Rounds a result of the reference to its type. Raises if inference gave it another shape."""
+    if declared.HasField("sequence_type"):
+        return [as_declared(item, declared.sequence_type.elem_type) for item in result]
+    if declared.HasField("optional_type"):
+        # The reference keeps an optional as a list of one.
+        return as_declared(result[0], declared.optional_type.elem_type)
+    result, tensor = np.asarray(result), declared.tensor_type
+    if tensor.HasField("shape"):
+        for dim, length in zip(tensor.shape.dim, result.shape, strict=True):
+            if dim.HasField("dim_value") and dim.dim_value != length:
+                raise ValueError("ONNX disagrees with itself")
+    if tensor.elem_type == onnx.TensorProto.STRING:
+        # NumPy pads with 0, where ONNX asks for an empty string.
+        result = np.where(result.astype(object) == 0, "", result.astype(object))
+    return result.astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
+
+
+def judged(call):
+    """The outputs that ONNX asks for, worked out in 64 bits, or None for an invalid or huge call."""
+    try:
+        declared = declared_outputs(as_model(call)[0])
+        if any(
+            math.prod(dim.dim_value or 1 for dim in item.tensor_type.shape.dim) > MOST_ELEMENTS
+            for item in declared
+        ):
+            return None
+        model, feed = as_model(call.widened())
+        results = ReferenceEvaluator(model).run(None, feed)
+        return [as_declared(*pair) for pair in zip(results, declared, strict=True)]
+    except Exception:
+        return None
+
+
+def agree(call, actual, expected):
+    """Floats may be a rounding apart, and a few of the working precision at the size of the largest."""
+    if isinstance(expected, list):
+        is_as_long = isinstance(actual, list) and len(actual) == len(expected)
+        return is_as_long and all(agree(call, *pair) for pair in zip(actual, expected, strict=True))
+    if not isinstance(actual, np.ndarray) or (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return False
+    if actual.dtype.name not in element_types.FLOATS:
+        return np.array_equal(actual, expected)
+    # The reference computes with float attributes in float32, whatever the type of the data.
+    has_float32 = any(item.kind == "float" for item in call.operator.signature.attributes)
+    working = 16 * np.finfo("float32" if has_float32 else element_types.computed_dtype(actual.dtype.name)).eps
+    # It also does so in 16 bits if an attribute names such a type.
+    for asked in set(element_types.HALVES) & set(call.attributes.values()):
+        working = 2 * float(ml_dtypes.finfo(asked).eps)
+    rounding = float(ml_dtypes.finfo(actual.dtype).eps)
+    actual, expected = actual.astype(np.float64), expected.astype(np.float64)
+    largest = np.abs(expected[np.isfinite(expected)]).max(initial=1)
+    return np.allclose(actual, expected, rounding, working * largest, equal_nan=True)
+
+
+def in_opweave(call):
+    model, feed = as_model(call)
+    try:
+        return opweave.Session(model, threads=1).run(None, feed)
+    except opweave.Error as error:
+        return error
+
+
+def in_onnxruntime(call):
+    """Its outputs or its error at the latest opset that it can load, or None if there is none."""
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 4, 1
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    served = opsets_served(call.operator)
+    for opset in sorted(served, key=lambda opset: (opset > call.opset, abs(opset - call.opset))):
+        model, feed = as_model(call.changed(opset=opset))
+        try:
+            session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        except Exception:
+            continue
+        try:
+            return session.run(None, feed)
+        except Exception as error:
+            return error
+    return None
+
+
+def in_common_types(call, integers):
+    """ONNX Runtime has few kernels for types other than float32 and int64."""
+
+    def converted(operand, x):
+        common = integers if x.dtype.kind in "iu" else "float32"
+        if common not in operand.type.elements:
+            return x
+        return np.asarray(
+            np.frompyfunc(lambda text: sum(text.encode()), 1, 1)(x) if x.dtype == object else x
+        ).astype(common)
+
+    return call.with_arrays(converted)
+
+
+def is_disputed(call):
+    """Whether the reference is not to be trusted with a call on which we differ from it."""
+    expected, actual = judged(call), in_opweave(call)
+    if expected is None:
+        return True
+    if agree(call, actual, expected):
+        return False
+    if call.operator.routine.is_random and not all(agree(call, judged(call), expected) for _ in range(100)):
+        return True
+    is_refused = isinstance(actual, opweave.Error)
+    if is_refused and any(text in str(actual) for text in FORBIDDEN):
+        return True
+    if is_refused and any(x.size == 0 for x in call.arrays):
+        # Both judges skip checks when there is nothing to compute.
+        filled = call.with_arrays(
+            lambda _, x: x if x.size else np.zeros([dim or 7 for dim in x.shape], x.dtype)
+        )
+        if isinstance(in_opweave(filled), opweave.Error) and is_disputed(filled):
+            return True
+    second = in_onnxruntime(call)
+    if second is None:
+        # Only once the call has common types does that say anything about it.
+        return is_refused and all(x.dtype.name in ("float32", "int64", "bool") for x in call.arrays)
+    if isinstance(second, Exception):
+        return True
+    return not agree(call, second, expected) and (is_refused or agree(call, actual, second))
+
+
+def agreed_calls(operator, trials):
+    """Each call on which we agree with the reference is varied further. Fails at one that we get wrong."""
+    random = np.random.default_rng(zlib.crc32(operator.name.encode()) + trials)
+    opsets = opsets_served(operator)
+    examples, agreed = list(examples_of(operator, opsets[-1])), []
+    for _ in range(trials):
+        known = examples + agreed
+        call = varied(random, known[random.integers(len(known))], opsets)
+        if (expected := judged(call)) is None:
+            continue
+        if agree(call, actual := in_opweave(call), expected):
+            agreed.append(call)
+        else:
+            twins = (in_common_types(call, integers) for integers in ("int64", "float32"))
+            assert is_disputed(call) or any(map(is_disputed, twins)), f"{call}: got {actual}, not {expected}"
+    return agreed
+
+
+@pytest.mark.parametrize("trials", [200, pytest.param(1000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("operator", HANDWRITTEN, ids=lambda item: f"{item.name}-{item.signature.since}")
+def test_an_operator_agrees_with_the_reference(operator, trials):
+    agreed = agreed_calls(operator, trials)
+    assert len(agreed) >= trials / 4
+    settable = {item.name for item in operator.signature.attributes if item.kind != "modifier"}
+    assert {name for call in agreed for name in call.attributes} == settable & onnx_attributes(
+        operator
+    ).keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("ArgMax", lambda call: call.changed(attributes={**call.attributes, "select_last_index": 0})),
+        ("Gemm", lambda call: call.changed(attributes={**call.attributes, "beta": 1.0})),
+        ("Softmax", lambda call: call.with_arrays(lambda _, x: x + x if x.dtype.name == "bfloat16" else x)),
+        ("Concat", lambda call: call.changed(opset=1) if call.arrays[0].size == 0 else call),
+    ],
+)
+def test_a_planted_fault_is_found(name, fault, monkeypatch):
+    right = in_opweave
+    monkeypatch.setitem(globals(), "in_opweave", lambda call: right(fault(call)))
+    with pytest.raises(AssertionError, match="got"):
+        agreed_calls([item for item in HANDWRITTEN if item.name == name][-1], 200)
