@@ -328,7 +328,7 @@ def GreaterOrEqual(x: Input, y: Input, out: Any = None) -> Array:
     """True where x is at least y. False where either is NaN.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
-def HardSigmoid(x: Input, out: Any = None, *, alpha: float = 0.20000000298023224, beta: float = 0.5) -> Array:
+def HardSigmoid(x: Input, out: Any = None, *, alpha: float = 0.2, beta: float = 0.5) -> Array:
     """A line, limited to the range from 0 to 1. Where it nears 0, the error bound counts in units of beta.
 
     alpha: The slope.
@@ -356,7 +356,7 @@ def IsNaN(x: Input, out: Any = None) -> Array:
     """True where the input is not a number.
 
     Types: float32, float64, float16, bfloat16."""
-def LayerNormalization(x: Input, scale: Input, bias: Input = None, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 9.999999747378752e-06, outputs: int | None = None) -> Any:
+def LayerNormalization(x: Input, scale: Input, bias: Input = None, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 1e-05, outputs: int | None = None) -> Any:
     """Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
 
     axis: The first of the axes that are normalised together.
@@ -368,7 +368,7 @@ def LayerNormalization(x: Input, scale: Input, bias: Input = None, out: Any = No
     Types of T: float32, float64, float16, bfloat16.
 
     Types of U: float32, float64, float16, bfloat16."""
-def LeakyRelu(x: Input, out: Any = None, *, alpha: float = 0.009999999776482582) -> Array:
+def LeakyRelu(x: Input, out: Any = None, *, alpha: float = 0.01) -> Array:
     """Scales the negative values of x.
 
     alpha: The slope below 0.
@@ -532,7 +532,7 @@ def Pow(x: Input, y: Input, out: Any = None) -> Array:
     Types of T: float32, float64, float16, bfloat16, int32, int64.
 
     Types of E: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
-def RMSNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 9.999999747378752e-06) -> Array:
+def RMSNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 1e-05) -> Array:
     """Divides each row by the root of its mean square, and then scales it.
 
     axis: The first of the axes that are normalised together.
@@ -712,7 +712,7 @@ def ScatterNDOfShape(shape: Input, indices: Input, updates: Input, out: Any = No
     strategy: A hint that changes nothing.
 
     Types: float32, float16, bfloat16."""
-def Selu(x: Input, out: Any = None, *, alpha: float = 1.6732631921768188, gamma: float = 1.0507010221481323) -> Array:
+def Selu(x: Input, out: Any = None, *, alpha: float = 1.6732632, gamma: float = 1.050701) -> Array:
     """Elu, scaled so that a layer keeps its mean and variance.
 
     alpha: The depth of the curve.
@@ -778,7 +778,7 @@ def Sign(x: Input, out: Any = None) -> Array:
     """1 where x is positive, -1 where it is negative and 0 where it is zero. NaN stays NaN.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
-def SimplifiedLayerNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 9.999999747378752e-06, outputs: int | None = None) -> Any:
+def SimplifiedLayerNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 1e-05, outputs: int | None = None) -> Any:
     """ONNX Runtime's name for RMSNormalization.
 
     axis: The first of the axes that are normalised together.

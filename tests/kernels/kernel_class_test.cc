@@ -24,6 +24,36 @@ TEST(KernelClass, ReturnsOrFillsItsOutput) {
   EXPECT_THAT(ValuesOf<uint16_t>(shift(x, one, BitShift::Direction::kLeft)), ElementsAre(16, 6));
 }
 
+TEST(KernelClass, TakesOptionalOperandsByName) {
+  const KernelContext context;
+  const Gemm gemm(context);
+  const Tensor a = Tensor::From<float>({1, 2}, {1, 2});
+  const Tensor c = Tensor::From<float>({1}, {100});
+  EXPECT_EQ(gemm.Run({.a = a, .b = a, .c = c, .trans_b = 1, .alpha = 2}).values<float>()[0], 110);
+  const Tensor y(kFloat32, {1, 1});
+  gemm.Run({.a = a, .b = a, .trans_b = 1}, {.y = y});
+  EXPECT_EQ(y.values<float>()[0], 5);
+  EXPECT_THAT(ErrorOf([&] { gemm.Run({.a = a, .b = a, .trans_b = 1}, {.y = {}}); }),
+              ::testing::HasSubstr("output y is required"));
+}
+
+TEST(KernelClass, FillsOnlyTheOptionalOutputsThatAreNamed) {
+  const KernelContext context;
+  const Tensor x = Tensor::From<float>({1, 2}, {1, 5});
+  const Tensor y(kFloat32, {1, 2});
+  const Tensor inverse(kFloat32, {1, 1});
+  LayerNormalization(context).Run({.x = x, .scale = x, .epsilon = 0}, {.y = y, .inverse_deviation = inverse});
+  EXPECT_THAT(y.values<float>(), ElementsAre(-1, 5));
+  EXPECT_EQ(inverse.values<float>()[0], 0.5);
+
+  const Tensor q = Tensor::From<float>({1, 1, 1, 2}, {1, 5});
+  const Tensor attended(kFloat32, {1, 1, 1, 2});
+  const Tensor scores(kFloat32, {1, 1, 1, 1});
+  Attention(context).Run({.q = q, .k = q, .v = q, .scale = 1}, {.y = attended, .qk_matmul_output = scores});
+  EXPECT_THAT(attended.values<float>(), ElementsAre(1, 5));
+  EXPECT_EQ(scores.values<float>()[0], 26);
+}
+
 TEST(KernelClass, DoesNotFuseAProductWithASum) {
   // (1 + 2^-12)^2 needs 25 bits. Rounded first, it cancels exactly; an FMA would leave 2^-24.
   const Tensor factor = Reals(kFloat32, {100}, std::vector<double>(100, 1 + 0x1p-12));

@@ -69,6 +69,9 @@ def _cpp_classes():
                 re.sub(r"(?<!=) \w+(?= =|,|$)|const |std::", "", call).replace(" ", "") for call in calls
             )
             yield f"c++ {name}", [f"({call})" for call in unnamed]
+            for struct, members in re.findall(r"^  struct (\w+) {(.*?)^  };", body, re.M | re.S):
+                names = re.findall(r"(\w+)(?: = .*)?;", members)
+                yield f"c++ {name}.{struct}", [f"{place}:{member}" for place, member in enumerate(names)]
 
 
 def _operator(item):

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import opweave
-from helpers import assert_same
+from helpers import ROOT, assert_same
 from opweave import ops
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -191,3 +191,9 @@ def test_gives_the_same_bits_on_any_threads_and_after_a_fork(three_threads):
     for seed in range(8):
         assert_same(concurrent[seed], _gated(seed))
         assert_same(forked[seed], _gated(seed))
+
+
+def test_a_float_default_is_shown_as_it_was_written(cli):
+    assert inspect.signature(ops.LeakyRelu).parameters["alpha"].default == 0.01
+    assert re.search(r"alpha=0\.01\b", cli("ops", "LeakyRelu")[1])
+    assert "alpha: float = 0.01)" in (ROOT / "generated/ops.pyi").read_text()

@@ -29,6 +29,29 @@ def test_the_example_and_the_built_in_specs_are_clean(cli, path):
     assert (status, errors) == (0, "")
 
 
+SHORT_ATTRIBUTES = """name: Short
+domain: mine
+inputs: {x: float32}
+outputs: {y: float32}
+attributes: {eps: 1e-6, n: 2, negate: true, beta: 0.9}
+compute: y = where(negate, -x, x) * n + eps * beta
+examples:
+  - {inputs: {x: [1]}, outputs: {y: [-1.9999991]}}
+  - {attributes: {eps: 1, n: 3, negate: false}, inputs: {x: [1]}, outputs: {y: [3.9]}}
+"""
+
+
+def test_a_value_alone_is_short_for_an_attribute_with_that_default(check):
+    assert check(SHORT_ATTRIBUTES) == []
+    assert "n must be a whole number, not 2.5" in check(SHORT_ATTRIBUTES.replace("n: 3", "n: 2.5"))[0]
+    assert check(SHORT_ATTRIBUTES.replace("1e-6", "1e60"))[0].startswith(
+        "5:19: error: eps must be a number in"
+    )
+    assert check(SHORT_ATTRIBUTES.replace("1e-6", "small"))[0].startswith(
+        "5:19: error: 'eps' must be a mapping or"
+    )
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

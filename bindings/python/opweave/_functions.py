@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from opweave_codegen.attribute_text import as_written
+
 from . import _native
 from .catalogue import OperatorInfo
 
@@ -10,7 +12,10 @@ from .catalogue import OperatorInfo
 def _docstring(operator: OperatorInfo) -> str:
     """Starts with the line from which `inspect.signature` reads a built-in function's parameters."""
     # An infinite default has no literal, but 1e999 overflows to it.
-    attributes = [name if default is None else f"{name}={default!a}" for name, default in operator.attributes]
+    attributes = [
+        name if default is None else f"{name}={as_written(default)!a}"
+        for name, default in operator.attributes
+    ]
     attributes = [
         text.replace("=inf", "=1e999").replace("=-inf", "=-1e999").replace("=nan", "=None")
         for text in attributes

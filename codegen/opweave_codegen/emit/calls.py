@@ -33,6 +33,16 @@ class Overload:
     statement: str
 
 
+@dataclass(frozen=True)
+class NamedCall:
+    """The form for an operator with optional operands, which takes them in structs."""
+
+    function: str
+    structs: dict[str, list[str]]
+    """The members of each."""
+    overloads: list[Overload]
+
+
 def _parameter(attribute: Attribute, name: str, type_names: cpp_text.Names) -> Parameter:
     default = attribute.default
     if attribute.kind == "float":
@@ -67,6 +77,9 @@ class Calls:
             _parameter(item, names.variable(item.name), type_names) for item in signature.attributes
         ]
         self._names |= {operand: names.variable(operand.name) for operand in signature.outputs}
+        self._function, self._arguments, self._outputs = map(
+            type_names.claim, ("Run", "Arguments", "Outputs")
+        )
         self.handwritten = operator.routine.calls if operator.routine else None
         """The header of a base class that has the calls instead."""
         self._inputs = signature.inputs
@@ -84,6 +97,44 @@ class Calls:
         if self._inputs and self._inputs[-1].variadic and not self._operator.routine:
             overloads += self._calls(self._inputs, as_one_list=True)
         return overloads
+
+    @property
+    def named(self) -> NamedCall | None:
+        """It passes everything on to the overloads that take all inputs."""
+        signature = self._operator.signature
+        operands = signature.operands
+        if (
+            self.handwritten
+            or not any(item.optional for item in operands)
+            or any(item.variadic for item in operands)
+        ):
+            return None
+        arguments = [self._member(operand) for operand in self._inputs]
+        arguments += [
+            f"opweave::kernel::Required<{item.type}> {item.name}"
+            if item.default is None
+            else f"{item.type} {item.name} = {item.default}"
+            for item in self.parameters
+        ]
+        names = [
+            *(self._names[operand] for operand in self._inputs),
+            *(item.name for item in self.parameters),
+        ]
+        values = [f"arguments.{name}" for name in names]
+        declared = f"const {self._arguments}& arguments"
+        result = self._calls(self._inputs)[0].result
+        overloads = [Overload(result, [declared], f"return (*this)({', '.join(values)});")]
+        structs = {self._arguments: arguments}
+        if all(operand.kind == "tensor" for operand in signature.outputs):
+            structs[self._outputs] = [self._member(operand) for operand in signature.outputs]
+            values += [f"outputs.{self._names[operand]}" for operand in signature.outputs]
+            overloads.append(
+                Overload("void", [declared, f"{self._outputs} outputs"], f"(*this)({', '.join(values)});")
+            )
+        return NamedCall(self._function, structs, overloads)
+
+    def _member(self, operand: Operand) -> str:
+        return f"{_type_of(operand)} {self._names[operand]}{' = {}' if operand.optional else ''}"
 
     def _calls(self, given: tuple[Operand, ...], as_one_list: bool = False) -> list[Overload]:
         """`as_one_list` takes all the inputs of a variadic formula in one vector."""

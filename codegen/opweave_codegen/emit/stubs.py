@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from ..attribute_text import as_written
 from ..model import PYTHON_KEYWORDS, Attribute
 from .kernel import Kernel
 
@@ -33,7 +34,7 @@ def _attribute(item: Attribute) -> str:
     is_literal = item.kind != "modifier" and not (
         isinstance(item.default, float) and not math.isfinite(item.default)
     )
-    default = bool(item.default) if item.kind == "bool" else item.default
+    default = bool(item.default) if item.kind == "bool" else as_written(item.default)
     return f"{item.name}: {type_} = {ascii(default) if is_literal else '...'}"
 
 

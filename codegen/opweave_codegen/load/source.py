@@ -45,6 +45,18 @@ class Source:
         self.report.error(self.document.at_key(*path), message)
 
 
+def _expand_short_attributes(source: Source) -> None:
+    """`eps: 1e-6` is short for `eps: {type: float, default: 1e-6}`."""
+    attributes = source.get("attributes", default={})
+    for name, written in attributes.items():
+        if isinstance(written, bool | int | float):
+            attributes[name] = {"type": type(written).__name__, "default": written}
+
+
 def load_source(path: Path, family: str, report: Report) -> Source | None:
     document = load_document(path, report)
-    return Source(document, family, report, check_structure(document, report)) if document else None
+    if document is None:
+        return None
+    source = Source(document, family, report, check_structure(document, report))
+    _expand_short_attributes(source)
+    return source

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..attribute_text import as_written
 from ..emit.kernel import Kernel
 from ..model import EVERY_OPSET, Attribute, Example, Operand
 from .mathematics import mathml
@@ -81,6 +82,10 @@ class OperatorPage:
         ]
 
     @staticmethod
+    def default_of(attribute: Attribute) -> object:
+        return as_written(attribute.default)
+
+    @staticmethod
     def notes(item: Operand | Attribute) -> str:
         notes = [item.doc]
         if isinstance(item, Attribute):
@@ -88,7 +93,7 @@ class OperatorPage:
             return " ".join([*notes, f"Also called {', '.join(item.other_names)}." * bool(item.other_names)])
         notes += ["May be repeated." * item.variadic, "Optional." * item.optional, "On the host." * item.host]
         notes += [
-            f"{item.default:g} if left out." if item.default is not None else "",
+            f"{item.default!r} if left out." if item.default is not None else "",
             "A sequence." * (item.kind == "sequence"),
         ]
         if item.attribute:

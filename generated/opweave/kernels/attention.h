@@ -26,7 +26,40 @@ namespace opweave::kernel {
 /// bool.
 class Attention : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor q;
+    Tensor k;
+    Tensor v;
+    Tensor attn_mask = {};
+    Tensor past_key = {};
+    Tensor past_value = {};
+    Tensor nonpad_kv_seqlen = {};
+    float scale = std::numeric_limits<float>::quiet_NaN();
+    int32_t softmax_precision = opweave::runtime::kUndefinedType;
+    int64_t is_causal = 0;
+    int64_t q_num_heads = 0;
+    int64_t kv_num_heads = 0;
+    float softcap = 0.0F;
+    int64_t qk_matmul_output_mode = 0;
+    int64_t left_window_size = -1;
+    int64_t right_window_size = -1;
+  };
+
+  struct Outputs {
+    Tensor y;
+    Tensor present_key = {};
+    Tensor present_value = {};
+    Tensor qk_matmul_output = {};
+  };
+
   explicit Attention(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.q, arguments.k, arguments.v, arguments.attn_mask, arguments.past_key, arguments.past_value, arguments.nonpad_kv_seqlen, arguments.scale, arguments.softmax_precision, arguments.is_causal, arguments.q_num_heads, arguments.kv_num_heads, arguments.softcap, arguments.qk_matmul_output_mode, arguments.left_window_size, arguments.right_window_size);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.q, arguments.k, arguments.v, arguments.attn_mask, arguments.past_key, arguments.past_value, arguments.nonpad_kv_seqlen, arguments.scale, arguments.softmax_precision, arguments.is_causal, arguments.q_num_heads, arguments.kv_num_heads, arguments.softcap, arguments.qk_matmul_output_mode, arguments.left_window_size, arguments.right_window_size, outputs.y, outputs.present_key, outputs.present_value, outputs.qk_matmul_output);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& attn_mask, const Tensor& past_key, const Tensor& past_value, const Tensor& nonpad_kv_seqlen, float scale = std::numeric_limits<float>::quiet_NaN(), int32_t softmax_precision = opweave::runtime::kUndefinedType, int64_t is_causal = 0, int64_t q_num_heads = 0, int64_t kv_num_heads = 0, float softcap = 0.0F, int64_t qk_matmul_output_mode = 0, int64_t left_window_size = -1, int64_t right_window_size = -1) const {
     return Call({q, k, v, attn_mask, past_key, past_value, nonpad_kv_seqlen}, {{.real = scale}, {.integer = softmax_precision}, {.integer = is_causal}, {.integer = q_num_heads}, {.integer = kv_num_heads}, {.real = softcap}, {.integer = qk_matmul_output_mode}, {.integer = left_window_size}, {.integer = right_window_size}})[0].tensor();
@@ -113,7 +146,28 @@ class FlexAttention : public opweave::kernel::AttentionCalls {
 /// Types: float32, float16, bfloat16.
 class RotaryEmbedding : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor x;
+    Tensor cos_cache;
+    Tensor sin_cache;
+    Tensor position_ids = {};
+    int64_t interleaved = 0;
+    int64_t rotary_embedding_dim = 0;
+    int64_t num_heads = 0;
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
   explicit RotaryEmbedding(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.cos_cache, arguments.sin_cache, arguments.position_ids, arguments.interleaved, arguments.rotary_embedding_dim, arguments.num_heads);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.cos_cache, arguments.sin_cache, arguments.position_ids, arguments.interleaved, arguments.rotary_embedding_dim, arguments.num_heads, outputs.y);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, int64_t interleaved = 0, int64_t rotary_embedding_dim = 0, int64_t num_heads = 0) const {
     return Call({x, cos_cache, sin_cache, position_ids}, {{.integer = interleaved}, {.integer = rotary_embedding_dim}, {.integer = num_heads}})[0].tensor();

@@ -50,7 +50,26 @@ class Pad : public OperatorKernel {
  public:
   enum class Mode { kConstant, kReflect, kEdge, kWrap };
 
+  struct Arguments {
+    Tensor data;
+    Tensor pads;
+    Tensor constant_value = {};
+    Tensor axes = {};
+    Mode mode = Mode::kConstant;
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
   explicit Pad(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.pads, arguments.constant_value, arguments.axes, arguments.mode);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.pads, arguments.constant_value, arguments.axes, arguments.mode, outputs.output);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& pads, const Tensor& constant_value, const Tensor& axes, Mode mode = Mode::kConstant) const {
     return Call({data, pads, constant_value, axes}, {{.integer = static_cast<int64_t>(mode)}})[0].tensor();
@@ -85,7 +104,26 @@ class Pad : public OperatorKernel {
 /// Types of I: int64, int32.
 class Slice : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor starts;
+    Tensor ends;
+    Tensor axes = {};
+    Tensor steps = {};
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
   explicit Slice(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.starts, arguments.ends, arguments.axes, arguments.steps);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.starts, arguments.ends, arguments.axes, arguments.steps, outputs.output);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& starts, const Tensor& ends, const Tensor& axes, const Tensor& steps) const {
     return Call({data, starts, ends, axes, steps}, {})[0].tensor();
@@ -156,7 +194,23 @@ class Tile : public OperatorKernel {
 /// bool, string.
 class Transpose : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor perm = {};
+  };
+
+  struct Outputs {
+    Tensor transposed;
+  };
+
   explicit Transpose(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.perm);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.perm, outputs.transposed);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& perm) const {
     return Call({data, perm}, {})[0].tensor();
@@ -179,7 +233,24 @@ class Transpose : public OperatorKernel {
 /// bool, string.
 class Trilu : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor input;
+    Tensor k = {};
+    int64_t upper = 1;
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
   explicit Trilu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.input, arguments.k, arguments.upper);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.input, arguments.k, arguments.upper, outputs.output);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& k, int64_t upper = 1) const {
     return Call({input, k}, {{.integer = upper}})[0].tensor();

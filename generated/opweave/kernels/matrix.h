@@ -9,7 +9,28 @@ namespace opweave::kernel {
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class Gemm : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor a;
+    Tensor b;
+    Tensor c = {};
+    int64_t trans_a = 0;
+    int64_t trans_b = 0;
+    float alpha = 1.0F;
+    float beta = 1.0F;
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
   explicit Gemm(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.a, arguments.b, arguments.c, arguments.trans_a, arguments.trans_b, arguments.alpha, arguments.beta);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.a, arguments.b, arguments.c, arguments.trans_a, arguments.trans_b, arguments.alpha, arguments.beta, outputs.y);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, int64_t trans_a = 0, int64_t trans_b = 0, float alpha = 1.0F, float beta = 1.0F) const {
     return Call({a, b, c}, {{.integer = trans_a}, {.integer = trans_b}, {.real = alpha}, {.real = beta}})[0].tensor();

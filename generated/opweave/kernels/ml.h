@@ -71,7 +71,24 @@ class Normalizer : public OperatorKernel {
 /// Types: float32, float64, int32, int64.
 class Scaler : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor x;
+    Tensor offset = {};
+    Tensor scale = {};
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
   explicit Scaler(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.offset, arguments.scale);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.offset, arguments.scale, outputs.y);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& offset, const Tensor& scale) const {
     return std::get<0>(Compute<1>({x.view(), offset.view(), scale.view()}, {}));

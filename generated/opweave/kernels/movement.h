@@ -41,7 +41,24 @@ class Rotary : public OperatorKernel {
  public:
   enum class Side { kLeft, kRight };
 
+  struct Arguments {
+    Tensor x;
+    Tensor splits = {};
+    opweave::kernel::Required<Side> side;
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
   explicit Rotary(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.splits, arguments.side);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.splits, arguments.side, outputs.y);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& splits, Side side) const {
     return std::get<0>(Compute<1>({x.view(), splits.view()}, {{.integer = static_cast<int64_t>(side)}}));

@@ -11,7 +11,25 @@ namespace opweave::kernel {
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class ReduceL1 : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor axes = {};
+    int64_t keepdims = 1;
+    int64_t noop_with_empty_axes = 0;
+  };
+
+  struct Outputs {
+    Tensor reduced;
+  };
+
   explicit ReduceL1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
@@ -39,7 +57,25 @@ class ReduceL1 : public OperatorKernel {
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class ReduceL2 : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor axes = {};
+    int64_t keepdims = 1;
+    int64_t noop_with_empty_axes = 0;
+  };
+
+  struct Outputs {
+    Tensor reduced;
+  };
+
   explicit ReduceL2(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
@@ -67,7 +103,25 @@ class ReduceL2 : public OperatorKernel {
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class ReduceLogSum : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor axes = {};
+    int64_t keepdims = 1;
+    int64_t noop_with_empty_axes = 0;
+  };
+
+  struct Outputs {
+    Tensor reduced;
+  };
+
   explicit ReduceLogSum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
@@ -95,7 +149,25 @@ class ReduceLogSum : public OperatorKernel {
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class ReduceLogSumExp : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor axes = {};
+    int64_t keepdims = 1;
+    int64_t noop_with_empty_axes = 0;
+  };
+
+  struct Outputs {
+    Tensor reduced;
+  };
+
   explicit ReduceLogSumExp(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
@@ -123,7 +195,25 @@ class ReduceLogSumExp : public OperatorKernel {
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class ReduceSumSquare : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor axes = {};
+    int64_t keepdims = 1;
+    int64_t noop_with_empty_axes = 0;
+  };
+
+  struct Outputs {
+    Tensor reduced;
+  };
+
   explicit ReduceSumSquare(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
     return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();

@@ -15,7 +15,29 @@ namespace opweave::kernel {
 /// Types of U: float32, float64, float16, bfloat16.
 class LayerNormalizationV1 : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor x;
+    Tensor scale;
+    Tensor bias = {};
+    int64_t axis = -1;
+    int32_t stash_type = opweave::runtime::kFloat32;
+    float epsilon = 1e-05F;
+  };
+
+  struct Outputs {
+    Tensor y;
+    Tensor mean = {};
+    Tensor inverse_deviation = {};
+  };
+
   explicit LayerNormalizationV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.scale, arguments.bias, arguments.axis, arguments.stash_type, arguments.epsilon);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.scale, arguments.bias, arguments.axis, arguments.stash_type, arguments.epsilon, outputs.y, outputs.mean, outputs.inverse_deviation);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
     return Call({x, scale, bias}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
@@ -54,7 +76,29 @@ class LayerNormalizationV1 : public OperatorKernel {
 /// Types of U: float32, float64, float16, bfloat16.
 class LayerNormalization : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor x;
+    Tensor scale;
+    Tensor bias = {};
+    int64_t axis = -1;
+    int32_t stash_type = opweave::runtime::kFloat32;
+    float epsilon = 1e-05F;
+  };
+
+  struct Outputs {
+    Tensor y;
+    Tensor mean = {};
+    Tensor inverse_deviation = {};
+  };
+
   explicit LayerNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.scale, arguments.bias, arguments.axis, arguments.stash_type, arguments.epsilon);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.scale, arguments.bias, arguments.axis, arguments.stash_type, arguments.epsilon, outputs.y, outputs.mean, outputs.inverse_deviation);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
     return Call({x, scale, bias}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
@@ -158,7 +202,27 @@ class RMSNormalization : public OperatorKernel {
 /// Types of U: float32, float64, float16, bfloat16.
 class SimplifiedLayerNormalization : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor x;
+    Tensor scale;
+    int64_t axis = -1;
+    int32_t stash_type = opweave::runtime::kFloat32;
+    float epsilon = 1e-05F;
+  };
+
+  struct Outputs {
+    Tensor y;
+    Tensor inverse_rms = {};
+  };
+
   explicit SimplifiedLayerNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.scale, arguments.axis, arguments.stash_type, arguments.epsilon);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.scale, arguments.axis, arguments.stash_type, arguments.epsilon, outputs.y, outputs.inverse_rms);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
     return Call({x, scale}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();

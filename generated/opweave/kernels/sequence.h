@@ -29,7 +29,15 @@ class ConcatFromSequence : public OperatorKernel {
 /// bool, string.
 class Optional : public OperatorKernel {
  public:
+  struct Arguments {
+    Value input = {};
+  };
+
   explicit Optional(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Value Run(const Arguments& arguments) const {
+    return (*this)(arguments.input);
+  }
 
   OPWEAVE_RETURNS_RESULT Value operator()(const Value& input) const {
     return Call({input}, {})[0];
@@ -65,7 +73,22 @@ class OptionalGetElement : public OperatorKernel {
 /// bool, string.
 class OptionalHasElement : public OperatorKernel {
  public:
+  struct Arguments {
+    Value input = {};
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
   explicit OptionalHasElement(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.input);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.input, outputs.output);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Value& input) const {
     return Call({input}, {})[0].tensor();
@@ -143,7 +166,16 @@ class SequenceEmpty : public OperatorKernel {
 /// Types of I: int64, int32.
 class SequenceErase : public OperatorKernel {
  public:
+  struct Arguments {
+    Value sequence;
+    Tensor position = {};
+  };
+
   explicit SequenceErase(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Value Run(const Arguments& arguments) const {
+    return (*this)(arguments.sequence, arguments.position);
+  }
 
   OPWEAVE_RETURNS_RESULT Value operator()(const Value& sequence, const Tensor& position) const {
     return Call({sequence, position}, {})[0];
@@ -166,7 +198,17 @@ class SequenceErase : public OperatorKernel {
 /// Types of I: int64, int32.
 class SequenceInsert : public OperatorKernel {
  public:
+  struct Arguments {
+    Value sequence;
+    Tensor tensor;
+    Tensor position = {};
+  };
+
   explicit SequenceInsert(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Value Run(const Arguments& arguments) const {
+    return (*this)(arguments.sequence, arguments.tensor, arguments.position);
+  }
 
   OPWEAVE_RETURNS_RESULT Value operator()(const Value& sequence, const Tensor& tensor, const Tensor& position) const {
     return Call({sequence, tensor, position}, {})[0];
@@ -227,7 +269,18 @@ class SequenceMap : public OperatorKernel {
 /// Types of I: int64, int32.
 class SplitToSequence : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor input;
+    Tensor split = {};
+    int64_t axis = 0;
+    int64_t keepdims = 1;
+  };
+
   explicit SplitToSequence(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Value Run(const Arguments& arguments) const {
+    return (*this)(arguments.input, arguments.split, arguments.axis, arguments.keepdims);
+  }
 
   OPWEAVE_RETURNS_RESULT Value operator()(const Tensor& input, const Tensor& split, int64_t axis = 0, int64_t keepdims = 1) const {
     return Call({input, split}, {{.integer = axis}, {.integer = keepdims}})[0];

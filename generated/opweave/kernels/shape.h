@@ -10,7 +10,29 @@ namespace opweave::kernel {
 /// bool, string.
 class Constant : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor value = {};
+    Tensor sparse_value = {};
+    Tensor value_float = {};
+    Tensor value_floats = {};
+    Tensor value_int = {};
+    Tensor value_ints = {};
+    Tensor value_string = {};
+    Tensor value_strings = {};
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
   explicit Constant(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.value, arguments.sparse_value, arguments.value_float, arguments.value_floats, arguments.value_int, arguments.value_ints, arguments.value_string, arguments.value_strings);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.value, arguments.sparse_value, arguments.value_float, arguments.value_floats, arguments.value_int, arguments.value_ints, arguments.value_string, arguments.value_strings, outputs.output);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& value, const Tensor& sparse_value, const Tensor& value_float, const Tensor& value_floats, const Tensor& value_int, const Tensor& value_ints, const Tensor& value_string, const Tensor& value_strings) const {
     return Call({value, sparse_value, value_float, value_floats, value_int, value_ints, value_string, value_strings}, {})[0].tensor();
@@ -49,7 +71,23 @@ class Constant : public OperatorKernel {
 /// bool.
 class ConstantOfShape : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor shape;
+    Tensor value = {};
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
   explicit ConstantOfShape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.shape, arguments.value);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.shape, arguments.value, outputs.output);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& value) const {
     return Call({shape, value}, {})[0].tensor();
@@ -69,7 +107,23 @@ class ConstantOfShape : public OperatorKernel {
 /// Types: float32, float64, float16.
 class DropoutV7 : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor mask = {};
+  };
+
   explicit DropoutV7(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, outputs.output, outputs.mask);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data) const {
     return Call({data}, {})[0].tensor();
@@ -92,7 +146,26 @@ class DropoutV7 : public OperatorKernel {
 /// Types of R: float32, float64, float16, bfloat16.
 class Dropout : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor ratio = {};
+    Tensor training_mode = {};
+    Tensor seed = {};
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor mask = {};
+  };
+
   explicit Dropout(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.ratio, arguments.training_mode, arguments.seed);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.ratio, arguments.training_mode, arguments.seed, outputs.output, outputs.mask);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& ratio, const Tensor& training_mode, const Tensor& seed) const {
     return Call({data, ratio, training_mode, seed}, {})[0].tensor();
@@ -289,7 +362,23 @@ class Size : public OperatorKernel {
 /// bool, string.
 class Squeeze : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor data;
+    Tensor axes = {};
+  };
+
+  struct Outputs {
+    Tensor squeezed;
+  };
+
   explicit Squeeze(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.axes);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.axes, outputs.squeezed);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes) const {
     return Call({data, axes}, {})[0].tensor();

@@ -9,7 +9,24 @@ namespace opweave::kernel {
 /// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64.
 class Clip : public OperatorKernel {
  public:
+  struct Arguments {
+    Tensor x;
+    Tensor min = {};
+    Tensor max = {};
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
   explicit Clip(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.min, arguments.max);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.min, arguments.max, outputs.y);
+  }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& min, const Tensor& max) const {
     return std::get<0>(Compute<1>({x.view(), min.view(), max.view()}, {}));

@@ -17,7 +17,8 @@ namespace opweave::runtime {
 /// error leaves the caller's outputs untouched. No output overlaps an input.
 class RoutineCall {
  public:
-  /// The outputs are the caller's `targets`, new `results`, or one from `source` for each of the row's.
+  /// The outputs are the caller's `targets`, new `results`, or one from `source` for each of the row's. A
+  /// target of kUndefinedType leaves an optional output out.
   struct Outputs {
     std::span<const TensorView> targets = {};
     std::vector<Value>* results = nullptr;  ///< Sized by the caller, or empty to leave that to the routine.
@@ -75,7 +76,8 @@ class RoutineCall {
   }
   void SetOutputCount(size_t count);
   bool Wants(size_t output) const {
-    return output < output_count() && (options_.unwanted >> output & 1U) == 0;
+    return output < output_count() && (options_.unwanted >> output & 1U) == 0 &&
+           (outputs_.targets.empty() || outputs_.targets[output].element_type != kUndefinedType);
   }
 
   /// A dense output to fill.

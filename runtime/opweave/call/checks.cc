@@ -141,11 +141,12 @@ void BroadcastInputs(const OperatorRow& row, Views inputs, uint32_t selected, Fi
 bool CheckOverlaps(const OperatorRow& row, Views inputs, Views outputs, bool moves_elements) {
   bool in_place = false;
   for (size_t output = 0; output < outputs.size(); ++output) {
+    if (outputs[output].element_type == kUndefinedType) continue;
     const char* name = OutputRow(row, output).name;
     if (MayOverlapItself(outputs[output]))
       Fail("output ", name, " has strides that overlap its own elements");
     for (size_t other = 0; other < output; ++other) {
-      if (MayOverlap(outputs[other], outputs[output])) {
+      if (outputs[other].element_type != kUndefinedType && MayOverlap(outputs[other], outputs[output])) {
         Fail("outputs ", OutputRow(row, other).name, " and ", name, " overlap");
       }
     }

@@ -30,6 +30,19 @@ BoundOperator BindOperator(const OperatorRow& row, const KernelContext& context,
 }  // namespace opweave::runtime
 
 namespace opweave::kernel {
+namespace {
+
+/// An empty tensor leaves an optional output out.
+runtime::TensorView TargetOf(const runtime::OperandRow& operand, const Tensor& output) {
+  if (output.element_type() == runtime::kUndefinedType) {
+    if (!operand.optional) Fail("output ", operand.name, " is required");
+  } else if (!output.is_writable()) {
+    Fail("output ", operand.name, " is read-only");
+  }
+  return output.view();
+}
+
+}  // namespace
 
 std::vector<Value> Followed(std::vector<Value> fixed, const std::vector<Tensor>& variadic) {
   fixed.insert(fixed.end(), variadic.begin(), variadic.end());
@@ -65,9 +78,7 @@ void OperatorKernel::FillFrom(const std::vector<Value>& inputs, Attributes attri
     for (size_t input = 0; input < inputs.size(); ++input) given[input] = &inputs[input];
     std::vector<runtime::TensorView> targets;
     for (const Tensor& output : outputs) {
-      if (!output.is_writable())
-        Fail("output ", OutputRow(operator_.row(), targets.size()).name, " is read-only");
-      targets.push_back(output.view());
+      targets.push_back(TargetOf(OutputRow(operator_.row(), targets.size()), output));
     }
     operator_.RunOnValues(given, attributes.begin(), targets);
   });
@@ -79,8 +90,8 @@ void OperatorKernel::Fill(Inputs inputs, Attributes attributes,
     runtime::TensorView views[runtime::kMaxOperands];
     size_t count = 0;
     for (const Tensor* output : outputs) {
-      if (!output->is_writable()) Fail("output ", operator_.row().outputs[count].name, " is read-only");
-      views[count++] = output->view();
+      views[count] = TargetOf(operator_.row().outputs[count], *output);
+      ++count;
     }
     operator_.Run(inputs, attributes.begin(), {views, count});
   });

@@ -46,6 +46,15 @@ std::array<Tensor, kCount> TensorsOf(const std::vector<Value>& values) {
   return tensors;
 }
 
+/// An attribute without a default: a call that leaves it out does not compile.
+template <class T>
+struct Required {
+  Required(T given) : value(given) {}
+  operator T() const { return value; }
+
+  T value;
+};
+
 class KernelBase {
  public:
   explicit KernelBase(const KernelContext& ctx) : context_(ctx) {}

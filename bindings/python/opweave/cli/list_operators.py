@@ -4,6 +4,8 @@ import argparse
 import dataclasses
 import json
 
+from opweave_codegen.attribute_text import as_written
+
 from .. import catalogue
 from . import terminal
 
@@ -29,7 +31,9 @@ def main(arguments: argparse.Namespace) -> int:
         return 0
     rows = []
     for item in chosen:
-        attributes = [name if default is None else f"{name}={default}" for name, default in item.attributes]
+        attributes = [
+            name if default is None else f"{name}={as_written(default)}" for name, default in item.attributes
+        ]
         call = f"{item.name}({', '.join([*item.inputs, *attributes])})"
         rows.append(
             [
