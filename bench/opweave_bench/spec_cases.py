@@ -71,9 +71,9 @@ def _case(operator: Operator, element_type: str) -> Case:
     is_defined = True
     if operator.formulas:
         probe = [np.full(1, 0.5, other_types.get(index, element_type)) for index in range(len(operands))]
-        is_defined = not np.isnan(getattr(ops, operator.name)(*probe, **attributes)).any()
+        is_defined = not np.isnan(getattr(ops, operator.unique_name)(*probe, **attributes)).any()
     return Case(
-        operator.name,
+        operator.unique_name,
         element_type,
         " ".join(str(list(item.shape)).replace("None", "n").replace(" ", "") for item in samples),
         lambda elements: _shapes(samples, elements),
@@ -88,7 +88,7 @@ def _case(operator: Operator, element_type: str) -> Case:
 
 def spec_cases() -> Iterator[Case]:
     """Matrix products, attention and the fused operators that move data have suites of their own."""
-    newest = {operator.name: operator for operator in builtin_catalogue().operators()}
+    newest = {operator.unique_name: operator for operator in builtin_catalogue().operators()}
     for operator in newest.values():
         routine = operator.routine
         has_own_suite = routine and (routine.gives_tiles or routine.large_sample)

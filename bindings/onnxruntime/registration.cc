@@ -15,11 +15,12 @@ namespace {
 
 using namespace runtime;
 
-/// ONNX Runtime keeps one schema per name, and would run its first kernel for every later opset.
+/// ONNX Runtime keeps one schema per domain and name, and would run its first kernel for every later opset.
 bool IsNewest(const OperatorRow& row) {
   const List<const OperatorRow*> rows = library::Rows();
   return std::none_of(rows.begin(), rows.end(), [&row](const OperatorRow* other) {
-    return std::string_view(other->name) == row.name && other->since > row.since;
+    return std::string_view(other->name) == row.name &&
+           std::string_view(other->domains[0]) == row.domains[0] && other->since > row.since;
   });
 }
 

@@ -13,4 +13,4 @@ def _listed() -> frozenset[str]:
 
 
 def is_in_first_release(operator: Operator) -> bool:
-    return f"{operator.name}-{operator.signature.since}" in _listed()
+    return f"{operator.unique_name}-{operator.signature.since}" in _listed()

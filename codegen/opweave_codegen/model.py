@@ -222,6 +222,8 @@ class Signature:
 @dataclass(frozen=True, eq=False)
 class Operator:
     name: str
+    unique_name: str
+    """Its name in C++, Python and formulas, where there are no domains. Its versions share it."""
     domains: tuple[str, ...]
     doc: str
     family: str

@@ -32,7 +32,7 @@ def _used_by(path: Path, kernels: Sequence[Kernel]) -> Iterator[tuple[str, froze
             chooses_type = any(item.sets for item in operator.signature.attributes)
             values = (*node.inputs, *(node.outputs if chooses_type else ()))
             found = frozenset(type_ for type_ in values if type_ is not None)
-            yield node.op_type, _ALL_TYPES if "" in found else found
+            yield operator.unique_name, _ALL_TYPES if "" in found else found
         elif node.needs_kernel:
             missing.add(node.op_type)
     if missing:
@@ -54,7 +54,7 @@ def select(
     """`only` names families or operators, each perhaps as NAME:TYPE,TYPE. No name or model means all."""
     default_types = _types_named(types) or _ALL_TYPES
     wanted = [use for path in models for use in _used_by(path, kernels)]
-    known = sorted({name for item in kernels for name in (item.operator.family, item.operator.name)})
+    known = sorted({name for item in kernels for name in (item.operator.family, item.operator.unique_name)})
     for name, _, own_types in (text.strip().partition(":") for text in only):
         if name not in known:
             raise CommandError(unknown("family or operator", name, known))
@@ -65,10 +65,14 @@ def select(
 
     selected = []
     for kernel in kernels:
-        sets = [types_of[name] for name in (kernel.operator.family, kernel.operator.name) if name in types_of]
+        sets = [
+            types_of[name]
+            for name in (kernel.operator.family, kernel.operator.unique_name)
+            if name in types_of
+        ]
         if sets and (narrowed := _narrowed(kernel, frozenset().union(*sets))).variants:
             selected.append(narrowed)
-    left = {name for item in selected for name in (item.operator.family, item.operator.name)}
+    left = {name for item in selected for name in (item.operator.family, item.operator.unique_name)}
     for name, chosen in wanted:
         if name not in left:
             raise CommandError(f"{name} takes none of the types {', '.join(sorted(chosen))}")

@@ -276,6 +276,21 @@ def test_a_windows_file_reports_the_same_places(check):
     assert check(codecs.BOM_UTF8 + broken.replace("\n", "\r\n").encode()) == check(broken)
 
 
+@pytest.mark.parametrize(
+    ("domains", "message"),
+    [
+        (["a.b", "c\nother_domains: [a.b]"], "SoftCap is already defined"),
+        (["a.b", "a_b"], "would both be called ABSoftCap in C++ and Python"),
+        (["ai.onnx", '""'], "SoftCap is already defined"),
+    ],
+)
+def test_specs_of_one_name_need_domains_that_can_be_told_apart(cli, tmp_path, domains, message):
+    for name, domain in zip("ab", domains, strict=True):
+        (tmp_path / f"{name}.yaml").write_text(SOFT_CAP.replace("com.example", domain))
+    status, _, errors = cli("check", tmp_path)
+    assert status == 1 and message in errors
+
+
 def test_two_specs_cannot_share_a_name_and_an_opset(cli, tmp_path):
     for name in ("a.yaml", "b.yaml"):
         (tmp_path / name).write_text(SOFT_CAP)

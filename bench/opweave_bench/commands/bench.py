@@ -114,7 +114,9 @@ def _run_kernels(arguments: argparse.Namespace) -> Run:
 def main(arguments: argparse.Namespace) -> int:
     if arguments.json and not arguments.json.parent.is_dir():
         raise Error(f"cannot write {arguments.json}: its folder does not exist")
-    catalogue.require_known("operator", _wanted(arguments), (item.name for item in catalogue.operators()))
+    catalogue.require_known(
+        "operator", _wanted(arguments), (item.unique_name for item in catalogue.operators())
+    )
     if arguments.models:
         models.prepare(arguments)
     set_threads(arguments.threads)

@@ -1,11 +1,13 @@
 """Makes the functions of `opweave.ops`."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 from opweave_codegen.attribute_text import as_written
 
-from . import _native
+from . import _native, catalogue
 from .catalogue import OperatorInfo
 
 
@@ -33,11 +35,26 @@ def _docstring(operator: OperatorInfo) -> str:
     return f"{operator.name}({', '.join(parameters)})\n--\n\n{text}"
 
 
+@cache
+def _function(operator: OperatorInfo) -> Callable[..., Any]:
+    return _native.make_function(operator.domains[0], operator.name, operator.since, _docstring(operator))
+
+
 def functions_of(operators: Iterable[OperatorInfo]) -> dict[str, Callable[..., Any]]:
-    """By name, which the newest version of an operator keeps."""
+    """By unique name, which the newest version of an operator keeps."""
     return {
-        operator.name: _native.make_function(
-            operator.domains[0], operator.name, operator.since, _docstring(operator)
-        )
+        operator.unique_name: _function(operator)
         for operator in sorted(operators, key=lambda operator: operator.since)
     }
+
+
+def in_domain(domain: str) -> SimpleNamespace:
+    """The functions of one domain, under the names that its nodes have."""
+    by_domain: dict[str, dict[str, OperatorInfo]] = {}
+    for operator in sorted(catalogue.operators(), key=lambda operator: operator.since):
+        for name in operator.domains:
+            by_domain.setdefault(name or "ai.onnx", {})[operator.name] = operator
+    domain = "ai.onnx" if domain == "" else domain
+    if not isinstance(domain, str) or domain not in by_domain:
+        raise _native.Error(f"unknown domain {domain!r}; there are {', '.join(sorted(by_domain))}")
+    return SimpleNamespace(**{name: _function(operator) for name, operator in by_domain[domain].items()})

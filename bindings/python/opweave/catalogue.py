@@ -12,7 +12,7 @@ from . import _native
 class OperatorInfo:
     name: str
     kernel: str
-    """The C++ class: the name, with the opset added for all but the newest version."""
+    """The C++ class: the unique name, with the opset added for all but the newest version."""
     doc: str
     domains: tuple[str, ...]
     since: int
@@ -30,6 +30,11 @@ class OperatorInfo:
     """The place, among the inputs and then the outputs, of the operand that `types` describes."""
     gives_way: bool = False
     """Whether a library's operator of the same name takes its place, as for any added after 0.1.0."""
+
+    @property
+    def unique_name(self) -> str:
+        """Its function's name, which starts with its domain if another domain has the bare one."""
+        return self.kernel if self.kernel.endswith(self.name) else self.kernel.removesuffix(f"V{self.since}")
 
 
 def operator_info(fields: dict[str, Any]) -> OperatorInfo:

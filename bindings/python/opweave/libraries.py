@@ -16,8 +16,8 @@ FUSED_KERNEL_CUDA_LIB_PATH = str(_FOLDER / "libopweave_ort_cuda.so")
 
 _loaded: dict[Path, SimpleNamespace] = {}
 # The names in `ops` that a library may take over, as it may be older than the built-in operator.
-_giving_way: set[str] = {item.name for item in catalogue.operators()}
-_giving_way -= {item.name for item in catalogue.operators() if not item.gives_way}
+_giving_way: set[str] = {item.unique_name for item in catalogue.operators()}
+_giving_way -= {item.unique_name for item in catalogue.operators() if not item.gives_way}
 
 
 def ort_library_path() -> str:
@@ -57,5 +57,7 @@ def load_library(path: str | os.PathLike[str]) -> SimpleNamespace:
 def libraries_with(operators: Collection[str]) -> list[Path]:
     """The loaded libraries that have one of these operators."""
     return [
-        path for path, functions in list(_loaded.items()) if not vars(functions).keys().isdisjoint(operators)
+        path
+        for path, functions in list(_loaded.items())
+        if any(function.__name__ in operators for function in vars(functions).values())
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..diagnostics import Location, Report
 from ..load.source import Source, load_source
 from ..model import Operator
+from .names import report_clashes, unique_names
 from .operator import read_operator
 
 _MAX_CALL_DEPTH = 16
@@ -47,18 +48,19 @@ class Catalogue:
     def __init__(self, paths: Iterable[Path], report: Report, use_builtins: bool = True) -> None:
         loaded = (load_source(file, family, report) for file, family in _find_files(paths, report).items())
         self._sources = [source for source in loaded if source]
+        self._names = unique_names(self._sources)
         self._use_builtins = use_builtins
         self._checked: dict[Source, Operator | None] = {}
         self._in_progress: list[Source] = []
         # A call means the newest version of an operator.
         by_age = sorted(self._sources, key=lambda source: source.get("since", default=1))
-        self._newest = {source.get("name"): source for source in by_age if source.get("name")}
+        self._newest = {self._names[source]: source for source in by_age if self._names[source]}
 
     def operators(self) -> list[Operator]:
-        """Those without mistakes, sorted by name and opset."""
-        self._report_clashes()
+        """Those without mistakes, sorted by unique name and opset."""
+        report_clashes(self._sources, self._names)
         checked = [operator for source in self._sources if (operator := self._check(source))]
-        return sorted(checked, key=lambda operator: (operator.name, operator.signature.since))
+        return sorted(checked, key=lambda operator: (operator.unique_name, operator.signature.since))
 
     def __contains__(self, name: str) -> bool:
         return name in self._newest or name in self.names()
@@ -71,7 +73,7 @@ class Catalogue:
         if source is None:
             return builtin_catalogue().operator(name)
         if source in self._in_progress:
-            cycle = [item.get("name") for item in self._in_progress[self._in_progress.index(source) :]]
+            cycle = [self._names[item] for item in self._in_progress[self._in_progress.index(source) :]]
             return f"specs cannot be recursive: {' calls '.join([*cycle, name])}"
         if len(self._in_progress) >= _MAX_CALL_DEPTH:
             return f"specs call each other over {_MAX_CALL_DEPTH} deep"
@@ -80,24 +82,9 @@ class Catalogue:
     def _check(self, source: Source) -> Operator | None:
         if source not in self._checked:
             self._in_progress.append(source)
-            self._checked[source] = read_operator(source, self)
+            self._checked[source] = read_operator(source, self._names[source], self)
             self._in_progress.pop()
         return self._checked[source]
-
-    def _report_clashes(self) -> None:
-        """One name is one class and one Python function, so only its opset versions may share it."""
-        seen: dict[str, list[Source]] = {}
-        for source in (source for source in self._sources if source.get("name")):
-            for other in seen.setdefault(source.get("name"), []):
-                if other.get("domain") != source.get("domain") or other.get("since", default=1) == source.get(
-                    "since", default=1
-                ):
-                    source.error(
-                        ("name",),
-                        f"{source.get('name')} is already defined in {other.document.file}; "
-                        "rename it, or give a later version another 'since'",
-                    )
-            seen[source.get("name")].append(source)
 
 
 @cache

@@ -13,6 +13,7 @@ from ..primitives import Effect
 from .body import read_body
 from .examples import read_examples
 from .formula import Callees, FormulaReader
+from .names import domains_of
 from .routine import read_routine
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose, unknown_type
 from .template import read_template, routine_named
@@ -81,7 +82,7 @@ def _warn_of_unused_names(source: Source, operator: Operator) -> None:
             source.report.warning(source.document.at_key(key, name), f"the formula never uses {name}")
 
 
-def read_operator(source: Source, callees: Callees) -> Operator | None:
+def read_operator(source: Source, unique_name: str, callees: Callees) -> Operator | None:
     """Reports every mistake that it can find, and returns None if there was one."""
     expected = routine_named(source.get("template"))
     has_body = "body" in source.get(default={})
@@ -113,14 +114,10 @@ def read_operator(source: Source, callees: Callees) -> Operator | None:
         and len(formulas) == len(attempts)
         and (transpose or "transpose" not in source.get())
     ):
-        others = [
-            source.get("other_domains", index)
-            for index in range(len(source.get("other_domains", default=[])))
-        ]
-        domains = ("" if domain == "ai.onnx" else domain for domain in (source.get("domain"), *others))
         operator = Operator(
             name=source.get("name", default=""),
-            domains=tuple(dict.fromkeys(domains)),
+            unique_name=unique_name,
+            domains=domains_of(source),
             doc=source.get("doc", default="").strip(),
             family=source.family,
             location=source.document.at("name"),

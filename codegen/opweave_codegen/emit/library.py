@@ -47,14 +47,15 @@ def _environment() -> jinja2.Environment:
 def make_kernels(operators: Sequence[Operator], report: Report) -> list[Kernel]:
     """The newest version of an operator takes its name, and older ones add their opset."""
     newest = {
-        operator.name: operator for operator in sorted(operators, key=lambda item: item.signature.since)
+        operator.unique_name: operator
+        for operator in sorted(operators, key=lambda item: item.signature.since)
     }
     kernels: dict[str, Kernel] = {}
     for operator in operators:
         name = (
-            operator.name
-            if newest[operator.name] is operator
-            else f"{operator.name}V{operator.signature.since}"
+            operator.unique_name
+            if newest[operator.unique_name] is operator
+            else f"{operator.unique_name}V{operator.signature.since}"
         )
         if keyword.iskeyword(name):
             report.error(operator.location, f"{name!r} is a Python keyword; rename the operator")

@@ -41,7 +41,7 @@ def _attribute(item: Attribute) -> str:
 def make_stubs(kernels: list[Kernel]) -> list[Stub]:
     stubs = []
     for kernel in kernels:
-        if kernel.name != kernel.operator.name:
+        if kernel.name != kernel.operator.unique_name:
             continue
         inputs, outputs = kernel.signature.inputs, kernel.signature.outputs
         required = max((index + 1 for index, item in enumerate(inputs) if not item.optional), default=0)

@@ -41,7 +41,7 @@ def catalogue_pages(kernels: Sequence[Kernel], is_built_in: bool) -> dict[str, s
     environment.filters["text"] = text
     versions = {
         name: [OperatorPage(kernel, is_built_in) for kernel in reversed(list(group))]
-        for name, group in itertools.groupby(kernels, key=lambda kernel: kernel.operator.name)
+        for name, group in itertools.groupby(kernels, key=lambda kernel: kernel.operator.unique_name)
     }
     newest = [pages[0] for pages in versions.values()]
     pages = {

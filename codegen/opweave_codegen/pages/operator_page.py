@@ -123,5 +123,5 @@ class OperatorPage:
             arguments.append(f"outputs={signature.outputs.index(shown[-1]) + 1}")
         elif shown and shown[-1].variadic:
             arguments.append(f"outputs={len(example.outputs)}")
-        lines.append(f"result = opweave.ops.{self.kernel.operator.name}({', '.join(arguments)})")
+        lines.append(f"result = opweave.ops.{self.kernel.operator.unique_name}({', '.join(arguments)})")
         return lines + [f"# {operand.name}: {_literal(values)}" for operand, values, _ in example.outputs]
