@@ -2,7 +2,7 @@ add_executable(tuning_benchmark tuning_benchmark.cc)
 target_link_libraries(tuning_benchmark PRIVATE opweave::kernels)
 
 if(OPWEAVE_REGENERATE AND OPWEAVE_GENERATOR)
-  list(TRANSFORM opweave_kernels_FAMILIES REPLACE ".+" "${PROJECT_BINARY_DIR}/generated_tests/\\0_benchmark.cc"
+  list(TRANSFORM opweave_kernels_SHARDS REPLACE ".+" "${PROJECT_BINARY_DIR}/generated_tests/\\0_benchmark.cc"
        OUTPUT_VARIABLE generated)
   add_executable(operator_benchmark operator_benchmark.cc ${generated})
   target_include_directories(operator_benchmark PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

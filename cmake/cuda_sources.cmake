@@ -1,7 +1,7 @@
 # Compiles CUDA sources with nvcc. Shared by the main build and the GPU checks.
 
 set(OPWEAVE_CUDA_GENCODE ${OPWEAVE_DEFAULT_GENCODE} CACHE STRING "nvcc's --generate-code value")
-set(OPWEAVE_CUDA_BATCH_SIZE 1 CACHE STRING "How many generated families nvcc compiles as one source")
+set(OPWEAVE_CUDA_BATCH_SIZE 1 CACHE STRING "How many generated shards nvcc compiles as one source")
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES OFF)
 endif()

@@ -30,10 +30,10 @@ function(opweave_generate library)
   message(STATUS "${library}: ${summary}")
 endfunction()
 
-# Compiles a library's generated sources, and sets <target>_FAMILIES.
+# Compiles a library's generated sources, and sets <target>_SHARDS.
 function(opweave_add_kernels target library folder)
   include(${folder}/sources.cmake)
-  list(TRANSFORM KERNEL_FAMILIES REPLACE ".+" "${folder}/${library}/kernels/\\0.cc" OUTPUT_VARIABLE sources)
+  list(TRANSFORM KERNEL_SHARDS REPLACE ".+" "${folder}/${library}/kernels/\\0.cc" OUTPUT_VARIABLE sources)
   add_library(${target} STATIC ${folder}/${library}/kernels.cc ${sources})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
   target_link_libraries(${target} PUBLIC opweave::core opweave_routines PRIVATE hwy::hwy)
@@ -41,9 +41,9 @@ function(opweave_add_kernels target library folder)
   target_link_options(${target} INTERFACE LINKER:--gc-sections)
   # The loops are vectorised and unrolled by hand; -O3 only adds build time.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
-  # Parsing the headers that every family includes would otherwise take a third of the time.
+  # Parsing the headers that every shard includes would otherwise take a third of the time.
   target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
   # Highway includes each source once per instruction set, so they cannot be batched.
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
-  set(${target}_FAMILIES ${KERNEL_FAMILIES} PARENT_SCOPE)
+  set(${target}_SHARDS ${KERNEL_SHARDS} PARENT_SCOPE)
 endfunction()

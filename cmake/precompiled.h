@@ -1,4 +1,4 @@
-// What every generated family includes, whatever the instruction set.
+// What every generated shard includes, whatever the instruction set.
 #pragma once
 
 #ifdef __x86_64__

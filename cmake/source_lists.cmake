@@ -18,6 +18,6 @@ list(TRANSFORM OPWEAVE_REFERENCE_SOURCES PREPEND ${root}/tests/support/)
 # Sets `result` to a generated library's CUDA sources.
 function(opweave_generated_cuda result library folder)
   include(${folder}/sources.cmake)
-  list(TRANSFORM CUDA_FAMILIES REPLACE ".+" "${folder}/${library}/kernels/\\0.cu")
-  set(${result} ${CUDA_FAMILIES} PARENT_SCOPE)
+  list(TRANSFORM CUDA_SHARDS REPLACE ".+" "${folder}/${library}/kernels/\\0.cu")
+  set(${result} ${CUDA_SHARDS} PARENT_SCOPE)
 endfunction()

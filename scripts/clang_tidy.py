@@ -22,7 +22,8 @@ def _is_wanted(file: Path, build: Path, families: list[str]) -> bool:
     is_generated = file.is_relative_to(_ROOT / "generated") or (
         file.is_relative_to(build) and "Unity" not in file.parts
     )
-    return not is_generated or not families or file.stem in ("kernels", "probes", *families)
+    family = re.sub(r"_\d+$", "", file.stem)
+    return not is_generated or not families or family in ("kernels", "probes", *families)
 
 
 def _tidy(file: Path, build: Path) -> str:

@@ -44,9 +44,17 @@ if(NOT OPWEAVE_REGENERATE OR NOT OPWEAVE_GENERATOR)
 endif()
 
 if(OPWEAVE_TESTED_FAMILIES)
-  set(opweave_kernels_FAMILIES ${OPWEAVE_TESTED_FAMILIES})
+  include(${OPWEAVE_GENERATED}/sources.cmake)
+  set(opweave_kernels_SHARDS)
+  foreach(family IN LISTS OPWEAVE_TESTED_FAMILIES)
+    if(NOT SHARDS_OF_${family})
+      message(FATAL_ERROR "OPWEAVE_TESTED_FAMILIES names ${family}, which is no family of this build.")
+    endif()
+    list(APPEND opweave_kernels_SHARDS ${SHARDS_OF_${family}})
+  endforeach()
+  list(REMOVE_DUPLICATES opweave_kernels_SHARDS)
 endif()
-list(TRANSFORM opweave_kernels_FAMILIES REPLACE ".+" "${PROJECT_BINARY_DIR}/generated_tests/\\0_test.cc"
+list(TRANSFORM opweave_kernels_SHARDS REPLACE ".+" "${PROJECT_BINARY_DIR}/generated_tests/\\0_test.cc"
      OUTPUT_VARIABLE generated_tests)
 opweave_add_test(generated_test SOURCES ${generated_tests} LIBRARIES opweave::kernels)
 
@@ -54,8 +62,8 @@ opweave_add_test(generated_test SOURCES ${generated_tests} LIBRARIES opweave::ke
 set(probes ${CMAKE_CURRENT_BINARY_DIR}/probes)
 opweave_generate(probe SPECS ${CMAKE_CURRENT_SOURCE_DIR}/specs OUTPUT ${probes}/library TESTS ${probes}/tests)
 opweave_add_kernels(probe_kernels probe ${probes}/library)
-opweave_add_test(primitives_test SOURCES ${probes}/tests/probes_test.cc primitives/accuracy_test.cc
-                 LIBRARIES probe_kernels)
+list(TRANSFORM probe_kernels_SHARDS REPLACE ".+" "${probes}/tests/\\0_test.cc" OUTPUT_VARIABLE probe_tests)
+opweave_add_test(primitives_test SOURCES ${probe_tests} primitives/accuracy_test.cc LIBRARIES probe_kernels)
 
 include(cuda/tests.cmake)
 

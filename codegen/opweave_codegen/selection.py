@@ -7,6 +7,7 @@ from pathlib import Path
 from . import element_types
 from .diagnostics import CommandError, unknown
 from .emit.kernel import Kernel
+from .family_aliases import families_of
 from .model_nodes import typed_nodes
 
 _ALL_TYPES = frozenset(element_types.ALL)
@@ -48,13 +49,17 @@ def _narrowed(kernel: Kernel, types: frozenset[str]) -> Kernel:
     return Kernel(dataclasses.replace(kernel.operator, signature=signature, examples=examples), kernel.name)
 
 
+def _names_of(kernel: Kernel) -> tuple[str, ...]:
+    return (*families_of(kernel.operator), kernel.operator.unique_name)
+
+
 def select(
     kernels: Sequence[Kernel], only: Sequence[str], types: Sequence[str], models: Sequence[Path]
 ) -> list[Kernel]:
     """`only` names families or operators, each perhaps as NAME:TYPE,TYPE. No name or model means all."""
     default_types = _types_named(types) or _ALL_TYPES
     wanted = [use for path in models for use in _used_by(path, kernels)]
-    known = sorted({name for item in kernels for name in (item.operator.family, item.operator.unique_name)})
+    known = sorted({name for item in kernels for name in _names_of(item)})
     for name, _, own_types in (text.strip().partition(":") for text in only):
         if name not in known:
             raise CommandError(unknown("family or operator", name, known))
@@ -65,14 +70,10 @@ def select(
 
     selected = []
     for kernel in kernels:
-        sets = [
-            types_of[name]
-            for name in (kernel.operator.family, kernel.operator.unique_name)
-            if name in types_of
-        ]
+        sets = [types_of[name] for name in _names_of(kernel) if name in types_of]
         if sets and (narrowed := _narrowed(kernel, frozenset().union(*sets))).variants:
             selected.append(narrowed)
-    left = {name for item in selected for name in (item.operator.family, item.operator.unique_name)}
+    left = {name for item in selected for name in _names_of(item)}
     for name, chosen in wanted:
         if name not in left:
             raise CommandError(f"{name} takes none of the types {', '.join(sorted(chosen))}")

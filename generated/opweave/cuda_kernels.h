@@ -9,7 +9,15 @@ namespace opweave_activation {
 runtime::List<OperatorKernels> Family();
 }
 
-namespace opweave_arithmetic {
+namespace opweave_arithmetic_1 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_arithmetic_2 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_arithmetic_4 {
 runtime::List<OperatorKernels> Family();
 }
 
@@ -33,15 +41,7 @@ namespace opweave_logical {
 runtime::List<OperatorKernels> Family();
 }
 
-namespace opweave_magnitude {
-runtime::List<OperatorKernels> Family();
-}
-
 namespace opweave_movement {
-runtime::List<OperatorKernels> Family();
-}
-
-namespace opweave_rectifier {
 runtime::List<OperatorKernels> Family();
 }
 
@@ -53,10 +53,6 @@ namespace opweave_trigonometric {
 runtime::List<OperatorKernels> Family();
 }
 
-namespace opweave_variadic {
-runtime::List<OperatorKernels> Family();
-}
-
 }  // namespace opweave::cuda
 
 namespace opweave::cuda {
@@ -64,18 +60,17 @@ namespace opweave::cuda {
 inline opweave::cuda::Families KernelFamilies() {
   return {
       opweave::cuda::opweave_activation::Family(),
-      opweave::cuda::opweave_arithmetic::Family(),
+      opweave::cuda::opweave_arithmetic_1::Family(),
+      opweave::cuda::opweave_arithmetic_2::Family(),
+      opweave::cuda::opweave_arithmetic_4::Family(),
       opweave::cuda::opweave_bitwise::Family(),
       opweave::cuda::opweave_comparison::Family(),
       opweave::cuda::opweave_exponential::Family(),
       opweave::cuda::opweave_fused::Family(),
       opweave::cuda::opweave_logical::Family(),
-      opweave::cuda::opweave_magnitude::Family(),
       opweave::cuda::opweave_movement::Family(),
-      opweave::cuda::opweave_rectifier::Family(),
       opweave::cuda::opweave_special::Family(),
       opweave::cuda::opweave_trigonometric::Family(),
-      opweave::cuda::opweave_variadic::Family(),
   };
 }
 

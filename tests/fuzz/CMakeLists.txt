@@ -20,7 +20,7 @@ target_link_libraries(model_fuzzer_code PUBLIC protobuf::libprotobuf-lite)
 add_library(cache_fuzzer_code OBJECT EXCLUDE_FROM_ALL cache_fuzzer.cc)
 
 if(OPWEAVE_FUZZ)
-  # With the sanitizers, Clang takes over a quarter of an hour to optimise one family.
+  # With the sanitizers, Clang takes over a quarter of an hour to optimise one shard.
   target_compile_options(opweave_kernels PRIVATE -O0)
 endif()
 

@@ -27,7 +27,7 @@ class Kernel:
         }
         if operator.template and not operator.routine:
             self.functors[None] = make_attributes(operator, f"{name}Attributes")
-        self._lender: Kernel | None = None
+        self.lender: Kernel | None = None
 
     def borrow_loops(self, neighbours: Sequence["Kernel"]) -> None:
         """An operator that reads only the type of its second input runs the loops of one without it."""
@@ -45,7 +45,7 @@ class Kernel:
                 (theirs,) = other.functors.values()
                 shorter = {key: getattr(theirs, key) for key in ("name", "doc", "type_parameters")}
                 if dataclasses.replace(functor, parameters=functor.parameters[:1], **shorter) == theirs:
-                    self._lender = other
+                    self.lender = other
 
     @property
     def class_doc(self) -> list[str]:
@@ -139,8 +139,8 @@ class Kernel:
             if self.operator.routine:
                 return self._routine_entry(template, self.operator.routine, variant.main_type)
             return f"{{.body = {self._template_body(template, variant)}}}"
-        if self._lender:
-            return f"kWithoutSecondInput<kLoop<{self.loop_arguments(variant, lender=self._lender)}>>"
+        if self.lender:
+            return f"kWithoutSecondInput<kLoop<{self.loop_arguments(variant, lender=self.lender)}>>"
         formula = self.operator.formula_for(variant)
         if (
             self.signature.inputs[-1].variadic

@@ -37,6 +37,27 @@ constexpr Loop kGeluLoops[] = {
     kLoop<GeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Loop kHardSigmoidLoops[] = {
+    kLoop<HardSigmoidFormula, Inputs<float>, Outputs<float>>,
+    kLoop<HardSigmoidFormula, Inputs<double>, Outputs<double>>,
+    kLoop<HardSigmoidFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<HardSigmoidFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Loop kHardSwishLoops[] = {
+    kLoop<HardSwishFormula, Inputs<float>, Outputs<float>>,
+    kLoop<HardSwishFormula, Inputs<double>, Outputs<double>>,
+    kLoop<HardSwishFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<HardSwishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Loop kLeakyReluLoops[] = {
+    kLoop<LeakyReluFormula, Inputs<float>, Outputs<float>>,
+    kLoop<LeakyReluFormula, Inputs<double>, Outputs<double>>,
+    kLoop<LeakyReluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<LeakyReluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Loop kMishLoops[] = {
     kLoop<MishFormula, Inputs<float>, Outputs<float>>,
     kLoop<MishFormula, Inputs<double>, Outputs<double>>,
@@ -44,11 +65,47 @@ constexpr Loop kMishLoops[] = {
     kLoop<MishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Loop kPReluLoops[] = {
+    kLoop<PReluFormula, Inputs<float, float>, Outputs<float>>,
+    kLoop<PReluFormula, Inputs<double, double>, Outputs<double>>,
+    kLoop<PReluFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kLoop<PReluFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
+    kLoop<PReluFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
+    kLoop<PReluFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
+    kLoop<PReluFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
+    kLoop<PReluFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
+};
+
+constexpr Loop kReluLoops[] = {
+    kLoop<ReluFormula, Inputs<float>, Outputs<float>>,
+    kLoop<ReluFormula, Inputs<double>, Outputs<double>>,
+    kLoop<ReluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<ReluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+    kLoop<ReluFormula, Inputs<int8_t>, Outputs<int8_t>>,
+    kLoop<ReluFormula, Inputs<int16_t>, Outputs<int16_t>>,
+    kLoop<ReluFormula, Inputs<int32_t>, Outputs<int32_t>>,
+    kLoop<ReluFormula, Inputs<int64_t>, Outputs<int64_t>>,
+};
+
 constexpr Loop kSeluLoops[] = {
     kLoop<SeluFormula, Inputs<float>, Outputs<float>>,
     kLoop<SeluFormula, Inputs<double>, Outputs<double>>,
     kLoop<SeluFormula, Inputs<Float16>, Outputs<Float16>>,
     kLoop<SeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Loop kShrinkLoops[] = {
+    kLoop<ShrinkFormulaFloats, Inputs<float>, Outputs<float>>,
+    kLoop<ShrinkFormulaFloats, Inputs<double>, Outputs<double>>,
+    kLoop<ShrinkFormulaFloats, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<ShrinkFormulaIntegers<int8_t>, Inputs<int8_t>, Outputs<int8_t>>,
+    kLoop<ShrinkFormulaIntegers<int16_t>, Inputs<int16_t>, Outputs<int16_t>>,
+    kLoop<ShrinkFormulaIntegers<int32_t>, Inputs<int32_t>, Outputs<int32_t>>,
+    kLoop<ShrinkFormulaIntegers<int64_t>, Inputs<int64_t>, Outputs<int64_t>>,
+    kLoop<ShrinkFormulaIntegers<uint8_t>, Inputs<uint8_t>, Outputs<uint8_t>>,
+    kLoop<ShrinkFormulaIntegers<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>,
+    kLoop<ShrinkFormulaIntegers<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>,
+    kLoop<ShrinkFormulaIntegers<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>,
 };
 
 constexpr Loop kSigmoidLoops[] = {
@@ -65,11 +122,31 @@ constexpr Loop kSoftplusLoops[] = {
     kLoop<SoftplusFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Loop kSoftsignLoops[] = {
+    kLoop<SoftsignFormula, Inputs<float>, Outputs<float>>,
+    kLoop<SoftsignFormula, Inputs<double>, Outputs<double>>,
+    kLoop<SoftsignFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<SoftsignFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Loop kSwishLoops[] = {
     kLoop<SwishFormula, Inputs<float>, Outputs<float>>,
     kLoop<SwishFormula, Inputs<double>, Outputs<double>>,
     kLoop<SwishFormula, Inputs<Float16>, Outputs<Float16>>,
     kLoop<SwishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Loop kThresholdedReluV1Loops[] = {
+    kLoop<ThresholdedReluV1Formula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<ThresholdedReluV1Formula, Inputs<float>, Outputs<float>>,
+    kLoop<ThresholdedReluV1Formula, Inputs<double>, Outputs<double>>,
+};
+
+constexpr Loop kThresholdedReluLoops[] = {
+    kLoop<ThresholdedReluFormula, Inputs<float>, Outputs<float>>,
+    kLoop<ThresholdedReluFormula, Inputs<double>, Outputs<double>>,
+    kLoop<ThresholdedReluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<ThresholdedReluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
 }  // namespace
@@ -83,11 +160,20 @@ namespace {
 constexpr auto kCeluRow = WithLoops(::opweave::rows::kCelu, OPWEAVE_PER_INSTRUCTION_SET(kCeluLoops));
 constexpr auto kEluRow = WithLoops(::opweave::rows::kElu, OPWEAVE_PER_INSTRUCTION_SET(kEluLoops));
 constexpr auto kGeluRow = WithLoops(::opweave::rows::kGelu, OPWEAVE_PER_INSTRUCTION_SET(kGeluLoops));
+constexpr auto kHardSigmoidRow = WithLoops(::opweave::rows::kHardSigmoid, OPWEAVE_PER_INSTRUCTION_SET(kHardSigmoidLoops));
+constexpr auto kHardSwishRow = WithLoops(::opweave::rows::kHardSwish, OPWEAVE_PER_INSTRUCTION_SET(kHardSwishLoops));
+constexpr auto kLeakyReluRow = WithLoops(::opweave::rows::kLeakyRelu, OPWEAVE_PER_INSTRUCTION_SET(kLeakyReluLoops));
 constexpr auto kMishRow = WithLoops(::opweave::rows::kMish, OPWEAVE_PER_INSTRUCTION_SET(kMishLoops));
+constexpr auto kPReluRow = WithLoops(::opweave::rows::kPRelu, OPWEAVE_PER_INSTRUCTION_SET(kPReluLoops));
+constexpr auto kReluRow = WithLoops(::opweave::rows::kRelu, OPWEAVE_PER_INSTRUCTION_SET(kReluLoops));
 constexpr auto kSeluRow = WithLoops(::opweave::rows::kSelu, OPWEAVE_PER_INSTRUCTION_SET(kSeluLoops));
+constexpr auto kShrinkRow = WithLoops(::opweave::rows::kShrink, OPWEAVE_PER_INSTRUCTION_SET(kShrinkLoops));
 constexpr auto kSigmoidRow = WithLoops(::opweave::rows::kSigmoid, OPWEAVE_PER_INSTRUCTION_SET(kSigmoidLoops));
 constexpr auto kSoftplusRow = WithLoops(::opweave::rows::kSoftplus, OPWEAVE_PER_INSTRUCTION_SET(kSoftplusLoops));
+constexpr auto kSoftsignRow = WithLoops(::opweave::rows::kSoftsign, OPWEAVE_PER_INSTRUCTION_SET(kSoftsignLoops));
 constexpr auto kSwishRow = WithLoops(::opweave::rows::kSwish, OPWEAVE_PER_INSTRUCTION_SET(kSwishLoops));
+constexpr auto kThresholdedReluV1Row = WithLoops(::opweave::rows::kThresholdedReluV1, OPWEAVE_PER_INSTRUCTION_SET(kThresholdedReluV1Loops));
+constexpr auto kThresholdedReluRow = WithLoops(::opweave::rows::kThresholdedRelu, OPWEAVE_PER_INSTRUCTION_SET(kThresholdedReluLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -97,11 +183,20 @@ namespace opweave::kernel {
 const opweave::runtime::OperatorRow& Celu::Row() { return opweave::simd::kCeluRow; }
 const opweave::runtime::OperatorRow& Elu::Row() { return opweave::simd::kEluRow; }
 const opweave::runtime::OperatorRow& Gelu::Row() { return opweave::simd::kGeluRow; }
+const opweave::runtime::OperatorRow& HardSigmoid::Row() { return opweave::simd::kHardSigmoidRow; }
+const opweave::runtime::OperatorRow& HardSwish::Row() { return opweave::simd::kHardSwishRow; }
+const opweave::runtime::OperatorRow& LeakyRelu::Row() { return opweave::simd::kLeakyReluRow; }
 const opweave::runtime::OperatorRow& Mish::Row() { return opweave::simd::kMishRow; }
+const opweave::runtime::OperatorRow& PRelu::Row() { return opweave::simd::kPReluRow; }
+const opweave::runtime::OperatorRow& Relu::Row() { return opweave::simd::kReluRow; }
 const opweave::runtime::OperatorRow& Selu::Row() { return opweave::simd::kSeluRow; }
+const opweave::runtime::OperatorRow& Shrink::Row() { return opweave::simd::kShrinkRow; }
 const opweave::runtime::OperatorRow& Sigmoid::Row() { return opweave::simd::kSigmoidRow; }
 const opweave::runtime::OperatorRow& Softplus::Row() { return opweave::simd::kSoftplusRow; }
+const opweave::runtime::OperatorRow& Softsign::Row() { return opweave::simd::kSoftsignRow; }
 const opweave::runtime::OperatorRow& Swish::Row() { return opweave::simd::kSwishRow; }
+const opweave::runtime::OperatorRow& ThresholdedReluV1::Row() { return opweave::simd::kThresholdedReluV1Row; }
+const opweave::runtime::OperatorRow& ThresholdedRelu::Row() { return opweave::simd::kThresholdedReluRow; }
 
 }  // namespace opweave::kernel
 #endif

@@ -27,6 +27,27 @@ constexpr Kernel kGeluVariants[] = {
     kElementwise<GeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Kernel kHardSigmoidVariants[] = {
+    kElementwise<HardSigmoidFormula, Inputs<float>, Outputs<float>>,
+    kElementwise<HardSigmoidFormula, Inputs<double>, Outputs<double>>,
+    kElementwise<HardSigmoidFormula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<HardSigmoidFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Kernel kHardSwishVariants[] = {
+    kElementwise<HardSwishFormula, Inputs<float>, Outputs<float>>,
+    kElementwise<HardSwishFormula, Inputs<double>, Outputs<double>>,
+    kElementwise<HardSwishFormula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<HardSwishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Kernel kLeakyReluVariants[] = {
+    kElementwise<LeakyReluFormula, Inputs<float>, Outputs<float>>,
+    kElementwise<LeakyReluFormula, Inputs<double>, Outputs<double>>,
+    kElementwise<LeakyReluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<LeakyReluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Kernel kMishVariants[] = {
     kElementwise<MishFormula, Inputs<float>, Outputs<float>>,
     kElementwise<MishFormula, Inputs<double>, Outputs<double>>,
@@ -34,11 +55,47 @@ constexpr Kernel kMishVariants[] = {
     kElementwise<MishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Kernel kPReluVariants[] = {
+    kElementwise<PReluFormula, Inputs<float, float>, Outputs<float>>,
+    kElementwise<PReluFormula, Inputs<double, double>, Outputs<double>>,
+    kElementwise<PReluFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kElementwise<PReluFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
+    kElementwise<PReluFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
+    kElementwise<PReluFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
+    kElementwise<PReluFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
+    kElementwise<PReluFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
+};
+
+constexpr Kernel kReluVariants[] = {
+    kElementwise<ReluFormula, Inputs<float>, Outputs<float>>,
+    kElementwise<ReluFormula, Inputs<double>, Outputs<double>>,
+    kElementwise<ReluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<ReluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+    kElementwise<ReluFormula, Inputs<int8_t>, Outputs<int8_t>>,
+    kElementwise<ReluFormula, Inputs<int16_t>, Outputs<int16_t>>,
+    kElementwise<ReluFormula, Inputs<int32_t>, Outputs<int32_t>>,
+    kElementwise<ReluFormula, Inputs<int64_t>, Outputs<int64_t>>,
+};
+
 constexpr Kernel kSeluVariants[] = {
     kElementwise<SeluFormula, Inputs<float>, Outputs<float>>,
     kElementwise<SeluFormula, Inputs<double>, Outputs<double>>,
     kElementwise<SeluFormula, Inputs<Float16>, Outputs<Float16>>,
     kElementwise<SeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Kernel kShrinkVariants[] = {
+    kElementwise<ShrinkFormulaFloats, Inputs<float>, Outputs<float>>,
+    kElementwise<ShrinkFormulaFloats, Inputs<double>, Outputs<double>>,
+    kElementwise<ShrinkFormulaFloats, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<ShrinkFormulaIntegers<int8_t>, Inputs<int8_t>, Outputs<int8_t>>,
+    kElementwise<ShrinkFormulaIntegers<int16_t>, Inputs<int16_t>, Outputs<int16_t>>,
+    kElementwise<ShrinkFormulaIntegers<int32_t>, Inputs<int32_t>, Outputs<int32_t>>,
+    kElementwise<ShrinkFormulaIntegers<int64_t>, Inputs<int64_t>, Outputs<int64_t>>,
+    kElementwise<ShrinkFormulaIntegers<uint8_t>, Inputs<uint8_t>, Outputs<uint8_t>>,
+    kElementwise<ShrinkFormulaIntegers<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>,
+    kElementwise<ShrinkFormulaIntegers<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>,
+    kElementwise<ShrinkFormulaIntegers<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>,
 };
 
 constexpr Kernel kSigmoidVariants[] = {
@@ -55,6 +112,13 @@ constexpr Kernel kSoftplusVariants[] = {
     kElementwise<SoftplusFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Kernel kSoftsignVariants[] = {
+    kElementwise<SoftsignFormula, Inputs<float>, Outputs<float>>,
+    kElementwise<SoftsignFormula, Inputs<double>, Outputs<double>>,
+    kElementwise<SoftsignFormula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<SoftsignFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Kernel kSwishVariants[] = {
     kElementwise<SwishFormula, Inputs<float>, Outputs<float>>,
     kElementwise<SwishFormula, Inputs<double>, Outputs<double>>,
@@ -62,15 +126,30 @@ constexpr Kernel kSwishVariants[] = {
     kElementwise<SwishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Kernel kThresholdedReluVariants[] = {
+    kElementwise<ThresholdedReluFormula, Inputs<float>, Outputs<float>>,
+    kElementwise<ThresholdedReluFormula, Inputs<double>, Outputs<double>>,
+    kElementwise<ThresholdedReluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kElementwise<ThresholdedReluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr OperatorKernels kOperators[] = {
     {"opweave", "Celu", kCeluVariants},
     {"opweave", "Elu", kEluVariants},
     {"opweave", "Gelu", kGeluVariants},
+    {"opweave", "HardSigmoid", kHardSigmoidVariants},
+    {"opweave", "HardSwish", kHardSwishVariants},
+    {"opweave", "LeakyRelu", kLeakyReluVariants},
     {"opweave", "Mish", kMishVariants},
+    {"opweave", "PRelu", kPReluVariants},
+    {"opweave", "Relu", kReluVariants},
     {"opweave", "Selu", kSeluVariants},
+    {"opweave", "Shrink", kShrinkVariants},
     {"opweave", "Sigmoid", kSigmoidVariants},
     {"opweave", "Softplus", kSoftplusVariants},
+    {"opweave", "Softsign", kSoftsignVariants},
     {"opweave", "Swish", kSwishVariants},
+    {"opweave", "ThresholdedRelu", kThresholdedReluVariants},
 };
 
 runtime::List<OperatorKernels> Family() { return kOperators; }

@@ -71,11 +71,105 @@ class Gelu : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// A line, limited to the range from 0 to 1. Where it nears 0, the error bound counts in units of beta.
+/// alpha: The slope.
+/// beta: The value at 0.
+/// Types: float32, float64, float16, bfloat16.
+class HardSigmoid : public OperatorKernel {
+ public:
+  explicit HardSigmoid(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 0.2F, float beta = 0.5F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}, {.real = beta}}));
+  }
+  void operator()(const Tensor& x, float alpha, float beta, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}, {.real = beta}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 0.2F, 0.5F, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x times a ramp that rises from 0 at -3 to 1 at 3.
+/// Types: float32, float64, float16, bfloat16.
+class HardSwish : public OperatorKernel {
+ public:
+  explicit HardSwish(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
+    return std::get<0>(Compute<1>({x.view()}, {}));
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Scales the negative values of x.
+/// alpha: The slope below 0.
+/// Types: float32, float64, float16, bfloat16.
+class LeakyRelu : public OperatorKernel {
+ public:
+  explicit LeakyRelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 0.01F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
+  }
+  void operator()(const Tensor& x, float alpha, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 0.01F, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// x times tanh(softplus(x)).
 /// Types: float32, float64, float16, bfloat16.
 class Mish : public OperatorKernel {
  public:
   explicit Mish(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
+    return std::get<0>(Compute<1>({x.view()}, {}));
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Scales the negative values of x, each by its own slope.
+/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
+class PRelu : public OperatorKernel {
+ public:
+  explicit PRelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& slope) const {
+    return std::get<0>(Compute<1>({x.view(), slope.view()}, {}));
+  }
+  void operator()(const Tensor& x, const Tensor& slope, Tensor& y) const {
+    Fill({x.view(), slope.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x where it is positive, and otherwise 0.
+/// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64.
+class Relu : public OperatorKernel {
+ public:
+  explicit Relu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
     return std::get<0>(Compute<1>({x.view()}, {}));
@@ -104,6 +198,28 @@ class Selu : public OperatorKernel {
   }
   void operator()(const Tensor& x, Tensor& y) const {
     (*this)(x, 1.6732632F, 1.050701F, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// 0 within lambd of 0, and elsewhere x moved toward 0 by bias.
+/// bias: How far values move.
+/// lambd: The threshold.
+/// Types: float32, float64, float16, int8, int16, int32, int64, uint8, uint16, uint32, uint64.
+class Shrink : public OperatorKernel {
+ public:
+  explicit Shrink(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float bias = 0.0F, float lambd = 0.5F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = bias}, {.real = lambd}}));
+  }
+  void operator()(const Tensor& x, float bias, float lambd, Tensor& y) const {
+    Fill({x.view()}, {{.real = bias}, {.real = lambd}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 0.0F, 0.5F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }
@@ -144,12 +260,71 @@ class Softplus : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Squashes x into the range from -1 to 1, more slowly than tanh.
+/// Types: float32, float64, float16, bfloat16.
+class Softsign : public OperatorKernel {
+ public:
+  explicit Softsign(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
+    return std::get<0>(Compute<1>({x.view()}, {}));
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// x times the logistic function of alpha x.
 /// alpha: The steepness.
 /// Types: float32, float64, float16, bfloat16.
 class Swish : public OperatorKernel {
  public:
   explicit Swish(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
+  }
+  void operator()(const Tensor& x, float alpha, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 1.0F, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x where it is above alpha, and otherwise 0. Before opset 10 it was one of ONNX's experimental operators.
+/// alpha: The threshold.
+/// Types: float16, float32, float64.
+class ThresholdedReluV1 : public OperatorKernel {
+ public:
+  explicit ThresholdedReluV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
+  }
+  void operator()(const Tensor& x, float alpha, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 1.0F, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x where it is above alpha, and otherwise 0.
+/// alpha: The threshold.
+/// Types: float32, float64, float16, bfloat16.
+class ThresholdedRelu : public OperatorKernel {
+ public:
+  explicit ThresholdedRelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.0F) const {
     return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));

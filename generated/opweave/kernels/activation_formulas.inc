@@ -45,6 +45,43 @@ struct GeluFormula {
   }
 };
 
+/// A line, limited to the range from 0 to 1. Where it nears 0, the error bound counts in units of beta.
+struct HardSigmoidFormula {
+  float alpha;
+  float beta;
+
+  static HardSigmoidFormula From(const AttributeValue* attributes) {
+    return {attributes[0].real, attributes[1].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Max(V(0), Min(V(1), alpha * x + beta));
+  }
+};
+
+/// x times a ramp that rises from 0 at -3 to 1 at 3.
+struct HardSwishFormula {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return x * (Min(Max(x + 3, V(0)), V(6)) * (V(1) / 6));
+  }
+};
+
+/// Scales the negative values of x.
+struct LeakyReluFormula {
+  float alpha;
+
+  static LeakyReluFormula From(const AttributeValue* attributes) {
+    return {attributes[0].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Where(x < 0, alpha * x, x);
+  }
+};
+
 /// x times tanh(softplus(x)).
 struct MishFormula {
   template <class V>
@@ -52,6 +89,22 @@ struct MishFormula {
     const auto root = Exp(0.5 * Min(x, V(20)));
     const auto e = root * root;
     return Where(x > 20, x, x * root * (root * (e + 2) / (e * (e + 2) + 2)));
+  }
+};
+
+/// Scales the negative values of x, each by its own slope.
+struct PReluFormula {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x, V slope) const {
+    return Where(x < 0, slope * x, x);
+  }
+};
+
+/// x where it is positive, and otherwise 0.
+struct ReluFormula {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Max(x, V(0));
   }
 };
 
@@ -71,6 +124,42 @@ struct SeluFormula {
   }
 };
 
+/// 0 within lambd of 0, and elsewhere x moved toward 0 by bias.
+struct ShrinkFormulaFloats {
+  float bias;
+  float lambd;
+
+  static ShrinkFormulaFloats From(const AttributeValue* attributes) {
+    return {attributes[0].real, attributes[1].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Where(x < -V(lambd), x + bias, Where(x > lambd, x - bias, V(0)));
+  }
+};
+
+/// 0 within lambd of 0, and elsewhere x moved toward 0 by bias.
+template <class To1>
+struct ShrinkFormulaIntegers {
+  static constexpr size_t kCastBytes = 8;
+
+  float bias;
+  float lambd;
+
+  static ShrinkFormulaIntegers From(const AttributeValue* attributes) {
+    return {attributes[0].real, attributes[1].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    const auto real = Cast<double>(x);
+    using V3 = decltype(Cast<double>(x));
+    const auto shrunk = Cast<To1>(Where(real < -V3(lambd), real + bias, real - bias));
+    return Where((real < -V3(lambd)) | (real > lambd), bias == 0.0F ? x : shrunk, V(0));
+  }
+};
+
 /// The logistic function, 1 / (1 + exp(-x)).
 struct SigmoidFormula {
   template <class V>
@@ -87,6 +176,14 @@ struct SoftplusFormula {
   }
 };
 
+/// Squashes x into the range from -1 to 1, more slowly than tanh.
+struct SoftsignFormula {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return x / (1 + Abs(x));
+  }
+};
+
 /// x times the logistic function of alpha x.
 struct SwishFormula {
   float alpha;
@@ -100,5 +197,33 @@ struct SwishFormula {
     const auto scaled = alpha * x;
     const auto root = Exp(-0.5 * Abs(scaled));
     return Where(scaled < 0, x * root * root, x) / (1 + root * root);
+  }
+};
+
+/// x where it is above alpha, and otherwise 0. Before opset 10 it was one of ONNX's experimental operators.
+struct ThresholdedReluV1Formula {
+  float alpha;
+
+  static ThresholdedReluV1Formula From(const AttributeValue* attributes) {
+    return {attributes[0].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Where(x > alpha, x, V(0));
+  }
+};
+
+/// x where it is above alpha, and otherwise 0.
+struct ThresholdedReluFormula {
+  float alpha;
+
+  static ThresholdedReluFormula From(const AttributeValue* attributes) {
+    return {attributes[0].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return Where(x > alpha, x, V(0));
   }
 };

@@ -23,6 +23,21 @@ inline constexpr TuningRow kActivationTuning1 = {
     },
 };
 
+inline constexpr TuningRow kActivationTuning2 = {
+    .profile = "memory_bound",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
 namespace parts_of_Celu {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -120,6 +135,99 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Gelu
 inline constexpr const OperatorRow& kGelu = parts_of_Gelu::kRow;
 
+namespace parts_of_HardSigmoid {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 0.2F}},
+    {.name = "beta", .kind = AttributeKind::kFloat, .default_value = {.real = 0.5F}},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 6, {kFloat32, kFloat32}},
+    {kFloat64, 6, {kFloat64, kFloat64}},
+    {kFloat16, 6, {kFloat16, kFloat16}},
+    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "HardSigmoid",
+    .kernel = "HardSigmoid",
+    .doc = "A line, limited to the range from 0 to 1. Where it nears 0, the error bound counts in units of beta.",
+    .domains = kDomains,
+    .since = 6,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_HardSigmoid
+inline constexpr const OperatorRow& kHardSigmoid = parts_of_HardSigmoid::kRow;
+
+namespace parts_of_HardSwish {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 14, {kFloat32, kFloat32}},
+    {kFloat64, 14, {kFloat64, kFloat64}},
+    {kFloat16, 14, {kFloat16, kFloat16}},
+    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "HardSwish",
+    .kernel = "HardSwish",
+    .doc = "x times a ramp that rises from 0 at -3 to 1 at 3.",
+    .domains = kDomains,
+    .since = 14,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_HardSwish
+inline constexpr const OperatorRow& kHardSwish = parts_of_HardSwish::kRow;
+
+namespace parts_of_LeakyRelu {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 0.01F}},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 6, {kFloat32, kFloat32}},
+    {kFloat64, 6, {kFloat64, kFloat64}},
+    {kFloat16, 6, {kFloat16, kFloat16}},
+    {kBfloat16, 16, {kBfloat16, kBfloat16}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LeakyRelu",
+    .kernel = "LeakyRelu",
+    .doc = "Scales the negative values of x.",
+    .domains = kDomains,
+    .since = 6,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_LeakyRelu
+inline constexpr const OperatorRow& kLeakyRelu = parts_of_LeakyRelu::kRow;
+
 namespace parts_of_Mish {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -147,6 +255,72 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Mish
 inline constexpr const OperatorRow& kMish = parts_of_Mish::kRow;
+
+namespace parts_of_PRelu {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "slope", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 7, {kFloat32, kFloat32, kFloat32}},
+    {kFloat64, 7, {kFloat64, kFloat64, kFloat64}},
+    {kFloat16, 7, {kFloat16, kFloat16, kFloat16}},
+    {kBfloat16, 16, {kBfloat16, kBfloat16, kBfloat16}},
+    {kInt32, 9, {kInt32, kInt32, kInt32}},
+    {kInt64, 9, {kInt64, kInt64, kInt64}},
+    {kUint32, 9, {kUint32, kUint32, kUint32}},
+    {kUint64, 9, {kUint64, kUint64, kUint64}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "PRelu",
+    .kernel = "PRelu",
+    .doc = "Scales the negative values of x, each by its own slope.",
+    .domains = kDomains,
+    .since = 7,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .broadcast = Broadcast::kUnidirectional,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_PRelu
+inline constexpr const OperatorRow& kPRelu = parts_of_PRelu::kRow;
+
+namespace parts_of_Relu {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 6, {kFloat32, kFloat32}},
+    {kFloat64, 6, {kFloat64, kFloat64}},
+    {kFloat16, 6, {kFloat16, kFloat16}},
+    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kInt8, 14, {kInt8, kInt8}},
+    {kInt16, 14, {kInt16, kInt16}},
+    {kInt32, 14, {kInt32, kInt32}},
+    {kInt64, 14, {kInt64, kInt64}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Relu",
+    .kernel = "Relu",
+    .doc = "x where it is positive, and otherwise 0.",
+    .domains = kDomains,
+    .since = 6,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_Relu
+inline constexpr const OperatorRow& kRelu = parts_of_Relu::kRow;
 
 namespace parts_of_Selu {
 inline constexpr const char* kDomains[] = {""};
@@ -180,6 +354,46 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Selu
 inline constexpr const OperatorRow& kSelu = parts_of_Selu::kRow;
+
+namespace parts_of_Shrink {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "bias", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+    {.name = "lambd", .kind = AttributeKind::kFloat, .default_value = {.real = 0.5F}},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 9, {kFloat32, kFloat32}},
+    {kFloat64, 9, {kFloat64, kFloat64}},
+    {kFloat16, 9, {kFloat16, kFloat16}},
+    {kInt8, 9, {kInt8, kInt8}},
+    {kInt16, 9, {kInt16, kInt16}},
+    {kInt32, 9, {kInt32, kInt32}},
+    {kInt64, 9, {kInt64, kInt64}},
+    {kUint8, 9, {kUint8, kUint8}},
+    {kUint16, 9, {kUint16, kUint16}},
+    {kUint32, 9, {kUint32, kUint32}},
+    {kUint64, 9, {kUint64, kUint64}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Shrink",
+    .kernel = "Shrink",
+    .doc = "0 within lambd of 0, and elsewhere x moved toward 0 by bias.",
+    .domains = kDomains,
+    .since = 9,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_Shrink
+inline constexpr const OperatorRow& kShrink = parts_of_Shrink::kRow;
 
 namespace parts_of_Sigmoid {
 inline constexpr const char* kDomains[] = {""};
@@ -237,6 +451,34 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Softplus
 inline constexpr const OperatorRow& kSoftplus = parts_of_Softplus::kRow;
 
+namespace parts_of_Softsign {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, {kFloat32, kFloat32}},
+    {kFloat64, 1, {kFloat64, kFloat64}},
+    {kFloat16, 1, {kFloat16, kFloat16}},
+    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Softsign",
+    .kernel = "Softsign",
+    .doc = "Squashes x into the range from -1 to 1, more slowly than tanh.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_Softsign
+inline constexpr const OperatorRow& kSoftsign = parts_of_Softsign::kRow;
+
 namespace parts_of_Swish {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -268,5 +510,68 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Swish
 inline constexpr const OperatorRow& kSwish = parts_of_Swish::kRow;
+
+namespace parts_of_ThresholdedReluV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat16, 1, {kFloat16, kFloat16}},
+    {kFloat32, 1, {kFloat32, kFloat32}},
+    {kFloat64, 1, {kFloat64, kFloat64}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ThresholdedRelu",
+    .kernel = "ThresholdedReluV1",
+    .doc = "x where it is above alpha, and otherwise 0. Before opset 10 it was one of ONNX's experimental operators.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_ThresholdedReluV1
+inline constexpr const OperatorRow& kThresholdedReluV1 = parts_of_ThresholdedReluV1::kRow;
+
+namespace parts_of_ThresholdedRelu {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 10, {kFloat32, kFloat32}},
+    {kFloat64, 10, {kFloat64, kFloat64}},
+    {kFloat16, 10, {kFloat16, kFloat16}},
+    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ThresholdedRelu",
+    .kernel = "ThresholdedRelu",
+    .doc = "x where it is above alpha, and otherwise 0.",
+    .domains = kDomains,
+    .since = 10,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = true,
+    .tuning = &kActivationTuning2,
+};
+}  // namespace parts_of_ThresholdedRelu
+inline constexpr const OperatorRow& kThresholdedRelu = parts_of_ThresholdedRelu::kRow;
 
 }  // namespace opweave::rows
