@@ -158,15 +158,17 @@ def is_disputed(call):
         return True
     if agree(call, actual, expected):
         return False
-    if call.operator.routine.is_random and not all(agree(call, judged(call), expected) for _ in range(100)):
-        return True
     is_refused = isinstance(actual, opweave.Error)
     if is_refused and any(text in str(actual) for text in FORBIDDEN):
         return True
     if is_refused and any(x.size == 0 for x in call.arrays):
         # Both judges skip checks when there is nothing to compute.
         filled = call.with_arrays(
-            lambda _, x: x if x.size else np.zeros([dim or 7 for dim in x.shape], x.dtype)
+            lambda _, x: (
+                x
+                if x.size
+                else np.full([dim or 7 for dim in x.shape], "" if x.dtype == object else 0, x.dtype)
+            )
         )
         if isinstance(in_opweave(filled), opweave.Error) and is_disputed(filled):
             return True
@@ -179,6 +181,12 @@ def is_disputed(call):
     return not agree(call, second, expected) and (is_refused or agree(call, actual, second))
 
 
+def seeded(call):
+    """Without a seed, a random operator would agree with the reference only by chance."""
+    schema = onnx.defs.get_schema(call.operator.name, call.opset, call.operator.domains[0])
+    return call.changed(inputs={"seed": np.array(7), **call.inputs}) if "seed" in schema.attributes else call
+
+
 def agreed_calls(operator, trials):
     """Each call on which we agree with the reference is varied further. Fails at one that we get wrong."""
     random = np.random.default_rng(zlib.crc32(operator.name.encode()) + trials)
@@ -186,7 +194,7 @@ def agreed_calls(operator, trials):
     examples, agreed = list(examples_of(operator, opsets[-1])), []
     for _ in range(trials):
         known = examples + agreed
-        call = varied(random, known[random.integers(len(known))], opsets)
+        call = seeded(varied(random, known[random.integers(len(known))], opsets))
         if (expected := judged(call)) is None:
             continue
         if agree(call, actual := in_opweave(call), expected):

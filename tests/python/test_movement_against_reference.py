@@ -397,3 +397,9 @@ def test_a_scatter_joins_strings_in_the_order_of_its_updates():
     assert_same(run("ScatterND", data, ints([1], [1]), updates, reduction="add"), expected)
     assert_same(run("ScatterElements", data, ints(1, 1), updates, reduction="add"), expected)
     assert_refused("ScatterElements", data, ints(1, 1), updates, reduction="mul")
+
+
+def test_a_scatter_orders_strings_by_code_point():
+    data, updates = np.array(["b", "z"], object), np.array(["a", "é"], object)
+    for reduction, expected in (("max", ["b", "é"]), ("min", ["a", "z"])):
+        assert run("ScatterElements", data, ints(0, 1), updates, reduction=reduction).tolist() == expected

@@ -227,7 +227,13 @@ void MergeRuns(Merge merge, const Runs& runs, const TensorView& target, const St
       to[at] = Merged<int>(merge, to[at] != 0, updates[update] != 0) != 0 ? 1 : 0;
     });
   } else if constexpr (std::is_same_v<T, std::string>) {
-    ForEachUpdate(runs, [&](int64_t at, int64_t update) { to[at] += updates[update]; });
+    ForEachUpdate(runs, [&](int64_t at, int64_t update) {
+      if (merge == Merge::kAdd) {
+        to[at] += updates[update];
+      } else if (merge == Merge::kMax ? updates[update] > to[at] : updates[update] < to[at]) {
+        to[at] = updates[update];
+      }
+    });
   } else {
     ForEachUpdate(runs, [&](int64_t at, int64_t update) { to[at] = Merged(merge, to[at], updates[update]); });
   }
@@ -259,8 +265,8 @@ void ScatterRuns(RoutineCall& call, const Runs& runs, Merge merge, Dims updates_
   const TensorView& updates = call.input(2);
   if (!SameShape(updates.shape(), updates_shape))
     Fail("updates must have shape ", ShapeText(updates_shape), ", not ", ShapeText(updates.shape()));
-  if (data.element_type == kString && merge != Merge::kReplace && merge != Merge::kAdd)
-    Fail("strings can only be replaced, or joined by the reduction add");
+  if (data.element_type == kString && (merge == Merge::kMul || merge == Merge::kMean))
+    Fail("strings have no product and no mean");
   if (data.element_type == kBool && merge == Merge::kMean) Fail("bools have no mean");
   const TensorView target = call.Output(0, data.element_type, data.shape());
   CopyView(data, target, call.TeamFor(target));
