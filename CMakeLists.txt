@@ -57,6 +57,8 @@ if(selection OR (OPWEAVE_REGENERATE AND OPWEAVE_GENERATOR))
 else()
   message(STATUS "opweave: building from the committed generated/")
 endif()
+# Handwritten operators include their generated declarations.
+target_include_directories(opweave_routines PRIVATE ${OPWEAVE_GENERATED})
 opweave_add_kernels(opweave_kernels opweave ${OPWEAVE_GENERATED})
 target_include_directories(opweave_kernels PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bindings/cpp>)
 set_target_properties(opweave_kernels PROPERTIES EXPORT_NAME kernels)

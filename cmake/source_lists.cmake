@@ -4,7 +4,7 @@ cmake_path(NORMAL_PATH root)
 
 # The lowest layer depends on no library.
 file(GLOB OPWEAVE_BASE_SOURCES CONFIGURE_DEPENDS ${root}/runtime/opweave/base/*.cc ${root}/runtime/opweave/call/*.cc
-     ${root}/runtime/opweave/elementwise/*.cc ${root}/runtime/opweave/templates/*.cc)
+     ${root}/runtime/opweave/elementwise/*.cc ${root}/runtime/opweave/op/*.cc ${root}/runtime/opweave/templates/*.cc)
 # An operator library needs these as well.
 list(APPEND OPWEAVE_BASE_SOURCES ${root}/runtime/opweave/platform/available_cpus.cc
      ${root}/runtime/opweave/platform/control_groups.cc ${root}/runtime/opweave/platform/instruction_set.cc

@@ -4,14 +4,14 @@ target_link_libraries(opweave_base PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 target_compile_features(opweave_base PUBLIC cxx_std_20)
 set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON)
 
-file(GLOB_RECURSE routine_sources CONFIGURE_DEPENDS opweave/routines/*.cc)
+file(GLOB_RECURSE routine_sources CONFIGURE_DEPENDS opweave/ops/*.cc opweave/routines/*.cc)
 file(GLOB microkernel_sources CONFIGURE_DEPENDS opweave/microkernels/*.cc)
 add_library(opweave_routines STATIC ${microkernel_sources} ${routine_sources})
 target_link_libraries(opweave_routines PUBLIC opweave_base PRIVATE hwy::hwy)
 # Highway includes each source once per instruction set, so they cannot be batched. They are unrolled by hand.
 set_source_files_properties(${microkernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
-set_target_properties(opweave_routines PROPERTIES EXPORT_NAME routines UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+set_target_properties(opweave_routines PROPERTIES EXPORT_NAME routines UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
 add_library(opweave::base ALIAS opweave_base)
 add_library(opweave::routines ALIAS opweave_routines)

@@ -5,15 +5,17 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-_LOWEST = {"base", "elementwise", "templates", "call"}
+_LOWEST = {"base", "op", "elementwise", "templates", "call"}
 # For each folder of runtime/opweave, the other folders and the libraries that it may include.
 _ALLOWED = {
     "base": set(),
+    "op": {"base"},
     "elementwise": {"base"},
     "templates": {"base"},
     "call": _LOWEST,
     "microkernels": {"base", "simd", "hwy"},
-    "routines": {"base", "microkernels"},
+    "routines": {"base", "op", "microkernels"},
+    "ops": {"base", "op", "microkernels", "routines"},
     "simd": {"base", "templates", "microkernels", "routines", "hwy"},
     "library": {"base", "call", "platform"},
     "platform": {"base", "cpuinfo.h"},
@@ -28,7 +30,7 @@ def violations(runtime: Path) -> Iterator[str]:
     for file in sorted(path for path in (runtime / "opweave").rglob("*") if path.is_file()):
         layer = file.relative_to(runtime / "opweave").parts[0]
         # The headers at the top gather the core.
-        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"microkernels", "simd", "library"})}
+        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"microkernels", "ops", "simd", "library"})}
         for number, line in enumerate(file.read_text().splitlines(), start=1):
             if not (match := re.match(r'\s*#\s*include\s*([<"])(.*)[>"]', line)):
                 continue

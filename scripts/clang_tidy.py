@@ -35,7 +35,7 @@ def _tidy(file: Path, build: Path) -> str:
         f"--config-file={_ROOT / '.clang-tidy'}",
         f"--header-filter={ours}",
     ]
-    if file.stem == "probes":
+    if file.stem.startswith("probes"):
         # They use every primitive, and so show the code for every instruction set.
         command.append("--extra-arg=-UOPWEAVE_WITHOUT_AVX512")
     result = subprocess.run(

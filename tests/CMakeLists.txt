@@ -1,4 +1,4 @@
-add_library(opweave_test_support STATIC ${OPWEAVE_REFERENCE_SOURCES} support/operator_checks.cc)
+add_library(opweave_test_support STATIC ${OPWEAVE_REFERENCE_SOURCES} support/inference_checks.cc support/operator_checks.cc)
 target_include_directories(opweave_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(opweave_test_support PUBLIC opweave::core GTest::gmock)
 

@@ -85,9 +85,12 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
 def generate(arguments: argparse.Namespace) -> int:
     if not arguments.specs.is_dir():
         raise CommandError(f"there is no folder {arguments.specs}; run this in a checkout, or pass --specs")
-    kernels = select(load_kernels([arguments.specs]), arguments.only, arguments.type, arguments.model)
+    loaded = load_kernels([arguments.specs])
+    kernels = select(loaded, arguments.only, arguments.type, arguments.model)
+    selected = {kernel.name for kernel in kernels}
+    left_out = [kernel.operator for kernel in loaded if kernel.name not in selected]
     kernels = [with_body_form(kernel, _INCLUDE_FOLDERS) for kernel in kernels]
-    library = Library(arguments.library, kernels, arguments.output)
+    library = Library(arguments.library, kernels, arguments.output, left_out)
     plans = [plan_changes(arguments.output, library.sources())]
     if arguments.tests:
         plans.append(plan_changes(arguments.tests, library.tests_and_benchmarks()))

@@ -1,4 +1,5 @@
-# The handwritten templates that a spec may name instead of a formula.
+# The names that `template:` takes. Stored specs use them, so none may change. Add none: a new operator is a formula, or
+# is `handwritten`.
 
 # Templates with a shape rule, which also run on CUDA. For each: the type of each input (T for a float), which
 # of them are read on the host or may be left out, and the attributes that it reads.
@@ -9,6 +10,7 @@ ruled:
   fill_triangles: {inputs: [int64, T], host: [0, 1], optional: [], attributes: []}
 
 # Routines, which run on the CPU and work out their own outputs.
+#   runs        The handwritten operator that does its work, by its path under specs/.
 #   inputs      T for the spec's main type; index, int64, number, float or any for a tensor of such types; sequence;
 #               value for anything. A ? may be optional, and a * is variadic.
 #   outputs     One character each: . is required, ? optional and * variadic. One output by default.
@@ -26,53 +28,53 @@ ruled:
 #   permutes    Whether its result is its whole first input under other strides.
 #   profile     Its tuning profile.
 routines:
-  pass_through: {inputs: ["value?"], gives: any, strides: true}
-  reshape: {inputs: [T, index], attributes: {allowzero: bool}, strides: true}
-  flatten: {inputs: [T], attributes: {axis: int}, strides: true}
-  squeeze: {inputs: [T, "index?"], strides: true}
-  unsqueeze: {inputs: [T, index], strides: true}
-  shape_of: {inputs: [T], attributes: {start: int, end: int}, strides: true, shapes: true}
-  size_of: {inputs: [T], strides: true, shapes: true}
-  only_given_input: {inputs: ["any?", "any?", "any?", "any?", "any?", "any?", "any?", "any?"]}
+  pass_through: {runs: shape/identity, inputs: ["value?"], gives: any, strides: true}
+  reshape: {runs: shape/reshape, inputs: [T, index], attributes: {allowzero: bool}, strides: true}
+  flatten: {runs: shape/flatten, inputs: [T], attributes: {axis: int}, strides: true}
+  squeeze: {runs: shape/squeeze, inputs: [T, "index?"], strides: true}
+  unsqueeze: {runs: shape/unsqueeze, inputs: [T, index], strides: true}
+  shape_of: {runs: shape/shape, inputs: [T], attributes: {start: int, end: int}, strides: true, shapes: true}
+  size_of: {runs: shape/size, inputs: [T], strides: true, shapes: true}
+  only_given_input: {runs: shape/constant, inputs: ["any?", "any?", "any?", "any?", "any?", "any?", "any?", "any?"]}
 
-  transpose: {inputs: [T, "index?"], strides: true, permutes: true}
-  expand: {inputs: [T, index], strides: true}
-  tile: {inputs: [T, index], strides: true}
-  slice: {inputs: [T, index, index, "index?", "index?"], strides: true}
-  concatenate: {inputs: ["T*"], attributes: {axis: int}, strides: true}
-  split: {inputs: [T, "index?"], outputs: "*", attributes: {axis: int, num_outputs: int}, strides: true}
-  pad: {inputs: [T, index, "T?", "index?"], attributes: {mode: [constant, reflect, edge, wrap]}, strides: true}
+  transpose: {runs: copy/transpose, inputs: [T, "index?"], strides: true, permutes: true}
+  expand: {runs: copy/expand, inputs: [T, index], strides: true}
+  tile: {runs: copy/tile, inputs: [T, index], strides: true}
+  slice: {runs: copy/slice, inputs: [T, index, index, "index?", "index?"], strides: true}
+  concatenate: {runs: copy/concat, inputs: ["T*"], attributes: {axis: int}, strides: true}
+  split: {runs: copy/split, inputs: [T, "index?"], outputs: "*", attributes: {axis: int, num_outputs: int}, strides: true}
+  pad: {runs: copy/pad, inputs: [T, index, "T?", "index?"], attributes: {mode: [constant, reflect, edge, wrap]}, strides: true}
 
-  gather: {inputs: [T, index], attributes: {axis: int}}
-  gather_columns: {inputs: [T, index]}
-  gather_elements: {inputs: [T, index], attributes: {axis: int}}
-  gather_slices: {inputs: [T, index], attributes: {batch_dims: int}}
-  scatter_elements: {inputs: [T, index, T], attributes: {axis: int, reduction: &merges [none, add, mul, max, min, mean]}}
-  scatter_slices: {inputs: [T, index, T], attributes: {reduction: *merges}}
+  gather: {runs: indexing/gather, inputs: [T, index], attributes: {axis: int}}
+  gather_columns: {runs: ml/array_feature_extractor, inputs: [T, index]}
+  gather_elements: {runs: indexing/gather_elements, inputs: [T, index], attributes: {axis: int}}
+  gather_slices: {runs: indexing/gather_nd, inputs: [T, index], attributes: {batch_dims: int}}
+  scatter_elements: {runs: indexing/scatter_elements, inputs: [T, index, T], attributes: {axis: int, reduction: &merges [none, add, mul, max, min, mean]}}
+  scatter_slices: {runs: indexing/scatter_nd, inputs: [T, index, T], attributes: {reduction: *merges}}
 
-  fill: {inputs: [index, "T?"]}
-  range: {inputs: [T, T, T], types: [numbers]}
-  eye: {inputs: [T], types: [numbers, bool], attributes: {dtype: type, k: int}, strides: true}
-  one_hot: {inputs: [number, number, any], attributes: {axis: int}}
-  triangle: {inputs: [T, "index?"], attributes: {upper: bool}}
-  dropout: {inputs: [T, "float?", "any?", "index?"], outputs: ".?", types: [floats], random: true}
-  dropout_with_typed_mask: {inputs: [T], outputs: ".?", types: [floats]}
+  fill: {runs: shape/constant_of_shape, inputs: [index, "T?"]}
+  range: {runs: shape/range, inputs: [T, T, T], types: [numbers]}
+  eye: {runs: shape/eye_like, inputs: [T], types: [numbers, bool], attributes: {dtype: type, k: int}, strides: true}
+  one_hot: {runs: shape/one_hot, inputs: [number, number, any], attributes: {axis: int}}
+  triangle: {runs: copy/trilu, inputs: [T, "index?"], attributes: {upper: bool}}
+  dropout: {runs: shape/dropout, inputs: [T, "float?", "any?", "index?"], outputs: ".?", types: [floats], random: true}
+  dropout_with_typed_mask: {runs: shape/dropout_7, inputs: [T], outputs: ".?", types: [floats]}
 
-  arg_max: &arg {inputs: [T], types: [numbers], attributes: {axis: int, keepdims: bool, select_last_index: bool}, profile: compute_bound}
-  arg_min: *arg
-  top_k: {inputs: [T, index], outputs: "..", types: [numbers], attributes: {axis: int, largest: bool}, profile: compute_bound}
-  non_zero: {inputs: [T]}
+  arg_max: &arg {runs: indexing/arg_max, inputs: [T], types: [numbers], attributes: {axis: int, keepdims: bool, select_last_index: bool}, profile: compute_bound}
+  arg_min: {runs: indexing/arg_min, <<: *arg}
+  top_k: {runs: indexing/top_k, inputs: [T, index], outputs: "..", types: [numbers], attributes: {axis: int, largest: bool}, profile: compute_bound}
+  non_zero: {runs: indexing/non_zero, inputs: [T]}
 
-  sequence_of_inputs: {inputs: ["T*"], gives: sequence, strides: true}
-  empty_sequence: {inputs: [], gives: sequence, attributes: {dtype: type}}
-  sequence_at: {inputs: [sequence, index]}
-  sequence_insert: {inputs: [sequence, T, "index?"], gives: sequence, strides: true}
-  sequence_erase: {inputs: [sequence, "index?"], gives: sequence}
-  sequence_length: {inputs: [sequence]}
-  split_to_sequence: {inputs: [T, "index?"], gives: sequence, attributes: {axis: int, keepdims: bool}, strides: true}
-  concatenate_sequence: {inputs: [sequence], attributes: {axis: int, new_axis: bool}}
-  content_of: {inputs: [value], gives: any, strides: true}
-  has_content: {inputs: ["value?"], strides: true}
+  sequence_of_inputs: {runs: sequence/sequence_construct, inputs: ["T*"], gives: sequence, strides: true}
+  empty_sequence: {runs: sequence/sequence_empty, inputs: [], gives: sequence, attributes: {dtype: type}}
+  sequence_at: {runs: sequence/sequence_at, inputs: [sequence, index]}
+  sequence_insert: {runs: sequence/sequence_insert, inputs: [sequence, T, "index?"], gives: sequence, strides: true}
+  sequence_erase: {runs: sequence/sequence_erase, inputs: [sequence, "index?"], gives: sequence}
+  sequence_length: {runs: sequence/sequence_length, inputs: [sequence]}
+  split_to_sequence: {runs: sequence/split_to_sequence, inputs: [T, "index?"], gives: sequence, attributes: {axis: int, keepdims: bool}, strides: true}
+  concatenate_sequence: {runs: sequence/concat_from_sequence, inputs: [sequence], attributes: {axis: int, new_axis: bool}}
+  content_of: {runs: sequence/optional_get_element, inputs: [value], gives: any, strides: true}
+  has_content: {runs: sequence/optional_has_element, inputs: ["value?"], strides: true}
 
   reduce:
     inputs: [T, "index?"]
@@ -112,12 +114,12 @@ routines:
     attributes: {norm: [MAX, L1, L2]}
     simd: true
     profile: compute_bound
-  matrix_product: {inputs: [T, T], types: [numbers], simd: true, strides: true, packs: 1, tiles: true, profile: compute_bound}
+  matrix_product: {runs: matrix/mat_mul, inputs: [T, T], types: [numbers], strides: true, packs: 1, tiles: true, profile: compute_bound}
   affine_product:
+    runs: matrix/gemm
     inputs: [T, T, "T?"]
     types: [numbers]
     attributes: {transA: bool, transB: bool, alpha: float, beta: float}
-    simd: matrix_product
     strides: true
     packs: 1
     tiles: true

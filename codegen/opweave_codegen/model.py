@@ -86,8 +86,12 @@ class Body:
 
 @dataclass(frozen=True)
 class Routine:
-    """A template that works out its own outputs."""
+    """Code that works out its own outputs: a handwritten operator, a template or a user's body."""
 
+    implementation: str | None = None
+    """The handwritten operator that runs, by its path under specs/."""
+    is_adapter: bool = False
+    """Whether that is another spec's, which this one reaches through a template's name."""
     simd_header: str | None = None
     """None if one function serves every instruction set."""
     options: tuple[bool, ...] = ()
@@ -231,7 +235,7 @@ class Operator:
     signature: Signature
     formulas: tuple[Formula, ...]
     template: str | None
-    """The handwritten template of an operator that has no formula."""
+    """What an operator without a formula runs instead."""
     cuda: bool
     may_run_on_cuda: bool
     """Whether `opweave build --cuda` gives it device kernels."""
@@ -242,6 +246,10 @@ class Operator:
     routine: Routine | None = None
     ignored_attributes: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
+
+    @property
+    def is_handwritten(self) -> bool:
+        return bool(self.routine and self.routine.implementation and not self.routine.is_adapter)
 
     def formula_for(self, variant: Variant) -> Formula:
         return next(formula for formula in self.formulas if formula.serves(variant.binding))

@@ -9,7 +9,8 @@ inputs:
 outputs: {result: T}
 attributes:
   axis: {type: int}
-template: concatenate
+handwritten: true
+traits: [reads_strides]
 sample: {inputs: [n, 64]}
 examples:
   - attributes: {axis: 1}

@@ -6,7 +6,8 @@ types: {T: [any]}
 types_since: {13: [bfloat16]}
 inputs: {input: T, shape: int64}
 outputs: {output: T}
-template: expand
+handwritten: true
+traits: [reads_strides]
 sample: {input: [n, 32, 1], shape: {values: [1, 1, 2]}}
 examples:
   - {inputs: {input: [[1], [2]], shape: [1, 3]}, outputs: {output: [[1, 1, 1], [2, 2, 2]]}}

@@ -12,7 +12,8 @@ inputs:
 outputs: {output: T}
 attributes:
   mode: {type: string, choices: [constant, reflect, edge, wrap], default: constant}
-template: pad
+handwritten: true
+traits: [reads_strides]
 sample: {data: [n, 64], pads: {values: [0, 1, 0, 1]}}
 examples:
   - inputs: {data: [[1, 2]], pads: [1, 0, 0, 1], constant_value: 9}

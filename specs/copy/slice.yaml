@@ -13,7 +13,8 @@ inputs:
   axes: {type: I, optional: true, attribute: {before: 10}}
   steps: {type: I, optional: true}
 outputs: {output: T}
-template: slice
+handwritten: true
+traits: [reads_strides]
 sample: {data: [n, 64], starts: {values: [0, 1]}, ends: {values: [2147483647, 64]}}
 examples:
   - {inputs: {data: [[1, 2, 3], [4, 5, 6]], starts: [1, 1], ends: [2, 100]}, outputs: {output: [[5, 6]]}}

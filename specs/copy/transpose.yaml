@@ -8,7 +8,8 @@ inputs:
   data: T
   perm: {type: int64, optional: true, attribute: true, doc: The axis of the data for each axis of the result.}
 outputs: {transposed: T}
-template: transpose
+handwritten: true
+traits: [reads_strides, permutes]
 sample: {data: [n, 64]}
 examples:
   - {inputs: {data: [[1, 2, 3], [4, 5, 6]]}, outputs: {transposed: [[1, 4], [2, 5], [3, 6]]}}

@@ -9,7 +9,7 @@ inputs:
 outputs: {output: T}
 attributes:
   upper: {type: bool, default: true, doc: Whether it is the upper triangle.}
-template: triangle
+handwritten: true
 sample: {input: [n, 64]}
 examples:
   - {inputs: {input: [[1, 2, 3], [4, 5, 6]], k: 1}, outputs: {output: [[0, 2, 3], [0, 0, 6]]}}

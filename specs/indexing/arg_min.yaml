@@ -10,7 +10,8 @@ attributes:
   axis: {type: int, default: 0}
   keepdims: {type: bool, default: true, doc: Whether a reduced axis stays with length 1.}
   select_last_index: {type: bool, default: false, doc: Whether a tie goes to the last.}
-template: arg_min
+handwritten: true
+tuning: {profile: compute_bound}
 sample: {data: [64, n]}
 examples:
   - attributes: {axis: 1}

@@ -8,7 +8,7 @@ inputs: {data: T, indices: I}
 outputs: {output: T}
 attributes:
   axis: {type: int, default: 0}
-template: gather
+handwritten: true
 sample: {data: [8, 64], indices: [n]}
 examples:
   - {inputs: {data: [[1, 2, 3], [4, 5, 6]], indices: [1, 1]}, outputs: {output: [[4, 5, 6], [4, 5, 6]]}}

@@ -8,7 +8,7 @@ inputs: {data: T, indices: I}
 outputs: {output: T}
 attributes:
   axis: {type: int, default: 0}
-template: gather_elements
+handwritten: true
 sample: {data: [8, 64], indices: [n, 64]}
 examples:
   - attributes: {axis: 1}

@@ -8,7 +8,7 @@ inputs: {data: T, indices: I}
 outputs: {output: T}
 attributes:
   batch_dims: {type: int, default: 0, doc: The leading axes that data and indices share.}
-template: gather_slices
+handwritten: true
 sample: {data: [8, 64], indices: [n, 1]}
 examples:
   - {inputs: {data: [[1, 2, 3], [4, 5, 6]], indices: [[1, 2], [0, -3]]}, outputs: {output: [6, 1]}}

@@ -6,6 +6,6 @@ types: {T: [any]}
 types_since: {13: [bfloat16]}
 inputs: {x: T}
 outputs: {y: int64}
-template: non_zero
+handwritten: true
 examples:
   - {inputs: {x: [[1, 0], [0, -2]]}, outputs: {y: [[0, 1], [0, 1]]}}

@@ -13,7 +13,7 @@ attributes:
     choices: [none, add, mul, max, min, mean]
     default: none
     doc: How an update meets the value in its place. A mean counts that value too.
-template: scatter_elements
+handwritten: true
 sample: {data: [8, n, 8], indices: [8, 1, 8], updates: [8, 1, 8]}
 examples:
   - attributes: {axis: 1}

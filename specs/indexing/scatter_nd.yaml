@@ -12,7 +12,7 @@ attributes:
     choices: [none, add, mul, max, min, mean]
     default: none
     doc: How an update meets the value in its place. A mean counts that value too.
-template: scatter_slices
+handwritten: true
 sample: {data: [8, n, 8], indices: [4, 1], updates: [4, n, 8]}
 examples:
   - inputs: {data: [[1, 2, 3], [4, 5, 6]], indices: [[1]], updates: [[7, 8, 9]]}

@@ -13,7 +13,8 @@ outputs: {values: T, indices: int64}
 attributes:
   axis: {type: int, default: -1}
   largest: {type: bool, default: true, doc: Whether the greatest are wanted.}
-template: top_k
+handwritten: true
+tuning: {profile: compute_bound}
 ignored_attributes: [sorted]
 sample: {x: [n, 256], k: {values: [4]}}
 examples:

@@ -14,7 +14,10 @@ attributes:
   transB: {type: bool, default: false}
   alpha: {type: float, default: 1.0}
   beta: {type: float, default: 1.0}
-template: affine_product
+handwritten: true
+traits: [reads_strides, takes_epilogue]
+prepacks: b
+tuning: {profile: compute_bound}
 sample: {a: [n, 32], b: [32, 96], c: [96]}
 examples:
   - attributes: {transB: true, alpha: 2, beta: 0.5}

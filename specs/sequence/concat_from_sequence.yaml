@@ -9,7 +9,7 @@ outputs: {result: T}
 attributes:
   axis: {type: int}
   new_axis: {type: bool, default: false, doc: Whether they are stacked along a new axis.}
-template: concatenate_sequence
+handwritten: true
 examples:
   - attributes: {axis: 0}
     inputs: {sequence: [[1], [2, 3], [4]]}

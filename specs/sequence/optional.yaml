@@ -7,7 +7,8 @@ inputs:
   input: {type: T, kind: any, optional: true}
 outputs:
   output: {type: T, kind: any}
-template: pass_through
+handwritten: true
+traits: [reads_strides]
 ignored_attributes: [type]
 examples:
   - {inputs: {input: [1, 2]}, outputs: {output: [1, 2]}}

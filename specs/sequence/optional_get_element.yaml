@@ -7,6 +7,7 @@ inputs:
   input: {type: T, kind: any}
 outputs:
   output: {type: T, kind: any}
-template: content_of
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {input: [1, 2]}, outputs: {output: [1, 2]}}

@@ -6,7 +6,8 @@ types: {T: [any]}
 inputs:
   input: {type: T, kind: any, optional: true}
 outputs: {output: bool}
-template: has_content
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {input: [0]}, outputs: {output: true}}
   - {inputs: {}, outputs: {output: false}}

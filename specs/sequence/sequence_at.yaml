@@ -7,6 +7,6 @@ inputs:
   sequence: {type: T, kind: sequence}
   position: I
 outputs: {tensor: T}
-template: sequence_at
+handwritten: true
 examples:
   - {inputs: {sequence: [[1], [2, 3], [4]], position: -2}, outputs: {tensor: [2, 3]}}

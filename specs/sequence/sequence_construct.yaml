@@ -7,6 +7,7 @@ inputs:
   inputs: {type: T, variadic: true}
 outputs:
   sequence: {type: T, kind: sequence}
-template: sequence_of_inputs
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {inputs: [[1], [2, 3], [4]]}, outputs: {sequence: [[1], [2, 3], [4]]}}

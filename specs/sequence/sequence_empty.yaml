@@ -8,6 +8,6 @@ outputs:
   sequence: {type: T, kind: sequence}
 attributes:
   dtype: {type: type, default: float32}
-template: empty_sequence
+handwritten: true
 examples:
   - {inputs: {}, outputs: {sequence: []}}

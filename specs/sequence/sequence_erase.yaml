@@ -8,7 +8,7 @@ inputs:
   position: {type: I, optional: true, doc: By default the end.}
 outputs:
   shorter: {type: T, kind: sequence}
-template: sequence_erase
+handwritten: true
 examples:
   - {inputs: {sequence: [[1], [2, 3], [4]], position: 0}, outputs: {shorter: [[2, 3], [4]]}}
   - {inputs: {sequence: [[1], [2, 3], [4]]}, outputs: {shorter: [[1], [2, 3]]}}

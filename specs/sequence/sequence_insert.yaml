@@ -9,7 +9,8 @@ inputs:
   position: {type: I, optional: true, doc: By default the end.}
 outputs:
   longer: {type: T, kind: sequence}
-template: sequence_insert
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {sequence: [[1], [4]], tensor: [2, 3], position: 1}, outputs: {longer: [[1], [2, 3], [4]]}}
   - {inputs: {sequence: [[1], [2, 3]], tensor: [4]}, outputs: {longer: [[1], [2, 3], [4]]}}

@@ -6,6 +6,6 @@ types: {T: [any]}
 inputs:
   sequence: {type: T, kind: sequence}
 outputs: {length: int64}
-template: sequence_length
+handwritten: true
 examples:
   - {inputs: {sequence: [[1], [2, 3], [4]]}, outputs: {length: 3}}

@@ -9,6 +9,7 @@ inputs:
   results: {type: T, variadic: true, optional: true}
 outputs:
   sequence: {type: T, kind: sequence}
-template: sequence_of_inputs
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {results: [[1], [2, 3], [4]]}, outputs: {sequence: [[1], [2, 3], [4]]}}

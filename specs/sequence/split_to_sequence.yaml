@@ -11,7 +11,8 @@ outputs:
 attributes:
   axis: {type: int, default: 0}
   keepdims: {type: bool, default: true, doc: Whether the axis stays if split is left out.}
-template: split_to_sequence
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {input: [1, 2, 3, 4], split: [1, 2, 1]}, outputs: {sequence: [[1], [2, 3], [4]]}}
   - {inputs: {input: [1, 2, 3], split: 2}, outputs: {sequence: [[1, 2], [3]]}}

@@ -13,7 +13,7 @@ inputs:
   value_string: {type: string, optional: true, attribute: true}
   value_strings: {type: string, optional: true, attribute: true}
 outputs: {output: T}
-template: only_given_input
+handwritten: true
 examples:
   - {inputs: {value: [1.5, 2]}, outputs: {output: [1.5, 2]}}
   - types: {T: int64}

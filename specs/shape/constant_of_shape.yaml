@@ -8,7 +8,7 @@ inputs:
   shape: int64
   value: {type: T, optional: true, attribute: true}
 outputs: {output: T}
-template: fill
+handwritten: true
 examples:
   - types: {T: int32}
     inputs: {shape: [2, 2], value: [7]}

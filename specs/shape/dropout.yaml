@@ -12,7 +12,8 @@ inputs:
 outputs:
   output: T
   mask: {type: bool, optional: true, doc: Which elements are kept.}
-template: dropout
+handwritten: true
+traits: [random]
 examples:
   - {inputs: {data: [1, 2], ratio: 0.5}, outputs: {output: [1, 2], mask: [true, true]}}
   - {inputs: {data: [1, 2], ratio: 0, training_mode: true}, outputs: {output: [1, 2]}}

@@ -7,7 +7,7 @@ inputs: {data: T}
 outputs:
   output: T
   mask: {type: T, optional: true}
-template: dropout_with_typed_mask
+handwritten: true
 ignored_attributes: [ratio]
 examples:
   - {inputs: {data: [3, 4]}, outputs: {output: [3, 4], mask: [1, 1]}}

@@ -9,7 +9,8 @@ outputs: {output: U}
 attributes:
   dtype: {type: type, default: undefined, doc: By default the input's type.}
   k: {type: int, default: 0, doc: How far the diagonal lies above the main one.}
-template: eye
+handwritten: true
+traits: [reads_strides]
 examples:
   - types: {U: int32}
     attributes: {dtype: int32, k: 1}

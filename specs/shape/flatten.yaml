@@ -8,7 +8,8 @@ inputs: {input: T}
 outputs: {output: T}
 attributes:
   axis: {type: int, default: 1}
-template: flatten
+handwritten: true
+traits: [reads_strides]
 examples:
   - attributes: {axis: 0}
     inputs: {input: [[1, 2, 3], [4, 5, 6]]}

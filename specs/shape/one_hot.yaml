@@ -12,7 +12,7 @@ inputs:
 outputs: {output: V}
 attributes:
   axis: {type: int, default: -1}
-template: one_hot
+handwritten: true
 examples:
   - inputs: {indices: [1, -1, 5], depth: 3, values: [0, 9]}
     outputs: {output: [[0, 9, 0], [0, 0, 9], [0, 0, 0]]}

@@ -6,7 +6,7 @@ types: {T: [floats, int16, int32, int64]}
 types_since: {27: [float16, bfloat16]}
 inputs: {start: T, limit: T, delta: T}
 outputs: {output: T}
-template: range
+handwritten: true
 ignored_attributes: [stash_type]
 examples:
   - types: {T: int32}

@@ -9,7 +9,8 @@ outputs: {shape: int64}
 attributes:
   start: {type: int, default: 0}
   end: {type: int, default: 9223372036854775807}
-template: shape_of
+handwritten: true
+traits: [reads_strides, reads_only_shapes]
 examples:
   - {inputs: {data: [[1, 2, 3], [4, 5, 6]]}, outputs: {shape: [2, 3]}}
   - attributes: {start: -1}

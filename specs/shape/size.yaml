@@ -6,6 +6,7 @@ types: {T: [any]}
 types_since: {13: [bfloat16]}
 inputs: {data: T}
 outputs: {size: int64}
-template: size_of
+handwritten: true
+traits: [reads_strides, reads_only_shapes]
 examples:
   - {inputs: {data: [[1, 2, 3], [4, 5, 6]]}, outputs: {size: 6}}

@@ -8,7 +8,8 @@ inputs:
   data: T
   axes: {type: int64, optional: true, attribute: {before: 13}}
 outputs: {squeezed: T}
-template: squeeze
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {data: [[[1], [2]]]}, outputs: {squeezed: [1, 2]}}
   - {inputs: {data: [[[1], [2]]], axes: [-1]}, outputs: {squeezed: [[1, 2]]}}

@@ -8,6 +8,7 @@ inputs:
   data: T
   axes: {type: int64, attribute: {before: 13}}
 outputs: {expanded: T}
-template: unsqueeze
+handwritten: true
+traits: [reads_strides]
 examples:
   - {inputs: {data: [1, 2], axes: [-1, 0]}, outputs: {expanded: [[[1], [2]]]}}

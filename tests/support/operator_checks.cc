@@ -13,12 +13,21 @@
 #include "opweave/platform/instruction_set.h"
 #include "opweave/platform/thread_pool.h"
 #include "support/assertions.h"
+#include "support/inference_checks.h"
 #include "support/template_cases.h"
 
 namespace opweave::testing {
 namespace {
 
 using namespace runtime;
+
+std::vector<Value> TensorsAsValues(const std::vector<Tensor>& tensors) {
+  std::vector<Value> values(tensors.size());
+  for (size_t index = 0; index < tensors.size(); ++index) {
+    if (tensors[index].element_type() != kUndefinedType) values[index] = tensors[index];
+  }
+  return values;
+}
 
 /// The operator on each instruction set: once on one thread, and once threaded and streaming at any size.
 std::vector<std::pair<std::string, BoundOperator>> EveryWayToRun(const OperatorRow& row) {
@@ -99,7 +108,10 @@ void CheckRoutine(const OperatorRow& row, size_t variant) {
       for (const Tensor& output : serial)
         threaded.push_back(TightTensor(output.element_type(), output.shape(), 1));
       ways[way + 1].second.Run(ViewsOf(strided), sample.attributes.data(), ViewsOf(threaded));
-      if (way == 0) baseline = serial;
+      if (way == 0) {
+        baseline = serial;
+        CheckInference(row, sample.attributes.data(), TensorsAsValues(inputs), TensorsAsValues(serial));
+      }
       for (size_t output = 0; output < serial.size(); ++output) {
         EXPECT_TRUE(IdenticalTensors(threaded[output], serial[output]));
         ExpectEqualButForRounding(serial[output], baseline[output]);
@@ -117,6 +129,7 @@ void CheckExample(const OperatorRow& row, const std::vector<AttributeValue>& att
     SCOPED_TRACE(name);
     std::vector<Value> values(output_count);
     bound.RunOnValues(given, attributes.data(), values);
+    CheckInference(row, attributes.data(), inputs, values);
     const std::vector<Tensor> results =
         values[0].is_sequence() ? values[0].sequence().tensors() : kernel::TensorsOf(values);
     ASSERT_EQ(results.size(), outputs.size());

@@ -44,7 +44,11 @@ def _load(specs: Sequence[Path], cuda: bool) -> list[Kernel]:
     report = Report()
     operators = Catalogue(specs, report).operators()
     for operator in operators:
-        if reason := why_not_exported(operator):
+        if operator.is_handwritten:
+            report.error(
+                operator.location, "only a built-in operator can be handwritten; give this one a 'body'"
+            )
+        elif reason := why_not_exported(operator):
             report.error(operator.location, f"{operator.name} cannot be in an operator library: {reason}")
     kernels = make_kernels(
         [_on_cuda(item) if cuda else dataclasses.replace(item, cuda=False) for item in operators], report

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..diagnostics import Location, Report
 from ..load.source import Source, load_source
 from ..model import Operator
+from .handwritten import implementation_of
 from .names import report_clashes, unique_names
 from .operator import read_operator
 
@@ -78,6 +79,14 @@ class Catalogue:
         if len(self._in_progress) >= _MAX_CALL_DEPTH:
             return f"specs call each other over {_MAX_CALL_DEPTH} deep"
         return self._check(source) or f"cannot call {name}, whose spec has errors"
+
+    def handwritten(self, implementation: str) -> Operator:
+        """The operator whose spec has this path. It must exist, and be free of mistakes."""
+        operator = self._check(
+            next(item for item in self._sources if implementation_of(item) == implementation)
+        )
+        assert operator is not None
+        return operator
 
     def _check(self, source: Source) -> Operator | None:
         if source not in self._checked:

@@ -13,6 +13,7 @@ from ..primitives import Effect
 from .body import read_body
 from .examples import read_examples
 from .formula import Callees, FormulaReader
+from .handwritten import read_handwritten, refuse_handwritten_keys
 from .names import domains_of
 from .routine import read_routine
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose, unknown_type
@@ -86,12 +87,18 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
     """Reports every mistake that it can find, and returns None if there was one."""
     expected = routine_named(source.get("template"))
     has_body = "body" in source.get(default={})
-    signature = read_signature(source, is_routine=expected is not None, has_body=has_body)
+    is_handwritten = "handwritten" in source.get(default={})
+    signature = read_signature(source, is_routine=is_handwritten or expected is not None, has_body=has_body)
     transpose = read_transpose(source, signature)
     routine: Routine | None
-    if has_body:
+    if not is_handwritten:
+        refuse_handwritten_keys(source)
+    if is_handwritten:
+        routine = read_handwritten(source, signature)
+        template = routine.implementation
+    elif has_body:
         routine = read_body(source, signature)
-        template: str | None = source.get("body", "function", default="body")
+        template = source.get("body", "function", default="body")
     else:
         template = read_template(source, signature)
         routine = None if expected is None else read_routine(source, signature, expected, callees)

@@ -146,6 +146,8 @@ def read_routine(
             source.error(("options", index), unknown(f"option of {name}", option, offered))
     simd = expected.get("simd")
     return Routine(
+        implementation=expected.get("runs"),
+        is_adapter="runs" in expected,
         simd_header=name if simd is True else simd,
         options=tuple(option in chosen for option in offered),
         takes_strides=expected.get("strides", False),

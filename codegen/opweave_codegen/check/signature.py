@@ -212,7 +212,7 @@ def _read_type_since(source: Source, since: int, used: set[str]) -> dict[str, in
 def _check_output_types(source: Source, signature: Signature) -> None:
     """A formula's call must tell which variant is meant."""
     known = {operand.type for operand in signature.inputs}
-    if source.get("template") or not known or INVALID in known:
+    if source.get("template") or signature.leaves_types_open or not known or INVALID in known:
         return
     open_types = {
         item.type.name for item in signature.outputs if item.type not in known and len(item.type.elements) > 1

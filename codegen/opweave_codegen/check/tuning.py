@@ -46,7 +46,7 @@ def read_tuning(source: Source, default_profile: str, routine: Routine | None) -
     # Kernels share calibrations by profile name, so one with ranges of its own gets a name of its own.
     name = source.get("template", default=profile)
     if routine:
-        name = routine.simd_header or f"{profile}_routine"
+        name = routine.simd_header or ("gemm" if routine.gives_tiles else f"{profile}_routine")
     if changed or source.get("tuning", "abi"):
         name = f"{source.get('name')}_{source.get('since', default=1)}"
     return Tuning(name, int(source.get("tuning", "abi", default=1)), tuple(parameters))

@@ -75,6 +75,10 @@ class Kernel:
         return self.operator.routine.body if self.operator.routine else None
 
     @property
+    def implementation(self) -> str | None:
+        return self.operator.routine.implementation if self.operator.routine else None
+
+    @property
     def simd_header(self) -> str | None:
         return self.operator.routine.simd_header if self.operator.routine else self.operator.template
 
@@ -127,9 +131,7 @@ class Kernel:
             template = "reduce_to_mean"
         elif routine.reduction:
             arguments = self._reduction_arguments(routine.reduction, element)
-        function = f"{cpp_text.camel_case(template)}<{', '.join(arguments)}>"
-        pack = "" if routine.packed_input is None else f", .pack = PackFor{function}"
-        return f"{{.routine = {function}{pack}}}"
+        return f"{{.routine = {cpp_text.camel_case(template)}<{', '.join(arguments)}>}}"
 
     def cpu_entry(self, variant: Variant) -> str:
         if self.body:

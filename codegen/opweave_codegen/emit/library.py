@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from ..check.catalogue import builtin_catalogue
 from ..diagnostics import Report
 from ..exports import why_not_exported
 from ..family_aliases import families_of
@@ -14,6 +15,7 @@ from ..first_release import is_in_first_release
 from ..model import Operator
 from . import checks, cpp_text
 from .calls import TAKEN_CLASS_NAMES
+from .declaration import declare, header_of
 from .kernel import Kernel
 from .shards import make_shards
 from .stubs import make_stubs
@@ -72,10 +74,14 @@ def make_kernels(operators: Sequence[Operator], report: Report) -> list[Kernel]:
 class Library:
     """`name` is the library's C++ namespace, its include folder and the first part of its tuning keys.
 
-    `folder` is where its sources will lie, from which they refer to users' bodies.
+    `folder` is where its sources will lie, from which they refer to users' bodies. Handwritten sources are
+    compiled whatever the selection, so operators that were `left_out` of it still need their declarations.
     """
 
-    def __init__(self, name: str, kernels: Sequence[Kernel], folder: Path) -> None:
+    def __init__(
+        self, name: str, kernels: Sequence[Kernel], folder: Path, left_out: Sequence[Operator] = ()
+    ) -> None:
+        self._left_out = left_out
         self._name = name
         self._kernels_folder = folder.resolve() / name / "kernels"
         self._kernels = kernels
@@ -107,6 +113,7 @@ class Library:
             bodies=sorted(
                 {os.path.relpath(item.body.header, self._kernels_folder) for item in kernels if item.body}
             ),
+            declarations=sorted({header_of(item.implementation) for item in kernels if item.implementation}),
             templates=sorted({kernel.simd_header for kernel in kernels if kernel.simd_header}),
         )
 
@@ -125,6 +132,18 @@ class Library:
             if name not in self._shards
         }
 
+    def _declarations(self) -> dict[Path, str]:
+        operators = [*(kernel.operator for kernel in self._kernels), *self._left_out]
+        declared = [
+            declare(
+                item if item.is_handwritten else builtin_catalogue().handwritten(item.routine.implementation)
+            )
+            for item in operators
+            if item.routine and item.routine.implementation
+        ]
+        template = self._environment.get_template("declaration.h.j2")
+        return {Path(item.header): template.render(op=item) for item in declared}
+
     def sources(self) -> dict[Path, str]:
         whole = ("kernels.h", "kernels.cc", "registration.h", "cuda_kernels.h", "cuda_references.inc")
         exported = [kernel for kernel in self._kernels if why_not_exported(kernel.operator) is None]
@@ -133,6 +152,7 @@ class Library:
             Path(self._name, "library.cc"): self._render("library.cc", exported),
             Path("sources.cmake"): self._render("sources.cmake", self._kernels),
             **{Path(self._name, name): self._render(name, self._kernels) for name in whole},
+            **self._declarations(),
             **self._family_headers(),
             **self._per_shard("shard.h", "{library}/kernels/{shard}.h"),
             **self._per_shard("shard.cc", "{library}/kernels/{shard}.cc"),

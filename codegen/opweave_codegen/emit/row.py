@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..model import EVERY_OPSET, Attribute, AttributeSetting, Operand, Operator, SampleInput
 from . import cpp_text
+from .declaration import struct_of
 
 _KINDS = {
     "float": "kFloat",
@@ -72,10 +73,12 @@ class Row:
     @property
     def routine_fields(self) -> list[str]:
         routine = self.operator.routine
-        assert routine is not None and self.operator.template is not None
-        function = cpp_text.camel_case(self.operator.template)
+        assert routine is not None
+        entries = f"opweave::ops::Entries<opweave::ops::{struct_of(routine.implementation or '')}>"
         fields = {
-            f".run = opweave::routines::{function}": not routine.simd_header and not routine.body,
+            f".run = {entries}::Run": bool(routine.implementation),
+            f".infer = {entries}::Infer": bool(routine.implementation),
+            f".prepare = {entries}::Prepare": routine.packed_input is not None,
             ".takes_strides = true": routine.takes_strides,
             ".is_random = true": routine.is_random,
             ".reads_only_shapes = true": routine.reads_only_shapes,

@@ -3,7 +3,14 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/routines/routines.h"
+#include "opweave/ops/copy/concat.h"
+#include "opweave/ops/copy/expand.h"
+#include "opweave/ops/copy/pad.h"
+#include "opweave/ops/copy/slice.h"
+#include "opweave/ops/copy/split.h"
+#include "opweave/ops/copy/tile.h"
+#include "opweave/ops/copy/transpose.h"
+#include "opweave/ops/copy/trilu.h"
 
 namespace opweave::rows {
 
@@ -51,7 +58,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 4, {kBool, kBool}},
     {kString, 4, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Concatenate, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConcatOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConcatOp>::Infer, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Concat",
@@ -97,7 +104,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 8, {kBool, kInt64, kBool}},
     {kString, 8, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Expand, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ExpandOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ExpandOp>::Infer, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Expand",
@@ -148,7 +155,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 13, {kBool, kInt64, kBool, kUndefinedType, kBool}},
     {kString, 13, {kString, kInt64, kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Pad, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::PadOp>::Run, .infer = opweave::ops::Entries<opweave::ops::PadOp>::Infer, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Pad",
@@ -199,7 +206,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kBool}},
     {kString, 1, {kString, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Slice, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SliceOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SliceOp>::Infer, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Slice",
@@ -244,7 +251,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 2, {kBool, kInt64, kBool}},
     {kString, 2, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Split, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SplitOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SplitOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Split",
@@ -290,7 +297,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 6, {kBool, kInt64, kBool}},
     {kString, 6, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Tile, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TileOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TileOp>::Infer, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Tile",
@@ -333,7 +340,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64, kBool}},
     {kString, 1, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Transpose, .takes_strides = true, .permutes = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TransposeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TransposeOp>::Infer, .takes_strides = true, .permutes = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Transpose",
@@ -379,7 +386,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 14, {kBool, kInt64, kBool}},
     {kString, 14, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Triangle, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TriluOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TriluOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Trilu",

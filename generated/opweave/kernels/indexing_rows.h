@@ -3,7 +3,15 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/routines/routines.h"
+#include "opweave/ops/indexing/arg_max.h"
+#include "opweave/ops/indexing/arg_min.h"
+#include "opweave/ops/indexing/gather.h"
+#include "opweave/ops/indexing/gather_elements.h"
+#include "opweave/ops/indexing/gather_nd.h"
+#include "opweave/ops/indexing/non_zero.h"
+#include "opweave/ops/indexing/scatter_elements.h"
+#include "opweave/ops/indexing/scatter_nd.h"
+#include "opweave/ops/indexing/top_k.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -82,7 +90,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64}},
     {kUint64, 1, {kUint64, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ArgMax, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ArgMaxOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ArgMaxOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArgMax",
@@ -128,7 +136,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, {kUint32, kInt64}},
     {kUint64, 1, {kUint64, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ArgMin, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ArgMinOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ArgMinOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArgMin",
@@ -220,7 +228,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kUndefinedType, kBool}},
     {kString, 1, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Gather, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GatherOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GatherOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Gather",
@@ -268,7 +276,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherElements, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GatherElementsOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GatherElementsOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "GatherElements",
@@ -316,7 +324,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherSlices, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GatherNdOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GatherNdOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "GatherND",
@@ -357,7 +365,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 9, {kBool, kInt64}},
     {kString, 9, {kString, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::NonZero};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::NonZeroOp>::Run, .infer = opweave::ops::Entries<opweave::ops::NonZeroOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "NonZero",
@@ -408,7 +416,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool, kBool}},
     {kString, 11, {kString, kUndefinedType, kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ScatterElements, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ScatterElementsOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ScatterElementsOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ScatterElements",
@@ -459,7 +467,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool, kBool}},
     {kString, 11, {kString, kUndefinedType, kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ScatterSlices, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ScatterNdOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ScatterNdOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ScatterND",
@@ -508,7 +516,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 11, {kUint32, kInt64, kUint32, kInt64}},
     {kUint64, 11, {kUint64, kInt64, kUint64, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::TopK, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TopKOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TopKOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "TopK",

@@ -2,61 +2,10 @@
 #include "opweave/kernels/matrix.h"
 
 #include "opweave/kernels/matrix_rows.h"
-#include "opweave/simd/targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/matrix.cc"
-#include <hwy/foreach_target.h>
-
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/matrix_product-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/matrix_formulas.inc"
-
-constexpr Loop kGemmLoops[] = {
-    {.routine = AffineProduct<float>, .pack = PackForAffineProduct<float>},
-    {.routine = AffineProduct<double>, .pack = PackForAffineProduct<double>},
-    {.routine = AffineProduct<Float16>, .pack = PackForAffineProduct<Float16>},
-    {.routine = AffineProduct<Bfloat16>, .pack = PackForAffineProduct<Bfloat16>},
-    {.routine = AffineProduct<int32_t>, .pack = PackForAffineProduct<int32_t>},
-    {.routine = AffineProduct<int64_t>, .pack = PackForAffineProduct<int64_t>},
-    {.routine = AffineProduct<uint32_t>, .pack = PackForAffineProduct<uint32_t>},
-    {.routine = AffineProduct<uint64_t>, .pack = PackForAffineProduct<uint64_t>},
-};
-
-constexpr Loop kMatMulLoops[] = {
-    {.routine = MatrixProduct<float>, .pack = PackForMatrixProduct<float>},
-    {.routine = MatrixProduct<double>, .pack = PackForMatrixProduct<double>},
-    {.routine = MatrixProduct<Float16>, .pack = PackForMatrixProduct<Float16>},
-    {.routine = MatrixProduct<Bfloat16>, .pack = PackForMatrixProduct<Bfloat16>},
-    {.routine = MatrixProduct<int32_t>, .pack = PackForMatrixProduct<int32_t>},
-    {.routine = MatrixProduct<int64_t>, .pack = PackForMatrixProduct<int64_t>},
-    {.routine = MatrixProduct<uint32_t>, .pack = PackForMatrixProduct<uint32_t>},
-    {.routine = MatrixProduct<uint64_t>, .pack = PackForMatrixProduct<uint64_t>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace opweave::simd {
-namespace {
-
-constexpr auto kGemmRow = WithLoops(::opweave::rows::kGemm, OPWEAVE_PER_INSTRUCTION_SET(kGemmLoops));
-constexpr auto kMatMulRow = WithLoops(::opweave::rows::kMatMul, OPWEAVE_PER_INSTRUCTION_SET(kMatMulLoops));
-
-}  // namespace
-}  // namespace opweave::simd
 
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& Gemm::Row() { return opweave::simd::kGemmRow; }
-const opweave::runtime::OperatorRow& MatMul::Row() { return opweave::simd::kMatMulRow; }
+const opweave::runtime::OperatorRow& Gemm::Row() { return rows::kGemm; }
+const opweave::runtime::OperatorRow& MatMul::Row() { return rows::kMatMul; }
 
 }  // namespace opweave::kernel
-#endif

@@ -3,15 +3,15 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/routines/routines.h"
-#include "opweave/templates/rules.h"
+#include "opweave/ops/matrix/gemm.h"
+#include "opweave/ops/matrix/mat_mul.h"
 
 namespace opweave::rows {
 
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kMatrixTuning1 = {
-    .profile = "matrix_product",
+    .profile = "gemm",
     .abi = 1,
     .cpu = {
         .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
@@ -53,7 +53,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, {kUint32, kUint32, kUint32, kUint32}},
     {kUint64, 9, {kUint64, kUint64, kUint64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GemmOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GemmOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::GemmOp>::Prepare, .takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Gemm",
@@ -92,7 +92,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, {kUint32, kUint32, kUint32}},
     {kUint64, 9, {kUint64, kUint64, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MatMulOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MatMulOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::MatMulOp>::Prepare, .takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "MatMul",

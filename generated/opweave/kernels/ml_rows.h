@@ -3,7 +3,7 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/routines/routines.h"
+#include "opweave/ops/ml/array_feature_extractor.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -72,7 +72,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt64, 1, {kInt64, kInt64, kInt64}},
     {kString, 1, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::GatherColumns, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ArrayFeatureExtractorOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ArrayFeatureExtractorOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArrayFeatureExtractor",

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/routines/routines.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {

@@ -3,7 +3,18 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/routines/routines.h"
+#include "opweave/ops/sequence/concat_from_sequence.h"
+#include "opweave/ops/sequence/optional.h"
+#include "opweave/ops/sequence/optional_get_element.h"
+#include "opweave/ops/sequence/optional_has_element.h"
+#include "opweave/ops/sequence/sequence_at.h"
+#include "opweave/ops/sequence/sequence_construct.h"
+#include "opweave/ops/sequence/sequence_empty.h"
+#include "opweave/ops/sequence/sequence_erase.h"
+#include "opweave/ops/sequence/sequence_insert.h"
+#include "opweave/ops/sequence/sequence_length.h"
+#include "opweave/ops/sequence/sequence_map.h"
+#include "opweave/ops/sequence/split_to_sequence.h"
 
 namespace opweave::rows {
 
@@ -50,7 +61,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kBool}},
     {kString, 11, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ConcatenateSequence};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConcatFromSequenceOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConcatFromSequenceOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ConcatFromSequence",
@@ -92,7 +103,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 15, {kBool, kBool}},
     {kString, 15, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::PassThrough, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OptionalOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OptionalOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Optional",
@@ -133,7 +144,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 15, {kBool, kBool}},
     {kString, 15, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ContentOf, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OptionalGetElementOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OptionalGetElementOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "OptionalGetElement",
@@ -173,7 +184,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 15, {kBool, kBool}},
     {kString, 15, {kString, kBool}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::HasContent, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OptionalHasElementOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OptionalHasElementOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "OptionalHasElement",
@@ -214,7 +225,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SequenceAt};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SequenceAtOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SequenceAtOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SequenceAt",
@@ -254,7 +265,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kBool}},
     {kString, 11, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SequenceOfInputs, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SequenceConstructOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SequenceConstructOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SequenceConstruct",
@@ -294,7 +305,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool}},
     {kString, 11, {kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::EmptySequence};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SequenceEmptyOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SequenceEmptyOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SequenceEmpty",
@@ -336,7 +347,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SequenceErase};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SequenceEraseOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SequenceEraseOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SequenceErase",
@@ -378,7 +389,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SequenceInsert, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SequenceInsertOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SequenceInsertOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SequenceInsert",
@@ -418,7 +429,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kInt64}},
     {kString, 11, {kString, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SequenceLength};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SequenceLengthOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SequenceLengthOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SequenceLength",
@@ -458,7 +469,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 17, {kBool, kBool}},
     {kString, 17, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SequenceOfInputs, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SequenceMapOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SequenceMapOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SequenceMap",
@@ -503,7 +514,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 11, {kBool, kUndefinedType, kBool}},
     {kString, 11, {kString, kUndefinedType, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SplitToSequence, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SplitToSequenceOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SplitToSequenceOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SplitToSequence",

@@ -3,7 +3,20 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/routines/routines.h"
+#include "opweave/ops/shape/constant.h"
+#include "opweave/ops/shape/constant_of_shape.h"
+#include "opweave/ops/shape/dropout.h"
+#include "opweave/ops/shape/dropout_7.h"
+#include "opweave/ops/shape/eye_like.h"
+#include "opweave/ops/shape/flatten.h"
+#include "opweave/ops/shape/identity.h"
+#include "opweave/ops/shape/one_hot.h"
+#include "opweave/ops/shape/range.h"
+#include "opweave/ops/shape/reshape.h"
+#include "opweave/ops/shape/shape.h"
+#include "opweave/ops/shape/size.h"
+#include "opweave/ops/shape/squeeze.h"
+#include "opweave/ops/shape/unsqueeze.h"
 
 namespace opweave::rows {
 
@@ -53,7 +66,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kBool, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kBool}},
     {kString, 1, {kString, kString, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::OnlyGivenInput};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConstantOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConstantOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Constant",
@@ -93,7 +106,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 9, {kInt64, kUint64, kUint64}},
     {kBool, 9, {kInt64, kBool, kBool}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Fill};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConstantOfShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConstantOfShapeOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ConstantOfShape",
@@ -123,7 +136,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat64, 7, {kFloat64, kFloat64, kFloat64}},
     {kFloat16, 7, {kFloat16, kFloat16, kFloat16}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::DropoutWithTypedMask};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Dropout7Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Dropout7Op>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Dropout",
@@ -157,7 +170,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 10, {kFloat16, kUndefinedType, kBool, kInt64, kFloat16, kBool}},
     {kBfloat16, 13, {kBfloat16, kUndefinedType, kBool, kInt64, kBfloat16, kBool}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Dropout, .is_random = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::DropoutOp>::Run, .infer = opweave::ops::Entries<opweave::ops::DropoutOp>::Infer, .is_random = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Dropout",
@@ -200,7 +213,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 9, {kUint64, kUndefinedType}},
     {kBool, 9, {kBool, kUndefinedType}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Eye, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::EyeLikeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::EyeLikeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "EyeLike",
@@ -244,7 +257,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kBool}},
     {kString, 1, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Flatten, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FlattenOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FlattenOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Flatten",
@@ -285,7 +298,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kBool}},
     {kString, 1, {kString, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::PassThrough, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::IdentityOp>::Run, .infer = opweave::ops::Entries<opweave::ops::IdentityOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Identity",
@@ -328,7 +341,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, {kUint32, kUndefinedType, kUndefinedType, kUndefinedType}},
     {kUint64, 9, {kUint64, kUndefinedType, kUndefinedType, kUndefinedType}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::OneHot};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OneHotOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OneHotOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "OneHot",
@@ -365,7 +378,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt32, 11, {kInt32, kInt32, kInt32, kInt32}},
     {kInt64, 11, {kInt64, kInt64, kInt64, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Range};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RangeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RangeOp>::Infer};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Range",
@@ -410,7 +423,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 5, {kBool, kInt64, kBool}},
     {kString, 5, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Reshape, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ReshapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ReshapeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Reshape",
@@ -455,7 +468,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64}},
     {kString, 1, {kString, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::ShapeOf, .takes_strides = true, .reads_only_shapes = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ShapeOp>::Infer, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Shape",
@@ -496,7 +509,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64}},
     {kString, 1, {kString, kInt64}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::SizeOf, .takes_strides = true, .reads_only_shapes = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SizeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SizeOp>::Infer, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Size",
@@ -537,7 +550,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64, kBool}},
     {kString, 1, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Squeeze, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SqueezeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Squeeze",
@@ -578,7 +591,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, {kBool, kInt64, kBool}},
     {kString, 1, {kString, kInt64, kString}},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::routines::Unsqueeze, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Unsqueeze",

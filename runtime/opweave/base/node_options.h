@@ -22,7 +22,7 @@ struct NodeOptions {
   uint32_t unwanted = 0;           ///< A bit per optional output that is left out.
   uint32_t disposable = 0;         ///< A bit per input that nothing needs afterwards.
   bool may_give_strides = false;   ///< Whether the result may be a strided window onto an input.
-  const Tensor* packed = nullptr;  ///< What Loop::pack made of a constant input.
+  const Tensor* packed = nullptr;  ///< What RoutineRow::prepare made of a constant input.
   TileConsumer* consumer = nullptr;
 };
 

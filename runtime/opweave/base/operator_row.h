@@ -7,6 +7,11 @@
 
 #include "opweave/base/element_type.h"
 
+namespace opweave::ops {
+class Inputs;
+class OutputFacts;
+}  // namespace opweave::ops
+
 namespace opweave::runtime {
 
 /// Inputs and outputs together.
@@ -15,6 +20,15 @@ inline constexpr size_t kMaxAttributes = 16;
 
 enum class InstructionSet : int32_t { kBaseline, kAvx2, kAvx512, kNeon };
 inline constexpr size_t kInstructionSetCount = 4;
+
+/// An instruction set's entry in a table. One that was not compiled, and so is null, defers to a narrower.
+template <class T>
+constexpr const T* WidestUpTo(InstructionSet instruction_set, const T* const (&table)[kInstructionSetCount]) {
+  const T* entry = table[static_cast<size_t>(instruction_set)];
+  if (entry == nullptr && instruction_set == InstructionSet::kAvx512)
+    entry = table[static_cast<size_t>(InstructionSet::kAvx2)];
+  return entry != nullptr ? entry : table[static_cast<size_t>(InstructionSet::kBaseline)];
+}
 
 /// A constant array and its length.
 template <class T>
@@ -77,8 +91,7 @@ struct Loop {
   const Loop* widened = nullptr;
   void (*body)(const TemplateCall&) = nullptr;
   Routine routine = nullptr;
-  /// Rearranges the row's `packed_input` once, for a node in which it is constant. May return no tensor.
-  Tensor (*pack)(const TensorView& constant, const AttributeValue* attributes) = nullptr;
+  const void* reserved = nullptr;  ///< Library format 1 fixes the size of this struct.
 };
 
 enum class ValueKind : int32_t { kTensor, kSequence, kAny };
@@ -175,8 +188,12 @@ struct SampleRow {
   List<int64_t> values = {};  ///< Arbitrary if empty.
 };
 
+/// No host reads that of a library, so it is free to change.
 struct RoutineRow {
   Routine run = nullptr;  ///< Null if each variant's Loop has its own.
+  /// These two are as op/contract.h describes them. They are null for a template or a body.
+  void (*infer)(const ops::Inputs&, const AttributeValue*, ops::OutputFacts&) = nullptr;
+  Tensor (*prepare)(const TensorView& constant, const AttributeValue*, InstructionSet) = nullptr;
   bool takes_strides = false;
   bool is_random = false;
   bool reads_only_shapes = false;

@@ -1,4 +1,5 @@
-// How the runtime calls a routine: a handwritten template for the CPU that works out its own outputs.
+// How the runtime calls code that works out its own outputs. A template or a user's body gets this as it is,
+// and a handwritten operator through op/contract.h.
 #pragma once
 
 #include <array>
@@ -27,7 +28,7 @@ class RoutineCall {
 
   RoutineCall(const OperatorRow& row, std::span<const TensorView> inputs, const Value* const* values,
               const AttributeValue* attributes, const NodeOptions& options, Outputs outputs,
-              Executor* executor, const CpuTuning& tuning)
+              Executor* executor, const CpuTuning& tuning, InstructionSet instruction_set)
       : row_(row),
         inputs_(inputs),
         values_(values),
@@ -35,10 +36,12 @@ class RoutineCall {
         options_(options),
         outputs_(outputs),
         executor_(executor),
-        tuning_(tuning) {}
+        tuning_(tuning),
+        instruction_set_(instruction_set) {}
 
   const OperatorRow& row() const { return row_; }
   Executor* executor() const { return executor_; }
+  InstructionSet instruction_set() const { return instruction_set_; }
 
   /// Dense, unless the row takes strides. One that is left out, or is no tensor, has kUndefinedType.
   std::span<const TensorView> inputs() const { return inputs_; }
@@ -51,7 +54,7 @@ class RoutineCall {
 
   const AttributeValue* attributes() const { return attributes_; }
 
-  /// The first attributes, in the order that hot_path_templates.yaml lists them.
+  /// The first attributes, in the order of the spec.
   template <size_t kCount>
   std::array<int64_t, kCount> Integers() const {
     std::array<int64_t, kCount> integers;
@@ -61,7 +64,7 @@ class RoutineCall {
 
   const CpuTuning& tuning() const { return tuning_; }
 
-  /// What Loop::pack made of a constant input, or null.
+  /// What RoutineRow::prepare made of a constant input, or null.
   const Tensor* packed() const { return options_.packed; }
 
   /// Who wants each tile of output 0, as rows of this length; or null. Ask once, after making that output.
@@ -115,6 +118,7 @@ class RoutineCall {
   Outputs outputs_;
   Executor* executor_;
   const CpuTuning& tuning_;
+  InstructionSet instruction_set_;
   std::vector<Tensor> stand_ins_;  ///< By output, for targets that are strided.
 };
 

@@ -85,28 +85,6 @@ Tensor Zero(int32_t element_type) {
   return zero;
 }
 
-FixedShape JoinedShape(std::span<const TensorView> parts, size_t axis, bool stack) {
-  const Dims first = parts[0].shape();
-  const size_t after = stack ? axis : axis + 1;
-  int64_t length = 0;
-  for (size_t index = 0; index < parts.size(); ++index) {
-    const Dims shape = parts[index].shape();
-    if (shape.size() != first.size() || !SameShape(shape.first(axis), first.first(axis)) ||
-        !SameShape(shape.subspan(after), first.subspan(after))) {
-      Fail("cannot join tensor ", index, " of shape ", ShapeText(shape), " to ", ShapeText(first), " along ",
-           stack ? "a new axis " : "axis ", axis);
-    }
-    if (parts[index].element_type != parts[0].element_type) {
-      Fail("cannot join tensor ", index, " of ", ElementTypeName(parts[index].element_type), " to ",
-           ElementTypeName(parts[0].element_type));
-    }
-    if (__builtin_add_overflow(length, stack ? 1 : shape[axis], &length)) Fail("the result is too large");
-  }
-  FixedShape joined;
-  joined.Append(first.first(axis)).Append(length).Append(first.subspan(after));
-  return joined;
-}
-
 void JoinInto(std::span<const TensorView> parts, size_t axis, bool stack, const TensorView& target,
               Team team) {
   // A small part is not worth waking the threads for.

@@ -65,10 +65,7 @@ void Clear(const TensorView& target, Team team = {});
 /// A scalar of that value.
 Tensor Zero(int32_t element_type);
 
-/// The shape of tensors of one type laid end to end along an axis or, if `stack`, along a new one.
-FixedShape JoinedShape(std::span<const TensorView> parts, size_t axis, bool stack);
-
-/// Fills a tensor of that shape.
+/// Lays tensors of one type end to end along an axis or, if `stack`, along a new one.
 void JoinInto(std::span<const TensorView> parts, size_t axis, bool stack, const TensorView& target,
               Team team = {});
 

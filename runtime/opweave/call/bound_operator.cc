@@ -47,12 +47,9 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
                              const std::vector<CpuTuning>& tuning, int64_t opset)
     : BoundOperator(row, opset) {
   executor_ = executor;
+  instruction_set_ = instruction_set;
   const Routine portable = row.routine != nullptr ? row.routine->run : nullptr;
-  const Loop* loops = row.loops[static_cast<size_t>(instruction_set)];
-  // A library may have been built without the widest instruction set.
-  if (loops == nullptr && instruction_set == InstructionSet::kAvx512)
-    loops = row.loops[static_cast<size_t>(InstructionSet::kAvx2)];
-  if (loops == nullptr) loops = row.loops[static_cast<size_t>(InstructionSet::kBaseline)];
+  const Loop* loops = WidestUpTo(instruction_set, row.loops);
   if (loops == nullptr && portable == nullptr) Fail(row.name, " was compiled without its loops");
   if (tuning.size() != variants_.size()) Fail(row.name, " needs tuning values for each of its variants");
   for (size_t index = 0; index < variants_.size(); ++index) {

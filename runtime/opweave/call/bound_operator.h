@@ -124,6 +124,7 @@ class BoundOperator {
   const DeviceBackend* backend_ = nullptr;
   std::vector<Prepared> variants_;
   int64_t opset_;
+  InstructionSet instruction_set_ = InstructionSet::kBaseline;
   bool has_open_inputs_ = false;  ///< Whether a formula has optional or variadic inputs.
   int32_t type_attribute_ = -1;   ///< The attribute that chooses an output's type.
   std::array<uint16_t, kElementTypes.size()> first_variant_{};  ///< By the type of the first input.

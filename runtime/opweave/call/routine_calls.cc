@@ -114,7 +114,8 @@ void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const A
   CheckDevices(*row_, inputs, outputs.targets, Device::kCpu);
   if (!outputs.targets.empty()) CheckOverlaps(*row_, inputs, outputs.targets, true);
   const auto run = [&](Views ready) {
-    RoutineCall call(*row_, ready, values, attributes, options, outputs, executor_, variant.tuning);
+    RoutineCall call(*row_, ready, values, attributes, options, outputs, executor_, variant.tuning,
+                     instruction_set_);
     variant.loop.routine(call);
     if (!outputs.targets.empty()) call.Finish();
   };
@@ -137,12 +138,11 @@ void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const A
 }
 
 Tensor BoundOperator::Pack(const Tensor& constant, const AttributeValue* attributes) const {
-  for (const VariantRow& variant : row_->variants) {
-    const auto pack = variants_[IndexOf(variant)].loop.pack;
-    if (variant.main_type == constant.element_type() && pack != nullptr)
-      return pack(constant.view(), attributes);
-  }
-  return {};
+  const auto takes_it = [&](const VariantRow& variant) {
+    return variant.main_type == constant.element_type();
+  };
+  if (row_->routine->prepare == nullptr || std::ranges::none_of(row_->variants, takes_it)) return {};
+  return row_->routine->prepare(constant.view(), attributes, instruction_set_);
 }
 
 }  // namespace opweave::runtime

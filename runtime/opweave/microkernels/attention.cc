@@ -216,8 +216,7 @@ template <class C>
 const AttentionMicrokernels<C>& AttentionFor(runtime::InstructionSet instruction_set) {
   using namespace simd;
   static constexpr const AttentionMicrokernels<C>* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kAttention<C>);
-  const AttentionMicrokernels<C>* found = kTable[static_cast<size_t>(instruction_set)];
-  return found != nullptr ? *found : *kTable[0];
+  return *WidestUpTo(instruction_set, kTable);
 }
 
 template const AttentionMicrokernels<float>& AttentionFor(runtime::InstructionSet);

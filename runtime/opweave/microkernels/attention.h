@@ -62,7 +62,7 @@ struct AttentionMicrokernels {
                      bool holds_bools);
 };
 
-/// These go with GemmFor<C> of the same instruction set.
+/// These go with the GEMM microkernel of the same type and instruction set.
 template <class C>
 const AttentionMicrokernels<C>& AttentionFor(runtime::InstructionSet instruction_set);
 

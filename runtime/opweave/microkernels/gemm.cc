@@ -153,26 +153,18 @@ namespace opweave::microkernels {
 
 using runtime::InstructionSet;
 
-template <class T>
-const GemmMicrokernel& GemmFor(InstructionSet instruction_set) {
-  using namespace simd;
-  static constexpr const GemmMicrokernel* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kGemm<T>);
-  const GemmMicrokernel* found = kTable[static_cast<size_t>(instruction_set)];
-  return found != nullptr ? *found : *kTable[0];
+const GemmMicrokernel& GemmFor(int32_t element_type, InstructionSet instruction_set) {
+  return *runtime::VisitElementType(
+      element_type, [&]<class T>(std::type_identity<T>) -> const GemmMicrokernel* {
+        if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
+          runtime::FailUnsupportedType(element_type);
+        } else {
+          using namespace simd;
+          static constexpr const GemmMicrokernel* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kGemm<T>);
+          return WidestUpTo(instruction_set, kTable);
+        }
+      });
 }
-
-template const GemmMicrokernel& GemmFor<float>(InstructionSet);
-template const GemmMicrokernel& GemmFor<double>(InstructionSet);
-template const GemmMicrokernel& GemmFor<runtime::Float16>(InstructionSet);
-template const GemmMicrokernel& GemmFor<runtime::Bfloat16>(InstructionSet);
-template const GemmMicrokernel& GemmFor<int8_t>(InstructionSet);
-template const GemmMicrokernel& GemmFor<int16_t>(InstructionSet);
-template const GemmMicrokernel& GemmFor<int32_t>(InstructionSet);
-template const GemmMicrokernel& GemmFor<int64_t>(InstructionSet);
-template const GemmMicrokernel& GemmFor<uint8_t>(InstructionSet);
-template const GemmMicrokernel& GemmFor<uint16_t>(InstructionSet);
-template const GemmMicrokernel& GemmFor<uint32_t>(InstructionSet);
-template const GemmMicrokernel& GemmFor<uint64_t>(InstructionSet);
 
 }  // namespace opweave::microkernels
 #endif

@@ -58,8 +58,7 @@ struct GemmMicrokernel {
   void (*finish)(const GemmEpilogue&);
 };
 
-/// For operands of any type of number. An instruction set that was not compiled gets the baseline's.
-template <class T>
-const GemmMicrokernel& GemmFor(runtime::InstructionSet instruction_set);
+/// For operands of any type of number.
+const GemmMicrokernel& GemmFor(int32_t element_type, runtime::InstructionSet instruction_set);
 
 }  // namespace opweave::microkernels

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opweave/base/window.h"
+#include "opweave/op/joining.h"
 
 namespace opweave::runtime {
 
@@ -75,7 +76,7 @@ Tensor Stack(const std::vector<Tensor>& tensors, int64_t axis, bool reversed) {
   for (size_t index = 0; index < parts.size(); ++index)
     parts[index] = HostView(tensors[reversed ? parts.size() - 1 - index : index]);
   const size_t place = NormalAxis(axis, parts[0].rank + 1);
-  const FixedShape shape = JoinedShape(parts, place, true);
+  const FixedShape shape = ops::JoinedShape(parts, place, true);
   Tensor stacked(parts[0].element_type, Shape(shape.dims, shape.dims + shape.rank));
   JoinInto(parts, place, true, stacked.view());
   return stacked;

@@ -1,49 +1,20 @@
-// Reads the inputs that give a routine its axes, sizes and positions. Errors name the input.
+// The readers of op/arguments.h, for templates and bodies. Each takes a RoutineCall as its inputs.
 #pragma once
 
-#include <cstdint>
-
-#include "opweave/base/routine_call.h"
 #include "opweave/base/window.h"
+#include "opweave/op/arguments.h"
 
 namespace opweave::routines {
 
 using namespace runtime;
 
-/// A list of int32 or int64; empty if the input is left out.
-class IntegerList {
- public:
-  IntegerList(const RoutineCall& call, size_t input);
-
-  size_t size() const { return size_; }
-  int64_t operator[](size_t index) const {
-    return view_.element_type == kInt32 ? view_.as<int32_t>()[index] : view_.as<int64_t>()[index];
-  }
-
-  /// Throws for a list that is longer than any shape.
-  FixedShape AsShape() const;
-
- private:
-  const TensorView& view_;
-  const char* name_;
-  size_t size_;
-};
-
-void RequireOneElement(const RoutineCall& call, size_t input);
-
-/// An input of one element, of any type of number.
-int64_t ReadInteger(const RoutineCall& call, size_t input);
-double ReadReal(const RoutineCall& call, size_t input);
-
-/// A bit per listed axis. Throws for one that is out of range.
-uint64_t AxisSet(const IntegerList& axes, size_t rank);
-
-/// The same where each entry has a meaning of its own, so that an axis must not be listed twice.
-uint64_t DistinctAxisSet(const IntegerList& axes, size_t rank);
-
-inline bool Contains(uint64_t axes, size_t axis) { return (axes >> axis & 1U) != 0; }
-
-/// Throws unless a list of lengths adds up to `total`.
-void CheckSplit(const IntegerList& lengths, int64_t total);
+using ops::AxisSet;
+using ops::CheckSplit;
+using ops::Contains;
+using ops::DistinctAxisSet;
+using ops::IntegerList;
+using ops::ReadInteger;
+using ops::ReadReal;
+using ops::RequireOneElement;
 
 }  // namespace opweave::routines

@@ -5,6 +5,7 @@
 
 #include "opweave/base/interruption.h"
 #include "opweave/base/scratch.h"
+#include "opweave/microkernels/gemm.h"
 
 namespace opweave::routines {
 namespace {
@@ -194,7 +195,7 @@ class BlockedProduct {
 
 }  // namespace
 
-void RunGemm(const RoutineCall& call, const MatrixProduct& product, const GemmMicrokernel& kernel) {
+void RunGemm(const ops::Context& context, const MatrixProduct& product) {
   // So many multiply-adds take about as long as moving one element.
   constexpr double kProductsPerElement = 32;
   if (product.y.size() == 0) return;
@@ -202,13 +203,15 @@ void RunGemm(const RoutineCall& call, const MatrixProduct& product, const GemmMi
   const double cost = static_cast<double>(product.batch * std::max<int64_t>(product.rows, 16)) *
                       static_cast<double>(product.columns) * static_cast<double>(product.depth + 1) /
                       kProductsPerElement;
-  const Team team = call.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), product.y.element_type);
-  const BlockedProduct blocked(product, kernel, call.packed(), call.ConsumerOfTiles(product.columns),
+  const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), product.y.element_type);
+  const GemmMicrokernel& kernel = microkernels::GemmFor(product.y.element_type, context.instruction_set());
+  const BlockedProduct blocked(product, kernel, context.prepacked(), context.Epilogue(product.columns),
                                team.threads());
   team.ForRanges(blocked.units(), [&](int64_t begin, int64_t end) { blocked.Run(begin, end); });
 }
 
-Tensor PrepackWeights(const Window& b, const GemmMicrokernel& kernel) {
+Tensor PrepackWeights(const Window& b, InstructionSet instruction_set) {
+  const GemmMicrokernel& kernel = microkernels::GemmFor(b.view().element_type, instruction_set);
   const int64_t depth = b.shape()[0];
   const int64_t columns = b.shape()[1];
   const int64_t strip_columns = kernel.tile_columns;

@@ -1,43 +1,22 @@
 #include "opweave/routines/matrix_shapes.h"
 
-#include <numeric>
-
-#include "opweave/base/error.h"
+#include <algorithm>
 
 namespace opweave::routines {
-namespace {
 
 using namespace runtime;
 
-constexpr size_t kSwapped[] = {1, 0};
-
-// Gemm's attributes, in the order of hot_path_templates.yaml.
-enum AffineAttribute { kTransposeA, kTransposeB, kAlpha, kBeta };
-
-[[noreturn]] void FailProduct(const RoutineCall& call, const std::string& reason) {
-  Fail("cannot multiply ", call.NameOf(0), " ", ShapeText(call.input(0).shape()), " by ", call.NameOf(1), " ",
-       ShapeText(call.input(1).shape()), ": ", reason);
-}
-
-}  // namespace
-
-Window RightFactor(const TensorView& matrix, const AttributeValue* attributes) {
-  Window factor(matrix);
-  if (attributes[kTransposeB].integer != 0) factor.Permute(kSwapped);
-  return factor;
-}
-
-MatrixProduct::MatrixProduct(RoutineCall& call, bool is_affine)
-    : a(call.input(0)), b(call.input(1)), c(is_affine ? call.input(2) : TensorView{}) {
-  if (is_affine) ReadAffine(call);
-  const FixedShape shape = LineUpBatches(call);
-  if (has_addend) {
-    if (!BroadcastsTo(c.shape(), shape.view()))
-      Fail("cannot broadcast ", call.NameOf(2), " ", ShapeText(c.shape()), " to ", ShapeText(shape.view()));
-    c.BroadcastTo(shape.view());
-    has_addend = beta != 0;
-  }
-  y = call.Output(0, call.input(0).element_type, shape.view());
+MatrixProduct::MatrixProduct(const TensorView& left, const TensorView& right, const TensorView& result)
+    : a(left), b(right), c(TensorView{}), y(result) {
+  if (left.rank == 1) a.Repeat(0, 1);
+  if (right.rank == 1) b.Repeat(1, 1);
+  rows = a.shape().last(2)[0];
+  depth = a.shape().back();
+  columns = b.shape().back();
+  batch_rank = std::max(a.shape().size(), b.shape().size()) - 2;
+  const Dims batches = y.shape().first(batch_rank);
+  a.BroadcastTo(FixedShape().Append(batches).Append(rows).Append(depth).view());
+  b.BroadcastTo(FixedShape().Append(batches).Append(depth).Append(columns).view());
 
   // Matrices that follow each other and meet the same right factor are one tall matrix.
   for (; batch_rank > 0; --batch_rank) {
@@ -52,42 +31,10 @@ MatrixProduct::MatrixProduct(RoutineCall& call, bool is_affine)
   batch = ElementCount(a.shape().first(batch_rank));
 }
 
-void MatrixProduct::ReadAffine(const RoutineCall& call) {
-  if (b.shape().size() != 2) FailProduct(call, "the second must be a matrix");
-  if (const size_t rank = a.shape().size(); rank > 1 && call.attributes()[kTransposeA].integer != 0) {
-    size_t order[kMaxRank];
-    std::iota(order, order + rank, 0);
-    std::swap(order[rank - 2], order[rank - 1]);
-    a.Permute({order, rank});
-  }
-  b = RightFactor(call.input(1), call.attributes());
-  has_addend = call.Has(2);
-  alpha = call.attributes()[kAlpha].real;
-  beta = call.attributes()[kBeta].real;
-}
-
-/// Returns the shape of the result.
-FixedShape MatrixProduct::LineUpBatches(const RoutineCall& call) {
-  if (a.shape().empty() || b.shape().empty()) FailProduct(call, "neither may be a scalar");
-  const bool a_is_vector = a.shape().size() == 1;
-  const bool b_is_vector = b.shape().size() == 1;
-  if (a_is_vector) a.Repeat(0, 1);
-  if (b_is_vector) b.Repeat(1, 1);
-  rows = a.shape().last(2)[0];
-  depth = a.shape().back();
-  columns = b.shape().back();
-  if (b.shape().last(2)[0] != depth)
-    FailProduct(call, Concat("the inner lengths are ", depth, " and ", b.shape().last(2)[0]));
-  FixedShape shape;
-  shape.Append(a.shape().first(a.shape().size() - 2));
-  if (!BroadcastInto(shape, b.shape().first(b.shape().size() - 2)))
-    FailProduct(call, "the batches do not broadcast");
-  batch_rank = shape.rank;
-  a.BroadcastTo(FixedShape().Append(shape.view()).Append(rows).Append(depth).view());
-  b.BroadcastTo(FixedShape().Append(shape.view()).Append(depth).Append(columns).view());
-  if (!a_is_vector) shape.Append(rows);
-  if (!b_is_vector) shape.Append(columns);
-  return shape;
+void MatrixProduct::SetAddend(const TensorView& addend, float factor) {
+  c = Window(addend).BroadcastTo(y.shape());
+  beta = factor;
+  has_addend = factor != 0;
 }
 
 int64_t MatrixProduct::AddendOffsetOf(int64_t row) const {

@@ -1,15 +1,18 @@
-// The operands of a matrix product, checked and lined up.
+// The operands of a matrix product, lined up.
 #pragma once
 
-#include "opweave/base/routine_call.h"
 #include "opweave/base/window.h"
 
 namespace opweave::routines {
 
 /// y = alpha a b + beta c, for each of a batch of matrices.
 struct MatrixProduct {
-  /// With `is_affine`, the call is Gemm's: it has an addend and attributes. Otherwise it is NumPy's matmul.
-  MatrixProduct(runtime::RoutineCall& call, bool is_affine);
+  /// The shapes must be those of a call of NumPy's matmul, and the result dense.
+  MatrixProduct(const runtime::TensorView& left, const runtime::TensorView& right,
+                const runtime::TensorView& result);
+
+  /// It must broadcast to the result.
+  void SetAddend(const runtime::TensorView& addend, float factor);
 
   /// The elements from the start of an operand to its matrix number `index`.
   int64_t OffsetOf(const runtime::Window& operand, int64_t index) const;
@@ -29,13 +32,6 @@ struct MatrixProduct {
   int64_t rows;
   int64_t depth;
   int64_t columns;
-
- private:
-  void ReadAffine(const runtime::RoutineCall& call);
-  runtime::FixedShape LineUpBatches(const runtime::RoutineCall& call);
 };
-
-/// Gemm's second input as [depth, columns].
-runtime::Window RightFactor(const runtime::TensorView& matrix, const runtime::AttributeValue* attributes);
 
 }  // namespace opweave::routines

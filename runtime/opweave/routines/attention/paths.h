@@ -19,7 +19,7 @@ template <class C>
 struct AttentionKernels : microkernels::AttentionMicrokernels<C> {
   explicit AttentionKernels(runtime::InstructionSet instruction_set)
       : microkernels::AttentionMicrokernels<C>(microkernels::AttentionFor<C>(instruction_set)),
-        gemm(microkernels::GemmFor<C>(instruction_set)) {}
+        gemm(microkernels::GemmFor(runtime::kElementTypeOf<C>, instruction_set)) {}
 
   /// Rounds a length up to whole vectors.
   int64_t Padded(int64_t length) const { return (length + gemm.lanes - 1) & -gemm.lanes; }

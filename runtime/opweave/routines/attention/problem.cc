@@ -6,6 +6,7 @@
 #include "opweave/base/convert.h"
 #include "opweave/base/error.h"
 #include "opweave/base/strided_copy.h"
+#include "opweave/op/joining.h"
 
 namespace opweave::routines {
 namespace {
@@ -39,7 +40,7 @@ FixedShape ShapeWithPast(const RoutineCall& call, const Window& fresh, size_t pa
   const TensorView parts[] = {call.input(past_input), fresh.view()};
   if (parts[0].rank != 4)
     Fail(call.NameOf(past_input), " must have rank 4, but has shape ", ShapeText(parts[0].shape()));
-  return WithPlace(call.NameOf(past_input), [&] { return JoinedShape(parts, 2, false); });
+  return WithPlace(call.NameOf(past_input), [&] { return ops::JoinedShape(parts, 2, false); });
 }
 
 Tensor IntegersAsFloats(const TensorView& integers) {

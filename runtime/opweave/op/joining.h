@@ -1,0 +1,13 @@
+// The shape of tensors that are laid end to end.
+#pragma once
+
+#include <span>
+
+#include "opweave/base/tensor_view.h"
+
+namespace opweave::ops {
+
+/// Along an axis or, if `stack`, along a new one. Throws unless the parts can fit, and have one type.
+runtime::FixedShape JoinedShape(std::span<const runtime::TensorView> parts, size_t axis, bool stack);
+
+}  // namespace opweave::ops

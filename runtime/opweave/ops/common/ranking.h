@@ -1,0 +1,69 @@
+// Reads lines of numbers as integer keys that sort as they do.
+#pragma once
+
+#include "opweave/base/convert.h"
+#include "opweave/base/scratch.h"
+#include "opweave/op/contract.h"
+
+namespace opweave::ops {
+
+template <class Visitor>
+void VisitOrderedType(int32_t type, const Visitor& visit) {
+  VisitElementType(type, [&]<class T>(std::type_identity<T> tag) {
+    if constexpr (!std::is_same_v<T, std::string> && !std::is_same_v<T, bool>) visit(tag);
+  });
+}
+
+/// A signed integer that sorts as a number does. Both zeros give the same, and NaN the greatest.
+template <class T>
+auto SortKey(T x) {
+  if constexpr (std::integral<T>) {
+    using Key = std::make_signed_t<T>;
+    return static_cast<Key>(std::is_signed_v<T> ? x : x ^ static_cast<T>(std::numeric_limits<Key>::min()));
+  } else {
+    using Key =
+        std::conditional_t<sizeof(T) == 8, int64_t, std::conditional_t<sizeof(T) == 4, int32_t, int16_t>>;
+    constexpr Key kGreatest = std::numeric_limits<Key>::max();
+    constexpr auto kInfinity = std::bit_cast<Key>(scalar::Convert<T>(std::numeric_limits<float>::infinity()));
+    const auto bits = std::bit_cast<Key>(x);
+    const auto magnitude = static_cast<Key>(bits & kGreatest);
+    return magnitude > kInfinity ? kGreatest : static_cast<Key>(bits < 0 ? -magnitude : magnitude);
+  }
+}
+
+/// A sort key that is inverted if the least are wanted. With `nan_wins`, NaN stays on top.
+template <class T>
+auto RankKey(T x, bool least, bool nan_wins) {
+  using Key = decltype(SortKey(x));
+  const Key key = SortKey(x);
+  const bool keeps_nan = nan_wins && !std::integral<T>;
+  return keeps_nan && key == std::numeric_limits<Key>::max() ? key : static_cast<Key>(key ^ (least ? -1 : 0));
+}
+
+template <class T, class Key>
+void ReadKeys(const T* line, int64_t length, int64_t stride, bool least, bool nan_wins, Key* keys) {
+  // Two loops, so that the compiler vectorises the first.
+  if (stride == 1) {
+    for (int64_t at = 0; at < length; ++at) keys[at] = RankKey(line[at], least, nan_wins);
+  } else {
+    for (int64_t at = 0; at < length; ++at) keys[at] = RankKey(line[at * stride], least, nan_wins);
+  }
+}
+
+/// Calls visit(outer, inner, keys) for each line along an axis, with the threads sharing the lines.
+template <class T, class MakeVisitor>
+void ForEachLine(const Context& context, const TensorView& data, const AroundAxis& lines, bool least,
+                 bool nan_wins, const MakeVisitor& visit) {
+  context.TeamFor(data).ForRanges(lines.outer * lines.inner, [&](int64_t begin, int64_t end) {
+    const Scratch<decltype(SortKey(T{}))> keys(lines.length);
+    for (int64_t line = begin; line < end; ++line) {
+      const int64_t outer = line / lines.inner;
+      const int64_t inner = line % lines.inner;
+      ReadKeys(data.as<T>() + outer * lines.length * lines.inner + inner, lines.length, lines.inner, least,
+               nan_wins, keys.data());
+      visit(outer, inner, keys.data());
+    }
+  });
+}
+
+}  // namespace opweave::ops

@@ -1,0 +1,35 @@
+#include "opweave/ops/copy/trilu.h"
+
+#include <algorithm>
+
+namespace opweave::ops {
+
+void TriluOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs, OutputFacts& outputs) {
+  const TensorView& data = inputs[kInput];
+  if (data.rank < 2) Fail("the input must have rank 2 or more, but has shape ", DimsText(data.shape()));
+  outputs.Set(kOutput, data.element_type, data.shape());
+}
+
+void TriluOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                  Outputs& outputs) {
+  const bool upper = attributes.upper;
+  const TensorView& data = inputs[kInput];
+  const int64_t rows = data.dims[data.rank - 2];
+  const int64_t columns = data.dims[data.rank - 1];
+  const int64_t k = std::clamp(inputs.Has(kK) ? ReadInteger(inputs, kK) : 0, -rows, columns);
+  const TensorView target = outputs.Make(kOutput);
+  if (target.size() == 0) return;
+  VisitWidth(ElementSize(data.element_type), [&]<class Word>(std::type_identity<Word>) {
+    context.TeamFor(target).ForRanges(target.size() / columns, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t cut = std::clamp<int64_t>(row % rows + k + (upper ? 0 : 1), 0, columns);
+        const Word* from = data.as<Word>() + row * columns;
+        Word* to = target.as<Word>() + row * columns;
+        std::fill(upper ? to : to + cut, upper ? to + cut : to + columns, Word{});
+        std::copy(upper ? from + cut : from, upper ? from + columns : from + cut, upper ? to + cut : to);
+      }
+    });
+  });
+}
+
+}  // namespace opweave::ops

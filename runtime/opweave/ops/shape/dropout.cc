@@ -1,0 +1,48 @@
+#include "opweave/ops/shape/dropout.h"
+
+#include <random>
+
+#include "opweave/base/convert.h"
+#include "opweave/ops/common/fill.h"
+
+namespace opweave::ops {
+namespace {
+
+/// Draws what numpy.random.uniform draws after numpy.random.seed, which is how ONNX's reference defines it.
+double Uniform(std::mt19937& random) {
+  const auto high = static_cast<double>(random() >> 5);
+  return (high * 0x1p26 + static_cast<double>(random() >> 6)) * 0x1p-53;
+}
+
+}  // namespace
+
+void DropoutOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs, OutputFacts& outputs) {
+  outputs.Set(kOutput, inputs[kData].element_type, inputs[kData].shape());
+  outputs.Set(kMask, kBool, inputs[kData].shape());
+}
+
+void DropoutOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs,
+                    Outputs& outputs) {
+  const TensorView& data = inputs[kData];
+  const bool training = inputs.Has(kTrainingMode) && ReadInteger(inputs, kTrainingMode) != 0;
+  const double ratio = training ? (inputs.Has(kRatio) ? ReadReal(inputs, kRatio) : 0.5) : 0;
+  if (!(ratio >= 0 && ratio < 1)) Fail("ratio must be at least 0 and below 1, not ", ratio);
+  std::mt19937 random(ratio == 0 ? 0
+                                 : (inputs.Has(kSeed) ? ReadInteger(inputs, kSeed) : std::random_device()()));
+  const TensorView mask = outputs.Wants(kMask) ? outputs.Make(kMask) : TensorView{};
+  if (ratio == 0) {
+    if (outputs.Wants(kMask)) FillWithOnes(context, mask);
+    return outputs.Share(kOutput, kData);
+  }
+  const TensorView target = outputs.Make(kOutput);
+  VisitNumberType(data.element_type, [&]<class T>(std::type_identity<T>) {
+    for (int64_t at = 0; at < data.size(); ++at) {
+      const bool kept = Uniform(random) >= ratio;
+      target.as<T>()[at] =
+          scalar::Convert<T>(kept ? scalar::Convert<double>(data.as<T>()[at]) / (1 - ratio) : 0);
+      if (outputs.Wants(kMask)) mask.as<bool>()[at] = kept;
+    }
+  });
+}
+
+}  // namespace opweave::ops

@@ -1,0 +1,14 @@
+#include "opweave/ops/shape/identity.h"
+
+namespace opweave::ops {
+
+void IdentityOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs, OutputFacts& outputs) {
+  if (inputs.Has(kInput)) outputs.Set(kOutput, inputs[kInput].element_type, inputs[kInput].shape());
+}
+
+void IdentityOp::Run(const Context& /*context*/, const Attributes& /*attributes*/, const Inputs& inputs,
+                     Outputs& outputs) {
+  inputs.Has(kInput) ? outputs.Share(kOutput, kInput) : outputs.Return(kOutput, inputs.ValueOf(kInput));
+}
+
+}  // namespace opweave::ops

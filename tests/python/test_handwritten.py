@@ -1,0 +1,94 @@
+"""The specs of handwritten operators, and the template names through which stored specs reach them."""
+
+import pytest
+import yaml
+
+from helpers import ROOT
+from opweave_codegen.check.catalogue import builtin_catalogue
+from opweave_codegen.check.template import routine_named
+
+TEMPLATES = (ROOT / "tests/compatibility/templates.txt").read_text().split()
+ADAPTERS = {name: entry["runs"] for name in TEMPLATES if "runs" in (entry := routine_named(name) or {})}
+
+
+def test_a_handwritten_operator_is_one_spec_and_one_source():
+    specs = {item.routine.implementation for item in builtin_catalogue().operators() if item.is_handwritten}
+    sources = {f"{path.parent.name}/{path.stem}" for path in ROOT.glob("runtime/opweave/ops/*/*.cc")}
+    assert specs == {name for name in sources if not name.startswith("common/")}
+
+
+def test_the_manual_shows_a_real_operator():
+    page = (ROOT / "docs/handwritten.md").read_text()
+    for path in ("specs/copy/trilu.yaml", "runtime/opweave/ops/copy/trilu.cc"):
+        assert f"\n{(ROOT / path).read_text()}```" in page
+
+
+def test_every_released_template_is_still_known(cli, tmp_path):
+    for name in TEMPLATES:
+        (tmp_path / f"{name}.yaml").write_text(
+            f"{{name: {name}, domain: mine, inputs: {{x: bool}}, outputs: {{y: bool}}, template: {name}}}"
+        )
+    (tmp_path / "typo.yaml").write_text((tmp_path / "pad.yaml").read_text().replace("pad", "pads"))
+    assert cli("check", tmp_path)[2].count("unknown template") == 1
+
+
+def test_an_operator_reads_no_attribute_that_its_adapter_lacks():
+    for name, implementation in ADAPTERS.items():
+        attributes = builtin_catalogue().handwritten(implementation).signature.attributes
+        read = [(item.name, list(item.choices) or item.kind) for item in attributes]
+        assert read == list(routine_named(name).get("attributes", {}).items())
+
+
+def as_users_spec(template):
+    """The built-in spec as a user would have copied it, with only what a library can take; or None."""
+    spec = yaml.safe_load((ROOT / f"specs/{ADAPTERS[template]}.yaml").read_text())
+    operands = [
+        item for item in (*spec["inputs"].values(), *spec["outputs"].values()) if isinstance(item, dict)
+    ]
+    if (
+        any("kind" in item or item["type"] == "string" for item in operands)
+        or any(isinstance(item, dict) for item in spec["outputs"].values())
+        or any(isinstance(kind, str) and kind not in ("T", "int64") for kind in spec["outputs"].values())
+    ):
+        return None
+    for key in ("handwritten", "traits", "prepacks", "types_since", "other_domains"):
+        spec.pop(key, None)
+    for item in operands:
+        item.pop("attribute", None)
+    for name, types in spec["types"].items():
+        spec["types"][name] = ["numbers", "bool"] if types == ["any"] else [t for t in types if t != "string"]
+    examples = zip(
+        spec["examples"], builtin_catalogue().handwritten(ADAPTERS[template]).examples, strict=True
+    )
+    spec["examples"] = [text for text, read in examples if "string" not in read.variant.binding.values()]
+    return spec | {"name": f"My_{template}", "domain": "mine", "template": template}
+
+
+def test_a_users_spec_runs_through_an_adapter(cli, tmp_path):
+    specs = {name: spec for name in ADAPTERS if (spec := as_users_spec(name))}
+    assert len(specs) > 20 and {"gather", "pad", "affine_product"} <= specs.keys()
+    for name, spec in specs.items():
+        (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
+    status, output, errors = cli("build", tmp_path, "-o", tmp_path / "lib.so")
+    assert (status, errors) == (0, "")
+    assert f"checked {sum(len(spec['examples']) for spec in specs.values())} examples" in output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("reads_strides", "reads_stride", "did you mean 'reads_strides'?"),
+        ("prepacks: b", "prepacks: w", "unknown input 'w'"),
+        ("prepacks: b", "compute: y = a", "a handwritten operator has no 'compute'"),
+        ("handwritten: true", "template: matrix_product", "only a handwritten operator has 'traits'"),
+    ],
+)
+def test_a_mistake_in_a_handwritten_spec_is_named(cli, tmp_path, old, new, message):
+    (tmp_path / "op.yaml").write_text((ROOT / "specs/matrix/mat_mul.yaml").read_text().replace(old, new))
+    status, _, errors = cli("check", tmp_path)
+    assert status == 1 and message in errors
+
+
+def test_a_library_cannot_have_a_handwritten_operator(cli, tmp_path):
+    status, _, errors = cli("build", ROOT / "specs/matrix/mat_mul.yaml", "-o", tmp_path / "lib.so")
+    assert status == 1 and "only a built-in operator can be handwritten" in errors
