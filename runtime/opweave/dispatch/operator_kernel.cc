@@ -77,6 +77,7 @@ void OperatorKernel::FillFrom(const std::vector<Value>& inputs, Attributes attri
     std::vector<const Value*> given(count);
     for (size_t input = 0; input < inputs.size(); ++input) given[input] = &inputs[input];
     std::vector<runtime::TensorView> targets;
+    targets.reserve(outputs.size());
     for (const Tensor& output : outputs) {
       targets.push_back(TargetOf(OutputRow(operator_.row(), targets.size()), output));
     }
