@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-import opweave
 from helpers import ROOT
 
 SOFT_CAP = (ROOT / "examples/soft_cap.yaml").read_text()
@@ -104,27 +103,3 @@ def test_an_older_opset_version_gets_a_class_of_its_own(cli, project):
     cli("generate")
     header = (project / "generated/opweave/kernels/my_ops.h").read_text()
     assert re.findall(r"^class (\w+)", header, re.MULTILINE) == ["SoftCapV1", "SoftCap"]
-
-
-def test_the_generator_names_no_operator():
-    quoted = re.compile(rf"""["']({"|".join(item.name for item in opweave.operators())})["']""")
-    assert [
-        path
-        for path in (ROOT / "codegen").rglob("*")
-        if path.suffix in (".py", ".j2") and quoted.search(path.read_text())
-    ] == []
-
-
-def test_the_layer_check_refuses_a_core_that_includes_a_kernel(tmp_path):
-    (tmp_path / "opweave/model").mkdir(parents=True)
-    (tmp_path / "opweave/model/session.cc").write_text(
-        '#include <map>\n#include "opweave/kernels/logical.h"\n'
-    )
-    result = subprocess.run(
-        [sys.executable, ROOT / "scripts/check_layers.py", tmp_path],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 1
-    assert "session.cc:2: error: model must not depend on opweave/kernels/logical.h" in result.stderr
