@@ -6,7 +6,8 @@ cmake_path(NORMAL_PATH root)
 file(GLOB OPWEAVE_BASE_SOURCES CONFIGURE_DEPENDS ${root}/runtime/opweave/base/*.cc ${root}/runtime/opweave/call/*.cc
      ${root}/runtime/opweave/elementwise/*.cc ${root}/runtime/opweave/op/*.cc ${root}/runtime/opweave/templates/*.cc)
 # An operator library needs these as well.
-list(APPEND OPWEAVE_BASE_SOURCES ${root}/runtime/opweave/platform/available_cpus.cc
+file(GLOB abi_sources CONFIGURE_DEPENDS ${root}/runtime/opweave/abi/*.cc)
+list(APPEND OPWEAVE_BASE_SOURCES ${abi_sources} ${root}/runtime/opweave/platform/available_cpus.cc
      ${root}/runtime/opweave/platform/control_groups.cc ${root}/runtime/opweave/platform/instruction_set.cc
      ${root}/runtime/opweave/platform/process_affinity.cc)
 file(GLOB_RECURSE OPWEAVE_CUDA_SOURCES CONFIGURE_DEPENDS ${root}/cuda/*.cc ${root}/cuda/*.cu)

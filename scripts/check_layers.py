@@ -17,18 +17,22 @@ _ALLOWED = {
     "routines": {"base", "op", "microkernels"},
     "ops": {"base", "op", "microkernels", "routines"},
     "simd": {"base", "templates", "microkernels", "routines", "hwy"},
-    "library": {"base", "call", "platform"},
+    "abi": {"base", "platform"},
+    "library": {"base", "call", "platform", "abi"},
     "platform": {"base", "cpuinfo.h"},
     "tuning": {"base", "platform", "nlohmann"},
-    "dispatch": {*_LOWEST, "platform", "tuning"},
+    "dispatch": {*_LOWEST, "platform", "tuning", "abi"},
     "model": {*_LOWEST, "platform", "tuning", "dispatch", "protozero"},
 }
+# Public headers that keep their paths, though they belong to another layer.
+_LAYER_OF = {"base/library_table.h": "abi"}
 _LIBRARIES = {"cpuinfo.h", "google", "hwy", "nanobind", "nlohmann", "numpy", "protozero"}
 
 
 def violations(runtime: Path) -> Iterator[str]:
     for file in sorted(path for path in (runtime / "opweave").rglob("*") if path.is_file()):
-        layer = file.relative_to(runtime / "opweave").parts[0]
+        path = file.relative_to(runtime / "opweave")
+        layer = _LAYER_OF.get(path.as_posix(), path.parts[0])
         # The headers at the top gather the core.
         allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"microkernels", "ops", "simd", "library"})}
         for number, line in enumerate(file.read_text().splitlines(), start=1):

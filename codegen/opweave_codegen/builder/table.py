@@ -1,4 +1,4 @@
-"""Calls a built library through its C table. The structs are those of library_table.h."""
+"""Calls a built library through its C table. The structs are those of abi/format_1.h."""
 
 import ctypes
 from collections.abc import Sequence

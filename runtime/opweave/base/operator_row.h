@@ -1,5 +1,4 @@
-// The description of an operator that the generator emits. Everything here has C layout, so that the same
-// rows can cross a shared-library boundary.
+// The description of an operator that the generator emits. abi/ converts it to and from a library's format.
 #pragma once
 
 #include <cstddef>
@@ -39,6 +38,7 @@ struct List {
   constexpr List() = default;
   template <size_t kCount>
   constexpr List(const T (&array)[kCount]) : items(array), count(kCount) {}
+  constexpr List(const T* first, size_t size) : items(first), count(size) {}
 
   constexpr size_t size() const { return count; }
   constexpr const T* begin() const { return items; }
@@ -91,7 +91,6 @@ struct Loop {
   const Loop* widened = nullptr;
   void (*body)(const TemplateCall&) = nullptr;
   Routine routine = nullptr;
-  const void* reserved = nullptr;  ///< Library format 1 fixes the size of this struct.
 };
 
 enum class ValueKind : int32_t { kTensor, kSequence, kAny };
@@ -188,7 +187,6 @@ struct SampleRow {
   List<int64_t> values = {};  ///< Arbitrary if empty.
 };
 
-/// No host reads that of a library, so it is free to change.
 struct RoutineRow {
   Routine run = nullptr;  ///< Null if each variant's Loop has its own.
   /// These two are as op/contract.h describes them. They are null for a template or a body.
@@ -204,10 +202,9 @@ struct RoutineRow {
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.
 };
 
-struct LibraryLink;
+class LibraryLink;
 
 struct OperatorRow {
-  uint32_t struct_size = sizeof(OperatorRow);
   const char* library;
   const char* name;
   const char* kernel;  ///< Unique in its library: older versions of an operator carry their opset.
@@ -227,7 +224,7 @@ struct OperatorRow {
   const RoutineRow* routine = nullptr;
   bool runs_on_cuda = false;
   const TuningRow* tuning;
-  const LibraryLink* link = nullptr;  ///< Set by the host, in its copy of a loaded library's row.
+  const LibraryLink* link = nullptr;  ///< Null unless the row comes from a loaded library.
 
   constexpr bool is_variadic() const { return inputs.size() > 0 && inputs[inputs.size() - 1].variadic; }
 };

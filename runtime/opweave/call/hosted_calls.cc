@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "opweave/base/error.h"
+#include "opweave/base/library_link.h"
 #include "opweave/call/bound_operator.h"
 #include "opweave/call/checks.h"
-#include "opweave/call/library_call.h"
 
 namespace opweave::runtime {
 namespace {
@@ -70,13 +70,9 @@ void BoundOperator::RunInto(Views inputs, const AttributeValue* attributes, Outp
 /// A library has its own copy of the CUDA runtime, which alone can launch its kernels.
 void BoundOperator::LaunchInLibrary(Views inputs, const AttributeValue* attributes, Views outputs) const {
   GivenOutputs given(outputs);
-  CallLibrary(*row_->link,
-              {.inputs = inputs.data(),
-               .input_count = inputs.size(),
-               .attributes = attributes,
-               .device = Device::kCuda,
-               .stream = backend_->stream()},
-              nullptr, given);
+  row_->link->Run(
+      {.inputs = inputs, .attributes = attributes, .device = Device::kCuda, .stream = backend_->stream()},
+      given);
 }
 
 }  // namespace opweave::runtime

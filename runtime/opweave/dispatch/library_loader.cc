@@ -9,59 +9,19 @@
 #include <map>
 #include <mutex>
 
+#include "opweave/abi/imported_row.h"
 #include "opweave/base/error.h"
 #include "opweave/base/fork_safety.h"
-#include "opweave/base/routine_call.h"
-#include "opweave/call/library_call.h"
 #include "opweave/dispatch/registration.h"
-#include "opweave/platform/instruction_set.h"
 
 namespace opweave::runtime {
 namespace {
 
-class RoutineOutputs final : public OutputSource {
- public:
-  explicit RoutineOutputs(RoutineCall& call) : call_(call) {}
-
-  TensorView Output(size_t index, int32_t element_type, Dims shape) override {
-    return call_.Output(index, element_type, shape);
-  }
-
- private:
-  RoutineCall& call_;
-};
-
-void RunInItsLibrary(RoutineCall& call) {
-  RoutineOutputs outputs(call);
-  CallLibrary(*call.row().link,
-              {.inputs = call.inputs().data(),
-               .input_count = call.inputs().size(),
-               .attributes = call.attributes(),
-               .instruction_set = platform::DefaultInstructionSet()},
-              call.executor(), outputs);
-}
-
-/// A library's row as this process runs it: a formula through its loops, and anything else through the table.
-struct AdoptedRow {
-  AdoptedRow(const LibraryTable& table, const OperatorRow& original)
-      : link{&table, &original}, row(original) {
-    // A user's body may give another result each time, so none is folded or kept.
-    static constexpr RoutineRow kInItsLibrary = {.run = RunInItsLibrary, .is_random = true};
-    row.link = &link;
-    if (original.rule == nullptr && original.routine == nullptr) return;
-    row.rule = nullptr;
-    row.routine = &kInItsLibrary;
-    row.runs_on_cuda = false;
-  }
-  AdoptedRow(const AdoptedRow&) = delete;
-
-  LibraryLink link;
-  OperatorRow row;
-};
+using format_1::LibraryTable;
 
 struct OpenLibrary {
   std::filesystem::file_time_type written;
-  std::deque<AdoptedRow> adopted;
+  std::deque<ImportedRow> imported;
   std::vector<const OperatorRow*> rows;
   std::once_flag registration;
 };
@@ -80,15 +40,15 @@ const LibraryTable& TableIn(const std::filesystem::path& path) {
   RequireWholeFile(path);
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) Fail(dlerror());
-  const auto* table = static_cast<const LibraryTable*>(dlsym(handle, kLibraryTableSymbol));
-  if (table != nullptr && table->format == kLibraryFormat && table->struct_size >= sizeof(LibraryTable))
+  const auto* table = static_cast<const LibraryTable*>(dlsym(handle, format_1::kTableSymbol));
+  if (table != nullptr && table->format == format_1::kFormat && table->struct_size >= sizeof(LibraryTable))
     return *table;
   const uint32_t format = table != nullptr ? table->format : 0;
   dlclose(handle);
-  if (format <= kLibraryFormat)
+  if (format <= format_1::kFormat)
     Fail("this library has no table of operators; `opweave build` did not make it");
   Fail("a newer opweave built this library, in format ", format, ", and this one reads up to format ",
-       kLibraryFormat, "; upgrade opweave, or build the library again");
+       format_1::kFormat, "; upgrade opweave, or build the library again");
 }
 
 OpenLibrary& Open(const std::filesystem::path& given) {
@@ -109,8 +69,8 @@ OpenLibrary& Open(const std::filesystem::path& given) {
   const LibraryTable& table = TableIn(path);
   OpenLibrary& library = libraries[path];
   library.written = written;
-  for (const OperatorRow* row : table.rows)
-    library.rows.push_back(&library.adopted.emplace_back(table, *row).row);
+  for (const format_1::OperatorRow* row : table.rows)
+    library.rows.push_back(&library.imported.emplace_back(table, *row).row());
   return library;
 }
 

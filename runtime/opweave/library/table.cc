@@ -1,6 +1,9 @@
 // The library's side of its table.
+#include <deque>
+#include <vector>
+
+#include "opweave/abi/exported_row.h"
 #include "opweave/base/error.h"
-#include "opweave/base/library_table.h"
 #include "opweave/library/contents.h"
 #include "opweave/library/hosted.h"
 #include "opweave/platform/instruction_set.h"
@@ -9,6 +12,7 @@ namespace opweave::library {
 namespace {
 
 using namespace runtime;
+using format_1::LibraryCall;
 
 class CallingHost final : public BorrowedThreads, public OutputSource {
  public:
@@ -29,7 +33,7 @@ class CallingHost final : public BorrowedThreads, public OutputSource {
     for (size_t index = 0; index < count; ++index) task(index);
   }
 
-  LibraryHost host_;
+  format_1::LibraryHost host_;
   uint32_t threads_;
 };
 
@@ -42,19 +46,27 @@ void RunCall(const OperatorRow& row, const LibraryCall& call) {
   BindWithDefaults(row, *BackendMaker()(call.stream)).RunInto(inputs, call.attributes, host);
 }
 
-int32_t RunRow(const OperatorRow* row, const LibraryCall* call) {
-  return CatchAll([&] { RunCall(*row, *call); },
+int32_t RunRow(const format_1::OperatorRow* row, const LibraryCall* call) {
+  return CatchAll([&] { RunCall(static_cast<const ExportedRow*>(row)->original(), *call); },
                   [call](const char* message) {
                     call->host.report(call->host.context, message);
                     return 1;
                   });
 }
 
+/// The rows are never destroyed, as a host may read them while the process ends.
+List<const format_1::OperatorRow*> ExportRows() {
+  static auto& rows = *new std::deque<ExportedRow>;
+  static auto& addresses = *new std::vector<const format_1::OperatorRow*>;
+  for (const OperatorRow* row : Rows()) addresses.push_back(&rows.emplace_back(*row));
+  return {addresses.data(), addresses.size()};
+}
+
 InstructionSet WidestInstructionSet() { return platform::SupportedInstructionSets().back(); }
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const LibraryTable opweave_operator_library = {
-    .rows = Rows(), .run = RunRow, .instruction_set = WidestInstructionSet};
+extern "C" [[gnu::visibility("default")]] const format_1::LibraryTable opweave_operator_library = {
+    .rows = ExportRows(), .run = RunRow, .instruction_set = WidestInstructionSet};
 
 }  // namespace opweave::library

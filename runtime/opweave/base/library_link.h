@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "opweave/base/executor.h"
+#include "opweave/base/output_source.h"
+
+namespace opweave::runtime {
+
+/// The way from a row to the loaded library that it comes from, whatever that library's format.
+class LibraryLink {
+ public:
+  struct Call {
+    std::span<const TensorView> inputs;
+    const AttributeValue* attributes;
+    Executor* executor = nullptr;  ///< Null means one thread.
+    InstructionSet instruction_set = InstructionSet::kBaseline;
+    Device device = Device::kCpu;
+    DeviceStream stream = {};
+  };
+
+  /// Has the library check and run a call. Throws its error, if any.
+  virtual void Run(const Call& call, OutputSource& outputs) const = 0;
+
+ protected:
+  ~LibraryLink() = default;
+};
+
+}  // namespace opweave::runtime
