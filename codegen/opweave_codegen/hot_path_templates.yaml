@@ -82,10 +82,10 @@ routines:
     attributes: {keepdims: bool, noop_with_empty_axes: bool}
     simd: true
   running_sum:
+    runs: indexing/cum_sum
     inputs: [T, index]
     types: [numbers]
     attributes: {exclusive: bool, reverse: bool}
-    simd: true
     profile: compute_bound
   softmax:
     inputs: [T]
@@ -125,21 +125,21 @@ routines:
     tiles: true
     profile: compute_bound
   modified_attention:
+    runs: attention/flex_attention
     inputs: [T, T, T]
     types: [floats]
     attributes: {scale: float, softmax_precision: type, score_mod: modifier, prob_mod: modifier}
-    simd: attention
     strides: true
     calls: attention_calls
     profile: attention
   masked_attention:
+    runs: attention/attention
     inputs: [T, T, float, "any?", "T?", "float?", "int64?"]
     outputs: ".???"
     types: [floats]
     attributes:
       {scale: float, softmax_precision: type, is_causal: bool, q_num_heads: int, kv_num_heads: int, softcap: float,
        qk_matmul_output_mode: int, left_window_size: int, right_window_size: int}
-    simd: attention
     strides: true
     profile: attention
   rotate_pairs:

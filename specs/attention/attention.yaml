@@ -31,7 +31,9 @@ attributes:
     doc: Shows the products (0), or them after the soft cap (1), the masks (2) or the softmax (3).
   left_window_size: {type: int, default: -1, doc: How many earlier keys a query sees; -1 for all.}
   right_window_size: {type: int, default: -1, doc: How many later keys a query sees; -1 for all.}
-template: masked_attention
+handwritten: true
+traits: [reads_strides]
+tuning: {profile: attention}
 sample: {q: [1, 2, n, 64], k: [1, 1, 64, 64], v: [1, 1, 64, 64], attn_mask: [64]}
 large_sample: {q: [1, 4, 768, 64], k: [1, 4, 2048, 64], v: [1, 4, 2048, 64]}
 examples:

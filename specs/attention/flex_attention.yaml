@@ -16,7 +16,10 @@ attributes:
   softmax_precision: {type: type, default: undefined, doc: The type that the modifiers see.}
   score_mod: {type: modifier, doc: Changes the scores before the softmax.}
   prob_mod: {type: modifier, doc: Changes the probabilities after it.}
-template: modified_attention
+handwritten: true
+traits: [reads_strides]
+tuning: {profile: attention}
+calls: attention_calls
 sample: {q: [1, 2, n, 64], k: [1, 1, 64, 64], v: [1, 1, 64, 64]}
 large_sample: {q: [1, 4, 768, 64], k: [1, 4, 2048, 64], v: [1, 4, 2048, 64]}
 examples:

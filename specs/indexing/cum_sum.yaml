@@ -9,7 +9,8 @@ outputs: {y: T}
 attributes:
   exclusive: {type: bool, default: false, doc: Whether each sum leaves out its own element.}
   reverse: {type: bool, default: false, doc: Whether it runs from the end.}
-template: running_sum
+handwritten: true
+tuning: {profile: compute_bound}
 sample: {x: [n, 64], axis: {values: [1]}}
 examples:
   - {inputs: {x: [[1, 2, 3], [4, 5, 6]], axis: 1}, outputs: {y: [[1, 3, 6], [4, 9, 15]]}}

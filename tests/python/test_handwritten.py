@@ -74,6 +74,17 @@ def test_a_users_spec_runs_through_an_adapter(cli, tmp_path):
     assert f"checked {sum(len(spec['examples']) for spec in specs.values())} examples" in output
 
 
+def test_a_users_attention_may_have_fewer_outputs_than_the_built_in_one(cli, tmp_path):
+    spec = yaml.safe_load((ROOT / "specs/attention/attention.yaml").read_text())
+    del spec["handwritten"], spec["traits"]
+    spec |= {"name": "Mine", "domain": "mine", "template": "masked_attention", "outputs": {"y": "T"}}
+    for example in spec["examples"]:
+        example["outputs"] = {"y": example["outputs"]["y"]}
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
+    status, output, errors = cli("build", tmp_path, "-o", tmp_path / "lib.so")
+    assert (status, errors) == (0, "") and "checked 2 examples" in output
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

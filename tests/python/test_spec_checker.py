@@ -143,7 +143,7 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
         ("log_softmax", "{input: T}", "{input: T, other: T}", "softmax takes 1 input"),
         ("cast", ", sets: U", "", "no input has the type U; name one type, or add an attribute"),
         ("cast", "cast(x, U)", "cast(x, V)", "unknown type 'V'"),
-        ("cum_sum", "y: T}", "y: {type: T, kind: sequence}}", "running_sum needs 'kind: tensor' here"),
+        ("softmax", "output: T}", "output: {type: T, kind: sequence}}", "softmax needs 'kind: tensor' here"),
         ("sum", "default: -0.0", "default: none", "the default must be a number, not 'none'"),
         (
             "sum",

@@ -8,16 +8,7 @@ from ..load.source import Source
 from ..model import Routine, Signature
 from .routine import read_sample
 
-_FOREIGN_KEYS = (
-    "compute",
-    "template",
-    "body",
-    "broadcast",
-    "transpose",
-    "options",
-    "reduction",
-    "large_sample",
-)
+_FOREIGN_KEYS = ("compute", "template", "body", "broadcast", "transpose", "options", "reduction")
 
 
 def implementation_of(source: Source) -> str:
@@ -26,7 +17,7 @@ def implementation_of(source: Source) -> str:
 
 
 def refuse_handwritten_keys(source: Source) -> None:
-    for key in sorted({"traits", "prepacks"}.intersection(source.get(default={}))):
+    for key in sorted({"traits", "prepacks", "calls"}.intersection(source.get(default={}))):
         source.key_error((key,), f"only a handwritten operator has {key!r}")
 
 
@@ -40,9 +31,6 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         source.key_error(
             ("handwritten",), "the file's name becomes a C++ name; write it as in gather_nd.yaml"
         )
-    for item in signature.attributes:
-        if item.kind == "modifier":
-            source.key_error(("attributes", item.name), "a handwritten operator cannot take a modifier")
     inputs = [operand.name for operand in signature.inputs]
     prepacked = source.get("prepacks")
     if prepacked is not None and prepacked not in inputs:
@@ -56,5 +44,7 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         gives_tiles="takes_epilogue" in traits,
         permutes="permutes" in traits,
         packed_input=inputs.index(prepacked) if prepacked in inputs else None,
+        calls=source.get("calls"),
         sample=read_sample(source, signature, "sample"),
+        large_sample=read_sample(source, signature, "large_sample"),
     )

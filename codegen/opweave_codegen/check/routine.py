@@ -131,14 +131,6 @@ def read_routine(
         source.key_error(("cuda",), f"{name} has no CUDA kernel")
     if (name == "reduce") != ("reduction" in source.get()):
         source.error(("template",), "the template reduce, and no other, needs the key 'reduction'")
-    if (
-        expected.get("profile") == "attention"
-        and "sample" in source.get()
-        and "large_sample" not in source.get()
-    ):
-        source.key_error(
-            ("sample",), f"{name} needs a large_sample too, on which its query tile is calibrated"
-        )
     offered = expected.get("options", [])
     chosen = source.get("options", default=[])
     for index, option in enumerate(chosen):

@@ -21,11 +21,17 @@ def read_tuning(source: Source, default_profile: str, routine: Routine | None) -
     if profile not in _profiles():
         source.error(("tuning", "profile"), unknown("tuning profile", profile, _profiles()))
         profile = default_profile
-    if _profiles()[profile].keys() != _profiles()[default_profile].keys():
+    is_free = "handwritten" in source.get(default={})
+    if not is_free and _profiles()[profile].keys() != _profiles()[default_profile].keys():
         source.error(
             ("tuning", "profile"), f"the profile {profile} has other parameters than this operator reads"
         )
     inherited = _profiles()[profile]
+    if "query_tile" in inherited and routine and routine.sample and "large_sample" not in source.get():
+        name = source.get("template", default="the operator")
+        source.key_error(
+            ("sample",), f"{name} needs a large_sample too, on which its query tile is calibrated"
+        )
     changed = source.get("tuning", "parameters", default={})
     for name in changed.keys() - inherited.keys():
         source.key_error(("tuning", "parameters", name), unknown("tuning parameter", name, inherited))

@@ -24,6 +24,8 @@ def _member(attribute: Attribute, index: int, name: str, type_names: cpp_text.Na
             return Member("int64_t", name, f"{slot}.integer")
         case "type":
             return Member("int32_t", name, f"static_cast<int32_t>({slot}.integer)")
+        case "modifier":
+            return Member("const Modifier*", name, f"{slot}.modifier")
         case "bool":
             return Member("bool", name, f"{slot}.integer != 0")
     enum = type_names.claim(cpp_text.camel_case(attribute.name))

@@ -9,7 +9,6 @@
 #include <hwy/foreach_target.h>
 
 #include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/attention-inl.h"
 #include "opweave/simd/templates/rotate_pairs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -17,20 +16,6 @@ namespace opweave::simd::HWY_NAMESPACE {
 namespace {
 
 #include "opweave/kernels/attention_formulas.inc"
-
-constexpr Loop kAttentionLoops[] = {
-    {.routine = MaskedAttention<float>},
-    {.routine = MaskedAttention<double>},
-    {.routine = MaskedAttention<Float16>},
-    {.routine = MaskedAttention<Bfloat16>},
-};
-
-constexpr Loop kFlexAttentionLoops[] = {
-    {.routine = ModifiedAttention<float>},
-    {.routine = ModifiedAttention<double>},
-    {.routine = ModifiedAttention<Float16>},
-    {.routine = ModifiedAttention<Bfloat16>},
-};
 
 constexpr Loop kRotaryEmbeddingLoops[] = {
     {.routine = RotatePairs<float>},
@@ -46,8 +31,6 @@ HWY_AFTER_NAMESPACE();
 namespace opweave::simd {
 namespace {
 
-constexpr auto kAttentionRow = WithLoops(::opweave::rows::kAttention, OPWEAVE_PER_INSTRUCTION_SET(kAttentionLoops));
-constexpr auto kFlexAttentionRow = WithLoops(::opweave::rows::kFlexAttention, OPWEAVE_PER_INSTRUCTION_SET(kFlexAttentionLoops));
 constexpr auto kRotaryEmbeddingRow = WithLoops(::opweave::rows::kRotaryEmbedding, OPWEAVE_PER_INSTRUCTION_SET(kRotaryEmbeddingLoops));
 
 }  // namespace
@@ -55,8 +38,8 @@ constexpr auto kRotaryEmbeddingRow = WithLoops(::opweave::rows::kRotaryEmbedding
 
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& Attention::Row() { return opweave::simd::kAttentionRow; }
-const opweave::runtime::OperatorRow& FlexAttention::Row() { return opweave::simd::kFlexAttentionRow; }
+const opweave::runtime::OperatorRow& Attention::Row() { return rows::kAttention; }
+const opweave::runtime::OperatorRow& FlexAttention::Row() { return rows::kFlexAttention; }
 const opweave::runtime::OperatorRow& RotaryEmbedding::Row() { return opweave::simd::kRotaryEmbeddingRow; }
 
 }  // namespace opweave::kernel

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/attention/attention.h"
+#include "opweave/ops/attention/flex_attention.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -10,7 +12,7 @@ namespace opweave::rows {
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kAttentionTuning1 = {
-    .profile = "attention",
+    .profile = "attention_routine",
     .abi = 1,
     .cpu = {
         .defaults = {.parallel_min_bytes = 49152, .task_bytes = 524288, .streaming_min_bytes = 41943040, .query_tile = 192},
@@ -77,7 +79,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 23, {kFloat16, kFloat16, kUndefinedType, kUndefinedType, kFloat16, kUndefinedType, kInt64, kFloat16, kFloat16, kUndefinedType, kFloat16}},
     {kBfloat16, 23, {kBfloat16, kBfloat16, kUndefinedType, kUndefinedType, kBfloat16, kUndefinedType, kInt64, kBfloat16, kBfloat16, kUndefinedType, kBfloat16}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .sample = kSampleRows, .large_sample = kLargeSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::AttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::AttentionOp>::Infer, .takes_strides = true, .sample = kSampleRows, .large_sample = kLargeSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Attention",
@@ -124,7 +126,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
     {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
 };
-inline constexpr RoutineRow kRoutine = {.takes_strides = true, .sample = kSampleRows, .large_sample = kLargeSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FlexAttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FlexAttentionOp>::Infer, .takes_strides = true, .sample = kSampleRows, .large_sample = kLargeSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "FlexAttention",

@@ -2,50 +2,12 @@
 #include "opweave/kernels/indexing.h"
 
 #include "opweave/kernels/indexing_rows.h"
-#include "opweave/simd/targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/indexing.cc"
-#include <hwy/foreach_target.h>
-
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/running_sum-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/indexing_formulas.inc"
-
-constexpr Loop kCumSumLoops[] = {
-    {.routine = RunningSum<float>},
-    {.routine = RunningSum<double>},
-    {.routine = RunningSum<Float16>},
-    {.routine = RunningSum<Bfloat16>},
-    {.routine = RunningSum<int32_t>},
-    {.routine = RunningSum<int64_t>},
-    {.routine = RunningSum<uint32_t>},
-    {.routine = RunningSum<uint64_t>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace opweave::simd {
-namespace {
-
-constexpr auto kCumSumRow = WithLoops(::opweave::rows::kCumSum, OPWEAVE_PER_INSTRUCTION_SET(kCumSumLoops));
-
-}  // namespace
-}  // namespace opweave::simd
 
 namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& ArgMax::Row() { return rows::kArgMax; }
 const opweave::runtime::OperatorRow& ArgMin::Row() { return rows::kArgMin; }
-const opweave::runtime::OperatorRow& CumSum::Row() { return opweave::simd::kCumSumRow; }
+const opweave::runtime::OperatorRow& CumSum::Row() { return rows::kCumSum; }
 const opweave::runtime::OperatorRow& Gather::Row() { return rows::kGather; }
 const opweave::runtime::OperatorRow& GatherElements::Row() { return rows::kGatherElements; }
 const opweave::runtime::OperatorRow& GatherND::Row() { return rows::kGatherND; }
@@ -55,4 +17,3 @@ const opweave::runtime::OperatorRow& ScatterND::Row() { return rows::kScatterND;
 const opweave::runtime::OperatorRow& TopK::Row() { return rows::kTopK; }
 
 }  // namespace opweave::kernel
-#endif

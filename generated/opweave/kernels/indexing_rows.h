@@ -5,6 +5,7 @@
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/indexing/arg_max.h"
 #include "opweave/ops/indexing/arg_min.h"
+#include "opweave/ops/indexing/cum_sum.h"
 #include "opweave/ops/indexing/gather.h"
 #include "opweave/ops/indexing/gather_elements.h"
 #include "opweave/ops/indexing/gather_nd.h"
@@ -12,7 +13,6 @@
 #include "opweave/ops/indexing/scatter_elements.h"
 #include "opweave/ops/indexing/scatter_nd.h"
 #include "opweave/ops/indexing/top_k.h"
-#include "opweave/templates/rules.h"
 
 namespace opweave::rows {
 
@@ -34,21 +34,6 @@ inline constexpr TuningRow kIndexingTuning1 = {
 };
 
 inline constexpr TuningRow kIndexingTuning2 = {
-    .profile = "running_sum",
-    .abi = 1,
-    .cpu = {
-        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
-        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
-        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
-    },
-    .cuda = {
-        .defaults = {.block_size = 256, .work_per_thread = 1},
-        .minimum = {.block_size = 32, .work_per_thread = 1},
-        .maximum = {.block_size = 512, .work_per_thread = 64},
-    },
-};
-
-inline constexpr TuningRow kIndexingTuning3 = {
     .profile = "memory_bound_routine",
     .abi = 1,
     .cpu = {
@@ -180,7 +165,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 11, {kUint32, kUndefinedType, kUint32}},
     {kUint64, 11, {kUint64, kUndefinedType, kUint64}},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::CumSumOp>::Run, .infer = opweave::ops::Entries<opweave::ops::CumSumOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "CumSum",
@@ -194,7 +179,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning1,
 };
 }  // namespace parts_of_CumSum
 inline constexpr const OperatorRow& kCumSum = parts_of_CumSum::kRow;
@@ -242,7 +227,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_Gather
 inline constexpr const OperatorRow& kGather = parts_of_Gather::kRow;
@@ -290,7 +275,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_GatherElements
 inline constexpr const OperatorRow& kGatherElements = parts_of_GatherElements::kRow;
@@ -338,7 +323,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_GatherND
 inline constexpr const OperatorRow& kGatherND = parts_of_GatherND::kRow;
@@ -378,7 +363,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_NonZero
 inline constexpr const OperatorRow& kNonZero = parts_of_NonZero::kRow;
@@ -430,7 +415,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_ScatterElements
 inline constexpr const OperatorRow& kScatterElements = parts_of_ScatterElements::kRow;
@@ -481,7 +466,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_ScatterND
 inline constexpr const OperatorRow& kScatterND = parts_of_ScatterND::kRow;

@@ -18,6 +18,8 @@ class Context {
   Team TeamFor(int64_t elements, int32_t element_type) const { return call_.TeamFor(elements, element_type); }
   Team TeamFor(const TensorView& view) const { return call_.TeamFor(view); }
 
+  const CpuTuning& tuning() const { return call_.tuning(); }
+
   /// What Prepare made of the spec's `prepacks` input, or null. That input then has only a type and a shape.
   const Tensor* prepacked() const { return call_.packed(); }
 

@@ -39,6 +39,11 @@ bool BroadcastDims(runtime::FixedShape& result, runtime::Dims shape) {
   return true;
 }
 
+bool MayBroadcastTo(runtime::Dims shape, runtime::Dims target) {
+  const auto fits = [](int64_t dim, int64_t wanted) { return dim == 1 || MayEqual(dim, wanted); };
+  return shape.size() <= target.size() && std::ranges::equal(shape, target.last(shape.size()), fits);
+}
+
 std::string DimsText(runtime::Dims shape) {
   std::string text;
   for (const int64_t dim : shape) {

@@ -30,6 +30,9 @@ int64_t CountOf(runtime::Dims shape);
 /// Widens `result` by NumPy's rules so that `shape` broadcasts to it. False if they are sure to conflict.
 bool BroadcastDims(runtime::FixedShape& result, runtime::Dims shape);
 
+/// False only if `shape` is sure not to broadcast to `target`.
+bool MayBroadcastTo(runtime::Dims shape, runtime::Dims target);
+
 /// As in "[?,3]".
 std::string DimsText(runtime::Dims shape);
 

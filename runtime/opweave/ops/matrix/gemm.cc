@@ -28,11 +28,6 @@ Window Factor(const TensorView& view, bool transposed) {
   return factor;
 }
 
-bool MayBroadcastTo(Dims shape, Dims target) {
-  const auto fits = [](int64_t dim, int64_t wanted) { return dim == 1 || MayEqual(dim, wanted); };
-  return shape.size() <= target.size() && std::ranges::equal(shape, target.last(shape.size()), fits);
-}
-
 }  // namespace
 
 void GemmOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {

@@ -9,10 +9,11 @@ namespace {
 using namespace runtime;
 
 template <class C>
-void Attend(const AttentionKernels<C>& kernels, const RoutineCall& call, const AttentionProblem& problem) {
+void Attend(const AttentionKernels<C>& kernels, const ops::Context& context,
+            const AttentionProblem& problem) {
   // More shares than this would spend their time on setting up.
   constexpr int64_t kMostTasksPerThread = 16;
-  Team team = call.TeamFor(problem.Work(), kElementTypeOf<C>);
+  Team team = context.TeamFor(problem.Work(), kElementTypeOf<C>);
   team.tasks = std::min(team.tasks, kMostTasksPerThread * team.threads());
   const bool decodes = problem.queries <= DecodingAttention<C>::kMostQueries && problem.prob_mod == nullptr;
   const TileGeometry geometry =
@@ -38,27 +39,26 @@ void Attend(const AttentionKernels<C>& kernels, const RoutineCall& call, const A
   } else {
     if (has_results)
       TiledAttention<C>::Run(kernels, problem, score_mod.get(), prob_mod.get(), team,
-                             call.tuning().query_tile);
+                             context.tuning().query_tile);
     LastAttentionPath() = prob_mod ? "tiled, in two passes: prob_mod needs the final probabilities"
                                    : "tiled: nothing needs the whole tensor";
   }
 }
 
 template <class C>
-void AttendWithStandardMask(const AttentionKernels<C>& kernels, const RoutineCall& call,
-                            StandardAttention& attention) {
-  AttentionProblem& problem = attention.problem();
-  const StandardMaskModifier<C> mask(kernels, attention.mask());
-  if (!attention.probe()) {
-    if (!attention.mask().is_empty()) problem.score_mod = &mask;
-    return Attend(kernels, call, problem);
+void AttendWithStandardMask(const ops::Context& context, AttentionProblem& problem, const StandardMask& mask,
+                            const std::optional<ScoreProbe>& probe) {
+  const AttentionKernels<C> kernels(context.instruction_set());
+  const StandardMaskModifier<C> masking(kernels, mask);
+  if (!probe) {
+    if (!mask.is_empty()) problem.score_mod = &masking;
+    return Attend(kernels, context, problem);
   }
-  // The fourth output shows the scores between any two stages.
-  StandardMask uncapped = attention.mask();
+  StandardMask uncapped = mask;
   const StandardMask only_cap{
       .softcap = std::exchange(uncapped.softcap, 0), .values = {}, .limit = problem.keys};
   const auto show = [&](int64_t stage, const Tensor& scores) {
-    if (stage == attention.probe_stage()) kernels.StoreWhole(scores, *attention.probe());
+    if (stage == probe->stage) kernels.StoreWhole(scores, probe->scores);
   };
   const std::function<void(Tensor&)> on_scores = [&](Tensor& scores) {
     show(0, scores);
@@ -74,23 +74,21 @@ void AttendWithStandardMask(const AttentionKernels<C>& kernels, const RoutineCal
   const WholeModifier prob_mod(on_probabilities, "", false);
   problem.score_mod = &score_mod;
   problem.prob_mod = &prob_mod;
-  RunPlainAttention(kernels, problem, call.TeamFor(problem.Work(), kElementTypeOf<C>));
+  RunPlainAttention(kernels, problem, context.TeamFor(problem.Work(), kElementTypeOf<C>));
   LastAttentionPath() = "plain: qk_matmul_output is wanted";
 }
 
 }  // namespace
 
-void RunFlexAttention(RoutineCall& call, InstructionSet instruction_set) {
-  const AttentionProblem problem = ReadFlexAttention(call);
-  problem.in_float64 ? Attend(AttentionKernels<double>(instruction_set), call, problem)
-                     : Attend(AttentionKernels<float>(instruction_set), call, problem);
+void RunAttention(const ops::Context& context, const AttentionProblem& problem) {
+  problem.in_float64 ? Attend(AttentionKernels<double>(context.instruction_set()), context, problem)
+                     : Attend(AttentionKernels<float>(context.instruction_set()), context, problem);
 }
 
-void RunStandardAttention(RoutineCall& call, InstructionSet instruction_set) {
-  StandardAttention attention(call);
-  attention.problem().in_float64
-      ? AttendWithStandardMask(AttentionKernels<double>(instruction_set), call, attention)
-      : AttendWithStandardMask(AttentionKernels<float>(instruction_set), call, attention);
+void RunMaskedAttention(const ops::Context& context, AttentionProblem& problem, const StandardMask& mask,
+                        const std::optional<ScoreProbe>& probe) {
+  problem.in_float64 ? AttendWithStandardMask<double>(context, problem, mask, probe)
+                     : AttendWithStandardMask<float>(context, problem, mask, probe);
 }
 
 }  // namespace opweave::routines

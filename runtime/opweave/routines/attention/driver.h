@@ -1,11 +1,23 @@
-// The attention operators. Each call takes the quickest path that its modifiers allow.
+// Runs attention. Each call takes the quickest path that its modifiers allow.
 #pragma once
 
-#include "opweave/base/routine_call.h"
+#include <optional>
+
+#include "opweave/op/context.h"
+#include "opweave/routines/attention/problem.h"
 
 namespace opweave::routines {
 
-void RunFlexAttention(runtime::RoutineCall& call, runtime::InstructionSet instruction_set);
-void RunStandardAttention(runtime::RoutineCall& call, runtime::InstructionSet instruction_set);
+/// A tensor that shows all the scores.
+struct ScoreProbe {
+  runtime::TensorView scores;
+  int64_t stage;  ///< 0 for the product, 1 after the soft cap, 2 after the mask and 3 after the softmax.
+};
+
+void RunAttention(const ops::Context& context, const AttentionProblem& problem);
+
+/// With a mask in place of the problem's modifiers, which it overwrites.
+void RunMaskedAttention(const ops::Context& context, AttentionProblem& problem, const StandardMask& mask,
+                        const std::optional<ScoreProbe>& probe);
 
 }  // namespace opweave::routines

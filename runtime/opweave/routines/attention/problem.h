@@ -1,20 +1,19 @@
-// The operands of the attention operators, checked and lined up.
+// The operands of the attention operators, lined up.
 #pragma once
 
+#include <array>
 #include <optional>
-#include <vector>
 
 #include "opweave/base/modifier.h"
-#include "opweave/base/routine_call.h"
 #include "opweave/base/window.h"
 
 namespace opweave::routines {
 
 /// y = prob_mod(softmax(score_mod(scale q k^T))) v, over windows of shape [batch, heads, length, size].
 struct AttentionProblem {
-  /// Throws unless the shapes go together. A `given_scale` of NaN stands for 1 / sqrt(head_size).
+  /// For shapes that InferAttention accepts. A `given_scale` of NaN stands for 1 / sqrt(head_size).
   AttentionProblem(const runtime::Window& query, const runtime::Window& key, const runtime::Window& value,
-                   float given_scale, int64_t softmax_precision);
+                   const runtime::Window& result, float given_scale, int32_t softmax_precision);
 
   std::array<int64_t, 4> score_shape() const { return {batch, heads, queries, keys}; }
   int64_t group() const { return heads / kv_heads; }
@@ -25,7 +24,7 @@ struct AttentionProblem {
   runtime::Window q;
   runtime::Window k;
   runtime::Window v;
-  runtime::Window y;  ///< The caller sets it. Its rows are dense.
+  runtime::Window y;  ///< Its rows are dense.
   int64_t batch;
   int64_t heads;
   int64_t kv_heads;
@@ -39,8 +38,6 @@ struct AttentionProblem {
   const runtime::Modifier* score_mod = nullptr;
   const runtime::Modifier* prob_mod = nullptr;
 };
-
-AttentionProblem ReadFlexAttention(runtime::RoutineCall& call);
 
 /// What ONNX's Attention does to its scores.
 struct StandardMask {
@@ -65,31 +62,6 @@ struct StandardMask {
   int64_t queries = 0;
   int64_t limit = 0;
   const int64_t* lengths = nullptr;  ///< The keys that are not padding, for each of the batch.
-};
-
-/// A call of ONNX's Attention. Reading it fills the outputs for the caches.
-class StandardAttention {
- public:
-  explicit StandardAttention(runtime::RoutineCall& call);
-
-  AttentionProblem& problem() { return *problem_; }
-  const StandardMask& mask() const { return mask_; }
-
-  /// The fourth output, if it is wanted, and the stage that it shows: 0 for the product, 1 after the soft
-  /// cap, 2 after the mask and 3 after the softmax.
-  const std::optional<runtime::TensorView>& probe() const { return probe_; }
-  int64_t probe_stage() const { return probe_stage_; }
-
- private:
-  void ReadMask(const runtime::RoutineCall& call, int64_t past);
-  runtime::Window Cached(runtime::RoutineCall& call, const runtime::Window& fresh, size_t past_input,
-                         size_t output);
-
-  std::optional<AttentionProblem> problem_;
-  StandardMask mask_;
-  std::optional<runtime::TensorView> probe_;
-  int64_t probe_stage_;
-  std::vector<runtime::Tensor> temporaries_;
 };
 
 /// [batch, length, heads * size] as [batch, heads, length, size]. A tensor of rank 4 is that already.

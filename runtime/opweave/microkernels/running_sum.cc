@@ -1,0 +1,124 @@
+#include "opweave/microkernels/running_sum.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "opweave/base/error.h"
+#include "opweave/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "opweave/microkernels/running_sum.cc"
+#include <hwy/foreach_target.h>
+
+#include "opweave/simd/rows-inl.h"
+#include "opweave/simd/templates/runs-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+namespace {
+
+using microkernels::kRunningSumPiece;
+using microkernels::RunningSumOrder;
+
+/// Adding to -0 changes no number, but a sum of nothing is +0.
+template <class C>
+C StartOf(RunningSumOrder order) {
+  return static_cast<C>(order.exclusive ? 0.0 : -0.0);
+}
+
+/// 16-bit floats are converted a piece at a time, outside the serial sum.
+template <class T>
+void AddUpRows(const void* input, void* output, int64_t rows, int64_t length, RunningSumOrder order) {
+  using C = scalar::Computed<T>;
+  const T* x = static_cast<const T*>(input);
+  T* y = static_cast<T*>(output);
+  C total{};
+  int64_t left_in_row = 0;
+  const auto add_up = [&](const C* from, C* to, int64_t count) HWY_ATTR {
+    const int64_t step = order.reverse ? -1 : 1;
+    for (int64_t at = order.reverse ? count - 1 : 0; count > 0;) {
+      if (left_in_row == 0) std::tie(left_in_row, total) = std::pair(length, StartOf<C>(order));
+      const int64_t stretch = std::min(left_in_row, count);
+      C sum = total;
+      for (const int64_t end = at + stretch * step; at != end; at += step) {
+        const C before = std::exchange(sum, sum + from[at]);
+        to[at] = order.exclusive ? before : sum;
+      }
+      total = sum;
+      left_in_row -= stretch;
+      count -= stretch;
+    }
+  };
+  const int64_t size = rows * length;
+  if constexpr (runtime::kIsHalf<T>) {
+    HWY_ALIGN C piece[kRunningSumPiece];
+    for (int64_t done = 0; done < size; done += kRunningSumPiece) {
+      const int64_t count = std::min(kRunningSumPiece, size - done);
+      const int64_t first = order.reverse ? size - done - count : done;
+      ConvertRun(x + first, piece, count, false);
+      add_up(piece, piece, count);
+      ConvertRun(piece, y + first, count, false);
+    }
+  } else {
+    add_up(x, y, size);
+  }
+}
+
+template <class T>
+void AddUpColumns(const void* input, void* output, const runtime::AroundAxis& lines, int64_t width,
+                  RunningSumOrder order) {
+  using C = scalar::Computed<T>;
+  const T* x = static_cast<const T*>(input);
+  T* y = static_cast<T*>(output);
+  C totals[kRunningSumPiece];
+  std::fill_n(totals, width, StartOf<C>(order));
+  for (int64_t done = 0; done < lines.length; ++done) {
+    const int64_t row = (order.reverse ? lines.length - 1 - done : done) * lines.inner;
+    ForEachStep<HWY_LANES(C)>(width, [&](auto step) HWY_ATTR {
+      const auto before = step.Load(totals);
+      const auto sum = before + step.Load(x + row);
+      step.Store(sum, totals);
+      step.Store(order.exclusive ? before : sum, y + row);
+    });
+  }
+}
+
+template <class T>
+constexpr microkernels::RunningSumMicrokernels kRunningSumDescriptor = {AddUpRows<T>, AddUpColumns<T>};
+
+template <class T>
+constexpr const microkernels::RunningSumMicrokernels* kRunningSum = &kRunningSumDescriptor<T>;
+
+}  // namespace
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opweave::microkernels {
+namespace {
+
+template <class T>
+const RunningSumMicrokernels& RunningSumOf(runtime::InstructionSet instruction_set) {
+  using namespace simd;
+  static constexpr const RunningSumMicrokernels* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kRunningSum<T>);
+  return *WidestUpTo(instruction_set, kTable);
+}
+
+}  // namespace
+
+const RunningSumMicrokernels& RunningSumFor(int32_t element_type, runtime::InstructionSet instruction_set) {
+  return runtime::VisitElementType(
+      element_type, [&]<class T>(std::type_identity<T>) -> const RunningSumMicrokernels& {
+        if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
+          Fail("there is no sum of ", runtime::ElementTypeName(element_type));
+        } else if constexpr (std::integral<T>) {
+          return RunningSumOf<std::make_unsigned_t<T>>(instruction_set);
+        } else {
+          return RunningSumOf<T>(instruction_set);
+        }
+      });
+}
+
+}  // namespace opweave::microkernels
+#endif
