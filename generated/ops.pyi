@@ -3,7 +3,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, Literal, TypeAlias
 
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .attention import Modifier
 

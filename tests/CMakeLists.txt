@@ -62,8 +62,10 @@ opweave_add_test(generated_test SOURCES ${generated_tests} LIBRARIES opweave::ke
 set(probes ${CMAKE_CURRENT_BINARY_DIR}/probes)
 opweave_generate(probe SPECS ${CMAKE_CURRENT_SOURCE_DIR}/specs OUTPUT ${probes}/library TESTS ${probes}/tests)
 opweave_add_kernels(probe_kernels probe ${probes}/library)
+target_sources(probe_kernels PRIVATE contract/operators.cc)
 list(TRANSFORM probe_kernels_SHARDS REPLACE ".+" "${probes}/tests/\\0_test.cc" OUTPUT_VARIABLE probe_tests)
-opweave_add_test(primitives_test SOURCES ${probe_tests} primitives/accuracy_test.cc LIBRARIES probe_kernels)
+opweave_add_test(primitives_test SOURCES ${probe_tests} primitives/accuracy_test.cc contract/contract_test.cc
+                 LIBRARIES probe_kernels)
 
 include(cuda/tests.cmake)
 

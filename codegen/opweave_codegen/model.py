@@ -11,12 +11,19 @@ import numpy as np
 from .diagnostics import Location
 from .expressions import Formula, ValueType, inputs_of
 
-AttributeKind = Literal["float", "int", "bool", "string", "type", "modifier"]
-AttributeSetting = float | int | str
+AttributeKind = Literal[
+    "float", "int", "bool", "string", "type", "modifier", "ints", "floats", "strings", "tensor"
+]
+# A list is a tuple, and so is a tensor that is left out.
+AttributeSetting = float | int | str | tuple[float | int | str, ...] | np.ndarray
+LIST_ITEMS: Mapping[str, AttributeKind] = {"ints": "int", "floats": "float", "strings": "string"}
 # The keyword arguments of every operator's Python function, with what each does.
 PYTHON_KEYWORDS = {"out": "passes outputs", "outputs": "asks for optional outputs"}
 EVERY_OPSET = 2**31 - 1
 NO_MODIFIER = "none"
+# The limits of a formula, and of any operator in a library.
+MAX_OPERANDS = 16
+MAX_ATTRIBUTES = 16
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,11 @@ class Attribute:
     other_names: tuple[str, ...] = ()
     sets: str | None = None
     """The type variable whose element type this attribute chooses."""
+
+    @property
+    def is_array(self) -> bool:
+        """Whether it is a list, a free string or a tensor, none of which a formula or a library can read."""
+        return self.kind in (*LIST_ITEMS, "tensor") or (self.kind == "string" and not self.choices)
 
 
 # What a variadic formula can read besides its own attributes.
@@ -100,7 +112,8 @@ class Routine:
     reads_only_shapes: bool = False
     gives_tiles: bool = False
     permutes: bool = False
-    packed_input: int | None = None
+    prepacked: tuple[int, ...] | None = None
+    """The inputs that Prepare reads; None if there is no Prepare."""
     calls: str | None = None
     sample: tuple[SampleInput | None, ...] = ()
     large_sample: tuple[SampleInput | None, ...] = ()

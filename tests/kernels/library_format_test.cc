@@ -1,5 +1,4 @@
 // Every built-in row, converted to a library's format and back. tests/compatibility pins the format itself.
-#include <array>
 #include <bit>
 #include <tuple>
 
@@ -28,7 +27,7 @@ auto Members(const AttributeRow& row) {
                     Elements(row.codes), Elements(row.other_names), row.sets_operand);
 }
 
-auto Members(const VariantRow& row) { return std::tuple(row.main_type, row.since, std::to_array(row.types)); }
+auto Members(const VariantRow& row) { return std::tuple(row.main_type, row.since); }
 
 auto Members(const CudaTuning& values) { return std::tuple(values.block_size, values.work_per_thread); }
 
@@ -75,6 +74,11 @@ TEST(LibraryFormat, LosesNothingThatAHostReads) {
     ExpectSameRows(row.outputs, original.outputs);
     ExpectSameRows(row.attributes, original.attributes);
     ExpectSameRows(row.variants, original.variants);
+    const size_t operands = original.inputs.size() + original.outputs.size();
+    for (size_t index = 0; index < row.variants.size(); ++index) {
+      EXPECT_EQ(Elements(List(row.variants[index].types, operands)),
+                Elements(List(original.variants[index].types, operands)));
+    }
     for (size_t set = 0; set < kInstructionSetCount; ++set)
       ExpectSameLoops(row.loops[set], original.loops[set], original.variants.size());
     const bool is_formula = original.rule == nullptr && original.routine == nullptr;

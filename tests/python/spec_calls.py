@@ -99,7 +99,11 @@ def as_model(call):
     signature = call.operator.signature
     kinds = {item.name: item.kind for item in signature.attributes}
     attributes = {
-        name: element_types.ONNX_CODES.get(value, 0) if kinds[name] == "type" else value
+        name: element_types.ONNX_CODES.get(value, 0)
+        if kinds[name] == "type"
+        else numpy_helper.from_array(value)
+        if isinstance(value, np.ndarray)
+        else value
         for name, value in call.attributes.items()
     }
     names, inputs, constants, feed = [], [], [], {}
@@ -188,11 +192,23 @@ def _change_type(random, call):
     return call.with_arrays(converted).changed(types={**call.types, variable.name: chosen})
 
 
+def _other_array(random, call, attribute):
+    """An example's value; of a list or a tensor, its items drawn again."""
+    value = _pick(random, call.operator.examples).attributes[attribute.name]
+    if isinstance(value, np.ndarray):
+        return np.asarray(random.choice(value.ravel(), value.shape), value.dtype) if value.size else value
+    return tuple(_pick(random, value) for _ in value) if isinstance(value, tuple) else value
+
+
 def _change_attribute(random, call):
     attributes = [item for item in call.operator.signature.attributes if item.kind != "modifier"]
     if not attributes:
         return call
     attribute = _pick(random, attributes)
+    if attribute.is_array:
+        return call.changed(
+            attributes={**call.attributes, attribute.name: _other_array(random, call, attribute)}
+        )
     choices = {
         "bool": [0, 1],
         "int": range(-3, 5),

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+import opweave
 from helpers import ROOT
 from opweave_codegen.check.catalogue import builtin_catalogue
 from opweave_codegen.check.template import routine_named
@@ -103,3 +104,69 @@ def test_a_mistake_in_a_handwritten_spec_is_named(cli, tmp_path, old, new, messa
 def test_a_library_cannot_have_a_handwritten_operator(cli, tmp_path):
     status, _, errors = cli("build", ROOT / "specs/matrix/mat_mul.yaml", "-o", tmp_path / "lib.so")
     assert status == 1 and "only a built-in operator can be handwritten" in errors
+
+
+DESCRIBE = (ROOT / "tests/specs/handwritten/describe.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[0.5, 2]", "0.5", "scales must be a list, not 0.5"),
+        ("[0.5, 2]", "[0.5, x]", "each of scales must be a number"),
+        ("sizes: [3]", "sizes: [3.5]", "each of sizes must be a whole number, not 3.5"),
+        ("mode: m", "mode: 1", "mode must be text, not 1; put it in quotes"),
+        ("{uint8: [[1, 2]]}", "[1, 2]", "table must be a type and its values"),
+        ("{uint8: [[1, 2]]}", "{uint8: [[1, 256]]}", "256 is not a value of type uint8"),
+        ("{uint8: [[1, 2]]}", "{uint8: [[1, 2], [3]]}", "[1, 2] is not a value of type uint8"),
+        ("{uint8: [[1, 2]]}", "{unit8: 1}", "did you mean 'uint8'?"),
+        ("tensor, default: []", "tensor, default: {int8: 1}", "the only default of a tensor is []"),
+        ("{type: ints}", "{type: ints, other_names: [dims]}", "has no 'other_names'"),
+    ],
+)
+def test_a_mistake_in_a_list_a_string_or_a_tensor_is_named(cli, tmp_path, old, new, message):
+    (tmp_path / "op.yaml").write_text(DESCRIBE.replace(old, new))
+    status, _, errors = cli("check", tmp_path)
+    assert status == 1 and message in errors
+
+
+@pytest.mark.parametrize(("kind", "advice"), [("ints", "make it an input"), ("string", "give it 'choices'")])
+def test_a_formula_cannot_read_a_list_or_a_free_string(cli, tmp_path, kind, advice):
+    spec = {"name": "Mine", "domain": "mine", "inputs": {"x": "float32"}, "outputs": {"y": "float32"}}
+    spec |= {"attributes": {"a": {"type": kind}}, "compute": "y = x + a"}
+    (tmp_path / "op.yaml").write_text(yaml.safe_dump(spec))
+    assert f"a formula cannot read the {kind} attribute a; {advice}" in cli("check", tmp_path)[2]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"attributes": {"pads": {"type": "ints"}}}, "its attribute pads is of type ints"),
+        ({"attributes": {"mode": {"type": "string"}}}, "its attribute mode is a string without 'choices'"),
+        ({"attributes": {f"n{index}": 0 for index in range(17)}}, "at most 16 attributes"),
+        ({"inputs": {f"x{index}": "float32" for index in range(16)}}, "at most 16 inputs and outputs"),
+    ],
+)
+def test_a_library_refuses_by_name_what_its_format_cannot_hold(cli, tmp_path, change, reason):
+    spec = {"name": "Mine", "domain": "mine", "inputs": {"x": "float32"}, "outputs": {"y": "float32"}}
+    spec |= {"body": {"header": "mine.h", "function": "Mine"}, **change}
+    (tmp_path / "mine.h").touch()
+    (tmp_path / "op.yaml").write_text(yaml.safe_dump(spec))
+    assert cli("check", tmp_path)[0] == 0
+    status, _, errors = cli("build", tmp_path, "-o", tmp_path / "lib.so")
+    assert status == 1 and "Mine cannot be in an operator library" in errors and reason in errors
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        ([1, 2], "a list of ints"),
+        ((1, 2.5), "a list of floats"),
+        (["a"], "a list of strings"),
+        ([1, "a"], "a value of another kind"),
+        ([[1]], "a value of another kind"),
+    ],
+)
+def test_a_list_has_the_kind_of_its_items(value, kind):
+    with pytest.raises(opweave.Error, match=f"'axis' must be an int, not {kind}"):
+        opweave.ops.Flatten([1], axis=value)

@@ -64,8 +64,8 @@ class GeneralCall {
     const auto* row = std::find_if(row_.attributes.begin(), row_.attributes.end(),
                                    [name](const AttributeRow& item) { return name == item.name; });
     if (row != row_.attributes.end() && value.is_none()) return;
-    if (row == row_.attributes.end() || row->kind != AttributeKind::kModifier)
-      return attributes_.Set(name, ToAttribute(value));
+    if (row == row_.attributes.end()) return attributes_.Set(name, ToAttribute(value));
+    if (row->kind != AttributeKind::kModifier) return attributes_.Set(name, ToAttribute(value, *row));
     if (nb::isinstance<nb::str>(value) && nb::len(value) == 0) return;
     const nb::object& compiled =
         modifiers_.emplace_back(nb::module_::import_("opweave.attention").attr("_compiled")(value));

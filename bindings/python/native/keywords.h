@@ -13,6 +13,9 @@ std::string_view Utf8(PyObject* text);
 /// std::monostate for a value that no attribute takes.
 runtime::Attribute ToAttribute(nb::handle value);
 
+/// The same where the attribute is known, which may take an array.
+runtime::Attribute ToAttribute(nb::handle value, const runtime::AttributeRow& row);
+
 /// One input too many would be overwritten, so `out` in its place is allowed but not silently.
 void WarnOfPositionalOut(const runtime::OperatorRow& row, nb::handle out);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <memory>
 
 #include "native/bindings.h"
@@ -64,8 +65,14 @@ nb::tuple TupleOf(const Range& items, Describe describe) {
 }
 
 nb::object DefaultOf(const AttributeRow& attribute) {
-  const AttributeValue& value = attribute.default_value;
+  const AttributeValue value = DefaultValue(attribute);
+  const auto text = [](std::string_view letters) { return nb::str(letters.data(), letters.size()); };
   if (attribute.required) return nb::none();
+  if (attribute.kind == AttributeKind::kInts) return TupleOf(ListAttribute<int64_t>(value), std::identity());
+  if (attribute.kind == AttributeKind::kFloats) return TupleOf(ListAttribute<float>(value), std::identity());
+  if (attribute.kind == AttributeKind::kStrings) return TupleOf(ListAttribute<std::string_view>(value), text);
+  if (attribute.kind == AttributeKind::kText) return text(TextAttribute(value));
+  if (attribute.kind == AttributeKind::kTensor) return nb::tuple();
   if (attribute.kind == AttributeKind::kFloat) return nb::float_(static_cast<double>(value.real));
   if (attribute.kind == AttributeKind::kModifier) return TextFrom("");
   if (attribute.kind == AttributeKind::kChoice) return TextFrom(attribute.choices[value.integer]);

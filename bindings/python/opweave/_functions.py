@@ -11,16 +11,18 @@ from . import _native, catalogue
 from .catalogue import OperatorInfo
 
 
+def _literal(default: object) -> str:
+    """As `inspect.signature` can read it: a list for a tuple, and 1e999, which overflows, for an infinity."""
+    if isinstance(default, tuple):
+        return f"[{', '.join(map(_literal, default))}]"
+    text = ascii(as_written(default))
+    return {"inf": "1e999", "-inf": "-1e999", "nan": "None"}.get(text, text)
+
+
 def _docstring(operator: OperatorInfo) -> str:
     """Starts with the line from which `inspect.signature` reads a built-in function's parameters."""
-    # An infinite default has no literal, but 1e999 overflows to it.
     attributes = [
-        name if default is None else f"{name}={as_written(default)!a}"
-        for name, default in operator.attributes
-    ]
-    attributes = [
-        text.replace("=inf", "=1e999").replace("=-inf", "=-1e999").replace("=nan", "=None")
-        for text in attributes
+        name if default is None else f"{name}={_literal(default)}" for name, default in operator.attributes
     ]
     inputs = [
         name if index < operator.required_inputs else f"{name}=None"

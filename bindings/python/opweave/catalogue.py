@@ -23,7 +23,7 @@ class OperatorInfo:
     runs_on_cuda: bool
     outputs: tuple[str, ...]
     required_outputs: int
-    attributes: tuple[tuple[str, float | int | str | None], ...]
+    attributes: tuple[tuple[str, float | int | str | tuple[float | int | str, ...] | None], ...]
     """Each name with its default, or with None if it is required."""
     types: tuple[str, ...]
     main_operand: int = 0

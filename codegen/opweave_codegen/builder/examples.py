@@ -20,6 +20,7 @@ _SECONDS_PER_EXAMPLE = 20
 
 
 def _as_number(attribute: Attribute, setting: AttributeSetting) -> int | float:
+    assert isinstance(setting, float | int | str), "a library takes no list or tensor"
     if attribute.kind == "string":
         return attribute.choices.index(str(setting))
     if attribute.kind == "type":

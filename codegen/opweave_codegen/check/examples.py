@@ -14,7 +14,7 @@ from ..evaluate import evaluate
 from ..load.document import KeyPath
 from ..load.source import Source
 from ..model import AttributeSetting, Example, Operand, Operator, Signature, Variant
-from .signature import number_or_word, read_setting
+from .settings import number_or_word, read_setting
 
 _RELATIVE_TOLERANCE = {"float16": 2.0**-9, "bfloat16": 2.0**-6, "float32": 1e-5, "float64": 1e-5}
 

@@ -262,6 +262,11 @@ class FormulaReader:
         if attribute := self._attributes.get(node.id):
             if attribute.kind == "type":
                 raise FormulaError(node, f"{node.id} is a type; use its variable in a cast")
+            if attribute.is_array:
+                advice = "give it 'choices'" if attribute.kind == "string" else "make it an input"
+                raise FormulaError(
+                    node, f"a formula cannot read the {attribute.kind} attribute {node.id}; {advice}"
+                )
             return AttributeValue(BOOL, node.id) if attribute.kind == "bool" else Untyped(node, attribute)
         if node.id in self._scope:
             if (value := self._scope[node.id]) is None:

@@ -21,6 +21,22 @@ def refuse_handwritten_keys(source: Source) -> None:
         source.key_error((key,), f"only a handwritten operator has {key!r}")
 
 
+def _read_prepacked(source: Source, signature: Signature) -> tuple[int, ...] | None:
+    written = source.get("prepacks")
+    if written is None or not source.is_intact("prepacks"):
+        return None
+    listed = [written] if isinstance(written, str) else written
+    inputs = {operand.name: operand for operand in signature.inputs}
+    for name in listed:
+        if (operand := inputs.get(name)) is None:
+            source.error(("prepacks",), unknown("input", name, inputs))
+        elif operand.variadic or operand.attribute or operand.kind != "tensor":
+            source.error(
+                ("prepacks",), f"{name} cannot be prepacked: it must be one tensor that a node names"
+            )
+    return tuple(position for position, name in enumerate(inputs) if name in listed)
+
+
 def read_handwritten(source: Source, signature: Signature) -> Routine:
     for key in _FOREIGN_KEYS:
         if key in source.get():
@@ -31,10 +47,6 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         source.key_error(
             ("handwritten",), "the file's name becomes a C++ name; write it as in gather_nd.yaml"
         )
-    inputs = [operand.name for operand in signature.inputs]
-    prepacked = source.get("prepacks")
-    if prepacked is not None and prepacked not in inputs:
-        source.error(("prepacks",), unknown("input", prepacked, inputs))
     traits = source.get("traits", default=[])
     return Routine(
         implementation=implementation_of(source),
@@ -43,7 +55,7 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         reads_only_shapes="reads_only_shapes" in traits,
         gives_tiles="takes_epilogue" in traits,
         permutes="permutes" in traits,
-        packed_input=inputs.index(prepacked) if prepacked in inputs else None,
+        prepacked=_read_prepacked(source, signature),
         calls=source.get("calls"),
         sample=read_sample(source, signature, "sample"),
         large_sample=read_sample(source, signature, "large_sample"),

@@ -49,6 +49,10 @@ def _choose_formula(call: ast.Call, callee: Operator, types: Mapping[str, ValueT
 
 def _setting(call: ast.Call, callee: Operator, attribute: Attribute, given: Value | None) -> Value:
     """The literal or the caller's attribute that stands for one of the callee's attributes."""
+    if attribute.is_array or isinstance(attribute.default, tuple | np.ndarray):
+        raise FormulaError(
+            call, f"a formula cannot call {callee.name}, which has the attribute {attribute.name}"
+        )
     if given is None:
         if attribute.default is None:
             raise FormulaError(call, f"{callee.name} needs the attribute {attribute.name}")

@@ -16,7 +16,8 @@ from .formula import Callees, FormulaReader
 from .handwritten import read_handwritten, refuse_handwritten_keys
 from .names import domains_of
 from .routine import read_routine
-from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose, unknown_type
+from .settings import unknown_type
+from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose
 from .template import read_template, routine_named
 from .tuning import read_tuning
 

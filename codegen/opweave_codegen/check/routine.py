@@ -147,7 +147,7 @@ def read_routine(
         reads_only_shapes=expected.get("shapes", False),
         gives_tiles=expected.get("tiles", False),
         permutes=expected.get("permutes", False),
-        packed_input=expected.get("packs"),
+        prepacked=(expected["packs"],) if "packs" in expected else None,
         calls=expected.get("calls"),
         sample=read_sample(source, signature, "sample"),
         large_sample=read_sample(source, signature, "large_sample"),

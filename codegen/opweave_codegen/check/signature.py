@@ -3,9 +3,6 @@
 import dataclasses
 import keyword
 import math
-from typing import Any
-
-import numpy as np
 
 from .. import element_types
 from ..diagnostics import unknown
@@ -14,40 +11,22 @@ from ..load.document import KeyPath
 from ..load.source import Source
 from ..model import (
     EVERY_OPSET,
+    MAX_ATTRIBUTES,
+    MAX_OPERANDS,
     NO_MODIFIER,
     PYTHON_KEYWORDS,
     Attribute,
-    AttributeSetting,
     Operand,
     Signature,
     Transpose,
 )
+from .settings import number_or_word, read_setting, unknown_type
 
-MAX_OPERANDS = 16
-MAX_ATTRIBUTES = 16
+MAX_ROUTINE_ATTRIBUTES = 64
 MAX_VARIANTS = 256
 
 INVALID = ValueType("an invalid type", ())
 """The type of whatever has been reported already; it causes no further message."""
-
-
-def number_or_word(value: Any) -> Any:
-    """Lets a number be written as inf, -inf or nan, as in a formula, as well as YAML's way."""
-    is_word = isinstance(value, str) and value.lower().lstrip("+-") in ("inf", "infinity", "nan")
-    return float(value) if is_word and value[1] not in "+-" else value
-
-
-def unknown_type(name: str, others: list[str]) -> str:
-    if name.lower() in element_types.OTHER_SPELLINGS:
-        return f"unknown type {name!r}; did you mean {element_types.OTHER_SPELLINGS[name.lower()]!r}?"
-    if name.lower().startswith(("float8", "float6", "float4", "complex")) or name in (
-        "int4",
-        "uint4",
-        "int2",
-        "uint2",
-    ):
-        return f"type {name!r} is not supported yet"
-    return unknown("type", name, [*others, *element_types.ALL])
 
 
 def _read_type_list(source: Source, path: KeyPath) -> tuple[str, ...]:
@@ -110,37 +89,6 @@ def _read_operands(source: Source, key: str, variables: dict[str, ValueType]) ->
     return tuple(operands)
 
 
-def read_setting(source: Source, path: KeyPath, attribute: Attribute) -> AttributeSetting | None:
-    """An attribute's value as a node would hold it, or None after reporting that it does not fit."""
-    value = source.get(*path)
-    if attribute.kind == "string":
-        if value in attribute.choices:
-            return str(value)
-        source.error(path, unknown(f"choice of {attribute.name}", str(value), attribute.choices))
-    elif attribute.kind == "modifier":
-        source.error(path, f"{attribute.name} is a modifier, which a spec cannot write down")
-    elif attribute.kind == "type":
-        if value in (*element_types.ALL, "undefined"):
-            return str(value)
-        source.error(path, unknown_type(str(value), []))
-    elif attribute.kind == "float":
-        if element_types.holds("float32", number_or_word(value)) or _rounds_to_float32(value):
-            return float(np.float32(number_or_word(value)))
-        source.error(path, f"{attribute.name} must be a number in the range of float32, not {value!r}")
-    elif element_types.holds("int64", value) or (attribute.kind == "bool" and isinstance(value, bool)):
-        return int(value)
-    else:
-        wanted = "true or false" if attribute.kind == "bool" else "a whole number"
-        source.error(path, f"{attribute.name} must be {wanted}, not {value!r}")
-    return None
-
-
-def _rounds_to_float32(value: Any) -> bool:
-    """The usual decimal for float32's largest value is a little above it."""
-    with np.errstate(over="ignore"):
-        return isinstance(value, float) and math.isfinite(np.float32(value))
-
-
 def _read_attribute(source: Source, name: str) -> Attribute | None:
     path = ("attributes", name)
     kind = source.get(*path, "type")
@@ -149,13 +97,8 @@ def _read_attribute(source: Source, name: str) -> Attribute | None:
     choices, codes, other_names = (
         tuple(source.get(*path, key, default=())) for key in ("choices", "codes", "other_names")
     )
-    if (kind == "string") != bool(choices):
-        source.error(
-            path,
-            "a string attribute needs 'choices'"
-            if kind == "string"
-            else "only a string attribute has 'choices'",
-        )
+    if choices and kind != "string":
+        source.error(path, "only a string attribute has 'choices'")
         return None
     if codes and len(codes) != len(choices):
         source.error((*path, "codes"), "there must be one code for each choice")
@@ -171,11 +114,19 @@ def _read_attribute(source: Source, name: str) -> Attribute | None:
         other_names,
         source.get(*path, "sets"),
     )
+    if required.is_array and (other_names or ignore_case):
+        source.error(
+            path, "a list, a tensor or a string without 'choices' has no 'other_names' or 'ignore_case'"
+        )
+        return None
     if required.sets is not None and kind != "type":
         source.error((*path, "sets"), "only an attribute of type 'type' sets a type variable")
         return None
     if "default" not in source.get(*path):
         return dataclasses.replace(required, default=NO_MODIFIER) if kind == "modifier" else required
+    if kind == "tensor" and source.get(*path, "default") != []:
+        source.error((*path, "default"), "the only default of a tensor is [], which lets a node leave it out")
+        return None
     default = read_setting(source, (*path, "default"), required)
     return None if default is None else dataclasses.replace(required, default=default)
 
@@ -250,10 +201,14 @@ def read_signature(source: Source, is_routine: bool, has_body: bool) -> Signatur
     )
 
     _check_output_types(source, signature)
-    if len(signature.operands) > MAX_OPERANDS:
-        source.key_error(("inputs",), f"an operator has at most {MAX_OPERANDS} inputs and outputs together")
-    if len(attributes) > MAX_ATTRIBUTES:
-        source.key_error(("attributes",), f"an operator has at most {MAX_ATTRIBUTES} attributes")
+    if not signature.is_routine and len(signature.operands) > MAX_OPERANDS:
+        source.key_error(("inputs",), f"a formula has at most {MAX_OPERANDS} inputs and outputs together")
+    elif len(outputs) > MAX_OPERANDS:
+        source.key_error(
+            ("outputs",), f"an operator has at most {MAX_OPERANDS} outputs; make the last one variadic"
+        )
+    if len(attributes) > (most := MAX_ROUTINE_ATTRIBUTES if signature.is_routine else MAX_ATTRIBUTES):
+        source.key_error(("attributes",), f"this kind of operator has at most {most} attributes")
     if (
         signature.operands
         and math.prod(len(type_.elements) for type_ in signature.varying_types) > MAX_VARIANTS

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..model import Attribute, Operand, Operator
-from . import cpp_text
+from . import arrays, cpp_text
 from .functor import enumerators
 
 # What a kernel class inherits or refers to, and macros that look like operator names.
@@ -24,6 +24,11 @@ class Parameter:
     value: str
     """The AttributeValue that it becomes."""
     enumerators: tuple[str, ...]
+    by_reference: bool = False
+
+    @property
+    def declared(self) -> str:
+        return f"const {self.type}& {self.name}" if self.by_reference else f"{self.type} {self.name}"
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,12 @@ class NamedCall:
 
 def _parameter(attribute: Attribute, name: str, type_names: cpp_text.Names) -> Parameter:
     default = attribute.default
+    if attribute.is_array:
+        text = None if default is None else arrays.literal(attribute, default)
+        return Parameter(
+            arrays.owner_type(attribute), name, text, arrays.value_of(name), (), attribute.kind != "string"
+        )
+    assert not isinstance(default, tuple)
     if attribute.kind == "float":
         text = None if default is None else cpp_text.real(float(default), "F")
         return Parameter("float", name, text, f"{{.real = {name}}}", ())
@@ -149,12 +160,12 @@ class Calls:
             values = f"Followed({values}, {self._names[given[-1]]})"
         has_views = not is_list and all(operand.kind == "tensor" for operand in given)
 
-        attributes = [f"{item.type} {item.name}" for item in self.parameters]
+        attributes = [item.declared for item in self.parameters]
         # C++ allows defaults only after the last required parameter.
         required = max(
             (index + 1 for index, item in enumerate(self.parameters) if item.default is None), default=0
         )
-        optional = [f"{item.type} {item.name} = {item.default}" for item in self.parameters[required:]]
+        optional = [f"{item.declared} = {item.default}" for item in self.parameters[required:]]
         result, expression = self._returning(
             views if has_views and not self._operator.routine else None, values
         )

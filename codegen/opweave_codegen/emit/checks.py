@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import element_types
-from ..model import Example, Operand, Variant
+from ..model import Attribute, AttributeSetting, Example, Operand, Variant
 from ..primitives import Effect
-from . import cpp_text
+from . import arrays, cpp_text
 from .kernel import Kernel
 from .lanes import keeps_bits
 from .row import attribute_value
@@ -92,6 +92,14 @@ def _input_values(operand: Operand, given: np.ndarray | list[np.ndarray] | None,
     )
 
 
+def _setting(attribute: Attribute, setting: AttributeSetting) -> str:
+    if isinstance(setting, np.ndarray):
+        return arrays.value_of(_tensor(setting, "string" if setting.dtype == object else setting.dtype.name))
+    if attribute.is_array:
+        return arrays.value_of(arrays.literal(attribute, setting))
+    return attribute_value(attribute, setting)
+
+
 def example_case(kernel: Kernel, example: Example) -> ExampleCase:
     signature, variant = kernel.signature, example.variant
     outputs = []
@@ -102,7 +110,7 @@ def example_case(kernel: Kernel, example: Example) -> ExampleCase:
         slack = _braced(tolerances, "float64") if is_float else "{}"
         outputs.append(f"{{{cpp_text.type_code(element)}, {expected}, {slack}}}")
     return ExampleCase(
-        attributes=[attribute_value(item, example.attributes[item.name]) for item in signature.attributes],
+        attributes=[_setting(item, example.attributes[item.name]) for item in signature.attributes],
         inputs=[
             text
             for operand, given in zip(signature.inputs, example.inputs, strict=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..model import Attribute, Operator
-from . import cpp_text
+from . import arrays, cpp_text
 from .functor import Member, enumerators
 
 
@@ -17,6 +17,9 @@ def header_of(implementation: str) -> str:
 
 def _member(attribute: Attribute, index: int, name: str, type_names: cpp_text.Names) -> Member:
     slot = f"values[{index}]"
+    if attribute.is_array:
+        type_, reading = arrays.reader(attribute, slot)
+        return Member(type_, name, reading)
     match attribute.kind:
         case "float":
             return Member("float", name, f"{slot}.real")
@@ -65,5 +68,5 @@ def declare(operator: Operator) -> Declaration:
             _member(item, index, names.variable(item.name), type_names)
             for index, item in enumerate(signature.attributes)
         ],
-        prepares=routine.packed_input is not None,
+        prepares=routine.prepacked is not None,
     )

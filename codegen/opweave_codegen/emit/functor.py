@@ -225,6 +225,7 @@ def make_attributes(operator: Operator, name: str) -> Functor:
     members = [
         _member(item, index, names.variable(item.name))
         for index, item in enumerate(operator.signature.attributes)
+        if not item.is_array
     ]
     return Functor(name, f"The attributes of {operator.name}.", members, [], [], [], "")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..model import EVERY_OPSET, Attribute, AttributeSetting, Operand, Operator, SampleInput
-from . import cpp_text
+from . import arrays, cpp_text
 from .declaration import struct_of
 
 _KINDS = {
@@ -13,10 +13,16 @@ _KINDS = {
     "string": "kChoice",
     "type": "kType",
     "modifier": "kModifier",
+    "ints": "kInts",
+    "floats": "kFloats",
+    "strings": "kStrings",
+    "tensor": "kTensor",
 }
 
 
 def attribute_value(attribute: Attribute, setting: AttributeSetting) -> str:
+    """For an attribute that is not an array."""
+    assert isinstance(setting, float | int | str)
     if attribute.kind == "float":
         return f"{{.real = {cpp_text.real(float(setting), 'F')}}}"
     if attribute.kind == "modifier":
@@ -78,20 +84,20 @@ class Row:
         fields = {
             f".run = {entries}::Run": bool(routine.implementation),
             f".infer = {entries}::Infer": bool(routine.implementation),
-            f".prepare = {entries}::Prepare": routine.packed_input is not None,
+            f".prepare = {entries}::Prepare": routine.prepacked is not None,
             ".takes_strides = true": routine.takes_strides,
             ".is_random = true": routine.is_random,
             ".reads_only_shapes = true": routine.reads_only_shapes,
             ".gives_tiles = true": routine.gives_tiles,
             ".permutes = true": routine.permutes,
-            f".packed_input = {routine.packed_input}": routine.packed_input is not None,
+            ".prepacked_inputs = kPrepacked": bool(routine.prepacked),
             ".sample = kSampleRows": bool(routine.sample),
             ".large_sample = kLargeSampleRows": bool(routine.large_sample),
         }
         return [field for field, applies in fields.items() if applies]
 
     def _sample_lists(self, title: str, samples: Sequence[SampleInput | None]) -> dict[str, list[str]]:
-        arrays: dict[str, list[str]] = {}
+        lists: dict[str, list[str]] = {}
         rows = []
         for index, sample in enumerate(samples):
             fields = []
@@ -103,39 +109,45 @@ class Row:
                 names = {
                     part: f"k{title}{part.capitalize()}{index}" for part, numbers in parts.items() if numbers
                 }
-                arrays |= {
+                lists |= {
                     f"int64_t {name}": list(map(cpp_text.integer, parts[part]))
                     for part, name in names.items()
                 }
                 fields = [".given = true", *(f".{part} = {name}" for part, name in names.items())]
             rows.append(f"{{{', '.join(fields)}}}")
-        return arrays | {f"SampleRow k{title}Rows": rows}
+        return lists | {f"SampleRow k{title}Rows": rows}
 
     @property
     def lists(self) -> dict[str, list[str]]:
         """The arrays that the row and its parts point to, by their declarations."""
-        arrays = {}
+        lists = {}
         if routine := self.operator.routine:
-            arrays = self._sample_lists("Sample", routine.sample) | self._sample_lists(
+            lists = self._sample_lists("Sample", routine.sample) | self._sample_lists(
                 "LargeSample", routine.large_sample
             )
-        arrays["const char* kIgnored"] = [cpp_text.string(name) for name in self.operator.ignored_attributes]
+            lists["size_t kPrepacked"] = [str(position) for position in routine.prepacked or ()]
+        lists["const char* kIgnored"] = [cpp_text.string(name) for name in self.operator.ignored_attributes]
         for index, attribute in enumerate(self.signature.attributes):
-            arrays[f"const char* kChoices{index}"] = [cpp_text.string(choice) for choice in attribute.choices]
-            arrays[f"int64_t kCodes{index}"] = [cpp_text.integer(code) for code in attribute.codes]
-            arrays[f"const char* kOtherNames{index}"] = [
+            lists[f"const char* kChoices{index}"] = [cpp_text.string(choice) for choice in attribute.choices]
+            lists[f"int64_t kCodes{index}"] = [cpp_text.integer(code) for code in attribute.codes]
+            lists[f"const char* kOtherNames{index}"] = [
                 cpp_text.string(name) for name in attribute.other_names
             ]
-        return {declaration: items for declaration, items in arrays.items() if items}
+            if isinstance(attribute.default, tuple) and attribute.default:
+                lists[f"{arrays.ITEM_TYPES[attribute.kind]} kDefault{index}"] = arrays.items(
+                    attribute.default
+                )
+        return {declaration: items for declaration, items in lists.items() if items}
 
     @property
     def attribute_rows(self) -> list[str]:
         rows = []
         for index, attribute in enumerate(self.signature.attributes):
-            fields = [f'.name = "{attribute.name}"', f".kind = AttributeKind::{_KINDS[attribute.kind]}"]
+            kind = "kText" if attribute.kind == "string" and attribute.is_array else _KINDS[attribute.kind]
+            fields = [f'.name = "{attribute.name}"', f".kind = AttributeKind::{kind}"]
             if attribute.default is None:
                 fields.append(".required = true")
-            else:
+            elif not attribute.is_array:
                 fields.append(f".default_value = {attribute_value(attribute, attribute.default)}")
             if attribute.choices:
                 fields.append(f".choices = kChoices{index}")
@@ -148,19 +160,32 @@ class Row:
             if attribute.sets and not self.signature.leaves_types_open:
                 types = [operand.type.name for operand in self.signature.operands]
                 fields.append(f".sets_operand = {types.index(attribute.sets)}")
+            if attribute.is_array and attribute.default:
+                owner = (
+                    f"kDefault{index}"
+                    if isinstance(attribute.default, tuple)
+                    else arrays.literal(attribute, attribute.default)
+                )
+                fields.append(f".default_array = ArrayOf({owner})")
             rows.append(f"{{{', '.join(fields)}}}")
         return rows
 
     @property
-    def variant_rows(self) -> list[str]:
-        rows = []
-        for variant in self.variants:
-            types = ", ".join(
+    def variant_types(self) -> list[str]:
+        return [
+            ", ".join(
                 cpp_text.type_code(variant.binding.get(item.type.name, "undefined"))
                 for item in self.signature.operands
             )
-            rows.append(f"{{{cpp_text.type_code(variant.main_type)}, {variant.since}, {{{types}}}}}")
-        return rows
+            for variant in self.variants
+        ]
+
+    @property
+    def variant_rows(self) -> list[str]:
+        return [
+            f"{{{cpp_text.type_code(variant.main_type)}, {variant.since}, kTypes[{index}]}}"
+            for index, variant in enumerate(self.variants)
+        ]
 
     @property
     def transpose_switch(self) -> int:

@@ -13,6 +13,10 @@ _ATTRIBUTE_TYPES = {
     "bool": "bool | int",
     "type": "DTypeLike | int",
     "modifier": "Modifier | str | None",
+    "ints": "ArrayLike",
+    "floats": "ArrayLike",
+    "strings": "ArrayLike",
+    "tensor": "ArrayLike",
 }
 
 
@@ -27,12 +31,14 @@ class Stub:
 
 def _attribute(item: Attribute) -> str:
     type_ = _ATTRIBUTE_TYPES.get(item.kind) or f"Literal[{', '.join(map(ascii, item.choices))}]"
-    type_ = "str" if item.ignore_case else type_
+    type_ = "str" if item.kind == "string" and (item.ignore_case or not item.choices) else type_
     type_ += " | int" if item.codes else ""
     if item.default is None:
         return f"{item.name}: {type_}"
-    is_literal = item.kind != "modifier" and not (
-        isinstance(item.default, float) and not math.isfinite(item.default)
+    is_literal = (
+        item.kind != "modifier"
+        and not isinstance(item.default, tuple)
+        and not (isinstance(item.default, float) and not math.isfinite(item.default))
     )
     default = bool(item.default) if item.kind == "bool" else as_written(item.default)
     return f"{item.name}: {type_} = {ascii(default) if is_literal else '...'}"

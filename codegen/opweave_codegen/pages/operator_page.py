@@ -8,7 +8,7 @@ import numpy as np
 
 from ..attribute_text import as_written
 from ..emit.kernel import Kernel
-from ..model import EVERY_OPSET, Attribute, Example, Operand
+from ..model import EVERY_OPSET, Attribute, AttributeSetting, Example, Operand
 from .mathematics import mathml
 
 _BROADCASTS = {
@@ -44,6 +44,10 @@ def _array(array: np.ndarray) -> str:
     dtype = {"object": "object", "bool": "bool", "bfloat16": "ml_dtypes.bfloat16"}.get(array.dtype.name)
     dtype = dtype or f"np.{array.dtype.name}"
     return f"np.array({_literal(array)}, {dtype})" if array.size else f"np.zeros({array.shape}, {dtype})"
+
+
+def _setting(setting: AttributeSetting) -> str:
+    return _array(setting) if isinstance(setting, np.ndarray) else _literal(np.array(setting, object))
 
 
 @dataclass(frozen=True)
@@ -114,7 +118,7 @@ class OperatorPage:
             arguments.pop()
         settings = {item.name: example.attributes[item.name] for item in signature.attributes}
         arguments += [
-            f"{item.name}={_literal(np.array(settings[item.name], object if item.choices else None))}"
+            f"{item.name}={_setting(settings[item.name])}"
             for item in signature.attributes
             if repr(settings[item.name]) != repr(item.default)
         ]

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -47,11 +48,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 12, {kFloat32, kFloat32}},
-    {kFloat64, 28, {kFloat64, kFloat64}},
-    {kFloat16, 28, {kFloat16, kFloat16}},
-    {kBfloat16, 28, {kBfloat16, kBfloat16}},
+    {kFloat32, 12, kTypes[0]},
+    {kFloat64, 28, kTypes[1]},
+    {kFloat16, 28, kTypes[2]},
+    {kBfloat16, 28, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -79,11 +86,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -112,11 +125,17 @@ inline constexpr const char* kChoices0[] = {"none", "tanh"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "approximate", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 20, {kFloat32, kFloat32}},
-    {kFloat64, 20, {kFloat64, kFloat64}},
-    {kFloat16, 20, {kFloat16, kFloat16}},
-    {kBfloat16, 20, {kBfloat16, kBfloat16}},
+    {kFloat32, 20, kTypes[0]},
+    {kFloat64, 20, kTypes[1]},
+    {kFloat16, 20, kTypes[2]},
+    {kBfloat16, 20, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -145,11 +164,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 0.2F}},
     {.name = "beta", .kind = AttributeKind::kFloat, .default_value = {.real = 0.5F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -174,11 +199,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 14, {kFloat32, kFloat32}},
-    {kFloat64, 14, {kFloat64, kFloat64}},
-    {kFloat16, 14, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 14, kTypes[0]},
+    {kFloat64, 14, kTypes[1]},
+    {kFloat16, 14, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -205,11 +236,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 0.01F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 16, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 16, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -234,11 +271,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 18, {kFloat32, kFloat32}},
-    {kFloat64, 18, {kFloat64, kFloat64}},
-    {kFloat16, 18, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 18, kTypes[0]},
+    {kFloat64, 18, kTypes[1]},
+    {kFloat16, 18, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -263,15 +306,25 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "slope", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 16, {kBfloat16, kBfloat16, kBfloat16}},
-    {kInt32, 9, {kInt32, kInt32, kInt32}},
-    {kInt64, 9, {kInt64, kInt64, kInt64}},
-    {kUint32, 9, {kUint32, kUint32, kUint32}},
-    {kUint64, 9, {kUint64, kUint64, kUint64}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 16, kTypes[3]},
+    {kInt32, 9, kTypes[4]},
+    {kInt64, 9, kTypes[5]},
+    {kUint32, 9, kTypes[6]},
+    {kUint64, 9, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -296,15 +349,25 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
-    {kInt8, 14, {kInt8, kInt8}},
-    {kInt16, 14, {kInt16, kInt16}},
-    {kInt32, 14, {kInt32, kInt32}},
-    {kInt64, 14, {kInt64, kInt64}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 14, kTypes[4]},
+    {kInt16, 14, kTypes[5]},
+    {kInt32, 14, kTypes[6]},
+    {kInt64, 14, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -332,11 +395,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.6732632F}},
     {.name = "gamma", .kind = AttributeKind::kFloat, .default_value = {.real = 1.050701F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -365,18 +434,31 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "bias", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
     {.name = "lambd", .kind = AttributeKind::kFloat, .default_value = {.real = 0.5F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kInt8, 9, {kInt8, kInt8}},
-    {kInt16, 9, {kInt16, kInt16}},
-    {kInt32, 9, {kInt32, kInt32}},
-    {kInt64, 9, {kInt64, kInt64}},
-    {kUint8, 9, {kUint8, kUint8}},
-    {kUint16, 9, {kUint16, kUint16}},
-    {kUint32, 9, {kUint32, kUint32}},
-    {kUint64, 9, {kUint64, kUint64}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kInt8, 9, kTypes[3]},
+    {kInt16, 9, kTypes[4]},
+    {kInt32, 9, kTypes[5]},
+    {kInt64, 9, kTypes[6]},
+    {kUint8, 9, kTypes[7]},
+    {kUint16, 9, kTypes[8]},
+    {kUint32, 9, kTypes[9]},
+    {kUint64, 9, kTypes[10]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -401,11 +483,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -429,11 +517,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -457,11 +551,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -488,11 +588,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 24, {kFloat32, kFloat32}},
-    {kFloat64, 24, {kFloat64, kFloat64}},
-    {kFloat16, 24, {kFloat16, kFloat16}},
-    {kBfloat16, 24, {kBfloat16, kBfloat16}},
+    {kFloat32, 24, kTypes[0]},
+    {kFloat64, 24, kTypes[1]},
+    {kFloat16, 24, kTypes[2]},
+    {kBfloat16, 24, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -520,10 +626,15 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat16, kFloat16},
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
+    {kFloat16, 1, kTypes[0]},
+    {kFloat32, 1, kTypes[1]},
+    {kFloat64, 1, kTypes[2]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -551,11 +662,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 10, {kFloat32, kFloat32}},
-    {kFloat64, 10, {kFloat64, kFloat64}},
-    {kFloat16, 10, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 10, kTypes[0]},
+    {kFloat64, 10, kTypes[1]},
+    {kFloat16, 10, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -29,19 +30,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
-    {kInt8, 6, {kInt8, kInt8}},
-    {kInt16, 6, {kInt16, kInt16}},
-    {kInt32, 6, {kInt32, kInt32}},
-    {kInt64, 6, {kInt64, kInt64}},
-    {kUint8, 6, {kUint8, kUint8}},
-    {kUint16, 6, {kUint16, kUint16}},
-    {kUint32, 6, {kUint32, kUint32}},
-    {kUint64, 6, {kUint64, kUint64}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 6, kTypes[4]},
+    {kInt16, 6, kTypes[5]},
+    {kInt32, 6, kTypes[6]},
+    {kInt64, 6, kTypes[7]},
+    {kUint8, 6, kTypes[8]},
+    {kUint16, 6, kTypes[9]},
+    {kUint32, 6, kTypes[10]},
+    {kUint64, 6, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -66,19 +81,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "c", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+    {kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBfloat16}},
-    {kInt8, 14, {kInt8, kInt8, kInt8}},
-    {kInt16, 14, {kInt16, kInt16, kInt16}},
-    {kInt32, 7, {kInt32, kInt32, kInt32}},
-    {kInt64, 7, {kInt64, kInt64, kInt64}},
-    {kUint8, 14, {kUint8, kUint8, kUint8}},
-    {kUint16, 14, {kUint16, kUint16, kUint16}},
-    {kUint32, 7, {kUint32, kUint32, kUint32}},
-    {kUint64, 7, {kUint64, kUint64, kUint64}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 14, kTypes[4]},
+    {kInt16, 14, kTypes[5]},
+    {kInt32, 7, kTypes[6]},
+    {kInt64, 7, kTypes[7]},
+    {kUint8, 14, kTypes[8]},
+    {kUint16, 14, kTypes[9]},
+    {kUint32, 7, kTypes[10]},
+    {kUint64, 7, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -102,11 +131,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -132,19 +167,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "max", .type = "T", .optional = true, .default_value = std::numeric_limits<double>::infinity(), .attribute = "max", .attribute_before = 11},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+    {kInt8, kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
-    {kInt8, 12, {kInt8, kInt8, kInt8, kInt8}},
-    {kInt16, 12, {kInt16, kInt16, kInt16, kInt16}},
-    {kInt32, 12, {kInt32, kInt32, kInt32, kInt32}},
-    {kInt64, 12, {kInt64, kInt64, kInt64, kInt64}},
-    {kUint8, 12, {kUint8, kUint8, kUint8, kUint8}},
-    {kUint16, 12, {kUint16, kUint16, kUint16, kUint16}},
-    {kUint32, 12, {kUint32, kUint32, kUint32, kUint32}},
-    {kUint64, 12, {kUint64, kUint64, kUint64, kUint64}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 12, kTypes[4]},
+    {kInt16, 12, kTypes[5]},
+    {kInt32, 12, kTypes[6]},
+    {kInt64, 12, kTypes[7]},
+    {kUint8, 12, kTypes[8]},
+    {kUint16, 12, kTypes[9]},
+    {kUint32, 12, kTypes[10]},
+    {kUint64, 12, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -169,19 +218,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "c", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+    {kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBfloat16}},
-    {kInt8, 14, {kInt8, kInt8, kInt8}},
-    {kInt16, 14, {kInt16, kInt16, kInt16}},
-    {kInt32, 7, {kInt32, kInt32, kInt32}},
-    {kInt64, 7, {kInt64, kInt64, kInt64}},
-    {kUint8, 14, {kUint8, kUint8, kUint8}},
-    {kUint16, 14, {kUint16, kUint16, kUint16}},
-    {kUint32, 7, {kUint32, kUint32, kUint32}},
-    {kUint64, 7, {kUint64, kUint64, kUint64}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 14, kTypes[4]},
+    {kInt16, 14, kTypes[5]},
+    {kInt32, 7, kTypes[6]},
+    {kInt64, 7, kTypes[7]},
+    {kUint8, 14, kTypes[8]},
+    {kUint16, 14, kTypes[9]},
+    {kUint32, 7, kTypes[10]},
+    {kUint64, 7, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -205,11 +268,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -29,11 +30,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -57,11 +64,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 11, {kFloat32, kFloat32}},
-    {kFloat64, 11, {kFloat64, kFloat64}},
-    {kFloat16, 11, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 11, kTypes[0]},
+    {kFloat64, 11, kTypes[1]},
+    {kFloat16, 11, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -85,19 +98,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
-    {kInt8, 9, {kInt8, kInt8}},
-    {kInt16, 9, {kInt16, kInt16}},
-    {kInt32, 9, {kInt32, kInt32}},
-    {kInt64, 9, {kInt64, kInt64}},
-    {kUint8, 9, {kUint8, kUint8}},
-    {kUint16, 9, {kUint16, kUint16}},
-    {kUint32, 9, {kUint32, kUint32}},
-    {kUint64, 9, {kUint64, kUint64}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -121,11 +148,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -150,19 +183,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "c", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+    {kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBfloat16}},
-    {kInt8, 14, {kInt8, kInt8, kInt8}},
-    {kInt16, 14, {kInt16, kInt16, kInt16}},
-    {kInt32, 7, {kInt32, kInt32, kInt32}},
-    {kInt64, 7, {kInt64, kInt64, kInt64}},
-    {kUint8, 14, {kUint8, kUint8, kUint8}},
-    {kUint16, 14, {kUint16, kUint16, kUint16}},
-    {kUint32, 7, {kUint32, kUint32, kUint32}},
-    {kUint64, 7, {kUint64, kUint64, kUint64}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 14, kTypes[4]},
+    {kInt16, 14, kTypes[5]},
+    {kInt32, 7, kTypes[6]},
+    {kInt64, 7, kTypes[7]},
+    {kUint8, 14, kTypes[8]},
+    {kUint16, 14, kTypes[9]},
+    {kUint32, 7, kTypes[10]},
+    {kUint64, 7, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -187,11 +234,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "rest", .type = "T", .optional = true, .variadic = true, .default_value = -0.0},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

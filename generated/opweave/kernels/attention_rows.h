@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/attention/attention.h"
 #include "opweave/ops/attention/flex_attention.h"
@@ -73,11 +74,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "left_window_size", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
     {.name = "right_window_size", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
 };
+inline constexpr uint8_t kTypes[][11] = {
+    {kFloat32, kFloat32, kUndefinedType, kUndefinedType, kFloat32, kUndefinedType, kInt64, kFloat32, kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kFloat64, kUndefinedType, kUndefinedType, kFloat64, kUndefinedType, kInt64, kFloat64, kFloat64, kUndefinedType, kFloat64},
+    {kFloat16, kFloat16, kUndefinedType, kUndefinedType, kFloat16, kUndefinedType, kInt64, kFloat16, kFloat16, kUndefinedType, kFloat16},
+    {kBfloat16, kBfloat16, kUndefinedType, kUndefinedType, kBfloat16, kUndefinedType, kInt64, kBfloat16, kBfloat16, kUndefinedType, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 23, {kFloat32, kFloat32, kUndefinedType, kUndefinedType, kFloat32, kUndefinedType, kInt64, kFloat32, kFloat32, kUndefinedType, kFloat32}},
-    {kFloat64, 23, {kFloat64, kFloat64, kUndefinedType, kUndefinedType, kFloat64, kUndefinedType, kInt64, kFloat64, kFloat64, kUndefinedType, kFloat64}},
-    {kFloat16, 23, {kFloat16, kFloat16, kUndefinedType, kUndefinedType, kFloat16, kUndefinedType, kInt64, kFloat16, kFloat16, kUndefinedType, kFloat16}},
-    {kBfloat16, 23, {kBfloat16, kBfloat16, kUndefinedType, kUndefinedType, kBfloat16, kUndefinedType, kInt64, kBfloat16, kBfloat16, kUndefinedType, kBfloat16}},
+    {kFloat32, 23, kTypes[0]},
+    {kFloat64, 23, kTypes[1]},
+    {kFloat16, 23, kTypes[2]},
+    {kBfloat16, 23, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::AttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::AttentionOp>::Infer, .takes_strides = true, .sample = kSampleRows, .large_sample = kLargeSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -120,11 +127,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "score_mod", .kind = AttributeKind::kModifier, .default_value = {.modifier = nullptr}},
     {.name = "prob_mod", .kind = AttributeKind::kModifier, .default_value = {.modifier = nullptr}},
 };
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FlexAttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FlexAttentionOp>::Infer, .takes_strides = true, .sample = kSampleRows, .large_sample = kLargeSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -164,10 +177,15 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "rotary_embedding_dim", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
     {.name = "num_heads", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kFloat32, kInt64, kFloat32},
+    {kFloat16, kFloat16, kFloat16, kInt64, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kInt64, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 23, {kFloat32, kFloat32, kFloat32, kInt64, kFloat32}},
-    {kFloat16, 23, {kFloat16, kFloat16, kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 23, {kBfloat16, kBfloat16, kBfloat16, kInt64, kBfloat16}},
+    {kFloat32, 23, kTypes[0]},
+    {kFloat16, 23, kTypes[1]},
+    {kBfloat16, 23, kTypes[2]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {

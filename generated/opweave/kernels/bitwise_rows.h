@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -34,15 +35,25 @@ inline constexpr const char* kChoices0[] = {"LEFT", "RIGHT"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "direction", .kind = AttributeKind::kChoice, .required = true, .choices = kChoices0},
 };
+inline constexpr uint8_t kTypes[][3] = {
+    {kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kInt8, 28, {kInt8, kInt8, kInt8}},
-    {kInt16, 28, {kInt16, kInt16, kInt16}},
-    {kInt32, 28, {kInt32, kInt32, kInt32}},
-    {kInt64, 28, {kInt64, kInt64, kInt64}},
-    {kUint8, 11, {kUint8, kUint8, kUint8}},
-    {kUint16, 11, {kUint16, kUint16, kUint16}},
-    {kUint32, 11, {kUint32, kUint32, kUint32}},
-    {kUint64, 11, {kUint64, kUint64, kUint64}},
+    {kInt8, 28, kTypes[0]},
+    {kInt16, 28, kTypes[1]},
+    {kInt32, 28, kTypes[2]},
+    {kInt64, 28, kTypes[3]},
+    {kUint8, 11, kTypes[4]},
+    {kUint16, 11, kTypes[5]},
+    {kUint32, 11, kTypes[6]},
+    {kUint64, 11, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -68,15 +79,25 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kInt8, 18, {kInt8, kInt8, kInt8}},
-    {kInt16, 18, {kInt16, kInt16, kInt16}},
-    {kInt32, 18, {kInt32, kInt32, kInt32}},
-    {kInt64, 18, {kInt64, kInt64, kInt64}},
-    {kUint8, 18, {kUint8, kUint8, kUint8}},
-    {kUint16, 18, {kUint16, kUint16, kUint16}},
-    {kUint32, 18, {kUint32, kUint32, kUint32}},
-    {kUint64, 18, {kUint64, kUint64, kUint64}},
+    {kInt8, 18, kTypes[0]},
+    {kInt16, 18, kTypes[1]},
+    {kInt32, 18, kTypes[2]},
+    {kInt64, 18, kTypes[3]},
+    {kUint8, 18, kTypes[4]},
+    {kUint16, 18, kTypes[5]},
+    {kUint32, 18, kTypes[6]},
+    {kUint64, 18, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -100,15 +121,25 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kInt8, 18, {kInt8, kInt8}},
-    {kInt16, 18, {kInt16, kInt16}},
-    {kInt32, 18, {kInt32, kInt32}},
-    {kInt64, 18, {kInt64, kInt64}},
-    {kUint8, 18, {kUint8, kUint8}},
-    {kUint16, 18, {kUint16, kUint16}},
-    {kUint32, 18, {kUint32, kUint32}},
-    {kUint64, 18, {kUint64, kUint64}},
+    {kInt8, 18, kTypes[0]},
+    {kInt16, 18, kTypes[1]},
+    {kInt32, 18, kTypes[2]},
+    {kInt64, 18, kTypes[3]},
+    {kUint8, 18, kTypes[4]},
+    {kUint16, 18, kTypes[5]},
+    {kUint32, 18, kTypes[6]},
+    {kUint64, 18, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -133,15 +164,25 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kInt8, 18, {kInt8, kInt8, kInt8}},
-    {kInt16, 18, {kInt16, kInt16, kInt16}},
-    {kInt32, 18, {kInt32, kInt32, kInt32}},
-    {kInt64, 18, {kInt64, kInt64, kInt64}},
-    {kUint8, 18, {kUint8, kUint8, kUint8}},
-    {kUint16, 18, {kUint16, kUint16, kUint16}},
-    {kUint32, 18, {kUint32, kUint32, kUint32}},
-    {kUint64, 18, {kUint64, kUint64, kUint64}},
+    {kInt8, 18, kTypes[0]},
+    {kInt16, 18, kTypes[1]},
+    {kInt32, 18, kTypes[2]},
+    {kInt64, 18, kTypes[3]},
+    {kUint8, 18, kTypes[4]},
+    {kUint16, 18, kTypes[5]},
+    {kUint32, 18, kTypes[6]},
+    {kUint64, 18, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -166,15 +207,25 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kInt8, kInt8, kInt8},
+    {kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kUint8},
+    {kUint16, kUint16, kUint16},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kInt8, 18, {kInt8, kInt8, kInt8}},
-    {kInt16, 18, {kInt16, kInt16, kInt16}},
-    {kInt32, 18, {kInt32, kInt32, kInt32}},
-    {kInt64, 18, {kInt64, kInt64, kInt64}},
-    {kUint8, 18, {kUint8, kUint8, kUint8}},
-    {kUint16, 18, {kUint16, kUint16, kUint16}},
-    {kUint32, 18, {kUint32, kUint32, kUint32}},
-    {kUint64, 18, {kUint64, kUint64, kUint64}},
+    {kInt8, 18, kTypes[0]},
+    {kInt16, 18, kTypes[1]},
+    {kInt32, 18, kTypes[2]},
+    {kInt64, 18, kTypes[3]},
+    {kUint8, 18, kTypes[4]},
+    {kUint16, 18, kTypes[5]},
+    {kUint32, 18, kTypes[6]},
+    {kUint64, 18, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -30,21 +31,37 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kBool},
+    {kFloat64, kFloat64, kBool},
+    {kFloat16, kFloat16, kBool},
+    {kBfloat16, kBfloat16, kBool},
+    {kInt8, kInt8, kBool},
+    {kInt16, kInt16, kBool},
+    {kInt32, kInt32, kBool},
+    {kInt64, kInt64, kBool},
+    {kUint8, kUint8, kBool},
+    {kUint16, kUint16, kBool},
+    {kUint32, kUint32, kBool},
+    {kUint64, kUint64, kBool},
+    {kBool, kBool, kBool},
+    {kString, kString, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 11, {kFloat32, kFloat32, kBool}},
-    {kFloat64, 11, {kFloat64, kFloat64, kBool}},
-    {kFloat16, 11, {kFloat16, kFloat16, kBool}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBool}},
-    {kInt8, 11, {kInt8, kInt8, kBool}},
-    {kInt16, 11, {kInt16, kInt16, kBool}},
-    {kInt32, 7, {kInt32, kInt32, kBool}},
-    {kInt64, 7, {kInt64, kInt64, kBool}},
-    {kUint8, 11, {kUint8, kUint8, kBool}},
-    {kUint16, 11, {kUint16, kUint16, kBool}},
-    {kUint32, 11, {kUint32, kUint32, kBool}},
-    {kUint64, 11, {kUint64, kUint64, kBool}},
-    {kBool, 7, {kBool, kBool, kBool}},
-    {kString, 19, {kString, kString, kBool}},
+    {kFloat32, 11, kTypes[0]},
+    {kFloat64, 11, kTypes[1]},
+    {kFloat16, 11, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 11, kTypes[4]},
+    {kInt16, 11, kTypes[5]},
+    {kInt32, 7, kTypes[6]},
+    {kInt64, 7, kTypes[7]},
+    {kUint8, 11, kTypes[8]},
+    {kUint16, 11, kTypes[9]},
+    {kUint32, 11, kTypes[10]},
+    {kUint64, 11, kTypes[11]},
+    {kBool, 7, kTypes[12]},
+    {kString, 19, kTypes[13]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -69,19 +86,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kBool},
+    {kFloat64, kFloat64, kBool},
+    {kFloat16, kFloat16, kBool},
+    {kBfloat16, kBfloat16, kBool},
+    {kInt8, kInt8, kBool},
+    {kInt16, kInt16, kBool},
+    {kInt32, kInt32, kBool},
+    {kInt64, kInt64, kBool},
+    {kUint8, kUint8, kBool},
+    {kUint16, kUint16, kBool},
+    {kUint32, kUint32, kBool},
+    {kUint64, kUint64, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kBool}},
-    {kFloat64, 7, {kFloat64, kFloat64, kBool}},
-    {kFloat16, 7, {kFloat16, kFloat16, kBool}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBool}},
-    {kInt8, 9, {kInt8, kInt8, kBool}},
-    {kInt16, 9, {kInt16, kInt16, kBool}},
-    {kInt32, 9, {kInt32, kInt32, kBool}},
-    {kInt64, 9, {kInt64, kInt64, kBool}},
-    {kUint8, 9, {kUint8, kUint8, kBool}},
-    {kUint16, 9, {kUint16, kUint16, kBool}},
-    {kUint32, 9, {kUint32, kUint32, kBool}},
-    {kUint64, 9, {kUint64, kUint64, kBool}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -106,19 +137,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kBool},
+    {kFloat64, kFloat64, kBool},
+    {kFloat16, kFloat16, kBool},
+    {kBfloat16, kBfloat16, kBool},
+    {kInt8, kInt8, kBool},
+    {kInt16, kInt16, kBool},
+    {kInt32, kInt32, kBool},
+    {kInt64, kInt64, kBool},
+    {kUint8, kUint8, kBool},
+    {kUint16, kUint16, kBool},
+    {kUint32, kUint32, kBool},
+    {kUint64, kUint64, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 12, {kFloat32, kFloat32, kBool}},
-    {kFloat64, 12, {kFloat64, kFloat64, kBool}},
-    {kFloat16, 12, {kFloat16, kFloat16, kBool}},
-    {kBfloat16, 16, {kBfloat16, kBfloat16, kBool}},
-    {kInt8, 12, {kInt8, kInt8, kBool}},
-    {kInt16, 12, {kInt16, kInt16, kBool}},
-    {kInt32, 12, {kInt32, kInt32, kBool}},
-    {kInt64, 12, {kInt64, kInt64, kBool}},
-    {kUint8, 12, {kUint8, kUint8, kBool}},
-    {kUint16, 12, {kUint16, kUint16, kBool}},
-    {kUint32, 12, {kUint32, kUint32, kBool}},
-    {kUint64, 12, {kUint64, kUint64, kBool}},
+    {kFloat32, 12, kTypes[0]},
+    {kFloat64, 12, kTypes[1]},
+    {kFloat16, 12, kTypes[2]},
+    {kBfloat16, 16, kTypes[3]},
+    {kInt8, 12, kTypes[4]},
+    {kInt16, 12, kTypes[5]},
+    {kInt32, 12, kTypes[6]},
+    {kInt64, 12, kTypes[7]},
+    {kUint8, 12, kTypes[8]},
+    {kUint16, 12, kTypes[9]},
+    {kUint32, 12, kTypes[10]},
+    {kUint64, 12, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -143,19 +188,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kBool},
+    {kFloat64, kFloat64, kBool},
+    {kFloat16, kFloat16, kBool},
+    {kBfloat16, kBfloat16, kBool},
+    {kInt8, kInt8, kBool},
+    {kInt16, kInt16, kBool},
+    {kInt32, kInt32, kBool},
+    {kInt64, kInt64, kBool},
+    {kUint8, kUint8, kBool},
+    {kUint16, kUint16, kBool},
+    {kUint32, kUint32, kBool},
+    {kUint64, kUint64, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kBool}},
-    {kFloat64, 7, {kFloat64, kFloat64, kBool}},
-    {kFloat16, 7, {kFloat16, kFloat16, kBool}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBool}},
-    {kInt8, 9, {kInt8, kInt8, kBool}},
-    {kInt16, 9, {kInt16, kInt16, kBool}},
-    {kInt32, 9, {kInt32, kInt32, kBool}},
-    {kInt64, 9, {kInt64, kInt64, kBool}},
-    {kUint8, 9, {kUint8, kUint8, kBool}},
-    {kUint16, 9, {kUint16, kUint16, kBool}},
-    {kUint32, 9, {kUint32, kUint32, kBool}},
-    {kUint64, 9, {kUint64, kUint64, kBool}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -180,19 +239,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kBool},
+    {kFloat64, kFloat64, kBool},
+    {kFloat16, kFloat16, kBool},
+    {kBfloat16, kBfloat16, kBool},
+    {kInt8, kInt8, kBool},
+    {kInt16, kInt16, kBool},
+    {kInt32, kInt32, kBool},
+    {kInt64, kInt64, kBool},
+    {kUint8, kUint8, kBool},
+    {kUint16, kUint16, kBool},
+    {kUint32, kUint32, kBool},
+    {kUint64, kUint64, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 12, {kFloat32, kFloat32, kBool}},
-    {kFloat64, 12, {kFloat64, kFloat64, kBool}},
-    {kFloat16, 12, {kFloat16, kFloat16, kBool}},
-    {kBfloat16, 16, {kBfloat16, kBfloat16, kBool}},
-    {kInt8, 12, {kInt8, kInt8, kBool}},
-    {kInt16, 12, {kInt16, kInt16, kBool}},
-    {kInt32, 12, {kInt32, kInt32, kBool}},
-    {kInt64, 12, {kInt64, kInt64, kBool}},
-    {kUint8, 12, {kUint8, kUint8, kBool}},
-    {kUint16, 12, {kUint16, kUint16, kBool}},
-    {kUint32, 12, {kUint32, kUint32, kBool}},
-    {kUint64, 12, {kUint64, kUint64, kBool}},
+    {kFloat32, 12, kTypes[0]},
+    {kFloat64, 12, kTypes[1]},
+    {kFloat16, 12, kTypes[2]},
+    {kBfloat16, 16, kTypes[3]},
+    {kInt8, 12, kTypes[4]},
+    {kInt16, 12, kTypes[5]},
+    {kInt32, 12, kTypes[6]},
+    {kInt64, 12, kTypes[7]},
+    {kUint8, 12, kTypes[8]},
+    {kUint16, 12, kTypes[9]},
+    {kUint32, 12, kTypes[10]},
+    {kUint64, 12, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

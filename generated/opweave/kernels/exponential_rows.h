@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -29,11 +30,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -57,11 +64,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -85,11 +98,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -113,11 +132,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -141,19 +166,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
-    {kInt8, 9, {kInt8, kInt8}},
-    {kInt16, 9, {kInt16, kInt16}},
-    {kInt32, 9, {kInt32, kInt32}},
-    {kInt64, 9, {kInt64, kInt64}},
-    {kUint8, 9, {kUint8, kUint8}},
-    {kUint16, 9, {kUint16, kUint16}},
-    {kUint32, 9, {kUint32, kUint32}},
-    {kUint64, 9, {kUint64, kUint64}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -177,11 +216,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -205,11 +250,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 29, {kFloat32, kFloat32}},
-    {kFloat64, 29, {kFloat64, kFloat64}},
-    {kFloat16, 29, {kFloat16, kFloat16}},
-    {kBfloat16, 29, {kBfloat16, kBfloat16}},
+    {kFloat32, 29, kTypes[0]},
+    {kFloat64, 29, kTypes[1]},
+    {kFloat16, 29, kTypes[2]},
+    {kBfloat16, 29, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -233,11 +284,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -261,11 +318,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 29, {kFloat32, kFloat32}},
-    {kFloat64, 29, {kFloat64, kFloat64}},
-    {kFloat16, 29, {kFloat16, kFloat16}},
-    {kBfloat16, 29, {kBfloat16, kBfloat16}},
+    {kFloat32, 29, kTypes[0]},
+    {kFloat64, 29, kTypes[1]},
+    {kFloat16, 29, kTypes[2]},
+    {kBfloat16, 29, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -289,11 +352,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kFloat32}},
-    {kFloat64, 9, {kFloat64, kFloat64}},
-    {kFloat16, 9, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -317,11 +386,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, {kFloat32, kFloat32}},
-    {kFloat64, 6, {kFloat64, kFloat64}},
-    {kFloat16, 6, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 6, kTypes[0]},
+    {kFloat64, 6, kTypes[1]},
+    {kFloat16, 6, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

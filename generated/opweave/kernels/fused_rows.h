@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -46,11 +47,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "c", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -77,11 +84,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "d", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1111}};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -111,11 +124,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "transposeMiddle", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
 inline constexpr int32_t kPermutation[] = {0, 2, 1, 3};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -143,11 +162,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "c", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y0", .type = "T", .depends_on = 0b011}, {.name = "y1", .type = "T", .depends_on = 0b101}};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -177,11 +202,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "transposeMiddle", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
 inline constexpr int32_t kPermutation[] = {0, 2, 1, 3};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -209,11 +240,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "c", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -240,11 +277,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "d", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1111}};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -269,11 +312,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -299,11 +348,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "c", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y0", .type = "T", .depends_on = 0b011}, {.name = "y1", .type = "T", .depends_on = 0b101}};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -327,11 +382,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -360,11 +421,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "negative", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -389,12 +456,19 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt32, kInt32},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16}},
-    {kInt32, 1, {kInt32, kInt32}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -422,11 +496,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "by", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
     {.name = "equal", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -456,11 +536,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "negative", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -30,8 +31,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "bool"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kBool, kBool, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kBool, 7, {kBool, kBool, kBool}},
+    {kBool, 7, kTypes[0]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -59,11 +63,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "detect_positive", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "detect_negative", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kBool},
+    {kFloat64, kBool},
+    {kFloat16, kBool},
+    {kBfloat16, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 10, {kFloat32, kBool}},
-    {kFloat64, 10, {kFloat64, kBool}},
-    {kFloat16, 20, {kFloat16, kBool}},
-    {kBfloat16, 20, {kBfloat16, kBool}},
+    {kFloat32, 10, kTypes[0]},
+    {kFloat64, 10, kTypes[1]},
+    {kFloat16, 20, kTypes[2]},
+    {kBfloat16, 20, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -88,11 +98,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "bool", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kBool},
+    {kFloat64, kBool},
+    {kFloat16, kBool},
+    {kBfloat16, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kBool}},
-    {kFloat64, 9, {kFloat64, kBool}},
-    {kFloat16, 9, {kFloat16, kBool}},
-    {kBfloat16, 13, {kBfloat16, kBool}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -116,8 +132,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "bool"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "bool", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kBool, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kBool, 1, {kBool, kBool}},
+    {kBool, 1, kTypes[0]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -142,8 +161,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "bool"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kBool, kBool, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kBool, 7, {kBool, kBool, kBool}},
+    {kBool, 7, kTypes[0]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -169,21 +191,37 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T", .depends_on = 0b111}};
+inline constexpr uint8_t kTypes[][4] = {
+    {kBool, kFloat32, kFloat32, kFloat32},
+    {kBool, kFloat64, kFloat64, kFloat64},
+    {kBool, kFloat16, kFloat16, kFloat16},
+    {kBool, kBfloat16, kBfloat16, kBfloat16},
+    {kBool, kInt8, kInt8, kInt8},
+    {kBool, kInt16, kInt16, kInt16},
+    {kBool, kInt32, kInt32, kInt32},
+    {kBool, kInt64, kInt64, kInt64},
+    {kBool, kUint8, kUint8, kUint8},
+    {kBool, kUint16, kUint16, kUint16},
+    {kBool, kUint32, kUint32, kUint32},
+    {kBool, kUint64, kUint64, kUint64},
+    {kBool, kBool, kBool, kBool},
+    {kBool, kString, kString, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kBool, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 9, {kBool, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 9, {kBool, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 16, {kBool, kBfloat16, kBfloat16, kBfloat16}},
-    {kInt8, 9, {kBool, kInt8, kInt8, kInt8}},
-    {kInt16, 9, {kBool, kInt16, kInt16, kInt16}},
-    {kInt32, 9, {kBool, kInt32, kInt32, kInt32}},
-    {kInt64, 9, {kBool, kInt64, kInt64, kInt64}},
-    {kUint8, 9, {kBool, kUint8, kUint8, kUint8}},
-    {kUint16, 9, {kBool, kUint16, kUint16, kUint16}},
-    {kUint32, 9, {kBool, kUint32, kUint32, kUint32}},
-    {kUint64, 9, {kBool, kUint64, kUint64, kUint64}},
-    {kBool, 9, {kBool, kBool, kBool, kBool}},
-    {kString, 9, {kBool, kString, kString, kString}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 16, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
+    {kBool, 9, kTypes[12]},
+    {kString, 9, kTypes[13]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -208,8 +246,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "y", .type = "bool"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "bool", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kBool, kBool, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kBool, 7, {kBool, kBool, kBool}},
+    {kBool, 7, kTypes[0]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/matrix/gemm.h"
 #include "opweave/ops/matrix/mat_mul.h"
@@ -37,23 +38,34 @@ inline constexpr int64_t kSampleShape0[] = {-1, 32};
 inline constexpr int64_t kSampleShape1[] = {32, 96};
 inline constexpr int64_t kSampleShape2[] = {96};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr size_t kPrepacked[] = {1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "transA", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
     {.name = "transB", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
     {.name = "beta", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
-    {kInt32, 9, {kInt32, kInt32, kInt32, kInt32}},
-    {kInt64, 9, {kInt64, kInt64, kInt64, kInt64}},
-    {kUint32, 9, {kUint32, kUint32, kUint32, kUint32}},
-    {kUint64, 9, {kUint64, kUint64, kUint64, kUint64}},
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+    {kInt32, kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64, kInt64},
+    {kUint32, kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64, kUint64},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GemmOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GemmOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::GemmOp>::Prepare, .takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 9, kTypes[4]},
+    {kInt64, 9, kTypes[5]},
+    {kUint32, 9, kTypes[6]},
+    {kUint64, 9, kTypes[7]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GemmOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GemmOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::GemmOp>::Prepare, .takes_strides = true, .gives_tiles = true, .prepacked_inputs = kPrepacked, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Gemm",
@@ -82,17 +94,28 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 32};
 inline constexpr int64_t kSampleShape1[] = {32, 96};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16, kBfloat16}},
-    {kInt32, 9, {kInt32, kInt32, kInt32}},
-    {kInt64, 9, {kInt64, kInt64, kInt64}},
-    {kUint32, 9, {kUint32, kUint32, kUint32}},
-    {kUint64, 9, {kUint64, kUint64, kUint64}},
+inline constexpr size_t kPrepacked[] = {1};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+    {kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kUint32, kUint32},
+    {kUint64, kUint64, kUint64},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MatMulOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MatMulOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::MatMulOp>::Prepare, .takes_strides = true, .gives_tiles = true, .packed_input = 1, .sample = kSampleRows};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 9, kTypes[4]},
+    {kInt64, 9, kTypes[5]},
+    {kUint32, 9, kTypes[6]},
+    {kUint64, 9, kTypes[7]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MatMulOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MatMulOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::MatMulOp>::Prepare, .takes_strides = true, .gives_tiles = true, .prepacked_inputs = kPrepacked, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "MatMul",

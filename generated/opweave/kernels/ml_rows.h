@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/ml/array_feature_extractor.h"
 #include "opweave/templates/rules.h"
@@ -65,12 +66,19 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 64};
 inline constexpr int64_t kSampleShape1[] = {64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kString, kInt64, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
-    {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
-    {kInt32, 1, {kInt32, kInt64, kInt32}},
-    {kInt64, 1, {kInt64, kInt64, kInt64}},
-    {kString, 1, {kString, kInt64, kString}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+    {kString, 1, kTypes[4]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ArrayFeatureExtractorOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ArrayFeatureExtractorOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -99,11 +107,17 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "threshold", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kInt32, 1, {kInt32, kInt32}},
-    {kInt64, 1, {kInt64, kInt64}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -134,11 +148,17 @@ inline constexpr const char* kChoices0[] = {"MAX", "L1", "L2"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "norm", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat32},
+    {kInt32, kFloat32},
+    {kInt64, kFloat32},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat32}},
-    {kInt32, 1, {kInt32, kFloat32}},
-    {kInt64, 1, {kInt64, kFloat32}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -167,11 +187,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "scale", .type = "float32", .optional = true, .default_value = 1.0, .attribute = "scale", .attribute_before = INT32_MAX},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32", .depends_on = 0b111}};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat32, kFloat32, kFloat32},
+    {kInt32, kFloat32, kFloat32, kFloat32},
+    {kInt64, kFloat32, kFloat32, kFloat32},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat32, kFloat32, kFloat32}},
-    {kInt32, 1, {kInt32, kFloat32, kFloat32, kFloat32}},
-    {kInt64, 1, {kInt64, kFloat32, kFloat32, kFloat32}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

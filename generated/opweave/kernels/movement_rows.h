@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/templates/rules.h"
 
@@ -85,10 +86,15 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "strategy", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices1},
     {.name = "maskedValue", .kind = AttributeKind::kInt, .default_value = {.integer = -1}, .other_names = kOtherNames2},
 };
+inline constexpr uint8_t kTypes[][4] = {
+    {kInt64, kInt64, kFloat32, kFloat32},
+    {kInt64, kInt64, kFloat16, kFloat16},
+    {kInt64, kInt64, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kInt64, kInt64, kFloat32, kFloat32}},
-    {kFloat16, 1, {kInt64, kInt64, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kInt64, kInt64, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -120,10 +126,15 @@ inline constexpr int64_t kCodes0[] = {1, 2};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "side", .kind = AttributeKind::kChoice, .required = true, .choices = kChoices0, .ignore_case = true, .codes = kCodes0},
 };
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
-    {kFloat16, 1, {kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kInt64, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -157,10 +168,15 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "reduction", .kind = AttributeKind::kChoice, .default_value = {.integer = 1}, .choices = kChoices0},
     {.name = "strategy", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices1},
 };
+inline constexpr uint8_t kTypes[][4] = {
+    {kInt64, kInt64, kFloat32, kFloat32},
+    {kInt64, kInt64, kFloat16, kFloat16},
+    {kInt64, kInt64, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kInt64, kInt64, kFloat32, kFloat32}},
-    {kFloat16, 1, {kInt64, kInt64, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kInt64, kInt64, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -186,8 +202,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "float32"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float16"}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat16}},
+    {kFloat32, 1, kTypes[0]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -212,8 +231,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "float16"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat16, kFloat32},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat16, 1, {kFloat16, kFloat32}},
+    {kFloat16, 1, kTypes[0]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -239,10 +261,15 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "values", .type = "T", .host = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kInt64, kFloat32, kFloat32},
+    {kInt64, kFloat16, kFloat16},
+    {kInt64, kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kInt64, kFloat32, kFloat32}},
-    {kFloat16, 1, {kInt64, kFloat16, kFloat16}},
-    {kBfloat16, 1, {kInt64, kBfloat16, kBfloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

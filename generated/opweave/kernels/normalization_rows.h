@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/templates/rules.h"
 
@@ -56,11 +57,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
     {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
+inline constexpr uint8_t kTypes[][6] = {
+    {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kFloat64, 1, {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kFloat16, 1, {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kBfloat16, 1, {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -98,11 +105,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
     {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
+inline constexpr uint8_t kTypes[][6] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kUndefinedType, kUndefinedType},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kUndefinedType, kUndefinedType},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kUndefinedType, kUndefinedType},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kUndefinedType},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 17, {kFloat32, kFloat32, kFloat32, kFloat32, kUndefinedType, kUndefinedType}},
-    {kFloat64, 17, {kFloat64, kFloat64, kFloat64, kFloat64, kUndefinedType, kUndefinedType}},
-    {kFloat16, 17, {kFloat16, kFloat16, kFloat16, kFloat16, kUndefinedType, kUndefinedType}},
-    {kBfloat16, 17, {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kUndefinedType}},
+    {kFloat32, 17, kTypes[0]},
+    {kFloat64, 17, kTypes[1]},
+    {kFloat16, 17, kTypes[2]},
+    {kBfloat16, 17, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -134,10 +147,15 @@ inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShap
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -169,11 +187,17 @@ inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShap
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 13, {kFloat32, kFloat32}},
-    {kFloat64, 13, {kFloat64, kFloat64}},
-    {kFloat16, 13, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 13, kTypes[0]},
+    {kFloat64, 13, kTypes[1]},
+    {kFloat16, 13, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -209,11 +233,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
     {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kUndefinedType, kUndefinedType},
+    {kFloat64, kUndefinedType, kUndefinedType},
+    {kFloat16, kUndefinedType, kUndefinedType},
+    {kBfloat16, kUndefinedType, kUndefinedType},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 23, {kFloat32, kUndefinedType, kUndefinedType}},
-    {kFloat64, 23, {kFloat64, kUndefinedType, kUndefinedType}},
-    {kFloat16, 23, {kFloat16, kUndefinedType, kUndefinedType}},
-    {kBfloat16, 23, {kBfloat16, kUndefinedType, kUndefinedType}},
+    {kFloat32, 23, kTypes[0]},
+    {kFloat64, 23, kTypes[1]},
+    {kFloat16, 23, kTypes[2]},
+    {kBfloat16, 23, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -249,11 +279,17 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
     {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kFloat64, 1, {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kFloat16, 1, {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kBfloat16, 1, {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -285,10 +321,15 @@ inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShap
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -320,11 +361,17 @@ inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShap
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 13, {kFloat32, kFloat32}},
-    {kFloat64, 13, {kFloat64, kFloat64}},
-    {kFloat16, 13, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
+    {kFloat32, 13, kTypes[0]},
+    {kFloat64, 13, kTypes[1]},
+    {kFloat16, 13, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/templates/rules.h"
 
@@ -39,15 +40,25 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
-    {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kInt64, kBfloat16}},
-    {kInt32, 1, {kInt32, kInt64, kInt32}},
-    {kInt64, 1, {kInt64, kInt64, kInt64}},
-    {kUint32, 1, {kUint32, kInt64, kUint32}},
-    {kUint64, 1, {kUint64, kInt64, kUint64}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
+    {kInt64, 1, kTypes[5]},
+    {kUint32, 1, kTypes[6]},
+    {kUint64, 1, kTypes[7]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -83,15 +94,25 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
-    {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kInt64, kBfloat16}},
-    {kInt32, 1, {kInt32, kInt64, kInt32}},
-    {kInt64, 1, {kInt64, kInt64, kInt64}},
-    {kUint32, 1, {kUint32, kInt64, kUint32}},
-    {kUint64, 1, {kUint64, kInt64, kUint64}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
+    {kInt64, 1, kTypes[5]},
+    {kUint32, 1, kTypes[6]},
+    {kUint64, 1, kTypes[7]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -127,15 +148,25 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
     {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
-    {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kInt64, kBfloat16}},
-    {kInt32, 1, {kInt32, kInt64, kInt32}},
-    {kInt64, 1, {kInt64, kInt64, kInt64}},
-    {kUint32, 1, {kUint32, kInt64, kUint32}},
-    {kUint64, 1, {kUint64, kInt64, kUint64}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
+    {kInt64, 1, kTypes[5]},
+    {kUint32, 1, kTypes[6]},
+    {kUint64, 1, kTypes[7]},
 };
 inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
 inline constexpr OperatorRow kRow = {

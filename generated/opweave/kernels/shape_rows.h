@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/shape/constant.h"
 #include "opweave/ops/shape/constant_of_shape.h"
@@ -50,21 +51,37 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "value_strings", .type = "string", .optional = true, .attribute = "value_strings", .attribute_before = INT32_MAX},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr uint8_t kTypes[][9] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kFloat32},
+    {kFloat64, kFloat64, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kFloat64},
+    {kFloat16, kFloat16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kFloat16},
+    {kBfloat16, kBfloat16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kBfloat16},
+    {kInt8, kInt8, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt8},
+    {kInt16, kInt16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt16},
+    {kInt32, kInt32, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt32},
+    {kInt64, kInt64, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt64},
+    {kUint8, kUint8, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint8},
+    {kUint16, kUint16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint16},
+    {kUint32, kUint32, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint32},
+    {kUint64, kUint64, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint64},
+    {kBool, kBool, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kBool},
+    {kString, kString, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kFloat16}},
-    {kBfloat16, 1, {kBfloat16, kBfloat16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kBfloat16}},
-    {kInt8, 1, {kInt8, kInt8, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt8}},
-    {kInt16, 1, {kInt16, kInt16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt16}},
-    {kInt32, 1, {kInt32, kInt32, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt32}},
-    {kInt64, 1, {kInt64, kInt64, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kInt64}},
-    {kUint8, 1, {kUint8, kUint8, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint8}},
-    {kUint16, 1, {kUint16, kUint16, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint16}},
-    {kUint32, 1, {kUint32, kUint32, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint32}},
-    {kUint64, 1, {kUint64, kUint64, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kUint64}},
-    {kBool, 1, {kBool, kBool, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kBool}},
-    {kString, 1, {kString, kString, kFloat32, kFloat32, kInt64, kInt64, kString, kString, kString}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConstantOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConstantOp>::Infer};
 inline constexpr OperatorRow kRow = {
@@ -91,20 +108,35 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "value", .type = "T", .optional = true, .attribute = "value", .attribute_before = INT32_MAX},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kInt64, kFloat32, kFloat32},
+    {kInt64, kFloat64, kFloat64},
+    {kInt64, kFloat16, kFloat16},
+    {kInt64, kBfloat16, kBfloat16},
+    {kInt64, kInt8, kInt8},
+    {kInt64, kInt16, kInt16},
+    {kInt64, kInt32, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kInt64, kUint8, kUint8},
+    {kInt64, kUint16, kUint16},
+    {kInt64, kUint32, kUint32},
+    {kInt64, kUint64, kUint64},
+    {kInt64, kBool, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kInt64, kFloat32, kFloat32}},
-    {kFloat64, 9, {kInt64, kFloat64, kFloat64}},
-    {kFloat16, 9, {kInt64, kFloat16, kFloat16}},
-    {kBfloat16, 20, {kInt64, kBfloat16, kBfloat16}},
-    {kInt8, 9, {kInt64, kInt8, kInt8}},
-    {kInt16, 9, {kInt64, kInt16, kInt16}},
-    {kInt32, 9, {kInt64, kInt32, kInt32}},
-    {kInt64, 9, {kInt64, kInt64, kInt64}},
-    {kUint8, 9, {kInt64, kUint8, kUint8}},
-    {kUint16, 9, {kInt64, kUint16, kUint16}},
-    {kUint32, 9, {kInt64, kUint32, kUint32}},
-    {kUint64, 9, {kInt64, kUint64, kUint64}},
-    {kBool, 9, {kInt64, kBool, kBool}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 20, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
+    {kBool, 9, kTypes[12]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConstantOfShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConstantOfShapeOp>::Infer};
 inline constexpr OperatorRow kRow = {
@@ -131,10 +163,15 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "mask", .type = "T", .optional = true}};
 inline constexpr const char* kIgnored[] = {"ratio"};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16, kFloat16}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Dropout7Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Dropout7Op>::Infer};
 inline constexpr OperatorRow kRow = {
@@ -164,11 +201,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "seed", .type = "int64", .optional = true, .attribute = "seed", .attribute_before = INT32_MAX},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "mask", .type = "bool", .optional = true}};
+inline constexpr uint8_t kTypes[][6] = {
+    {kFloat32, kUndefinedType, kBool, kInt64, kFloat32, kBool},
+    {kFloat64, kUndefinedType, kBool, kInt64, kFloat64, kBool},
+    {kFloat16, kUndefinedType, kBool, kInt64, kFloat16, kBool},
+    {kBfloat16, kUndefinedType, kBool, kInt64, kBfloat16, kBool},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 10, {kFloat32, kUndefinedType, kBool, kInt64, kFloat32, kBool}},
-    {kFloat64, 10, {kFloat64, kUndefinedType, kBool, kInt64, kFloat64, kBool}},
-    {kFloat16, 10, {kFloat16, kUndefinedType, kBool, kInt64, kFloat16, kBool}},
-    {kBfloat16, 13, {kBfloat16, kUndefinedType, kBool, kInt64, kBfloat16, kBool}},
+    {kFloat32, 10, kTypes[0]},
+    {kFloat64, 10, kTypes[1]},
+    {kFloat16, 10, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::DropoutOp>::Run, .infer = opweave::ops::Entries<opweave::ops::DropoutOp>::Infer, .is_random = true};
 inline constexpr OperatorRow kRow = {
@@ -198,20 +241,35 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "dtype", .kind = AttributeKind::kType, .default_value = {.integer = kUndefinedType}},
     {.name = "k", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kUndefinedType},
+    {kFloat64, kUndefinedType},
+    {kFloat16, kUndefinedType},
+    {kBfloat16, kUndefinedType},
+    {kInt8, kUndefinedType},
+    {kInt16, kUndefinedType},
+    {kInt32, kUndefinedType},
+    {kInt64, kUndefinedType},
+    {kUint8, kUndefinedType},
+    {kUint16, kUndefinedType},
+    {kUint32, kUndefinedType},
+    {kUint64, kUndefinedType},
+    {kBool, kUndefinedType},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kUndefinedType}},
-    {kFloat64, 9, {kFloat64, kUndefinedType}},
-    {kFloat16, 9, {kFloat16, kUndefinedType}},
-    {kBfloat16, 22, {kBfloat16, kUndefinedType}},
-    {kInt8, 9, {kInt8, kUndefinedType}},
-    {kInt16, 9, {kInt16, kUndefinedType}},
-    {kInt32, 9, {kInt32, kUndefinedType}},
-    {kInt64, 9, {kInt64, kUndefinedType}},
-    {kUint8, 9, {kUint8, kUndefinedType}},
-    {kUint16, 9, {kUint16, kUndefinedType}},
-    {kUint32, 9, {kUint32, kUndefinedType}},
-    {kUint64, 9, {kUint64, kUndefinedType}},
-    {kBool, 9, {kBool, kUndefinedType}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
+    {kBool, 9, kTypes[12]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::EyeLikeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::EyeLikeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
@@ -241,21 +299,37 @@ inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+    {kBool, kBool},
+    {kString, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
-    {kInt8, 1, {kInt8, kInt8}},
-    {kInt16, 1, {kInt16, kInt16}},
-    {kInt32, 1, {kInt32, kInt32}},
-    {kInt64, 1, {kInt64, kInt64}},
-    {kUint8, 1, {kUint8, kUint8}},
-    {kUint16, 1, {kUint16, kUint16}},
-    {kUint32, 1, {kUint32, kUint32}},
-    {kUint64, 1, {kUint64, kUint64}},
-    {kBool, 1, {kBool, kBool}},
-    {kString, 1, {kString, kString}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FlattenOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FlattenOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
@@ -282,21 +356,37 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "input", .type = "T", .kind = ValueKind::kAny},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T", .kind = ValueKind::kAny}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+    {kBool, kBool},
+    {kString, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kFloat32}},
-    {kFloat64, 1, {kFloat64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kBfloat16}},
-    {kInt8, 1, {kInt8, kInt8}},
-    {kInt16, 1, {kInt16, kInt16}},
-    {kInt32, 1, {kInt32, kInt32}},
-    {kInt64, 1, {kInt64, kInt64}},
-    {kUint8, 1, {kUint8, kUint8}},
-    {kUint16, 1, {kUint16, kUint16}},
-    {kUint32, 1, {kUint32, kUint32}},
-    {kUint64, 1, {kUint64, kUint64}},
-    {kBool, 1, {kBool, kBool}},
-    {kString, 1, {kString, kString}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::IdentityOp>::Run, .infer = opweave::ops::Entries<opweave::ops::IdentityOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
@@ -327,19 +417,33 @@ inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "V", .allow
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
 };
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kInt8, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kInt16, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kInt32, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kInt64, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kUint8, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kUint16, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kUint32, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kUint64, kUndefinedType, kUndefinedType, kUndefinedType},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kFloat64, 9, {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kFloat16, 9, {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kBfloat16, 9, {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kInt8, 9, {kInt8, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kInt16, 9, {kInt16, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kInt32, 9, {kInt32, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kInt64, 9, {kInt64, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kUint8, 9, {kUint8, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kUint16, 9, {kUint16, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kUint32, 9, {kUint32, kUndefinedType, kUndefinedType, kUndefinedType}},
-    {kUint64, 9, {kUint64, kUndefinedType, kUndefinedType, kUndefinedType}},
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 9, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OneHotOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OneHotOp>::Infer};
 inline constexpr OperatorRow kRow = {
@@ -369,14 +473,23 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
 inline constexpr const char* kIgnored[] = {"stash_type"};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+    {kInt16, kInt16, kInt16, kInt16},
+    {kInt32, kInt32, kInt32, kInt32},
+    {kInt64, kInt64, kInt64, kInt64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 11, {kFloat32, kFloat32, kFloat32, kFloat32}},
-    {kFloat64, 11, {kFloat64, kFloat64, kFloat64, kFloat64}},
-    {kFloat16, 27, {kFloat16, kFloat16, kFloat16, kFloat16}},
-    {kBfloat16, 27, {kBfloat16, kBfloat16, kBfloat16, kBfloat16}},
-    {kInt16, 11, {kInt16, kInt16, kInt16, kInt16}},
-    {kInt32, 11, {kInt32, kInt32, kInt32, kInt32}},
-    {kInt64, 11, {kInt64, kInt64, kInt64, kInt64}},
+    {kFloat32, 11, kTypes[0]},
+    {kFloat64, 11, kTypes[1]},
+    {kFloat16, 27, kTypes[2]},
+    {kBfloat16, 27, kTypes[3]},
+    {kInt16, 11, kTypes[4]},
+    {kInt32, 11, kTypes[5]},
+    {kInt64, 11, kTypes[6]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RangeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RangeOp>::Infer};
 inline constexpr OperatorRow kRow = {
@@ -407,21 +520,37 @@ inline constexpr OperandRow kOutputs[] = {{.name = "reshaped", .type = "T"}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "allowzero", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
 };
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt8, kInt64, kInt8},
+    {kInt16, kInt64, kInt16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kInt64, kUint8},
+    {kUint16, kInt64, kUint16},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+    {kBool, kInt64, kBool},
+    {kString, kInt64, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 5, {kFloat32, kInt64, kFloat32}},
-    {kFloat64, 5, {kFloat64, kInt64, kFloat64}},
-    {kFloat16, 5, {kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kInt64, kBfloat16}},
-    {kInt8, 5, {kInt8, kInt64, kInt8}},
-    {kInt16, 5, {kInt16, kInt64, kInt16}},
-    {kInt32, 5, {kInt32, kInt64, kInt32}},
-    {kInt64, 5, {kInt64, kInt64, kInt64}},
-    {kUint8, 5, {kUint8, kInt64, kUint8}},
-    {kUint16, 5, {kUint16, kInt64, kUint16}},
-    {kUint32, 5, {kUint32, kInt64, kUint32}},
-    {kUint64, 5, {kUint64, kInt64, kUint64}},
-    {kBool, 5, {kBool, kInt64, kBool}},
-    {kString, 5, {kString, kInt64, kString}},
+    {kFloat32, 5, kTypes[0]},
+    {kFloat64, 5, kTypes[1]},
+    {kFloat16, 5, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 5, kTypes[4]},
+    {kInt16, 5, kTypes[5]},
+    {kInt32, 5, kTypes[6]},
+    {kInt64, 5, kTypes[7]},
+    {kUint8, 5, kTypes[8]},
+    {kUint16, 5, kTypes[9]},
+    {kUint32, 5, kTypes[10]},
+    {kUint64, 5, kTypes[11]},
+    {kBool, 5, kTypes[12]},
+    {kString, 5, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ReshapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ReshapeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
@@ -452,21 +581,37 @@ inline constexpr AttributeRow kAttributes[] = {
     {.name = "start", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
     {.name = "end", .kind = AttributeKind::kInt, .default_value = {.integer = INT64_MAX}},
 };
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kInt64},
+    {kFloat64, kInt64},
+    {kFloat16, kInt64},
+    {kBfloat16, kInt64},
+    {kInt8, kInt64},
+    {kInt16, kInt64},
+    {kInt32, kInt64},
+    {kInt64, kInt64},
+    {kUint8, kInt64},
+    {kUint16, kInt64},
+    {kUint32, kInt64},
+    {kUint64, kInt64},
+    {kBool, kInt64},
+    {kString, kInt64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64}},
-    {kFloat64, 1, {kFloat64, kInt64}},
-    {kFloat16, 1, {kFloat16, kInt64}},
-    {kBfloat16, 13, {kBfloat16, kInt64}},
-    {kInt8, 1, {kInt8, kInt64}},
-    {kInt16, 1, {kInt16, kInt64}},
-    {kInt32, 1, {kInt32, kInt64}},
-    {kInt64, 1, {kInt64, kInt64}},
-    {kUint8, 1, {kUint8, kInt64}},
-    {kUint16, 1, {kUint16, kInt64}},
-    {kUint32, 1, {kUint32, kInt64}},
-    {kUint64, 1, {kUint64, kInt64}},
-    {kBool, 1, {kBool, kInt64}},
-    {kString, 1, {kString, kInt64}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ShapeOp>::Infer, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
@@ -493,21 +638,37 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "data", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "size", .type = "int64"}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kInt64},
+    {kFloat64, kInt64},
+    {kFloat16, kInt64},
+    {kBfloat16, kInt64},
+    {kInt8, kInt64},
+    {kInt16, kInt64},
+    {kInt32, kInt64},
+    {kInt64, kInt64},
+    {kUint8, kInt64},
+    {kUint16, kInt64},
+    {kUint32, kInt64},
+    {kUint64, kInt64},
+    {kBool, kInt64},
+    {kString, kInt64},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64}},
-    {kFloat64, 1, {kFloat64, kInt64}},
-    {kFloat16, 1, {kFloat16, kInt64}},
-    {kBfloat16, 13, {kBfloat16, kInt64}},
-    {kInt8, 1, {kInt8, kInt64}},
-    {kInt16, 1, {kInt16, kInt64}},
-    {kInt32, 1, {kInt32, kInt64}},
-    {kInt64, 1, {kInt64, kInt64}},
-    {kUint8, 1, {kUint8, kInt64}},
-    {kUint16, 1, {kUint16, kInt64}},
-    {kUint32, 1, {kUint32, kInt64}},
-    {kUint64, 1, {kUint64, kInt64}},
-    {kBool, 1, {kBool, kInt64}},
-    {kString, 1, {kString, kInt64}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SizeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SizeOp>::Infer, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
@@ -534,21 +695,37 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .optional = true, .attribute = "axes", .attribute_before = 13},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "squeezed", .type = "T"}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt8, kInt64, kInt8},
+    {kInt16, kInt64, kInt16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kInt64, kUint8},
+    {kUint16, kInt64, kUint16},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+    {kBool, kInt64, kBool},
+    {kString, kInt64, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
-    {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kInt64, kBfloat16}},
-    {kInt8, 1, {kInt8, kInt64, kInt8}},
-    {kInt16, 1, {kInt16, kInt64, kInt16}},
-    {kInt32, 1, {kInt32, kInt64, kInt32}},
-    {kInt64, 1, {kInt64, kInt64, kInt64}},
-    {kUint8, 1, {kUint8, kInt64, kUint8}},
-    {kUint16, 1, {kUint16, kInt64, kUint16}},
-    {kUint32, 1, {kUint32, kInt64, kUint32}},
-    {kUint64, 1, {kUint64, kInt64, kUint64}},
-    {kBool, 1, {kBool, kInt64, kBool}},
-    {kString, 1, {kString, kInt64, kString}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SqueezeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
@@ -575,21 +752,37 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "axes", .type = "int64", .attribute = "axes", .attribute_before = 13},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "expanded", .type = "T"}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt8, kInt64, kInt8},
+    {kInt16, kInt64, kInt16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kInt64, kUint8},
+    {kUint16, kInt64, kUint16},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+    {kBool, kInt64, kBool},
+    {kString, kInt64, kString},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, {kFloat32, kInt64, kFloat32}},
-    {kFloat64, 1, {kFloat64, kInt64, kFloat64}},
-    {kFloat16, 1, {kFloat16, kInt64, kFloat16}},
-    {kBfloat16, 13, {kBfloat16, kInt64, kBfloat16}},
-    {kInt8, 1, {kInt8, kInt64, kInt8}},
-    {kInt16, 1, {kInt16, kInt64, kInt16}},
-    {kInt32, 1, {kInt32, kInt64, kInt32}},
-    {kInt64, 1, {kInt64, kInt64, kInt64}},
-    {kUint8, 1, {kUint8, kInt64, kUint8}},
-    {kUint16, 1, {kUint16, kInt64, kUint16}},
-    {kUint32, 1, {kUint32, kInt64, kUint32}},
-    {kUint64, 1, {kUint64, kInt64, kUint64}},
-    {kBool, 1, {kBool, kInt64, kBool}},
-    {kString, 1, {kString, kInt64, kString}},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {

@@ -2,6 +2,7 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {
@@ -29,11 +30,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -57,11 +64,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -85,11 +98,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -113,11 +132,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -141,11 +166,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -169,11 +200,17 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 7, {kFloat32, kFloat32}},
-    {kFloat64, 7, {kFloat64, kFloat64}},
-    {kFloat16, 7, {kFloat16, kFloat16}},
-    {kBfloat16, 22, {kBfloat16, kBfloat16}},
+    {kFloat32, 7, kTypes[0]},
+    {kFloat64, 7, kTypes[1]},
+    {kFloat16, 7, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

@@ -10,7 +10,7 @@
 
 namespace opweave::runtime {
 
-/// Owns the arrays that it makes. Names, and lists of names or numbers, still lie in the original.
+/// Owns the arrays that it makes. Names, and lists of names, numbers or types, may still lie in the original.
 class RowConversion {
  public:
   /// Everything but the transposition, the tuning values, the rule and the routine.
@@ -28,7 +28,7 @@ class RowConversion {
     ConvertOperands(from.inputs, to.inputs);
     ConvertOperands(from.outputs, to.outputs);
     ConvertAttributes(from.attributes, to.attributes);
-    ConvertVariants(from.variants, to.variants);
+    ConvertVariants(from, to.variants);
     for (size_t set = 0; set < format_1::kInstructionSetCount; ++set)
       ConvertLoops(from.loops[set], from.variants.size(), to.loops[set]);
   }
@@ -87,11 +87,17 @@ class RowConversion {
     });
   }
 
-  template <class From, class To>
-  void ConvertVariants(List<From> variants, List<To>& result) {
-    result = Converted<To>(variants, [](const From& from) {
-      To to{.main_type = from.main_type, .since = from.since, .types = {}};
-      std::copy_n(from.types, format_1::kMaxOperands, to.types);
+  void ConvertVariants(const format_1::OperatorRow& row, List<VariantRow>& result) {
+    result = Converted<VariantRow>(row.variants, [](const format_1::VariantRow& from) {
+      return VariantRow{.main_type = from.main_type, .since = from.since, .types = from.types};
+    });
+  }
+
+  void ConvertVariants(const OperatorRow& row, List<format_1::VariantRow>& result) {
+    const size_t operands = std::min(row.inputs.size() + row.outputs.size(), format_1::kMaxOperands);
+    result = Converted<format_1::VariantRow>(row.variants, [operands](const VariantRow& from) {
+      format_1::VariantRow to{.main_type = from.main_type, .since = from.since, .types = {}};
+      std::copy_n(from.types, operands, to.types);
       return to;
     });
   }

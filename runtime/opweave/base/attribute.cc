@@ -1,7 +1,9 @@
 #include "opweave/base/attribute.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <utility>
 
 #include "opweave/base/error.h"
 
@@ -72,6 +74,38 @@ AttributeValue Convert(const AttributeRow& row, const Attribute& value) {
   return {.integer = found - row.choices.begin()};
 }
 
+/// An array that owns its elements.
+template <class Elements>
+std::shared_ptr<const AttributeArray> Owning(Elements elements) {
+  const auto owner =
+      std::make_shared<std::pair<Elements, AttributeArray>>(std::move(elements), AttributeArray());
+  owner->second = ArrayOf(owner->first);
+  return {owner, &owner->second};
+}
+
+/// Views of strings, which it keeps.
+struct StringViews : std::vector<std::string_view> {
+  explicit StringViews(const std::vector<std::string>& given)
+      : strings(std::make_shared<std::vector<std::string>>(given)) {
+    assign(strings->begin(), strings->end());
+  }
+
+  std::shared_ptr<const std::vector<std::string>> strings;
+};
+
+/// Writers that take the kind from a Python value give ints for an empty list, and for whole floats.
+std::shared_ptr<const AttributeArray> ConvertArray(const AttributeRow& row, const Attribute& value) {
+  if (row.kind == AttributeKind::kText) return Owning(Expect<std::string>(row, value));
+  if (row.kind == AttributeKind::kTensor) return Owning(Expect<Tensor>(row, value));
+  if (const auto* whole = std::get_if<std::vector<int64_t>>(&value)) {
+    if (whole->empty()) return std::make_shared<AttributeArray>();
+    if (row.kind == AttributeKind::kFloats) return Owning(std::vector<float>(whole->begin(), whole->end()));
+  }
+  if (row.kind == AttributeKind::kInts) return Owning(Expect<std::vector<int64_t>>(row, value));
+  if (row.kind == AttributeKind::kFloats) return Owning(Expect<std::vector<float>>(row, value));
+  return Owning(StringViews(Expect<std::vector<std::string>>(row, value)));
+}
+
 }  // namespace
 
 Tensor AttributeAsTensor(const Attribute& value) {
@@ -90,8 +124,8 @@ Tensor AttributeAsTensor(const Attribute& value) {
 }
 
 AttributeBinder::AttributeBinder(const OperatorRow& row)
-    : rows_(row.attributes), ignored_(row.ignored_attributes) {
-  for (size_t index = 0; index < rows_.size(); ++index) values_[index] = rows_[index].default_value;
+    : rows_(row.attributes), ignored_(row.ignored_attributes), values_(rows_.size()) {
+  std::transform(rows_.begin(), rows_.end(), values_.span().begin(), DefaultValue);
 }
 
 void AttributeBinder::Set(std::string_view name, const Attribute& value) {
@@ -100,13 +134,14 @@ void AttributeBinder::Set(std::string_view name, const Attribute& value) {
     if (row.name != name &&
         std::find(row.other_names.begin(), row.other_names.end(), name) == row.other_names.end())
       continue;
-    const AttributeValue converted = Convert(row, value);
-    if ((given_ >> index & 1U) != 0 &&
-        (converted.integer != values_[index].integer || converted.real != values_[index].real)) {
+    const AttributeValue converted =
+        row.is_array() ? ArrayValue(*arrays_.emplace_back(ConvertArray(row, value))) : Convert(row, value);
+    AttributeValue& slot = values_.span()[index];
+    if ((given_ >> index & 1U) != 0 && (converted.integer != slot.integer || converted.real != slot.real)) {
       Fail("attribute '", row.name, "' is given under two names, with different values");
     }
-    values_[index] = converted;
-    given_ |= 1U << index;
+    slot = converted;
+    given_ |= uint64_t{1} << index;
     return;
   }
   if (std::find(ignored_.begin(), ignored_.end(), name) != ignored_.end()) return;
@@ -120,7 +155,7 @@ const AttributeValue* AttributeBinder::Finish() const {
       Fail("attribute '", rows_[index].name, "' is required");
     }
   }
-  return values_.data();
+  return values();
 }
 
 }  // namespace opweave::runtime

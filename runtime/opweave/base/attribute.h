@@ -1,14 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "opweave/base/operator_row.h"
-#include "opweave/base/tensor.h"
+#include "opweave/base/attribute_array.h"
+#include "opweave/base/small_array.h"
 
 namespace opweave::runtime {
 
@@ -32,17 +32,19 @@ class AttributeBinder {
   /// Throws for an unknown name, a value of the wrong kind, or two spellings of a name that disagree.
   void Set(std::string_view name, const Attribute& value);
 
-  /// The values in the row's order. Throws if a required attribute was not set.
+  /// The values in the row's order, which last as long as the binder. Throws if a required attribute was not
+  /// set.
   const AttributeValue* Finish() const;
 
   /// The same, once Finish has passed.
-  const AttributeValue* values() const { return values_.data(); }
+  const AttributeValue* values() const { return values_.span().data(); }
 
  private:
   List<AttributeRow> rows_;
   List<const char*> ignored_;
-  uint32_t given_ = 0;
-  std::array<AttributeValue, kMaxAttributes> values_;
+  uint64_t given_ = 0;
+  SmallArray<AttributeValue, kMaxAttributes> values_;
+  std::vector<std::shared_ptr<const AttributeArray>> arrays_;
 };
 
 }  // namespace opweave::runtime

@@ -19,10 +19,10 @@ class TileConsumer {
 };
 
 struct NodeOptions {
-  uint32_t unwanted = 0;           ///< A bit per optional output that is left out.
-  uint32_t disposable = 0;         ///< A bit per input that nothing needs afterwards.
-  bool may_give_strides = false;   ///< Whether the result may be a strided window onto an input.
-  const Tensor* packed = nullptr;  ///< What RoutineRow::prepare made of a constant input.
+  uint32_t unwanted = 0;          ///< A bit per optional output that is left out.
+  uint32_t disposable = 0;        ///< A bit per input that nothing needs afterwards.
+  bool may_give_strides = false;  ///< Whether the result may be a strided window onto an input.
+  const void* state = nullptr;    ///< What RoutineRow::prepare made.
   TileConsumer* consumer = nullptr;
 };
 

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <string_view>
 
 #include "opweave/base/element_type.h"
 
@@ -13,8 +15,10 @@ class OutputFacts;
 
 namespace opweave::runtime {
 
-/// Inputs and outputs together.
+/// Of a formula, inputs and outputs together. A routine declares as many outputs at most, and any number of
+/// inputs.
 inline constexpr size_t kMaxOperands = 16;
+/// Of a formula. A routine may have 64.
 inline constexpr size_t kMaxAttributes = 16;
 
 enum class InstructionSet : int32_t { kBaseline, kAvx2, kAvx512, kNeon };
@@ -48,7 +52,8 @@ struct List {
 
 class Modifier;
 
-/// An attribute as a loop reads it. A choice is held as its position in AttributeRow::choices.
+/// An attribute as a loop reads it. A choice is held as its position in AttributeRow::choices. For lists,
+/// free strings and tensors, see attribute_array.h.
 struct AttributeValue {
   int64_t integer = 0;
   float real = 0;
@@ -77,8 +82,6 @@ struct TemplateCall;
 struct TemplateRule;
 
 class RoutineCall;
-class Tensor;
-struct TensorView;
 
 using Routine = void (*)(RoutineCall&);
 
@@ -114,7 +117,26 @@ struct OperandRow {
   int32_t attribute_before = 0;     ///< ...in opsets before this one.
 };
 
-enum class AttributeKind : int32_t { kFloat, kInt, kBool, kChoice, kType, kModifier };
+enum class AttributeKind : int32_t {
+  kFloat,
+  kInt,
+  kBool,
+  kChoice,
+  kType,
+  kModifier,
+  kInts,
+  kFloats,
+  kStrings,
+  kText,
+  kTensor
+};
+
+/// The elements of an attribute: int64_t, float or std::string_view for a list, char for a free string, or
+/// one Tensor.
+struct AttributeArray {
+  const void* data = nullptr;
+  size_t size = 0;
+};
 
 struct AttributeRow {
   const char* name;
@@ -126,13 +148,16 @@ struct AttributeRow {
   List<int64_t> codes = {};  ///< A number that may stand for each choice.
   List<const char*> other_names = {};
   int32_t sets_operand = -1;  ///< The output of a formula whose element type this attribute chooses.
+  AttributeArray default_array = {};
+
+  constexpr bool is_array() const { return kind >= AttributeKind::kInts; }
 };
 
 /// One combination of element types.
 struct VariantRow {
-  ElementType main_type;        ///< The type that tuning keys and catalogues file it under.
-  int32_t since;                ///< The first opset that allows it.
-  uint8_t types[kMaxOperands];  ///< kUndefinedType for any of the operand's `allowed_types`.
+  ElementType main_type;  ///< The type that tuning keys and catalogues file it under.
+  int32_t since;          ///< The first opset that allows it.
+  const uint8_t* types;   ///< Of each operand; kUndefinedType for any of its `allowed_types`.
 };
 
 enum class Broadcast : int32_t {
@@ -191,13 +216,13 @@ struct RoutineRow {
   Routine run = nullptr;  ///< Null if each variant's Loop has its own.
   /// These two are as op/contract.h describes them. They are null for a template or a body.
   void (*infer)(const ops::Inputs&, const AttributeValue*, ops::OutputFacts&) = nullptr;
-  Tensor (*prepare)(const TensorView& constant, const AttributeValue*, InstructionSet) = nullptr;
+  std::shared_ptr<const void> (*prepare)(const ops::Inputs&, const AttributeValue*, InstructionSet) = nullptr;
   bool takes_strides = false;
   bool is_random = false;
   bool reads_only_shapes = false;
   bool gives_tiles = false;  ///< Whether it offers its result to a TileConsumer.
   bool permutes = false;     ///< Whether its result is its whole first input under other strides.
-  int32_t packed_input = -1;
+  List<size_t> prepacked_inputs = {};
   List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.
 };

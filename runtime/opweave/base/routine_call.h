@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/executor.h"
 #include "opweave/base/node_options.h"
 #include "opweave/base/operator_row.h"
@@ -64,8 +65,8 @@ class RoutineCall {
 
   const CpuTuning& tuning() const { return tuning_; }
 
-  /// What RoutineRow::prepare made of a constant input, or null.
-  const Tensor* packed() const { return options_.packed; }
+  /// What RoutineRow::prepare made, or null.
+  const void* state() const { return options_.state; }
 
   /// Who wants each tile of output 0, as rows of this length; or null. Ask once, after making that output.
   const TileConsumer* ConsumerOfTiles(int64_t columns) const {
@@ -79,7 +80,7 @@ class RoutineCall {
   }
   void SetOutputCount(size_t count);
   bool Wants(size_t output) const {
-    return output < output_count() && (options_.unwanted >> output & 1U) == 0 &&
+    return output < output_count() && (output >= kMaxOperands || (options_.unwanted >> output & 1U) == 0) &&
            (outputs_.targets.empty() || outputs_.targets[output].element_type != kUndefinedType);
   }
 

@@ -59,9 +59,9 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
       variant.loop = row.loops[static_cast<size_t>(InstructionSet::kBaseline)][index];
     variant.tuning = tuning[index];
     variant.bytes_per_element = BytesPerElement(row, row.variants[index]);
+    if (row.routine != nullptr) continue;
     for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
       variant.width[operand] = static_cast<uint8_t>(ElementSize(row.variants[index].types[operand]));
-
       if (variant.width[operand] >= variant.width[variant.align_to])
         variant.align_to = static_cast<int32_t>(operand);
     }

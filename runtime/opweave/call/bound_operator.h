@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -69,8 +70,9 @@ class BoundOperator {
   /// The same into the caller's tensors.
   void RunOnValues(Values inputs, const AttributeValue* attributes, Views outputs) const;
 
-  /// The form in which calls would like a constant `packed_input`, or no tensor.
-  Tensor Pack(const Tensor& constant, const AttributeValue* attributes) const;
+  /// The state of a routine that has a Prepare step, or null. `constants` has each of the row's inputs, with
+  /// null for all but the prepacked ones that are given.
+  std::shared_ptr<const void> Prepare(Values constants, const AttributeValue* attributes) const;
 
  private:
   /// All that a call needs to know about a variant, worked out once.

@@ -4,24 +4,15 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/base/small_array.h"
 #include "opweave/call/bound_operator.h"
 #include "opweave/call/checks.h"
+#include "opweave/op/inputs.h"
 
 namespace opweave::runtime {
 namespace {
 
-/// A view per input, on the stack unless there are very many.
-class ViewList {
- public:
-  explicit ViewList(size_t count) : many_(count > kMaxOperands ? count : 0), count_(count) {}
-
-  std::span<TensorView> views() { return {many_.empty() ? few_ : many_.data(), count_}; }
-
- private:
-  TensorView few_[kMaxOperands];
-  std::vector<TensorView> many_;
-  size_t count_;
-};
+using ViewList = SmallArray<TensorView, kMaxOperands>;
 
 /// The view of a tensor. Any other value has none, and must be of a kind that the operand takes.
 TensorView ViewOf(const OperandRow& operand, const Value* value) {
@@ -47,16 +38,24 @@ ViewList ViewsOf(const OperatorRow& row, BoundOperator::Values inputs) {
   if (inputs.size() != row.inputs.size()) CheckInputCount(row, inputs.size());
   ViewList list(inputs.size());
   for (size_t input = 0; input < inputs.size(); ++input)
-    list.views()[input] = ViewOf(InputRow(row, input), inputs[input]);
+    list.span()[input] = ViewOf(InputRow(row, input), inputs[input]);
   return list;
+}
+
+/// Lists of indices and the like are always made dense; `takes_strides` is about the operator's data.
+bool NeedsDenseCopy(const OperatorRow& row, size_t input, const TensorView& view) {
+  if (view.strides == nullptr) return false;
+  const bool is_data =
+      IsFloatType(view.element_type) || std::string_view(InputRow(row, input).type) == row.inputs[0].type;
+  return !(row.routine->takes_strides && is_data);
 }
 
 }  // namespace
 
 void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes, Views outputs) const {
   ViewList list = ViewsOf(*row_, inputs);
-  if (row_->routine == nullptr) return Run(list.views(), attributes, outputs);
-  RunRoutine(list.views(), inputs.data(), attributes, {}, {.targets = outputs});
+  if (row_->routine == nullptr) return Run(list.span(), attributes, outputs);
+  RunRoutine(list.span(), inputs.data(), attributes, {}, {.targets = outputs});
 }
 
 /// In the place of an input if it can, which is in the cache already.
@@ -89,7 +88,7 @@ void BoundOperator::MakeResult(const VariantRow& variant, Values inputs, Views v
 void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes, std::vector<Value>& results,
                                 const NodeOptions& options) const {
   ViewList list = ViewsOf(*row_, inputs);
-  const Views views = list.views();
+  const Views views = list.span();
   if (results.empty()) results.resize(RequiredOutputs(*row_));
   if (row_->routine != nullptr)
     return RunRoutine(views, inputs.data(), attributes, options, {.results = &results});
@@ -123,26 +122,35 @@ void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const A
                   [](const TensorView& view) { return view.strides == nullptr; }))
     return run(inputs);
 
-  // Lists of indices and the like are always made dense; `takes_strides` is about the operator's data.
-  const auto is_data = [&](size_t input) {
-    return IsFloatType(inputs[input].element_type) ||
-           std::string_view(InputRow(*row_, input).type) == row_->inputs[0].type;
-  };
   ViewList dense(inputs.size());
   std::vector<Tensor> copies;
   for (size_t input = 0; input < inputs.size(); ++input) {
-    const bool copied = inputs[input].strides != nullptr && !(row_->routine->takes_strides && is_data(input));
-    dense.views()[input] = copied ? copies.emplace_back(Tensor::CopyOf(inputs[input])).view() : inputs[input];
+    const bool is_unread =
+        options.state != nullptr && std::ranges::count(row_->routine->prepacked_inputs, input) != 0;
+    const bool copied = !is_unread && NeedsDenseCopy(*row_, input, inputs[input]);
+    dense.span()[input] = copied ? copies.emplace_back(Tensor::CopyOf(inputs[input])).view() : inputs[input];
   }
-  run(dense.views());
+  run(dense.span());
 }
 
-Tensor BoundOperator::Pack(const Tensor& constant, const AttributeValue* attributes) const {
-  const auto takes_it = [&](const VariantRow& variant) {
-    return variant.main_type == constant.element_type();
+std::shared_ptr<const void> BoundOperator::Prepare(Values constants, const AttributeValue* attributes) const {
+  std::vector<TensorView> views(constants.size());
+  std::vector<Tensor> copies;
+  for (size_t input = 0; input < views.size(); ++input) {
+    if (constants[input] == nullptr) continue;
+    views[input] = constants[input]->tensor().view();
+    if (NeedsDenseCopy(*row_, input, views[input]))
+      views[input] = copies.emplace_back(Tensor::CopyOf(views[input])).view();
+  }
+  const auto takes_all = [&](const VariantRow& variant) {
+    return std::ranges::all_of(row_->routine->prepacked_inputs, [&](size_t input) {
+      const int32_t type = views[input].element_type;
+      return type == kUndefinedType ? row_->inputs[input].optional
+                                    : type == variant.types[input] || LeavesOpen(row_->inputs[input], type);
+    });
   };
-  if (row_->routine->prepare == nullptr || std::ranges::none_of(row_->variants, takes_it)) return {};
-  return row_->routine->prepare(constant.view(), attributes, instruction_set_);
+  if (std::ranges::none_of(row_->variants, takes_all)) return nullptr;
+  return row_->routine->prepare(ops::Inputs(*row_, views), attributes, instruction_set_);
 }
 
 }  // namespace opweave::runtime

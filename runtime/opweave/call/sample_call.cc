@@ -29,7 +29,7 @@ SampleShapes::SampleShapes(const OperatorRow& row, const VariantRow& variant, in
     : input_types(variant.types, variant.types + row.inputs.size()) {
   for (const AttributeRow& attribute : row.attributes) {
     attributes.push_back(attribute.sets_operand >= 0 ? AttributeValue{variant.types[attribute.sets_operand]}
-                                                     : attribute.default_value);
+                                                     : DefaultValue(attribute));
   }
   if (row.routine != nullptr) {
     const List<SampleRow> sample = elements == kLargeSample ? row.routine->large_sample : row.routine->sample;

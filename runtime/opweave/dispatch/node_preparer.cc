@@ -48,7 +48,7 @@ ValueFunction NodePreparer::Prepare(const OperatorRow& row, const Node& node, in
   if (!kernel)
     kernel =
         std::make_shared<SpecNode::Kernel>(SpecNode::Kernel{context_, BindOperator(row, context_, opset)});
-  return SpecNode(kernel, node, opset, constants, packed_weights_);
+  return SpecNode(kernel, node, opset, constants, prepared_states_);
 }
 
 NodeFunction OnTensors(ValueFunction function) {

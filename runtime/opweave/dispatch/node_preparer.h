@@ -24,7 +24,7 @@ class NodePreparer {
 
   const KernelContext& context() const { return context_; }
 
-  PackedWeights& packed_weights() { return packed_weights_; }
+  PreparedStates& prepared_states() { return prepared_states_; }
 
   /// `constants` has the value of each input that is the same in every run, and otherwise null; it may be
   /// short. Errors name the cause; callers add the node. The function holds a SpecNode if the operator has a
@@ -35,7 +35,7 @@ class NodePreparer {
 
  private:
   KernelContext context_;
-  PackedWeights packed_weights_;
+  PreparedStates prepared_states_;
   std::map<std::pair<const OperatorRow*, int64_t>, std::shared_ptr<const SpecNode::Kernel>> kernels_;
 };
 

@@ -178,7 +178,8 @@ class Calibrator {
     };
     const auto run = [this, bound](std::span<const Tensor> inputs, Tensor& output) {
       const auto& [shapes, outputs] = layouts_by_length_.at(output.size());
-      TensorView views[kMaxOperands];
+      SmallArray<TensorView, kMaxOperands> storage(inputs.size() + outputs.size());
+      TensorView* views = storage.span().data();
       for (size_t input = 0; input < inputs.size(); ++input) {
         views[input] = shapes.input_types[input] != kUndefinedType ? inputs[input].view() : TensorView{};
         const std::vector<int64_t>& given = shapes.inputs[input].values;

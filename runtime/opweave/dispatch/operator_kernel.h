@@ -4,6 +4,8 @@
 #include <array>
 #include <initializer_list>
 #include <span>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "opweave/base/error.h"
@@ -49,8 +51,12 @@ std::array<Tensor, kCount> TensorsOf(const std::vector<Value>& values) {
 /// An attribute without a default: a call that leaves it out does not compile.
 template <class T>
 struct Required {
-  Required(T given) : value(given) {}
-  operator T() const { return value; }
+  Required(T given) : value(std::move(given)) {}
+  Required(const char* text) requires std::is_same_v<T, std::string_view> : value(text) {}
+  template <class List = T>
+  Required(std::initializer_list<typename List::value_type> items) : value(items) {}
+
+  operator const T&() const { return value; }
 
   T value;
 };

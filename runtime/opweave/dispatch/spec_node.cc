@@ -43,26 +43,17 @@ Tensor RepeatedAlongElements(const Tensor& list, const Shape& shape) {
   return Tensor::CopyOf(Window(HostView(list)).Repeat(0, repeats).view()).Reshaped(shape);
 }
 
+/// Its elements all lie in one place, and are not to be read.
+Tensor TypeAndShapeOf(const Tensor& tensor) {
+  const auto element = std::make_shared<const Tensor>(tensor.element_type(), Shape());
+  return Tensor::Borrow(tensor.element_type(), tensor.shape(), element->data(), Shape(tensor.shape().size()),
+                        element);
+}
+
 }  // namespace
 
-Tensor PackedWeights::Of(const Tensor& weight, const BoundOperator& bound, const AttributeValue* attributes) {
-  const TensorView view = weight.view();
-  Shape layout = weight.shape();
-  if (view.strides != nullptr) layout.insert(layout.end(), view.strides, view.strides + view.rank);
-  for (size_t index = 0; index < bound.row().attributes.size(); ++index)
-    layout.push_back(attributes[index].integer);
-  layout.insert(layout.end(), {view.rank, view.element_type});
-  Tensor& packed = by_address_[view.data][{&bound.row(), std::move(layout)}];
-  if (packed.element_type() == kUndefinedType) packed = bound.Pack(weight, attributes);
-  return packed;
-}
-
-void PackedWeights::Forget(const Value& constant) {
-  if (constant.is_tensor()) by_address_.erase(constant.tensor().data());
-}
-
 SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants,
-                   PackedWeights& packed)
+                   PreparedStates& states)
     : kernel_(std::move(kernel)), attributes_(row()) {
   for (const auto& [name, value] : node.attributes) {
     if (!IsPrivateAttribute(name)) ReadAttribute(name, value, opset);
@@ -73,25 +64,26 @@ SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64
   for (size_t output = 0; output < std::min(node.outputs.size(), row().outputs.size()); ++output) {
     if (node.outputs[output].empty() && row().outputs[output].optional) unwanted_ |= 1U << output;
   }
-  const size_t packable = row().routine != nullptr ? row().routine->packed_input : -1;
-  if (packable < constants.size() && constants[packable] != nullptr && constants[packable]->is_tensor() &&
-      constants[packable]->tensor().device() == Device::kCpu)
-    Pack(packable, constants[packable]->tensor(), packed);
+  if (row().routine != nullptr && row().routine->prepare != nullptr) Prepare(node, constants, states);
 }
 
-void SpecNode::Pack(size_t input, const Tensor& constant, PackedWeights& packed) {
-  packed_ = packed.Of(constant, bound(), attributes_.values());
-  if (packed_.element_type() == kUndefinedType) return;
-  // The routine now needs only the constant's type and shape.
-  held_.push_back({input,
-                   {Tensor::Borrow(constant.element_type(), constant.shape(), packed_.data(),
-                                   Shape(constant.shape().size()))}});
+void SpecNode::Prepare(const Node& node, Values constants, PreparedStates& states) {
+  std::vector<const Value*> given(row().inputs.size());
+  for (const size_t input : row().routine->prepacked_inputs) {
+    if (input >= node.inputs.size() || node.inputs[input].empty()) continue;
+    const Value* constant = input < constants.size() ? constants[input] : nullptr;
+    if (constant == nullptr || !constant->is_tensor() || constant->tensor().device() != Device::kCpu) return;
+    given[input] = constant;
+  }
+  state_ = states.Of(bound(), given, attributes_.values());
+  for (const size_t input : prepacked_inputs()) {
+    if (given[input] != nullptr) held_.push_back({input, {TypeAndShapeOf(given[input]->tensor())}});
+  }
 }
 
-SpecNode::Values SpecNode::Completed(Values inputs, InputList& storage) const {
+SpecNode::Values SpecNode::Completed(Values inputs, std::span<const Value*> storage) const {
   if (inputs.size() >= row().inputs.size() && held_.empty()) return inputs;
-  std::fill(std::copy(inputs.begin(), inputs.end(), storage.begin()), storage.begin() + row().inputs.size(),
-            nullptr);
+  std::fill(std::copy(inputs.begin(), inputs.end(), storage.begin()), storage.end(), nullptr);
   const int32_t first_type =
       !inputs.empty() && inputs[0] != nullptr ? inputs[0]->element_type() : kUndefinedType;
   for (const auto& [position, forms] : held_) {
@@ -99,14 +91,15 @@ SpecNode::Values SpecNode::Completed(Values inputs, InputList& storage) const {
       return form.element_type() == first_type;
     });
   }
-  return {storage.data(), row().inputs.size()};
+  return storage;
 }
 
 void SpecNode::Run(Values inputs, const AttributeValue* attributes, std::vector<Value>& outputs,
                    NodeOptions options) const {
-  InputList storage;
+  InputList list(std::max(inputs.size(), row().inputs.size()));
+  const std::span<const Value*> storage = list.span();
   options.unwanted = unwanted_;
-  options.packed = packed_.element_type() != kUndefinedType ? &packed_ : nullptr;
+  options.state = state_.get();
   const Values completed = Completed(inputs, storage);
   std::vector<Value> repeated;
   if (row().broadcast == Broadcast::kFeatures && completed[0] != nullptr && completed[0]->is_tensor()) {

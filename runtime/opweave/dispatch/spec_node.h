@@ -1,38 +1,21 @@
 #pragma once
 
-#include <array>
-#include <map>
 #include <memory>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "opweave/call/bound_operator.h"
 #include "opweave/dispatch/kernel_context.h"
 #include "opweave/dispatch/node.h"
+#include "opweave/dispatch/prepared_states.h"
 
 namespace opweave::runtime {
-
-/// Lets the nodes of a model share the packed form of a weight.
-class PackedWeights {
- public:
-  /// No tensor if the operator has no packed form for it.
-  Tensor Of(const Tensor& weight, const BoundOperator& bound, const AttributeValue* attributes);
-
-  /// Must be called before a constant's memory is freed, as weights are known by their address.
-  void Forget(const Value& constant);
-
- private:
-  using Use = std::tuple<const OperatorRow*, Shape>;
-
-  std::map<const void*, std::map<Use, Tensor>> by_address_;
-};
 
 /// A node of an operator that a spec describes. Its errors name the cause; callers add the node.
 class SpecNode {
  public:
   using Values = std::span<const Value* const>;
-  using InputList = std::array<const Value*, kMaxOperands>;
+  using InputList = SmallArray<const Value*, kMaxOperands>;
 
   struct Kernel {
     KernelContext context;  ///< Keeps the executor alive.
@@ -41,7 +24,7 @@ class SpecNode {
 
   /// `constants` has the value of each input that is the same in every run, and otherwise null.
   SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants,
-           PackedWeights& packed);
+           PreparedStates& states);
 
   void operator()(Values inputs, std::vector<Value>& outputs) const {
     Run(inputs, attributes_.values(), outputs);
@@ -60,11 +43,12 @@ class SpecNode {
   std::vector<AttributeValue> LoopAttributes(size_t given_inputs, bool is_last_step) const;
 
   /// The node's inputs as the row lists them: with those that are attributes, and null for any left out.
-  Values Completed(Values inputs, InputList& storage) const;
+  /// `storage` is as long as the row's inputs or the node's, whichever are more.
+  Values Completed(Values inputs, std::span<const Value*> storage) const;
 
-  /// The input that the node has packed, and so never reads; SIZE_MAX if there is none.
-  size_t packed_input() const {
-    return packed_.element_type() != kUndefinedType ? row().routine->packed_input : SIZE_MAX;
+  /// The inputs that the node's state stands in for, and that it so never reads.
+  List<size_t> prepacked_inputs() const {
+    return state_ != nullptr ? row().routine->prepacked_inputs : List<size_t>();
   }
 
  private:
@@ -77,13 +61,13 @@ class SpecNode {
 
   void ReadAttribute(const std::string& name, const Attribute& value, int64_t opset);
   void CheckInputs(const Node& node, int64_t opset) const;
-  void Pack(size_t input, const Tensor& constant, PackedWeights& packed);
+  void Prepare(const Node& node, Values constants, PreparedStates& states);
 
   std::shared_ptr<const Kernel> kernel_;
   AttributeBinder attributes_;
   std::vector<HeldInput> held_;
   uint32_t unwanted_ = 0;
-  Tensor packed_;
+  std::shared_ptr<const void> state_;
 };
 
 }  // namespace opweave::runtime

@@ -176,8 +176,9 @@ void Program::Add(Schedule::Step step, bool may_give_strides, std::vector<const 
     instruction.spec = spec;
     instruction.inputs.resize(node.inputs.size());
     if (spec != nullptr && TryFold(instruction, constants, known)) return;
-    if (spec != nullptr && spec->packed_input() < instruction.inputs.size())
-      instruction.inputs[spec->packed_input()] = Schedule::kAbsent;
+    for (const size_t input : spec != nullptr ? spec->prepacked_inputs() : List<size_t>()) {
+      if (input < instruction.inputs.size()) instruction.inputs[input] = Schedule::kAbsent;
+    }
   }
   MarkRead(instruction.inputs);
   list_.instructions.push_back(std::move(instruction));
@@ -224,7 +225,7 @@ void Program::MarkRead(const std::vector<size_t>& slots) {
 
 void Program::DropIfUnread(size_t slot, Preparation& preparation) {
   if (is_read_[slot]) return;
-  preparation.nodes.packed_weights().Forget(constants_[slot]);
+  preparation.nodes.prepared_states().Forget(constants_[slot]);
   constants_[slot] = {};
 }
 

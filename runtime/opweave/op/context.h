@@ -20,9 +20,6 @@ class Context {
 
   const CpuTuning& tuning() const { return call_.tuning(); }
 
-  /// What Prepare made of the spec's `prepacks` input, or null. That input then has only a type and a shape.
-  const Tensor* prepacked() const { return call_.packed(); }
-
   /// With the trait `takes_epilogue`: who wants each finished tile of the first output, seen as rows of this
   /// length; or null. Ask once, after making that output.
   const TileConsumer* Epilogue(int64_t columns) const { return call_.ConsumerOfTiles(columns); }

@@ -4,12 +4,15 @@
 //   Infer    Checks the arguments, and describes the outputs as far as they are known. It may be asked before
 //            a run, when some lengths and elements are unknown, and must then refuse only what can never run.
 //            Every run calls it first.
-//   Prepare  Only if the spec `prepacks` an input. It rearranges that input once, in a model where it is
-//            constant, and may return no tensor.
+//   Prepare  Only if the spec has `prepacks`. Makes a State once for a node, from its attributes and those
+//            inputs, if they are all constant. Their types have been checked, but not their shapes. It may
+//            return null. Where there is a State, Run gets it, and those inputs have only a type and a shape.
 //   Run      Makes the outputs, for arguments that Infer has accepted.
 //
 // All three report bad input with Fail, and may be called from several threads at once.
 #pragma once
+
+#include <memory>
 
 #include "opweave/base/error.h"
 #include "opweave/op/arguments.h"
@@ -26,9 +29,9 @@ struct Entries {
     Op::Infer(Op::Attributes::From(attributes), inputs, outputs);
   }
 
-  static Tensor Prepare(const TensorView& constant, const AttributeValue* attributes,
-                        InstructionSet instruction_set) {
-    return Op::Prepare(instruction_set, Op::Attributes::From(attributes), constant);
+  static std::shared_ptr<const void> Prepare(const Inputs& constants, const AttributeValue* attributes,
+                                             InstructionSet instruction_set) {
+    return Op::Prepare(instruction_set, Op::Attributes::From(attributes), constants);
   }
 
   static void Run(RoutineCall& call) {
@@ -38,7 +41,12 @@ struct Entries {
     OutputFacts facts(inferred, call.output_count());
     Op::Infer(attributes, inputs, facts);
     Outputs outputs(call, inferred);
-    Op::Run(Context(call), attributes, inputs, outputs);
+    if constexpr (requires { typename Op::State; }) {
+      Op::Run(Context(call), static_cast<const typename Op::State*>(call.state()), attributes, inputs,
+              outputs);
+    } else {
+      Op::Run(Context(call), attributes, inputs, outputs);
+    }
   }
 };
 

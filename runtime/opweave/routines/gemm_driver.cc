@@ -195,7 +195,7 @@ class BlockedProduct {
 
 }  // namespace
 
-void RunGemm(const ops::Context& context, const MatrixProduct& product) {
+void RunGemm(const ops::Context& context, const MatrixProduct& product, const Tensor* prepacked) {
   // So many multiply-adds take about as long as moving one element.
   constexpr double kProductsPerElement = 32;
   if (product.y.size() == 0) return;
@@ -205,8 +205,7 @@ void RunGemm(const ops::Context& context, const MatrixProduct& product) {
                       kProductsPerElement;
   const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), product.y.element_type);
   const GemmMicrokernel& kernel = microkernels::GemmFor(product.y.element_type, context.instruction_set());
-  const BlockedProduct blocked(product, kernel, context.prepacked(), context.Epilogue(product.columns),
-                               team.threads());
+  const BlockedProduct blocked(product, kernel, prepacked, context.Epilogue(product.columns), team.threads());
   team.ForRanges(blocked.units(), [&](int64_t begin, int64_t end) { blocked.Run(begin, end); });
 }
 

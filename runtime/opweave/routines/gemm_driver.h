@@ -6,7 +6,8 @@
 
 namespace opweave::routines {
 
-void RunGemm(const ops::Context& context, const MatrixProduct& product);
+/// `prepacked` is null, or stands in for the elements of b.
+void RunGemm(const ops::Context& context, const MatrixProduct& product, const runtime::Tensor* prepacked);
 
 /// Lays a constant right factor out as its strips, one after the other.
 runtime::Tensor PrepackWeights(const runtime::Window& b, runtime::InstructionSet instruction_set);

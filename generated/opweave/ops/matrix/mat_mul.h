@@ -18,9 +18,13 @@ struct MatMulOp {
     }
   };
 
+  struct State;
+
   static void Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs);
-  static Tensor Prepare(InstructionSet instruction_set, const Attributes& attributes, const TensorView& constant);
-  static void Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs);
+  static std::shared_ptr<const State> Prepare(InstructionSet instruction_set, const Attributes& attributes,
+                                              const Inputs& constants);
+  static void Run(const Context& context, const State* state, const Attributes& attributes, const Inputs& inputs,
+                  Outputs& outputs);
 };
 
 }  // namespace opweave::ops

@@ -62,7 +62,8 @@ class StagePlanner {
     const VariantRow& variant = bound.SelectVariant(views, attributes);
     const FixedShape first = bound.OutputShape(views, attributes, 0);
     const Shape shape(first.dims, first.dims + first.rank);
-    bool is_fusable = ElementCount(shape) > 0 && !Holds(variant.types, kString);
+    const std::span types(variant.types, bound.row().inputs.size() + bound.row().outputs.size());
+    bool is_fusable = ElementCount(shape) > 0 && !Holds(types, kString);
     for (size_t output = 0; output < member.outputs.size(); ++output) {
       const FixedShape own = bound.OutputShape(views, attributes, output);
       is_fusable = is_fusable && SameShape(own.view(), shape);

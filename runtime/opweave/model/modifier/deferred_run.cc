@@ -79,8 +79,8 @@ DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const 
   });
   if (node == nullptr || !all_tensors || arguments.empty() || arguments[0] == nullptr)
     return Compute(instruction, arguments);
-  SpecNode::InputList storage;
-  const Program::Values completed = node->Completed(arguments, storage);
+  SpecNode::InputList storage(std::max(arguments.size(), node->row().inputs.size()));
+  const Program::Values completed = node->Completed(arguments, storage.span());
   const Arguments inputs(completed.begin(), completed.end());
   const std::string_view name = instruction.node->domain.empty() ? node->row().name : "";
   if (IsOneOf(name, {"Shape", "Size"})) return Execute(instruction, arguments);

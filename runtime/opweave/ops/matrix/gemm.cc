@@ -30,6 +30,10 @@ Window Factor(const TensorView& view, bool transposed) {
 
 }  // namespace
 
+struct GemmOp::State {
+  Tensor packed_b;
+};
+
 void GemmOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {
   if (inputs[kB].rank != 2) FailProduct(inputs, "the second must be a matrix");
   const FixedShape a = FactorShape(inputs[kA].shape(), attributes.trans_a);
@@ -41,19 +45,20 @@ void GemmOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFac
   outputs.Set(kY, inputs[kA].element_type, shape.view());
 }
 
-Tensor GemmOp::Prepare(InstructionSet instruction_set, const Attributes& attributes,
-                       const TensorView& constant) {
-  if (constant.rank != 2) return {};
-  return routines::PrepackWeights(Factor(constant, attributes.trans_b), instruction_set);
+std::shared_ptr<const GemmOp::State> GemmOp::Prepare(InstructionSet instruction_set,
+                                                     const Attributes& attributes, const Inputs& constants) {
+  if (constants[kB].rank != 2) return nullptr;
+  return std::make_shared<State>(
+      State{routines::PrepackWeights(Factor(constants[kB], attributes.trans_b), instruction_set)});
 }
 
-void GemmOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
-                 Outputs& outputs) {
+void GemmOp::Run(const Context& context, const State* state, const Attributes& attributes,
+                 const Inputs& inputs, Outputs& outputs) {
   routines::MatrixProduct product(Factor(inputs[kA], attributes.trans_a).view(),
                                   Factor(inputs[kB], attributes.trans_b).view(), outputs.Make(kY));
   product.alpha = attributes.alpha;
   if (inputs.Has(kC)) product.SetAddend(inputs[kC], attributes.beta);
-  routines::RunGemm(context, product);
+  routines::RunGemm(context, product, state != nullptr ? &state->packed_b : nullptr);
 }
 
 }  // namespace opweave::ops

@@ -5,19 +5,26 @@
 
 namespace opweave::ops {
 
+struct MatMulOp::State {
+  Tensor packed_b;
+};
+
 void MatMulOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs, OutputFacts& outputs) {
   outputs.Set(kY, inputs[kA].element_type,
               InferProduct(inputs, inputs[kA].shape(), inputs[kB].shape()).view());
 }
 
-Tensor MatMulOp::Prepare(InstructionSet instruction_set, const Attributes& /*attributes*/,
-                         const TensorView& constant) {
-  return constant.rank == 2 ? routines::PrepackWeights(Window(constant), instruction_set) : Tensor();
+std::shared_ptr<const MatMulOp::State> MatMulOp::Prepare(InstructionSet instruction_set,
+                                                         const Attributes& /*attributes*/,
+                                                         const Inputs& constants) {
+  if (constants[kB].rank != 2) return nullptr;
+  return std::make_shared<State>(State{routines::PrepackWeights(Window(constants[kB]), instruction_set)});
 }
 
-void MatMulOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs,
-                   Outputs& outputs) {
-  routines::RunGemm(context, routines::MatrixProduct(inputs[kA], inputs[kB], outputs.Make(kY)));
+void MatMulOp::Run(const Context& context, const State* state, const Attributes& /*attributes*/,
+                   const Inputs& inputs, Outputs& outputs) {
+  routines::RunGemm(context, routines::MatrixProduct(inputs[kA], inputs[kB], outputs.Make(kY)),
+                    state != nullptr ? &state->packed_b : nullptr);
 }
 
 }  // namespace opweave::ops
