@@ -5,12 +5,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-_LOWEST = {"base", "op", "elementwise", "templates", "call"}
+_LOWEST = {"base", "op", "pipeline", "templates", "call"}
 # For each folder of runtime/opweave, the other folders and the libraries that it may include.
 _ALLOWED = {
     "base": set(),
+    "memory": {"base"},
     "op": {"base"},
-    "elementwise": {"base"},
+    "pipeline": {"base"},
     "templates": {"base"},
     "call": _LOWEST,
     "microkernels": {"base", "simd", "hwy"},
@@ -34,7 +35,12 @@ def violations(runtime: Path) -> Iterator[str]:
         path = file.relative_to(runtime / "opweave")
         layer = _LAYER_OF.get(path.as_posix(), path.parts[0])
         # The headers at the top gather the core.
-        allowed = {layer, *_ALLOWED.get(layer, _ALLOWED.keys() - {"microkernels", "ops", "simd", "library"})}
+        # Tensors are made of memory, so every layer may use it.
+        allowed = {
+            layer,
+            "memory",
+            *_ALLOWED.get(layer, _ALLOWED.keys() - {"microkernels", "ops", "simd", "library"}),
+        }
         for number, line in enumerate(file.read_text().splitlines(), start=1):
             if not (match := re.match(r'\s*#\s*include\s*([<"])(.*)[>"]', line)):
                 continue

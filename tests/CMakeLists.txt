@@ -33,7 +33,8 @@ if(TARGET opweave_ort)
 endif()
 
 opweave_add_test(load_test SOURCES load/shared_session_test.cc LIBRARIES opweave::kernels)
-opweave_add_test(compatibility_test SOURCES compatibility/public_api_test.cc LIBRARIES opweave::kernels)
+opweave_add_test(compatibility_test SOURCES compatibility/header_paths_test.cc compatibility/public_api_test.cc
+                 LIBRARIES opweave::kernels)
 target_compile_definitions(compatibility_test PRIVATE OPWEAVE_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/compatibility")
 opweave_add_test(own_kernels_test SOURCES compatibility/own_kernels_test.cc LIBRARIES opweave::kernels)
 add_subdirectory(fuzz)

@@ -3,4 +3,4 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/routine_call.h"
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"

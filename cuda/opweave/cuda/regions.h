@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "opweave/elementwise/plan.h"
+#include "opweave/pipeline/plan.h"
 
 namespace opweave::cuda {
 

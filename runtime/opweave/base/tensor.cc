@@ -3,10 +3,10 @@
 #include <cstring>
 #include <new>
 
-#include "opweave/base/allocation.h"
-#include "opweave/base/buffer_pool.h"
 #include "opweave/base/error.h"
 #include "opweave/base/strided_copy.h"
+#include "opweave/memory/allocation.h"
+#include "opweave/memory/buffer_pool.h"
 
 namespace opweave::runtime {
 

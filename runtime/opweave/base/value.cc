@@ -5,7 +5,7 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/fork_safety.h"
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 
 namespace opweave::runtime {
 

@@ -6,8 +6,8 @@
 #include "opweave/base/error.h"
 #include "opweave/base/strided_copy.h"
 #include "opweave/call/checks.h"
-#include "opweave/elementwise/blocks.h"
-#include "opweave/elementwise/dense_run.h"
+#include "opweave/pipeline/blocks.h"
+#include "opweave/pipeline/dense_run.h"
 
 namespace opweave::runtime {
 

@@ -6,8 +6,8 @@
 #define OPWEAVE_MICROKERNELS_TILE_INL_H
 #endif
 
-#include "opweave/base/scratch.h"
 #include "opweave/base/strided_copy.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/microkernels/gemm.h"
 #include "opweave/simd/rows-inl.h"
 

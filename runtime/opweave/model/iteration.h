@@ -7,7 +7,7 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/interruption.h"
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/model/control_flow.h"
 
 namespace opweave::runtime {

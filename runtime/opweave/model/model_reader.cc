@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "opweave/base/error.h"
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/model/wire_fields.h"
 
 namespace opweave::runtime {

@@ -5,7 +5,7 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/interruption.h"
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/model/frame.h"
 #include "opweave/model/modifier/graph_modifier.h"
 

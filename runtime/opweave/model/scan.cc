@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "opweave/base/memory_budget.h"
 #include "opweave/base/strided_copy.h"
 #include "opweave/base/window.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/model/iteration.h"
 
 namespace opweave::runtime {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "opweave/base/error.h"
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/model/functions.h"
 
 namespace opweave::runtime {

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "opweave/base/buffer_pool.h"
 #include "opweave/base/interruption.h"
+#include "opweave/memory/buffer_pool.h"
 #include "opweave/model/frame.h"
 
 namespace opweave::runtime {

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "opweave/base/interruption.h"
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/microkernels/gemm.h"
 
 namespace opweave::routines {

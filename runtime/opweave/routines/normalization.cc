@@ -4,7 +4,7 @@
 
 #include "opweave/base/convert.h"
 #include "opweave/base/error.h"
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/routines/arguments.h"
 
 namespace opweave::routines {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "opweave/base/scratch.h"
 #include "opweave/base/strided_copy.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/routines/arguments.h"
 
 namespace opweave::routines {

@@ -5,8 +5,8 @@
 
 #include "opweave/base/interruption.h"
 #include "opweave/base/window.h"
-#include "opweave/elementwise/blocks.h"
-#include "opweave/elementwise/dense_run.h"
+#include "opweave/pipeline/blocks.h"
+#include "opweave/pipeline/dense_run.h"
 
 namespace opweave::runtime {
 namespace {

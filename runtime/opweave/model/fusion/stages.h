@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "opweave/elementwise/pipeline.h"
 #include "opweave/model/instruction.h"
+#include "opweave/pipeline/pipeline.h"
 
 namespace opweave::runtime {
 

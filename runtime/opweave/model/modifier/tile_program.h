@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "opweave/elementwise/block_step.h"
 #include "opweave/model/modifier/deferred_run.h"
+#include "opweave/pipeline/block_step.h"
 
 namespace opweave::runtime {
 

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/op/contract.h"
 
 namespace opweave::ops {

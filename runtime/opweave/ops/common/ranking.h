@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opweave/base/convert.h"
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/op/contract.h"
 
 namespace opweave::ops {

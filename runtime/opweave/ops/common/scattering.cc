@@ -4,8 +4,8 @@
 
 #include "opweave/base/convert.h"
 #include "opweave/base/scalar_math.h"
-#include "opweave/base/scratch.h"
 #include "opweave/base/strided_copy.h"
+#include "opweave/memory/scratch.h"
 
 namespace opweave::ops {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/ops/common/ranking.h"
 
 namespace opweave::ops {

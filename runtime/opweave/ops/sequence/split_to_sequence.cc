@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 
 namespace opweave::ops {
 

@@ -2,7 +2,7 @@
 // Threads share stretches of keys of a fixed length, whose partial results are then merged in order.
 #include <algorithm>
 
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/routines/attention/paths.h"
 
 namespace opweave::routines {

@@ -2,7 +2,7 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/interruption.h"
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/routines/attention/paths.h"
 
 namespace opweave::routines {

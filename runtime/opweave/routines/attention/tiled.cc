@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "opweave/base/interruption.h"
-#include "opweave/base/scratch.h"
 #include "opweave/base/strided_copy.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/routines/attention/paths.h"
 
 namespace opweave::routines {

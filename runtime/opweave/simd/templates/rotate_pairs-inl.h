@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 #include "opweave/routines/rotation.h"
 #include "opweave/simd/rows-inl.h"
 

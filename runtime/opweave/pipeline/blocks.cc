@@ -1,4 +1,4 @@
-#include "opweave/elementwise/blocks.h"
+#include "opweave/pipeline/blocks.h"
 
 #include <algorithm>
 #include <cstring>

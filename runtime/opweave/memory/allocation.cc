@@ -1,4 +1,4 @@
-#include "opweave/base/allocation.h"
+#include "opweave/memory/allocation.h"
 
 #include <sys/mman.h>
 
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 
 namespace opweave::runtime {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opweave/base/executor.h"
-#include "opweave/elementwise/plan.h"
+#include "opweave/pipeline/plan.h"
 
 namespace opweave::runtime {
 

@@ -1,4 +1,4 @@
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/memory_budget.h"
 
 #include "opweave/base/error.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "opweave/elementwise/block_step.h"
+#include "opweave/pipeline/block_step.h"
 
 namespace opweave::runtime {
 

@@ -1,4 +1,4 @@
-#include "opweave/base/scratch.h"
+#include "opweave/memory/scratch.h"
 
 #include <vector>
 

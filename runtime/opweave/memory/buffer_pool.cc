@@ -1,12 +1,12 @@
-#include "opweave/base/buffer_pool.h"
+#include "opweave/memory/buffer_pool.h"
 
 #include <algorithm>
 #include <bit>
 #include <new>
 #include <utility>
 
-#include "opweave/base/allocation.h"
-#include "opweave/base/memory_budget.h"
+#include "opweave/memory/allocation.h"
+#include "opweave/memory/memory_budget.h"
 
 namespace opweave::runtime {
 namespace {

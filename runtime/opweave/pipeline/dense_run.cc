@@ -1,4 +1,4 @@
-#include "opweave/elementwise/dense_run.h"
+#include "opweave/pipeline/dense_run.h"
 
 #include <cstring>
 

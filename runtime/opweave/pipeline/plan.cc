@@ -1,4 +1,4 @@
-#include "opweave/elementwise/plan.h"
+#include "opweave/pipeline/plan.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "opweave/elementwise/pipeline.h"
+#include "opweave/pipeline/pipeline.h"
 
 #include <algorithm>
 #include <utility>
