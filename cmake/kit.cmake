@@ -21,7 +21,7 @@ function(opweave_install_kit folder include_folder library_folder)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/opweave ${PROJECT_SOURCE_DIR}/cuda/opweave
           DESTINATION ${include_folder} ${ARGN}
           FILES_MATCHING REGEX "\\.(h|cuh|cu|map)$|/regions\\.cc$"
-          REGEX "/model/(model_reader|tensor_decoder|wire_.*)\\.h$" EXCLUDE)
+          REGEX "/onnx/(model_reader|tensor_decoder|wire_.*)\\.h$" EXCLUDE)
   install(DIRECTORY ${OPWEAVE_HIGHWAY_HEADERS}/hwy DESTINATION ${folder}/highway ${ARGN}
           FILES_MATCHING PATTERN "*.h" PATTERN tests EXCLUDE REGEX "/contrib/(algo|dot|image|sort)$" EXCLUDE)
   install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${folder}/highway ${ARGN})

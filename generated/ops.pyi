@@ -50,6 +50,24 @@ def AddSharedInput(a: Input, b: Input, c: Input, out: Any = None) -> tuple[Array
     """Adds a to b and to c. Each output has its own broadcast shape.
 
     Types: float32, float64, float16, bfloat16."""
+def AiOpweaveAttention(q: Input, k: Input, v: Input, mask: Input = None, out: Any = None, *, scale: float = 1.0, repeats: int = 1, nan_to_zero: bool | int = False) -> Array:
+    """softmax(scale q k^T + mask) v, exactly as MatMul, Add and Softmax would broadcast it. Q, K and V have two to four axes, and end in [length, size]. `rewrite=True` makes this node.
+
+    mask: True where a key is seen or else a number to add to its score.
+
+    scale: Multiplies the products.
+
+    repeats: How many times in a row each head of K and V is used.
+
+    nan_to_zero: Whether a row whose softmax is NaN gives zeros, as when it is fully masked.
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of M: float32, float64, float16, bfloat16, bool."""
+def AiOpweaveRotaryEmbedding(x: Input, cos: Input, sin: Input, out: Any = None) -> Array:
+    """x cos + [-Q, P] sin, where P and Q are the halves of the last axis of x. The three inputs broadcast, but the last axis is that of x. `rewrite=True` makes this node.
+
+    Types: float32, float64."""
 def And(x: Input, y: Input, out: Any = None) -> Array:
     """True where both inputs are true."""
 def ArgMax(data: Input, out: Any = None, *, axis: int = 0, keepdims: bool | int = True, select_last_index: bool | int = False) -> Array:

@@ -24,7 +24,7 @@ set_target_properties(opweave_library PROPERTIES EXPORT_NAME library UNITY_BUILD
 add_library(opweave::library ALIAS opweave_library)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
-     opweave/model/*.cc)
+     opweave/onnx/*.cc opweave/graph/*.cc opweave/passes/*.cc opweave/model/*.cc)
 list(FILTER core_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity)\\.cc$")
 add_library(opweave_core STATIC ${core_sources})
 target_include_directories(opweave_core SYSTEM PRIVATE ${OPWEAVE_PROTOZERO_INCLUDE_DIR})

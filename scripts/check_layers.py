@@ -23,7 +23,10 @@ _ALLOWED = {
     "platform": {"base", "cpuinfo.h"},
     "tuning": {"base", "platform", "nlohmann"},
     "dispatch": {*_LOWEST, "platform", "tuning", "abi"},
-    "model": {*_LOWEST, "platform", "tuning", "dispatch", "protozero"},
+    "onnx": {"base", "platform", "dispatch", "protozero"},
+    "graph": {"base", "op", "dispatch", "onnx", "protozero"},
+    "passes": {"base", "op", "graph"},
+    "model": {*_LOWEST, "platform", "tuning", "dispatch", "onnx", "graph", "passes"},
 }
 # Public headers that keep their paths, though they belong to another layer.
 _LAYER_OF = {"base/library_table.h": "abi"}

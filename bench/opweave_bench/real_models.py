@@ -64,7 +64,7 @@ def minilm_path() -> Path:
 
 
 def exported_path(name: str, dynamo: bool = True) -> Path:
-    """One of TEXT_MODELS from one of PyTorch's two exporters, made on first use and kept in the user's cache."""
+    """One of TEXT_MODELS from either of PyTorch's exporters, made once and kept in the user's cache."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "opweave", "models")
     path = folder / f"{name}-opset{_OPSET}{'' if dynamo else '-torchscript'}.onnx"
     if not path.exists():

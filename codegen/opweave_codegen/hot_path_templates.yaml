@@ -11,6 +11,7 @@ ruled:
 
 # Routines, which run on the CPU and work out their own outputs.
 #   runs        The handwritten operator that does its work, by its path under specs/.
+#   infer       Otherwise, its shape inference, from runtime/opweave/op/template_inference.h.
 #   inputs      T for the spec's main type; index, int64, number, float or any for a tensor of such types; sequence;
 #               value for anything. A ? may be optional, and a * is variadic.
 #   outputs     One character each: . is required, ? optional and * variadic. One output by default.
@@ -77,6 +78,7 @@ routines:
   has_content: {runs: sequence/optional_has_element, inputs: ["value?"], strides: true}
 
   reduce:
+    infer: InferReduction
     inputs: [T, "index?"]
     types: [numbers, bool]
     attributes: {keepdims: bool, noop_with_empty_axes: bool}
@@ -88,6 +90,7 @@ routines:
     attributes: {exclusive: bool, reverse: bool}
     profile: compute_bound
   softmax:
+    infer: InferSameShape
     inputs: [T]
     types: [floats]
     attributes: {axis: int}
@@ -95,6 +98,7 @@ routines:
     simd: true
     profile: compute_bound
   layer_normalize:
+    infer: InferLayerNormalization
     inputs: [T, float, "float?"]
     outputs: ".??"
     types: [floats]
@@ -102,6 +106,7 @@ routines:
     simd: normalize
     profile: compute_bound
   rms_normalize:
+    infer: InferRmsNormalization
     inputs: [T, float]
     outputs: ".?"
     types: [floats]
@@ -109,6 +114,7 @@ routines:
     simd: normalize
     profile: compute_bound
   divide_by_norm:
+    infer: InferSameShapeInFloat32
     inputs: [T]
     types: [float32, float64, int32, int64]
     attributes: {norm: [MAX, L1, L2]}
@@ -143,6 +149,7 @@ routines:
     strides: true
     profile: attention
   rotate_pairs:
+    infer: InferSameShape
     inputs: [T, T, T, "int64?"]
     types: [floats]
     attributes: {interleaved: bool, rotary_embedding_dim: int, num_heads: int}

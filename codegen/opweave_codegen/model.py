@@ -111,7 +111,11 @@ class Routine:
     is_random: bool = False
     reads_only_shapes: bool = False
     gives_tiles: bool = False
+    is_view: bool = False
     permutes: bool = False
+    reshapes: bool = False
+    infer: str | None = None
+    """For a template, its function in op/template_inference.h."""
     prepacked: tuple[int, ...] | None = None
     """The inputs that Prepare reads; None if there is no Prepare."""
     calls: str | None = None

@@ -173,6 +173,8 @@ void RegisterKernelFunctions() {
     };
     opweave::runtime::RegisterOperatorRows(first_release_rows, opweave::runtime::Origin::kFirstRelease);
     const opweave::runtime::OperatorRow* const later_release_rows[] = {
+        &AiOpweaveAttention::Row(),
+        &AiOpweaveRotaryEmbedding::Row(),
         &CopySign::Row(),
         &Erfc::Row(),
         &LayerNormalization::Row(),

@@ -2,6 +2,7 @@
 // The contents of the operator library. Define OPWEAVE_LIBRARY_WITH_CUDA to add the device kernels.
 #include "opweave/library/contents.h"
 
+#include "opweave/kernels/attention.h"
 #include "opweave/kernels/fused.h"
 #include "opweave/kernels/movement.h"
 #include "opweave/kernels/special.h"
@@ -17,6 +18,8 @@ runtime::List<const runtime::OperatorRow*> Rows() {
       &::opweave::kernel::AddAddAdd::Row(),
       &::opweave::kernel::AddMul::Row(),
       &::opweave::kernel::AddSharedInput::Row(),
+      &::opweave::kernel::AiOpweaveAttention::Row(),
+      &::opweave::kernel::AiOpweaveRotaryEmbedding::Row(),
       &::opweave::kernel::CopySign::Row(),
       &::opweave::kernel::Erfc::Row(),
       &::opweave::kernel::MaskedScatterNDOfShape::Row(),

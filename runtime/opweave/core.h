@@ -6,6 +6,7 @@
 #include "opweave/dispatch/dispatch_table.h"
 #include "opweave/dispatch/library_loader.h"
 #include "opweave/dispatch/operator_kernel.h"
+#include "opweave/model/explain.h"
 #include "opweave/model/modifier/formula_modifier.h"
 #include "opweave/model/session.h"
 #include "opweave/platform/instruction_set.h"

@@ -14,7 +14,7 @@ inputs:
   steps: {type: I, optional: true}
 outputs: {output: T}
 handwritten: true
-traits: [reads_strides]
+traits: [reads_strides, is_view]
 sample: {data: [n, 64], starts: {values: [0, 1]}, ends: {values: [2147483647, 64]}}
 examples:
   - {inputs: {data: [[1, 2, 3], [4, 5, 6]], starts: [1, 1], ends: [2, 100]}, outputs: {output: [[5, 6]]}}

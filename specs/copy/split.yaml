@@ -13,7 +13,7 @@ attributes:
   axis: {type: int, default: 0}
   num_outputs: {type: int, default: 0, doc: How many parts to make; the last may be shorter.}
 handwritten: true
-traits: [reads_strides]
+traits: [reads_strides, is_view]
 examples:
   - {inputs: {input: [1, 2, 3], split: [1, 2]}, outputs: {outputs: [[1], [2, 3]]}}
   - attributes: {axis: 1, num_outputs: 2}

@@ -9,7 +9,7 @@ outputs: {output: T}
 attributes:
   axis: {type: int, default: 1}
 handwritten: true
-traits: [reads_strides]
+traits: [reads_strides, reshapes]
 examples:
   - attributes: {axis: 0}
     inputs: {input: [[1, 2, 3], [4, 5, 6]]}

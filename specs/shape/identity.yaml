@@ -9,6 +9,6 @@ inputs:
 outputs:
   output: {type: T, kind: any}
 handwritten: true
-traits: [reads_strides]
+traits: [reads_strides, reshapes]
 examples:
   - {inputs: {input: [1, 2]}, outputs: {output: [1, 2]}}

@@ -9,7 +9,7 @@ inputs:
   axes: {type: int64, optional: true, attribute: {before: 13}}
 outputs: {squeezed: T}
 handwritten: true
-traits: [reads_strides]
+traits: [reads_strides, reshapes]
 examples:
   - {inputs: {data: [[[1], [2]]]}, outputs: {squeezed: [1, 2]}}
   - {inputs: {data: [[[1], [2]]], axes: [-1]}, outputs: {squeezed: [[1, 2]]}}

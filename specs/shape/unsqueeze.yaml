@@ -9,6 +9,6 @@ inputs:
   axes: {type: int64, attribute: {before: 13}}
 outputs: {expanded: T}
 handwritten: true
-traits: [reads_strides]
+traits: [reads_strides, reshapes]
 examples:
   - {inputs: {data: [1, 2], axes: [-1, 0]}, outputs: {expanded: [[[1], [2]]]}}

@@ -16,12 +16,15 @@ KIT = "codegen/opweave_codegen/kit/"
 MAY_NAME_OPERATORS = (
     # Patterns.
     "bindings/python/opweave/fuse/",
+    "runtime/opweave/graph/shape_arithmetic.cc",
+    "runtime/opweave/passes/",
     "runtime/opweave/model/modifier/deferred_run.cc",
     "runtime/opweave/model/modifier/tile_program.cc",
     # Control flow and functions.
     "runtime/opweave/dispatch/registration.cc",
+    "runtime/opweave/graph/control_flow_inference.cc",
     "runtime/opweave/model/control_flow.cc",
-    "runtime/opweave/model/functions.cc",
+    "runtime/opweave/onnx/functions.cc",
     # From a formula's primitives to ONNX operators.
     "runtime/opweave/model/modifier/formula_graph.cc",
 )

@@ -234,6 +234,14 @@ Tensor ArrayArgument::AsTensor() const {
       .On(device_);
 }
 
+Tensor ArrayArgument::AsOutputTensor() const {
+  const Shape shape(dims_, dims_ + view_.rank);
+  if (view_.element_type == kString) return Tensor(kString, shape);
+  return Tensor::Borrow(view_.element_type, shape, view_.data,
+                        view_.strides != nullptr ? Shape(strides_, strides_ + view_.rank) : Shape())
+      .On(device_);
+}
+
 nb::object ArrayArgument::ViewAs(const TensorView& view) const {
   int64_t strides[kMaxRank];
   ByteStrides(view, strides);

@@ -28,6 +28,8 @@ class ArrayArgument {
   /// Borrows from this object.
   runtime::Tensor AsTensor() const;
 
+  /// The same after ReadAsOutput. For strings it is a new tensor, which AssignStrings must copy back.
+  runtime::Tensor AsOutputTensor() const;
   /// A NumPy array over this one's memory, laid out as `view` is.
   nb::object ViewAs(const runtime::TensorView& view) const;
 

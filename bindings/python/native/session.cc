@@ -11,6 +11,7 @@
 
 #include "native/values.h"
 #include "opweave/base/error.h"
+#include "opweave/model/explain.h"
 
 namespace opweave::python {
 namespace {
@@ -80,16 +81,46 @@ StopConditions StopOn(const std::stop_source* source = nullptr, std::optional<do
 
 using LimitsTuple = std::tuple<size_t, size_t, uint64_t>;
 
+SessionOptions OptionsOf(bool fuse, bool rewrite, const LimitsTuple& given) {
+  return {fuse, {std::get<0>(given), std::get<1>(given), std::get<2>(given)}, StopOn(), rewrite};
+}
+
 template <class Read>
-RuntimeSession Prepare(uint32_t threads, bool fuse, const LimitsTuple& given, const Read& read) {
-  const Limits limits{std::get<0>(given), std::get<1>(given), std::get<2>(given)};
+RuntimeSession Prepare(uint32_t threads, const SessionOptions& options, const Read& read) {
   const nb::gil_scoped_release released;
-  return RuntimeSession(read(limits), KernelContext({.threads = threads}), {fuse, limits, StopOn()});
+  return RuntimeSession(read(options.limits), KernelContext({.threads = threads}), options);
+}
+
+/// The graph's text, the notes as (pass, node, is a change, text), the groups, and the ONNX file.
+nb::tuple ExplainFile(const Path& path, const std::optional<Path>& data_root, bool fuse, bool rewrite,
+                      const LimitsTuple& limits, bool with_onnx) {
+  const SessionOptions options = OptionsOf(fuse, rewrite, limits);
+  Explanation found;
+  {
+    const nb::gil_scoped_release released;
+    found = Explain(LoadModel(path, options.limits, data_root), options, with_onnx);
+  }
+  nb::list notes;
+  for (const passes::Note& note : found.notes)
+    notes.append(nb::make_tuple(note.pass, TextFrom(note.node), note.is_change, note.text));
+  nb::list groups;
+  for (const std::vector<std::string>& group : found.groups)
+    groups.append(TextFrom(Join(group, std::identity())));
+  return nb::make_tuple(TextFrom(found.graph), notes, groups,
+                        nb::bytes(found.onnx.data(), found.onnx.size()));
 }
 
 nb::list Run(const RuntimeSession& session, const nb::list& output_names, const nb::dict& feed,
-             const std::stop_source* source, std::optional<double> seconds) {
-  const RunOptions options{StopOn(source, seconds)};
+             const std::stop_source* source, std::optional<double> seconds, const nb::dict& out) {
+  RunOptions options{StopOn(source, seconds)};
+  std::deque<ArrayArgument> arrays;
+  std::map<std::string, nb::object> destinations;
+  for (const auto& item : out) {
+    const std::string name = BytesOf(item.first);
+    WithPlace("out '" + name + "'", [&] { arrays.emplace_back().ReadAsOutput(item.second); });
+    options.out[name] = arrays.back().AsOutputTensor();
+    destinations[name] = nb::borrow(item.second);
+  }
   std::vector<std::string> names;
   for (const nb::handle name : output_names) names.push_back(BytesOf(name));
   ValueReader reader;
@@ -100,7 +131,13 @@ nb::list Run(const RuntimeSession& session, const nb::list& output_names, const 
     outputs = session.RunOnValues(feeds, names, options);
   }
   nb::list results;
-  for (const Value& output : outputs) results.append(reader.ToPython(output));
+  for (size_t place = 0; place < outputs.size(); ++place) {
+    const auto given = destinations.find(names.empty() ? session.graph().outputs[place].name : names[place]);
+    results.append(given != destinations.end() ? given->second : reader.ToPython(outputs[place]));
+  }
+  for (const auto& [name, tensor] : options.out) {
+    if (tensor.element_type() == kString) AssignStrings(destinations.at(name), tensor);
+  }
   return results;
 }
 
@@ -149,16 +186,16 @@ void BindSession(nb::module_& module) {
       .def_static(
           "load",
           [](const Path& path, const std::optional<Path>& data_root, uint32_t threads, bool fuse,
-             const LimitsTuple& given) {
-            return Prepare(threads, fuse, given,
+             bool rewrite, const LimitsTuple& given) {
+            return Prepare(threads, OptionsOf(fuse, rewrite, given),
                            [&](const Limits& limits) { return LoadModel(path, limits, data_root); });
           },
-          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
       .def_static("parse",
                   [](const nb::bytes& bytes, const DataFolders& folders, uint32_t threads, bool fuse,
-                     const LimitsTuple& given) {
+                     bool rewrite, const LimitsTuple& given) {
                     const std::string_view text(bytes.c_str(), bytes.size());
-                    return Prepare(threads, fuse, given, [&](const Limits& limits) {
+                    return Prepare(threads, OptionsOf(fuse, rewrite, given), [&](const Limits& limits) {
                       return ParseModel(text, {}, limits, folders);
                     });
                   })
@@ -178,7 +215,8 @@ void BindSession(nb::module_& module) {
            })
       .def("tuning_generation", &RuntimeSession::tuning_generation)
       .def("profile", Profile)
-      .def("run", Run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+      .def("run", Run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
+  module.def("explain", ExplainFile, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
   module.def("data_folders_of", DataFoldersOf, nb::arg(), nb::arg().none());
   module.def("find_external_data", FindExternalData);
   module.def("load_tensor", [](const Path& path) {

@@ -21,10 +21,12 @@ class StopSource:
 
 class Session:
     @staticmethod
-    def load(path: Path, data_root: Path | None, threads: int, fuse: bool, limits: _Limits, /) -> Session: ...
+    def load(
+        path: Path, data_root: Path | None, threads: int, fuse: bool, rewrite: bool, limits: _Limits, /
+    ) -> Session: ...
     @staticmethod
     def parse(
-        model: bytes, folders: Sequence[Path], threads: int, fuse: bool, limits: _Limits, /
+        model: bytes, folders: Sequence[Path], threads: int, fuse: bool, rewrite: bool, limits: _Limits, /
     ) -> Session: ...
     def inputs(self) -> list[_Value]: ...
     def outputs(self) -> list[_Value]: ...
@@ -32,11 +34,21 @@ class Session:
     def warnings(self) -> list[str]: ...
     def tuning_generation(self) -> int: ...
     def run(
-        self, output_names: list[str], feed: dict[str, Any], stop: StopSource | None, seconds: float | None, /
+        self,
+        output_names: list[str],
+        feed: dict[str, Any],
+        stop: StopSource | None,
+        seconds: float | None,
+        out: dict[str, Any],
+        /,
     ) -> list[Any]: ...
     def profile(
         self, feed: dict[str, Any], /
     ) -> list[tuple[str, str, float, list[list[int]], str, list[tuple[str, str]]]]: ...
+
+def explain(
+    path: Path, data_root: Path | None, fuse: bool, rewrite: bool, limits: _Limits, with_onnx: bool, /
+) -> tuple[str, list[tuple[str, str, bool, str]], list[str], bytes]: ...
 
 class Modifier:
     def __init__(self, formula: str, tensors: dict[str, Any], /) -> None: ...

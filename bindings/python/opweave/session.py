@@ -53,10 +53,10 @@ class NodeTime:
         return "+".join([self.op_type, *(op_type for _, op_type in self.fused)])
 
 
-def _as_dict(input_feed: Mapping[str, Any]) -> dict[str, Any]:
-    if not isinstance(input_feed, dict | Mapping):
-        raise _native.Error(f"input_feed must map names to arrays, not be a {type(input_feed).__name__}")
-    return dict(input_feed)
+def _as_dict(arrays: Mapping[str, Any], name: str = "input_feed") -> dict[str, Any]:
+    if not isinstance(arrays, dict | Mapping):
+        raise _native.Error(f"{name} must map names to arrays, not be a {type(arrays).__name__}")
+    return dict(arrays)
 
 
 class Session:
@@ -64,7 +64,7 @@ class Session:
 
     `model` is a path, the bytes of a model, or an `onnx.ModelProto`. `threads` defaults to every CPU that
     the process may use. `fuse` lets nodes share passes over memory, which changes no bit. `rewrite` maps
-    spelt-out attention, layer normalisation and Gelu onto their kernels, which round differently. `limits`
+    spelt-out layers, such as attention and normalisations, onto kernels that round differently. `limits`
     bounds what the model may ask for. `data_root` is a further folder in which its external data may lie.
     Several threads may run one session at once, and it can be pickled.
     """
@@ -94,13 +94,9 @@ class Session:
 
     def _load(self) -> None:
         limits = limit_values(self._options["limits"] or Limits())
-        options = thread_count(self._options["threads"]), bool(self._options["fuse"]), limits
+        switches = bool(self._options["fuse"]), bool(self._options["rewrite"])
+        options = thread_count(self._options["threads"]), *switches, limits
         source = self._source
-        if self._options["rewrite"]:
-            # Imported here because onnx is slow to import.
-            from .fuse.layers import with_layers
-
-            source = with_layers(source.read())
         if isinstance(source, ModelFile):
             self._session = _native.Session.load(source.given, source.data_root, *options)
         else:
@@ -125,15 +121,23 @@ class Session:
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
         run_options: RunOptions | None = None,
+        *,
+        out: Mapping[str, Any] | None = None,
     ) -> list[Any]:
         """Returns the named outputs, or all of them for None.
 
         A sequence is a list of arrays. An optional is its content, or None.
+
+        Each output that `out` names is written into that array, which may be strided, and is returned as that
+        array. What lies in its place already, such as the past of a cache, is not copied.
         """
         if not isinstance(output_names, list | tuple | None):
             raise _native.Error(f"output_names must be a list of names or None, not {output_names!r}")
         return self._session.run(
-            list(output_names or ()), _as_dict(input_feed), *stop_conditions(run_options)
+            list(output_names or ()),
+            _as_dict(input_feed),
+            *stop_conditions(run_options),
+            {} if out is None else _as_dict(out, "out"),
         )
 
     def profile(self, input_feed: Mapping[str, Any]) -> list[NodeTime]:

@@ -147,6 +147,7 @@ def read_routine(
         reads_only_shapes=expected.get("shapes", False),
         gives_tiles=expected.get("tiles", False),
         permutes=expected.get("permutes", False),
+        infer=expected.get("infer"),
         prepacked=(expected["packs"],) if "packs" in expected else None,
         calls=expected.get("calls"),
         sample=read_sample(source, signature, "sample"),

@@ -38,6 +38,8 @@ constexpr auto kRotaryEmbeddingRow = WithLoops(::opweave::rows::kRotaryEmbedding
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& AiOpweaveAttention::Row() { return rows::kAiOpweaveAttention; }
+const opweave::runtime::OperatorRow& AiOpweaveRotaryEmbedding::Row() { return rows::kAiOpweaveRotaryEmbedding; }
 const opweave::runtime::OperatorRow& Attention::Row() { return rows::kAttention; }
 const opweave::runtime::OperatorRow& FlexAttention::Row() { return rows::kFlexAttention; }
 const opweave::runtime::OperatorRow& RotaryEmbedding::Row() { return opweave::simd::kRotaryEmbeddingRow; }

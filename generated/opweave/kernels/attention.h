@@ -6,6 +6,77 @@
 
 namespace opweave::kernel {
 
+/// softmax(scale q k^T + mask) v, exactly as MatMul, Add and Softmax would broadcast it. Q, K and V have two
+/// to four axes, and end in [length, size]. `rewrite=True` makes this node.
+/// mask: True where a key is seen or else a number to add to its score.
+/// scale: Multiplies the products.
+/// repeats: How many times in a row each head of K and V is used.
+/// nan_to_zero: Whether a row whose softmax is NaN gives zeros, as when it is fully masked.
+/// Types of T: float32, float64, float16, bfloat16.
+/// Types of M: float32, float64, float16, bfloat16, bool.
+class AiOpweaveAttention : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor q;
+    Tensor k;
+    Tensor v;
+    Tensor mask = {};
+    float scale = 1.0F;
+    int64_t repeats = 1;
+    int64_t nan_to_zero = 0;
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
+  explicit AiOpweaveAttention(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.q, arguments.k, arguments.v, arguments.mask, arguments.scale, arguments.repeats, arguments.nan_to_zero);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.q, arguments.k, arguments.v, arguments.mask, arguments.scale, arguments.repeats, arguments.nan_to_zero, outputs.y);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask, float scale = 1.0F, int64_t repeats = 1, int64_t nan_to_zero = 0) const {
+    return Call({q, k, v, mask}, {{.real = scale}, {.integer = repeats}, {.integer = nan_to_zero}})[0].tensor();
+  }
+  void operator()(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask, float scale, int64_t repeats, int64_t nan_to_zero, Tensor& y) const {
+    Fill({q.view(), k.view(), v.view(), mask.view()}, {{.real = scale}, {.integer = repeats}, {.integer = nan_to_zero}}, {&y});
+  }
+  void operator()(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask, Tensor& y) const {
+    (*this)(q, k, v, mask, 1.0F, 1, 0, y);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale = 1.0F, int64_t repeats = 1, int64_t nan_to_zero = 0) const {
+    return Call({q, k, v, {}}, {{.real = scale}, {.integer = repeats}, {.integer = nan_to_zero}})[0].tensor();
+  }
+  void operator()(const Tensor& q, const Tensor& k, const Tensor& v, float scale, int64_t repeats, int64_t nan_to_zero, Tensor& y) const {
+    Fill({q.view(), k.view(), v.view(), {}}, {{.real = scale}, {.integer = repeats}, {.integer = nan_to_zero}}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x cos + [-Q, P] sin, where P and Q are the halves of the last axis of x. The three inputs broadcast, but
+/// the last axis is that of x. `rewrite=True` makes this node.
+/// Types: float32, float64.
+class AiOpweaveRotaryEmbedding : public OperatorKernel {
+ public:
+  explicit AiOpweaveRotaryEmbedding(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& cos, const Tensor& sin) const {
+    return Call({x, cos, sin}, {})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& cos, const Tensor& sin, Tensor& y) const {
+    Fill({x.view(), cos.view(), sin.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Scaled dot-product attention with masks and caches. Q, K and V are [batch, heads, length, size], or
 /// [batch, length, heads * size]. A fully masked row gives zeros.
 /// attn_mask: True where a key is seen or else a number to add to its score.

@@ -5,7 +5,10 @@
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/attention/attention.h"
+#include "opweave/ops/attention/broadcast_attention.h"
 #include "opweave/ops/attention/flex_attention.h"
+#include "opweave/ops/attention/rotate_halves.h"
+#include "opweave/op/template_inference.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -28,6 +31,21 @@ inline constexpr TuningRow kAttentionTuning1 = {
 };
 
 inline constexpr TuningRow kAttentionTuning2 = {
+    .profile = "memory_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kAttentionTuning3 = {
     .profile = "rotate_pairs",
     .abi = 1,
     .cpu = {
@@ -41,6 +59,98 @@ inline constexpr TuningRow kAttentionTuning2 = {
         .maximum = {.block_size = 512, .work_per_thread = 64},
     },
 };
+
+namespace parts_of_AiOpweaveAttention {
+inline constexpr const char* kDomains[] = {"ai.opweave"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "q", .type = "T"},
+    {.name = "k", .type = "T"},
+    {.name = "v", .type = "T"},
+    {.name = "mask", .type = "M", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16, kBool)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {1, 2, -1, 64};
+inline constexpr int64_t kSampleShape1[] = {1, 1, 64, 64};
+inline constexpr int64_t kSampleShape2[] = {1, 1, 64, 64};
+inline constexpr int64_t kSampleShape3[] = {64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}, {.given = true, .shape = kSampleShape3}};
+inline constexpr int64_t kLargeSampleShape0[] = {1, 4, 768, 64};
+inline constexpr int64_t kLargeSampleShape1[] = {1, 4, 2048, 64};
+inline constexpr int64_t kLargeSampleShape2[] = {1, 4, 2048, 64};
+inline constexpr SampleRow kLargeSampleRows[] = {{.given = true, .shape = kLargeSampleShape0}, {.given = true, .shape = kLargeSampleShape1}, {.given = true, .shape = kLargeSampleShape2}, {}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "scale", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+    {.name = "repeats", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+    {.name = "nan_to_zero", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kUndefinedType, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kUndefinedType, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::BroadcastAttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::BroadcastAttentionOp>::Infer, .takes_strides = true, .sample = kSampleRows, .large_sample = kLargeSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Attention",
+    .kernel = "AiOpweaveAttention",
+    .doc = "softmax(scale q k^T + mask) v, exactly as MatMul, Add and Softmax would broadcast it. Q, K and V have two to four axes, and end in [length, size]. `rewrite=True` makes this node.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kAttentionTuning1,
+};
+}  // namespace parts_of_AiOpweaveAttention
+inline constexpr const OperatorRow& kAiOpweaveAttention = parts_of_AiOpweaveAttention::kRow;
+
+namespace parts_of_AiOpweaveRotaryEmbedding {
+inline constexpr const char* kDomains[] = {"ai.opweave"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "cos", .type = "T"},
+    {.name = "sin", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr int64_t kSampleShape1[] = {64};
+inline constexpr int64_t kSampleShape2[] = {64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RotateHalvesOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RotateHalvesOp>::Infer, .takes_strides = true, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "RotaryEmbedding",
+    .kernel = "AiOpweaveRotaryEmbedding",
+    .doc = "x cos + [-Q, P] sin, where P and Q are the halves of the last axis of x. The three inputs broadcast, but the last axis is that of x. `rewrite=True` makes this node.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kAttentionTuning2,
+};
+}  // namespace parts_of_AiOpweaveRotaryEmbedding
+inline constexpr const OperatorRow& kAiOpweaveRotaryEmbedding = parts_of_AiOpweaveRotaryEmbedding::kRow;
 
 namespace parts_of_Attention {
 inline constexpr const char* kDomains[] = {""};
@@ -187,7 +297,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 23, kTypes[1]},
     {kBfloat16, 23, kTypes[2]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShape, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "RotaryEmbedding",
@@ -201,7 +311,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kAttentionTuning2,
+    .tuning = &kAttentionTuning3,
 };
 }  // namespace parts_of_RotaryEmbedding
 inline constexpr const OperatorRow& kRotaryEmbedding = parts_of_RotaryEmbedding::kRow;

@@ -137,7 +137,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 8, kTypes[12]},
     {kString, 8, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ExpandOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ExpandOp>::Infer, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ExpandOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ExpandOp>::Infer, .takes_strides = true, .is_view = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Expand",
@@ -271,7 +271,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SliceOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SliceOp>::Infer, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SliceOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SliceOp>::Infer, .takes_strides = true, .is_view = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Slice",
@@ -332,7 +332,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 2, kTypes[12]},
     {kString, 2, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SplitOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SplitOp>::Infer, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SplitOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SplitOp>::Infer, .takes_strides = true, .is_view = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Split",
@@ -453,7 +453,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TransposeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TransposeOp>::Infer, .takes_strides = true, .permutes = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TransposeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TransposeOp>::Infer, .takes_strides = true, .is_view = true, .permutes = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Transpose",

@@ -5,6 +5,7 @@
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/ml/array_feature_extractor.h"
+#include "opweave/op/template_inference.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -160,7 +161,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt32, 1, kTypes[2]},
     {kInt64, 1, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShapeInFloat32, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Normalizer",

@@ -4,6 +4,7 @@
 
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/op/template_inference.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -69,7 +70,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[2]},
     {kBfloat16, 1, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferLayerNormalization, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LayerNormalization",
@@ -117,7 +118,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 17, kTypes[2]},
     {kBfloat16, 17, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferLayerNormalization, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LayerNormalization",
@@ -157,7 +158,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat64, 1, kTypes[1]},
     {kFloat16, 1, kTypes[2]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShape, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LogSoftmax",
@@ -199,7 +200,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 13, kTypes[2]},
     {kBfloat16, 13, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShape, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LogSoftmax",
@@ -245,7 +246,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 23, kTypes[2]},
     {kBfloat16, 23, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferRmsNormalization, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "RMSNormalization",
@@ -291,7 +292,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[2]},
     {kBfloat16, 1, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferRmsNormalization, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "SimplifiedLayerNormalization",
@@ -331,7 +332,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat64, 1, kTypes[1]},
     {kFloat16, 1, kTypes[2]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShape, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Softmax",
@@ -373,7 +374,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 13, kTypes[2]},
     {kBfloat16, 13, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShape, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Softmax",

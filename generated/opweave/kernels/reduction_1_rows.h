@@ -4,6 +4,7 @@
 
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/op/template_inference.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -60,7 +61,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, kTypes[6]},
     {kUint64, 1, kTypes[7]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferReduction, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceL1",
@@ -114,7 +115,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, kTypes[6]},
     {kUint64, 1, kTypes[7]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferReduction, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceL2",
@@ -168,7 +169,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, kTypes[6]},
     {kUint64, 1, kTypes[7]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferReduction, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceLogSum",
@@ -222,7 +223,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, kTypes[6]},
     {kUint64, 1, kTypes[7]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferReduction, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceLogSumExp",

@@ -4,6 +4,7 @@
 
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/op/template_inference.h"
 #include "opweave/templates/rules.h"
 
 namespace opweave::rows {
@@ -66,7 +67,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint8, 12, kTypes[9]},
     {kBool, 20, kTypes[10]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferReduction, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceMax",
@@ -120,7 +121,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, kTypes[6]},
     {kUint64, 1, kTypes[7]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferReduction, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceMean",
@@ -180,7 +181,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint8, 12, kTypes[9]},
     {kBool, 20, kTypes[10]},
 };
-inline constexpr RoutineRow kRoutine = {.sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferReduction, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ReduceMin",

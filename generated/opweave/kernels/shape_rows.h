@@ -331,7 +331,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FlattenOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FlattenOp>::Infer, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FlattenOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FlattenOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Flatten",
@@ -388,7 +388,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::IdentityOp>::Run, .infer = opweave::ops::Entries<opweave::ops::IdentityOp>::Infer, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::IdentityOp>::Run, .infer = opweave::ops::Entries<opweave::ops::IdentityOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Identity",
@@ -552,7 +552,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 5, kTypes[12]},
     {kString, 5, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ReshapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ReshapeOp>::Infer, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ReshapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ReshapeOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Reshape",
@@ -727,7 +727,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SqueezeOp>::Infer, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SqueezeOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Squeeze",
@@ -784,7 +784,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Infer, .takes_strides = true};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Unsqueeze",

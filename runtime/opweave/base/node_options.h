@@ -18,12 +18,43 @@ class TileConsumer {
   ~TileConsumer() = default;
 };
 
+/// The layouts that all the readers of a result take without loss of speed, from fewest to most.
+enum class Strides : uint8_t {
+  kDense,
+  kRows,      ///< The last axis is consecutive, and not short.
+  kMatrices,  ///< One of the last two axes is consecutive.
+  kAny,
+};
+
+/// The caller's memory for an output of a model.
+struct Destination {
+  Tensor tensor;
+  /// The model's inputs that share memory with it. No byte of them may change while the model runs.
+  std::vector<TensorView> inputs_within = {};
+
+  /// Whether a dense result can simply be computed there. It may have another shape of as many elements.
+  bool Takes(int32_t element_type, Dims shape) const {
+    return inputs_within.empty() && tensor.is_dense() && tensor.element_type() == element_type &&
+           tensor.size() == CheckedElementCount(shape);
+  }
+  /// Makes `result` that dense tensor.
+  void LendTo(Tensor& result, Dims shape) const {
+    result.Share(tensor, {tensor.view().data, shape.data(), nullptr, static_cast<uint32_t>(shape.size()),
+                          tensor.element_type(), Device::kCpu});
+  }
+};
+
 struct NodeOptions {
-  uint32_t unwanted = 0;          ///< A bit per optional output that is left out.
-  uint32_t disposable = 0;        ///< A bit per input that nothing needs afterwards.
-  bool may_give_strides = false;  ///< Whether the result may be a strided window onto an input.
-  const void* state = nullptr;    ///< What RoutineRow::prepare made.
+  const Destination* DestinationOf(size_t output) const {
+    return destinations != nullptr ? destinations[output] : nullptr;
+  }
+
+  uint32_t unwanted = 0;              ///< A bit per optional output that is left out.
+  uint32_t disposable = 0;            ///< A bit per input that nothing needs afterwards.
+  Strides strides = Strides::kDense;  ///< What the results may have.
+  const void* state = nullptr;        ///< What RoutineRow::prepare made.
   TileConsumer* consumer = nullptr;
+  const Destination* const* destinations = nullptr;  ///< If any output has one, an entry for each.
 };
 
 }  // namespace opweave::runtime

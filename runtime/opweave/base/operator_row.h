@@ -214,14 +214,16 @@ struct SampleRow {
 
 struct RoutineRow {
   Routine run = nullptr;  ///< Null if each variant's Loop has its own.
-  /// These two are as op/contract.h describes them. They are null for a template or a body.
+  /// These two are as op/contract.h describes them. A body has neither, nor has a library's routine.
   void (*infer)(const ops::Inputs&, const AttributeValue*, ops::OutputFacts&) = nullptr;
   std::shared_ptr<const void> (*prepare)(const ops::Inputs&, const AttributeValue*, InstructionSet) = nullptr;
   bool takes_strides = false;
   bool is_random = false;
   bool reads_only_shapes = false;
   bool gives_tiles = false;  ///< Whether it offers its result to a TileConsumer.
+  bool is_view = false;      ///< Whether its results are windows onto its first input. The next two imply it.
   bool permutes = false;     ///< Whether its result is its whole first input under other strides.
+  bool reshapes = false;     ///< Whether its result is its whole first input, in order, under another shape.
   List<size_t> prepacked_inputs = {};
   List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.

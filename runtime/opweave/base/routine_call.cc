@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include <algorithm>
+#include <utility>
+
 #include "opweave/base/error.h"
 #include "opweave/base/strided_copy.h"
 
@@ -21,8 +24,10 @@ void RoutineCall::SetOutputCount(size_t count) {
 TensorView RoutineCall::Output(size_t index, int32_t element_type, Dims shape) {
   if (outputs_.source != nullptr) return outputs_.source->Output(index, element_type, shape);
   if (outputs_.results != nullptr) {
-    Tensor& result = (*outputs_.results)[index].AsNewTensor();
-    result.Remake(element_type, shape);
+    Tensor& result = NewResult(index);
+    const Destination* destination = options_.DestinationOf(index);
+    destination != nullptr && destination->Takes(element_type, shape) ? destination->LendTo(result, shape)
+                                                                      : result.Remake(element_type, shape);
     return result.view();
   }
   const TensorView& target = outputs_.targets[index];
@@ -44,7 +49,14 @@ void RoutineCall::Share(size_t index, size_t input, Dims shape) {
     TensorView reshaped = inputs_[input];
     reshaped.dims = shape.data();
     reshaped.rank = shape.size();
-    return (*outputs_.results)[index].AsNewTensor().Share(values_[input]->tensor(), reshaped);
+    return NewResult(index).Share(values_[input]->tensor(), reshaped);
+  }
+  if (Window window(inputs_[input]); IsHeld(input) && window.TryReshape(shape)) {
+    const Destination* destination = options_.DestinationOf(index);
+    const bool is_in_place =
+        destination != nullptr && SameElements(window.view(), destination->tensor.view());
+    if (is_in_place || MayGive(window.view()))
+      return NewResult(index).Share(values_[input]->tensor(), window.view());
   }
   const TensorView target = Output(index, inputs_[input].element_type, shape);
   TensorView same_shape = inputs_[input];
@@ -54,10 +66,80 @@ void RoutineCall::Share(size_t index, size_t input, Dims shape) {
 }
 
 void RoutineCall::ShareOrCopy(size_t index, size_t input, const TensorView& window) {
-  if (options_.may_give_strides && IsHeld(input))
-    return (*outputs_.results)[index].AsNewTensor().Share(values_[input]->tensor(), window);
+  if (IsHeld(input) && MayGive(window)) return NewResult(index).Share(values_[input]->tensor(), window);
   const TensorView target = Output(index, window.element_type, window.shape());
   CopyView(window, target, TeamFor(target));
+}
+
+Window RoutineCall::OutputWithAxesSwapped(size_t index, int32_t element_type, Dims shape, size_t first,
+                                          size_t second) {
+  if (options_.strides == Strides::kDense || options_.DestinationOf(index) != nullptr)
+    return Window(Output(index, element_type, shape));
+  FixedShape stored;
+  stored.Append(shape);
+  std::swap(stored.dims[first], stored.dims[second]);
+  Window window(Output(index, element_type, stored.view()));
+  window.Swap(first, second);
+  NewResult(index).Share(NewResult(index), window.view());
+  return window;
+}
+
+TensorView RoutineCall::OutputFrom(size_t index, size_t input) {
+  const TensorView& source = inputs_[input];
+  if (IsDisposable(input) && IsHeld(input) &&
+      values_[input]->tensor().CanBecome(source.element_type, source.shape())) {
+    NewResult(index).Share(values_[input]->tensor(), source);
+    return source;
+  }
+  const TensorView target = Output(index, source.element_type, source.shape());
+  CopyView(source, target, TeamFor(target));
+  return target;
+}
+
+TensorView RoutineCall::Join(size_t index, Dims shape, std::span<const TensorView> parts, size_t axis) {
+  const Destination* destination = options_.DestinationOf(index);
+  const bool is_in_place = destination != nullptr && CanJoinIn(*destination, shape, parts, axis);
+  if (is_in_place) NewResult(index) = destination->tensor;
+  const TensorView target =
+      is_in_place ? NewResult(index).view() : Output(index, parts[0].element_type, shape);
+  JoinInto(parts, axis, false, target, TeamFor(target));
+  return target;
+}
+
+bool RoutineCall::CanJoinIn(const Destination& destination, Dims shape, std::span<const TensorView> parts,
+                            size_t axis) const {
+  const TensorView whole = destination.tensor.view();
+  if (whole.element_type != parts[0].element_type || !SameShape(whole.shape(), shape)) return false;
+  int64_t start = 0;
+  return std::ranges::all_of(parts, [&](const TensorView& part) {
+    Window place(whole);
+    place.Narrow(axis, std::exchange(start, start + part.dims[axis]), part.dims[axis]);
+    return SameElements(part, place.view()) ||
+           std::ranges::none_of(destination.inputs_within,
+                                [&](const TensorView& input) { return MayOverlap(input, place.view()); });
+  });
+}
+
+Value RoutineCall::Take(size_t input) const {
+  // The model owns a disposable value, and only lends it as a constant.
+  return IsDisposable(input) ? std::exchange(*const_cast<Value*>(values_[input]), {}) : ValueOf(input);
+}
+
+bool RoutineCall::IsDisposable(size_t input) const {
+  return input < kMaxOperands && (options_.disposable >> input & 1U) != 0 &&
+         std::count(values_, values_ + inputs_.size(), values_[input]) == 1;
+}
+
+bool RoutineCall::MayGive(const TensorView& window) const {
+  // Shorter rows cost their readers more than one copy does.
+  constexpr int64_t kShortestRow = 16;
+  const auto is_consecutive = [&window](size_t from_end) {
+    return window.rank >= from_end && window.strides[window.rank - from_end] == 1;
+  };
+  if (options_.strides == Strides::kDense) return false;
+  if (options_.strides == Strides::kAny || IsDense(window.shape(), window.strides)) return true;
+  if (options_.strides == Strides::kMatrices) return is_consecutive(1) || is_consecutive(2);
+  return is_consecutive(1) && window.shape().back() >= kShortestRow;
 }
 
 bool RoutineCall::IsHeld(size_t input) const {

@@ -12,6 +12,7 @@
 #include "opweave/base/operator_row.h"
 #include "opweave/base/output_source.h"
 #include "opweave/base/value.h"
+#include "opweave/base/window.h"
 
 namespace opweave::runtime {
 
@@ -94,6 +95,14 @@ class RoutineCall {
   void ShareOrCopy(size_t index, size_t input, const TensorView& window);
 
   void Return(size_t index, Value value);
+  /// An output to fill whose memory has two axes swapped, if the node's users read strides; or a dense one.
+  Window OutputWithAxesSwapped(size_t index, int32_t element_type, Dims shape, size_t first, size_t second);
+  /// A dense output to change that holds an input's elements. It takes the input's place if it can.
+  TensorView OutputFrom(size_t index, size_t input);
+  /// Makes an output, which may be strided, of parts laid end to end. Those in place already are not copied.
+  TensorView Join(size_t index, Dims shape, std::span<const TensorView> parts, size_t axis);
+  /// As ValueOf, but it leaves nothing behind if nothing else needs the input.
+  Value Take(size_t input) const;
 
   /// The threads for work that reads and writes this many elements of a type, once each.
   Team TeamFor(int64_t elements, int32_t element_type) const {
@@ -110,6 +119,12 @@ class RoutineCall {
  private:
   /// Whether a result can refer to this input, rather than to a view or a temporary copy of it.
   bool IsHeld(size_t input) const;
+  bool IsDisposable(size_t input) const;
+  /// Whether the node's users take a result that is laid out like this.
+  bool MayGive(const TensorView& window) const;
+  bool CanJoinIn(const Destination& destination, Dims shape, std::span<const TensorView> parts,
+                 size_t axis) const;
+  Tensor& NewResult(size_t index) const { return (*outputs_.results)[index].AsNewTensor(); }
 
   const OperatorRow& row_;
   std::span<const TensorView> inputs_;

@@ -33,6 +33,7 @@ struct TemplateRule {
 
   /// Typical inputs for an output of at least that many elements, and not many more.
   std::vector<SampleInput> (*sample_inputs)(int64_t elements);
+  bool takes_unknown_lengths = false;  ///< Whether `output_shape` does, as op/dims.h describes them.
 };
 
 }  // namespace opweave::runtime

@@ -9,16 +9,25 @@
 
 namespace opweave::runtime {
 
-/// Only ever grows, and a deque's elements never move.
+/// A list with a gap, beside which it is cheap to change. While it is shared it only grows at its end, and a
+/// deque's elements never move.
 struct Sequence::Storage {
+  size_t size() const { return before_gap.size() + after_gap.size(); }
+  const Tensor& operator[](size_t index) const {
+    return index < before_gap.size() ? before_gap[index] : after_gap[index - before_gap.size()];
+  }
   /// An entry takes room even if its elements are shared.
+  void ChargeForOneMore() {
+    if (charges.size() == size()) charges.emplace_back().Add(2 * sizeof(Tensor));
+  }
   void Add(Tensor tensor) {
-    charges.emplace_back().Add(2 * sizeof(Tensor));
-    tensors.push_back(std::move(tensor));
+    ChargeForOneMore();
+    after_gap.push_back(std::move(tensor));
   }
 
   ForkSafeMutex mutex;
-  std::deque<Tensor> tensors;
+  std::deque<Tensor> before_gap;
+  std::deque<Tensor> after_gap;
   std::vector<MemoryBudget::Charge> charges;
 };
 
@@ -32,12 +41,14 @@ Sequence::Sequence(std::vector<Tensor> tensors, int32_t element_type)
 
 const Tensor& Sequence::operator[](size_t index) const {
   const std::lock_guard lock(storage_->mutex);
-  return storage_->tensors[index];
+  return (*storage_)[index];
 }
 
 std::vector<Tensor> Sequence::tensors() const {
   const std::lock_guard lock(storage_->mutex);
-  return {storage_->tensors.begin(), storage_->tensors.begin() + static_cast<ptrdiff_t>(size_)};
+  std::vector<Tensor> all(size_);
+  for (size_t index = 0; index < size_; ++index) all[index] = (*storage_)[index];
+  return all;
 }
 
 Sequence Sequence::Appended(Tensor tensor) const {
@@ -47,7 +58,7 @@ Sequence Sequence::Appended(Tensor tensor) const {
   // An empty sequence may be a constant of a model, which must not keep what one run appends.
   if (size_ > 0) {
     const std::lock_guard lock(storage_->mutex);
-    if (storage_->tensors.size() == size_) {
+    if (storage_->size() == size_) {
       storage_->Add(std::move(tensor));
       return longer;
     }
@@ -61,6 +72,33 @@ Sequence Sequence::WithoutLast() const {
   Sequence shorter = *this;
   --shorter.size_;
   return shorter;
+}
+
+Sequence Sequence::Inserted(size_t position, Tensor tensor) && {
+  if (position == size_ && storage_.use_count() > 1) return Appended(std::move(tensor));
+  Admit(tensor);
+  OpenAt(position);
+  storage_->ChargeForOneMore();
+  storage_->before_gap.push_back(std::move(tensor));
+  ++size_;
+  return std::move(*this);
+}
+
+Sequence Sequence::Erased(size_t position) && {
+  if (position + 1 == size_ && storage_.use_count() > 1) return WithoutLast();
+  OpenAt(position);
+  storage_->after_gap.pop_front();
+  --size_;
+  return std::move(*this);
+}
+
+void Sequence::OpenAt(size_t position) {
+  if (storage_.use_count() > 1) storage_ = Sequence(tensors()).storage_;
+  std::deque<Tensor>& before = storage_->before_gap;
+  std::deque<Tensor>& after = storage_->after_gap;
+  while (storage_->size() > size_) (after.empty() ? before : after).pop_back();
+  for (; before.size() > position; before.pop_back()) after.push_front(std::move(before.back()));
+  for (; before.size() < position; after.pop_front()) before.push_back(std::move(after.front()));
 }
 
 void Sequence::Admit(const Tensor& tensor) {

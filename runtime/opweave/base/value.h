@@ -27,11 +27,16 @@ class Sequence {
   Sequence Appended(Tensor tensor) const;
   /// Shares the storage too. The sequence must not be empty.
   Sequence WithoutLast() const;
+  /// If nothing shares the storage, these take time in proportion to the distance from the last such change.
+  Sequence Inserted(size_t position, Tensor tensor) &&;
+  Sequence Erased(size_t position) &&;
 
  private:
   struct Storage;
 
   void Admit(const Tensor& tensor);
+  /// Makes the storage this sequence's alone, with its gap at `position`.
+  void OpenAt(size_t position);
 
   std::shared_ptr<Storage> storage_;  ///< This sequence is its first `size_` tensors.
   size_t size_;
@@ -63,6 +68,11 @@ class Value {
   const Sequence& sequence() const {
     if (!is_sequence()) FailKind("a sequence");
     return *std::get_if<Sequence>(&content_);
+  }
+
+  Sequence TakeSequence() && {
+    if (!is_sequence()) FailKind("a sequence");
+    return std::move(*std::get_if<Sequence>(&content_));
   }
 
   /// That of the tensor or of the sequence's tensors.

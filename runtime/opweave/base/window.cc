@@ -56,6 +56,36 @@ Window& Window::Permute(std::span<const size_t> order) {
   return *this;
 }
 
+Window& Window::Swap(size_t first, size_t second) {
+  std::swap(shape_.dims[first], shape_.dims[second]);
+  std::swap(strides_[first], strides_[second]);
+  return *this;
+}
+
+/// From the back, each new axis is cut from a run of old axes that follow each other in memory.
+bool Window::TryReshape(Dims shape) {
+  if (ElementCount(shape) == 0) return false;
+  int64_t strides[kMaxRank];
+  size_t old_axis = shape_.rank;
+  int64_t left = 1;
+  int64_t stride = 1;
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    while (left % shape[axis] != 0) {
+      const int64_t length = shape_.dims[--old_axis];
+      if (left == 1) stride = strides_[old_axis];
+      if (length != 1 && strides_[old_axis] != stride * left) return false;
+      left *= length;
+    }
+    strides[axis] = stride;
+    stride *= shape[axis];
+    left /= shape[axis];
+  }
+  shape_.rank = shape.size();
+  std::ranges::copy(shape, shape_.dims);
+  std::copy_n(strides, shape.size(), strides_);
+  return true;
+}
+
 Window& Window::BroadcastTo(Dims shape) {
   while (shape_.rank < shape.size()) Repeat(0, 1);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -94,7 +124,8 @@ void JoinInto(std::span<const TensorView> parts, size_t axis, bool stack, const 
     Window place(target);
     const int64_t length = stack ? 1 : part.dims[axis];
     stack ? place.Select(axis, start) : place.Narrow(axis, start, length);
-    CopyView(part, place.view(), 4 * part.size() >= share ? team : Team());
+    if (!SameElements(part, place.view()))
+      CopyView(part, place.view(), 4 * part.size() >= share ? team : Team());
     start += length;
   }
 }

@@ -47,7 +47,10 @@ class Window {
   /// Axis i becomes what axis order[i] was.
   Window& Permute(std::span<const size_t> order);
 
+  Window& Swap(size_t first, size_t second);
   Window& BroadcastTo(Dims shape);
+  /// Takes another shape of as many elements. False, with nothing changed, if no strides can express it.
+  bool TryReshape(Dims shape);
 
  private:
   std::byte* data_;
@@ -65,7 +68,8 @@ void Clear(const TensorView& target, Team team = {});
 /// A scalar of that value.
 Tensor Zero(int32_t element_type);
 
-/// Lays tensors of one type end to end along an axis or, if `stack`, along a new one.
+/// Lays tensors of one type end to end along an axis or, if `stack`, along a new one. A part that
+/// lies in its place already is left there.
 void JoinInto(std::span<const TensorView> parts, size_t axis, bool stack, const TensorView& target,
               Team team = {});
 

@@ -119,7 +119,7 @@ class BoundOperator {
   void RunRoutine(Views inputs, const Value* const* values, const AttributeValue* attributes,
                   const NodeOptions& options, RoutineCall::Outputs outputs) const;
   void MakeResult(const VariantRow& variant, Values inputs, Views views, const AttributeValue* attributes,
-                  uint32_t disposable, size_t output, Tensor& result) const;
+                  const NodeOptions& options, size_t output, Tensor& result) const;
 
   const OperatorRow* row_;
   Executor* executor_ = nullptr;

@@ -60,7 +60,7 @@ void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes,
 
 /// In the place of an input if it can, which is in the cache already.
 void BoundOperator::MakeResult(const VariantRow& variant, Values inputs, Views views,
-                               const AttributeValue* attributes, uint32_t disposable, size_t output,
+                               const AttributeValue* attributes, const NodeOptions& options, size_t output,
                                Tensor& result) const {
   if (backend_ != nullptr) {
     result = NewOutput(variant, views, attributes, output);
@@ -69,7 +69,10 @@ void BoundOperator::MakeResult(const VariantRow& variant, Values inputs, Views v
   const int32_t type = variant.types[row_->inputs.size() + output];
   const bool is_elementwise = IsElementwise(attributes);
   const auto make = [&](Dims shape) {
-    for (uint32_t bits = is_elementwise && row_->outputs.size() == 1 ? disposable : 0; bits != 0;
+    if (const Destination* given = options.DestinationOf(output);
+        given != nullptr && given->Takes(type, shape))
+      return given->LendTo(result, shape);
+    for (uint32_t bits = is_elementwise && row_->outputs.size() == 1 ? options.disposable : 0; bits != 0;
          bits &= bits - 1) {
       const Value& input = *inputs[std::countr_zero(bits)];
       if (input.is_tensor() && input.tensor().CanBecome(type, shape))
@@ -97,7 +100,7 @@ void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes,
   if (results.size() != row_->outputs.size()) CheckOutputCount(*row_, results.size());
   TensorView outputs[kMaxOperands];
   for (size_t output = 0; output < results.size(); ++output) {
-    MakeResult(variant, inputs, views, attributes, options.disposable, output, results[output].AsNewTensor());
+    MakeResult(variant, inputs, views, attributes, options, output, results[output].AsNewTensor());
     outputs[output] = results[output].tensor().view();
   }
   RunVariant(variant, views, attributes, {outputs, results.size()});

@@ -86,12 +86,15 @@ SpecNode::Values SpecNode::Completed(Values inputs, std::span<const Value*> stor
   std::fill(std::copy(inputs.begin(), inputs.end(), storage.begin()), storage.end(), nullptr);
   const int32_t first_type =
       !inputs.empty() && inputs[0] != nullptr ? inputs[0]->element_type() : kUndefinedType;
-  for (const auto& [position, forms] : held_) {
-    storage[position] = &*std::find_if(forms.begin(), forms.end() - 1, [first_type](const Value& form) {
-      return form.element_type() == first_type;
-    });
-  }
+  for (const HeldInput& held : held_) storage[held.position] = AttributeInput(held.position, first_type);
   return storage;
+}
+
+const Value* SpecNode::AttributeInput(size_t position, int32_t first_type) const {
+  const auto held = std::ranges::find(held_, position, &HeldInput::position);
+  if (held == held_.end()) return nullptr;
+  return &*std::find_if(held->forms.begin(), held->forms.end() - 1,
+                        [first_type](const Value& form) { return form.element_type() == first_type; });
 }
 
 void SpecNode::Run(Values inputs, const AttributeValue* attributes, std::vector<Value>& outputs,

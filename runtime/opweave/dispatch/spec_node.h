@@ -46,6 +46,9 @@ class SpecNode {
   /// `storage` is as long as the row's inputs or the node's, whichever are more.
   Values Completed(Values inputs, std::span<const Value*> storage) const;
 
+  /// An input that the node gives as an attribute, or null.
+  const Value* AttributeInput(size_t position, int32_t first_type) const;
+
   /// The inputs that the node's state stands in for, and that it so never reads.
   List<size_t> prepacked_inputs() const {
     return state_ != nullptr ? row().routine->prepacked_inputs : List<size_t>();

@@ -38,10 +38,43 @@ Frame::Frame(const Program& program)
 Frame::~Frame() = default;
 
 void Frame::Reset(Program::Values captured) {
-  for (const size_t slot : program_.input_slots())
+  for (const size_t slot : program_.input_slots()) {
     values_[slot] = program_.constants()[slot].is_nothing() ? nullptr : &program_.constants()[slot];
+    states_[slot] = State::kUnowned;
+  }
   for (size_t index = 0; index < captured.size(); ++index)
     values_[program_.capture_slot(index)] = captured[index];
+}
+
+void Frame::Lend(size_t input, Value& value) {
+  const size_t slot = program_.input_slot(input);
+  values_[slot] = computed_[slot] = &value;
+  states_[slot] = State::kOwned;
+}
+
+void Frame::Direct(size_t output, const Destination& destination) {
+  destinations_.resize(values_.size());
+  for (size_t slot = program_.output_slot(output);
+       slot != Schedule::kAbsent && destinations_[slot] == nullptr; slot = program_.ReshapedFrom(slot))
+    destinations_[slot] = &destination;
+}
+
+const Destination* const* Frame::DestinationsOf(const Instruction& instruction) {
+  // What is kept for the next run must not lie in this caller's memory.
+  if (instruction.repeats != Instruction::Repeats::kNever) return nullptr;
+  node_destinations_.resize(results_.size());
+  std::vector<const Destination*>& own = node_destinations_[instruction.number];
+  own.clear();
+  for (const size_t slot : instruction.outputs)
+    own.push_back(slot != Schedule::kAbsent ? destinations_[slot] : nullptr);
+  return own.data();
+}
+
+const SpecNode& Frame::SpecOf(const Instruction& instruction) const {
+  const auto is_default = [this](size_t slot) { return values_[slot] == &program_.constants()[slot]; };
+  return instruction.with_defaults && std::ranges::all_of(instruction.defaulted, is_default)
+             ? *instruction.with_defaults
+             : *instruction.spec;
 }
 
 void Frame::Run(std::vector<NodeTime>* profile) {
@@ -72,7 +105,8 @@ void Frame::RunNode(const Instruction& instruction, NodeOptions options,
     if (input < kMaxOperands && slot != Schedule::kAbsent && !Owns(slot))
       options.disposable &= ~(1U << input);
   }
-  options.may_give_strides = instruction.may_give_strides;
+  options.strides = instruction.strides;
+  if (!destinations_.empty()) options.destinations = DestinationsOf(instruction);
   bool has_unnamed_output = false;
   for (const size_t slot : instruction.outputs) {
     if (slot != Schedule::kAbsent) states_[slot] = State::kOwned;
@@ -81,8 +115,8 @@ void Frame::RunNode(const Instruction& instruction, NodeOptions options,
   std::vector<Value>& results = results_[instruction.number];
   try {
     if (instruction.spec != nullptr) {
-      instruction.spec->Run({arguments.data(), count}, instruction.spec->attributes().values(), results,
-                            options);
+      const SpecNode& spec = SpecOf(instruction);
+      spec.Run({arguments.data(), count}, spec.attributes().values(), results, options);
     } else {
       instruction.run({arguments.data(), count}, results);
     }

@@ -26,6 +26,10 @@ class Frame {
 
   /// An input that has an initializer need not be bound.
   void Bind(size_t input, const Value& value) { values_[program_.input_slot(input)] = &value; }
+  /// The same for a value that the next run may use up, and so update in place.
+  void Lend(size_t input, Value& value);
+  /// Has an output computed in the caller's memory, as far as the next run can. ReleaseOutputs undoes it.
+  void Direct(size_t output, const Destination& destination);
   bool IsBound(size_t input) const { return values_[program_.input_slot(input)] != nullptr; }
 
   /// By slot: before a run, the constants and what is bound.
@@ -36,7 +40,10 @@ class Frame {
 
   /// Valid until ReleaseOutputs, which must follow each run.
   const Value& output(size_t index) const { return value(program_.output_slot(index)); }
-  void ReleaseOutputs() { Release(program_.output_slots()); }
+  void ReleaseOutputs() {
+    Release(program_.output_slots());
+    destinations_.clear();
+  }
 
   /// Whether this run made the value, and no later run needs it.
   bool Owns(size_t slot) const { return states_[slot] == State::kOwned; }
@@ -49,6 +56,9 @@ class Frame {
     RunNode(instruction, options, arguments_);
   }
   Tensor& NewTensor(size_t slot);
+  const Destination* DestinationOf(size_t slot) const {
+    return destinations_.empty() ? nullptr : destinations_[slot];
+  }
   void Release(const std::vector<size_t>& slots);
 
  private:
@@ -59,6 +69,8 @@ class Frame {
     kUnchanged,  ///< Kept from an earlier run.
   };
 
+  const Destination* const* DestinationsOf(const Instruction& instruction);
+  const SpecNode& SpecOf(const Instruction& instruction) const;
   void RunOrRepeat(const Instruction& instruction, Signature& shapes);
 
   const Program& program_;
@@ -69,6 +81,8 @@ class Frame {
   std::vector<std::unique_ptr<GroupRunner>> groups_;  ///< By instruction, as is the next.
   std::vector<Signature> shapes_;
   std::vector<const Value*> arguments_;
+  std::vector<const Destination*> destinations_;  ///< By slot; empty if there are none.
+  std::vector<std::vector<const Destination*>> node_destinations_;
 };
 
 }  // namespace opweave::runtime

@@ -14,6 +14,10 @@ struct Instruction {
 
   bool is_group() const { return !members.empty(); }
 
+  /// Whether it takes new memory of some size, unlike a view or arithmetic on shapes.
+  bool allocates() const {
+    return repeats == Repeats::kNever && (routine() == nullptr || !routine()->is_view);
+  }
   /// Null unless a routine runs the node.
   const RoutineRow* routine() const { return spec != nullptr ? spec->row().routine : nullptr; }
 
@@ -25,7 +29,10 @@ struct Instruction {
   std::vector<size_t> outputs = {};
   std::vector<size_t> released = {};  ///< Slots that no later instruction and no graph output needs.
   uint32_t disposable = 0;            ///< A bit per input that is among those.
-  bool may_give_strides = false;
+  Strides strides = Strides::kDense;
+  /// For runs in which these inputs of the model keep their initializers, the node with those prepacked.
+  std::vector<size_t> defaulted = {};
+  std::shared_ptr<const SpecNode> with_defaults = {};
   Repeats repeats = Repeats::kNever;
   /// Of a group: elementwise nodes in an order in which they can run, perhaps after a routine that gives
   /// tiles.

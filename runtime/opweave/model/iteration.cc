@@ -33,13 +33,13 @@ Iteration::Iteration(const Body& body, Program::Values node_inputs, Program::Val
                      size_t first_input, size_t first_output, size_t used_outputs)
     : graph_(body.graph()),
       frame_(body.LeaseFrame(node_inputs)),
+      first_input_(first_input),
       first_output_(first_output),
       state_(initial_state.size()),
       next_state_(state_.size()),
       collected_(std::max(used_outputs, state_.size()) - state_.size()) {
   for (size_t index = 0; index < state_.size(); ++index) {
     if (initial_state[index] != nullptr) state_[index] = *initial_state[index];
-    frame_->Bind(first_input + index, state_[index]);
   }
 }
 

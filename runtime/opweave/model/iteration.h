@@ -34,6 +34,8 @@ class Iteration {
     // A body may have no node.
     Interruption::Check();
     try {
+      for (size_t index = 0; index < state_.size(); ++index)
+        frame_->Lend(first_input_ + index, state_[index]);
       frame_->Run();
       inspect();
       Advance();
@@ -54,6 +56,7 @@ class Iteration {
 
   const Graph& graph_;
   Spares<Frame>::Lease frame_;
+  size_t first_input_;
   size_t first_output_;
   std::vector<Value> state_;
   std::vector<Value> next_state_;

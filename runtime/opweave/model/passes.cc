@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "opweave/model/schedule.h"
+#include "opweave/graph/schedule.h"
 
 namespace opweave::runtime {
 namespace {
@@ -60,17 +60,11 @@ void MarkShapeArithmetic(InstructionList& list, std::vector<bool> is_constant) {
 }
 
 void PlanReleases(InstructionList& list) {
-  std::vector<bool> needed_later = GraphOutputs(list);
-  for (auto instruction = list.instructions.rbegin(); instruction != list.instructions.rend();
-       ++instruction) {
-    for (const auto* slots : {&instruction->outputs, &instruction->inputs}) {
-      for (const size_t slot : *slots) {
-        if (slot == Schedule::kAbsent || needed_later[slot]) continue;
-        needed_later[slot] = true;
-        instruction->released.push_back(slot);
-      }
-    }
-    instruction->disposable = DisposableInputs(instruction->inputs, instruction->released);
+  const Liveness liveness(list.instructions, list.output_slots);
+  for (size_t index = 0; index < list.instructions.size(); ++index) {
+    Instruction& instruction = list.instructions[index];
+    instruction.released = liveness.ReleasedBy(index, instruction);
+    instruction.disposable = DisposableInputs(instruction.inputs, instruction.released);
   }
 }
 

@@ -8,26 +8,10 @@
 #include "opweave/memory/memory_budget.h"
 #include "opweave/model/frame.h"
 #include "opweave/model/modifier/graph_modifier.h"
+#include "opweave/model/views.h"
 
 namespace opweave::runtime {
 namespace {
-
-using Reasons = std::map<std::pair<std::string, std::string>, std::string>;
-
-/// Notes one reason for each operator that is missing.
-void FindMissingKernels(const Graph& graph, const Preparation& preparation, Reasons& reasons) {
-  for (const Node& node : graph.nodes) {
-    for (const auto& [name, subgraph] : SubgraphsOf(node))
-      FindMissingKernels(*subgraph, preparation, reasons);
-    if (reasons.contains({node.domain, node.op_type})) continue;
-    try {
-      const int64_t opset = preparation.OpsetOf(node);
-      if (!IsControlFlow(node)) KernelDispatchTable().Require(node, opset);
-    } catch (const Error& error) {
-      reasons[{node.domain, node.op_type}] = NodeText(node) + ": " + error.what();
-    }
-  }
-}
 
 /// `constants` has an entry for each of the node's inputs, and then for each capture of each subgraph.
 Bodies PrepareBodies(const Node& node, std::vector<Schedule> schedules, Program::Values constants,
@@ -38,9 +22,10 @@ Bodies PrepareBodies(const Node& node, std::vector<Schedule> schedules, Program:
     Schedule& schedule = schedules[bodies.size()];
     const Program::Values captured = constants.subspan(first_capture, schedule.captures.size());
     WithPlace(subgraph.first, [&] {
-      bodies[subgraph.first] = {std::make_shared<Program>(*subgraph.second, subgraph.second->initializers,
-                                                          std::move(schedule), captured, preparation),
-                                first_capture};
+      bodies[subgraph.first] = {
+          std::make_shared<Program>(*subgraph.second, std::move(preparation.weights[subgraph.second]),
+                                    std::move(schedule), captured, preparation),
+          first_capture};
     });
     first_capture += captured.size();
   }
@@ -49,32 +34,6 @@ Bodies PrepareBodies(const Node& node, std::vector<Schedule> schedules, Program:
 
 size_t BytesOf(const Value& value) { return value.is_tensor() ? value.tensor().size_bytes() : 0; }
 
-const RoutineRow* RoutineOf(const Node& node, const Preparation& preparation) {
-  const DispatchEntry* entry =
-      KernelDispatchTable().Find(node.domain, node.op_type, preparation.OpsetOf(node));
-  return entry != nullptr && entry->row != nullptr ? entry->row->routine : nullptr;
-}
-
-/// By step: whether it only permutes axes for matrix products, which can read the input where it lies.
-std::vector<bool> FindNeedlessCopies(const Graph& graph, const Schedule& schedule,
-                                     const Preparation& preparation) {
-  std::vector<bool> needs_dense(schedule.slots.size());
-  for (const ValueInfo& output : graph.outputs) needs_dense[schedule.slots.at(output.name)] = true;
-  std::vector<bool> is_needless(schedule.steps.size());
-  for (size_t index = schedule.steps.size(); preparation.fuse && index-- > 0;) {
-    const Schedule::Step& step = schedule.steps[index];
-    const RoutineRow* routine = RoutineOf(graph.nodes[step.node], preparation);
-    is_needless[index] = routine != nullptr && routine->permutes && step.outputs.size() == 1 &&
-                         step.outputs[0] != Schedule::kAbsent && !needs_dense[step.outputs[0]];
-    if (routine != nullptr && (routine->gives_tiles || routine->permutes || routine->reads_only_shapes))
-      continue;
-    for (const size_t slot : step.inputs) {
-      if (slot != Schedule::kAbsent) needs_dense[slot] = true;
-    }
-  }
-  return is_needless;
-}
-
 }  // namespace
 
 int64_t Preparation::OpsetOf(const Node& node) const {
@@ -82,18 +41,6 @@ int64_t Preparation::OpsetOf(const Node& node) const {
   const auto opset = opsets.find(CanonicalDomain(node.domain));
   if (opset == opsets.end()) Fail("the model imports no opset for domain ", DomainText(node.domain));
   return opset->second;
-}
-
-void RequireKernels(const Graph& graph, const Preparation& preparation) {
-  Reasons reasons;
-  FindMissingKernels(graph, preparation, reasons);
-  if (reasons.empty()) return;
-  if (reasons.size() == 1) Fail(reasons.begin()->second);
-  std::string details;
-  for (const auto& [name, reason] : reasons) details += "\n  " + reason;
-  Fail("cannot run ", reasons.size(),
-       " of the model's operators: ", Join(reasons, [](const auto& reason) { return reason.first.second; }),
-       details);
 }
 
 Program::Program(const Graph& graph, Initializers initializers, Schedule schedule, Values captured,
@@ -114,13 +61,13 @@ Program::Program(const Graph& graph, Initializers initializers, Schedule schedul
     known[capture_slots_.emplace_back(schedule.slots.at(schedule.captures[index].name))] = captured[index];
   for (const ValueInfo& output : graph.outputs) list_.output_slots.push_back(schedule.slots.at(output.name));
   MarkRead(input_slots_);
-  const std::vector<bool> is_needless_copy = FindNeedlessCopies(graph, schedule, preparation);
+  const std::vector<Strides> strides = FindAllowedStrides(graph, schedule, preparation);
   for (size_t index = 0; index < schedule.steps.size(); ++index) {
     Interruption::Check();
     Schedule::Step& step = schedule.steps[index];
     const std::vector<size_t> done_with = std::move(step.released);
     WithPlace(NodeText(graph.nodes[step.node]),
-              [&] { Add(std::move(step), is_needless_copy[index], known, preparation); });
+              [&] { Add(std::move(step), strides[index], known, preparation); });
     for (const size_t slot : done_with) DropIfUnread(slot, preparation);
   }
 
@@ -131,6 +78,8 @@ Program::Program(const Graph& graph, Initializers initializers, Schedule schedul
   for (const Instruction& instruction : list_.instructions) MarkRead(instruction.inputs);
   for (size_t slot = 0; slot < constants_.size(); ++slot) DropIfUnread(slot, preparation);
   MarkShapeArithmetic(list_, {known.begin(), known.end()});
+  CopyLongLivedParts(list_);
+  FindAliasesOfOutputs();
   if (preparation.fuse) GroupElementwiseNodes(list_);
   PlanReleases(list_);
 }
@@ -143,7 +92,7 @@ Spares<Frame>::Lease Program::LeaseFrame(Values captured) const {
   return frame;
 }
 
-void Program::Add(Schedule::Step step, bool may_give_strides, std::vector<const Value*>& known,
+void Program::Add(Schedule::Step step, Strides strides, std::vector<const Value*>& known,
                   Preparation& preparation) {
   const Node& node = graph_->nodes[step.node];
   const int64_t opset = preparation.OpsetOf(node);
@@ -169,7 +118,7 @@ void Program::Add(Schedule::Step step, bool may_give_strides, std::vector<const 
                                                      : preparation.nodes.Prepare(node, opset, constants),
                           .inputs = std::move(step.inputs),
                           .outputs = std::move(step.outputs),
-                          .may_give_strides = may_give_strides};
+                          .strides = strides};
   if (const auto* spec = instruction.run.target<SpecNode>(); spec != nullptr && !bodies.empty()) {
     instruction.run = WithModifiers(*spec, node.inputs.size(), bodies, preparation.nodes.context());
   } else if (!IsControlFlow(node)) {
@@ -179,9 +128,34 @@ void Program::Add(Schedule::Step step, bool may_give_strides, std::vector<const 
     for (const size_t input : spec != nullptr ? spec->prepacked_inputs() : List<size_t>()) {
       if (input < instruction.inputs.size()) instruction.inputs[input] = Schedule::kAbsent;
     }
+    if (spec != nullptr && !is_subgraph_) PrepackDefaults(instruction, constants, preparation);
   }
   MarkRead(instruction.inputs);
   list_.instructions.push_back(std::move(instruction));
+}
+
+void Program::PrepackDefaults(Instruction& instruction, std::vector<const Value*> constants,
+                              Preparation& preparation) const {
+  if (instruction.routine() == nullptr) return;
+  for (const size_t input : instruction.routine()->prepacked_inputs) {
+    const size_t slot = input < constants.size() ? instruction.inputs[input] : Schedule::kAbsent;
+    if (slot == Schedule::kAbsent || constants[input] != nullptr || !constants_[slot].is_tensor()) continue;
+    constants[input] = &constants_[slot];
+    instruction.defaulted.push_back(slot);
+  }
+  if (instruction.defaulted.empty()) return;
+  const Node& node = *instruction.node;
+  instruction.with_defaults = std::make_shared<SpecNode>(
+      *preparation.nodes.Prepare(node, preparation.OpsetOf(node), constants).target<SpecNode>());
+}
+
+void Program::FindAliasesOfOutputs() {
+  reshaped_from_.assign(constants_.size(), Schedule::kAbsent);
+  for (const Instruction& instruction : list_.instructions) {
+    if (instruction.routine() != nullptr && instruction.routine()->reshapes && !instruction.inputs.empty() &&
+        instruction.outputs[0] != Schedule::kAbsent)
+      reshaped_from_[instruction.outputs[0]] = instruction.inputs[0];
+  }
 }
 
 bool Program::TryFold(const Instruction& step, Values constants, std::vector<const Value*>& known) {
@@ -201,7 +175,11 @@ bool Program::TryFold(const Instruction& step, Values constants, std::vector<con
   const size_t most_bytes = constants.empty() ? SIZE_MAX / 2 : 2 * input_bytes + kSmallBytes;
   try {
     const MemoryBudget::Narrowed with_room_for_scratch(2 * most_bytes);
-    node.Run(constants, node.attributes().values(), results, {.may_give_strides = step.may_give_strides});
+    // A transposed weight is packed from where it lies.
+    const bool stays_strided =
+        step.strides == Strides::kMatrices && step.routine() != nullptr && step.routine()->permutes;
+    node.Run(constants, node.attributes().values(), results,
+             {.strides = stays_strided ? step.strides : Strides::kDense});
   } catch (const Error&) {
     // The mistake is reported if and when the node runs, like any other in a node's values.
     if (constants.empty()) throw;

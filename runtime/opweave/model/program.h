@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "opweave/graph/schedule.h"
 #include "opweave/model/passes.h"
-#include "opweave/model/schedule.h"
 #include "opweave/model/spares.h"
 
 namespace opweave::runtime {
@@ -22,6 +22,8 @@ struct Preparation {
   const std::map<std::string, int64_t>& opsets;
   NodePreparer nodes;
   bool fuse = false;
+  /// The initializers of subgraphs, which each takes as it is prepared.
+  std::map<const Graph*, std::map<std::string, Tensor>> weights = {};
 };
 
 /// Immutable, so that threads can share it. It refers to its graph, which must outlive it.
@@ -45,15 +47,20 @@ class Program {
   size_t output_slot(size_t output) const { return list_.output_slots[output]; }
   size_t capture_slot(size_t capture) const { return capture_slots_[capture]; }
   size_t capture_count() const { return capture_slots_.size(); }
+  /// The slot whose elements this one has under another shape, or Schedule::kAbsent.
+  size_t ReshapedFrom(size_t slot) const { return reshaped_from_[slot]; }
   bool ReadsCapture(size_t capture) const { return is_read_[capture_slots_[capture]]; }
 
   /// A frame for the caller alone, with no input bound.
   Spares<Frame>::Lease LeaseFrame(Values captured) const;
 
  private:
-  void Add(Schedule::Step step, bool may_give_strides, std::vector<const Value*>& known,
-           Preparation& preparation);
+  void Add(Schedule::Step step, Strides strides, std::vector<const Value*>& known, Preparation& preparation);
 
+  /// An input that has an initializer is no constant, but it is seldom fed.
+  void PrepackDefaults(Instruction& instruction, std::vector<const Value*> constants,
+                       Preparation& preparation) const;
+  void FindAliasesOfOutputs();
   /// Runs a node now if all its inputs are constant, and makes its outputs constants too.
   bool TryFold(const Instruction& instruction, Values constants, std::vector<const Value*>& known);
   void MarkRead(const std::vector<size_t>& slots);
@@ -65,11 +72,9 @@ class Program {
   std::vector<bool> is_read_;
   std::vector<size_t> input_slots_;
   std::vector<size_t> capture_slots_;
+  std::vector<size_t> reshaped_from_;
   InstructionList list_;
   mutable Spares<Frame> frames_;
 };
-
-/// Throws, naming them all, if the graph or a subgraph has operators that cannot be run.
-void RequireKernels(const Graph& graph, const Preparation& preparation);
 
 }  // namespace opweave::runtime

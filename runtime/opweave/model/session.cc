@@ -4,8 +4,11 @@
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/graph/export.h"
 #include "opweave/memory/memory_budget.h"
-#include "opweave/model/functions.h"
+#include "opweave/model/destinations.h"
+#include "opweave/model/loading.h"
+#include "opweave/passes/passes.h"
 
 namespace opweave::runtime {
 namespace {
@@ -100,13 +103,13 @@ RuntimeSession::RuntimeSession(Model model, const KernelContext& context, const 
   Preparation preparation{model_->opsets, NodePreparer(context.PinnedTo(context.tuning())), options.fuse};
   tuning_generation_ = preparation.nodes.context().tuning().generation();
   WarnOfUnknownOpsets(*model_);
-  InlineFunctions(*model_, options.limits);
-  Schedule schedule(graph());
-  RequireKernels(graph(), preparation);
-  Program::Initializers weights;
-  for (auto& [name, tensor] : model_->graph.initializers) weights.emplace(name, std::exchange(tensor, {}));
-  program_ = std::make_unique<Program>(graph(), std::move(weights), std::move(schedule), Program::Values(),
-                                       preparation);
+  {
+    graph::Editor editor = PrepareGraph(*model_, preparation, options.limits);
+    passes::RunPasses(editor, options.rewrite);
+    preparation.weights = graph::Export(editor.main(), model_->graph);
+  }
+  program_ = std::make_unique<Program>(graph(), std::move(preparation.weights[&graph()]), Schedule(graph()),
+                                       Program::Values(), preparation);
 }
 
 const ValueInfo* RuntimeSession::FindInput(const std::string& name) const {
@@ -145,6 +148,11 @@ std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
   for (const std::string& name : output_names) {
     if (!output_places_.contains(name)) FailUnknown("output", name, outputs);
   }
+  Destinations destinations(feeds);
+  for (const auto& [name, tensor] : options.out) {
+    if (!output_places_.contains(name)) FailUnknown("output", name, outputs);
+    destinations.Add(output_places_.at(name), outputs[output_places_.at(name)], tensor);
+  }
   const MemoryBudget budget(memory_limit_);
   const Interruption interruption(options.stop);
   Interruption::Check();
@@ -152,18 +160,24 @@ std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
   const BufferPool::Scope scope(*pool);
   const auto frame = program_->LeaseFrame({});
   BindInputs(feeds, *frame);
+  destinations.Direct(*frame);
   frame->Run(options.profile);
 
   std::vector<Value> results(output_names.empty() ? outputs.size() : output_names.size());
   for (size_t place = 0; place < results.size(); ++place) {
     const size_t index = output_names.empty() ? place : output_places_.at(output_names[place]);
     CheckType(outputs[index], frame->output(index), "output");
+    if (const auto given = options.out.find(outputs[index].name); given != options.out.end()) {
+      results[place] = given->second;
+      continue;
+    }
     try {
       results[place] = Unshared(frame->output(index), frame->Owns(program_->output_slot(index)));
     } catch (const Error& error) {
       Fail("output '", outputs[index].name, "': ", error.what());
     }
   }
+  destinations.Fill(*frame);
   frame->ReleaseOutputs();
   return results;
 }

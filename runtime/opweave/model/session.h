@@ -19,11 +19,16 @@ struct SessionOptions {
   bool fuse = true;
   Limits limits = {};
   StopConditions stop = {};  ///< For the preparation, which works out what is constant.
+  /// Whether layers that the model spells out become one kernel each. It may change rounding.
+  bool rewrite = false;
 };
 
 struct RunOptions {
   StopConditions stop = {};                  ///< If one holds, the run throws Cancelled.
   std::vector<NodeTime>* profile = nullptr;  ///< Gets an entry for each node that ran.
+  /// Tensors, which may be strided, to write these outputs into. What lies in its place already, such as the
+  /// past of a cache, is not copied. After an error they may have been written in part.
+  std::map<std::string, Tensor> out = {};
 };
 
 /// A model with a kernel prepared for every node. It may be run from several threads at once.
@@ -36,7 +41,8 @@ class RuntimeSession {
   /// that has operators without a kernel is refused with the list of them.
   explicit RuntimeSession(Model model, const KernelContext& context = {}, const SessionOptions& options = {});
 
-  /// Returns the named outputs, or all of them in the graph's order. They share memory with nothing else.
+  /// Returns the named outputs, or all of them in the graph's order. They share memory with nothing else,
+  /// except that one which is in `options.out` is that tensor.
   /// An input that has an initializer, or is optional, may be left out.
   std::vector<Tensor> Run(const Feeds& feeds, const std::vector<std::string>& output_names = {},
                           const RunOptions& options = {}) const;
@@ -45,7 +51,7 @@ class RuntimeSession {
   std::vector<Value> RunOnValues(const ValueFeeds& feeds, const std::vector<std::string>& output_names = {},
                                  const RunOptions& options = {}) const;
 
-  /// With the model's functions inlined. Its initializers have their names, but no tensors.
+  /// With the model's functions inlined, and after the passes. Initializers have their names, but no tensors.
   const Graph& graph() const { return model_->graph; }
   /// Null if the model has no such input.
   const ValueInfo* FindInput(const std::string& name) const;

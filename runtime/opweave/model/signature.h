@@ -9,17 +9,23 @@ namespace opweave::runtime {
 /// The types and shapes of some values, to notice when they change.
 class Signature {
  public:
+  /// A tensor's type, device and rank as one number.
+  static int64_t KindOf(const Value& value) {
+    if (!value.is_tensor()) return -1;
+    const Tensor& tensor = value.tensor();
+    return tensor.element_type() | static_cast<int64_t>(tensor.device()) << 8 |
+           std::ssize(tensor.shape()) << 16;
+  }
+
   /// Compares values with the signature, and replaces it by theirs.
   class Reader {
    public:
     explicit Reader(Signature& signature) : numbers_(signature.numbers_) {}
 
     void Read(const Value& value) {
-      if (!value.is_tensor()) return Next(-1);
-      const Tensor& tensor = value.tensor();
-      Next(tensor.element_type() | static_cast<int64_t>(tensor.device()) << 8 |
-           std::ssize(tensor.shape()) << 16);
-      for (const int64_t length : tensor.shape()) Next(length);
+      Next(KindOf(value));
+      if (!value.is_tensor()) return;
+      for (const int64_t length : value.tensor().shape()) Next(length);
     }
 
     /// Whether nothing has changed.

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "opweave/base/error.h"
+#include "opweave/base/template_call.h"
 #include "opweave/op/inputs.h"
 #include "opweave/op/outputs.h"
 
@@ -53,14 +54,13 @@ std::optional<Shape> FormulaShape(const OperatorRow& row, InputFacts inputs, con
   return result;
 }
 
-/// A handwritten operator is asked only when it would see every type and rank.
-void InferHandwritten(const OperatorRow& row, InputFacts inputs, const AttributeValue* attributes,
-                      std::vector<Facts>& outputs) {
+/// Nothing unless every type and rank is known.
+std::optional<std::vector<TensorView>> ViewsOf(InputFacts inputs) {
   std::vector<TensorView> views(inputs.size());
   for (size_t input = 0; input < inputs.size(); ++input) {
     if (inputs[input] == nullptr) continue;
     const auto& [element_type, shape, constant] = *inputs[input];
-    if (element_type == kUndefinedType || !shape) return;
+    if (element_type == kUndefinedType || !shape) return std::nullopt;
     views[input] = {.data = constant != nullptr ? constant->view().data : nullptr,
                     .dims = shape->data(),
                     .strides = nullptr,
@@ -68,14 +68,37 @@ void InferHandwritten(const OperatorRow& row, InputFacts inputs, const Attribute
                     .element_type = element_type,
                     .device = Device::kCpu};
   }
+  return views;
+}
+
+void InferRoutine(const OperatorRow& row, InputFacts inputs, const AttributeValue* attributes,
+                  std::vector<Facts>& outputs) {
+  const std::optional<std::vector<TensorView>> views = ViewsOf(inputs);
+  if (!views) return;
   std::vector<OutputFacts::Entry> entries(outputs.size());
   OutputFacts facts(entries, outputs.size());
-  row.routine->infer(Inputs(row, views), attributes, facts);
+  row.routine->infer(Inputs(row, *views), attributes, facts);
   for (size_t output = 0; output < outputs.size(); ++output) {
     const auto& [element_type, has_shape, shape] = entries[output];
     if (element_type != kUndefinedType) outputs[output].element_type = element_type;
     if (has_shape) outputs[output].shape = Shape(shape.dims, shape.dims + shape.rank);
   }
+}
+
+/// A rule reads the inputs that stay on the host, and not every rule takes unknown lengths.
+std::optional<Shape> RuledShape(const OperatorRow& row, InputFacts inputs) {
+  const std::optional<std::vector<TensorView>> views = ViewsOf(inputs);
+  for (size_t input = 0; views && input < inputs.size(); ++input) {
+    if (inputs[input] == nullptr) continue;
+    if (row.inputs[input].host ? inputs[input]->constant == nullptr
+                               : !row.rule->takes_unknown_lengths && !IsKnown((*views)[input].shape()))
+      return std::nullopt;
+  }
+  if (!views) return std::nullopt;
+  FixedShape shape;
+  row.rule->output_shape(*views, shape);
+  if (!row.rule->takes_unknown_lengths) CheckedElementCount(shape.view());
+  return Shape(shape.dims, shape.dims + shape.rank);
 }
 
 }  // namespace
@@ -90,11 +113,11 @@ std::vector<Facts> Infer(const OperatorRow& row, InputFacts inputs, const Attrib
   for (size_t output = 0; output < output_count; ++output) {
     const size_t declared = std::min(output, row.outputs.size() - 1);
     outputs[output].element_type = DeclaredType(row, inputs, attributes, declared);
-    if (row.routine == nullptr && row.rule == nullptr)
-      outputs[output].shape = FormulaShape(row, inputs, attributes, declared);
+    if (row.routine == nullptr)
+      outputs[output].shape =
+          row.rule != nullptr ? RuledShape(row, inputs) : FormulaShape(row, inputs, attributes, declared);
   }
-  if (row.routine != nullptr && row.routine->infer != nullptr)
-    InferHandwritten(row, inputs, attributes, outputs);
+  if (row.routine != nullptr && row.routine->infer != nullptr) InferRoutine(row, inputs, attributes, outputs);
   return outputs;
 }
 

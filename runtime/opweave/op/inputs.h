@@ -34,6 +34,8 @@ class Inputs {
 
   /// An input as something to keep or pass on: a tensor, a sequence or nothing. For Run alone.
   Value ValueOf(size_t input) const { return call_->ValueOf(input); }
+  /// The same for an input that Run is done with. If nothing else needs it, nothing else then refers to it.
+  Value Take(size_t input) const { return call_->Take(input); }
 
  private:
   bool IsReadable(size_t input) const {

@@ -64,6 +64,19 @@ class Outputs {
     return call_.Output(output, element_type, shape);
   }
 
+  /// An output to fill through a window. If its readers take strides, it is stored with these axes swapped.
+  Window MakeWithAxesSwapped(size_t output, size_t first, size_t second) {
+    return call_.OutputWithAxesSwapped(output, inferred_[output].element_type, ShapeOf(output), first,
+                                       second);
+  }
+  /// A dense output to change, which holds an input's elements. It is that input if nothing else needs it.
+  TensorView MakeFrom(size_t output, size_t input) { return call_.OutputFrom(output, input); }
+  /// The output is these parts end to end. Those that lie in the caller's array for it are not copied, and
+  /// it may then be strided.
+  TensorView Join(size_t output, std::span<const TensorView> parts, size_t axis) {
+    return call_.Join(output, ShapeOf(output), parts, axis);
+  }
+
   /// The output is an input's elements under the inferred shape. They are copied only if they must be.
   void Share(size_t output, size_t input) { call_.Share(output, input, ShapeOf(output)); }
 

@@ -4,6 +4,8 @@
 
 #include "opweave/base/strided_copy.h"
 #include "opweave/memory/scratch.h"
+#include "opweave/op/outputs.h"
+#include "opweave/op/template_inference.h"
 #include "opweave/routines/arguments.h"
 
 namespace opweave::routines {
@@ -90,18 +92,17 @@ Tensor WithAxesLast(const TensorView& data, uint64_t axes, Team team) {
 }  // namespace
 
 void Reduce(RoutineCall& call, const ReductionKernels& kernels) {
-  const auto [keep_dims, no_axes_means_none] = call.Integers<2>();
+  const int64_t no_axes_means_none = call.Integers<2>()[1];
   const TensorView& data = call.input(0);
   const IntegerList listed(call, 1);
   const uint64_t axes =
       listed.size() > 0 || no_axes_means_none != 0 ? AxisSet(listed, data.rank) : ~uint64_t{0};
-  FixedShape shape;
   int64_t group_size = 1;
-  for (size_t axis = 0; axis < data.rank; ++axis) {
-    if (Contains(axes, axis)) group_size *= data.dims[axis];
-    if (!Contains(axes, axis) || keep_dims != 0) shape.Append(Contains(axes, axis) ? 1 : data.dims[axis]);
-  }
-  const TensorView target = call.Output(0, data.element_type, shape.view());
+  for (size_t axis = 0; axis < data.rank; ++axis) group_size *= Contains(axes, axis) ? data.dims[axis] : 1;
+  ops::OutputFacts::Entry result;
+  ops::OutputFacts facts({&result, 1}, 1);
+  ops::InferReduction(call, call.attributes(), facts);
+  const TensorView target = call.Output(0, data.element_type, result.shape.view());
   const int64_t count = target.size();
   if (count == 0) return;
 

@@ -29,9 +29,9 @@ Shape SquareFor(int64_t elements) {
 
 void SwapHalvesShape(Views inputs, FixedShape& shape) {
   const Dims dims = inputs[0].shape();
-  if (dims.empty() || dims.back() % 2 != 0)
+  if (dims.empty() || (dims.back() >= 0 && dims.back() % 2 != 0))
     Fail("x must have a last axis of even length, but has shape ", ShapeText(dims));
-  if (inputs[1].element_type != kUndefinedType) {
+  if (inputs[1].element_type != kUndefinedType && dims.back() >= 0) {
     FixedShape splits;
     ReadList(inputs[1], "splits", splits);
     const int64_t halves[] = {dims.back() / 2, dims.back() / 2};
@@ -40,7 +40,7 @@ void SwapHalvesShape(Views inputs, FixedShape& shape) {
            ShapeText(splits.view()));
     }
   }
-  BroadcastInto(shape, dims);
+  shape.Append(dims);
 }
 
 std::vector<SampleInput> SwapHalvesSample(int64_t elements) {
@@ -79,7 +79,7 @@ std::vector<SampleInput> ScatterSample(int64_t elements) {
 void TransposeShape(Views inputs, FixedShape& shape) {
   if (inputs[0].rank != 2) Fail("x must be a matrix, but has shape ", ShapeText(inputs[0].shape()));
   const int64_t swapped[] = {inputs[0].dims[1], inputs[0].dims[0]};
-  BroadcastInto(shape, swapped);
+  shape.Append(swapped);
 }
 
 std::vector<SampleInput> TransposeSample(int64_t elements) { return {{SquareFor(elements)}}; }
@@ -96,9 +96,9 @@ std::vector<SampleInput> TrianglesSample(int64_t elements) { return {{{2}, Squar
 
 }  // namespace
 
-const TemplateRule kSwapHalvesRule = {SwapHalvesShape, SwapHalvesSample};
+const TemplateRule kSwapHalvesRule = {SwapHalvesShape, SwapHalvesSample, true};
 const TemplateRule kScatterIntoZerosRule = {ScatterShape, ScatterSample};
-const TemplateRule kTransposeCastRule = {TransposeShape, TransposeSample};
+const TemplateRule kTransposeCastRule = {TransposeShape, TransposeSample, true};
 const TemplateRule kFillTrianglesRule = {TrianglesShape, TrianglesSample};
 
 ScatterLayout::ScatterLayout(const TemplateCall& call)

@@ -34,6 +34,12 @@ _COMMANDS = {
     ),
     "ops": ("list the operators", "opweave.cli.list_operators", "add_arguments", "main"),
     "run": ("run an ONNX model", "opweave.cli.run", "add_arguments", "main"),
+    "explain": (
+        "show the graph of an ONNX model as it will run",
+        "opweave.cli.explain",
+        "add_arguments",
+        "main",
+    ),
     "bench": (
         "time operators beside other libraries",
         "opweave_bench.commands.bench",

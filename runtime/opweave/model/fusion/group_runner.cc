@@ -32,15 +32,6 @@ void GroupRunner::Run(Profiler& profiler) {
   RunStagesUpTo(stages_.size());
 }
 
-void GroupRunner::Plan() {
-  const Instruction& first = group_.members[0];
-  const bool has_head = first.routine() != nullptr;
-  Signature::Reader reader(planned_for_);
-  if (has_head) reader.Read(frame_.value(first.outputs[0]));
-  for (const size_t slot : group_.inputs) reader.Read(frame_.value(slot));
-  if (!reader.Finish()) stages_ = PlanStages(group_, frame_.values());
-}
-
 bool GroupRunner::Begin(int64_t columns) {
   const size_t result = group_.members[0].outputs[0];
   const Shape& shape = frame_.value(result).tensor().shape();
@@ -131,8 +122,13 @@ void GroupRunner::Bind(Stage& stage) {
       if (frame_.Owns(input) && tensor.CanBecome(type, stage.shape)) donor = &tensor;
     }
     Tensor& output = frame_.NewTensor(slot);
-    donor != nullptr ? output.Share(*donor, donor->view()) : output.Remake(type, stage.shape);
-    in_place_ = in_place_ || donor != nullptr;
+    if (const Destination* given = frame_.DestinationOf(slot);
+        given != nullptr && given->Takes(type, stage.shape)) {
+      given->LendTo(output, stage.shape);
+    } else {
+      donor != nullptr ? output.Share(*donor, donor->view()) : output.Remake(type, stage.shape);
+      in_place_ = in_place_ || donor != nullptr;
+    }
     *view++ = output.view();
   }
 }

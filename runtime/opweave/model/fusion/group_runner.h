@@ -1,14 +1,14 @@
 #pragma once
 
 #include "opweave/model/frame.h"
-#include "opweave/model/fusion/stages.h"
+#include "opweave/model/fusion/plan_cache.h"
 
 namespace opweave::runtime {
 
-/// Runs one group of a frame, and keeps its plan for as long as the types and shapes stay the same.
+/// Runs one group of a frame.
 class GroupRunner final : private TileConsumer {
  public:
-  GroupRunner(const Instruction& group, Frame& frame) : group_(group), frame_(frame) {}
+  GroupRunner(const Instruction& group, Frame& frame) : group_(group), frame_(frame), plans_(group) {}
 
   void Run(Profiler& profiler);
 
@@ -16,7 +16,7 @@ class GroupRunner final : private TileConsumer {
   bool Begin(int64_t columns) override;
   void Take(int64_t top, int64_t left, int64_t rows, int64_t columns) const override;
 
-  void Plan();
+  void Plan() { stages_ = plans_.StagesFor(frame_.values()); }
   void RunStagesUpTo(size_t end);
 
   /// Gives a pipeline its scalars and its outputs' memory, and fills `views_`.
@@ -26,10 +26,10 @@ class GroupRunner final : private TileConsumer {
 
   const Instruction& group_;
   Frame& frame_;
-  Signature planned_for_;
-  std::vector<Stage> stages_;
+  PlanCache plans_;
 
   // Of the run in progress.
+  std::span<Stage> stages_;
   Profiler* profiler_ = nullptr;
   size_t next_stage_ = 0;
   bool takes_tiles_ = false;

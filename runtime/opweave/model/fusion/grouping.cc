@@ -1,11 +1,12 @@
-// Finds the groups of elementwise nodes. A group waits, and grows, until another node needs one of its
-// values. So no path leaves a group and comes back to it.
+// Finds the groups of elementwise nodes. A group grows until another node needs one of its values, so no path
+// leaves a group and comes back to it. It runs in the place of its last member.
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
+#include "opweave/graph/schedule.h"
 #include "opweave/model/passes.h"
-#include "opweave/model/schedule.h"
 
 namespace opweave::runtime {
 namespace {
@@ -17,24 +18,31 @@ constexpr size_t kMaxGroupSize = 64;
 class Grouper {
  public:
   explicit Grouper(InstructionList& list)
-      : source_(std::move(list.instructions)),
+      : instructions_(list.instructions),
+        liveness_(instructions_, list.output_slots),
         uses_(list.slot_count),
         open_group_(list.slot_count, kNone),
-        producer_(list.slot_count, kNone) {
+        producer_(list.slot_count, kNone),
+        groups_(instructions_.size()),
+        allocations_before_(instructions_.size() + 1) {
     for (const size_t slot : list.output_slots) ++uses_[slot];
-    for (const Instruction& instruction : source_) {
+    for (size_t index = 0; index < instructions_.size(); ++index) {
+      const Instruction& instruction = instructions_[index];
       for (const size_t slot : instruction.inputs) {
         if (slot != Schedule::kAbsent) ++uses_[slot];
       }
+      for (const size_t slot : instruction.outputs) {
+        if (slot != Schedule::kAbsent) producer_[slot] = index;
+      }
+      allocations_before_[index + 1] =
+          allocations_before_[index] + (instruction.allocates() && !Joins(instruction) ? 1 : 0);
     }
-    groups_.resize(source_.size());
   }
 
-  std::vector<Instruction> Run() && {
-    for (size_t index = 0; index < source_.size(); ++index) Visit(index);
+  void Run() {
+    for (size_t index = 0; index < instructions_.size(); ++index) Visit(index);
     for (size_t group = 0; group < groups_.size(); ++group) Close(group);
-    std::erase_if(result_, [](const Instruction& instruction) { return instruction.node == nullptr; });
-    return std::move(result_);
+    std::erase_if(instructions_, [](const Instruction& instruction) { return instruction.node == nullptr; });
   }
 
  private:
@@ -45,18 +53,48 @@ class Grouper {
   }
 
   void Visit(size_t index) {
-    const bool joins = Joins(source_[index]);
+    const bool joins = Joins(instructions_[index]);
     std::vector<size_t>& members = groups_[index];
-    for (const size_t slot : source_[index].inputs) {
+    for (const size_t slot : instructions_[index].inputs) {
       const size_t group = slot != Schedule::kAbsent ? open_group_[slot] : kNone;
       if (group == kNone || group == index) continue;
-      if (!joins || members.size() + groups_[group].size() >= kMaxGroupSize) {
+      if (!joins || members.size() + groups_[group].size() >= kMaxGroupSize || !CanWait(group, index)) {
         Close(group);
         continue;
       }
       for (const size_t member : std::exchange(groups_[group], {})) Admit(member, index);
     }
-    joins ? Admit(index, index) : Emit(std::move(source_[index]));
+    if (joins) Admit(index, index);
+  }
+
+  bool HasWorkBetween(size_t first, size_t last) const {
+    return allocations_before_[last] > allocations_before_[first + 1];
+  }
+
+  /// Whether a run would have freed the value before it came to `index`.
+  bool IsFreedBefore(size_t slot, size_t index) const {
+    return slot != Schedule::kAbsent && producer_[slot] != kNone && liveness_.EndOf(slot) < index;
+  }
+
+  /// A group that waits holds its inputs in the place of its results. It may if those are no fewer, and no
+  /// narrower.
+  bool CanWait(size_t group, size_t until) const {
+    if (!HasWorkBetween(group, until)) return true;
+    std::unordered_set<size_t> held;
+    size_t results = 0;
+    bool changes_type = false;
+    for (const size_t member : groups_[group]) {
+      const Instruction& instruction = instructions_[member];
+      for (const size_t slot : instruction.inputs) {
+        if (IsFreedBefore(slot, until) && open_group_[slot] != group) held.insert(slot);
+      }
+      results += std::ranges::count_if(instruction.outputs, [&](size_t slot) {
+        return slot != Schedule::kAbsent && !IsFreedBefore(slot, until);
+      });
+      const OperatorRow& row = instruction.spec->row();
+      changes_type = changes_type || std::string_view(row.inputs[0].type) != row.outputs[0].type;
+    }
+    return held.size() <= (changes_type ? 0 : results);
   }
 
   void Admit(size_t member, size_t group) {
@@ -65,16 +103,9 @@ class Grouper {
   }
 
   void SetGroupOfOutputs(size_t member, size_t group) {
-    for (const size_t slot : source_[member].outputs) {
+    for (const size_t slot : instructions_[member].outputs) {
       if (slot != Schedule::kAbsent) open_group_[slot] = group;
     }
-  }
-
-  void Emit(Instruction instruction) {
-    const RoutineRow* routine = instruction.routine();
-    if (routine != nullptr && routine->gives_tiles && instruction.repeats == Instruction::Repeats::kNever)
-      producer_[instruction.outputs[0]] = result_.size();
-    result_.push_back(std::move(instruction));
   }
 
   void Close(size_t group) {
@@ -84,20 +115,29 @@ class Grouper {
     std::unordered_map<size_t, size_t> reads;
     for (const size_t member : members) {
       SetGroupOfOutputs(member, kNone);
-      for (const size_t slot : source_[member].inputs) ++reads[slot];
+      for (const size_t slot : instructions_[member].inputs) ++reads[slot];
     }
+    if (const size_t head = LatestProducerOfOnly(reads, group); head != kNone)
+      members.insert(members.begin(), head);
+    if (members.size() == 1) return;
     std::vector<Instruction> nodes;
-    if (const size_t head = LatestProducerOfOnly(reads); head != kNone)
-      nodes.push_back(std::exchange(result_[head], {}));
-    for (const size_t member : members) nodes.push_back(std::move(source_[member]));
-    result_.push_back(nodes.size() == 1 ? std::move(nodes[0]) : AsGroup(std::move(nodes)));
+    nodes.reserve(members.size());
+    for (const size_t member : members) nodes.push_back(std::exchange(instructions_[member], {}));
+    instructions_[group] = AsGroup(std::move(nodes));
   }
 
-  /// The latest routine that gives tiles, and whose result nothing but these reads needs.
-  size_t LatestProducerOfOnly(const std::unordered_map<size_t, size_t>& reads) const {
+  /// The latest routine that gives tiles, whose result nothing but these reads needs, and that can wait.
+  size_t LatestProducerOfOnly(const std::unordered_map<size_t, size_t>& reads, size_t group) const {
     size_t latest = kNone;
     for (const auto& [slot, count] : reads) {
       if (slot == Schedule::kAbsent || producer_[slot] == kNone || count != uses_[slot]) continue;
+      const Instruction& producer = instructions_[producer_[slot]];
+      if (producer.routine() == nullptr || !producer.routine()->gives_tiles ||
+          producer.repeats != Instruction::Repeats::kNever)
+        continue;
+      if (HasWorkBetween(producer_[slot], group) &&
+          std::ranges::any_of(producer.inputs, [&](size_t input) { return IsFreedBefore(input, group); }))
+        continue;
       latest = latest == kNone ? producer_[slot] : std::max(latest, producer_[slot]);
     }
     return latest;
@@ -117,16 +157,17 @@ class Grouper {
     return group;
   }
 
-  std::vector<Instruction> source_;
+  std::vector<Instruction>& instructions_;
+  Liveness liveness_;
   std::vector<size_t> uses_;  ///< By slot, as are the next two.
   std::vector<size_t> open_group_;
-  std::vector<size_t> producer_;             ///< The place in the result of a routine that gives tiles.
+  std::vector<size_t> producer_;
   std::vector<std::vector<size_t>> groups_;  ///< The members of each open group, by its latest.
-  std::vector<Instruction> result_;
+  std::vector<size_t> allocations_before_;   ///< By instruction: those before it that cannot join a group.
 };
 
 }  // namespace
 
-void GroupElementwiseNodes(InstructionList& list) { list.instructions = Grouper(list).Run(); }
+void GroupElementwiseNodes(InstructionList& list) { Grouper(list).Run(); }
 
 }  // namespace opweave::runtime

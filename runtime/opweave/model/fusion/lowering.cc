@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "opweave/call/checks.h"
-#include "opweave/model/schedule.h"
+#include "opweave/graph/schedule.h"
 
 namespace opweave::runtime {
 namespace {

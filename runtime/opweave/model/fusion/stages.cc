@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "opweave/base/error.h"
+#include "opweave/graph/schedule.h"
 #include "opweave/model/fusion/lowering.h"
-#include "opweave/model/schedule.h"
 
 namespace opweave::runtime {
 namespace {
@@ -81,34 +80,33 @@ class StagePlanner {
 
   bool IsFusable(const Stage& stage) const { return calls_.contains(stage.members[0]); }
 
-  /// The slots that must still be there after a stage.
-  std::unordered_set<size_t> NeededAfter(size_t index) const {
-    std::unordered_set<size_t> needed(group_.inputs.begin(), group_.inputs.end());
-    needed.insert(group_.outputs.begin(), group_.outputs.end());
-    for (const size_t slot : group_.released) needed.erase(slot);
+  /// The slots that nothing needs after a stage.
+  std::vector<size_t> ReleasedBy(size_t index) const {
+    std::vector<size_t> kept = group_.inputs;
+    kept.insert(kept.end(), group_.outputs.begin(), group_.outputs.end());
+    std::erase_if(kept, [&](size_t slot) { return Holds(group_.released, slot); });
     // A stage may run before the routine, or on its tiles.
     if (const Instruction& head = group_.members[0]; head.routine() != nullptr)
-      needed.insert(head.inputs.begin(), head.inputs.end());
-    for (const Stage& later : std::span(stages_).subspan(index + 1)) {
-      for (const Instruction* member : later.members)
-        needed.insert(member->inputs.begin(), member->inputs.end());
+      kept.insert(kept.end(), head.inputs.begin(), head.inputs.end());
+    struct Operands {
+      std::vector<size_t> inputs;
+      std::vector<size_t> outputs;
+    };
+    std::vector<Operands> steps;
+    for (const Stage& stage : std::span(stages_).subspan(index)) {
+      auto& [inputs, outputs] = steps.emplace_back();
+      for (const Instruction* member : stage.members) {
+        inputs.insert(inputs.end(), member->inputs.begin(), member->inputs.end());
+        outputs.insert(outputs.end(), member->outputs.begin(), member->outputs.end());
+      }
     }
-    return needed;
+    return Liveness(steps, kept).ReleasedBy(0, steps[0]);
   }
 
   /// Splits a stage that is too large for one pipeline, and then returns false.
   bool TryLower(size_t index) {
     Stage& stage = stages_[index];
-    const std::unordered_set<size_t> needed = NeededAfter(index);
-    stage.released.clear();
-    for (const Instruction* member : stage.members) {
-      for (const auto* slots : {&member->inputs, &member->outputs}) {
-        for (const size_t slot : *slots) {
-          if (slot != Schedule::kAbsent && !needed.contains(slot) && !Holds(stage.released, slot))
-            stage.released.push_back(slot);
-        }
-      }
-    }
+    stage.released = ReleasedBy(index);
     if (IsFusable(stage)) Lower(stage, described_, calls_);
     if (stage.pipeline || stage.members.size() == 1) return true;
     Stage second{.members = {stage.members.begin() + std::ssize(stage.members) / 2, stage.members.end()},

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "opweave/model/model.h"
+#include "opweave/onnx/model.h"
 
 namespace opweave::runtime {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "opweave/model/model.h"
+#include "opweave/onnx/model.h"
 
 namespace opweave::runtime {
 

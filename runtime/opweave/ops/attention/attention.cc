@@ -98,13 +98,12 @@ Window FillCache(const Context& context, const TensorView& past, const Window& f
   const bool has_past = past.element_type != kUndefinedType;
   if (!has_past && !outputs.Wants(present)) return fresh;
   const TensorView parts[] = {past, fresh.view()};
-  if (!outputs.Wants(present)) {
-    const Dims shape = outputs.ShapeOf(present);
-    spare = Tensor(parts[1].element_type, Shape(shape.begin(), shape.end()));
-  }
-  const TensorView whole = outputs.Wants(present) ? outputs.Make(present) : spare.view();
-  JoinInto(std::span(parts).subspan(has_past ? 0 : 1), 2, false, whole, context.TeamFor(whole));
-  return Window(whole);
+  if (outputs.Wants(present))
+    return Window(outputs.Join(present, std::span(parts).subspan(has_past ? 0 : 1), 2));
+  const Dims shape = outputs.ShapeOf(present);
+  spare = Tensor(past.element_type, Shape(shape.begin(), shape.end()));
+  JoinInto(parts, 2, false, spare.view(), context.TeamFor(spare.view()));
+  return Window(spare.view());
 }
 
 }  // namespace
@@ -142,7 +141,10 @@ void AttentionOp::Run(const Context& context, const Attributes& attributes, cons
   const Window q = routines::AsHeads(inputs[kQ], "Q", attributes.q_num_heads, "q_num_heads");
   const Window k = routines::AsHeads(inputs[kK], "K", attributes.kv_num_heads, "kv_num_heads");
   const Window v = routines::AsHeads(inputs[kV], "V", attributes.kv_num_heads, "kv_num_heads");
-  const Window y = routines::AsHeads(outputs.Make(kY), "Y", q.shape()[1], "q_num_heads");
+  // A transposition that joins the heads again usually follows.
+  const Window y = inputs[kQ].rank == 4
+                       ? outputs.MakeWithAxesSwapped(kY, 1, 2)
+                       : routines::AsHeads(outputs.Make(kY), "Y", q.shape()[1], "q_num_heads");
   std::optional<routines::ScoreProbe> probe;
   if (outputs.Wants(kQkMatmulOutput))
     probe = {outputs.Make(kQkMatmulOutput), attributes.qk_matmul_output_mode};

@@ -4,7 +4,6 @@
 
 #include "opweave/base/convert.h"
 #include "opweave/base/scalar_math.h"
-#include "opweave/base/strided_copy.h"
 #include "opweave/memory/scratch.h"
 
 namespace opweave::ops {
@@ -90,18 +89,16 @@ void CheckUpdates(const TensorView& updates, Dims shape, Merge merge) {
   if (updates.element_type == kBool && merge == Merge::kMean) Fail("bools have no mean");
 }
 
-void ScatterRuns(const Context& context, const TensorView& data, const Runs& runs, const TensorView& updates,
-                 Merge merge, const TensorView& target) {
-  CopyView(data, target, context.TeamFor(target));
+void ScatterRuns(const Runs& runs, const TensorView& updates, Merge merge, const TensorView& target) {
   if (merge != Merge::kReplace) {
-    return VisitElementType(data.element_type, [&]<class T>(std::type_identity<T>) {
+    return VisitElementType(target.element_type, [&]<class T>(std::type_identity<T>) {
       if constexpr (!std::is_same_v<T, std::string> && !std::is_same_v<T, bool>) {
         if (merge == Merge::kMean) return AverageRuns(runs, target, updates.as<T>());
       }
       MergeRuns<T>(merge, runs, target, updates.as<StoredAs<T>>());
     });
   }
-  VisitWidth(ElementSize(data.element_type), [&]<class Word>(std::type_identity<Word>) {
+  VisitWidth(ElementSize(target.element_type), [&]<class Word>(std::type_identity<Word>) {
     ForEachUpdate(runs,
                   [&](int64_t at, int64_t update) { target.as<Word>()[at] = updates.as<Word>()[update]; });
   });

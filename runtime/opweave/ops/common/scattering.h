@@ -21,8 +21,7 @@ Merge MergeOf(Reduction reduction) {
 /// Throws unless the updates can have this shape, and their type can be merged in this way.
 void CheckUpdates(const TensorView& updates, Dims shape, Merge merge);
 
-/// Copies the data to the target, and applies the updates in order.
-void ScatterRuns(const Context& context, const TensorView& data, const Runs& runs, const TensorView& updates,
-                 Merge merge, const TensorView& target);
+/// Applies the updates to the target, in order.
+void ScatterRuns(const Runs& runs, const TensorView& updates, Merge merge, const TensorView& target);
 
 }  // namespace opweave::ops

@@ -9,10 +9,9 @@ void ConcatOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputF
   outputs.Set(kResult, inputs[kInputs].element_type, JoinedShape(inputs.views(), axis, false).view());
 }
 
-void ConcatOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+void ConcatOp::Run(const Context& /*context*/, const Attributes& attributes, const Inputs& inputs,
                    Outputs& outputs) {
-  const TensorView target = outputs.Make(kResult);
-  JoinInto(inputs.views(), NormalAxis(attributes.axis, target.rank), false, target, context.TeamFor(target));
+  outputs.Join(kResult, inputs.views(), NormalAxis(attributes.axis, inputs[kInputs].rank));
 }
 
 }  // namespace opweave::ops

@@ -16,8 +16,7 @@ void ScatterElementsOp::Run(const Context& context, const Attributes& attributes
   const ElementIndices indices(context, inputs[kData], inputs[kIndices], attributes.axis);
   const Runs runs(inputs[kIndices].size(), 1);
   indices.ForEach([&runs](int64_t at, int64_t position) { runs.starts[at] = position; });
-  ScatterRuns(context, inputs[kData], runs, inputs[kUpdates], MergeOf(attributes.reduction),
-              outputs.Make(kOutput));
+  ScatterRuns(runs, inputs[kUpdates], MergeOf(attributes.reduction), outputs.MakeFrom(kOutput, kData));
 }
 
 }  // namespace opweave::ops

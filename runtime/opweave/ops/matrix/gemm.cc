@@ -19,12 +19,7 @@ FixedShape FactorShape(Dims dims, bool transposed) {
 
 Window Factor(const TensorView& view, bool transposed) {
   Window factor(view);
-  if (transposed && view.rank > 1) {
-    size_t order[kMaxRank];
-    std::iota(order, order + view.rank, 0);
-    std::swap(order[view.rank - 2], order[view.rank - 1]);
-    factor.Permute({order, view.rank});
-  }
+  if (transposed && view.rank > 1) factor.Swap(view.rank - 2, view.rank - 1);
   return factor;
 }
 

@@ -12,12 +12,9 @@ void SequenceEraseOp::Infer(const Attributes& /*attributes*/, const Inputs& /*in
 
 void SequenceEraseOp::Run(const Context& /*context*/, const Attributes& /*attributes*/, const Inputs& inputs,
                           Outputs& outputs) {
-  const Sequence sequence = inputs.ValueOf(kSequence).sequence();
+  Sequence sequence = inputs.Take(kSequence).TakeSequence();
   const size_t position = PositionIn(sequence, inputs.Has(kPosition) ? ReadInteger(inputs, kPosition) : -1);
-  if (position + 1 == sequence.size()) return outputs.Return(kShorter, sequence.WithoutLast());
-  std::vector<Tensor> tensors = sequence.tensors();
-  tensors.erase(tensors.begin() + static_cast<ptrdiff_t>(position));
-  outputs.Return(kShorter, Sequence(std::move(tensors), sequence.element_type()));
+  outputs.Return(kShorter, std::move(sequence).Erased(position));
 }
 
 }  // namespace opweave::ops

@@ -12,14 +12,10 @@ void SequenceInsertOp::Infer(const Attributes& /*attributes*/, const Inputs& /*i
 
 void SequenceInsertOp::Run(const Context& /*context*/, const Attributes& /*attributes*/, const Inputs& inputs,
                            Outputs& outputs) {
-  const Sequence sequence = inputs.ValueOf(kSequence).sequence();
+  Sequence sequence = inputs.Take(kSequence).TakeSequence();
   const size_t position =
       inputs.Has(kPosition) ? PositionIn(sequence, ReadInteger(inputs, kPosition), true) : sequence.size();
-  const Tensor tensor = inputs.ValueOf(kTensor).tensor();
-  if (position == sequence.size()) return outputs.Return(kLonger, sequence.Appended(tensor));
-  std::vector<Tensor> tensors = sequence.tensors();
-  tensors.insert(tensors.begin() + static_cast<ptrdiff_t>(position), tensor);
-  outputs.Return(kLonger, Sequence(std::move(tensors), sequence.element_type()));
+  outputs.Return(kLonger, std::move(sequence).Inserted(position, inputs.ValueOf(kTensor).tensor()));
 }
 
 }  // namespace opweave::ops

@@ -1,0 +1,72 @@
+#include "opweave/model/destinations.h"
+
+#include <algorithm>
+
+#include "opweave/base/error.h"
+#include "opweave/base/strided_copy.h"
+
+namespace opweave::runtime {
+namespace {
+
+template <class... Parts>
+[[noreturn]] void FailDestination(const ValueInfo& declared, const Parts&... parts) {
+  Fail("out '", declared.name, "' ", parts...);
+}
+
+void RequireType(const ValueInfo& declared, const Tensor& given, int32_t element_type) {
+  if (given.element_type() != element_type)
+    FailDestination(declared, "must be ", ElementTypeName(element_type), ", not ",
+                    ElementTypeName(given.element_type()));
+}
+
+}  // namespace
+
+void Destinations::Add(size_t output, const ValueInfo& declared, const Tensor& tensor) {
+  if (declared.is_sequence) FailDestination(declared, "cannot hold a sequence");
+  if (tensor.element_type() == kUndefinedType) FailDestination(declared, "is no tensor");
+  if (declared.element_type != kUndefinedType) RequireType(declared, tensor, declared.element_type);
+  if (tensor.device() != Device::kCpu)
+    FailDestination(declared, "is on ", DeviceName(tensor.device()), ", but must be on cpu");
+  if (!tensor.is_writable()) FailDestination(declared, "is read-only");
+  const TensorView view = tensor.view();
+  if (MayOverlapItself(view)) FailDestination(declared, "has strides that overlap its own elements");
+  for (const Entry& other : entries_) {
+    if (MayOverlap(other.destination.tensor.view(), view))
+      FailDestination(declared, "overlaps out '", other.declared->name, "'");
+  }
+  Destination destination{tensor};
+  const auto note = [&](const Tensor& input) {
+    if (MayOverlap(input.view(), view)) destination.inputs_within.push_back(input.view());
+  };
+  for (const auto& [name, value] : feeds_) {
+    if (value.is_tensor()) note(value.tensor());
+    for (size_t index = 0; value.is_sequence() && index < value.sequence().size(); ++index)
+      note(value.sequence()[index]);
+  }
+  entries_.push_back({output, &declared, std::move(destination)});
+}
+
+void Destinations::Direct(Frame& frame) const {
+  for (const Entry& entry : entries_) frame.Direct(entry.output, entry.destination);
+}
+
+void Destinations::Fill(const Frame& frame) const {
+  std::vector<std::pair<Tensor, TensorView>> copies;
+  for (const auto& [output, declared, destination] : entries_) {
+    if (!frame.output(output).is_tensor())
+      FailDestination(*declared, "cannot hold ", frame.output(output).KindText());
+    const Tensor& result = frame.output(output).tensor();
+    RequireType(*declared, destination.tensor, result.element_type());
+    if (result.shape() != destination.tensor.shape())
+      FailDestination(*declared, "must have shape ", ShapeText(result.shape()), ", not ",
+                      ShapeText(destination.tensor.shape()));
+    const TensorView source = HostView(result);
+    if (SameElements(source, destination.tensor.view())) continue;
+    const bool is_at_risk = std::ranges::any_of(
+        entries_, [&](const Entry& other) { return MayOverlap(source, other.destination.tensor.view()); });
+    copies.emplace_back(is_at_risk ? result.Clone() : result, destination.tensor.view());
+  }
+  for (const auto& [source, target] : copies) CopyView(source.view(), target);
+}
+
+}  // namespace opweave::runtime

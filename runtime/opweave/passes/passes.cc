@@ -1,0 +1,62 @@
+#include "opweave/passes/passes.h"
+
+#include "opweave/base/interruption.h"
+#include "opweave/graph/check.h"
+#include "opweave/passes/rules.h"
+
+namespace opweave::passes {
+namespace {
+
+#if defined(NDEBUG) && !defined(OPWEAVE_SANITIZED)
+constexpr bool kChecksGraph = false;
+#else
+constexpr bool kChecksGraph = true;
+#endif
+
+struct Pass {
+  const char* name;
+  Rule rule;
+  bool is_rewrite = true;
+};
+
+/// In the order in which they run. The patterns of layers expect the clutter to be gone.
+std::vector<Pass> AllPasses() {
+  return {
+      {"large constants", HoistLargeConstant, false},
+      {"dead nodes", RemoveDeadNode},
+      {"shape arithmetic", SimplifyShapeArithmetic()},
+      {"movement", CancelMovement},
+      {"common subexpressions", ShareCommonSubexpressions()},
+      {"normalisation", FuseNormalization},
+      {"Gelu activations", FuseGelu},
+      {"SiLU activations", FuseSilu},
+      {"rotary embedding", FuseRotaryEmbedding},
+      {"attention", FuseAttention},
+      {"movement", CancelMovement},
+      {"projections", JoinProjections()},
+  };
+}
+
+void Sweep(Editor& editor, graph::Graph& graph, const Pass& pass, std::vector<Note>* notes) {
+  for (Node& node : graph.nodes) {
+    if (node.is_removed) continue;
+    runtime::Interruption::Check();
+    for (const auto& [name, body] : node.bodies) Sweep(editor, *body, pass, notes);
+    std::string described = notes != nullptr ? runtime::NodeText(node.source) : "";
+    const Verdict verdict = pass.rule(editor, node);
+    if (notes != nullptr && verdict.text != nullptr)
+      notes->push_back({pass.name, std::move(described), verdict.is_change, verdict.text});
+  }
+}
+
+}  // namespace
+
+void RunPasses(Editor& editor, bool rewrite, std::vector<Note>* notes) {
+  for (const Pass& pass : AllPasses()) {
+    if (pass.is_rewrite && !rewrite) continue;
+    Sweep(editor, editor.main(), pass, notes);
+    if (kChecksGraph) graph::CheckGraph(editor.main(), pass.name);
+  }
+}
+
+}  // namespace opweave::passes

@@ -1,0 +1,22 @@
+// What is done to the typed graph before any kernel is prepared.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "opweave/graph/editor.h"
+
+namespace opweave::passes {
+
+/// What a pass did to a node, or why it left a near match alone.
+struct Note {
+  const char* pass;
+  std::string node;
+  bool is_change;
+  const char* text;
+};
+
+/// Without `rewrite`, only the passes that change no bit run.
+void RunPasses(graph::Editor& editor, bool rewrite, std::vector<Note>* notes = nullptr);
+
+}  // namespace opweave::passes

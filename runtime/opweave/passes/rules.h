@@ -1,0 +1,64 @@
+// The rules, and what they share. A rule looks at one node. It fires only when the facts prove that the
+// meaning stays, though the rounding may change, and a model that would have failed may then run.
+#pragma once
+
+#include <functional>
+
+#include "opweave/graph/editor.h"
+#include "opweave/graph/pattern.h"
+
+namespace opweave::passes {
+
+using graph::Editor;
+using graph::Node;
+using graph::Operator;
+using graph::Value;
+using runtime::Dims;
+using runtime::Shape;
+using runtime::Tensor;
+
+/// By default, that the node looks nothing like the rule's pattern.
+struct Verdict {
+  bool is_change = false;
+  const char* text = nullptr;
+};
+inline Verdict Changed(const char* what) { return {true, what}; }
+inline Verdict LeftAlone(const char* reason) { return {false, reason}; }
+
+using Rule = std::function<Verdict(Editor&, Node&)>;
+
+Verdict HoistLargeConstant(Editor& editor, Node& node);
+Verdict RemoveDeadNode(Editor& editor, Node& node);
+Verdict CancelMovement(Editor& editor, Node& node);
+Verdict FuseNormalization(Editor& editor, Node& node);
+Verdict FuseGelu(Editor& editor, Node& node);
+Verdict FuseSilu(Editor& editor, Node& node);
+Verdict FuseRotaryEmbedding(Editor& editor, Node& node);
+Verdict FuseAttention(Editor& editor, Node& node);
+// These remember the nodes that they have seen.
+Rule SimplifyShapeArithmetic();
+Rule ShareCommonSubexpressions();
+Rule JoinProjections();
+
+inline constexpr const char* kOwnDomain = "ai.opweave";
+inline constexpr const char* kFusedDomain = "yaourt.ortops.fused_kernel.cuda";
+inline constexpr const char* kNoKernel = "the type is unknown, or this build has no kernel of its own for it";
+inline constexpr const char* kRaisesRank = "a constant may raise the rank";
+
+/// Whether broadcasting a constant of one element against x is sure to leave the shape of x.
+inline bool KeepsRank(const Value* constant, const Value* x) {
+  return constant == nullptr || constant->facts.rank() <= std::max<int64_t>(x->facts.rank(), 0);
+}
+
+inline bool IsLastAxis(int64_t axis, const Value* of) {
+  return axis == -1 || (axis >= 0 && axis == of->facts.rank() - 1);
+}
+
+inline Tensor ListOf(const Shape& numbers) { return Tensor::From<int64_t>({std::ssize(numbers)}, numbers); }
+/// A scalar of a type of float.
+Tensor Scalar(int32_t element_type, double number);
+/// That of a Transpose, with every axis counted from the front. Nothing for another node, or if it is
+/// unknown.
+std::optional<Shape> PermutationOf(const Node* node);
+
+}  // namespace opweave::passes
