@@ -119,7 +119,7 @@ def peak_memory(case: ModelCase, threads: int) -> list[int]:
 
 
 def load_time(nodes: int) -> float:
-    """The seconds to load a chain of that many nodes, half of them with a constant of their own."""
+    """The seconds to load and rewrite a chain of that many nodes, half with a constant of their own."""
     steps = [
         helper.make_node("Add", [f"v{index}", f"c{index}"], [f"v{index + 1}"])
         if index % 2
@@ -129,4 +129,4 @@ def load_time(nodes: int) -> float:
     constants = [numpy_helper.from_array(np.ones(4, np.float32), f"c{index}") for index in range(1, nodes, 2)]
     ends = [[helper.make_tensor_value_info(f"v{index}", onnx.TensorProto.FLOAT, [4])] for index in (0, nodes)]
     model = helper.make_model(helper.make_graph(steps, "chain", *ends, constants)).SerializeToString()
-    return best_time(partial(Session, model), 0.2)
+    return best_time(partial(Session, model, rewrite=True), 0.2)

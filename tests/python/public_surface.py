@@ -98,7 +98,10 @@ def current():
         entry for name in ("ValueInfo", "NodeTime") for entry in _python(name, getattr(opweave.session, name))
     ]
     found += [(f"command {name}", _options(name)) for name in cli._COMMANDS]
-    found += [(f"operator {item.name} {item.since}", _operator(item)) for item in opweave.operators()]
+    found += [
+        (f"operator {item.unique_name} {item.since}", _operator(item))
+        for item in opweave.operators(shadowed=True)
+    ]
     surface = defaultdict(set)
     for subject, words in [*found, *_cpp_classes()]:
         surface[subject].update(str(word).replace(" ", "") for word in words)

@@ -82,3 +82,8 @@ open("session", "wb").write(pickle.dumps(opweave.Session("m.onnx")))
     assert run(sys.executable, "-c", script, cwd=folder).strip() == "[ 2. 21. 42.]"
     script = "import pickle; print(*pickle.load(open('session', 'rb')).run(None, {'x': [1.0]}))"
     assert run(sys.executable, "-c", script, cwd=folder).strip() == "[2.] [21.]"
+
+
+def test_a_name_in_the_list_of_operators_stays_that_of_onnx():
+    assert {item.name: item for item in opweave.operators()}["Attention"].domains == ("",)
+    assert "AiOpweaveAttention" in {item.unique_name for item in opweave.operators(shadowed=True)}

@@ -1,5 +1,6 @@
 """Fusion, the work that a model is spared, and its memory."""
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -131,6 +132,36 @@ def test_a_packed_weight_is_held_once_however_many_nodes_use_it(tmp_path):
     onnx.save(with_weights(f"(t0) => (t16) {{ {products} }}", **weights), tmp_path / "m.onnx")
     held, peak = map(int, run(sys.executable, "-c", MEMORY, tmp_path / "m.onnx").split())
     assert 72 <= held <= peak < 1.5 * 72
+
+
+@pytest.mark.parametrize("transposed", [0, 1])
+@pytest.mark.parametrize("place", ["initializer", "Constant", "subgraph"])
+def test_one_large_weight_is_never_held_twice(tmp_path, place, transposed):
+    w, x = np.random.default_rng(0).integers(-3, 4, (4001, 4001)).astype("f4"), np.round(floats(2, 4001))
+    product = f"Gemm<transB = {transposed}>(x, w)"
+    branches = f"then_branch = t () => (p) {{ p = {product} }}, else_branch = e () => (q) {{ q = Neg(x) }}"
+    model = parse_model(f"(x, c) => (y) {{ y = {f'If<{branches}>(c)' if place == 'subgraph' else product} }}")
+    weight = onnx.numpy_helper.from_array(w, "w")
+    if place == "Constant":
+        model.graph.node.append(onnx.helper.make_node("Constant", [], ["w"], value=weight))
+    else:
+        (model.graph.node[0].attribute[0].g if place == "subgraph" else model.graph).initializer.append(
+            weight
+        )
+    onnx.save(model, tmp_path / "m.onnx")
+    held, peak = map(int, run(sys.executable, "-c", MEMORY, tmp_path / "m.onnx").split())
+    assert 61 <= held <= peak < 1.5 * 61
+    (y,) = opweave.Session(tmp_path / "m.onnx").run(None, {"x": x, "c": True})
+    assert_same(y + 0, x @ (w.T if transposed else w) + 0)
+
+
+def test_a_large_weight_that_another_node_reads_stays_whole():
+    w, x = np.round(floats(2100, 2100)), np.round(floats(1, 2100))
+    graph = "(x, row) => (y, z) {{ {} {} }}"
+    for nodes in itertools.permutations(["y = MatMul(x, w)", "z = Gather(w, row)"]):
+        y, z = opweave.Session(with_weights(graph.format(*nodes), w=w)).run(None, {"x": x, "row": 1000})
+        assert_same(y + 0, x @ w + 0)
+        assert_same(z, w[1000])
 
 
 def test_external_data_is_mapped(tmp_path):

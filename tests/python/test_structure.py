@@ -22,7 +22,6 @@ MAY_NAME_OPERATORS = (
     "runtime/opweave/model/modifier/tile_program.cc",
     # Control flow and functions.
     "runtime/opweave/dispatch/registration.cc",
-    "runtime/opweave/graph/control_flow_inference.cc",
     "runtime/opweave/model/control_flow.cc",
     "runtime/opweave/onnx/functions.cc",
     # From a formula's primitives to ONNX operators.

@@ -115,7 +115,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.json and not arguments.json.parent.is_dir():
         raise Error(f"cannot write {arguments.json}: its folder does not exist")
     catalogue.require_known(
-        "operator", _wanted(arguments), (item.unique_name for item in catalogue.operators())
+        "operator", _wanted(arguments), (item.unique_name for item in catalogue.operators(shadowed=True))
     )
     if arguments.models:
         models.prepare(arguments)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from opweave import Error, _native
 from opweave.cli import terminal
 
-from .. import graph_cases, model_cases, peers
+from .. import graph_cases, model_cases, peers, real_models, rewrite_cases
 from ..results import Run
 from .table import print_results
 
@@ -24,6 +24,9 @@ def prepare(arguments: argparse.Namespace) -> None:
         raise Error("onnxruntime is not installed; run pip install onnxruntime")
     for case in model_cases.whole_models(with_decoder=not arguments.quick):
         case.make()
+    for name in () if arguments.quick else real_models.TEXT_MODELS:
+        for dynamo in (True, False):
+            real_models.exported_path(name, dynamo)
 
 
 def run(arguments: argparse.Namespace) -> Run:
@@ -42,8 +45,25 @@ def run(arguments: argparse.Namespace) -> Run:
     _print_times("loading", loads)
     costs = graph_cases.node_costs(0.5)
     _print_times("node on one element", costs)
+    steps = rewrite_cases.decoding_steps(threads, 8)
+    _print_times("a step on 3,000 cached tokens", steps)
+    rewrites = dict(rewrite_cases.text_models(threads, 4))
+    ways = ["opweave", "rewritten", "onnxruntime"]
+    terminal.print_table(
+        ["model", *ways], ([name, *map(terminal.duration, times)] for name, times in rewrites.items()), ways
+    )
+    print()
     peaks = {f"{case.name}, {case.shape}": model_cases.peak_memory(case, threads) for case in models}
     columns = ["opweave", "onnxruntime"]
     rows = ([name, *(f"{size / 2**20:.0f} MiB" for size in sizes)] for name, sizes in peaks.items())
     terminal.print_table(["peak memory", *columns], rows, columns)
-    return Run(results, {"load_time": loads, "node_cost": costs, "peak_memory": peaks})
+    return Run(
+        results,
+        {
+            "load_time": loads,
+            "node_cost": costs,
+            "peak_memory": peaks,
+            "decoding_step": steps,
+            "rewrites": rewrites,
+        },
+    )

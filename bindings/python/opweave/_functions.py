@@ -53,7 +53,7 @@ def functions_of(operators: Iterable[OperatorInfo]) -> dict[str, Callable[..., A
 def in_domain(domain: str) -> SimpleNamespace:
     """The functions of one domain, under the names that its nodes have."""
     by_domain: dict[str, dict[str, OperatorInfo]] = {}
-    for operator in sorted(catalogue.operators(), key=lambda operator: operator.since):
+    for operator in sorted(catalogue.operators(shadowed=True), key=lambda operator: operator.since):
         for name in operator.domains:
             by_domain.setdefault(name or "ai.onnx", {})[operator.name] = operator
     domain = "ai.onnx" if domain == "" else domain

@@ -41,9 +41,13 @@ def operator_info(fields: dict[str, Any]) -> OperatorInfo:
     return OperatorInfo(**{**fields, "types": tuple(dict.fromkeys(fields["types"]))})
 
 
-def operators() -> list[OperatorInfo]:
-    """Every operator, sorted by domain, name and opset."""
-    return [operator_info(fields) for fields in _native.describe_operators()]
+def operators(*, shadowed: bool = False) -> list[OperatorInfo]:
+    """The operators, sorted by domain, name and opset.
+
+    Those whose bare name belongs to another domain's operator are listed only with `shadowed`.
+    """
+    known = map(operator_info, _native.describe_operators())
+    return [item for item in known if shadowed or item.unique_name == item.name]
 
 
 def require_known(kind: str, names: Iterable[str], known: Iterable[str]) -> None:

@@ -48,7 +48,9 @@ def node_cases() -> list[Any]:
 
 @cache
 def _built_in() -> frozenset[tuple[str, str]]:
-    kernels = {(domain or "ai.onnx", item.name) for item in operators() for domain in item.domains}
+    kernels = {
+        (domain or "ai.onnx", item.name) for item in operators(shadowed=True) for domain in item.domains
+    }
     return frozenset(kernels | {("ai.onnx", name) for name in CONTROL_FLOW})
 
 

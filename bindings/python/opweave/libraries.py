@@ -16,8 +16,8 @@ FUSED_KERNEL_CUDA_LIB_PATH = str(_FOLDER / "libopweave_ort_cuda.so")
 
 _loaded: dict[Path, SimpleNamespace] = {}
 # The names in `ops` that a library may take over, as it may be older than the built-in operator.
-_giving_way: set[str] = {item.unique_name for item in catalogue.operators()}
-_giving_way -= {item.unique_name for item in catalogue.operators() if not item.gives_way}
+_giving_way: set[str] = {item.unique_name for item in catalogue.operators(shadowed=True)}
+_giving_way -= {item.unique_name for item in catalogue.operators(shadowed=True) if not item.gives_way}
 
 
 def ort_library_path() -> str:

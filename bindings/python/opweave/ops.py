@@ -12,7 +12,7 @@ from . import catalogue as _catalogue
 from ._functions import functions_of as _functions_of
 from ._functions import in_domain as in_domain
 
-_functions = _functions_of(_catalogue.operators())
+_functions = _functions_of(_catalogue.operators(shadowed=True))
 globals().update(_functions)
 __all__ = sorted(_functions)
 

@@ -59,7 +59,7 @@ def load_cache(path: str | os.PathLike[str] | None = None) -> int:
 
 def _select(operators: Sequence[str], types: Sequence[str], model: _PathLike | None) -> set[tuple[str, str]]:
     """Each kernel with each of its selected types."""
-    known = catalogue.operators()
+    known = catalogue.operators(shadowed=True)
     catalogue.require_known("operator", operators, (item.name for item in known))
     catalogue.require_known("type", types, (type_ for item in known for type_ in item.types))
     chosen = {

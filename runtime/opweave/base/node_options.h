@@ -32,15 +32,10 @@ struct Destination {
   /// The model's inputs that share memory with it. No byte of them may change while the model runs.
   std::vector<TensorView> inputs_within = {};
 
-  /// Whether a dense result can simply be computed there. It may have another shape of as many elements.
+  /// Whether a dense result can simply be computed there.
   bool Takes(int32_t element_type, Dims shape) const {
     return inputs_within.empty() && tensor.is_dense() && tensor.element_type() == element_type &&
-           tensor.size() == CheckedElementCount(shape);
-  }
-  /// Makes `result` that dense tensor.
-  void LendTo(Tensor& result, Dims shape) const {
-    result.Share(tensor, {tensor.view().data, shape.data(), nullptr, static_cast<uint32_t>(shape.size()),
-                          tensor.element_type(), Device::kCpu});
+           SameShape(tensor.shape(), shape);
   }
 };
 

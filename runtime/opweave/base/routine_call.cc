@@ -26,8 +26,9 @@ TensorView RoutineCall::Output(size_t index, int32_t element_type, Dims shape) {
   if (outputs_.results != nullptr) {
     Tensor& result = NewResult(index);
     const Destination* destination = options_.DestinationOf(index);
-    destination != nullptr && destination->Takes(element_type, shape) ? destination->LendTo(result, shape)
-                                                                      : result.Remake(element_type, shape);
+    destination != nullptr && destination->Takes(element_type, shape)
+        ? result.Share(destination->tensor, destination->tensor.view())
+        : result.Remake(element_type, shape);
     return result.view();
   }
   const TensorView& target = outputs_.targets[index];

@@ -71,8 +71,9 @@ class BoundOperator {
   void RunOnValues(Values inputs, const AttributeValue* attributes, Views outputs) const;
 
   /// The state of a routine that has a Prepare step, or null. `constants` has each of the row's inputs, with
-  /// null for all but the prepacked ones that are given.
-  std::shared_ptr<const void> Prepare(Values constants, const AttributeValue* attributes) const;
+  /// null for all but the prepacked ones that are given. `disposable` has a bit for each that it may destroy.
+  std::shared_ptr<const void> Prepare(Values constants, const AttributeValue* attributes,
+                                      uint32_t disposable = 0) const;
 
  private:
   /// All that a call needs to know about a variant, worked out once.

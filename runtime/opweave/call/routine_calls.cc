@@ -71,7 +71,7 @@ void BoundOperator::MakeResult(const VariantRow& variant, Values inputs, Views v
   const auto make = [&](Dims shape) {
     if (const Destination* given = options.DestinationOf(output);
         given != nullptr && given->Takes(type, shape))
-      return given->LendTo(result, shape);
+      return result.Share(given->tensor, given->tensor.view());
     for (uint32_t bits = is_elementwise && row_->outputs.size() == 1 ? options.disposable : 0; bits != 0;
          bits &= bits - 1) {
       const Value& input = *inputs[std::countr_zero(bits)];
@@ -136,7 +136,8 @@ void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const A
   run(dense.span());
 }
 
-std::shared_ptr<const void> BoundOperator::Prepare(Values constants, const AttributeValue* attributes) const {
+std::shared_ptr<const void> BoundOperator::Prepare(Values constants, const AttributeValue* attributes,
+                                                   uint32_t disposable) const {
   std::vector<TensorView> views(constants.size());
   std::vector<Tensor> copies;
   for (size_t input = 0; input < views.size(); ++input) {
@@ -153,7 +154,7 @@ std::shared_ptr<const void> BoundOperator::Prepare(Values constants, const Attri
     });
   };
   if (std::ranges::none_of(row_->variants, takes_all)) return nullptr;
-  return row_->routine->prepare(ops::Inputs(*row_, views), attributes, instruction_set_);
+  return row_->routine->prepare(ops::Inputs(*row_, views, disposable), attributes, instruction_set_);
 }
 
 }  // namespace opweave::runtime

@@ -36,19 +36,19 @@ SequenceMapPacker& ThePacker() {
 
 }  // namespace
 
-ValueFunction NodePreparer::Prepare(const Node& node, int64_t opset, Values constants) {
+ValueFunction NodePreparer::Prepare(const Node& node, int64_t opset, Values constants, uint32_t disposable) {
   const DispatchEntry& entry = KernelDispatchTable().Require(node, opset);
-  return entry.row != nullptr ? Prepare(*entry.row, node, opset, constants)
+  return entry.row != nullptr ? Prepare(*entry.row, node, opset, constants, disposable)
                               : OnValues(entry.prepare(node, opset, context_));
 }
 
-ValueFunction NodePreparer::Prepare(const OperatorRow& row, const Node& node, int64_t opset,
-                                    Values constants) {
+ValueFunction NodePreparer::Prepare(const OperatorRow& row, const Node& node, int64_t opset, Values constants,
+                                    uint32_t disposable) {
   std::shared_ptr<const SpecNode::Kernel>& kernel = kernels_[{&row, opset}];
   if (!kernel)
     kernel =
         std::make_shared<SpecNode::Kernel>(SpecNode::Kernel{context_, BindOperator(row, context_, opset)});
-  return SpecNode(kernel, node, opset, constants, prepared_states_);
+  return SpecNode(kernel, node, opset, constants, disposable, prepared_states_);
 }
 
 NodeFunction OnTensors(ValueFunction function) {

@@ -27,11 +27,12 @@ class NodePreparer {
   PreparedStates& prepared_states() { return prepared_states_; }
 
   /// `constants` has the value of each input that is the same in every run, and otherwise null; it may be
-  /// short. Errors name the cause; callers add the node. The function holds a SpecNode if the operator has a
-  /// spec.
-  ValueFunction Prepare(const Node& node, int64_t opset, std::span<const Value* const> constants = {});
+  /// short. `disposable` has a bit for each that nothing else will read. Errors name the cause; callers add
+  /// the node. The function holds a SpecNode if the operator has a spec.
+  ValueFunction Prepare(const Node& node, int64_t opset, std::span<const Value* const> constants = {},
+                        uint32_t disposable = 0);
   ValueFunction Prepare(const OperatorRow& row, const Node& node, int64_t opset,
-                        std::span<const Value* const> constants = {});
+                        std::span<const Value* const> constants = {}, uint32_t disposable = 0);
 
  private:
   KernelContext context_;

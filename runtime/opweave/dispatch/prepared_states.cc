@@ -31,11 +31,11 @@ void AppendLayout(const TensorView& view, std::vector<int64_t>& numbers) {
 }  // namespace
 
 std::shared_ptr<const void> PreparedStates::Of(const BoundOperator& bound, BoundOperator::Values constants,
-                                               const AttributeValue* attributes) {
+                                               const AttributeValue* attributes, uint32_t disposable) {
   std::vector<const void*> addresses;
   std::vector<int64_t> numbers;
   if (!AppendSettings(bound.row().attributes, attributes, numbers))
-    return bound.Prepare(constants, attributes);
+    return bound.Prepare(constants, attributes, disposable);
   for (const Value* constant : constants) {
     const TensorView view = constant != nullptr ? constant->tensor().view() : TensorView{};
     if (constant != nullptr) addresses.push_back(view.data);
@@ -44,7 +44,7 @@ std::shared_ptr<const void> PreparedStates::Of(const BoundOperator& bound, Bound
   const Use use(&bound.row(), addresses, numbers);
   if (const auto found = states_.find(use); found != states_.end()) return found->second;
   for (const void* address : addresses) uses_.emplace(address, use);
-  return states_.emplace(use, bound.Prepare(constants, attributes)).first->second;
+  return states_.emplace(use, bound.Prepare(constants, attributes, disposable)).first->second;
 }
 
 void PreparedStates::Forget(const Value& constant) {

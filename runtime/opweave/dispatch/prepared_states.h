@@ -14,7 +14,7 @@ class PreparedStates {
  public:
   /// As BoundOperator::Prepare.
   std::shared_ptr<const void> Of(const BoundOperator& bound, BoundOperator::Values constants,
-                                 const AttributeValue* attributes);
+                                 const AttributeValue* attributes, uint32_t disposable);
 
   /// Must be called before a constant's memory is freed, as constants are known by their address.
   void Forget(const Value& constant);

@@ -53,7 +53,7 @@ Tensor TypeAndShapeOf(const Tensor& tensor) {
 }  // namespace
 
 SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants,
-                   PreparedStates& states)
+                   uint32_t disposable, PreparedStates& states)
     : kernel_(std::move(kernel)), attributes_(row()) {
   for (const auto& [name, value] : node.attributes) {
     if (!IsPrivateAttribute(name)) ReadAttribute(name, value, opset);
@@ -64,10 +64,11 @@ SpecNode::SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64
   for (size_t output = 0; output < std::min(node.outputs.size(), row().outputs.size()); ++output) {
     if (node.outputs[output].empty() && row().outputs[output].optional) unwanted_ |= 1U << output;
   }
-  if (row().routine != nullptr && row().routine->prepare != nullptr) Prepare(node, constants, states);
+  if (row().routine != nullptr && row().routine->prepare != nullptr)
+    Prepare(node, constants, disposable, states);
 }
 
-void SpecNode::Prepare(const Node& node, Values constants, PreparedStates& states) {
+void SpecNode::Prepare(const Node& node, Values constants, uint32_t disposable, PreparedStates& states) {
   std::vector<const Value*> given(row().inputs.size());
   for (const size_t input : row().routine->prepacked_inputs) {
     if (input >= node.inputs.size() || node.inputs[input].empty()) continue;
@@ -75,7 +76,7 @@ void SpecNode::Prepare(const Node& node, Values constants, PreparedStates& state
     if (constant == nullptr || !constant->is_tensor() || constant->tensor().device() != Device::kCpu) return;
     given[input] = constant;
   }
-  state_ = states.Of(bound(), given, attributes_.values());
+  state_ = states.Of(bound(), given, attributes_.values(), disposable);
   for (const size_t input : prepacked_inputs()) {
     if (given[input] != nullptr) held_.push_back({input, {TypeAndShapeOf(given[input]->tensor())}});
   }

@@ -22,9 +22,10 @@ class SpecNode {
     BoundOperator bound;
   };
 
-  /// `constants` has the value of each input that is the same in every run, and otherwise null.
+  /// `constants` has the value of each input that is the same in every run, and otherwise null. `disposable`
+  /// has a bit for each that nothing else will read.
   SpecNode(std::shared_ptr<const Kernel> kernel, const Node& node, int64_t opset, Values constants,
-           PreparedStates& states);
+           uint32_t disposable, PreparedStates& states);
 
   void operator()(Values inputs, std::vector<Value>& outputs) const {
     Run(inputs, attributes_.values(), outputs);
@@ -64,7 +65,7 @@ class SpecNode {
 
   void ReadAttribute(const std::string& name, const Attribute& value, int64_t opset);
   void CheckInputs(const Node& node, int64_t opset) const;
-  void Prepare(const Node& node, Values constants, PreparedStates& states);
+  void Prepare(const Node& node, Values constants, uint32_t disposable, PreparedStates& states);
 
   std::shared_ptr<const Kernel> kernel_;
   AttributeBinder attributes_;

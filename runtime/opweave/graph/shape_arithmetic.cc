@@ -48,6 +48,8 @@ std::optional<int64_t> Combined(Symbols& symbols, const Node& node, int64_t a, i
     return (IsSymbolCode(a) || IsSymbolCode(b)) && are_lengths ? std::nullopt : std::optional<int64_t>(0);
   }
   if (!are_lengths) return kUnknownElement;
+  // A run goes on after a division by a length of 0.
+  if (node.Is("Div") && !ops::IsKnown(lengths[1])) return kUnknownElement;
   if (node.Is("Div")) return AsElement(symbols.Quotient(lengths[0], lengths[1]).value_or(ops::kUnknown));
   return AsElement(symbols.Product(lengths));
 }

@@ -65,7 +65,7 @@ Program::Program(const Graph& graph, Initializers initializers, Schedule schedul
   for (size_t index = 0; index < schedule.steps.size(); ++index) {
     Interruption::Check();
     Schedule::Step& step = schedule.steps[index];
-    const std::vector<size_t> done_with = std::move(step.released);
+    const std::vector<size_t> done_with = step.released;
     WithPlace(NodeText(graph.nodes[step.node]),
               [&] { Add(std::move(step), strides[index], known, preparation); });
     for (const size_t slot : done_with) DropIfUnread(slot, preparation);
@@ -115,7 +115,8 @@ void Program::Add(Schedule::Step step, Strides strides, std::vector<const Value*
   Instruction instruction{.node = &node,
                           .number = step.node,
                           .run = IsControlFlow(node) ? PrepareControlFlow(node, opset, bodies)
-                                                     : preparation.nodes.Prepare(node, opset, constants),
+                                                     : preparation.nodes.Prepare(node, opset, constants,
+                                                                                 DisposableConstants(step)),
                           .inputs = std::move(step.inputs),
                           .outputs = std::move(step.outputs),
                           .strides = strides};
@@ -132,6 +133,17 @@ void Program::Add(Schedule::Step step, Strides strides, std::vector<const Value*
   }
   MarkRead(instruction.inputs);
   list_.instructions.push_back(std::move(instruction));
+}
+
+uint32_t Program::DisposableConstants(const Schedule::Step& step) const {
+  uint32_t bits = DisposableInputs(step.inputs, step.released);
+  for (size_t input = 0; input < std::min(step.inputs.size(), kMaxOperands); ++input) {
+    const size_t slot = step.inputs[input];
+    if (slot == Schedule::kAbsent || is_read_[slot] || !constants_[slot].is_tensor() ||
+        !constants_[slot].tensor().is_sole_owner() || std::ranges::count(step.inputs, slot) > 1)
+      bits &= ~(1U << input);
+  }
+  return bits;
 }
 
 void Program::PrepackDefaults(Instruction& instruction, std::vector<const Value*> constants,

@@ -57,6 +57,8 @@ class Program {
  private:
   void Add(Schedule::Step step, Strides strides, std::vector<const Value*>& known, Preparation& preparation);
 
+  /// A bit for each of the first inputs that is a constant of this graph, which only this step still needs.
+  uint32_t DisposableConstants(const Schedule::Step& step) const;
   /// An input that has an initializer is no constant, but it is seldom fed.
   void PrepackDefaults(Instruction& instruction, std::vector<const Value*> constants,
                        Preparation& preparation) const;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "opweave/base/error.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/onnx/wire_fields.h"
 #include "opweave/platform/files.h"
 
@@ -78,9 +79,10 @@ Tensor FromTypedField(const WireMessage& source, const Declared& declared) {
 Tensor FromRawData(std::string_view raw, const Declared& declared, const TensorStorage& storage) {
   declared.Require(declared.bytes(), raw.size(), "bytes");
   if (raw.size() >= kLargeBytes) {
-    const std::shared_ptr<std::byte[]> copy(new std::byte[raw.size()]);
-    storage.copy_large(raw, {copy.get(), raw.size()});
-    return Tensor::Borrow(declared.type, declared.shape, copy.get(), {}, copy);
+    const MemoryBudget unlimited(UINT64_MAX);
+    Tensor large(declared.type, declared.shape);
+    storage.copy_large(raw, {large.view().bytes(), raw.size()});
+    return large;
   }
   Tensor tensor(declared.type, declared.shape);
   std::memcpy(tensor.mutable_data(), raw.data(), raw.size());

@@ -14,7 +14,8 @@ using namespace runtime;
 class Inputs {
  public:
   /// Before a run. The data of an input is null unless it is constant.
-  Inputs(const OperatorRow& row, std::span<const TensorView> views) : row_(row), views_(views) {}
+  Inputs(const OperatorRow& row, std::span<const TensorView> views, uint32_t disposable = 0)
+      : row_(row), views_(views), disposable_(disposable) {}
   Inputs(const RoutineCall& call) : row_(call.row()), views_(call.inputs()), call_(&call) {}
 
   /// Dense, unless the spec has the trait `reads_strides`. One that is left out, or is no tensor, has
@@ -32,6 +33,9 @@ class Inputs {
     return call_ != nullptr || (IsReadable(inputs) && ...);
   }
 
+  /// For Prepare: whether nothing will read this constant once there is a State, so that it may be destroyed.
+  bool IsDisposable(size_t input) const { return input < kMaxOperands && (disposable_ >> input & 1U) != 0; }
+
   /// An input as something to keep or pass on: a tensor, a sequence or nothing. For Run alone.
   Value ValueOf(size_t input) const { return call_->ValueOf(input); }
   /// The same for an input that Run is done with. If nothing else needs it, nothing else then refers to it.
@@ -46,6 +50,7 @@ class Inputs {
   const OperatorRow& row_;
   std::span<const TensorView> views_;
   const RoutineCall* call_ = nullptr;
+  uint32_t disposable_ = 0;
 };
 
 }  // namespace opweave::ops

@@ -9,6 +9,7 @@ namespace {
 
 constexpr Operator kAttention{"Attention", 1, kOwnDomain};
 constexpr Operator kSwapAxes{"Transpose", 21};
+constexpr Operator kAddMasks{"Add", 14};
 constexpr Operator kInvert{"Not", 1};
 
 bool IsBetweenFloats(const Node* cast) {
@@ -88,17 +89,18 @@ const char* ObstacleIn(const Masking& step) {
 Value* EmitMask(Editor& editor, Node& before, const std::vector<Masking>& steps, int32_t type) {
   Value* total = nullptr;
   for (const auto& [node, scores] : steps) {
-    Value* mask = node->Is("Add") ? node->inputs[1 - scores] : nullptr;
-    if (node->Is("Where")) {
-      std::vector inputs = node->inputs;
-      const Value* fill = inputs[3 - scores];
-      if (steps.size() == 1 && std::isinf(graph::NumberIn(fill).value_or(0)) && KeepsRank(fill, inputs[0]) &&
-          Editor::Offers(kInvert, runtime::kBool))
-        return scores == 1 ? inputs[0] : editor.Emit(before, kInvert, {inputs[0]});
-      inputs[scores] = editor.Constant(before, Scalar(type, 0));
-      mask = editor.Emit(before, {"Where", node->opset}, inputs);
+    if (node->Is("Add")) {
+      Value* addend = node->inputs[1 - scores];
+      total = total != nullptr ? editor.Emit(before, kAddMasks, {total, addend}) : addend;
+      continue;
     }
-    total = total != nullptr ? editor.Emit(before, {"Add", 14}, {total, mask}) : mask;
+    std::vector inputs = node->inputs;
+    const Value* fill = inputs[3 - scores];
+    if (steps.size() == 1 && std::isinf(graph::NumberIn(fill).value_or(0)) && KeepsRank(fill, inputs[0]) &&
+        Editor::Offers(kInvert, runtime::kBool))
+      return scores == 1 ? inputs[0] : editor.Emit(before, kInvert, {inputs[0]});
+    inputs[scores] = total != nullptr ? total : editor.Constant(before, Scalar(type, 0));
+    total = editor.Emit(before, {"Where", node->opset}, inputs);
   }
   return total;
 }
@@ -146,7 +148,7 @@ Verdict FuseAttention(Editor& editor, Node& node) {
   }
   if (!std::isnormal(static_cast<float>(scale)))
     return LeftAlone("the scale is 0, or beyond the range of float32");
-  const bool can_add = masks.size() < 2 || Editor::Offers({"Add", 14}, type);
+  const bool can_add = masks.size() < 2 || Editor::Offers(kAddMasks, type);
   if (!Editor::Offers(kAttention, type) || (k == nullptr && !Editor::Offers(kSwapAxes, type)) || !can_add)
     return LeftAlone(kNoKernel);
 

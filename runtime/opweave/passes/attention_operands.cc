@@ -61,7 +61,7 @@ Value* Untransposed(const Value* value) {
       graph::ElementsOf(*flat->producer, 1) ==
           Shape{-1, graph::AsElement(shape[2]), graph::AsElement(shape[3])} ||
       (flat->facts.rank() == 3 &&
-       std::ranges::equal(Dims(flat->facts.shape.value_or(Shape())).last(2), Dims(shape).last(2)));
+       std::ranges::equal(Dims(flat->facts.shape.value_or(Shape(3))).last(2), Dims(shape).last(2)));
   return joins && AsksFor(*parting, {shape[0], shape[1], shape[3], shape[2]}) ? source : nullptr;
 }
 

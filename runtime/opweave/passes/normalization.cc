@@ -85,11 +85,15 @@ Verdict FuseNormalization(Editor& editor, Node& node) {
 
   Value* x = nullptr;
   Value* mean = nullptr;
-  const bool centres =
-      Op("Sub", Any(x), Named(mean, Op("ReduceMean", Same(x))))(centred) && FirstAveragedAxis(mean) == axis;
+  const bool subtracts_mean = Op("Sub", Any(x), Named(mean, Op("ReduceMean", Same(x))))(centred);
+  const bool centres = subtracts_mean && FirstAveragedAxis(mean) == axis;
   if (!centres) x = centred;
   Node* last = &node;
   AbsorbCasts(x, last);
+  // Only the result of a whole layer may change its rounding, and not a step that something else reads.
+  const Node* scaling = graph::ReaderIf(last->outputs[0], "Mul");
+  if (subtracts_mean && (scaling == nullptr || graph::ReaderIf(scaling->outputs[0], "Add") == nullptr))
+    return LeftAlone("no scale and bias follow, or something else needs the steps before them");
   const Operator op = centres ? Operator{"LayerNormalization", 17} : Operator{"RMSNormalization", 23};
   if (!Editor::Offers(op, x->facts.element_type)) return LeftAlone(kNoKernel);
   Value* scale = Absorb(last, "Mul", x);

@@ -50,13 +50,6 @@ std::shared_ptr<void> File::Map(uint64_t offset, size_t bytes) const {
   return {static_cast<std::byte*>(pages) + before, [=](void* /*data*/) { munmap(pages, before + bytes); }};
 }
 
-void ReleaseMappedPages(std::string_view part) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t before = (page - reinterpret_cast<uintptr_t>(part.data()) % page) % page;
-  if (part.size() > before)
-    madvise(const_cast<char*>(part.data()) + before, (part.size() - before) / page * page, MADV_DONTNEED);
-}
-
 std::string ReadFile(const std::filesystem::path& path) {
   const File file(path, O_RDONLY);
   std::string text(file.size(), '\0');

@@ -37,9 +37,6 @@ class File {
   uint64_t size_ = 0;
 };
 
-/// Gives back the memory of the whole pages within a part of a mapping that nothing has written to.
-void ReleaseMappedPages(std::string_view part);
-
 std::string ReadFile(const std::filesystem::path& path);
 
 /// Writes "<path>.new" and renames it, so that readers and crashes see the old text or the new, never a part.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "opweave/base/interruption.h"
+#include "opweave/memory/pages.h"
 #include "opweave/memory/scratch.h"
 #include "opweave/microkernels/gemm.h"
 
@@ -209,16 +210,38 @@ void RunGemm(const ops::Context& context, const MatrixProduct& product, const Te
   team.ForRanges(blocked.units(), [&](int64_t begin, int64_t end) { blocked.Run(begin, end); });
 }
 
-Tensor PrepackWeights(const Window& b, InstructionSet instruction_set) {
+Tensor PrepackWeights(const Window& b, InstructionSet instruction_set, bool is_disposable) {
+  constexpr size_t kPieceBytes = size_t{2} << 20;
+  constexpr size_t kLargeBytes = size_t{16} << 20;
   const GemmMicrokernel& kernel = microkernels::GemmFor(b.view().element_type, instruction_set);
   const int64_t depth = b.shape()[0];
   const int64_t columns = b.shape()[1];
   const int64_t strip_columns = kernel.tile_columns;
   const Matrix weights(b.view().data, b.view().element_type, b.stride(0), b.stride(1));
   Tensor packed(weights.type, {DivideUp(columns, strip_columns), depth, strip_columns});
-  for (int64_t left = 0; left < columns && depth > 0; left += strip_columns) {
-    kernel.prepack(weights.From(0, left), depth, std::min(strip_columns, columns - left),
-                   packed.view().bytes() + left * depth * weights.width, strip_columns);
+  const auto pack = [&](int64_t top, int64_t bottom, int64_t first_column, int64_t end_column) {
+    for (int64_t left = first_column; left < end_column && top < bottom; left += strip_columns) {
+      kernel.prepack(weights.From(top, left), bottom - top, std::min(strip_columns, columns - left),
+                     packed.view().bytes() + (left * depth + top * strip_columns) * weights.width,
+                     strip_columns);
+    }
+  };
+  const bool by_rows = b.stride(0) == columns && b.stride(1) == 1;
+  if (!is_disposable || packed.size_bytes() < kLargeBytes ||
+      !(by_rows || (b.stride(0) == 1 && b.stride(1) == depth))) {
+    pack(0, depth, 0, columns);
+    return packed;
+  }
+  // A few rows reach into every strip.
+  const SmallPages small_pages({packed.view().bytes(), by_rows ? packed.size_bytes() : 0});
+  const int64_t lines = by_rows ? depth : columns;
+  const auto line_bytes = static_cast<size_t>((by_rows ? columns : depth) * weights.width);
+  const int64_t piece =
+      RoundUp(static_cast<int64_t>(kPieceBytes / line_bytes) + 1, by_rows ? 16 : strip_columns);
+  for (int64_t first = 0; first < lines; first += piece) {
+    const int64_t end = std::min(first + piece, lines);
+    by_rows ? pack(first, end, 0, columns) : pack(0, depth, first, end);
+    DiscardPages({b.view().bytes() + first * line_bytes, (end - first) * line_bytes});
   }
   return packed;
 }

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    known = catalogue.operators()
+    known = catalogue.operators(shadowed=True)
     wanted = [*arguments.operators, *arguments.op]
     catalogue.require_known("operator", wanted, (item.name for item in known))
     catalogue.require_known("type", arguments.type, (type_ for item in known for type_ in item.types))

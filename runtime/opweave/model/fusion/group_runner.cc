@@ -124,7 +124,7 @@ void GroupRunner::Bind(Stage& stage) {
     Tensor& output = frame_.NewTensor(slot);
     if (const Destination* given = frame_.DestinationOf(slot);
         given != nullptr && given->Takes(type, stage.shape)) {
-      given->LendTo(output, stage.shape);
+      output.Share(given->tensor, given->tensor.view());
     } else {
       donor != nullptr ? output.Share(*donor, donor->view()) : output.Remake(type, stage.shape);
       in_place_ = in_place_ || donor != nullptr;

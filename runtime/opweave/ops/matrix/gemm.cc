@@ -43,8 +43,8 @@ void GemmOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFac
 std::shared_ptr<const GemmOp::State> GemmOp::Prepare(InstructionSet instruction_set,
                                                      const Attributes& attributes, const Inputs& constants) {
   if (constants[kB].rank != 2) return nullptr;
-  return std::make_shared<State>(
-      State{routines::PrepackWeights(Factor(constants[kB], attributes.trans_b), instruction_set)});
+  return std::make_shared<State>(State{routines::PrepackWeights(
+      Factor(constants[kB], attributes.trans_b), instruction_set, constants.IsDisposable(kB))});
 }
 
 void GemmOp::Run(const Context& context, const State* state, const Attributes& attributes,

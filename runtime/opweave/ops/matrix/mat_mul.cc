@@ -18,7 +18,8 @@ std::shared_ptr<const MatMulOp::State> MatMulOp::Prepare(InstructionSet instruct
                                                          const Attributes& /*attributes*/,
                                                          const Inputs& constants) {
   if (constants[kB].rank != 2) return nullptr;
-  return std::make_shared<State>(State{routines::PrepackWeights(Window(constants[kB]), instruction_set)});
+  return std::make_shared<State>(
+      State{routines::PrepackWeights(Window(constants[kB]), instruction_set, constants.IsDisposable(kB))});
 }
 
 void MatMulOp::Run(const Context& context, const State* state, const Attributes& /*attributes*/,

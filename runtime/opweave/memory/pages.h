@@ -1,0 +1,24 @@
+// Controls which pages take up memory. Only the whole pages of a range are affected.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace opweave::runtime {
+
+/// Gives the memory to the system at once. The contents are lost, unless they are a mapped file's.
+void DiscardPages(std::span<std::byte> range);
+
+/// While it lives, a write to an untouched range brings in one small page, and not a huge one.
+class SmallPages {
+ public:
+  explicit SmallPages(std::span<std::byte> range);
+  ~SmallPages();
+  SmallPages(const SmallPages&) = delete;
+  SmallPages& operator=(const SmallPages&) = delete;
+
+ private:
+  std::span<std::byte> range_;
+};
+
+}  // namespace opweave::runtime
