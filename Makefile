@@ -14,7 +14,8 @@ EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
 SAMPLE := attention matrix movement normalization reduction
 SAMPLED_TESTS = $(SAMPLE) copy indexing ml sequence shape
 SAMPLED_OPERATORS = $(filter-out reduction,$(SAMPLED_TESTS)) bitwise comparison logical ReduceSum \
-  Add AddMul AddSharedInput CastLike:float32,float64,float16,int8,int64,bool,string Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum \
+  Add AddMul AddSharedInput Erf Gelu:float32 ReduceMean:float32 Sigmoid Sqrt \
+  CastLike:float32,float64,float16,int8,int64,bool,string Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum \
   ThresholdedRelu
 sampled = "$(if $(SAMPLE),$(subst $() ,;,$(1)))"
 ON_HOST = -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \

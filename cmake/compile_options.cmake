@@ -10,6 +10,8 @@ add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:>>:-O2;-DNDEBUG>")
 set(OPWEAVE_DEFAULT_GENCODE "arch=compute_80,code=[sm_80,sm_90,compute_80]")
 # GCC 12 warns, wrongly, about "text" + std::string, and takes the sources of a unity build for headers.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+# Collecting its garbage less often saves GCC a tenth of its time.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>")
 if(NOT OPWEAVE_AVX512)
   add_compile_definitions(OPWEAVE_WITHOUT_AVX512)
 endif()

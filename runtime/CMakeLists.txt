@@ -2,7 +2,7 @@ add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES})
 target_include_directories(opweave_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(opweave_base PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 target_compile_features(opweave_base PUBLIC cxx_std_20)
-set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON)
+set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
 
 file(GLOB_RECURSE routine_sources CONFIGURE_DEPENDS opweave/ops/*.cc opweave/routines/*.cc)
 file(GLOB microkernel_sources CONFIGURE_DEPENDS opweave/microkernels/*.cc)
@@ -11,7 +11,7 @@ target_link_libraries(opweave_routines PUBLIC opweave_base PRIVATE hwy::hwy)
 # Highway includes each source once per instruction set, so they cannot be batched. They are unrolled by hand.
 set_source_files_properties(${microkernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
-set_target_properties(opweave_routines PROPERTIES EXPORT_NAME routines UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(opweave_routines PROPERTIES EXPORT_NAME routines UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 40)
 
 add_library(opweave::base ALIAS opweave_base)
 add_library(opweave::routines ALIAS opweave_routines)
@@ -31,7 +31,13 @@ target_include_directories(opweave_core SYSTEM PRIVATE ${OPWEAVE_PROTOZERO_INCLU
 target_link_libraries(opweave_core
   PUBLIC opweave_base Threads::Threads
   PRIVATE cpuinfo::cpuinfo $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-# Most of the build time here goes to headers, and none of the code is hot.
-set_target_properties(opweave_core PROPERTIES EXPORT_NAME core UNITY_BUILD ON)
+# Most of the build time here goes to headers, so there are only three batches.
+set_target_properties(opweave_core PROPERTIES EXPORT_NAME core UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folders IN ITEMS "platform|tuning|dispatch" "graph|onnx|passes" "model(/[a-z]+)?")
+  set(batch ${core_sources})
+  list(FILTER batch INCLUDE REGEX "/opweave/(${folders})/[^/]+$")
+  string(REGEX MATCH "[a-z]+" name ${folders})
+  set_source_files_properties(${batch} PROPERTIES UNITY_GROUP ${name})
+endforeach()
 target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)
 add_library(opweave::core ALIAS opweave_core)

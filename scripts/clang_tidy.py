@@ -39,7 +39,7 @@ def _tidy(file: Path, build: Path) -> str:
         # They use every primitive, and so show the code for every instruction set.
         command.append("--extra-arg=-UOPWEAVE_WITHOUT_AVX512")
     result = subprocess.run(
-        [*command, "--extra-arg=-Wno-unknown-warning-option", str(file)],
+        [*command, "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Qunused-arguments", str(file)],
         capture_output=True,
         text=True,
         check=False,

@@ -6,39 +6,45 @@
 #include <vector>
 
 #include "opweave/call/checks.h"
+#include "opweave/op/dims.h"
+#include "opweave/op/inference.h"
 
 namespace opweave::ort {
 namespace {
 
 using namespace runtime;
 
-/// A length, or -1 with or without a symbol.
-struct Length {
-  int64_t value = -1;
-  std::string symbol = {};
+/// ONNX Runtime's symbols, numbered as op/dims.h wants them.
+class SymbolNames {
+ public:
+  int64_t NumberOf(const std::string& name) {
+    const auto place = std::ranges::find(names_, name) - names_.begin();
+    if (name.empty() || place == std::ssize(names_)) names_.push_back(name);
+    return ops::kUnknown - 1 - (name.empty() ? std::ssize(names_) - 1 : place);
+  }
+  std::string NameOf(int64_t length) const {
+    return length < ops::kUnknown ? names_[ops::kUnknown - 1 - length] : "";
+  }
 
-  bool operator==(const Length&) const = default;
+ private:
+  std::vector<std::string> names_;
 };
 
-using Lengths = std::vector<Length>;
-
-struct Declared {
-  int32_t element_type;
-  Lengths lengths;
-};
-
-Declared ReadInput(Api api, const OrtShapeInferContext* context, size_t index) {
+ops::Facts ReadInput(Api api, const OrtShapeInferContext* context, size_t index, SymbolNames& names) {
   // The context keeps ownership of this one.
   const auto* info =
       api.Get<OrtTensorTypeAndShapeInfo*>(&OrtApi::ShapeInferContext_GetInputTypeShape, context, index);
   const auto rank = api.Get<size_t>(&OrtApi::GetDimensionsCount, info);
-  std::vector<int64_t> values(rank);
+  Shape shape(rank);
   std::vector<const char*> symbols(rank);
-  api.Check(api->GetDimensions(info, values.data(), rank));
+  api.Check(api->GetDimensions(info, shape.data(), rank));
   api.Check(api->GetSymbolicDimensions(info, symbols.data(), rank));
-  Declared declared{api.Get<ONNXTensorElementDataType>(&OrtApi::GetTensorElementType, info), {}};
-  for (size_t axis = 0; axis < rank; ++axis) declared.lengths.push_back({values[axis], symbols[axis]});
-  return declared;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (!ops::IsKnown(shape[axis])) shape[axis] = names.NumberOf(symbols[axis]);
+  }
+  // The API shows a tensor of unknown rank as a scalar.
+  return {api.Get<ONNXTensorElementDataType>(&OrtApi::GetTensorElementType, info),
+          rank > 0 ? std::optional(shape) : std::nullopt};
 }
 
 int64_t IntegerAttribute(Api api, const OrtShapeInferContext* context, const AttributeRow& row) {
@@ -54,72 +60,15 @@ int64_t IntegerAttribute(Api api, const OrtShapeInferContext* context, const Att
   return value;
 }
 
-Length Broadcast(const Length& a, const Length& b) {
-  if (a.value == 1) return b;
-  if (b.value == 1 || a.value >= 0 || a == b) return a;
-  return b.value >= 0 ? b : Length{};
-}
-
-Lengths FormulaShape(const OperatorRow& row, const std::vector<Declared>& inputs, size_t output) {
-  Lengths shape;
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    if ((row.outputs[output].depends_on >> std::min(input, row.inputs.size() - 1) & 1U) == 0) continue;
-    const Lengths& next = inputs[input].lengths;
-    if (next.size() > shape.size()) shape.insert(shape.begin(), next.size() - shape.size(), {1});
-    std::transform(next.rbegin(), next.rend(), shape.rbegin(), shape.rbegin(), Broadcast);
+/// Only the attributes that decide a type or a shape are read.
+std::vector<AttributeValue> ReadAttributes(Api api, const OperatorRow& row,
+                                           const OrtShapeInferContext* context) {
+  std::vector<AttributeValue> values(row.attributes.size());
+  for (size_t index = 0; index < values.size(); ++index) {
+    if (row.attributes[index].sets_operand >= 0 || static_cast<int32_t>(index) == row.transpose.when)
+      values[index].integer = IntegerAttribute(api, context, row.attributes[index]);
   }
-  return shape;
-}
-
-/// Runs a template's rule with a large, even stand-in for each unknown length, and finds those in its result.
-Lengths TemplateShape(const OperatorRow& row, const std::vector<Declared>& inputs) {
-  constexpr int64_t kFirstStandIn = int64_t{1} << 40;
-  std::vector<FixedShape> shapes(row.inputs.size());
-  std::vector<TensorView> views(row.inputs.size());
-  Lengths unknown;
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    if (row.inputs[input].host) continue;
-    for (const Length& length : inputs[input].lengths) {
-      shapes[input].Append(length.value >= 0 ? length.value : kFirstStandIn + 2 * std::ssize(unknown));
-      if (length.value < 0) unknown.push_back(length);
-    }
-    views[input] = {nullptr,
-                    shapes[input].dims,
-                    nullptr,
-                    static_cast<uint32_t>(shapes[input].rank),
-                    inputs[input].element_type,
-                    Device::kCpu};
-  }
-  FixedShape result;
-  row.rule->output_shape(views, result);
-  Lengths shape;
-  for (const int64_t length : result.view())
-    shape.push_back(length < kFirstStandIn ? Length{length} : unknown.at((length - kFirstStandIn) / 2));
-  return shape;
-}
-
-Lengths Transposed(const Lengths& shape, const TransposeRow& transpose) {
-  if (shape.size() != transpose.permutation.size())
-    Fail("the result has the wrong rank for its transposition");
-  Lengths permuted;
-  for (const int32_t axis : transpose.permutation) permuted.push_back(shape[axis]);
-  return permuted;
-}
-
-int32_t OutputType(Api api, const OperatorRow& row, const OrtShapeInferContext* context,
-                   const std::vector<Declared>& inputs, size_t output) {
-  const size_t operand = row.inputs.size() + output;
-  for (const AttributeRow& attribute : row.attributes) {
-    if (attribute.sets_operand >= 0 &&
-        std::string_view(row.outputs[attribute.sets_operand - row.inputs.size()].type) ==
-            row.outputs[output].type)
-      return static_cast<int32_t>(IntegerAttribute(api, context, attribute));
-  }
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    if (std::string_view(InputRow(row, input).type) == row.outputs[output].type)
-      return inputs[input].element_type;
-  }
-  return row.variants[0].types[operand];
+  return values;
 }
 
 /// ONNX Runtime takes equal symbols for equal lengths, and reuses buffers on that ground. Other libraries
@@ -129,14 +78,16 @@ std::string FreshSymbol() {
   return Concat("opweave_", random(), "_", random(), "_", random());
 }
 
-void WriteOutput(Api api, OrtShapeInferContext* context, size_t output, int32_t element_type, Lengths shape) {
-  std::vector<int64_t> values;
-  std::vector<const char*> symbols;
-  for (Length& length : shape) {
+void WriteOutput(Api api, OrtShapeInferContext* context, size_t output, int32_t element_type, Shape values,
+                 const SymbolNames& names) {
+  std::vector<std::string> texts(values.size());
+  std::vector<const char*> symbols(values.size());
+  for (size_t axis = 0; axis < values.size(); ++axis) {
+    texts[axis] = names.NameOf(values[axis]);
     // Without a symbol, -1 would be taken for the length itself.
-    if (length.value < 0 && length.symbol.empty()) length.symbol = FreshSymbol();
-    values.push_back(length.value);
-    symbols.push_back(length.symbol.c_str());
+    if (!ops::IsKnown(values[axis]) && texts[axis].empty()) texts[axis] = FreshSymbol();
+    values[axis] = std::max<int64_t>(values[axis], -1);
+    symbols[axis] = texts[axis].c_str();
   }
   const Owned<OrtTensorTypeAndShapeInfo> info(
       api.Get<OrtTensorTypeAndShapeInfo*>(&OrtApi::CreateTensorTypeAndShapeInfo),
@@ -159,21 +110,21 @@ bool CanInferShapes(Api api, const OperatorRow& row) {
 }
 
 void InferShapes(Api api, const OperatorRow& row, OrtShapeInferContext* context) {
-  std::vector<Declared> inputs(api.Get<size_t>(&OrtApi::ShapeInferContext_GetInputCount, context));
-  for (size_t index = 0; index < inputs.size(); ++index) {
-    inputs[index] = ReadInput(api, context, index);
-    // The API shows a tensor of unknown rank as a scalar.
-    if (inputs[index].lengths.empty() && !InputRow(row, index).host) return;
+  SymbolNames names;
+  std::vector<ops::Facts> given(api.Get<size_t>(&OrtApi::ShapeInferContext_GetInputCount, context));
+  std::vector<const ops::Facts*> inputs(std::max(given.size(), row.inputs.size()));
+  for (size_t index = 0; index < given.size(); ++index) {
+    given[index] = ReadInput(api, context, index, names);
+    if (InputRow(row, index).host) continue;
+    if (!given[index].shape) return;
+    inputs[index] = &given[index];
   }
-  const TransposeRow& transpose = row.transpose;
-  const bool transposes =
-      transpose.permutation.size() > 0 &&
-      (transpose.when < 0 || IntegerAttribute(api, context, row.attributes[transpose.when]) != 0);
-  for (size_t output = 0; output < row.outputs.size(); ++output) {
-    const Lengths shape =
-        row.rule != nullptr ? TemplateShape(row, inputs) : FormulaShape(row, inputs, output);
-    WriteOutput(api, context, output, OutputType(api, row, context, inputs, output),
-                transposes ? Transposed(shape, transpose) : shape);
+  const std::vector<ops::Facts> outputs =
+      ops::Infer(row, inputs, ReadAttributes(api, row, context).data(), row.outputs.size());
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    const auto& [element_type, shape, constant] = outputs[output];
+    if (shape && element_type != kUndefinedType)
+      WriteOutput(api, context, output, element_type, *shape, names);
   }
 }
 

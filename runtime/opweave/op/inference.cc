@@ -18,7 +18,9 @@ int32_t DeclaredType(const OperatorRow& row, InputFacts inputs, const AttributeV
   if (row.outputs[output].kind != ValueKind::kTensor) return kUndefinedType;
   const size_t operand = row.inputs.size() + output;
   for (size_t index = 0; index < row.attributes.size(); ++index) {
-    if (row.attributes[index].sets_operand == static_cast<int32_t>(operand))
+    const int32_t chosen = row.attributes[index].sets_operand;
+    if (chosen >= 0 &&
+        std::string_view(row.outputs[chosen - row.inputs.size()].type) == row.outputs[output].type)
       return static_cast<int32_t>(attributes[index].integer);
   }
   for (size_t input = 0; input < inputs.size(); ++input) {

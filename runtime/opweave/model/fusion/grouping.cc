@@ -11,7 +11,7 @@
 namespace opweave::runtime {
 namespace {
 
-constexpr size_t kNone = SIZE_MAX;
+constexpr size_t kNoPlace = SIZE_MAX;
 /// Bounds the time to plan a group for new shapes.
 constexpr size_t kMaxGroupSize = 64;
 
@@ -21,8 +21,8 @@ class Grouper {
       : instructions_(list.instructions),
         liveness_(instructions_, list.output_slots),
         uses_(list.slot_count),
-        open_group_(list.slot_count, kNone),
-        producer_(list.slot_count, kNone),
+        open_group_(list.slot_count, kNoPlace),
+        producer_(list.slot_count, kNoPlace),
         groups_(instructions_.size()),
         allocations_before_(instructions_.size() + 1) {
     for (const size_t slot : list.output_slots) ++uses_[slot];
@@ -56,8 +56,8 @@ class Grouper {
     const bool joins = Joins(instructions_[index]);
     std::vector<size_t>& members = groups_[index];
     for (const size_t slot : instructions_[index].inputs) {
-      const size_t group = slot != Schedule::kAbsent ? open_group_[slot] : kNone;
-      if (group == kNone || group == index) continue;
+      const size_t group = slot != Schedule::kAbsent ? open_group_[slot] : kNoPlace;
+      if (group == kNoPlace || group == index) continue;
       if (!joins || members.size() + groups_[group].size() >= kMaxGroupSize || !CanWait(group, index)) {
         Close(group);
         continue;
@@ -73,7 +73,7 @@ class Grouper {
 
   /// Whether a run would have freed the value before it came to `index`.
   bool IsFreedBefore(size_t slot, size_t index) const {
-    return slot != Schedule::kAbsent && producer_[slot] != kNone && liveness_.EndOf(slot) < index;
+    return slot != Schedule::kAbsent && producer_[slot] != kNoPlace && liveness_.EndOf(slot) < index;
   }
 
   /// A group that waits holds its inputs in the place of its results. It may if those are no fewer, and no
@@ -114,10 +114,10 @@ class Grouper {
     std::sort(members.begin(), members.end());
     std::unordered_map<size_t, size_t> reads;
     for (const size_t member : members) {
-      SetGroupOfOutputs(member, kNone);
+      SetGroupOfOutputs(member, kNoPlace);
       for (const size_t slot : instructions_[member].inputs) ++reads[slot];
     }
-    if (const size_t head = LatestProducerOfOnly(reads, group); head != kNone)
+    if (const size_t head = LatestProducerOfOnly(reads, group); head != kNoPlace)
       members.insert(members.begin(), head);
     if (members.size() == 1) return;
     std::vector<Instruction> nodes;
@@ -128,9 +128,9 @@ class Grouper {
 
   /// The latest routine that gives tiles, whose result nothing but these reads needs, and that can wait.
   size_t LatestProducerOfOnly(const std::unordered_map<size_t, size_t>& reads, size_t group) const {
-    size_t latest = kNone;
+    size_t latest = kNoPlace;
     for (const auto& [slot, count] : reads) {
-      if (slot == Schedule::kAbsent || producer_[slot] == kNone || count != uses_[slot]) continue;
+      if (slot == Schedule::kAbsent || producer_[slot] == kNoPlace || count != uses_[slot]) continue;
       const Instruction& producer = instructions_[producer_[slot]];
       if (producer.routine() == nullptr || !producer.routine()->gives_tiles ||
           producer.repeats != Instruction::Repeats::kNever)
@@ -138,7 +138,7 @@ class Grouper {
       if (HasWorkBetween(producer_[slot], group) &&
           std::ranges::any_of(producer.inputs, [&](size_t input) { return IsFreedBefore(input, group); }))
         continue;
-      latest = latest == kNone ? producer_[slot] : std::max(latest, producer_[slot]);
+      latest = latest == kNoPlace ? producer_[slot] : std::max(latest, producer_[slot]);
     }
     return latest;
   }
