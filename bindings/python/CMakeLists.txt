@@ -32,7 +32,9 @@ add_custom_target(wheel_contents DEPENDS _native ${OPWEAVE_ORT_LIBRARIES} ${OPWE
 set(package ${CMAKE_CURRENT_SOURCE_DIR}/opweave)
 set(kit ${PROJECT_SOURCE_DIR}/codegen/opweave_codegen/kit)
 set(link COMMAND ${CMAKE_COMMAND} -E create_symlink)
-set(links ${link} ${OPWEAVE_GENERATED}/ops.pyi ${package}/ops.pyi ${link} ${OPWEAVE_KIT} ${kit}/kit.json)
+# An earlier build with CUDA may have left its library's link.
+set(links COMMAND ${CMAKE_COMMAND} -E rm -f ${package}/libopweave_ort_cuda.so
+          ${link} ${OPWEAVE_GENERATED}/ops.pyi ${package}/ops.pyi ${link} ${OPWEAVE_KIT} ${kit}/kit.json)
 foreach(target _native ${OPWEAVE_ORT_LIBRARIES})
   list(APPEND links ${link} $<TARGET_FILE:${target}> ${package}/$<TARGET_FILE_NAME:${target}>)
 endforeach()

@@ -99,7 +99,7 @@ TEST(Rewrite, TurnsEachPartOfALayerIntoItsKernel) {
 TEST(Explain, GivesTheGraphAsTextAndAsAModel) {
   const Explanation found = Explain(SpeltOutLayer(), {.rewrite = true}, true);
   EXPECT_THAT(found.graph, HasSubstr("repeats=2, scale=0.25)"));
-  EXPECT_EQ(found.groups.size(), 2U);
+  EXPECT_STREQ(found.notes.back().pass, "projections");
   const RuntimeSession::Feeds feeds = {{"x", Waves({1, 3, 32}, 8)}, {"mask", Waves({3, 3}, 9)}};
   EXPECT_TRUE(IdenticalTensors(RuntimeSession(ParseModel(found.onnx)).Run(feeds)[0],
                                RuntimeSession(SpeltOutLayer(), {}, {.rewrite = true}).Run(feeds)[0]));

@@ -61,6 +61,31 @@ def test_rows_without_a_softmax_give_nan_unless_the_model_guards_them(weights, q
     assert rewritten_kernels(ATTENTION % weights, 1e-5, **feed) == ["Transpose", "Attention"]
 
 
+@pytest.mark.parametrize(("queries", "keys"), [(1, 70), (40, 1), (1, 1)])
+def test_a_mask_may_be_larger_than_the_scores(queries, keys):
+    feed = {"q": noise(1, queries, 8), "k": noise(2, 8, keys), "v": noise(1, 70, 5), "mask": noise(40, 70)}
+    assert "Attention" in rewritten_kernels(ATTENTION % "p", 1e-5, **feed)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_layer_with_a_broken_link_is_refused_or_runs_as_before(kind):
+    for seed in range(300):
+        graph = LayerGraph(kind, 3 * seed)
+        names = graph.pick([(node := graph.pick(graph.nodes)).input, node.input, node.output])
+        names[graph.random.integers(len(names))] = graph.pick(
+            ["", "", graph.pick([*graph.feed, *graph.weights])]
+        )
+        outcomes = []
+        for rewrite in (False, True):
+            try:
+                outcomes.append(
+                    opweave.Session(graph.model(), rewrite=rewrite).run(None, graph.feed)[0].shape
+                )
+            except opweave.Error:
+                outcomes.append(None)
+        assert outcomes[0] in (None, outcomes[1]), f"seed {seed}"
+
+
 def test_attention_over_no_keys_gives_zeros():
     feed = {"q": noise(2, 3, 8), "k": noise(2, 8, 0), "v": noise(2, 0, 5), "mask": noise(3, 0)}
     assert "Attention" in rewritten_kernels(ATTENTION % "p", **feed)

@@ -57,6 +57,17 @@ void RemoveUnneeded(std::vector<Value*> orphans) {
   }
 }
 
+/// A name may be empty where a value is needed, which only a run reports.
+bool HasRequiredOperands(const Node& node) {
+  const runtime::List<runtime::OperandRow> rows = node.spec()->row().inputs;
+  for (size_t input = 0; input < node.inputs.size(); ++input) {
+    const runtime::OperandRow& row = rows[std::min(input, rows.size() - 1)];
+    if (node.inputs[input] == nullptr && (row.variadic || (!row.optional && row.attribute == nullptr)))
+      return false;
+  }
+  return !node.outputs.empty() && (node.outputs[0] != nullptr || node.outputs.size() > 1);
+}
+
 runtime::Node SourceOf(const Operator& op, std::string name, Attributes attributes) {
   return {.op_type = op.op_type,
           .domain = op.domain,
@@ -105,7 +116,7 @@ void Editor::Resolve(Node& node) {
   if (entry == nullptr || entry->row == nullptr) return;
   try {
     node.kernel = preparer_.Prepare(*entry->row, source, node.opset);
-    node.is_built_in = entry->origin != runtime::Origin::kUser;
+    node.is_built_in = entry->origin != runtime::Origin::kUser && HasRequiredOperands(node);
   } catch (const Error&) {
     return;  // The mistake is reported when the node is prepared to run.
   }

@@ -12,7 +12,7 @@ namespace opweave::runtime {
 struct Explanation {
   std::string graph;  ///< After the passes, with types and shapes.
   std::vector<passes::Note> notes;
-  /// The nodes that may share passes over memory, each as its first output and its operator.
+  /// The main graph's nodes that may share passes over memory, each as its first output and its operator.
   std::vector<std::vector<std::string>> groups;
   std::string onnx;  ///< The same graph as a serialised ModelProto, if it was asked for.
 };

@@ -1,7 +1,9 @@
 #include "opweave/model/loading.h"
 
 #include "opweave/base/error.h"
+#include "opweave/graph/export.h"
 #include "opweave/graph/import.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/model/control_flow.h"
 #include "opweave/onnx/functions.h"
 
@@ -37,15 +39,49 @@ void RequireKernels(const Graph& graph, const Preparation& preparation) {
        details);
 }
 
+/// Without rewrites, the typed graph only serves subgraphs and large Constant nodes. It doubles the time per
+/// node.
+bool GainsFromTypes(const Graph& graph) {
+  const auto is_subgraph_or_weight = [](const auto& attribute) {
+    const auto* tensor = std::get_if<Tensor>(&attribute.second);
+    return tensor != nullptr ? tensor->size_bytes() >= passes::kLargeConstantBytes
+                             : std::holds_alternative<std::shared_ptr<const Graph>>(attribute.second);
+  };
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return std::ranges::any_of(node.attributes, is_subgraph_or_weight);
+  });
+}
+
+graph::Weights Optimize(Model& model, const Schedule& schedule, NodePreparer& preparer, bool rewrite,
+                        const GraphInspector& inspect) {
+  graph::Editor editor(model.opsets, preparer);
+  graph::Import(std::exchange(model.graph, {}), schedule, editor);
+  std::vector<passes::Note> notes;
+  passes::RunPasses(editor, rewrite, inspect ? &notes : nullptr);
+  if (inspect) inspect(editor, std::move(notes));
+  return graph::Export(editor.main(), model.graph);
+}
+
 }  // namespace
 
-graph::Editor PrepareGraph(Model& model, Preparation& preparation, const Limits& limits) {
-  InlineFunctions(model, limits);
-  const Schedule schedule(model.graph);
+std::unique_ptr<const Program> MakeProgram(Model& model, const KernelContext& context,
+                                           const SessionOptions& options, const GraphInspector& inspect) {
+  options.limits.Validate();
+  const MemoryBudget budget(options.limits.memory_bytes);
+  const Interruption interruption(options.stop);
+  Preparation preparation{model.opsets, NodePreparer(context), options.fuse};
+  InlineFunctions(model, options.limits);
+  Schedule schedule(model.graph);
   RequireKernels(model.graph, preparation);
-  graph::Editor editor(model.opsets, preparation.nodes);
-  graph::Import(std::exchange(model.graph, {}), schedule, editor);
-  return editor;
+  if (options.rewrite || inspect || GainsFromTypes(model.graph)) {
+    preparation.weights = Optimize(model, schedule, preparation.nodes, options.rewrite, inspect);
+    schedule = Schedule(model.graph);
+  } else {
+    for (auto& [name, tensor] : model.graph.initializers)
+      preparation.weights[&model.graph].emplace(name, std::exchange(tensor, {}));
+  }
+  return std::make_unique<Program>(model.graph, std::move(preparation.weights[&model.graph]),
+                                   std::move(schedule), Program::Values(), preparation);
 }
 
 }  // namespace opweave::runtime

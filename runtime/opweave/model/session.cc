@@ -4,11 +4,9 @@
 #include <utility>
 
 #include "opweave/base/error.h"
-#include "opweave/graph/export.h"
 #include "opweave/memory/memory_budget.h"
 #include "opweave/model/destinations.h"
 #include "opweave/model/loading.h"
-#include "opweave/passes/passes.h"
 
 namespace opweave::runtime {
 namespace {
@@ -97,19 +95,10 @@ RuntimeSession::RuntimeSession(Model model, const KernelContext& context, const 
       input_places_(PlacesOf(graph().inputs)),
       output_places_(PlacesOf(graph().outputs)),
       memory_limit_(options.limits.memory_bytes) {
-  options.limits.Validate();
-  const MemoryBudget budget(memory_limit_);
-  const Interruption interruption(options.stop);
-  Preparation preparation{model_->opsets, NodePreparer(context.PinnedTo(context.tuning())), options.fuse};
-  tuning_generation_ = preparation.nodes.context().tuning().generation();
+  const KernelContext pinned = context.PinnedTo(context.tuning());
+  tuning_generation_ = pinned.tuning().generation();
   WarnOfUnknownOpsets(*model_);
-  {
-    graph::Editor editor = PrepareGraph(*model_, preparation, options.limits);
-    passes::RunPasses(editor, options.rewrite);
-    preparation.weights = graph::Export(editor.main(), model_->graph);
-  }
-  program_ = std::make_unique<Program>(graph(), std::move(preparation.weights[&graph()]), Schedule(graph()),
-                                       Program::Values(), preparation);
+  program_ = MakeProgram(*model_, pinned, options);
 }
 
 const ValueInfo* RuntimeSession::FindInput(const std::string& name) const {

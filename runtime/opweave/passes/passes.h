@@ -16,6 +16,9 @@ struct Note {
   const char* text;
 };
 
+/// From this size on, a Constant node becomes an initializer.
+inline constexpr size_t kLargeConstantBytes = 1024;
+
 /// Without `rewrite`, only the passes that change no bit run.
 void RunPasses(graph::Editor& editor, bool rewrite, std::vector<Note>* notes = nullptr);
 

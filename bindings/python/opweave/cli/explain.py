@@ -68,7 +68,7 @@ def main(arguments: argparse.Namespace) -> int:
     _print_section(
         "Left alone", (f"{name}: {node}: {text}" for name, node, is_change, text in notes if not is_change)
     )
-    _print_section("Nodes that share passes over memory", groups)
+    _print_section("Nodes of the main graph that share passes over memory", groups)
     if output:
         print(f"\nwrote {output}")
     return 0
