@@ -1,8 +1,8 @@
 #include "onnxruntime/node_kernel.h"
 
 #include <utility>
-#include <vector>
 
+#include "opweave/base/small_array.h"
 #include "opweave/call/checks.h"
 #include "opweave/library/contents.h"
 #include "opweave/platform/available_cpus.h"
@@ -140,17 +140,14 @@ const BoundOperator& NodeKernel::BoundToStream(const OrtKernelContext* context) 
 void NodeKernel::Run(OrtKernelContext* context) const {
   const auto given = api_.Get<size_t>(&OrtApi::KernelContext_GetInputCount, context);
   const size_t count = std::max(given, row_.inputs.size());
-  FixedShape few_shapes[kMaxOperands];
-  TensorView few_views[kMaxOperands];
-  std::vector<FixedShape> many_shapes(count > kMaxOperands ? count : 0);
-  std::vector<TensorView> many_views(many_shapes.size());
-  FixedShape* shapes = many_shapes.empty() ? few_shapes : many_shapes.data();
-  TensorView* views = many_views.empty() ? few_views : many_views.data();
+  SmallArray<FixedShape, kMaxOperands> shapes(count);
+  SmallArray<TensorView, kMaxOperands> views(count);
 
   NodeRun run(api_, context, device_);
   for (size_t index = 0; index < count; ++index)
-    views[index] = index < given ? run.Input(index, InputRow(row_, index), shapes[index]) : TensorView{};
-  (on_cpu_ ? *on_cpu_ : BoundToStream(context)).RunInto({views, count}, attributes_.values(), run);
+    views.span()[index] =
+        index < given ? run.Input(index, InputRow(row_, index), shapes.span()[index]) : TensorView{};
+  (on_cpu_ ? *on_cpu_ : BoundToStream(context)).RunInto(views.span(), attributes_.values(), run);
 }
 
 OrtStatus* NodeKernel::Compute(OrtKernelContext* context) const noexcept {

@@ -136,11 +136,19 @@ class LayerGraph:
 
         low = cut(*self.usually((0, half), (half, 2 * half), (0, 2 * half, 2), (half - 1, -999, -1)))
         high = cut(*self.usually((self.pick([half, -half]), 2**62), (0, half), (1, half + 1)))
+        if self.pick([0, 0, 1]):
+            return "RotaryEmbedding", self.rotated(low, high, half, axis)
         parts = [self.add(self.usually("Neg", "Abs"), high), low][:: self.usually(1, -1)]
         cos, sin = (self.noise(*self.pick([(2 * half, 2 * half), (1,), (3, 1, 1, 2 * half)])) for _ in "ab")
         turned = self.either_way("Mul", self.add("Concat", *parts, axis=axis), sin)
         straight = self.either_way("Mul", self.usually(x, self.noise(2 * half)), cos)
         return "RotaryEmbedding", self.either_way(self.usually("Add", "Sub"), straight, turned)
+
+    def rotated(self, low, high, half, axis):
+        cos, sin = (self.noise(self.usually(half, 1), fixed=1) for _ in "ab")
+        real = self.add("Sub", self.either_way("Mul", low, cos), self.either_way("Mul", high, sin))
+        terms = self.either_way("Mul", high, self.usually(cos, sin)), self.either_way("Mul", low, sin)
+        return self.add("Concat", real, self.either_way(self.usually("Add", "Sub"), *terms), axis=axis)
 
     def heads(self, batch, heads, length, size, repeats):
         x = self.noise(self.pick([batch, batch, 1]), heads, length, size)

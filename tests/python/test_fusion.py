@@ -164,6 +164,21 @@ def test_a_large_weight_that_another_node_reads_stays_whole():
         assert_same(z, w[1000])
 
 
+def test_a_weight_of_a_dead_subgraph_is_not_taken_for_a_later_one():
+    def branches(nodes, name):
+        return f"then_branch = t () => ({name}) {nodes}, else_branch = e () => (x) {{}}"
+
+    for size in (2, 8, 64):
+        sevens = ", ".join(["7"] * size**2)
+        dead = f"<float[{size},{size}] k = {{{sevens}}}> {{ p = MatMul(x, k) a = Add(p, k) }}"
+        live = f"{{ unused = If<{branches(dead, 'a')}>(c) b = Abs(x) }}"
+        products = " ".join(f"n{index} = Neg(w) y{index} = MatMul(z, n{index})" for index in range(4))
+        x, w = np.ones((1, size), "f4"), np.round(floats(size, size))
+        graph = f"(x, c) => (y0, y1, y2, y3) {{ z = If<{branches(live, 'b')}>(c) {products} }}"
+        for y in opweave.Session(with_weights(graph, w=w)).run(None, {"x": x, "c": True}):
+            assert_same(y + 0, x @ -w + 0)
+
+
 def test_external_data_is_mapped(tmp_path):
     table = floats(1000, 100)
     model = with_weights("(rows) => (y) { y = Gather(table, rows) }", table=table)

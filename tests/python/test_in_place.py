@@ -1,5 +1,7 @@
 """`out=`, views, and the state of loops. A memory limit shows that nothing large is copied."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -161,6 +163,36 @@ def test_fusion_does_not_keep_every_branch_alive(branch):
     assert session.run(None, {"x": noise(128, 128), "w": noise(128, 128), "s0": noise(128, 128)})[
         0
     ].shape == (128, 128)
+
+
+def fits(model, feed, memory_bytes, fuse):
+    try:
+        opweave.Session(model, 1, fuse, limits=opweave.Limits(memory_bytes=memory_bytes)).run(None, feed)
+    except opweave.Error as error:
+        assert "memory limit" in str(error)
+        return False
+    return True
+
+
+def branching_graph(seed):
+    """Elementwise nodes, products, views and other nodes in any order, on matrices of one size."""
+    random, names, nodes = np.random.default_rng(seed), ["x"], []
+    calls = ["Add({}, {})"] * 4 + ["Neg({})", "Softmax({})", "Softmax({})", "MatMul({}, {})", "Transpose({})"]
+    for index in range(30):
+        inputs = (random.choice(names[-random.choice([2, 6, 30]) :]) for _ in "ab")
+        nodes.append(f"v{index} = {random.choice(calls).format(*inputs)}")
+        names.append(f"v{index}")
+    return parse_model(f"(x) => ({', '.join(names[-4:])}) {{ {' '.join(nodes)} }}")
+
+
+def test_a_fused_graph_runs_in_the_memory_that_the_unfused_one_needs():
+    feed = {"x": noise(64, 64)}
+    for seed in range(300):
+        model = branching_graph(seed)
+        # A thread keeps its scratch space, which counts only in the run that makes it.
+        assert fits(model, feed, 1 << 30, True)
+        sizes = itertools.count(feed["x"].nbytes, feed["x"].nbytes)
+        assert fits(model, feed, next(size for size in sizes if fits(model, feed, size, False)), True), seed
 
 
 @pytest.mark.parametrize("shrink", ["MatMul(p{}, column)", "Slice(p{}, zero, one)"])

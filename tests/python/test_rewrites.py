@@ -86,6 +86,16 @@ def test_a_layer_with_a_broken_link_is_refused_or_runs_as_before(kind):
         assert outcomes[0] in (None, outcomes[1]), f"seed {seed}"
 
 
+@pytest.mark.parametrize(("dtype", "inner", "outer", "is_fused"), [("f2", 1, 10, True), ("f4", 10, 1, False)])
+def test_attention_looks_through_a_wider_softmax_but_not_a_narrower(dtype, inner, outer, is_fused):
+    casts = f"c = Cast<to = {inner}>(t) w = Softmax(c) p = Cast<to = {outer}>(w)"
+    graph = (ATTENTION % "guarded").replace("p = Softmax(t)", casts)
+    graph = graph.replace("float", "float16") if dtype == "f2" else graph
+    mask = np.where(np.arange(3)[:, None] == 0, -np.inf if dtype == "f2" else -1e9, np.zeros(7)).astype(dtype)
+    q, k, v = (noise(*shape, dtype=dtype) for shape in [(2, 3, 8), (2, 8, 7), (2, 7, 5)])
+    assert ("Attention" in rewritten_kernels(graph, 1e-2, q=q, k=k, v=v, mask=mask)) == is_fused
+
+
 def test_attention_over_no_keys_gives_zeros():
     feed = {"q": noise(2, 3, 8), "k": noise(2, 8, 0), "v": noise(2, 0, 5), "mask": noise(3, 0)}
     assert "Attention" in rewritten_kernels(ATTENTION % "p", **feed)

@@ -87,7 +87,7 @@ Window RoutineCall::OutputWithAxesSwapped(size_t index, int32_t element_type, Di
 
 TensorView RoutineCall::OutputFrom(size_t index, size_t input) {
   const TensorView& source = inputs_[input];
-  if (IsDisposable(input) && IsHeld(input) &&
+  if (options_.DestinationOf(index) == nullptr && IsDisposable(input) && IsHeld(input) &&
       values_[input]->tensor().CanBecome(source.element_type, source.shape())) {
     NewResult(index).Share(values_[input]->tensor(), source);
     return source;

@@ -106,6 +106,7 @@ void Program::Add(Schedule::Step step, Strides strides, std::vector<const Value*
   const Bodies bodies = PrepareBodies(node, std::move(step.subgraphs), constants, preparation);
   preparation.fuse = fuse;
   for (const auto& [name, body] : bodies) {
+    preparation.subgraphs.push_back(body.program);
     for (size_t capture = 0; capture < body.program->capture_count(); ++capture) {
       if (!body.program->ReadsCapture(capture)) step.inputs[body.first_capture + capture] = Schedule::kAbsent;
     }

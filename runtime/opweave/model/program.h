@@ -13,6 +13,7 @@
 namespace opweave::runtime {
 
 class Frame;
+class Program;
 
 /// What the graphs of one model are prepared with.
 struct Preparation {
@@ -24,6 +25,9 @@ struct Preparation {
   bool fuse = false;
   /// The initializers of subgraphs, which each takes as it is prepared.
   std::map<const Graph*, std::map<std::string, Tensor>> weights = {};
+  /// Prepared states know a constant by its address, so those of a dead node's subgraphs must outlive the
+  /// load.
+  std::vector<std::shared_ptr<const Program>> subgraphs = {};
 };
 
 /// Immutable, so that threads can share it. It refers to its graph, which must outlive it.

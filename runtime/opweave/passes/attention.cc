@@ -18,6 +18,12 @@ bool IsBetweenFloats(const Node* cast) {
          runtime::IsFloatType(cast->outputs[0]->facts.element_type);
 }
 
+/// Narrower scores may overflow, which hides keys that the kernel would see.
+bool Widens(const Node* cast) {
+  return IsBetweenFloats(cast) && runtime::ElementSize(cast->outputs[0]->facts.element_type) >
+                                      runtime::ElementSize(cast->inputs[0]->facts.element_type);
+}
+
 /// One step from the scaled product to the softmax.
 struct Masking {
   const Node* node;
@@ -122,8 +128,7 @@ Verdict FuseAttention(Editor& editor, Node& node) {
   const Node* widening = graph::ProducerIf(node.inputs[0], "Cast");
   std::vector<Masking> masks;
   double scale = 1;
-  const Node* product =
-      FindProduct(IsBetweenFloats(widening) ? widening->inputs[0] : node.inputs[0], masks, scale);
+  const Node* product = FindProduct(Widens(widening) ? widening->inputs[0] : node.inputs[0], masks, scale);
   if (product == nullptr || product->input(0) == nullptr || product->input(1) == nullptr) return {};
   const Weighting weighting(node);
   if (weighting.product == nullptr || weighting.product->input(1) == nullptr)

@@ -36,7 +36,8 @@ Value* Unscaled(Value* value, double& scale) {
   const auto number = [&](Value* other) {
     return graph::NumberIn(constant = other) && KeepsRank(other, rest);
   };
-  while (OneOf(Commutative("Mul", Any(rest), number), Op("Div", Any(rest), number))(value)) {
+  const auto scaled = OneOf(Commutative("Mul", Any(rest), number), Op("Div", Any(rest), number));
+  for (int steps_left = 4; steps_left > 0 && scaled(value); --steps_left) {
     const double factor = graph::NumberIn(constant).value_or(1);
     scale = value->producer->Is("Mul") ? scale * factor : scale / factor;
     value = rest;

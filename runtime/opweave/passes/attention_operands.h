@@ -5,7 +5,7 @@
 
 namespace opweave::passes {
 
-/// Strips products and quotients with constants that keep the rank, and multiplies `scale` by them.
+/// Strips a few products and quotients with constants that keep the rank, and multiplies `scale` by them.
 Value* Unscaled(Value* value, double& scale);
 
 /// The value whose last two axes this one swaps, or null.

@@ -16,6 +16,23 @@ constexpr int64_t kShortestTileRow = 64;
 
 }  // namespace
 
+GroupRunner::GroupRunner(const Instruction& group, Frame& frame)
+    : group_(group), frame_(frame), plans_(group) {
+  for (const size_t slot : group.released) {
+    const auto reads = [slot](const Instruction& member) {
+      return std::ranges::count(member.inputs, slot) > 0;
+    };
+    if (!IsReadByHead(slot)) continue;
+    head_has_last_read_ = true;
+    if (std::none_of(group.members.begin() + 1, group.members.end(), reads))
+      released_by_head_.push_back(slot);
+  }
+}
+
+bool GroupRunner::IsReadByHead(size_t slot) const {
+  return group_.members[0].routine() != nullptr && std::ranges::count(group_.members[0].inputs, slot) > 0;
+}
+
 void GroupRunner::Run(Profiler& profiler) {
   profiler_ = &profiler;
   next_stage_ = 0;
@@ -27,6 +44,8 @@ void GroupRunner::Run(Profiler& profiler) {
     } else {
       profiler.Record(frame_, head);
     }
+    takes_tiles_ = false;
+    frame_.Release(released_by_head_);
   }
   if (next_stage_ == 0) Plan();
   RunStagesUpTo(stages_.size());
@@ -44,9 +63,43 @@ bool GroupRunner::Begin(int64_t columns) {
     return std::any_of(candidate.members.begin(), candidate.members.end(), reads_result);
   });
   if (!stage->pipeline || stage->shape != shape) return false;
+  if (head_has_last_read_ && !NeedsNoMemoryBesideHead(stage - stages_.begin())) return false;
   RunStagesUpTo(stage - stages_.begin());
+  takes_tiles_ = true;
   Bind(*stage);
-  return takes_tiles_ = true;
+  return true;
+}
+
+bool GroupRunner::NeedsNoMemoryBesideHead(size_t tiled) const {
+  const Stage& stage = stages_[tiled];
+  for (const Stage& earlier : stages_.first(tiled)) {
+    // A row or a column of the product is next to nothing.
+    if (ElementCount(earlier.shape) * kShortestTileRow > ElementCount(stage.shape) ||
+        std::ranges::any_of(earlier.released, [this](size_t slot) { return IsReadByHead(slot); }))
+      return false;
+  }
+  uint32_t taken = 0;
+  return std::ranges::all_of(stage.outputs, [&](const Stage::Output& output) {
+    const uint32_t donors = DonorsOf(stage, output, true) & ~taken;
+    taken |= donors & (0 - donors);
+    return donors != 0 || CanUseDestination(stage, output);
+  });
+}
+
+uint32_t GroupRunner::DonorsOf(const Stage& stage, const Stage::Output& output, bool beside_head) const {
+  uint32_t donors = 0;
+  for (uint32_t bits = output.overwrites; bits != 0; bits &= bits - 1) {
+    const size_t slot = stage.inputs[std::countr_zero(bits)];
+    if (frame_.Owns(slot) && frame_.value(slot).tensor().CanBecome(output.element_type, stage.shape) &&
+        !(beside_head && IsReadByHead(slot)))
+      donors |= 1U << std::countr_zero(bits);
+  }
+  return donors;
+}
+
+bool GroupRunner::CanUseDestination(const Stage& stage, const Stage::Output& output) const {
+  const Destination* given = frame_.DestinationOf(output.slot);
+  return given != nullptr && given->Takes(output.element_type, stage.shape);
 }
 
 /// An operand may be broadcast along any axis, so a tile is cut wherever it leaves the last two.
@@ -114,22 +167,18 @@ void GroupRunner::Bind(Stage& stage) {
   TensorView* view = views_;
   for (const size_t slot : stage.inputs) *view++ = frame_.value(slot).tensor().view();
   in_place_ = false;
-  for (const auto& [slot, type, overwrites] : stage.outputs) {
-    const Tensor* donor = nullptr;
-    for (uint32_t bits = overwrites; bits != 0 && donor == nullptr; bits &= bits - 1) {
-      const size_t input = stage.inputs[std::countr_zero(bits)];
-      const Tensor& tensor = frame_.value(input).tensor();
-      if (frame_.Owns(input) && tensor.CanBecome(type, stage.shape)) donor = &tensor;
-    }
-    Tensor& output = frame_.NewTensor(slot);
-    if (const Destination* given = frame_.DestinationOf(slot);
-        given != nullptr && given->Takes(type, stage.shape)) {
-      output.Share(given->tensor, given->tensor.view());
+  for (const Stage::Output& output : stage.outputs) {
+    Tensor& result = frame_.NewTensor(output.slot);
+    if (CanUseDestination(stage, output)) {
+      result = frame_.DestinationOf(output.slot)->tensor;
+    } else if (const uint32_t donors = DonorsOf(stage, output, takes_tiles_); donors != 0) {
+      const Tensor& donor = frame_.value(stage.inputs[std::countr_zero(donors)]).tensor();
+      result.Share(donor, donor.view());
+      in_place_ = true;
     } else {
-      donor != nullptr ? output.Share(*donor, donor->view()) : output.Remake(type, stage.shape);
-      in_place_ = in_place_ || donor != nullptr;
+      result.Remake(output.element_type, stage.shape);
     }
-    *view++ = output.view();
+    *view++ = result.view();
   }
 }
 

@@ -8,7 +8,7 @@ namespace opweave::runtime {
 /// Runs one group of a frame.
 class GroupRunner final : private TileConsumer {
  public:
-  GroupRunner(const Instruction& group, Frame& frame) : group_(group), frame_(frame), plans_(group) {}
+  GroupRunner(const Instruction& group, Frame& frame);
 
   void Run(Profiler& profiler);
 
@@ -17,6 +17,12 @@ class GroupRunner final : private TileConsumer {
   void Take(int64_t top, int64_t left, int64_t rows, int64_t columns) const override;
 
   void Plan() { stages_ = plans_.StagesFor(frame_.values()); }
+  bool IsReadByHead(size_t slot) const;
+  /// Whether the stages up to this one can run while the routine still needs its inputs, in no more memory.
+  bool NeedsNoMemoryBesideHead(size_t tiled) const;
+  /// A bit for each input that an output may be written over now.
+  uint32_t DonorsOf(const Stage& stage, const Stage::Output& output, bool beside_head) const;
+  bool CanUseDestination(const Stage& stage, const Stage::Output& output) const;
   void RunStagesUpTo(size_t end);
 
   /// Gives a pipeline its scalars and its outputs' memory, and fills `views_`.
@@ -27,6 +33,8 @@ class GroupRunner final : private TileConsumer {
   const Instruction& group_;
   Frame& frame_;
   PlanCache plans_;
+  bool head_has_last_read_ = false;       ///< Whether the group releases one of its routine's inputs.
+  std::vector<size_t> released_by_head_;  ///< Those of them that no other member reads.
 
   // Of the run in progress.
   std::span<Stage> stages_;

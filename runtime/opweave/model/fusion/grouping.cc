@@ -1,6 +1,7 @@
 // Finds the groups of elementwise nodes. A group grows until another node needs one of its values, so no path
 // leaves a group and comes back to it. It runs in the place of its last member.
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -34,8 +35,7 @@ class Grouper {
       for (const size_t slot : instruction.outputs) {
         if (slot != Schedule::kAbsent) producer_[slot] = index;
       }
-      allocations_before_[index + 1] =
-          allocations_before_[index] + (instruction.allocates() && !Joins(instruction) ? 1 : 0);
+      allocations_before_[index + 1] = allocations_before_[index] + (MayAllocate(instruction) ? 1 : 0);
     }
   }
 
@@ -52,13 +52,24 @@ class Grouper {
            instruction.repeats == Instruction::Repeats::kNever;
   }
 
+  static bool MayAllocate(const Instruction& instruction) {
+    return instruction.repeats == Instruction::Repeats::kNever &&
+           (instruction.routine() == nullptr || !instruction.routine()->reshapes);
+  }
+
   void Visit(size_t index) {
     const bool joins = Joins(instructions_[index]);
     std::vector<size_t>& members = groups_[index];
+    std::set<size_t> feeding;
+    for (const size_t slot : instructions_[index].inputs) {
+      if (joins && slot != Schedule::kAbsent && open_group_[slot] != kNoPlace)
+        feeding.insert(groups_[open_group_[slot]].begin(), groups_[open_group_[slot]].end());
+    }
     for (const size_t slot : instructions_[index].inputs) {
       const size_t group = slot != Schedule::kAbsent ? open_group_[slot] : kNoPlace;
       if (group == kNoPlace || group == index) continue;
-      if (!joins || members.size() + groups_[group].size() >= kMaxGroupSize || !CanWait(group, index)) {
+      if (!joins || members.size() + groups_[group].size() >= kMaxGroupSize ||
+          !CanWait(group, index, feeding)) {
         Close(group);
         continue;
       }
@@ -67,8 +78,12 @@ class Grouper {
     if (joins) Admit(index, index);
   }
 
-  bool HasWorkBetween(size_t first, size_t last) const {
-    return allocations_before_[last] > allocations_before_[first + 1];
+  /// Whether some instruction between the two, other than those of `own`, may allocate.
+  template <class Places>
+  bool HasWorkBetween(size_t first, size_t last, const Places& own) const {
+    const size_t own_between =
+        std::ranges::count_if(own, [=](size_t place) { return first < place && place < last; });
+    return allocations_before_[last] > allocations_before_[first + 1] + own_between;
   }
 
   /// Whether a run would have freed the value before it came to `index`.
@@ -78,8 +93,8 @@ class Grouper {
 
   /// A group that waits holds its inputs in the place of its results. It may if those are no fewer, and no
   /// narrower.
-  bool CanWait(size_t group, size_t until) const {
-    if (!HasWorkBetween(group, until)) return true;
+  bool CanWait(size_t group, size_t until, const std::set<size_t>& feeding) const {
+    if (!HasWorkBetween(group, until, feeding)) return true;
     std::unordered_set<size_t> held;
     size_t results = 0;
     bool changes_type = false;
@@ -117,7 +132,7 @@ class Grouper {
       SetGroupOfOutputs(member, kNoPlace);
       for (const size_t slot : instructions_[member].inputs) ++reads[slot];
     }
-    if (const size_t head = LatestProducerOfOnly(reads, group); head != kNoPlace)
+    if (const size_t head = LatestProducerOfOnly(reads, members); head != kNoPlace)
       members.insert(members.begin(), head);
     if (members.size() == 1) return;
     std::vector<Instruction> nodes;
@@ -127,7 +142,9 @@ class Grouper {
   }
 
   /// The latest routine that gives tiles, whose result nothing but these reads needs, and that can wait.
-  size_t LatestProducerOfOnly(const std::unordered_map<size_t, size_t>& reads, size_t group) const {
+  size_t LatestProducerOfOnly(const std::unordered_map<size_t, size_t>& reads,
+                              const std::vector<size_t>& members) const {
+    const size_t group = members.back();
     size_t latest = kNoPlace;
     for (const auto& [slot, count] : reads) {
       if (slot == Schedule::kAbsent || producer_[slot] == kNoPlace || count != uses_[slot]) continue;
@@ -135,7 +152,7 @@ class Grouper {
       if (producer.routine() == nullptr || !producer.routine()->gives_tiles ||
           producer.repeats != Instruction::Repeats::kNever)
         continue;
-      if (HasWorkBetween(producer_[slot], group) &&
+      if (HasWorkBetween(producer_[slot], group, members) &&
           std::ranges::any_of(producer.inputs, [&](size_t input) { return IsFreedBefore(input, group); }))
         continue;
       latest = latest == kNoPlace ? producer_[slot] : std::max(latest, producer_[slot]);
@@ -163,7 +180,7 @@ class Grouper {
   std::vector<size_t> open_group_;
   std::vector<size_t> producer_;
   std::vector<std::vector<size_t>> groups_;  ///< The members of each open group, by its latest.
-  std::vector<size_t> allocations_before_;   ///< By instruction: those before it that cannot join a group.
+  std::vector<size_t> allocations_before_;   ///< By instruction: how many before it may allocate.
 };
 
 }  // namespace

@@ -85,9 +85,6 @@ class StagePlanner {
     std::vector<size_t> kept = group_.inputs;
     kept.insert(kept.end(), group_.outputs.begin(), group_.outputs.end());
     std::erase_if(kept, [&](size_t slot) { return Holds(group_.released, slot); });
-    // A stage may run before the routine, or on its tiles.
-    if (const Instruction& head = group_.members[0]; head.routine() != nullptr)
-      kept.insert(kept.end(), head.inputs.begin(), head.inputs.end());
     struct Operands {
       std::vector<size_t> inputs;
       std::vector<size_t> outputs;
