@@ -155,7 +155,7 @@ lint: .venv/installed
 tidy: .venv/installed checkers
 	$(CONFIGURE) -B build-tidy $(BATCHED) -DOPWEAVE_PYTHON=ON \
 	  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON $(ON_HOST) -DOPWEAVE_TESTED_FAMILIES=$(call sampled,movement)
-	cmake --build build-tidy --target tests/fuzz/wire.pb.h
+	cmake --build build-tidy --target wire_header
 	$(BIN)/python scripts/clang_tidy.py build-tidy $(SAMPLE)
 
 format: .venv/installed

@@ -102,7 +102,7 @@ fields::AttributeType WriteAttributeValue(pbf_writer& message, const T& value) {
     for (const std::string& text : value) message.add_string(kTexts, text);
     return Type::kTexts;
   } else {
-    return {};
+    return Type::kUndefined;
   }
 }
 

@@ -99,6 +99,8 @@ class ModelReader {
         return source.Numbers<int64_t>(kInts);
       case AttributeType::kTexts:
         return source.Texts(kTexts);
+      case AttributeType::kUndefined:
+        break;
     }
     return {};
   }

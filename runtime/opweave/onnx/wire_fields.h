@@ -7,6 +7,7 @@ namespace opweave::runtime::fields {
 
 /// The codes of AttributeProto.AttributeType.
 enum class AttributeType {
+  kUndefined = 0,
   kFloat = 1,
   kInt = 2,
   kText = 3,
