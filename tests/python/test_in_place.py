@@ -165,6 +165,14 @@ def test_fusion_does_not_keep_every_branch_alive(branch):
     ].shape == (128, 128)
 
 
+def test_a_view_that_goes_through_a_sequence_comes_out_right():
+    graph = """(x) => (y) <int64 first = {0}> {
+        a = Neg(x) t = Transpose<perm = [1, 0, 2]>(a) items = SequenceConstruct(t)
+        y = SequenceAt(items, first) }"""
+    x = noise(4, 7, 67)
+    assert_same(session_of(graph).run(None, {"x": x})[0], -x.transpose(1, 0, 2))
+
+
 def fits(model, feed, memory_bytes, fuse):
     try:
         opweave.Session(model, 1, fuse, limits=opweave.Limits(memory_bytes=memory_bytes)).run(None, feed)

@@ -78,11 +78,13 @@ void WarnOfUnknownOpsets(Model& model) {
   }
 }
 
-/// An output whose memory nothing else refers to.
+/// A dense output whose memory nothing else refers to.
 Value Unshared(const Value& value, bool was_computed) {
   if (value.is_nothing()) return value;
   if (value.is_tensor())
-    return was_computed && value.tensor().is_sole_owner() ? value.tensor() : value.tensor().Clone();
+    return was_computed && value.tensor().is_dense() && value.tensor().is_sole_owner()
+               ? value.tensor()
+               : value.tensor().Clone();
   std::vector<Tensor> tensors = value.sequence().tensors();
   for (Tensor& tensor : tensors) tensor = tensor.Clone();
   return Sequence(std::move(tensors), value.element_type());

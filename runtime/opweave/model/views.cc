@@ -11,6 +11,8 @@ Strides StridesReadBy(const OperatorRow* row) {
   if (routine == nullptr) return Strides::kRows;
   if (routine->is_view || routine->reads_only_shapes) return Strides::kAny;
   if (routine->gives_tiles) return Strides::kMatrices;
+  // A view in a sequence would keep all of its source alive.
+  if (row->outputs[0].kind != ValueKind::kTensor) return Strides::kDense;
   return routine->takes_strides ? Strides::kRows : Strides::kDense;
 }
 

@@ -73,8 +73,8 @@ bool GroupRunner::Begin(int64_t columns) {
 bool GroupRunner::NeedsNoMemoryBesideHead(size_t tiled) const {
   const Stage& stage = stages_[tiled];
   for (const Stage& earlier : stages_.first(tiled)) {
-    // A row or a column of the product is next to nothing.
-    if (ElementCount(earlier.shape) * kShortestTileRow > ElementCount(stage.shape) ||
+    // A mask that the heads share takes less than the rounding of the product's buffer may.
+    if (8 * ElementCount(earlier.shape) > ElementCount(stage.shape) ||
         std::ranges::any_of(earlier.released, [this](size_t slot) { return IsReadByHead(slot); }))
       return false;
   }
