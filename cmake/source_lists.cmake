@@ -4,8 +4,7 @@ cmake_path(NORMAL_PATH root)
 
 # The lowest layer depends on no library.
 file(GLOB OPWEAVE_BASE_SOURCES CONFIGURE_DEPENDS ${root}/runtime/opweave/base/*.cc ${root}/runtime/opweave/call/*.cc
-     ${root}/runtime/opweave/memory/*.cc ${root}/runtime/opweave/op/*.cc ${root}/runtime/opweave/pipeline/*.cc
-     ${root}/runtime/opweave/templates/*.cc)
+     ${root}/runtime/opweave/memory/*.cc ${root}/runtime/opweave/op/*.cc ${root}/runtime/opweave/pipeline/*.cc)
 # An operator library needs these as well.
 file(GLOB abi_sources CONFIGURE_DEPENDS ${root}/runtime/opweave/abi/*.cc)
 list(APPEND OPWEAVE_BASE_SOURCES ${abi_sources} ${root}/runtime/opweave/platform/available_cpus.cc

@@ -5,19 +5,18 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-_LOWEST = {"base", "op", "pipeline", "templates", "call"}
+_LOWEST = {"base", "op", "pipeline", "call"}
 # For each folder of runtime/opweave, the other folders and the libraries that it may include.
 _ALLOWED = {
     "base": set(),
     "memory": {"base"},
     "op": {"base"},
     "pipeline": {"base"},
-    "templates": {"base"},
     "call": _LOWEST,
     "microkernels": {"base", "simd", "hwy"},
     "routines": {"base", "op", "microkernels"},
     "ops": {"base", "op", "microkernels", "routines"},
-    "simd": {"base", "templates", "microkernels", "routines", "hwy"},
+    "simd": {"base", "op", "microkernels", "routines", "hwy"},
     "abi": {"base", "platform"},
     "library": {"base", "call", "platform", "abi"},
     "platform": {"base", "cpuinfo.h"},

@@ -91,7 +91,7 @@ def spec_cases() -> Iterator[Case]:
     newest = {operator.unique_name: operator for operator in builtin_catalogue().operators()}
     for operator in newest.values():
         routine = operator.routine
-        has_own_suite = routine and (routine.gives_tiles or routine.large_sample)
+        has_own_suite = routine and (routine.gives_tiles or routine.large_sample or routine.streams)
         if operator.formulas or (routine and routine.sample and not has_own_suite):
             for element_type in TYPES:
                 if element_type in operator.signature.main_variable.elements:

@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "opweave/base/attribute.h"
 #include "opweave/call/checks.h"
 #include "opweave/op/dims.h"
 #include "opweave/op/inference.h"
@@ -71,6 +72,34 @@ std::vector<AttributeValue> ReadAttributes(Api api, const OperatorRow& row,
   return values;
 }
 
+/// A routine's inference may read any attribute. The API does not tell their kinds, so each is tried.
+std::vector<AttributeValue> ReadAllAttributes(Api api, const OperatorRow& row,
+                                              const OrtShapeInferContext* context) {
+  AttributeBinder binder(row);
+  const auto read = [&](const char* name) {
+    const OrtOpAttr* attribute = nullptr;
+    if (!api.Succeeded(api->ShapeInferContext_GetAttribute(context, name, &attribute)) ||
+        attribute == nullptr)
+      return;
+    int64_t integer = 0;
+    float real = 0;
+    char text[256] = {};
+    size_t size = 0;
+    if (api.Succeeded(api->ReadOpAttr(attribute, ORT_OP_ATTR_INT, &integer, sizeof(integer), &size)))
+      return binder.Set(name, integer);
+    if (api.Succeeded(api->ReadOpAttr(attribute, ORT_OP_ATTR_FLOAT, &real, sizeof(real), &size)))
+      return binder.Set(name, real);
+    api.Check(api->ReadOpAttr(attribute, ORT_OP_ATTR_STRING, text, sizeof(text) - 1, &size));
+    binder.Set(name, std::string(text));
+  };
+  for (const AttributeRow& attribute : row.attributes) {
+    read(attribute.name);
+    std::ranges::for_each(attribute.other_names, read);
+  }
+  const AttributeValue* values = binder.Finish();
+  return {values, values + row.attributes.size()};
+}
+
 /// ONNX Runtime takes equal symbols for equal lengths, and reuses buffers on that ground. Other libraries
 /// make symbols too, and a saved model keeps those of an earlier process, so a count would not do.
 std::string FreshSymbol() {
@@ -103,9 +132,9 @@ void WriteOutput(Api api, OrtShapeInferContext* context, size_t output, int32_t 
 bool CanInferShapes(Api api, const OperatorRow& row) {
   // Earlier ones crash, before they call us, on an optional input with an empty name.
   constexpr int kFirstWithOptionalInputs = 24;
-  return row.routine == nullptr &&
+  return (row.routine == nullptr || row.routine->infer != nullptr) &&
          std::all_of(row.inputs.begin(), row.inputs.end(), [api](const OperandRow& input) {
-           return input.optional ? api.release() >= kFirstWithOptionalInputs : !input.host;
+           return !input.optional || api.release() >= kFirstWithOptionalInputs;
          });
 }
 
@@ -115,12 +144,15 @@ void InferShapes(Api api, const OperatorRow& row, OrtShapeInferContext* context)
   std::vector<const ops::Facts*> inputs(std::max(given.size(), row.inputs.size()));
   for (size_t index = 0; index < given.size(); ++index) {
     given[index] = ReadInput(api, context, index, names);
-    if (InputRow(row, index).host) continue;
+    if (row.routine != nullptr && InputRow(row, index).optional &&
+        given[index].element_type == kUndefinedType)
+      continue;
     if (!given[index].shape) return;
     inputs[index] = &given[index];
   }
+  const auto read = row.routine != nullptr ? ReadAllAttributes : ReadAttributes;
   const std::vector<ops::Facts> outputs =
-      ops::Infer(row, inputs, ReadAttributes(api, row, context).data(), row.outputs.size());
+      ops::Infer(row, inputs, read(api, row, context).data(), row.outputs.size());
   for (size_t output = 0; output < outputs.size(); ++output) {
     const auto& [element_type, shape, constant] = outputs[output];
     if (shape && element_type != kUndefinedType)

@@ -1,15 +1,21 @@
 # The names that `template:` takes. Stored specs use them, so none may change. Add none: a new operator is a formula, or
 # is `handwritten`.
 
-# Templates with a shape rule, which also run on CUDA. For each: the type of each input (T for a float), which
-# of them are read on the host or may be left out, and the attributes that it reads.
-ruled:
-  swap_halves: {inputs: [T, int64], host: [1], optional: [1], attributes: [side]}
-  scatter_into_zeros: {inputs: [int64, int64, T], host: [0], optional: [], attributes: [reduction]}
-  transpose_cast: {inputs: [T], host: [], optional: [], attributes: []}
-  fill_triangles: {inputs: [int64, T], host: [0, 1], optional: [], attributes: []}
+# Routines that also run on CUDA. For each: the type of each input (T for a float), which of them are read on
+# the host or may be left out, the attributes that it reads by name, its header in runtime/opweave/simd/templates,
+# and each input of its typical call.
+on_devices:
+  swap_halves:
+    {inputs: [T, int64], host: [1], optional: [1], attributes: [side], simd: swap_halves,
+     sample: [[n, 128], {values: [64, 64]}]}
+  scatter_into_zeros:
+    {inputs: [int64, int64, T], host: [0], optional: [], attributes: [reduction], simd: movement,
+     sample: [{values: [n, 1024]}, {indices: [n, 1]}, [n, 1024]]}
+  transpose_cast: {inputs: [T], host: [], optional: [], attributes: [], simd: movement, sample: [[n, n]]}
+  fill_triangles:
+    {inputs: [int64, T], host: [0, 1], optional: [], attributes: [], simd: movement, sample: [{values: [n, n]}, [3]]}
 
-# Routines, which run on the CPU and work out their own outputs.
+# The other routines, which run on the CPU alone. All routines work out their own outputs.
 #   runs        The handwritten operator that does its work, by its path under specs/.
 #   infer       Otherwise, its shape inference, from runtime/opweave/op/template_inference.h.
 #   inputs      T for the spec's main type; index, int64, number, float or any for a tensor of such types; sequence;

@@ -82,7 +82,8 @@ class Reduction:
 class SampleInput:
     shape: tuple[int | None, ...]
     """None stands for the dimension that grows with the call."""
-    values: tuple[int, ...] = ()
+    values: tuple[int | None, ...] = ()
+    holds_indices: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,9 @@ class Routine:
     is_view: bool = False
     permutes: bool = False
     reshapes: bool = False
+    streams: bool = False
+    is_device_template: bool = False
+    """Whether it is compiled for each variant and device, and gets its spec's attributes as a struct."""
     infer: str | None = None
     """For a template, its function in op/template_inference.h."""
     prepacked: tuple[int, ...] | None = None

@@ -21,8 +21,11 @@ attributes:
     default: -1
     other_names: [masked_value]
     doc: Compared with each index before a negative one wraps.
-template: scatter_into_zeros
+handwritten: true
 cuda: true
+traits: [streams]
+tuning: {group: scatter_into_zeros}
+sample: {shape: {values: [n, 1024]}, indices: {indices: [n, 1]}, updates: [n, 1024]}
 examples:
   - attributes: {maskedValue: -1}
     inputs: &inputs {shape: [4, 2], indices: [[0], [2], [0], [-1]], updates: [[1, 2], [3, -4], [5, -6], [7, 8]]}

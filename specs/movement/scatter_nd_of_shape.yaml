@@ -16,8 +16,11 @@ attributes:
     default: add
     doc: How an update joins what is there, starting from zero. With none, the last one wins.
   strategy: {type: string, choices: [none, optimize], default: none, doc: A hint that changes nothing.}
-template: scatter_into_zeros
+handwritten: true
 cuda: true
+traits: [streams]
+tuning: {group: scatter_into_zeros}
+sample: {shape: {values: [n, 1024]}, indices: {indices: [n, 1]}, updates: [n, 1024]}
 examples:
   - attributes: {reduction: add}
     inputs: &inputs {shape: [4, 2], indices: [[0], [2], [0], [-1]], updates: [[1, 2], [3, -4], [5, -6], [7, 8]]}

@@ -5,7 +5,10 @@ since: 1
 doc: Transposes a float32 matrix and rounds it to float16, to nearest even.
 inputs: {x: float32}
 outputs: {y: float16}
-template: transpose_cast
+handwritten: true
 cuda: true
+traits: [streams]
+tuning: {group: transpose_cast}
+sample: {x: [n, n]}
 examples:
   - {inputs: {x: [[1, 2, 3], [4, 2049, 70000]]}, outputs: {y: [[1, 4], [2, 2048], [3, .inf]]}}

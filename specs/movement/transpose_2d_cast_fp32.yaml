@@ -5,7 +5,10 @@ since: 1
 doc: Transposes a float16 matrix and widens it to float32.
 inputs: {x: float16}
 outputs: {y: float32}
-template: transpose_cast
+handwritten: true
 cuda: true
+traits: [streams]
+tuning: {group: transpose_cast}
+sample: {x: [n, n]}
 examples:
   - {inputs: {x: [[1, 2, 3], [4, 0.5, -65504]]}, outputs: {y: [[1, 4], [2, 0.5], [3, -65504]]}}

@@ -9,7 +9,9 @@ include(../../cmake/source_lists.cmake)
 include(../../cmake/compile_options.cmake)
 include(../../cmake/cuda_sources.cmake)
 
-add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES})
+# An operator's shape inference lies in its CPU source, and serves its CUDA kernel too.
+file(GLOB operators CONFIGURE_DEPENDS ${root}/runtime/opweave/ops/movement/*.cc ${root}/runtime/opweave/routines/movement.cc)
+add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES} ${operators} without_microkernels.cc)
 target_link_libraries(opweave_base PUBLIC ${CMAKE_DL_LIBS})
 target_include_directories(opweave_base PUBLIC ${root}/runtime ${root}/generated)
 opweave_generated_cuda(generated opweave ${root}/generated)

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "cuda/device_runner.h"
+#include "opweave/abi/exported_row.h"
+#include "opweave/abi/imported_row.h"
 #include "opweave/base/sample_data.h"
 #include "opweave/cuda.h"
 #include "opweave/cuda_kernels.h"
@@ -68,8 +70,8 @@ TEST(CudaOnHost, EveryKernelAgreesWithTheCpu) {
       // Realistic sizes are slow here, so each template gets them in one type unless all are wanted.
       const Sizes sizes =
           Exhaustive() || &variant == row.variants.begin() ? Sizes::kRealistic : Sizes::kSmall;
-      for (const OperatorCase& given :
-           row.rule != nullptr ? MakeTemplateCases(row, variant, sizes) : MakeOperatorCases(row, variant)) {
+      for (const OperatorCase& given : row.routine != nullptr ? MakeTemplateCases(row, variant, sizes)
+                                                              : MakeOperatorCases(row, variant)) {
         ASSERT_NO_FATAL_FAILURE(
             ExpectSameOnBoth(row, stream, given, kDeviceWays[given.is_large ? 0 : turn++ % 3]));
       }
@@ -103,6 +105,43 @@ TEST(CudaOnHost, TakesStridedTensorsAndMoreAxesThanAKernelWalks) {
   const auto actual = both(reversed_axes(device), cuda::Context());
   for (size_t index = 0; index < 2; ++index)
     EXPECT_TRUE(IdenticalTensors(ToHost(actual[index]), expected[index]));
+}
+
+TEST(CudaOnHost, ARoutineFillsAStridedTargetAndReadsStridedHostInputs) {
+  const Tensor sizes = Tensor::From<int64_t>({3}, {2, 0, 3});
+  const Tensor memory = ToDevice(Tensor::From<float>({3, 2}, {0, 0, 0, 0, 0, 0}));
+  Tensor transposed = Tensor::Borrow(kFloat32, {2, 3}, memory.view().data, {1, 2}).On(Device::kCuda);
+  kernel::TriMatrix{cuda::Context()}(Tensor::Borrow(kInt64, {2}, sizes.data(), {2}),
+                                     Tensor::From<float>({3}, {1, 2, 3}), transposed);
+  EXPECT_THAT(ValuesOf<float>(ToHost(memory)), ElementsAre(2, 1, 3, 2, 3, 3));
+}
+
+/// A library's side of a call, which runs Transpose2DCastFP16 on the stream that it is given.
+int32_t TransposeInALibrary(const format_1::OperatorRow* /*row*/, const format_1::LibraryCall* call) {
+  if (call->device != Device::kCuda) return 1;
+  const int64_t dims[] = {call->inputs[0].dims[1], call->inputs[0].dims[0]};
+  TensorView y{};
+  if (call->host.get_output(call->host.context, 0, kFloat16, dims, 2, &y) != 0) return 2;
+  const auto backend = cuda::MakeBackend(static_cast<cuda::Stream>(call->stream.handle), call->stream.device);
+  BoundOperator(kernel::Transpose2DCastFP16::Row(), *backend, {{256, 1}})
+      .Run({call->inputs, 1}, nullptr, {&y, 1});
+  return 0;
+}
+
+TEST(CudaOnHost, ALibrarysRoutineRunsOnTheDeviceThroughItsTable) {
+  const format_1::LibraryTable table = {.rows = {}, .run = TransposeInALibrary};
+  const TestStream stream({});
+  const Tensor x = ToDevice(Tensor::From<float>({2, 3}, {1, 2, 3, 4, 5, 6}));
+  // Format 1 may mark such a row by either member.
+  for (const bool has_rule : {false, true}) {
+    ExportedRow stored(kernel::Transpose2DCastFP16::Row());
+    if (has_rule) std::swap(stored.rule, stored.routine);
+    const ImportedRow imported(table, stored);
+    Tensor y;
+    stream.Bind(imported.row(), {256, 1}).RunIntoNew(std::array{x.view()}, nullptr, {&y, 1});
+    EXPECT_EQ(y.device(), Device::kCuda);
+    EXPECT_TRUE(IdenticalTensors(ToHost(y), Reals(kFloat16, {3, 2}, {1, 4, 2, 5, 3, 6})));
+  }
 }
 
 TEST(CudaOnHost, ATensorInTheWrongMemoryIsAnErrorNotACrash) {

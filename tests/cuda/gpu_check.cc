@@ -28,7 +28,7 @@ void CheckVariant(const VariantReference& item, const TestStream& stream, bool s
   const OperatorRow& row = *item.row;
   std::vector<NamedRunner> runners;
   for (const DeviceWay& way : kDeviceWays) runners.push_back({way.name, DeviceRunner(row, stream, way)});
-  if (row.rule != nullptr) {
+  if (row.routine != nullptr) {
     CheckTemplate(row, item.variant, runners, small ? Sizes::kSmall : Sizes::kRealistic);
   } else {
     CheckFormula(row, item.variant, item.reference, runners);

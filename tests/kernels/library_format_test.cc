@@ -81,9 +81,9 @@ TEST(LibraryFormat, LosesNothingThatAHostReads) {
     }
     for (size_t set = 0; set < kInstructionSetCount; ++set)
       ExpectSameLoops(row.loops[set], original.loops[set], original.variants.size());
-    const bool is_formula = original.rule == nullptr && original.routine == nullptr;
+    const bool is_formula = original.routine == nullptr;
     EXPECT_EQ(row.routine == nullptr, is_formula);
-    EXPECT_EQ(row.runs_on_cuda, is_formula && original.runs_on_cuda);
+    EXPECT_EQ(row.runs_on_cuda, original.runs_on_cuda);
     ++checked;
   }
   EXPECT_GT(checked, 0U);

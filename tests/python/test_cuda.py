@@ -143,7 +143,7 @@ def on_the_device(value):
     return [PretendCudaArray(item) for item in value] if isinstance(value, list) else PretendCudaArray(value)
 
 
-ROUTINES = {item.name: item for item in builtin_catalogue().operators() if item.routine}
+ROUTINES = {item.name: item for item in builtin_catalogue().operators() if item.routine and not item.cuda}
 
 
 @pytest.mark.parametrize("name", [name for name, item in ROUTINES.items() if item.signature.inputs])

@@ -1,12 +1,16 @@
 """The specs of handwritten operators, and the template names through which stored specs reach them."""
 
+import shutil
+
+import onnx.helper
 import pytest
 import yaml
 
 import opweave
-from helpers import ROOT
+from helpers import ROOT, parse_model
 from opweave_codegen.check.catalogue import builtin_catalogue
 from opweave_codegen.check.template import routine_named
+from ort_helpers import ort_session
 
 TEMPLATES = (ROOT / "tests/compatibility/templates.txt").read_text().split()
 ADAPTERS = {name: entry["runs"] for name in TEMPLATES if "runs" in (entry := routine_named(name) or {})}
@@ -73,6 +77,59 @@ def test_a_users_spec_runs_through_an_adapter(cli, tmp_path):
     status, output, errors = cli("build", tmp_path, "-o", tmp_path / "lib.so")
     assert (status, errors) == (0, "")
     assert f"checked {sum(len(spec['examples']) for spec in specs.values())} examples" in output
+
+
+def write_stored_movement_specs(folder):
+    """The specs of specs/movement as their first release had them, with the attributes in another order."""
+    examples = 0
+    for path in sorted(ROOT.glob("specs/movement/*.yaml")):
+        spec = yaml.safe_load(path.read_text())
+        if spec.pop("handwritten", False):
+            spec["template"] = spec.pop("tuning")["group"]
+            del spec["traits"], spec["sample"]
+        if "attributes" in spec:
+            spec["attributes"] = dict(reversed(spec["attributes"].items()))
+            spec["attributes"].get("reduction", {}).get("choices", []).reverse()
+        del spec["other_domains"]
+        spec |= {"name": f"My{spec['name']}", "domain": "mine"}
+        (folder / path.name).write_text(yaml.safe_dump(spec, sort_keys=False))
+        examples += len(spec["examples"])
+    return examples
+
+
+NEEDS_NVCC = [pytest.mark.exhaustive, pytest.mark.skipif(shutil.which("nvcc") is None, reason="needs nvcc")]
+
+
+@pytest.mark.parametrize("flags", [[], pytest.param(["--cuda"], marks=NEEDS_NVCC)])
+def test_a_users_spec_runs_through_a_template_that_moves_data(cli, tmp_path, flags):
+    examples = write_stored_movement_specs(tmp_path)
+    status, output, errors = cli("build", tmp_path, *flags, "-o", tmp_path / "lib.so")
+    assert (status, errors) == (0, "") and f"checked {examples} examples" in output
+
+
+def test_stored_tuning_profiles_of_the_movement_operators_keep_their_names():
+    profiles = {
+        item.name: item.tuning.profile
+        for item in builtin_catalogue().operators()
+        if item.family == "movement"
+    }
+    assert profiles == {
+        "MaskedScatterNDOfShape": "scatter_into_zeros",
+        "Rotary": "swap_halves",
+        "ScatterNDOfShape": "scatter_into_zeros",
+        "Transpose2DCastFP16": "transpose_cast",
+        "Transpose2DCastFP32": "transpose_cast",
+        "TriMatrix": "fill_triangles",
+    }
+
+
+def test_onnx_runtime_infers_the_shape_of_a_users_routine_from_its_attributes(cli, tmp_path):
+    (tmp_path / "flat.yaml").write_text(yaml.safe_dump(as_users_spec("flatten"), sort_keys=False))
+    assert cli("build", tmp_path, "-o", tmp_path / "lib.so")[0] == 0
+    model = parse_model("(float[N, 1, 3, 4] x) => (float y) { y = mine.My_flatten<axis = 2>(x) }")
+    model.opset_import.append(onnx.helper.make_opsetid("mine", 1))
+    model.graph.output[0].CopyFrom(onnx.helper.make_empty_tensor_value_info("y"))
+    assert ort_session(model, tmp_path / "lib.so").get_outputs()[0].shape == ["N", 12]
 
 
 def test_a_users_attention_may_have_fewer_outputs_than_the_built_in_one(cli, tmp_path):

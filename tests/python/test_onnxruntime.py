@@ -79,6 +79,12 @@ class TestAdapter:
         assert self.shapes("float[N, 7] x", "Transpose2DCastFP16(x)") == [("tensor(float16)", [7, "N"])]
         assert self.shapes("float[N, D] x", 'Rotary<side = "left">(x)') == [("tensor(float)", ["N", "D"])]
 
+    def test_a_shape_that_an_input_lists_gives_its_rank(self):
+        inputs = "int64[3] size, int64[N, 1] rows, float[N, 4, 5] a"
+        ((element_type, shape),) = self.shapes(inputs, 'ScatterNDOfShape<reduction = "max">(size, rows, a)')
+        assert element_type == "tensor(float)"
+        assert len(set(shape)) == 3 and all(isinstance(length, str) for length in shape)
+
     @pytest.mark.parametrize(("a", "b"), [("[N]", "[M]"), ("[?]", "[?]"), ("[1]", "[]")])
     def test_a_shape_that_is_not_certain_is_not_guessed(self, a, b):
         graph = f"(float{a} a, float{b} b) => (int64[?] y) {{ c = {FUSED}.MulAdd(a, b, a) y = Shape(c) }}"

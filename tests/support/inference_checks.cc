@@ -55,7 +55,7 @@ void CheckInference(const OperatorRow& row, const AttributeValue* attributes, st
     all[input] = {tensor.element_type(), tensor.shape(), &tensor};
   }
   const std::vector<Facts> best = check(all, "anything hidden");
-  const bool infers_shapes = row.routine != nullptr ? row.routine->infer != nullptr : row.rule == nullptr;
+  const bool infers_shapes = row.routine == nullptr || row.routine->infer != nullptr;
   if (infers_shapes && std::ranges::none_of(inputs, &Value::is_sequence) && results[0].is_tensor()) {
     for (const Facts& facts : best) EXPECT_TRUE(facts.element_type != kUndefinedType && facts.shape);
   }

@@ -87,8 +87,8 @@ void CheckAgainstReference(const OperatorRow& row, size_t variant, const Referen
   }
   // Realistic sizes are slow, so a template gets them in its first type, unless all are wanted.
   const Sizes sizes = variant == 0 || Exhaustive() ? Sizes::kRealistic : Sizes::kSmall;
-  EXPECT_NO_THROW(row.rule != nullptr ? CheckTemplate(row, variant, runners, sizes)
-                                      : CheckFormula(row, variant, reference, runners));
+  EXPECT_NO_THROW(row.routine != nullptr ? CheckTemplate(row, variant, runners, sizes)
+                                         : CheckFormula(row, variant, reference, runners));
 }
 
 void CheckRoutine(const OperatorRow& row, size_t variant) {

@@ -6,12 +6,14 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/sample_data.h"
-#include "opweave/templates/rules.h"
 
 namespace opweave::testing {
 namespace {
 
 using namespace runtime;
+
+/// Operators that share a kernel share its tuning profile.
+bool IsOf(const OperatorRow& row, std::string_view profile) { return row.tuning->profile == profile; }
 
 Tensor ListOf(const Shape& values) { return Tensor::From<int64_t>({std::ssize(values)}, values); }
 
@@ -21,10 +23,10 @@ class CaseMaker {
       : row_(row), type_(type), realistic_(sizes == Sizes::kRealistic) {}
 
   std::vector<OperatorCase> Make() && {
-    if (row_.rule == &kSwapHalvesRule) AddSwaps();
-    if (row_.rule == &kScatterIntoZerosRule) AddScatters();
-    if (row_.rule == &kTransposeCastRule || row_.rule == &kFillTrianglesRule) AddMatrices();
-    if (cases_.empty()) Fail("there are no cases for the template of ", row_.name);
+    if (IsOf(row_, "swap_halves")) AddSwaps();
+    if (IsOf(row_, "scatter_into_zeros")) AddScatters();
+    if (IsOf(row_, "transpose_cast") || IsOf(row_, "fill_triangles")) AddMatrices();
+    if (cases_.empty()) Fail("there are no cases for the routine of ", row_.name);
     return std::move(cases_);
   }
 
@@ -96,8 +98,8 @@ class CaseMaker {
     if (realistic_) shapes.push_back({4097, 1023});
     for (const Shape& shape : shapes) {
       Add(shape, {},
-          row_.rule == &kTransposeCastRule ? std::vector{Random(shape)}
-                                           : std::vector{ListOf(shape), Random({3})});
+          IsOf(row_, "transpose_cast") ? std::vector{Random(shape)}
+                                       : std::vector{ListOf(shape), Random({3})});
     }
   }
 
@@ -183,13 +185,13 @@ void CheckTemplate(const OperatorRow& row, size_t variant, const std::vector<Nam
     const std::string_view choice =
         given.attributes.empty() ? "" : row.attributes[0].choices[given.attributes[0].integer];
     Tensor expected;
-    if (row.rule == &kSwapHalvesRule) expected = SwappedHalves(given.inputs[0], choice);
-    if (row.rule == &kScatterIntoZerosRule) expected = Scattered(given, choice);
-    if (row.rule == &kTransposeCastRule) expected = TransposedAndCast(given.inputs[0], type);
-    if (row.rule == &kFillTrianglesRule)
+    if (IsOf(row, "swap_halves")) expected = SwappedHalves(given.inputs[0], choice);
+    if (IsOf(row, "scatter_into_zeros")) expected = Scattered(given, choice);
+    if (IsOf(row, "transpose_cast")) expected = TransposedAndCast(given.inputs[0], type);
+    if (IsOf(row, "fill_triangles"))
       expected = Triangles(ValuesOf<int64_t>(given.inputs[0]), given.inputs[1]);
     const bool computes =
-        row.rule == &kTransposeCastRule || (row.rule == &kScatterIntoZerosRule && choice != "none");
+        IsOf(row, "transpose_cast") || (IsOf(row, "scatter_into_zeros") && choice != "none");
     for (const NamedRunner& runner : runners) {
       const Tensor actual = TightTensor(type, expected.shape(), offset++ % 5);
       runner.run(given.inputs, given.attributes.data(), {actual});

@@ -1,4 +1,4 @@
-// Cases and scalar references for the operators that are not elementwise.
+// Cases and scalar references for the routines that also run on CUDA.
 #pragma once
 
 #include <vector>

@@ -29,6 +29,7 @@ class Call {
     const auto kernel = ChooseKernel();
     const BoundOperator& bound = kernel->bound;
     const AttributeValue* attributes = attributes_.Finish();
+    if (row_.routine != nullptr && row_.routine->infer == nullptr) return RunUninferred(bound, attributes);
     const VariantRow& variant = bound.SelectVariant(inputs(), attributes);
     const size_t count = row_.outputs.size();
     nb::object results[kMaxOperands];
@@ -47,9 +48,7 @@ class Call {
           results[output] =
               NewOutput(variant.types[operand], bound.OutputShape(inputs(), attributes, output).view());
         }
-        AtOperand("output ", row_.outputs[output], [&] { arrays_[operand].ReadAsOutput(results[output]); });
-        views_[operand] = arrays_[operand].view();
-        NoteDevice(arrays_[operand], results[output]);
+        ReadOutput(output, results[output]);
       }
       elements += ElementCount(views_[operand].shape());
     }
@@ -66,13 +65,56 @@ class Call {
         results[output] = ToNumpy(strings[output]);
       }
     }
-    if (count == 1) return std::move(results[0]);
-    nb::list several;
-    for (size_t output = 0; output < count; ++output) several.append(results[output]);
-    return nb::tuple(several);
+    return Returned({results, count});
   }
 
  private:
+  static nb::object Returned(std::span<nb::object> results) {
+    if (results.size() == 1) return std::move(results[0]);
+    nb::list several;
+    for (const nb::object& result : results) several.append(result);
+    return nb::tuple(several);
+  }
+
+  /// For a library's routine, which tells the shape of an output only as it runs.
+  nb::object RunUninferred(const BoundOperator& bound, const AttributeValue* attributes) {
+    class NewArrays final : public OutputSource {
+     public:
+      explicit NewArrays(Call& call) : call_(call) {}
+
+      TensorView Output(size_t index, int32_t element_type, Dims shape) override {
+        const nb::gil_scoped_acquire acquired;
+        return call_.ReadOutput(index, results[index] = call_.NewOutput(element_type, shape));
+      }
+
+      nb::object results[kMaxOperands];
+
+     private:
+      Call& call_;
+    } made(*this);
+    const size_t count = row_.outputs.size();
+    size_t given = 0;
+    for (size_t output = 0; output < count; ++output) {
+      if (!(made.results[output] = GivenOutput(output)).is_valid()) continue;
+      ReadOutput(output, made.results[output]);
+      ++given;
+    }
+    if (given != 0 && given != count) Fail("out must have an array for every output");
+    {
+      const nb::gil_scoped_release released;
+      given != 0 ? bound.Run(inputs(), attributes, {views_ + input_count_, count})
+                 : bound.RunInto(inputs(), attributes, made);
+    }
+    return Returned({made.results, count});
+  }
+
+  const TensorView& ReadOutput(size_t output, nb::handle value) {
+    ArrayArgument& array = arrays_[input_count_ + output];
+    AtOperand("output ", row_.outputs[output], [&] { array.ReadAsOutput(value); });
+    NoteDevice(array, value);
+    return views_[input_count_ + output] = array.view();
+  }
+
   template <class Action>
   static void AtOperand(const char* role, const OperandRow& operand, const Action& action) {
     try {
@@ -205,12 +247,39 @@ class Call {
   ArrayArgument arrays_[kMaxOperands];
 };
 
+/// Whether the operands are a fixed number of tensors, and the variant tells the type of every output.
+bool HasPlainSignature(const OperatorRow& row) {
+  const auto is_plain = [](const OperandRow& operand) {
+    return operand.kind == ValueKind::kTensor && !operand.variadic && operand.attribute == nullptr;
+  };
+  const auto is_fixed = [&](const OperandRow& output) {
+    return is_plain(output) && !output.optional && output.allowed_types == 0;
+  };
+  const auto is_scalar = [](const AttributeRow& attribute) {
+    return attribute.kind < AttributeKind::kModifier;
+  };
+  return row.inputs.size() + row.outputs.size() <= kMaxOperands &&
+         std::ranges::all_of(row.inputs, is_plain) && std::ranges::all_of(row.outputs, is_fixed) &&
+         std::ranges::all_of(row.attributes, is_scalar);
+}
+
+/// Only Call reaches a GPU. A library's routine takes that way only for arrays that may be on one.
+bool NeedsGeneralCall(const OperatorRow& row, PyObject* const* arguments, size_t positional,
+                      PyObject* keywords) {
+  if (row.routine == nullptr) return row.is_variadic() && positional > row.inputs.size();
+  if (!row.runs_on_cuda || !HasPlainSignature(row)) return true;
+  const size_t count = positional + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+  return row.routine->infer == nullptr && std::none_of(arguments, arguments + count, [](PyObject* argument) {
+           return !IsNumpy(argument) && nb::hasattr(argument, "__dlpack_device__");
+         });
+}
+
 }  // namespace
 
 nb::object CallOperator(OperatorFunction& function, PyObject* const* arguments, size_t positional,
                         PyObject* keywords) {
   const OperatorRow& row = function.row();
-  const bool is_general = row.routine != nullptr || (row.is_variadic() && positional > row.inputs.size());
+  const bool is_general = NeedsGeneralCall(row, arguments, positional, keywords);
   return WithPlace(row.name, [&] {
     return is_general ? CallOnValues(function, arguments, positional, keywords)
                       : Call(function).Run(arguments, positional, keywords);

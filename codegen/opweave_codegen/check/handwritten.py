@@ -19,6 +19,8 @@ def implementation_of(source: Source) -> str:
 def refuse_handwritten_keys(source: Source) -> None:
     for key in sorted({"traits", "prepacks", "calls"}.intersection(source.get(default={}))):
         source.key_error((key,), f"only a handwritten operator has {key!r}")
+    if source.get("tuning", "group") is not None:
+        source.key_error(("tuning", "group"), "only a handwritten operator has a tuning group")
 
 
 def _read_prepacked(source: Source, signature: Signature) -> tuple[int, ...] | None:
@@ -41,8 +43,8 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
     for key in _FOREIGN_KEYS:
         if key in source.get():
             source.key_error((key,), f"a handwritten operator has no {key!r}")
-    if source.get("cuda"):
-        source.key_error(("cuda",), "a handwritten operator runs on the CPU only")
+    if source.get("cuda") and "prepacks" in source.get():
+        source.key_error(("cuda",), "a handwritten operator with 'prepacks' runs on the CPU only")
     if not re.fullmatch(r"[a-z][a-z0-9_]*", Path(source.document.file).stem):
         source.key_error(
             ("handwritten",), "the file's name becomes a C++ name; write it as in gather_nd.yaml"
@@ -57,6 +59,7 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         is_view="is_view" in traits,
         permutes="permutes" in traits,
         reshapes="reshapes" in traits,
+        streams="streams" in traits,
         prepacked=_read_prepacked(source, signature),
         calls=source.get("calls"),
         sample=read_sample(source, signature, "sample"),

@@ -18,7 +18,7 @@ from .names import domains_of
 from .routine import read_routine
 from .settings import unknown_type
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose
-from .template import read_template, routine_named
+from .template import device_routine_named, read_template, routine_named
 from .tuning import read_tuning
 
 
@@ -102,7 +102,11 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
         template = source.get("body", "function", default="body")
     else:
         template = read_template(source, signature)
-        routine = None if expected is None else read_routine(source, signature, expected, callees)
+        routine = (
+            device_routine_named(template)
+            if expected is None
+            else read_routine(source, signature, expected, callees)
+        )
     attempts = [] if template else _read_formulas(source, signature, callees)
     formulas = tuple(formula for formula in attempts if formula)
     effects = {node.primitive.effect for formula in formulas for node in formula.applications}
@@ -133,7 +137,7 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
             formulas=formulas,
             template=template,
             cuda=source.get("cuda", default=False),
-            may_run_on_cuda=source.get("cuda", default=routine is None),
+            may_run_on_cuda=source.get("cuda", default=routine is None or routine.is_device_template),
             broadcast=source.get("broadcast", default="multidirectional"),
             transpose=transpose,
             max_ulp=source.get("max_ulp"),

@@ -67,6 +67,17 @@ def _check_signature(source: Source, name: str, signature: Signature, expected: 
         source.error(("template",), f"{name} needs these attributes first, in this order: {listed}")
 
 
+def sample_input(written: list[Any] | dict[str, list[Any]]) -> SampleInput:
+    def numbers(items: list[Any]) -> tuple[int | None, ...]:
+        return tuple(None if item == "n" else int(item) for item in items)
+
+    if isinstance(written, list):
+        return SampleInput(numbers(written))
+    if "indices" in written:
+        return SampleInput(numbers(written["indices"]), holds_indices=True)
+    return SampleInput((len(written["values"]),), numbers(written["values"]))
+
+
 def read_sample(source: Source, signature: Signature, key: str) -> tuple[SampleInput | None, ...]:
     written = source.get(key)
     if written is None or not source.is_intact(key):
@@ -77,16 +88,12 @@ def read_sample(source: Source, signature: Signature, key: str) -> tuple[SampleI
     samples: list[SampleInput | None] = []
     for operand in signature.inputs:
         item = written.get(operand.name)
-        if item is None:
-            samples.append(None)
-            if not operand.optional:
-                source.key_error((key,), f"the sample lacks the input {operand.name}")
-        elif isinstance(item, dict):
-            values = tuple(int(value) for value in item["values"])
-            samples.append(SampleInput((len(values),), values))
-        else:
-            samples.append(SampleInput(tuple(None if dim == "n" else int(dim) for dim in item)))
-    if any(sample and None in sample.shape for sample in samples) != (key == "sample"):
+        samples.append(None if item is None else sample_input(item))
+        if item is None and not operand.optional:
+            source.key_error((key,), f"the sample lacks the input {operand.name}")
+        if isinstance(item, dict) and "indices" in item and "int64" not in operand.type.elements:
+            source.error((key, operand.name), "only an input that takes int64 can hold indices")
+    if any(sample and None in (*sample.shape, *sample.values) for sample in samples) != (key == "sample"):
         source.key_error(
             (key,), "a sample needs the dimension n, which grows with the call; a large one has none"
         )

@@ -8,7 +8,8 @@ import yaml
 
 from ..diagnostics import counted, unknown
 from ..load.source import Source
-from ..model import Signature
+from ..model import Routine, Signature
+from .routine import sample_input
 
 _FLOATS = ("float32", "float16", "bfloat16")
 
@@ -19,8 +20,21 @@ def _templates() -> dict[str, dict[str, dict[str, Any]]]:
 
 
 def routine_named(name: str | None) -> dict[str, Any] | None:
-    """What a routine expects of a spec; None for any other name."""
+    """What a routine of the CPU alone expects of a spec; None for any other name."""
     return _templates()["routines"].get(name or "")
+
+
+def device_routine_named(name: str | None) -> Routine | None:
+    """The routine of a template that also runs on CUDA; None for any other name."""
+    if name is None or (entry := _templates()["on_devices"].get(name)) is None:
+        return None
+    return Routine(
+        simd_header=entry["simd"],
+        streams=True,
+        is_device_template=True,
+        infer=f"Infer{name.title().replace('_', '')}",
+        sample=tuple(map(sample_input, entry["sample"])),
+    )
 
 
 def _check_formula_operands(source: Source, signature: Signature) -> None:
@@ -62,12 +76,12 @@ def read_template(source: Source, signature: Signature) -> str | None:
     if name is None:
         _check_formula_operands(source, signature)
         return None
-    if name not in _templates()["ruled"]:
+    if name not in _templates()["on_devices"]:
         source.error(
-            ("template",), unknown("template", name, [*_templates()["ruled"], *_templates()["routines"]])
+            ("template",), unknown("template", name, [*_templates()["on_devices"], *_templates()["routines"]])
         )
         return name
-    expected = _templates()["ruled"][name]
+    expected = _templates()["on_devices"][name]
     if len(signature.inputs) != len(expected["inputs"]) or len(signature.outputs) != 1:
         source.error(("template",), f"{name} takes {counted(len(expected['inputs']), 'input')} and 1 output")
         return name

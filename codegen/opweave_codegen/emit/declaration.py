@@ -45,6 +45,7 @@ class Declaration:
     outputs: int
     attributes: list[Member]
     prepares: bool
+    runs_on_cuda: bool
 
 
 def declare(operator: Operator) -> Declaration:
@@ -69,4 +70,5 @@ def declare(operator: Operator) -> Declaration:
             for index, item in enumerate(signature.attributes)
         ],
         prepares=routine.prepacked is not None,
+        runs_on_cuda=operator.cuda,
     )

@@ -8,6 +8,7 @@ from ..expressions import Formula, Input
 from ..model import Attribute, Body, Operand, Operator, Reduction, Routine, Variant
 from . import cpp_text
 from .calls import Calls
+from .declaration import struct_of
 from .functor import Functor, make_attributes, make_functor
 from .lanes import lane_type
 from .row import Row
@@ -25,7 +26,7 @@ class Kernel:
             formula: make_functor(operator, formula, f"{name}Formula{cpp_text.camel_case(formula.label)}")
             for formula in (reduction.formulas if reduction else operator.formulas)
         }
-        if operator.template and not operator.routine:
+        if operator.routine and operator.routine.is_device_template:
             self.functors[None] = make_attributes(operator, f"{name}Attributes")
         self.lender: Kernel | None = None
 
@@ -80,7 +81,14 @@ class Kernel:
 
     @property
     def simd_header(self) -> str | None:
-        return self.operator.routine.simd_header if self.operator.routine else self.operator.template
+        return self.operator.routine.simd_header if self.operator.routine else None
+
+    @property
+    def cuda_header(self) -> str | None:
+        """Where its CUDA kernel is defined, unless it is a formula."""
+        if self.operator.is_handwritten:
+            return f"opweave/cuda/ops/{self.implementation}.cuh"
+        return f"opweave/cuda/templates/{self.operator.template}.cuh" if self.operator.template else None
 
     def loop_arguments(
         self, variant: Variant, declared_types: bool = False, lender: "Kernel | None" = None
@@ -138,9 +146,9 @@ class Kernel:
             elements = [variant.binding[name] for name in self.body.variables]
             return f"{{.routine = ::{cpp_text.instance(self.body.function, elements)}}}"
         if template := self.operator.template:
-            if self.operator.routine:
+            if self.operator.routine and not self.operator.routine.is_device_template:
                 return self._routine_entry(template, self.operator.routine, variant.main_type)
-            return f"{{.body = {self._template_body(template, variant)}}}"
+            return f"{{.routine = {self._template_body(template, variant)}}}"
         if self.lender:
             return f"kWithoutSecondInput<kLoop<{self.loop_arguments(variant, lender=self.lender)}>>"
         formula = self.operator.formula_for(variant)
@@ -157,8 +165,11 @@ class Kernel:
     def cuda_entry(self, variant: Variant) -> str:
         if not self.operator.runs_on_cuda(variant):
             return "{}"
+        if self.implementation:
+            entries = f"ops::Entries<ops::{struct_of(self.implementation)}>"
+            return f"{{.routine = {entries}::RunOnCuda<{cpp_text.ELEMENT_TYPES[variant.main_type]}>}}"
         if template := self.operator.template:
-            return f"{{.handwritten = {self._template_body(template, variant)}}}"
+            return f"{{.routine = {self._template_body(template, variant)}}}"
         return f"kElementwise<{self.loop_arguments(variant)}>"
 
     @property

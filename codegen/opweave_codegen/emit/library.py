@@ -114,6 +114,7 @@ class Library:
                 {os.path.relpath(item.body.header, self._kernels_folder) for item in kernels if item.body}
             ),
             declarations=sorted({header_of(item.implementation) for item in kernels if item.implementation}),
+            cuda_headers=sorted({kernel.cuda_header for kernel in kernels if kernel.cuda_header}),
             templates=sorted({kernel.simd_header for kernel in kernels if kernel.simd_header}),
         )
 

@@ -93,6 +93,7 @@ class Row:
             ".is_view = true": routine.is_view or routine.permutes or routine.reshapes,
             ".permutes = true": routine.permutes,
             ".reshapes = true": routine.reshapes,
+            ".streams = true": routine.streams,
             ".prepacked_inputs = kPrepacked": bool(routine.prepacked),
             ".sample = kSampleRows": bool(routine.sample),
             ".large_sample = kLargeSampleRows": bool(routine.large_sample),
@@ -106,17 +107,18 @@ class Row:
             fields = []
             if sample:
                 parts = {
-                    "shape": [-1 if dim is None else dim for dim in sample.shape],
-                    "values": sample.values,
+                    "shape": [cpp_text.integer(-1 if dim is None else dim) for dim in sample.shape],
+                    "values": [
+                        "SampleRow::kGrowing" if value is None else cpp_text.integer(value)
+                        for value in sample.values
+                    ],
                 }
                 names = {
                     part: f"k{title}{part.capitalize()}{index}" for part, numbers in parts.items() if numbers
                 }
-                lists |= {
-                    f"int64_t {name}": list(map(cpp_text.integer, parts[part]))
-                    for part, name in names.items()
-                }
+                lists |= {f"int64_t {name}": parts[part] for part, name in names.items()}
                 fields = [".given = true", *(f".{part} = {name}" for part, name in names.items())]
+                fields += [".holds_indices = true"] * sample.holds_indices
             rows.append(f"{{{', '.join(fields)}}}")
         return lists | {f"SampleRow k{title}Rows": rows}
 

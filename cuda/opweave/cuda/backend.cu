@@ -34,7 +34,7 @@ class Backend final : public DeviceBackend {
         if (std::string_view(entry.kernel) != row.kernel || std::string_view(entry.library) != row.library)
           continue;
         const cuda::Kernel& kernel = entry.variants[variant];
-        return kernel.elementwise != nullptr || kernel.handwritten != nullptr ? &kernel : nullptr;
+        return kernel.elementwise != nullptr || kernel.routine != nullptr ? &kernel : nullptr;
       }
     }
     return nullptr;
@@ -60,9 +60,9 @@ class Backend final : public DeviceBackend {
     static_cast<const cuda::Kernel*>(kernel)->elementwise(pass, {stream_, tuning});
   }
 
-  void Launch(Kernel kernel, const TemplateCall& call, const CudaTuning& tuning) const override {
+  void Launch(Kernel kernel, RoutineCall& call, const CudaTuning& tuning) const override {
     const DeviceScope scope(device_);
-    static_cast<const cuda::Kernel*>(kernel)->handwritten(call, {stream_, tuning, index_errors_});
+    static_cast<const cuda::Kernel*>(kernel)->routine(call, {stream_, tuning, index_errors_});
   }
 
  private:

@@ -30,7 +30,7 @@ struct Launch {
 /// The entry points of one variant; one of the two is null, or both if it does not run on CUDA.
 struct Kernel {
   void (*elementwise)(const runtime::Pass&, const Launch&) = nullptr;
-  void (*handwritten)(const runtime::TemplateCall&, const Launch&) = nullptr;
+  void (*routine)(runtime::RoutineCall&, const Launch&) = nullptr;
 };
 
 struct OperatorKernels {

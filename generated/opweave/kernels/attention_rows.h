@@ -9,7 +9,6 @@
 #include "opweave/ops/attention/flex_attention.h"
 #include "opweave/ops/attention/rotate_halves.h"
 #include "opweave/op/template_inference.h"
-#include "opweave/templates/rules.h"
 
 namespace opweave::rows {
 

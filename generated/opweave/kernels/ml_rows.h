@@ -6,7 +6,6 @@
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/ml/array_feature_extractor.h"
 #include "opweave/op/template_inference.h"
-#include "opweave/templates/rules.h"
 
 namespace opweave::rows {
 

@@ -9,10 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/fill_triangles-inl.h"
-#include "opweave/simd/templates/scatter_into_zeros-inl.h"
 #include "opweave/simd/templates/swap_halves-inl.h"
-#include "opweave/simd/templates/transpose_cast-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -20,36 +17,10 @@ namespace {
 
 #include "opweave/kernels/movement_formulas.inc"
 
-constexpr Loop kMaskedScatterNDOfShapeLoops[] = {
-    {.body = ScatterIntoZeros<MaskedScatterNDOfShapeAttributes, float, float>},
-    {.body = ScatterIntoZeros<MaskedScatterNDOfShapeAttributes, Float16, Float16>},
-    {.body = ScatterIntoZeros<MaskedScatterNDOfShapeAttributes, Bfloat16, Bfloat16>},
-};
-
 constexpr Loop kRotaryLoops[] = {
-    {.body = SwapHalves<RotaryAttributes, float, float>},
-    {.body = SwapHalves<RotaryAttributes, Float16, Float16>},
-    {.body = SwapHalves<RotaryAttributes, Bfloat16, Bfloat16>},
-};
-
-constexpr Loop kScatterNDOfShapeLoops[] = {
-    {.body = ScatterIntoZeros<ScatterNDOfShapeAttributes, float, float>},
-    {.body = ScatterIntoZeros<ScatterNDOfShapeAttributes, Float16, Float16>},
-    {.body = ScatterIntoZeros<ScatterNDOfShapeAttributes, Bfloat16, Bfloat16>},
-};
-
-constexpr Loop kTranspose2DCastFP16Loops[] = {
-    {.body = TransposeCast<Transpose2DCastFP16Attributes, float, Float16>},
-};
-
-constexpr Loop kTranspose2DCastFP32Loops[] = {
-    {.body = TransposeCast<Transpose2DCastFP32Attributes, Float16, float>},
-};
-
-constexpr Loop kTriMatrixLoops[] = {
-    {.body = FillTriangles<TriMatrixAttributes, float, float>},
-    {.body = FillTriangles<TriMatrixAttributes, Float16, Float16>},
-    {.body = FillTriangles<TriMatrixAttributes, Bfloat16, Bfloat16>},
+    {.routine = SwapHalves<RotaryAttributes, float, float>},
+    {.routine = SwapHalves<RotaryAttributes, Float16, Float16>},
+    {.routine = SwapHalves<RotaryAttributes, Bfloat16, Bfloat16>},
 };
 
 }  // namespace
@@ -60,24 +31,19 @@ HWY_AFTER_NAMESPACE();
 namespace opweave::simd {
 namespace {
 
-constexpr auto kMaskedScatterNDOfShapeRow = WithLoops(::opweave::rows::kMaskedScatterNDOfShape, OPWEAVE_PER_INSTRUCTION_SET(kMaskedScatterNDOfShapeLoops));
 constexpr auto kRotaryRow = WithLoops(::opweave::rows::kRotary, OPWEAVE_PER_INSTRUCTION_SET(kRotaryLoops));
-constexpr auto kScatterNDOfShapeRow = WithLoops(::opweave::rows::kScatterNDOfShape, OPWEAVE_PER_INSTRUCTION_SET(kScatterNDOfShapeLoops));
-constexpr auto kTranspose2DCastFP16Row = WithLoops(::opweave::rows::kTranspose2DCastFP16, OPWEAVE_PER_INSTRUCTION_SET(kTranspose2DCastFP16Loops));
-constexpr auto kTranspose2DCastFP32Row = WithLoops(::opweave::rows::kTranspose2DCastFP32, OPWEAVE_PER_INSTRUCTION_SET(kTranspose2DCastFP32Loops));
-constexpr auto kTriMatrixRow = WithLoops(::opweave::rows::kTriMatrix, OPWEAVE_PER_INSTRUCTION_SET(kTriMatrixLoops));
 
 }  // namespace
 }  // namespace opweave::simd
 
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& MaskedScatterNDOfShape::Row() { return opweave::simd::kMaskedScatterNDOfShapeRow; }
+const opweave::runtime::OperatorRow& MaskedScatterNDOfShape::Row() { return rows::kMaskedScatterNDOfShape; }
 const opweave::runtime::OperatorRow& Rotary::Row() { return opweave::simd::kRotaryRow; }
-const opweave::runtime::OperatorRow& ScatterNDOfShape::Row() { return opweave::simd::kScatterNDOfShapeRow; }
-const opweave::runtime::OperatorRow& Transpose2DCastFP16::Row() { return opweave::simd::kTranspose2DCastFP16Row; }
-const opweave::runtime::OperatorRow& Transpose2DCastFP32::Row() { return opweave::simd::kTranspose2DCastFP32Row; }
-const opweave::runtime::OperatorRow& TriMatrix::Row() { return opweave::simd::kTriMatrixRow; }
+const opweave::runtime::OperatorRow& ScatterNDOfShape::Row() { return rows::kScatterNDOfShape; }
+const opweave::runtime::OperatorRow& Transpose2DCastFP16::Row() { return rows::kTranspose2DCastFP16; }
+const opweave::runtime::OperatorRow& Transpose2DCastFP32::Row() { return rows::kTranspose2DCastFP32; }
+const opweave::runtime::OperatorRow& TriMatrix::Row() { return rows::kTriMatrix; }
 
 }  // namespace opweave::kernel
 #endif

@@ -20,7 +20,7 @@ class MaskedScatterNDOfShape : public OperatorKernel {
   explicit MaskedScatterNDOfShape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kAdd, Strategy strategy = Strategy::kNone, int64_t masked_value = -1) const {
-    return std::get<0>(Compute<1>({shape.view(), indices.view(), updates.view()}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}, {.integer = masked_value}}));
+    return Call({shape, indices, updates}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}, {.integer = masked_value}})[0].tensor();
   }
   void operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction, Strategy strategy, int64_t masked_value, Tensor& y) const {
     Fill({shape.view(), indices.view(), updates.view()}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}, {.integer = masked_value}}, {&y});
@@ -61,13 +61,13 @@ class Rotary : public OperatorKernel {
   }
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& splits, Side side) const {
-    return std::get<0>(Compute<1>({x.view(), splits.view()}, {{.integer = static_cast<int64_t>(side)}}));
+    return Call({x, splits}, {{.integer = static_cast<int64_t>(side)}})[0].tensor();
   }
   void operator()(const Tensor& x, const Tensor& splits, Side side, Tensor& y) const {
     Fill({x.view(), splits.view()}, {{.integer = static_cast<int64_t>(side)}}, {&y});
   }
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, Side side) const {
-    return std::get<0>(Compute<1>({x.view(), {}}, {{.integer = static_cast<int64_t>(side)}}));
+    return Call({x, {}}, {{.integer = static_cast<int64_t>(side)}})[0].tensor();
   }
   void operator()(const Tensor& x, Side side, Tensor& y) const {
     Fill({x.view(), {}}, {{.integer = static_cast<int64_t>(side)}}, {&y});
@@ -91,7 +91,7 @@ class ScatterNDOfShape : public OperatorKernel {
   explicit ScatterNDOfShape(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction = Reduction::kAdd, Strategy strategy = Strategy::kNone) const {
-    return std::get<0>(Compute<1>({shape.view(), indices.view(), updates.view()}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}}));
+    return Call({shape, indices, updates}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}})[0].tensor();
   }
   void operator()(const Tensor& shape, const Tensor& indices, const Tensor& updates, Reduction reduction, Strategy strategy, Tensor& y) const {
     Fill({shape.view(), indices.view(), updates.view()}, {{.integer = static_cast<int64_t>(reduction)}, {.integer = static_cast<int64_t>(strategy)}}, {&y});
@@ -110,7 +110,7 @@ class Transpose2DCastFP16 : public OperatorKernel {
   explicit Transpose2DCastFP16(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
-    return std::get<0>(Compute<1>({x.view()}, {}));
+    return Call({x}, {})[0].tensor();
   }
   void operator()(const Tensor& x, Tensor& y) const {
     Fill({x.view()}, {}, {&y});
@@ -126,7 +126,7 @@ class Transpose2DCastFP32 : public OperatorKernel {
   explicit Transpose2DCastFP32(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
-    return std::get<0>(Compute<1>({x.view()}, {}));
+    return Call({x}, {})[0].tensor();
   }
   void operator()(const Tensor& x, Tensor& y) const {
     Fill({x.view()}, {}, {&y});
@@ -145,7 +145,7 @@ class TriMatrix : public OperatorKernel {
   explicit TriMatrix(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& shape, const Tensor& values) const {
-    return std::get<0>(Compute<1>({shape.view(), values.view()}, {}));
+    return Call({shape, values}, {})[0].tensor();
   }
   void operator()(const Tensor& shape, const Tensor& values, Tensor& y) const {
     Fill({shape.view(), values.view()}, {}, {&y});

@@ -4,8 +4,12 @@
 
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/movement/masked_scatter_nd_of_shape.h"
+#include "opweave/ops/movement/scatter_nd_of_shape.h"
+#include "opweave/ops/movement/transpose_2d_cast_fp16.h"
+#include "opweave/ops/movement/transpose_2d_cast_fp32.h"
+#include "opweave/ops/movement/tri_matrix.h"
 #include "opweave/op/template_inference.h"
-#include "opweave/templates/rules.h"
 
 namespace opweave::rows {
 
@@ -79,6 +83,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "updates", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {2};
+inline constexpr int64_t kSampleValues0[] = {SampleRow::kGrowing, 1024};
+inline constexpr int64_t kSampleShape1[] = {-1, 1};
+inline constexpr int64_t kSampleShape2[] = {-1, 1024};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0, .values = kSampleValues0}, {.given = true, .shape = kSampleShape1, .holds_indices = true}, {.given = true, .shape = kSampleShape2}};
 inline constexpr const char* kChoices0[] = {"none", "add", "mul", "min", "max"};
 inline constexpr const char* kChoices1[] = {"none", "optimize"};
 inline constexpr const char* kOtherNames2[] = {"masked_value"};
@@ -97,6 +106,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[1]},
     {kBfloat16, 1, kTypes[2]},
 };
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MaskedScatterNdOfShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MaskedScatterNdOfShapeOp>::Infer, .streams = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "MaskedScatterNDOfShape",
@@ -108,7 +118,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
-    .rule = &kScatterIntoZerosRule,
+    .routine = &kRoutine,
     .runs_on_cuda = true,
     .tuning = &kMovementTuning1,
 };
@@ -122,6 +132,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "splits", .type = "int64", .optional = true, .host = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {-1, 128};
+inline constexpr int64_t kSampleShape1[] = {2};
+inline constexpr int64_t kSampleValues1[] = {64, 64};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
 inline constexpr const char* kChoices0[] = {"left", "right"};
 inline constexpr int64_t kCodes0[] = {1, 2};
 inline constexpr AttributeRow kAttributes[] = {
@@ -137,6 +151,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[1]},
     {kBfloat16, 1, kTypes[2]},
 };
+inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSwapHalves, .streams = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Rotary",
@@ -148,7 +163,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
-    .rule = &kSwapHalvesRule,
+    .routine = &kRoutine,
     .runs_on_cuda = true,
     .tuning = &kMovementTuning2,
 };
@@ -163,6 +178,11 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "updates", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {2};
+inline constexpr int64_t kSampleValues0[] = {SampleRow::kGrowing, 1024};
+inline constexpr int64_t kSampleShape1[] = {-1, 1};
+inline constexpr int64_t kSampleShape2[] = {-1, 1024};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0, .values = kSampleValues0}, {.given = true, .shape = kSampleShape1, .holds_indices = true}, {.given = true, .shape = kSampleShape2}};
 inline constexpr const char* kChoices0[] = {"none", "add", "mul", "min", "max"};
 inline constexpr const char* kChoices1[] = {"none", "optimize"};
 inline constexpr AttributeRow kAttributes[] = {
@@ -179,6 +199,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[1]},
     {kBfloat16, 1, kTypes[2]},
 };
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ScatterNdOfShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ScatterNdOfShapeOp>::Infer, .streams = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ScatterNDOfShape",
@@ -190,7 +211,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
-    .rule = &kScatterIntoZerosRule,
+    .routine = &kRoutine,
     .runs_on_cuda = true,
     .tuning = &kMovementTuning1,
 };
@@ -203,12 +224,15 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "float32"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float16"}};
+inline constexpr int64_t kSampleShape0[] = {-1, -1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
 };
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Transpose2dCastFp16Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Transpose2dCastFp16Op>::Infer, .streams = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Transpose2DCastFP16",
@@ -219,7 +243,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
-    .rule = &kTransposeCastRule,
+    .routine = &kRoutine,
     .runs_on_cuda = true,
     .tuning = &kMovementTuning3,
 };
@@ -232,12 +256,15 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "float16"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+inline constexpr int64_t kSampleShape0[] = {-1, -1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat16, kFloat32},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[0]},
 };
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Transpose2dCastFp32Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Transpose2dCastFp32Op>::Infer, .streams = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Transpose2DCastFP32",
@@ -248,7 +275,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
-    .rule = &kTransposeCastRule,
+    .routine = &kRoutine,
     .runs_on_cuda = true,
     .tuning = &kMovementTuning3,
 };
@@ -262,6 +289,10 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "values", .type = "T", .host = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {2};
+inline constexpr int64_t kSampleValues0[] = {SampleRow::kGrowing, SampleRow::kGrowing};
+inline constexpr int64_t kSampleShape1[] = {3};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0, .values = kSampleValues0}, {.given = true, .shape = kSampleShape1}};
 inline constexpr uint8_t kTypes[][3] = {
     {kInt64, kFloat32, kFloat32},
     {kInt64, kFloat16, kFloat16},
@@ -272,6 +303,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[1]},
     {kBfloat16, 1, kTypes[2]},
 };
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TriMatrixOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TriMatrixOp>::Infer, .streams = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "TriMatrix",
@@ -282,7 +314,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
-    .rule = &kFillTrianglesRule,
+    .routine = &kRoutine,
     .runs_on_cuda = true,
     .tuning = &kMovementTuning4,
 };

@@ -5,7 +5,6 @@
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/op/template_inference.h"
-#include "opweave/templates/rules.h"
 
 namespace opweave::rows {
 

@@ -19,7 +19,7 @@ ExportedRow::ExportedRow(const runtime::OperatorRow& original)
   conversion_.ConvertCommonParts(original, *this);
   permutation = original.transpose.permutation;
   transposes_when = original.transpose.when;
-  rule = original.rule;
+  rule = nullptr;
   routine = original.routine;
   tuning = &tuning_;
 }

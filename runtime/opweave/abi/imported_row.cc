@@ -57,10 +57,13 @@ class RoutineOutputs final : public OutputSource {
 
 void RunInItsLibrary(RoutineCall& call) {
   RoutineOutputs outputs(call);
+  const DeviceBackend* backend = call.backend();
   call.row().link->Run({.inputs = call.inputs(),
                         .attributes = call.attributes(),
                         .executor = call.executor(),
-                        .instruction_set = platform::DefaultInstructionSet()},
+                        .instruction_set = platform::DefaultInstructionSet(),
+                        .device = backend != nullptr ? Device::kCuda : Device::kCpu,
+                        .stream = backend != nullptr ? backend->stream() : DeviceStream{}},
                        outputs);
 }
 
@@ -85,7 +88,6 @@ ImportedRow::ImportedRow(const format_1::LibraryTable& table, const format_1::Op
   // A user's body may give another result each time, so none is folded or kept.
   static constexpr RoutineRow kInItsLibrary = {.run = RunInItsLibrary, .is_random = true};
   row_.routine = &kInItsLibrary;
-  row_.runs_on_cuda = false;
 }
 
 void ImportedRow::Run(const Call& call, OutputSource& outputs) const {

@@ -13,7 +13,7 @@ namespace opweave::runtime {
 /// Owns the arrays that it makes. Names, and lists of names, numbers or types, may still lie in the original.
 class RowConversion {
  public:
-  /// Everything but the transposition, the tuning values, the rule and the routine.
+  /// Everything but the transposition, the tuning values and the routine.
   template <class From, class To>
   void ConvertCommonParts(const From& from, To& to) {
     to.library = from.library;
@@ -102,7 +102,7 @@ class RowConversion {
     });
   }
 
-  /// The code of a template or a routine stays behind, as only its own side can call it.
+  /// The code of a routine stays behind, as only its own side can call it.
   template <class From, class To>
   void ConvertLoops(const From* loops, size_t count, const To*& result) {
     if (loops == nullptr) return;

@@ -2,7 +2,9 @@
 
 #include <span>
 
-#include "opweave/base/template_call.h"
+#include "opweave/base/executor.h"
+#include "opweave/base/operator_row.h"
+#include "opweave/base/tensor.h"
 
 namespace opweave::runtime {
 
@@ -27,7 +29,7 @@ class DeviceBackend {
   virtual void Copy(const TensorView& source, const TensorView& target) const = 0;
 
   virtual void Launch(Kernel kernel, const Pass& pass, const CudaTuning& tuning) const = 0;
-  virtual void Launch(Kernel kernel, const TemplateCall& call, const CudaTuning& tuning) const = 0;
+  virtual void Launch(Kernel kernel, RoutineCall& call, const CudaTuning& tuning) const = 0;
 };
 
 }  // namespace opweave::runtime

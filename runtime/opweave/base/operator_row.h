@@ -78,21 +78,17 @@ struct LoopCall {
 /// The most elements that any loop computes at a time; every step divides it.
 inline constexpr int64_t kMaxLoopStep = 64;
 
-struct TemplateCall;
-struct TemplateRule;
-
 class RoutineCall;
 
 using Routine = void (*)(RoutineCall&);
 
-/// The code of one variant for one instruction set: a formula's loop, a template's body, or a routine.
+/// The code of one variant for one instruction set: a formula's loop, or a routine.
 /// An empty one defers to the baseline's.
 struct Loop {
   void (*run)(const LoopCall&) = nullptr;
   int64_t step = 1;
   /// To fold many 16-bit floats with one rounding: a loop from and to a float32 total, and one that ends it.
   const Loop* widened = nullptr;
-  void (*body)(const TemplateCall&) = nullptr;
   Routine routine = nullptr;
 };
 
@@ -207,9 +203,13 @@ struct TuningRow {
 
 /// An input of a routine's typical call. A dimension of -1 grows with the call.
 struct SampleRow {
+  /// Among the values, the length of the dimensions that grow.
+  static constexpr int64_t kGrowing = INT64_MIN;
+
   bool given = false;
   List<int64_t> shape = {};
-  List<int64_t> values = {};  ///< Arbitrary if empty.
+  List<int64_t> values = {};   ///< Arbitrary if empty.
+  bool holds_indices = false;  ///< Whether its elements are random positions on a dimension that grows.
 };
 
 struct RoutineRow {
@@ -224,6 +224,7 @@ struct RoutineRow {
   bool is_view = false;      ///< Whether its results are windows onto its first input. The next two imply it.
   bool permutes = false;     ///< Whether its result is its whole first input under other strides.
   bool reshapes = false;     ///< Whether its result is its whole first input, in order, under another shape.
+  bool streams = false;      ///< Whether it stores a large first output past the cache.
   List<size_t> prepacked_inputs = {};
   List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.
@@ -247,8 +248,7 @@ struct OperatorRow {
       {};  ///< One loop per variant; null for a set that was not compiled.
   Broadcast broadcast = Broadcast::kMultidirectional;
   TransposeRow transpose = {};
-  const TemplateRule* rule = nullptr;  ///< An elementwise operator has neither this nor a routine.
-  const RoutineRow* routine = nullptr;
+  const RoutineRow* routine = nullptr;  ///< Null for an elementwise operator.
   bool runs_on_cuda = false;
   const TuningRow* tuning;
   const LibraryLink* link = nullptr;  ///< Null unless the row comes from a loaded library.

@@ -15,6 +15,19 @@ Value RoutineCall::ValueOf(size_t input) const {
   return Has(input) ? Tensor::CopyOf(inputs_[input]) : Value();
 }
 
+Tensor RoutineCall::Allocate(int32_t element_type, Dims shape) const {
+  Shape dims(shape.begin(), shape.end());
+  return backend_ != nullptr ? backend_->Allocate(element_type, std::move(dims))
+                             : Tensor(element_type, std::move(dims));
+}
+
+void RoutineCall::Copy(const TensorView& source, const TensorView& target) const {
+  if (backend_ == nullptr) return CopyView(source, target, TeamFor(target));
+  if (source.device != target.device)
+    Fail("a result on ", DeviceName(target.device), " cannot be copied from the host");
+  backend_->Copy(source, target);
+}
+
 void RoutineCall::SetOutputCount(size_t count) {
   if (output_count() == 0 && outputs_.results != nullptr) outputs_.results->resize(count);
   if (output_count() != count)
@@ -25,6 +38,7 @@ TensorView RoutineCall::Output(size_t index, int32_t element_type, Dims shape) {
   if (outputs_.source != nullptr) return outputs_.source->Output(index, element_type, shape);
   if (outputs_.results != nullptr) {
     Tensor& result = NewResult(index);
+    if (backend_ != nullptr) return (result = Allocate(element_type, shape)).view();
     const Destination* destination = options_.DestinationOf(index);
     destination != nullptr && destination->Takes(element_type, shape)
         ? result.Share(destination->tensor, destination->tensor.view())
@@ -41,7 +55,7 @@ TensorView RoutineCall::Output(size_t index, int32_t element_type, Dims shape) {
     Fail("output ", name, " must have shape ", ShapeText(shape), ", not ", ShapeText(target.shape()));
   if (target.strides == nullptr) return target;
   stand_ins_.resize(outputs_.targets.size());
-  stand_ins_[index] = Tensor(element_type, Shape(shape.begin(), shape.end()));
+  stand_ins_[index] = Allocate(element_type, shape);
   return stand_ins_[index].view();
 }
 
@@ -63,13 +77,14 @@ void RoutineCall::Share(size_t index, size_t input, Dims shape) {
   TensorView same_shape = inputs_[input];
   same_shape.data = target.data;
   same_shape.strides = nullptr;
-  CopyView(inputs_[input], same_shape, TeamFor(target));
+  same_shape.device = target.device;
+  Copy(inputs_[input], same_shape);
 }
 
 void RoutineCall::ShareOrCopy(size_t index, size_t input, const TensorView& window) {
   if (IsHeld(input) && MayGive(window)) return NewResult(index).Share(values_[input]->tensor(), window);
   const TensorView target = Output(index, window.element_type, window.shape());
-  CopyView(window, target, TeamFor(target));
+  Copy(window, target);
 }
 
 Window RoutineCall::OutputWithAxesSwapped(size_t index, int32_t element_type, Dims shape, size_t first,
@@ -93,7 +108,7 @@ TensorView RoutineCall::OutputFrom(size_t index, size_t input) {
     return source;
   }
   const TensorView target = Output(index, source.element_type, source.shape());
-  CopyView(source, target, TeamFor(target));
+  Copy(source, target);
   return target;
 }
 
@@ -103,7 +118,16 @@ TensorView RoutineCall::Join(size_t index, Dims shape, std::span<const TensorVie
   if (is_in_place) NewResult(index) = destination->tensor;
   const TensorView target =
       is_in_place ? NewResult(index).view() : Output(index, parts[0].element_type, shape);
-  JoinInto(parts, axis, false, target, TeamFor(target));
+  if (backend_ == nullptr) {
+    JoinInto(parts, axis, false, target, TeamFor(target));
+    return target;
+  }
+  int64_t start = 0;
+  for (const TensorView& part : parts) {
+    Window place(target);
+    place.Narrow(axis, std::exchange(start, start + part.dims[axis]), part.dims[axis]);
+    Copy(part, place.view());
+  }
   return target;
 }
 
@@ -155,13 +179,13 @@ void RoutineCall::Return(size_t index, Value value) {
   }
   if (!value.is_tensor()) Fail("the result is ", value.KindText(), ", which cannot be written into a tensor");
   const TensorView source = value.tensor().view();
-  CopyView(source, Output(index, source.element_type, source.shape()), TeamFor(source));
+  Copy(source, Output(index, source.element_type, source.shape()));
 }
 
 void RoutineCall::Finish() const {
   for (size_t index = 0; index < stand_ins_.size(); ++index) {
     if (stand_ins_[index].element_type() != kUndefinedType)
-      CopyView(stand_ins_[index].view(), outputs_.targets[index]);
+      Copy(stand_ins_[index].view(), outputs_.targets[index]);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "opweave/base/attribute_array.h"
+#include "opweave/base/device_backend.h"
 #include "opweave/base/executor.h"
 #include "opweave/base/node_options.h"
 #include "opweave/base/operator_row.h"
@@ -30,7 +31,8 @@ class RoutineCall {
 
   RoutineCall(const OperatorRow& row, std::span<const TensorView> inputs, const Value* const* values,
               const AttributeValue* attributes, const NodeOptions& options, Outputs outputs,
-              Executor* executor, const CpuTuning& tuning, InstructionSet instruction_set)
+              Executor* executor, const CpuTuning& tuning, InstructionSet instruction_set,
+              const DeviceBackend* backend = nullptr)
       : row_(row),
         inputs_(inputs),
         values_(values),
@@ -39,11 +41,18 @@ class RoutineCall {
         outputs_(outputs),
         executor_(executor),
         tuning_(tuning),
-        instruction_set_(instruction_set) {}
+        instruction_set_(instruction_set),
+        backend_(backend) {}
 
   const OperatorRow& row() const { return row_; }
   Executor* executor() const { return executor_; }
   InstructionSet instruction_set() const { return instruction_set_; }
+
+  /// Null on the CPU. Otherwise the outputs are on its device, as are the inputs that are not marked `host`.
+  const DeviceBackend* backend() const { return backend_; }
+
+  /// An uninitialised tensor on the call's device.
+  Tensor Allocate(int32_t element_type, Dims shape) const;
 
   /// Dense, unless the row takes strides. One that is left out, or is no tensor, has kUndefinedType.
   std::span<const TensorView> inputs() const { return inputs_; }
@@ -124,6 +133,7 @@ class RoutineCall {
   bool MayGive(const TensorView& window) const;
   bool CanJoinIn(const Destination& destination, Dims shape, std::span<const TensorView> parts,
                  size_t axis) const;
+  void Copy(const TensorView& source, const TensorView& target) const;
   Tensor& NewResult(size_t index) const { return (*outputs_.results)[index].AsNewTensor(); }
 
   const OperatorRow& row_;
@@ -135,6 +145,7 @@ class RoutineCall {
   Executor* executor_;
   const CpuTuning& tuning_;
   InstructionSet instruction_set_;
+  const DeviceBackend* backend_;
   std::vector<Tensor> stand_ins_;  ///< By output, for targets that are strided.
 };
 

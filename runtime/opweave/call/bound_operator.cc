@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "opweave/base/error.h"
-#include "opweave/base/strided_copy.h"
 #include "opweave/call/checks.h"
 #include "opweave/pipeline/blocks.h"
 #include "opweave/pipeline/dense_run.h"
@@ -12,10 +11,13 @@
 namespace opweave::runtime {
 
 int64_t BytesPerElement(const OperatorRow& row, const VariantRow& variant) {
-  if (row.routine != nullptr) return 2 * static_cast<int64_t>(ElementSize(variant.main_type));
-  size_t bytes = row.rule != nullptr ? ElementSize(variant.main_type) : 0;
-  for (size_t operand = row.rule != nullptr ? row.inputs.size() : 0;
-       operand < row.inputs.size() + row.outputs.size(); ++operand) {
+  if (row.routine != nullptr) {
+    const int32_t written =
+        row.routine->streams ? variant.types[row.inputs.size()] : int32_t{variant.main_type};
+    return static_cast<int64_t>(ElementSize(variant.main_type) + ElementSize(written));
+  }
+  size_t bytes = 0;
+  for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
     bytes += ElementSize(variant.types[operand]);
   }
   return static_cast<int64_t>(bytes);
@@ -23,9 +25,9 @@ int64_t BytesPerElement(const OperatorRow& row, const VariantRow& variant) {
 
 BoundOperator::BoundOperator(const OperatorRow& row, int64_t opset)
     : row_(&row), variants_(row.variants.size()), opset_(opset) {
-  has_open_inputs_ = row.rule == nullptr && row.routine == nullptr &&
-                     std::any_of(row.inputs.begin(), row.inputs.end(),
-                                 [](const OperandRow& input) { return input.optional; });
+  has_open_inputs_ =
+      row.routine == nullptr && std::any_of(row.inputs.begin(), row.inputs.end(),
+                                            [](const OperandRow& input) { return input.optional; });
   for (size_t index = 0; index < row.attributes.size(); ++index) {
     if (row.attributes[index].sets_operand >= 0) type_attribute_ = static_cast<int32_t>(index);
   }
@@ -55,7 +57,7 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
   for (size_t index = 0; index < variants_.size(); ++index) {
     Prepared& variant = variants_[index];
     variant.loop = portable != nullptr ? Loop{.routine = portable} : loops[index];
-    if (variant.loop.run == nullptr && row.rule == nullptr && row.routine == nullptr)
+    if (variant.loop.run == nullptr && row.routine == nullptr)
       variant.loop = row.loops[static_cast<size_t>(InstructionSet::kBaseline)][index];
     variant.tuning = tuning[index];
     variant.bytes_per_element = BytesPerElement(row, row.variants[index]);
@@ -67,8 +69,7 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
     }
     const int64_t small_bytes =
         std::min({variant.tuning.parallel_min_bytes, variant.tuning.streaming_min_bytes, kPrefetchMinBytes});
-    variant.small_limit =
-        row.outputs.size() == 1 && row.rule == nullptr ? small_bytes / variant.bytes_per_element : 0;
+    variant.small_limit = row.outputs.size() == 1 ? small_bytes / variant.bytes_per_element : 0;
   }
 }
 
@@ -112,14 +113,9 @@ std::span<const int32_t> BoundOperator::Permutation(const AttributeValue* attrib
 }
 
 FixedShape BoundOperator::OutputShape(Views inputs, const AttributeValue* attributes, size_t output) const {
+  if (row_->routine != nullptr) return InferredShape(inputs, attributes, output);
   FixedShape shape;
-  if (row_->rule != nullptr) {
-    // The rule reads the inputs that stay on the host.
-    CheckDevices(*row_, inputs, {}, device());
-    row_->rule->output_shape(inputs, shape);
-  } else {
-    BroadcastInputs(*row_, inputs, row_->outputs[output].depends_on, shape);
-  }
+  BroadcastInputs(*row_, inputs, row_->outputs[output].depends_on, shape);
   CheckedElementCount(shape.view());
   const auto permutation = Permutation(attributes);
   if (permutation.empty()) return shape;
@@ -207,9 +203,7 @@ bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs, cons
   CheckDevices(*row_, inputs, outputs, device());
   for (size_t output = 0; output < outputs.size(); ++output)
     CheckOutputShape(row_->outputs[output], outputs[output], OutputShape(inputs, attributes, output).view());
-  const bool in_place =
-      CheckOverlaps(*row_, inputs, outputs, row_->rule != nullptr || !Permutation(attributes).empty());
-  if (row_->rule != nullptr) return RunTemplate(variants_[variant], inputs, attributes, outputs[0]);
+  const bool in_place = CheckOverlaps(*row_, inputs, outputs, !Permutation(attributes).empty());
   RunPasses(variants_[variant], inputs, attributes, outputs, in_place);
 }
 
@@ -234,35 +228,6 @@ void BoundOperator::RunPasses(const Prepared& variant, Views inputs, const Attri
       RunPass(pass, variant.tuning, executor_);
     }
   }
-}
-
-/// Templates take dense operands, so a strided one goes through a temporary.
-void BoundOperator::RunTemplate(const Prepared& variant, Views inputs, const AttributeValue* attributes,
-                                const TensorView& output) const {
-  const auto copy = [this](const TensorView& source, const TensorView& target) {
-    source.device == Device::kCpu ? CopyView(source, target) : backend_->Copy(source, target);
-  };
-  std::vector<Tensor> temporaries;
-  const auto dense_like = [&](const TensorView& view) {
-    if (view.strides == nullptr) return view;
-    temporaries.reserve(kMaxOperands);
-    return temporaries.emplace_back(Allocate(view.element_type, view.shape(), view.device)).view();
-  };
-  TensorView dense[kMaxOperands];
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    dense[input] = dense_like(inputs[input]);
-    if (inputs[input].strides != nullptr) copy(inputs[input], dense[input]);
-  }
-  TemplateCall call{dense, dense_like(output), attributes, {}, false};
-  if (backend_ != nullptr) {
-    backend_->Launch(variant.device_kernel, call, variant.device_tuning);
-  } else {
-    const int64_t bytes = ElementCount(output.shape()) * variant.bytes_per_element;
-    call.team = {executor_, TaskCount(bytes, variant.tuning, executor_)};
-    call.stream = bytes >= variant.tuning.streaming_min_bytes;
-    variant.loop.body(call);
-  }
-  if (output.strides != nullptr) copy(call.output, output);
 }
 
 Tensor BoundOperator::Allocate(int32_t element_type, Dims shape, Device where) const {

@@ -46,11 +46,10 @@ class BoundOperator {
 
   /// Whether a call is one pass of a loop on the CPU, with each output element from the inputs' at its place.
   bool IsElementwise(const AttributeValue* attributes) const {
-    return backend_ == nullptr && row_->rule == nullptr && row_->routine == nullptr &&
-           Permutation(attributes).empty();
+    return backend_ == nullptr && row_->routine == nullptr && Permutation(attributes).empty();
   }
 
-  /// For inputs that SelectVariant accepts, of an operator that is not a routine.
+  /// For inputs that SelectVariant accepts. A routine must have shape inference that gives the whole shape.
   FixedShape OutputShape(Views inputs, const AttributeValue* attributes, size_t output) const;
 
   /// Fills the caller's outputs. On an error in the arguments, no output has been touched.
@@ -104,8 +103,6 @@ class BoundOperator {
   void CheckAndRun(size_t variant, Views inputs, const AttributeValue* attributes, Views outputs) const;
   void RunPasses(const Prepared& variant, Views inputs, const AttributeValue* attributes, Views outputs,
                  bool in_place) const;
-  void RunTemplate(const Prepared& variant, Views inputs, const AttributeValue* attributes,
-                   const TensorView& output) const;
 
   // In open_inputs.cc.
   void RunWithOpenInputs(const VariantRow& variant, Views inputs, const AttributeValue* attributes,
@@ -117,6 +114,8 @@ class BoundOperator {
   void LaunchInLibrary(Views inputs, const AttributeValue* attributes, Views outputs) const;
 
   // In routine_calls.cc.
+  FixedShape InferredShape(Views inputs, const AttributeValue* attributes, size_t output) const;
+  Tensor DenseCopy(const TensorView& view) const;
   void RunRoutine(Views inputs, const Value* const* values, const AttributeValue* attributes,
                   const NodeOptions& options, RoutineCall::Outputs outputs) const;
   void MakeResult(const VariantRow& variant, Values inputs, Views views, const AttributeValue* attributes,

@@ -122,11 +122,13 @@ void CheckDevices(const OperatorRow& row, Views inputs, Views outputs, Device de
   for (size_t input = 0; input < inputs.size(); ++input) {
     const TensorView& view = inputs[input];
     if (view.element_type == kUndefinedType) continue;
-    if (row.rule == nullptr && view.device == Device::kCpu && ElementCount(view.shape()) == 1) continue;
+    if (row.routine == nullptr && view.device == Device::kCpu && ElementCount(view.shape()) == 1) continue;
     require("input ", InputRow(row, input), view.device, InputRow(row, input).host ? Device::kCpu : device);
   }
-  for (size_t output = 0; output < outputs.size(); ++output)
-    require("output ", OutputRow(row, output), outputs[output].device, device);
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    if (outputs[output].element_type != kUndefinedType)
+      require("output ", OutputRow(row, output), outputs[output].device, device);
+  }
 }
 
 void BroadcastInputs(const OperatorRow& row, Views inputs, uint32_t selected, FixedShape& shape) {

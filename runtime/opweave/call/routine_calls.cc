@@ -8,6 +8,7 @@
 #include "opweave/call/bound_operator.h"
 #include "opweave/call/checks.h"
 #include "opweave/op/inputs.h"
+#include "opweave/op/outputs.h"
 
 namespace opweave::runtime {
 namespace {
@@ -106,19 +107,57 @@ void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes,
   RunVariant(variant, views, attributes, {outputs, results.size()});
 }
 
+Tensor BoundOperator::DenseCopy(const TensorView& view) const {
+  if (view.device == Device::kCpu) return Tensor::CopyOf(view);
+  Tensor copy = Allocate(view.element_type, view.shape(), view.device);
+  backend_->Copy(view, copy.view());
+  return copy;
+}
+
+FixedShape BoundOperator::InferredShape(Views inputs, const AttributeValue* attributes, size_t output) const {
+  CheckDevices(*row_, inputs, {}, device());
+  // Inference reads only dense elements on the host.
+  ViewList readable(inputs.size());
+  std::vector<Tensor> copies;
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    TensorView& view = readable.span()[input] = inputs[input];
+    if (view.strides != nullptr && InputRow(*row_, input).host)
+      view = copies.emplace_back(DenseCopy(view)).view();
+    if (view.strides != nullptr || view.device != Device::kCpu) view.data = nullptr;
+  }
+  SmallArray<ops::OutputFacts::Entry, 2> entries(row_->outputs.size());
+  ops::OutputFacts facts(entries.span(), row_->outputs.size());
+  if (row_->routine->infer != nullptr)
+    row_->routine->infer(ops::Inputs(*row_, readable.span()), attributes, facts);
+  const ops::OutputFacts::Entry& entry = entries.span()[output];
+  if (!entry.has_shape || !ops::IsKnown(entry.shape.view()))
+    Fail("only running the operator tells the shape of output ", row_->outputs[output].name);
+  return entry.shape;
+}
+
 void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const AttributeValue* attributes,
                                const NodeOptions& options, RoutineCall::Outputs outputs) const {
-  const Prepared& variant = variants_[IndexOf(SelectVariant(inputs, attributes))];
-  if (backend_ != nullptr) Fail("there is no CUDA kernel for this operator");
+  const VariantRow& selected = SelectVariant(inputs, attributes);
+  const Prepared& variant = variants_[IndexOf(selected)];
+  if (backend_ != nullptr && !row_->runs_on_cuda) Fail("there is no CUDA kernel for this operator");
+  if (backend_ != nullptr && row_->link == nullptr && variant.device_kernel == nullptr)
+    Fail("there is no CUDA kernel for ", ElementTypeName(selected.main_type));
   const size_t output_count = outputs.results != nullptr ? outputs.results->size() : outputs.targets.size();
   if (outputs.source == nullptr && output_count != row_->outputs.size())
     CheckOutputCount(*row_, output_count);
-  CheckDevices(*row_, inputs, outputs.targets, Device::kCpu);
+  CheckDevices(*row_, inputs, outputs.targets, device());
   if (!outputs.targets.empty()) CheckOverlaps(*row_, inputs, outputs.targets, true);
   const auto run = [&](Views ready) {
     RoutineCall call(*row_, ready, values, attributes, options, outputs, executor_, variant.tuning,
-                     instruction_set_);
-    variant.loop.routine(call);
+                     instruction_set_, backend_);
+    if (backend_ == nullptr) {
+      variant.loop.routine(call);
+    } else if (row_->link != nullptr) {
+      // A library has its own copy of the CUDA runtime, which alone can launch its kernels.
+      row_->routine->run(call);
+    } else {
+      backend_->Launch(variant.device_kernel, call, variant.device_tuning);
+    }
     if (!outputs.targets.empty()) call.Finish();
   };
   if (std::all_of(inputs.begin(), inputs.end(),
@@ -131,7 +170,7 @@ void BoundOperator::RunRoutine(Views inputs, const Value* const* values, const A
     const bool is_unread =
         options.state != nullptr && std::ranges::count(row_->routine->prepacked_inputs, input) != 0;
     const bool copied = !is_unread && NeedsDenseCopy(*row_, input, inputs[input]);
-    dense.span()[input] = copied ? copies.emplace_back(Tensor::CopyOf(inputs[input])).view() : inputs[input];
+    dense.span()[input] = copied ? copies.emplace_back(DenseCopy(inputs[input])).view() : inputs[input];
   }
   run(dense.span());
 }

@@ -1,6 +1,8 @@
 #include "opweave/call/sample_call.h"
 
 #include <algorithm>
+#include <cmath>
+#include <random>
 
 #include "opweave/base/sample_data.h"
 #include "opweave/call/checks.h"
@@ -9,16 +11,40 @@ namespace opweave::runtime {
 
 namespace {
 
-/// The first input that grows gets about that many elements.
+/// The length of the dimensions that grow, at which the first input that has one gets about that many
+/// elements. An input whose values grow stands for the shape that it lists. Two such dimensions make a
+/// square.
+int64_t GrowingLength(List<SampleRow> rows, int64_t elements) {
+  for (const SampleRow& row : rows) {
+    if (row.holds_indices) continue;
+    const bool lists_shape = std::ranges::count(row.values, SampleRow::kGrowing) > 0;
+    int64_t fixed = 1;
+    int growing = 0;
+    for (const int64_t dim : lists_shape ? row.values : row.shape) {
+      growing += dim < 0 ? 1 : 0;
+      fixed *= dim < 0 ? 1 : dim;
+    }
+    if (growing == 0) continue;
+    const int64_t product = DivideUp(elements, fixed);
+    return growing == 1 ? product
+                        : std::llround(std::ceil(std::pow(static_cast<double>(product), 1.0 / growing)));
+  }
+  return 0;
+}
+
 std::vector<SampleInput> RoutineSample(List<SampleRow> rows, int64_t elements) {
+  const int64_t growing = GrowingLength(rows, elements);
   std::vector<SampleInput> inputs;
-  int64_t growing = 0;
   for (const SampleRow& row : rows) {
     SampleInput& input = inputs.emplace_back(
         SampleInput{{row.shape.begin(), row.shape.end()}, {row.values.begin(), row.values.end()}});
-    if (growing == 0 && ElementCount(input.shape) < 0)
-      growing = DivideUp(elements, -ElementCount(input.shape));
-    std::replace(input.shape.begin(), input.shape.end(), int64_t{-1}, growing);
+    std::ranges::replace(input.shape, int64_t{-1}, growing);
+    std::ranges::replace(input.values, SampleRow::kGrowing, growing);
+    if (!row.holds_indices) continue;
+    input.values.resize(ElementCount(input.shape));
+    std::mt19937_64 random(0);
+    for (int64_t& index : input.values)
+      index = static_cast<int64_t>(random() % std::max<int64_t>(growing, 1));
   }
   return inputs;
 }
@@ -39,8 +65,6 @@ SampleShapes::SampleShapes(const OperatorRow& row, const VariantRow& variant, in
       if (input_types[input] == kUndefinedType) input_types[input] = is_index ? kInt64 : variant.main_type;
       if (!sample[input].given) input_types[input] = kUndefinedType;
     }
-  } else if (row.rule != nullptr) {
-    inputs = row.rule->sample_inputs(elements);
   } else {
     const List<int32_t> permutation = row.transpose.permutation;
     const bool transposes = row.transpose.when < 0 || attributes[row.transpose.when].integer != 0;

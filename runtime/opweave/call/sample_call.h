@@ -9,6 +9,12 @@ namespace opweave::runtime {
 /// As a number of elements, this asks for a routine's `large_sample`.
 inline constexpr int64_t kLargeSample = -1;
 
+/// An input for a benchmark. Its values are arbitrary unless they are given here.
+struct SampleInput {
+  Shape shape;
+  std::vector<int64_t> values = {};
+};
+
 /// The shapes of a typical call that works on at least that many elements, and not many more. Elementwise
 /// operands are dense and of one shape.
 struct SampleShapes {

@@ -80,8 +80,8 @@ class Calibrator {
                   std::min<int64_t>(4 * kMiB * executor_->concurrency(), 64 * kMiB));
     }
     if (kQueryTile.IsIn(chosen_)) ChooseAmong(kQueryTile, {48, 96, 192, 384, 768}, kLargeSampleBytes);
-    // Strings are not stored by vector, and routines do not stream.
-    if (variant_.main_type != kString && row_.routine == nullptr) {
+    // Strings are not stored by vector, and most routines do not stream.
+    if (variant_.main_type != kString && (row_.routine == nullptr || row_.routine->streams)) {
       ConfirmThreshold(kStreamingMinBytes, FindThreshold(kStreamingMinBytes, kStreamingSizes),
                        kStreamingSizes);
     }
@@ -123,8 +123,8 @@ class Calibrator {
   Layout LayoutOf(int64_t elements) const {
     Layout layout{{row_, variant_, elements}, {}};
     const BoundOperator bound = Bound(chosen_);
-    // Only running a routine tells its outputs.
-    if (row_.routine != nullptr) {
+    // Only running a routine tells its outputs, but one that streams is measured at sizes too large for that.
+    if (row_.routine != nullptr && !row_.routine->streams) {
       // The timer will refuse such a case, so it must not run here either.
       if (!timer_.Fits({"", 0, InputsOf(layout.shapes), kUint8, {0}}))
         return {layout.shapes, {{kUint8, {0}}}};

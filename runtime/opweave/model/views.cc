@@ -6,7 +6,7 @@ namespace opweave::runtime {
 namespace {
 
 Strides StridesReadBy(const OperatorRow* row) {
-  if (row == nullptr || row->rule != nullptr) return Strides::kDense;
+  if (row == nullptr) return Strides::kDense;
   const RoutineRow* routine = row->routine;
   if (routine == nullptr) return Strides::kRows;
   if (routine->is_view || routine->reads_only_shapes) return Strides::kAny;

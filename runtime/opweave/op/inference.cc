@@ -3,7 +3,6 @@
 #include <string_view>
 
 #include "opweave/base/error.h"
-#include "opweave/base/template_call.h"
 #include "opweave/op/inputs.h"
 #include "opweave/op/outputs.h"
 
@@ -87,22 +86,6 @@ void InferRoutine(const OperatorRow& row, InputFacts inputs, const AttributeValu
   }
 }
 
-/// A rule reads the inputs that stay on the host, and not every rule takes unknown lengths.
-std::optional<Shape> RuledShape(const OperatorRow& row, InputFacts inputs) {
-  const std::optional<std::vector<TensorView>> views = ViewsOf(inputs);
-  for (size_t input = 0; views && input < inputs.size(); ++input) {
-    if (inputs[input] == nullptr) continue;
-    if (row.inputs[input].host ? inputs[input]->constant == nullptr
-                               : !row.rule->takes_unknown_lengths && !IsKnown((*views)[input].shape()))
-      return std::nullopt;
-  }
-  if (!views) return std::nullopt;
-  FixedShape shape;
-  row.rule->output_shape(*views, shape);
-  if (!row.rule->takes_unknown_lengths) CheckedElementCount(shape.view());
-  return Shape(shape.dims, shape.dims + shape.rank);
-}
-
 }  // namespace
 
 std::vector<Facts> Infer(const OperatorRow& row, InputFacts inputs, const AttributeValue* attributes,
@@ -115,9 +98,7 @@ std::vector<Facts> Infer(const OperatorRow& row, InputFacts inputs, const Attrib
   for (size_t output = 0; output < output_count; ++output) {
     const size_t declared = std::min(output, row.outputs.size() - 1);
     outputs[output].element_type = DeclaredType(row, inputs, attributes, declared);
-    if (row.routine == nullptr)
-      outputs[output].shape =
-          row.rule != nullptr ? RuledShape(row, inputs) : FormulaShape(row, inputs, attributes, declared);
+    if (row.routine == nullptr) outputs[output].shape = FormulaShape(row, inputs, attributes, declared);
   }
   if (row.routine != nullptr && row.routine->infer != nullptr) InferRoutine(row, inputs, attributes, outputs);
   return outputs;

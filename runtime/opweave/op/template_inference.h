@@ -3,6 +3,7 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
+#include "opweave/base/tensor_view.h"
 
 namespace opweave::ops {
 
@@ -14,5 +15,17 @@ void InferLayerNormalization(const Inputs& inputs, const runtime::AttributeValue
                              OutputFacts& outputs);
 void InferRmsNormalization(const Inputs& inputs, const runtime::AttributeValue* attributes,
                            OutputFacts& outputs);
+
+void InferSwapHalves(const Inputs& inputs, const runtime::AttributeValue* attributes, OutputFacts& outputs);
+void InferScatterIntoZeros(const Inputs& inputs, const runtime::AttributeValue* attributes,
+                           OutputFacts& outputs);
+void InferTransposeCast(const Inputs& inputs, const runtime::AttributeValue* attributes,
+                        OutputFacts& outputs);
+void InferFillTriangles(const Inputs& inputs, const runtime::AttributeValue* attributes,
+                        OutputFacts& outputs);
+
+/// Checks a call with its row's shape inference, and makes its only output, which the row must describe
+/// fully.
+runtime::TensorView MakeInferredOutput(runtime::RoutineCall& call, int32_t element_type);
 
 }  // namespace opweave::ops

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "opweave/cuda/launch.cuh"
-#include "opweave/templates/rules.h"
+#include "opweave/op/movement.h"
+#include "opweave/op/template_inference.h"
 
 namespace opweave::cuda {
 
@@ -28,16 +29,25 @@ __global__ void __launch_bounds__(kMaxBlockSize)
   });
 }
 
-template <class Attributes, class In, class Out>
-void FillTriangles(const runtime::TemplateCall& call, const Launch& launch) {
-  using U = Word<sizeof(Out)>;
+/// `lower_to_upper` is on the host.
+template <class T>
+void LaunchFillTriangles(const runtime::TensorView& lower_to_upper, const runtime::TensorView& y,
+                         const Launch& launch) {
+  using U = Word<sizeof(T)>;
   constexpr int kPackLength = 16 / sizeof(U);
-  const int64_t elements = runtime::ElementCount(call.output.shape());
-  const auto* values = static_cast<const U*>(call.inputs[1].data);
-  const bool packed = IsAligned(call.output.data);
+  const int64_t elements = runtime::ElementCount(y.shape());
+  const auto* values = static_cast<const U*>(lower_to_upper.data);
+  const bool packed = IsAligned(y.data);
   LaunchOverItems(packed ? FillTrianglesKernel<U, kPackLength> : FillTrianglesKernel<U, 1>,
-                  DivideUp(elements, packed ? kPackLength : 1), launch, static_cast<U*>(call.output.data),
-                  elements, call.output.dims[1], values[0], values[1], values[2]);
+                  DivideUp(elements, packed ? kPackLength : 1), launch, static_cast<U*>(y.data), elements,
+                  y.dims[1], values[0], values[1], values[2]);
+}
+
+/// The template that a user's spec names.
+template <class Attributes, class In, class Out>
+void FillTriangles(runtime::RoutineCall& call, const Launch& launch) {
+  LaunchFillTriangles<Out>(call.input(1), ops::MakeInferredOutput(call, runtime::kElementTypeOf<Out>),
+                           launch);
 }
 
 }  // namespace opweave::cuda

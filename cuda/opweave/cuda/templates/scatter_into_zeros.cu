@@ -10,9 +10,10 @@
 namespace opweave::cuda {
 namespace {
 
-using runtime::Reduction;
-using runtime::ScatterLayout;
-using runtime::ScatterOptions;
+using ops::ScatterLayout;
+using ops::ScatterOptions;
+using runtime::TensorView;
+using Reduction = ops::ScatterReduction;
 
 __device__ int index_error_flag = 0;
 
@@ -81,14 +82,13 @@ bool IsCapturing(cudaStream_t stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-void FindTargets(const runtime::TemplateCall& call, const ScatterLayout& layout,
+void FindTargets(const TensorView& indices, const TensorView& y, const ScatterLayout& layout,
                  const ScatterOptions& options, const Launch& launch, uint64_t* targets, int64_t* sources) {
   Axes axes{};
-  std::copy_n(call.output.dims, layout.depth, axes.length);
+  std::copy_n(y.dims, layout.depth, axes.length);
   const auto find = [&](int* error_flag) {
-    LaunchOverItems(FindTargetsKernel, layout.updates, launch,
-                    static_cast<const int64_t*>(call.inputs[1].data), axes, layout, options, targets, sources,
-                    error_flag);
+    LaunchOverItems(FindTargetsKernel, layout.updates, launch, static_cast<const int64_t*>(indices.data),
+                    axes, layout, options, targets, sources, error_flag);
   };
   if (launch.index_errors == IndexErrors::kFlag || IsCapturing(launch.stream)) return find(IndexErrorFlag());
   // A flag of its own, so that no other stream's error is taken for this call's.
@@ -96,19 +96,19 @@ void FindTargets(const runtime::TemplateCall& call, const ScatterLayout& layout,
   Check(cudaMemsetAsync(flag.get(), 0, sizeof(int), launch.stream), "clear the index flag");
   find(static_cast<int*>(flag.get()));
   if (TakeFlag(static_cast<int*>(flag.get()), launch.stream))
-    Fail("an index is out of range for shape ", runtime::ShapeText(call.output.shape()));
+    Fail("an index is out of range for shape ", runtime::ShapeText(y.shape()));
 }
 
 /// The updates in order of their slices. The pointers live as long as `memory`.
 struct SortedUpdates {
-  SortedUpdates(const runtime::TemplateCall& call, const ScatterLayout& layout, const ScatterOptions& options,
-                const Launch& launch)
+  SortedUpdates(const TensorView& indices, const TensorView& y, const ScatterLayout& layout,
+                const ScatterOptions& options, const Launch& launch)
       : memory(AllocateOnStream(4 * layout.updates * sizeof(int64_t), launch.stream)),
         targets(static_cast<uint64_t*>(memory.get())),
         sources(static_cast<int64_t*>(memory.get()) + 2 * layout.updates) {
     uint64_t* unsorted_targets = targets + layout.updates;
     int64_t* unsorted_sources = sources + layout.updates;
-    FindTargets(call, layout, options, launch, unsorted_targets, unsorted_sources);
+    FindTargets(indices, y, layout, options, launch, unsorted_targets, unsorted_sources);
     size_t bytes = 0;
     const auto sort = [&](void* scratch) {
       const int bits = std::bit_width(static_cast<uint64_t>(layout.slices) | 1);
@@ -143,23 +143,26 @@ bool TakeFlag(int* flag, cudaStream_t stream) {
 }
 
 template <class T>
-void Scatter(const runtime::TemplateCall& call, const ScatterOptions& options, const Launch& launch) {
+void LaunchScatter(const ScatterOptions& options, const TensorView& indices, const TensorView& updates,
+                   const TensorView& y, const Launch& launch) {
   constexpr int kPackLength = 16 / sizeof(T);
-  const ScatterLayout layout(call);
+  const ScatterLayout layout(indices.shape(), y.shape());
   const size_t bytes = layout.slices * layout.slice_length * sizeof(T);
-  if (bytes > 0) Check(cudaMemsetAsync(call.output.data, 0, bytes, launch.stream), "clear the output");
+  if (bytes > 0) Check(cudaMemsetAsync(y.data, 0, bytes, launch.stream), "clear the output");
   if (layout.updates == 0 || (bytes == 0 && layout.depth == 0)) return;
-  const SortedUpdates sorted(call, layout, options, launch);
-  const bool packed =
-      layout.slice_length % kPackLength == 0 && IsAligned(call.inputs[2].data) && IsAligned(call.output.data);
+  const SortedUpdates sorted(indices, y, layout, options, launch);
+  const bool packed = layout.slice_length % kPackLength == 0 && IsAligned(updates.data) && IsAligned(y.data);
   LaunchOverItems(packed ? ApplyUpdatesKernel<T, kPackLength> : ApplyUpdatesKernel<T, 1>,
                   layout.updates * layout.slice_length / (packed ? kPackLength : 1), launch,
-                  static_cast<const T*>(call.inputs[2].data), static_cast<T*>(call.output.data), layout,
-                  options.reduction, sorted.targets, sorted.sources);
+                  static_cast<const T*>(updates.data), static_cast<T*>(y.data), layout, options.reduction,
+                  sorted.targets, sorted.sources);
 }
 
-template void Scatter<float>(const runtime::TemplateCall&, const ScatterOptions&, const Launch&);
-template void Scatter<Float16>(const runtime::TemplateCall&, const ScatterOptions&, const Launch&);
-template void Scatter<Bfloat16>(const runtime::TemplateCall&, const ScatterOptions&, const Launch&);
+template void LaunchScatter<float>(const ScatterOptions&, const TensorView&, const TensorView&,
+                                   const TensorView&, const Launch&);
+template void LaunchScatter<Float16>(const ScatterOptions&, const TensorView&, const TensorView&,
+                                     const TensorView&, const Launch&);
+template void LaunchScatter<Bfloat16>(const ScatterOptions&, const TensorView&, const TensorView&,
+                                      const TensorView&, const Launch&);
 
 }  // namespace opweave::cuda

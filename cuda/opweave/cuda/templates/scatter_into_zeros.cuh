@@ -2,7 +2,8 @@
 #pragma once
 
 #include "opweave/cuda/launch.cuh"
-#include "opweave/templates/rules.h"
+#include "opweave/op/movement.h"
+#include "opweave/op/template_inference.h"
 
 namespace opweave::cuda {
 
@@ -14,11 +15,14 @@ bool TakeFlag(int* flag, cudaStream_t stream);
 
 /// Defined for float, Float16 and Bfloat16.
 template <class T>
-void Scatter(const runtime::TemplateCall& call, const runtime::ScatterOptions& options, const Launch& launch);
+void LaunchScatter(const ops::ScatterOptions& options, const runtime::TensorView& indices,
+                   const runtime::TensorView& updates, const runtime::TensorView& y, const Launch& launch);
 
+/// The template that a user's spec names.
 template <class Attributes, class In, class Out>
-void ScatterIntoZeros(const runtime::TemplateCall& call, const Launch& launch) {
-  Scatter<Out>(call, runtime::ScatterOptions::From(Attributes::From(call.attributes)), launch);
+void ScatterIntoZeros(runtime::RoutineCall& call, const Launch& launch) {
+  LaunchScatter<Out>(ops::ScatterOptions::From(Attributes::From(call.attributes())), call.input(1),
+                     call.input(2), ops::MakeInferredOutput(call, runtime::kElementTypeOf<Out>), launch);
 }
 
 }  // namespace opweave::cuda

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "opweave/cuda/primitives.cuh"
-#include "opweave/templates/rules.h"
+#include "opweave/op/movement.h"
+#include "opweave/op/template_inference.h"
 
 namespace opweave::cuda {
 
@@ -44,22 +45,28 @@ __global__ void __launch_bounds__(kMaxBlockSize)
   }
 }
 
-template <class Attributes, class In, class Out>
-void TransposeCast(const runtime::TemplateCall& call, const Launch& launch) {
+template <class In, class Out>
+void LaunchTransposeCast(const runtime::TensorView& x, const runtime::TensorView& y, const Launch& launch) {
   constexpr int kIn = 16 / sizeof(In);
   constexpr int kOut = 16 / sizeof(Out);
-  const int64_t rows = call.inputs[0].dims[0];
-  const int64_t columns = call.inputs[0].dims[1];
-  const bool packed_in = columns % kIn == 0 && IsAligned(call.inputs[0].data);
-  const bool packed_out = rows % kOut == 0 && IsAligned(call.output.data);
+  const int64_t rows = x.dims[0];
+  const int64_t columns = x.dims[1];
+  const bool packed_in = columns % kIn == 0 && IsAligned(x.data);
+  const bool packed_out = rows % kOut == 0 && IsAligned(y.data);
   const auto kernel =
       packed_in
           ? (packed_out ? TransposeCastKernel<In, Out, kIn, kOut> : TransposeCastKernel<In, Out, kIn, 1>)
           : (packed_out ? TransposeCastKernel<In, Out, 1, kOut> : TransposeCastKernel<In, Out, 1, 1>);
   const int64_t tiles = DivideUp(rows, kTileSide) * DivideUp(columns, kTileSide);
   LaunchKernel(kernel, DivideUp(tiles, launch.tuning.work_per_thread), launch.tuning.block_size,
-               launch.stream, static_cast<const In*>(call.inputs[0].data),
-               static_cast<Out*>(call.output.data), rows, columns);
+               launch.stream, static_cast<const In*>(x.data), static_cast<Out*>(y.data), rows, columns);
+}
+
+/// The template that a user's spec names.
+template <class Attributes, class In, class Out>
+void TransposeCast(runtime::RoutineCall& call, const Launch& launch) {
+  LaunchTransposeCast<In, Out>(call.input(0), ops::MakeInferredOutput(call, runtime::kElementTypeOf<Out>),
+                               launch);
 }
 
 }  // namespace opweave::cuda

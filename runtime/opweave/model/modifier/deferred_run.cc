@@ -21,7 +21,7 @@ bool IsElementwise(const SpecNode& node) {
   const int32_t switch_at = row.transpose.when;
   const bool transposes = row.transpose.permutation.size() > 0 &&
                           (switch_at < 0 || node.attributes().values()[switch_at].integer != 0);
-  return row.rule == nullptr && row.routine == nullptr && !transposes;
+  return row.routine == nullptr && !transposes;
 }
 
 /// Whether an elementwise operator reads an input's elements, and not only its type.

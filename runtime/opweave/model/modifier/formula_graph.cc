@@ -222,7 +222,7 @@ Term FormulaGraph::CallSpec(const std::string& name, std::vector<Term> arguments
     if (entry->name == name && entry->row != nullptr && !gives_way) found = entry;
   }
   const OperatorRow* row = found != nullptr ? found->row : nullptr;
-  if (row == nullptr || row->rule != nullptr || row->routine != nullptr || row->outputs.size() != 1)
+  if (row == nullptr || row->routine != nullptr || row->outputs.size() != 1)
     Fail("there is no elementwise operator '", name, "' with one output");
   for (Term& argument : arguments) argument = argument.kind == Kind::kTruth ? argument : AsReal(argument);
   const bool gives_bool = std::string_view(row->outputs[0].type) == "bool";

@@ -6,27 +6,30 @@
 #define OPWEAVE_SIMD_TEMPLATES_SWAP_HALVES_INL_H
 #endif
 
+#include "opweave/op/context.h"
+#include "opweave/op/template_inference.h"
 #include "opweave/simd/templates/runs-inl.h"
-#include "opweave/templates/rules.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 
 template <class U>
-void SwapHalvesOfRows(const runtime::TemplateCall& call, bool negate_first) {
+void SwapHalvesOfRows(const ops::Context& context, const runtime::TensorView& x, const runtime::TensorView& y,
+                      bool negate_first) {
   constexpr auto kSign = static_cast<U>(U{1} << (8 * sizeof(U) - 1));
   constexpr int64_t kShortRowBytes = 1024;
-  const int64_t elements = runtime::ElementCount(call.output.shape());
+  const int64_t elements = runtime::ElementCount(y.shape());
   if (elements == 0) return;
-  const int64_t half = call.output.shape().back() / 2;
+  const int64_t half = y.shape().back() / 2;
   const int64_t row_bytes = 2 * half * int64_t{sizeof(U)};
+  const int64_t bytes = 2 * elements * int64_t{sizeof(U)};
   // A half that ends inside a cache line would mix the two kinds of store there.
   const bool stream =
-      call.stream && (row_bytes > kShortRowBytes ||
-                      (row_bytes / 2 | reinterpret_cast<intptr_t>(call.output.data)) % 64 == 0);
-  call.team.ForRanges(elements / (2 * half), [&](int64_t begin, int64_t end) HWY_ATTR {
-    const U* from = static_cast<const U*>(call.inputs[0].data) + begin * 2 * half;
-    U* to = static_cast<U*>(call.output.data) + begin * 2 * half;
+      context.Streams(bytes) &&
+      (row_bytes > kShortRowBytes || (row_bytes / 2 | reinterpret_cast<intptr_t>(y.data)) % 64 == 0);
+  context.TeamForBytes(bytes).ForRanges(elements / (2 * half), [&](int64_t begin, int64_t end) HWY_ATTR {
+    const U* from = static_cast<const U*>(x.data) + begin * 2 * half;
+    U* to = static_cast<U*>(y.data) + begin * 2 * half;
     for (int64_t row = begin; row < end; ++row, from += 2 * half, to += 2 * half) {
       // Reading each row's second half first defeats the hardware's prefetcher.
       if (row_bytes <= kShortRowBytes) {
@@ -41,8 +44,10 @@ void SwapHalvesOfRows(const runtime::TemplateCall& call, bool negate_first) {
 }
 
 template <class Attributes, class In, class Out>
-void SwapHalves(const runtime::TemplateCall& call) {
-  SwapHalvesOfRows<Word<Out>>(call, Attributes::From(call.attributes).side == Attributes::SideChoice::kRight);
+void SwapHalves(runtime::RoutineCall& call) {
+  SwapHalvesOfRows<Word<Out>>(ops::Context(call), call.input(0),
+                              ops::MakeInferredOutput(call, runtime::kElementTypeOf<Out>),
+                              Attributes::From(call.attributes()).side == Attributes::SideChoice::kRight);
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE
