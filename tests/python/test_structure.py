@@ -65,3 +65,16 @@ def test_the_layer_check_refuses_a_core_that_includes_a_kernel(tmp_path):
     )
     assert result.returncode == 1
     assert "session.cc:2: error: model must not depend on opweave/kernels/logical.h" in result.stderr
+
+
+def test_handwritten_operators_get_memory_and_the_stop_check_from_their_context():
+    direct = re.compile(
+        r"scratch\.h|interruption\.h|\bInterruption\b|\bScratchBytes\b|(?<!context\.)\bScratch<"
+        r"|\bTensor::CopyOf|\bTensor( [a-z_]+)?\([^)]|\bthread_local\b"
+    )
+    assert [
+        f"{path.relative_to(ROOT)}:{number}"
+        for path in sorted((ROOT / "runtime/opweave/ops").glob("*/*"))
+        for number, line in enumerate(path.read_text().splitlines(), start=1)
+        if direct.search(line)
+    ] == []

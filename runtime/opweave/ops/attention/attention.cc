@@ -51,9 +51,9 @@ int64_t WindowSide(int64_t size) {
   return size == -1 ? StandardMask::kUnbounded : std::min(size, StandardMask::kUnbounded);
 }
 
-Tensor IntegersAsFloats(const TensorView& integers) {
-  const Tensor dense = Tensor::CopyOf(integers);
-  Tensor floats(kFloat32, dense.shape());
+Tensor IntegersAsFloats(const Context& context, const TensorView& integers) {
+  const Tensor dense = context.CopyOf(integers);
+  Tensor floats = context.NewTensor(kFloat32, dense.shape());
   VisitElementType(integers.element_type, [&]<class T>(std::type_identity<T>) {
     if constexpr (std::integral<T>)
       std::transform(dense.values<T>().begin(), dense.values<T>().end(), floats.view().as<float>(),
@@ -63,8 +63,8 @@ Tensor IntegersAsFloats(const TensorView& integers) {
 }
 
 /// `converted` keeps the values of a mask that was given as integers.
-StandardMask ReadMask(const AttentionOp::Attributes& attributes, const Inputs& inputs, Dims scores,
-                      Tensor& converted) {
+StandardMask ReadMask(const Context& context, const AttentionOp::Attributes& attributes, const Inputs& inputs,
+                      Dims scores, Tensor& converted) {
   const int64_t keys = scores[3];
   StandardMask mask{.softcap = std::max(0.0F, attributes.softcap),
                     .values = {},
@@ -84,7 +84,7 @@ StandardMask ReadMask(const AttentionOp::Attributes& attributes, const Inputs& i
   if (!inputs.Has(AttentionOp::kAttnMask)) return mask;
   TensorView values = inputs[AttentionOp::kAttnMask];
   if (values.element_type != kBool && !IsFloatType(values.element_type)) {
-    converted = IntegersAsFloats(values);
+    converted = IntegersAsFloats(context, values);
     values = converted.view();
   }
   mask.limit = MaskedKeys(values.shape(), keys);
@@ -101,7 +101,7 @@ Window FillCache(const Context& context, const TensorView& past, const Window& f
   if (outputs.Wants(present))
     return Window(outputs.Join(present, std::span(parts).subspan(has_past ? 0 : 1), 2));
   const Dims shape = outputs.ShapeOf(present);
-  spare = Tensor(past.element_type, Shape(shape.begin(), shape.end()));
+  spare = context.NewTensor(past.element_type, shape);
   JoinInto(parts, 2, false, spare.view(), context.TeamFor(spare.view()));
   return Window(spare.view());
 }
@@ -137,7 +137,8 @@ void AttentionOp::Infer(const Attributes& attributes, const Inputs& inputs, Outp
 void AttentionOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
                       Outputs& outputs) {
   Tensor converted_mask;
-  const StandardMask mask = ReadMask(attributes, inputs, outputs.ShapeOf(kQkMatmulOutput), converted_mask);
+  const StandardMask mask =
+      ReadMask(context, attributes, inputs, outputs.ShapeOf(kQkMatmulOutput), converted_mask);
   const Window q = routines::AsHeads(inputs[kQ], "Q", attributes.q_num_heads, "q_num_heads");
   const Window k = routines::AsHeads(inputs[kK], "K", attributes.kv_num_heads, "kv_num_heads");
   const Window v = routines::AsHeads(inputs[kV], "V", attributes.kv_num_heads, "kv_num_heads");

@@ -66,8 +66,8 @@ class UndefinedRows {
   UndefinedRows(const routines::AttentionProblem& problem, const std::optional<Window>& mask)
       : problem_(problem), mask_(mask) {}
 
-  void SetTo(double wanted) const {
-    Tensor element(problem_.y.view().element_type, {});
+  void SetTo(const Context& context, double wanted) const {
+    const Tensor element = context.NewTensor(problem_.y.view().element_type, {});
     VisitNumberType(element.element_type(), [&]<class T>(std::type_identity<T>) {
       *element.view().as<T>() = scalar::Convert<T>(wanted);
     });
@@ -152,7 +152,7 @@ void BroadcastAttentionOp::Run(const Context& context, const Attributes& attribu
   if (inputs.Has(kMask)) mask.values.emplace(inputs[kMask]).BroadcastTo(problem.score_shape());
   routines::RunMaskedAttention(context, problem, mask, std::nullopt);
   UndefinedRows(problem, mask.values)
-      .SetTo(attributes.nan_to_zero ? 0 : std::numeric_limits<double>::quiet_NaN());
+      .SetTo(context, attributes.nan_to_zero ? 0 : std::numeric_limits<double>::quiet_NaN());
 }
 
 }  // namespace opweave::ops

@@ -33,7 +33,7 @@ void CopyRuns(const Context& context, const TensorView& data, const Runs& runs, 
 void GatherAlong(const Context& context, const TensorView& data, const TensorView& indices, size_t axis,
                  Outputs& outputs) {
   const AroundAxis around(data.shape(), axis);
-  const Runs runs(indices.size(), around.inner);
+  const Runs runs(context, indices.size(), around.inner);
   for (int64_t at = 0; at < runs.count; ++at) runs.starts[at] = PositionAt(indices, at, axis, around.length);
   CopyRuns(context, data, runs, around.outer, outputs.Make(0));
 }

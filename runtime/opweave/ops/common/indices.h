@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "opweave/memory/scratch.h"
 #include "opweave/op/contract.h"
 
 namespace opweave::ops {
@@ -20,11 +19,12 @@ inline int64_t PositionAt(const TensorView& indices, int64_t at, size_t axis, in
 
 /// Where runs of the data start, in units of `run` elements.
 struct Runs {
-  Runs(int64_t run_count, int64_t run_length) : count(run_count), run(run_length), starts(run_count) {}
+  Runs(const Context& context, int64_t run_count, int64_t run_length)
+      : count(run_count), run(run_length), starts(context.Scratch<int64_t>(run_count)) {}
 
   int64_t count;
   int64_t run;
-  Scratch<int64_t> starts;
+  Context::Memory<int64_t> starts;
 };
 
 /// Indices that each replace one coordinate of their own position.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "opweave/base/convert.h"
-#include "opweave/memory/scratch.h"
 #include "opweave/op/contract.h"
 
 namespace opweave::ops {
@@ -55,7 +54,7 @@ template <class T, class MakeVisitor>
 void ForEachLine(const Context& context, const TensorView& data, const AroundAxis& lines, bool least,
                  bool nan_wins, const MakeVisitor& visit) {
   context.TeamFor(data).ForRanges(lines.outer * lines.inner, [&](int64_t begin, int64_t end) {
-    const Scratch<decltype(SortKey(T{}))> keys(lines.length);
+    const auto keys = context.Scratch<decltype(SortKey(T{}))>(lines.length);
     for (int64_t line = begin; line < end; ++line) {
       const int64_t outer = line / lines.inner;
       const int64_t inner = line % lines.inner;

@@ -4,7 +4,6 @@
 
 #include "opweave/base/convert.h"
 #include "opweave/base/scalar_math.h"
-#include "opweave/memory/scratch.h"
 
 namespace opweave::ops {
 namespace {
@@ -32,10 +31,11 @@ void ForEachUpdate(const Runs& runs, const Visit& visit) {
 }
 
 template <class T>
-void MergeRuns(Merge merge, const Runs& runs, const TensorView& target, const StoredAs<T>* updates) {
+void MergeRuns(const Context& context, Merge merge, const Runs& runs, const TensorView& target,
+               const StoredAs<T>* updates) {
   auto* const to = target.as<StoredAs<T>>();
   if constexpr (kIsHalf<T>) {
-    const Scratch<float> totals(target.size());
+    const auto totals = context.Scratch<float>(target.size());
     ForEachUpdate(runs, [&](int64_t at, int64_t) { totals[at] = to[at].ToFloat(); });
     ForEachUpdate(runs, [&](int64_t at, int64_t update) {
       totals[at] = Updated(merge, totals[at], updates[update].ToFloat());
@@ -61,12 +61,12 @@ void MergeRuns(Merge merge, const Runs& runs, const TensorView& target, const St
 
 /// The mean of each element and its updates. That of integers is exact, and rounded down.
 template <class T>
-void AverageRuns(const Runs& runs, const TensorView& target, const T* updates) {
+void AverageRuns(const Context& context, const Runs& runs, const TensorView& target, const T* updates) {
   using Total = std::conditional_t<std::integral<T>, __int128, double>;
   const auto exact = [](T x) { return static_cast<Total>(scalar::Widened(x)); };
   T* const to = target.as<T>();
-  const Scratch<Total> totals(target.size());
-  const Scratch<int64_t> counts(target.size());
+  const auto totals = context.Scratch<Total>(target.size());
+  const auto counts = context.Scratch<int64_t>(target.size());
   ForEachUpdate(runs, [&](int64_t at, int64_t) { totals[at] = exact(to[at]), counts[at] = 1; });
   ForEachUpdate(runs,
                 [&](int64_t at, int64_t update) { totals[at] += exact(updates[update]), ++counts[at]; });
@@ -89,13 +89,14 @@ void CheckUpdates(const TensorView& updates, Dims shape, Merge merge) {
   if (updates.element_type == kBool && merge == Merge::kMean) Fail("bools have no mean");
 }
 
-void ScatterRuns(const Runs& runs, const TensorView& updates, Merge merge, const TensorView& target) {
+void ScatterRuns(const Context& context, const Runs& runs, const TensorView& updates, Merge merge,
+                 const TensorView& target) {
   if (merge != Merge::kReplace) {
     return VisitElementType(target.element_type, [&]<class T>(std::type_identity<T>) {
       if constexpr (!std::is_same_v<T, std::string> && !std::is_same_v<T, bool>) {
-        if (merge == Merge::kMean) return AverageRuns(runs, target, updates.as<T>());
+        if (merge == Merge::kMean) return AverageRuns(context, runs, target, updates.as<T>());
       }
-      MergeRuns<T>(merge, runs, target, updates.as<StoredAs<T>>());
+      MergeRuns<T>(context, merge, runs, target, updates.as<StoredAs<T>>());
     });
   }
   VisitWidth(ElementSize(target.element_type), [&]<class Word>(std::type_identity<Word>) {

@@ -22,6 +22,7 @@ Merge MergeOf(Reduction reduction) {
 void CheckUpdates(const TensorView& updates, Dims shape, Merge merge);
 
 /// Applies the updates to the target, in order.
-void ScatterRuns(const Runs& runs, const TensorView& updates, Merge merge, const TensorView& target);
+void ScatterRuns(const Context& context, const Runs& runs, const TensorView& updates, Merge merge,
+                 const TensorView& target);
 
 }  // namespace opweave::ops

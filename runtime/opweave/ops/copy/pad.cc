@@ -49,11 +49,11 @@ void ExtendAxis(const Window& slab, size_t axis, int64_t edge, int64_t direction
   }
 }
 
-Tensor PaddingValue(const Inputs& inputs) {
+Tensor PaddingValue(const Context& context, const Inputs& inputs) {
   const TensorView& value = inputs[PadOp::kConstantValue];
   if (!inputs.Has(PadOp::kConstantValue) || value.size() == 0) return Zero(inputs[PadOp::kData].element_type);
   RequireOneElement(inputs, PadOp::kConstantValue);
-  return Tensor::CopyOf(value).Reshaped({});
+  return context.CopyOf(value).Reshaped({});
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ void PadOp::Run(const Context& context, const Attributes& attributes, const Inpu
                 Outputs& outputs) {
   const PadMode mode = attributes.mode;
   const TensorView& data = inputs[kData];
-  const Tensor value = mode == PadMode::kConstant ? PaddingValue(inputs) : Tensor();
+  const Tensor value = mode == PadMode::kConstant ? PaddingValue(context, inputs) : Tensor();
   const TensorView target = outputs.Make(kOutput);
   if (target.size() == 0) return;
   Window kept(data);

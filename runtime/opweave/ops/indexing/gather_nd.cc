@@ -14,7 +14,7 @@ void GatherNdOp::Infer(const Attributes& attributes, const Inputs& inputs, Outpu
 void GatherNdOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
                      Outputs& outputs) {
   const SliceIndices slices(inputs[kData], inputs[kIndices], attributes.batch_dims);
-  const Runs runs(slices.count(), slices.slice_length());
+  const Runs runs(context, slices.count(), slices.slice_length());
   slices.Locate(runs);
   CopyRuns(context, inputs[kData], runs, 1, outputs.Make(kOutput));
 }

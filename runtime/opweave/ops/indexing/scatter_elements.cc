@@ -14,9 +14,10 @@ void ScatterElementsOp::Infer(const Attributes& attributes, const Inputs& inputs
 void ScatterElementsOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
                             Outputs& outputs) {
   const ElementIndices indices(context, inputs[kData], inputs[kIndices], attributes.axis);
-  const Runs runs(inputs[kIndices].size(), 1);
+  const Runs runs(context, inputs[kIndices].size(), 1);
   indices.ForEach([&runs](int64_t at, int64_t position) { runs.starts[at] = position; });
-  ScatterRuns(runs, inputs[kUpdates], MergeOf(attributes.reduction), outputs.MakeFrom(kOutput, kData));
+  ScatterRuns(context, runs, inputs[kUpdates], MergeOf(attributes.reduction),
+              outputs.MakeFrom(kOutput, kData));
 }
 
 }  // namespace opweave::ops

@@ -13,12 +13,13 @@ void ScatterNdOp::Infer(const Attributes& attributes, const Inputs& inputs, Outp
   outputs.Set(kOutput, inputs[kData].element_type, inputs[kData].shape());
 }
 
-void ScatterNdOp::Run(const Context& /*context*/, const Attributes& attributes, const Inputs& inputs,
+void ScatterNdOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
                       Outputs& outputs) {
   const SliceIndices slices(inputs[kData], inputs[kIndices], 0);
-  const Runs runs(slices.count(), slices.slice_length());
+  const Runs runs(context, slices.count(), slices.slice_length());
   slices.Locate(runs);
-  ScatterRuns(runs, inputs[kUpdates], MergeOf(attributes.reduction), outputs.MakeFrom(kOutput, kData));
+  ScatterRuns(context, runs, inputs[kUpdates], MergeOf(attributes.reduction),
+              outputs.MakeFrom(kOutput, kData));
 }
 
 }  // namespace opweave::ops

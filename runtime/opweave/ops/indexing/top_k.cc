@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "opweave/memory/scratch.h"
 #include "opweave/ops/common/ranking.h"
 
 namespace opweave::ops {
@@ -98,7 +97,7 @@ void TopKOp::Run(const Context& context, const Attributes& attributes, const Inp
   if (k == 0) return;
   VisitOrderedType(data.element_type, [&, least = !attributes.largest]<class T>(std::type_identity<T>) {
     ForEachLine<T>(context, data, lines, least, false, [&](int64_t outer, int64_t inner, const auto* keys) {
-      const Scratch<int64_t> order(std::min(2 * k, lines.length));
+      const auto order = context.Scratch<int64_t>(std::min(2 * k, lines.length));
       RankGreatest(keys, lines.length, k, order.data());
       for (int64_t rank = 0; rank < k; ++rank) {
         const int64_t at = (outer * k + rank) * lines.inner + inner;

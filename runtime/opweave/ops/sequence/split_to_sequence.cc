@@ -11,7 +11,7 @@ namespace opweave::ops {
 void SplitToSequenceOp::Infer(const Attributes& /*attributes*/, const Inputs& /*inputs*/,
                               OutputFacts& /*outputs*/) {}
 
-void SplitToSequenceOp::Run(const Context& /*context*/, const Attributes& attributes, const Inputs& inputs,
+void SplitToSequenceOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
                             Outputs& outputs) {
   const TensorView& data = inputs[kInput];
   const size_t axis = NormalAxis(attributes.axis, data.rank);
@@ -28,7 +28,7 @@ void SplitToSequenceOp::Run(const Context& /*context*/, const Attributes& attrib
     const int64_t length = is_list ? lengths[parts.size()] : std::min(usual, total - start);
     Window part(data);
     inputs.Has(kSplit) || attributes.keepdims ? part.Narrow(axis, start, length) : part.Select(axis, start);
-    parts.push_back(Tensor::CopyOf(part.view()));
+    parts.push_back(context.CopyOf(part.view()));
     start += length;
   }
   outputs.Return(kSequence, Sequence(std::move(parts), data.element_type));
