@@ -67,6 +67,13 @@ def test_the_layer_check_refuses_a_core_that_includes_a_kernel(tmp_path):
     assert "session.cc:2: error: model must not depend on opweave/kernels/logical.h" in result.stderr
 
 
+def test_formula_graphs_name_operators_in_one_table(named_operators):
+    path = "runtime/opweave/model/modifier/formula_graph.cc"
+    lines = (ROOT / path).read_text().splitlines()
+    table = range(lines.index("  // clang-format off"), lines.index("  // clang-format on") + 1)
+    assert {int(found.split(":")[1]) for found in named_operators if found.startswith(path)} <= set(table)
+
+
 def test_handwritten_operators_get_memory_and_the_stop_check_from_their_context():
     direct = re.compile(
         r"scratch\.h|interruption\.h|\bInterruption\b|\bScratchBytes\b|(?<!context\.)\bScratch<"

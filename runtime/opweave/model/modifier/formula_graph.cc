@@ -14,41 +14,45 @@ namespace {
 
 using Kind = FormulaGraph::Kind;
 using Term = FormulaGraph::Term;
-using OperatorNames = std::map<std::string_view, const char*>;
 
 constexpr const char* kScoresName = "score";
 constexpr std::string_view kPositionNames = "bhqk";
 
-const OperatorNames& Comparisons() {
-  static const OperatorNames kNames = {
-      {"==", "Equal"}, {"<", "Less"}, {"<=", "LessOrEqual"}, {">", "Greater"}, {">=", "GreaterOrEqual"}};
-  return kNames;
+/// The ONNX operator of each symbol, function and step of a formula. No other place names one.
+const char* OperatorOf(std::string_view primitive) {
+  // clang-format off
+  static const std::map<std::string_view, const char*> kOperators = {
+      {"==", "Equal"}, {"<", "Less"}, {"<=", "LessOrEqual"}, {">", "Greater"}, {">=", "GreaterOrEqual"},
+      {"+", "Add"}, {"-", "Sub"}, {"*", "Mul"}, {"/", "Div"}, {"%", "Mod"}, {"**", "Pow"}, {"negate", "Neg"},
+      {"and", "And"}, {"or", "Or"}, {"xor", "Xor"}, {"not", "Not"},
+      {"&", "BitwiseAnd"}, {"|", "BitwiseOr"}, {"^", "BitwiseXor"}, {"~", "BitwiseNot"}, {"shift", "BitShift"},
+      {"where", "Where"}, {"min", "Min"}, {"max", "Max"}, {"abs", "Abs"}, {"pow", "Pow"}, {"fmod", "Mod"},
+      {"isnan", "IsNaN"}, {"isinf", "IsInf"}, {"cast", "Cast"}, {"cast like", "CastLike"},
+      {"sqrt", "Sqrt"}, {"floor", "Floor"}, {"ceil", "Ceil"}, {"round", "Round"}, {"exp", "Exp"},
+      {"expm1", "Expm1"}, {"log", "Log"}, {"log1p", "Log1p"}, {"tanh", "Tanh"}, {"sigmoid", "Sigmoid"},
+      {"erf", "Erf"}, {"sin", "Sin"}, {"cos", "Cos"}, {"asin", "Asin"}, {"acos", "Acos"}, {"atan", "Atan"},
+      {"erfc", "Erfc"}, {"normcdf", "NormalCdf"}, {"copysign", "CopySign"},
+      {"shape", "Shape"}, {"gather", "Gather"}, {"range", "Range"}, {"reshape", "Reshape"}, {"slice", "Slice"},
+      {"expand", "Expand"}};
+  // clang-format on
+  return kOperators.at(primitive);
 }
 
-const OperatorNames& Arithmetic() {
-  static const OperatorNames kNames = {{"+", "Add"}, {"-", "Sub"}, {"*", "Mul"},
-                                       {"/", "Div"}, {"%", "Mod"}, {"**", "Pow"}};
-  return kNames;
+bool IsAmong(std::string_view symbol, std::initializer_list<std::string_view> symbols) {
+  return std::ranges::find(symbols, symbol) != symbols.end();
 }
 
-const OperatorNames& Logic() {
-  static const OperatorNames kNames = {{"&", "And"}, {"and", "And"}, {"|", "Or"}, {"or", "Or"}, {"^", "Xor"}};
-  return kNames;
-}
-
-/// The functions from one real number to another, each with an operator of the same name.
+/// The functions from one real number to another.
 constexpr std::string_view kRealFunctions[] = {"sqrt", "floor", "ceil", "round",   "exp", "expm1",
                                                "log",  "log1p", "tanh", "sigmoid", "erf", "sin",
                                                "cos",  "asin",  "acos", "atan"};
 
-/// The functions of real numbers that ONNX has no operator for, and ours.
+/// The functions of real numbers that ONNX has no operator for, but we have.
 struct OwnFunction {
   std::string_view name;
-  const char* op_type;
   size_t arguments;
 };
-constexpr OwnFunction kOwnFunctions[] = {
-    {"erfc", "Erfc", 1}, {"normcdf", "NormalCdf", 1}, {"copysign", "CopySign", 2}};
+constexpr OwnFunction kOwnFunctions[] = {{"erfc", 1}, {"normcdf", 1}, {"copysign", 2}};
 
 void RequireKind(std::string_view what, const Term& term, Kind kind) {
   if (term.kind != kind)
@@ -71,7 +75,7 @@ std::vector<std::string> NamesOf(const std::vector<Term>& terms) {
 FormulaGraph::FormulaGraph(const std::map<std::string, Tensor>& tensors) : tensors_(tensors) {
   graph_.inputs = {{kScoresName}};
   names_["score"] = names_["prob"] = {kScoresName, Kind::kReal};
-  shape_ = Emit("Shape", {kScoresName});
+  shape_ = Emit(OperatorOf("shape"), {kScoresName});
   for (const auto& [name, tensor] : tensors) {
     if (names_.contains(name) || (name.size() == 1 && kPositionNames.find(name) != std::string_view::npos))
       Fail("a tensor cannot be called ", name, ", which the formula has already");
@@ -95,7 +99,9 @@ std::string FormulaGraph::Emit(const std::string& op_type, std::vector<std::stri
 }
 
 Term FormulaGraph::AsReal(const Term& term) {
-  return term.kind == Kind::kReal ? term : Term{Emit("CastLike", {term.name, kScoresName}), Kind::kReal};
+  return term.kind == Kind::kReal
+             ? term
+             : Term{Emit(OperatorOf("cast like"), {term.name, kScoresName}), Kind::kReal};
 }
 
 Kind FormulaGraph::Unify(std::string_view what, std::span<Term> terms) {
@@ -112,15 +118,17 @@ Kind FormulaGraph::Unify(std::string_view what, std::span<Term> terms) {
 Term FormulaGraph::Position(int axis) {
   Shape shape(4, 1);
   shape[axis] = -1;
-  const std::string length = Emit("Gather", {shape_, Whole(axis).name});
-  return {Emit("Reshape", {Emit("Range", {Whole(0).name, length, Whole(1).name}), List(shape)}), Kind::kWhole,
-          axis};
+  const std::string length = Emit(OperatorOf("gather"), {shape_, Whole(axis).name});
+  return {Emit(OperatorOf("reshape"),
+               {Emit(OperatorOf("range"), {Whole(0).name, length, Whole(1).name}), List(shape)}),
+          Kind::kWhole, axis};
 }
 
 Term FormulaGraph::OfTensorType(const std::string& name, int32_t element_type) {
   if (element_type == kBool) return {name, Kind::kTruth};
   if (IsFloatType(element_type)) return AsReal({name, Kind::kWhole});
-  return {element_type == kInt64 ? name : Emit("Cast", {name}, {{"to", int64_t{kInt64}}}), Kind::kWhole};
+  return {element_type == kInt64 ? name : Emit(OperatorOf("cast"), {name}, {{"to", int64_t{kInt64}}}),
+          Kind::kWhole};
 }
 
 Term FormulaGraph::Named(const std::string& name) {
@@ -140,62 +148,63 @@ Term FormulaGraph::Named(const std::string& name) {
 
 Term FormulaGraph::Unary(std::string_view symbol, const Term& operand) {
   if (symbol == "~" && operand.kind == Kind::kWhole)
-    return {Emit("BitwiseNot", {operand.name}), Kind::kWhole};
+    return {Emit(OperatorOf("~"), {operand.name}), Kind::kWhole};
   if (symbol == "~" || symbol == "not") {
     RequireKind(Concat("the operand of '", symbol, "'"), operand, Kind::kTruth);
-    return {Emit("Not", {operand.name}), Kind::kTruth};
+    return {Emit(OperatorOf("not"), {operand.name}), Kind::kTruth};
   }
   Term number = operand;
-  return {symbol == "+" ? operand.name : Emit("Neg", {operand.name}), Unify(symbol, {&number, 1})};
+  return {symbol == "+" ? operand.name : Emit(OperatorOf("negate"), {operand.name}),
+          Unify(symbol, {&number, 1})};
 }
 
 Term FormulaGraph::Binary(std::string_view symbol, Term left, Term right) {
   if (symbol == "!=") return Unary("not", Binary("==", std::move(left), std::move(right)));
   Term both[] = {std::move(left), std::move(right)};
-  const auto emit = [&](const std::string& op_type, Kind kind, Attributes attributes = {}) {
-    return Term{Emit(op_type, {both[0].name, both[1].name}, std::move(attributes)), kind};
+  const auto emit = [&](std::string_view primitive, Kind kind, Attributes attributes = {}) {
+    return Term{Emit(OperatorOf(primitive), {both[0].name, both[1].name}, std::move(attributes)), kind};
   };
-  if (Comparisons().contains(symbol)) {
+  if (IsAmong(symbol, {"==", "<", "<=", ">", ">="})) {
     if (symbol != "==" || both[0].kind != Kind::kTruth || both[1].kind != Kind::kTruth) Unify(symbol, both);
-    return emit(Comparisons().at(symbol), Kind::kTruth);
+    return emit(symbol, Kind::kTruth);
   }
-  if (Arithmetic().contains(symbol)) return emit(Arithmetic().at(symbol), Unify(symbol, both));
+  if (IsAmong(symbol, {"+", "-", "*", "/", "%", "**"})) return emit(symbol, Unify(symbol, both));
 
-  const bool is_logical = Logic().contains(symbol) && (symbol.size() > 1 || both[0].kind != Kind::kWhole);
+  const bool is_bitwise = IsAmong(symbol, {"&", "|", "^"});
+  const bool is_logical = IsAmong(symbol, {"and", "or"}) || (is_bitwise && both[0].kind != Kind::kWhole);
   for (const Term& term : both)
     RequireKind(Concat("an operand of '", symbol, "'"), term, is_logical ? Kind::kTruth : Kind::kWhole);
-  if (is_logical) return emit(Logic().at(symbol), Kind::kTruth);
-  if (Logic().contains(symbol)) return emit(std::string("Bitwise") + Logic().at(symbol), Kind::kWhole);
+  if (is_logical)
+    return emit(symbol == "^" ? "xor" : (IsAmong(symbol, {"&", "and"}) ? "and" : "or"), Kind::kTruth);
+  if (is_bitwise) return emit(symbol, Kind::kWhole);
   if (symbol == "//") return Binary("/", Binary("-", both[0], Binary("%", both[0], both[1])), both[1]);
-  return emit("BitShift", Kind::kWhole, {{"direction", symbol == "<<" ? "LEFT" : "RIGHT"}});
+  return emit("shift", Kind::kWhole, {{"direction", symbol == "<<" ? "LEFT" : "RIGHT"}});
 }
 
 Term FormulaGraph::Call(const std::string& function, std::vector<Term> arguments,
                         const Attributes& attributes) {
   if (function[0] < 'a' || function[0] > 'z') return CallSpec(function, std::move(arguments), attributes);
   if (!attributes.empty()) Fail(function, " takes no keyword arguments");
-  const std::string op_type = static_cast<char>(function[0] - 'a' + 'A') + function.substr(1);
-  const auto unified = [&](const std::string& name, size_t count, size_t first = 0,
-                           Attributes settings = {}) {
+  const auto unified = [&](size_t count, size_t first = 0, Attributes settings = {}) {
     RequireArguments(function, arguments.size(), count);
     const Kind kind = Unify(function, std::span(arguments).subspan(first));
-    return Term{Emit(name, NamesOf(arguments), std::move(settings)), kind};
+    return Term{Emit(OperatorOf(function), NamesOf(arguments), std::move(settings)), kind};
   };
   if (function == "where") {
     RequireArguments(function, arguments.size(), 3);
     RequireKind("the condition", arguments[0], Kind::kTruth);
     const bool picks_bools = arguments[1].kind == Kind::kTruth && arguments[2].kind == Kind::kTruth;
-    return picks_bools ? Term{Emit(op_type, NamesOf(arguments)), Kind::kTruth} : unified(op_type, 3, 1);
+    return picks_bools ? Term{Emit(OperatorOf(function), NamesOf(arguments)), Kind::kTruth} : unified(3, 1);
   }
-  if (function == "min" || function == "max") return unified(op_type, std::max<size_t>(arguments.size(), 2));
-  if (function == "abs" || function == "pow") return unified(op_type, function == "abs" ? 1 : 2);
-  if (function == "fmod") return unified("Mod", 2, 0, {{"fmod", int64_t{1}}});
+  if (function == "min" || function == "max") return unified(std::max<size_t>(arguments.size(), 2));
+  if (function == "abs" || function == "pow") return unified(function == "abs" ? 1 : 2);
+  if (function == "fmod") return unified(2, 0, {{"fmod", int64_t{1}}});
   if (const auto* own = std::ranges::find(kOwnFunctions, function, &OwnFunction::name);
       own != std::end(kOwnFunctions)) {
     RequireArguments(function, arguments.size(), own->arguments);
     Unify(function, arguments);
     for (Term& argument : arguments) argument = AsReal(argument);
-    return {Emit(own->op_type, NamesOf(arguments), {}, "ai.opweave"), Kind::kReal};
+    return {Emit(OperatorOf(function), NamesOf(arguments), {}, "ai.opweave"), Kind::kReal};
   }
 
   const bool is_test = function == "isnan" || function == "isinf";
@@ -208,8 +217,7 @@ Term FormulaGraph::Call(const std::string& function, std::vector<Term> arguments
   RequireArguments(function, arguments.size(), 1);
   Unify(function, arguments);
   const std::string real = AsReal(arguments[0]).name;
-  return is_test ? Term{Emit(function == "isnan" ? "IsNaN" : "IsInf", {real}), Kind::kTruth}
-                 : Term{Emit(op_type, {real}), Kind::kReal};
+  return {Emit(OperatorOf(function), {real}), is_test ? Kind::kTruth : Kind::kReal};
 }
 
 /// Every input of the operator that is not a bool is given a real number.
@@ -233,7 +241,7 @@ Term FormulaGraph::CallSpec(const std::string& name, std::vector<Term> arguments
 Term FormulaGraph::Cast(const Term& value, const std::string& type) {
   const int32_t code = ElementTypeFromName(type);
   if (ElementSize(code) == 0 || code == kString) Fail("'", type, "' is not a type of number, or bool");
-  return OfTensorType(Emit("Cast", {value.name}, {{"to", int64_t{code}}}), code);
+  return OfTensorType(Emit(OperatorOf("cast"), {value.name}, {{"to", int64_t{code}}}), code);
 }
 
 Term FormulaGraph::Element(const std::string& tensor, const std::vector<Term>& indices) {
@@ -257,11 +265,11 @@ Term FormulaGraph::Element(const std::string& tensor, const std::vector<Term>& i
     Shape offsets(shape[axis]);
     for (int64_t at = 0; at < shape[axis]; ++at)
       offsets[at] = at * ElementCount(Dims(shape).subspan(axis + 1));
-    const Term part{Emit("Gather", {List(offsets), indices[axis].name}), Kind::kWhole};
+    const Term part{Emit(OperatorOf("gather"), {List(offsets), indices[axis].name}), Kind::kWhole};
     offset = axis == 0 ? part : Binary("+", offset, part);
   }
-  const std::string flat = Emit("Reshape", {Constant(found->second), List({-1})});
-  return OfTensorType(Emit("Gather", {flat, offset.name}), found->second.element_type());
+  const std::string flat = Emit(OperatorOf("reshape"), {Constant(found->second), List({-1})});
+  return OfTensorType(Emit(OperatorOf("gather"), {flat, offset.name}), found->second.element_type());
 }
 
 /// A tensor that is indexed by distinct positions alone only needs its axes in the order of the scores'.
@@ -277,13 +285,14 @@ Term FormulaGraph::AlignedWithScores(const Tensor& tensor, const std::vector<Ter
   const Tensor aligned =
       Tensor::Borrow(tensor.element_type(), shape, tensor.data(), strides, std::make_shared<Tensor>(tensor));
   // It may be longer than the scores.
-  return OfTensorType(Emit("Slice", {Constant(aligned), List({0, 0, 0, 0}), shape_}), tensor.element_type());
+  return OfTensorType(Emit(OperatorOf("slice"), {Constant(aligned), List({0, 0, 0, 0}), shape_}),
+                      tensor.element_type());
 }
 
 Graph FormulaGraph::Finish(const Term& result) {
   if (result.kind == Kind::kTruth)
     Fail("the result is a bool, but must be a number, as in where(q >= k, score, -inf)");
-  graph_.outputs = {{Emit("Expand", {AsReal(result).name, shape_})}};
+  graph_.outputs = {{Emit(OperatorOf("expand"), {AsReal(result).name, shape_})}};
   return std::move(graph_);
 }
 
