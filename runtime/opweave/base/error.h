@@ -33,8 +33,9 @@ std::string Join(const Range& items, Describe describe) {
   return text;
 }
 
+/// The parts are taken by value, so that literals of every length share one instantiation.
 template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void Fail(const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void Fail(Parts... parts) {
   throw Error(Concat(parts...));
 }
 
