@@ -4,6 +4,7 @@ BIN := .venv/bin
 CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DOPWEAVE_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 RESULTS := build/bench/results
+GALLERY := --library gallery --specs examples/gallery --output tests/generated
 HIGHWAY := 1.4.0
 FUZZ_SECONDS := 1200
 # The default schedule spends most of its time on bookkeeping in a program of this size.
@@ -95,7 +96,7 @@ bench: build
 	$(BIN)/pip install --quiet $(EXPORTER)
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
-	$(BIN)/opweave bench --elementwise --specs --llama --attention --models \
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --rows examples/gallery \
 	  --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)
@@ -141,9 +142,11 @@ fuzz: build
 
 generate: .venv/installed
 	$(BIN)/python -m opweave_codegen
+	$(BIN)/python -m opweave_codegen $(GALLERY)
 
 check-generated: .venv/installed
 	$(BIN)/python -m opweave_codegen --check
+	$(BIN)/python -m opweave_codegen --check $(GALLERY)
 
 lint: .venv/installed
 	$(BIN)/python scripts/check_layers.py

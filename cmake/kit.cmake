@@ -20,7 +20,7 @@ endfunction()
 function(opweave_install_kit folder include_folder library_folder)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/opweave ${PROJECT_SOURCE_DIR}/cuda/opweave
           DESTINATION ${include_folder} ${ARGN}
-          FILES_MATCHING REGEX "\\.(h|cuh|cu|map)$|/regions\\.cc$"
+          FILES_MATCHING REGEX "\\.(h|cuh|cu|map)$|/(regions|row_launches)\\.cc$"
           REGEX "/onnx/(model_reader|tensor_decoder|wire_.*)\\.h$" EXCLUDE)
   install(DIRECTORY ${OPWEAVE_HIGHWAY_HEADERS}/hwy DESTINATION ${folder}/highway ${ARGN}
           FILES_MATCHING PATTERN "*.h" PATTERN tests EXCLUDE REGEX "/contrib/(algo|dot|image|sort)$" EXCLUDE)

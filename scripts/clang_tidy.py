@@ -19,9 +19,7 @@ _ROOT = Path(__file__).resolve().parent.parent
 def _is_wanted(file: Path, build: Path, families: list[str]) -> bool:
     if "nanobind" in str(file) or "_deps" in file.parts or file.name.endswith(".pb.cc"):
         return False
-    is_generated = file.is_relative_to(_ROOT / "generated") or (
-        file.is_relative_to(build) and "Unity" not in file.parts
-    )
+    is_generated = "generated" in file.parts or (file.is_relative_to(build) and "Unity" not in file.parts)
     family = re.sub(r"_\d+$", "", file.stem)
     return not is_generated or not families or family in ("kernels", "probes", *families)
 

@@ -68,6 +68,15 @@ list(TRANSFORM probe_kernels_SHARDS REPLACE ".+" "${probes}/tests/\\0_test.cc" O
 opweave_add_test(primitives_test SOURCES ${probe_tests} primitives/accuracy_test.cc contract/contract_test.cc
                  LIBRARIES probe_kernels)
 
+# The gallery's sources are committed, because the GPU checks build without the generator.
+set(gallery ${CMAKE_CURRENT_SOURCE_DIR}/generated)
+opweave_generate(gallery SPECS ${PROJECT_SOURCE_DIR}/examples/gallery OUTPUT ${gallery}
+                 TESTS ${CMAKE_CURRENT_BINARY_DIR}/gallery_tests)
+opweave_add_kernels(gallery_kernels gallery ${gallery})
+list(TRANSFORM gallery_kernels_SHARDS REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/gallery_tests/\\0_test.cc"
+     OUTPUT_VARIABLE gallery_tests)
+opweave_add_test(gallery_test SOURCES ${gallery_tests} LIBRARIES gallery_kernels)
+
 include(cuda/tests.cmake)
 
 add_executable(example ${PROJECT_SOURCE_DIR}/examples/cpp/main.cc)

@@ -69,7 +69,7 @@ def _case(operator: Operator, element_type: str) -> Case:
     given = {index: np.array(sample.values) for index, sample in enumerate(samples) if sample.values}
     attributes = _attributes(operator, element_type)
     is_defined = True
-    if operator.formulas:
+    if operator.is_elementwise:
         probe = [np.full(1, 0.5, other_types.get(index, element_type)) for index in range(len(operands))]
         is_defined = not np.isnan(getattr(ops, operator.unique_name)(*probe, **attributes)).any()
     return Case(
@@ -92,7 +92,7 @@ def spec_cases() -> Iterator[Case]:
     for operator in newest.values():
         routine = operator.routine
         has_own_suite = routine and (routine.gives_tiles or routine.large_sample or routine.streams)
-        if operator.formulas or (routine and routine.sample and not has_own_suite):
+        if operator.is_elementwise or (routine and routine.sample and not has_own_suite):
             for element_type in TYPES:
                 if element_type in operator.signature.main_variable.elements:
                     yield _case(operator, element_type)

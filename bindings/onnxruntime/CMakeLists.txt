@@ -12,6 +12,7 @@ function(opweave_add_ort_library target)
   target_link_libraries(${target} PRIVATE opweave::library opweave::kernels ${ARGN})
   target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/runtime/opweave/library/exports.map
                       LINKER:--undefined=RegisterCustomOps,--undefined=opweave_operator_library
+                      LINKER:--undefined=opweave_operator_library_2
                       LINKER:--gc-sections,--as-needed,-z,nodelete)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD OFF)
   set(OPWEAVE_ORT_LIBRARIES ${OPWEAVE_ORT_LIBRARIES} ${target} PARENT_SCOPE)

@@ -119,9 +119,16 @@ void NodeKernel::ReadAttribute(const OrtKernelInfo* info, const char* name) {
     api_.Check(api_->KernelInfoGetAttribute_string(info, name, text.data(), &size));
     text.pop_back();
     attributes_.Set(name, text);
-  } else if (api_.Succeeded(api_->KernelInfoGetAttributeArray_int64(info, name, nullptr, &size)) ||
-             api_.Succeeded(api_->KernelInfoGetAttributeArray_float(info, name, nullptr, &size))) {
-    attributes_.Set(name, std::monostate());
+  } else if (api_.Succeeded(api_->KernelInfoGetAttributeArray_float(info, name, nullptr, &size)) &&
+             size > 0) {
+    std::vector<float> reals(size);
+    api_.Check(api_->KernelInfoGetAttributeArray_float(info, name, reals.data(), &size));
+    attributes_.Set(name, reals);
+  } else if (api_.Succeeded(api_->KernelInfoGetAttributeArray_int64(info, name, nullptr, &size))) {
+    // A list of another kind reads as an empty one.
+    std::vector<int64_t> integers(size);
+    if (size > 0) api_.Check(api_->KernelInfoGetAttributeArray_int64(info, name, integers.data(), &size));
+    attributes_.Set(name, integers);
   }
 }
 

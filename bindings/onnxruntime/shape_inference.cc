@@ -72,10 +72,22 @@ std::vector<AttributeValue> ReadAttributes(Api api, const OperatorRow& row,
   return values;
 }
 
+/// Nothing if the attribute is of another kind.
+template <class Elements>
+std::optional<Elements> ReadElements(Api api, const OrtOpAttr* attribute, OrtOpAttrType kind) {
+  constexpr size_t kWidth = sizeof(typename Elements::value_type);
+  size_t bytes = 0;
+  // A first reading fails for lack of room, and tells how much it needs.
+  const bool is_empty = api.Succeeded(api->ReadOpAttr(attribute, kind, nullptr, 0, &bytes));
+  Elements elements(bytes / kWidth, {});
+  if (!is_empty && !api.Succeeded(api->ReadOpAttr(attribute, kind, elements.data(), bytes, &bytes)))
+    return std::nullopt;
+  return elements;
+}
+
 /// A routine's inference may read any attribute. The API does not tell their kinds, so each is tried.
-std::vector<AttributeValue> ReadAllAttributes(Api api, const OperatorRow& row,
-                                              const OrtShapeInferContext* context) {
-  AttributeBinder binder(row);
+void BindAllAttributes(Api api, const OperatorRow& row, const OrtShapeInferContext* context,
+                       AttributeBinder& binder) {
   const auto read = [&](const char* name) {
     const OrtOpAttr* attribute = nullptr;
     if (!api.Succeeded(api->ShapeInferContext_GetAttribute(context, name, &attribute)) ||
@@ -83,21 +95,25 @@ std::vector<AttributeValue> ReadAllAttributes(Api api, const OperatorRow& row,
       return;
     int64_t integer = 0;
     float real = 0;
-    char text[256] = {};
     size_t size = 0;
     if (api.Succeeded(api->ReadOpAttr(attribute, ORT_OP_ATTR_INT, &integer, sizeof(integer), &size)))
       return binder.Set(name, integer);
     if (api.Succeeded(api->ReadOpAttr(attribute, ORT_OP_ATTR_FLOAT, &real, sizeof(real), &size)))
       return binder.Set(name, real);
-    api.Check(api->ReadOpAttr(attribute, ORT_OP_ATTR_STRING, text, sizeof(text) - 1, &size));
-    binder.Set(name, std::string(text));
+    // Some releases count a closing zero.
+    if (const auto text = ReadElements<std::string>(api, attribute, ORT_OP_ATTR_STRING);
+        text && !text->empty())
+      return binder.Set(name, text->substr(0, text->find('\0')));
+    if (const auto reals = ReadElements<std::vector<float>>(api, attribute, ORT_OP_ATTR_FLOATS);
+        reals && !reals->empty())
+      return binder.Set(name, *reals);
+    binder.Set(name, ReadElements<std::vector<int64_t>>(api, attribute, ORT_OP_ATTR_INTS)
+                         .value_or(std::vector<int64_t>()));
   };
   for (const AttributeRow& attribute : row.attributes) {
     read(attribute.name);
     std::ranges::for_each(attribute.other_names, read);
   }
-  const AttributeValue* values = binder.Finish();
-  return {values, values + row.attributes.size()};
 }
 
 /// ONNX Runtime takes equal symbols for equal lengths, and reuses buffers on that ground. Other libraries
@@ -150,9 +166,11 @@ void InferShapes(Api api, const OperatorRow& row, OrtShapeInferContext* context)
     if (!given[index].shape) return;
     inputs[index] = &given[index];
   }
-  const auto read = row.routine != nullptr ? ReadAllAttributes : ReadAttributes;
-  const std::vector<ops::Facts> outputs =
-      ops::Infer(row, inputs, read(api, row, context).data(), row.outputs.size());
+  AttributeBinder binder(row);
+  if (row.routine != nullptr) BindAllAttributes(api, row, context, binder);
+  const std::vector<ops::Facts> outputs = ops::Infer(
+      row, inputs, row.routine != nullptr ? binder.Finish() : ReadAttributes(api, row, context).data(),
+      row.outputs.size());
   for (size_t output = 0; output < outputs.size(); ++output) {
     const auto& [element_type, shape, constant] = outputs[output];
     if (shape && element_type != kUndefinedType)

@@ -2,13 +2,25 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from . import element_types
-from .expressions import Apply, AttributeValue, Constant, Expression, Input, IsChoice, Named, ValueType
+from .expressions import (
+    Apply,
+    AttributeValue,
+    Constant,
+    Expression,
+    Input,
+    IsChoice,
+    Named,
+    RowOperation,
+    ValueType,
+)
 from .model import AttributeSetting, Operator, Variant
 from .primitives import CAST
+from .rowwise.evaluate import evaluate_row_operation, require_shared_axes
 
 _MAX_RESULT = 200_000
 
@@ -46,24 +58,34 @@ def evaluate(
                 return attributes[node.name] == node.choice
             case Named():
                 return values[node.value]
+            case RowOperation():
+                return evaluate_row_operation(node, [values[argument] for argument in node.arguments])
         assert isinstance(node, Apply)
         if node.primitive is CAST and dtype_of(node.type).kind != "f":
             return element_types.convert(values[node.arguments[0]], element_of(node.type))
         return node.primitive.numpy(*(values[argument] for argument in node.arguments))
 
     given = {
-        operand.name: element_types.convert(np.array(operand.default), variant.type_of(operand))
+        operand.name: element_types.convert(
+            np.array([] if operand.host else operand.default), variant.type_of(operand)
+        )
         if array is None
         else array
         for operand, array in zip(operator.signature.inputs, inputs, strict=True)
     }
     attributes = {"count": sum(array is not None for array in inputs), "is_last": 1, **attributes}
-    _check_broadcast(operator, given)
+    if not operator.is_row_formula:
+        _check_broadcast(operator, given)
     formula = operator.formula_for(variant)
-    values: dict[Expression, np.ndarray] = {}
+    values: dict[Expression, Any] = {}
     with np.errstate(all="ignore"):
         for node in formula.nodes:
-            values[node] = np.asarray(value_of(node)).astype(dtype_of(node.type))
+            value = value_of(node)
+            is_array = isinstance(value, np.ndarray | np.generic | int | float | str | tuple)
+            values[node] = np.asarray(value).astype(dtype_of(node.type)) if is_array else value
+    if operator.is_row_formula:
+        require_shared_axes(formula, values)
+        return [values[root] for root in formula.outputs]
     outputs = [
         np.broadcast_to(
             values[root], np.broadcast_shapes(*(given[name].shape for name in operator.inputs_behind(index)))

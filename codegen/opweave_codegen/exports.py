@@ -1,6 +1,6 @@
 """What can be in an operator library, whose hosts see it through a C table or through ONNX Runtime."""
 
-from .model import MAX_ATTRIBUTES, MAX_OPERANDS, Operator
+from .model import Operator
 
 
 def why_not_exported(operator: Operator) -> str | None:
@@ -14,13 +14,8 @@ def why_not_exported(operator: Operator) -> str | None:
     if any(item.kind == "modifier" for item in signature.attributes):
         return "it cannot take a modifier"
     for item in signature.attributes:
-        if item.is_array:
-            kind = "a string without 'choices'" if item.kind == "string" else f"of type {item.kind}"
-            return f"its attribute {item.name} is {kind}, which library format 1 cannot hold"
-    if len(signature.operands) > MAX_OPERANDS:
-        return f"library format 1 holds at most {MAX_OPERANDS} inputs and outputs together"
-    if len(signature.attributes) > MAX_ATTRIBUTES:
-        return f"library format 1 holds at most {MAX_ATTRIBUTES} attributes"
+        if item.kind in ("strings", "tensor"):
+            return f"its attribute {item.name} is of type {item.kind}, which a library cannot take"
     if any(
         operand.optional or operand.variadic or operand.type not in signature.varying_types
         for operand in signature.outputs

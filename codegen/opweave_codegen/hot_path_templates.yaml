@@ -17,7 +17,8 @@ on_devices:
 
 # The other routines, which run on the CPU alone. All routines work out their own outputs.
 #   runs        The handwritten operator that does its work, by its path under specs/.
-#   infer       Otherwise, its shape inference, from runtime/opweave/op/template_inference.h.
+#   infer       Otherwise, its shape inference, from runtime/opweave/op/template_inference.h. With neither, it becomes a row
+#               formula; see check/template_formulas.py.
 #   inputs      T for the spec's main type; index, int64, number, float or any for a tensor of such types; sequence;
 #               value for anything. A ? may be optional, and a * is variadic.
 #   outputs     One character each: . is required, ? optional and * variadic. One output by default.
@@ -32,6 +33,7 @@ on_devices:
 #   random      Whether the same inputs can give another result.
 #   shapes      Whether it reads only the shapes of its inputs.
 #   tiles       Whether it offers each tile of its result to the elementwise nodes after it.
+#   rows        Whether its inference tells which axes make a row, so that it can share a pass with its neighbours.
 #   permutes    Whether its result is its whole first input under other strides.
 #   profile     Its tuning profile.
 routines:
@@ -84,11 +86,9 @@ routines:
   has_content: {runs: sequence/optional_has_element, inputs: ["value?"], strides: true}
 
   reduce:
-    infer: InferReduction
     inputs: [T, "index?"]
     types: [numbers, bool]
     attributes: {keepdims: bool, noop_with_empty_axes: bool}
-    simd: true
   running_sum:
     runs: indexing/cum_sum
     inputs: [T, index]
@@ -96,15 +96,14 @@ routines:
     attributes: {exclusive: bool, reverse: bool}
     profile: compute_bound
   softmax:
-    infer: InferSameShape
     inputs: [T]
     types: [floats]
     attributes: {axis: int}
     options: [logarithm, flatten]
-    simd: true
     profile: compute_bound
   layer_normalize:
     infer: InferLayerNormalization
+    rows: true
     inputs: [T, float, "float?"]
     outputs: ".??"
     types: [floats]
@@ -113,6 +112,7 @@ routines:
     profile: compute_bound
   rms_normalize:
     infer: InferRmsNormalization
+    rows: true
     inputs: [T, float]
     outputs: ".?"
     types: [floats]

@@ -21,7 +21,7 @@ LIST_ITEMS: Mapping[str, AttributeKind] = {"ints": "int", "floats": "float", "st
 PYTHON_KEYWORDS = {"out": "passes outputs", "outputs": "asks for optional outputs"}
 EVERY_OPSET = 2**31 - 1
 NO_MODIFIER = "none"
-# The limits of a formula, and of any operator in a library.
+# The limits of an elementwise loop, and of library format 1.
 MAX_OPERANDS = 16
 MAX_ATTRIBUTES = 16
 
@@ -58,24 +58,12 @@ class Attribute:
 
     @property
     def is_array(self) -> bool:
-        """Whether it is a list, a free string or a tensor, none of which a formula or a library can read."""
+        """Whether it is a list, a free string or a tensor, which a formula cannot compute with."""
         return self.kind in (*LIST_ITEMS, "tensor") or (self.kind == "string" and not self.choices)
 
 
 # What a variadic formula can read besides its own attributes.
 FOLD_ATTRIBUTES = (Attribute("count", "int", None), Attribute("is_last", "bool", None))
-
-
-@dataclass(frozen=True, eq=False)
-class Reduction:
-    term: Formula | None
-    fold: str
-    result: Formula | None
-    integers_as_float64: bool
-
-    @property
-    def formulas(self) -> tuple[Formula, ...]:
-        return tuple(formula for formula in (self.term, self.result) if formula)
 
 
 @dataclass(frozen=True)
@@ -95,11 +83,13 @@ class Body:
     variables: tuple[str, ...]
     all_variables: tuple[str, ...]
     """With those that have one type, each under that type's name. It may be a template over these instead."""
+    infer: str | None = None
+    """The function that gives its outputs' types and shapes."""
 
 
 @dataclass(frozen=True)
 class Routine:
-    """Code that works out its own outputs: a handwritten operator, a template or a user's body."""
+    """Code that works out its outputs: a row formula, a handwritten operator, a template or a body."""
 
     implementation: str | None = None
     """The handwritten operator that runs, by its path under specs/."""
@@ -107,7 +97,6 @@ class Routine:
     """Whether that is another spec's, which this one reaches through a template's name."""
     simd_header: str | None = None
     """None if one function serves every instruction set."""
-    options: tuple[bool, ...] = ()
     takes_strides: bool = False
     is_random: bool = False
     reads_only_shapes: bool = False
@@ -116,6 +105,8 @@ class Routine:
     permutes: bool = False
     reshapes: bool = False
     streams: bool = False
+    works_by_rows: bool = False
+    is_row_formula: bool = False
     is_device_template: bool = False
     """Whether it is compiled for each variant and device, and gets its spec's attributes as a struct."""
     infer: str | None = None
@@ -125,7 +116,6 @@ class Routine:
     calls: str | None = None
     sample: tuple[SampleInput | None, ...] = ()
     large_sample: tuple[SampleInput | None, ...] = ()
-    reduction: Reduction | None = None
     body: Body | None = None
 
 
@@ -267,10 +257,20 @@ class Operator:
     routine: Routine | None = None
     ignored_attributes: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
+    text: str = ""
+    """The spec as it is written."""
 
     @property
     def is_handwritten(self) -> bool:
         return bool(self.routine and self.routine.implementation and not self.routine.is_adapter)
+
+    @property
+    def is_row_formula(self) -> bool:
+        return bool(self.routine and self.routine.is_row_formula)
+
+    @property
+    def is_elementwise(self) -> bool:
+        return self.routine is None
 
     def formula_for(self, variant: Variant) -> Formula:
         return next(formula for formula in self.formulas if formula.serves(variant.binding))
@@ -290,7 +290,7 @@ class Operator:
         input_types = {operand.type for operand in self.signature.inputs}
         return (
             self.transpose is None
-            and self.template is None
+            and self.is_elementwise
             and all(inputs == behind[0] for inputs in behind)
             and all(operand.type in input_types for operand in outputs)
         )

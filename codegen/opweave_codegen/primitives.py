@@ -128,4 +128,15 @@ FUNCTIONS = {
     )
 }
 
+# These came after the first release, so a user's spec of the same name goes before them.
+LATER_FUNCTIONS = {
+    primitive.name: primitive
+    for primitive in (
+        Primitive("log2", 1, FLOATS, Effect.APPROXIMATES, np.log2),
+        Primitive("exp2", 1, FLOATS, Effect.APPROXIMATES, np.exp2),
+    )
+}
+# The same bits as exp. It takes a little longer, but spares masked scores the processor's slow underflow.
+EXP_OF_SCORES = Primitive("exp_of_scores", 1, FLOATS, Effect.APPROXIMATES, np.exp)
+
 CONSTANTS = {"inf": math.inf, "nan": math.nan, "pi": math.pi}

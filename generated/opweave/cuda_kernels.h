@@ -45,6 +45,38 @@ namespace opweave_movement {
 runtime::List<OperatorKernels> Family();
 }
 
+namespace opweave_normalization_1 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_normalization_2 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_reduction_1 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_reduction_2 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_reduction_3 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_reduction_4 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_reduction_5 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_reduction_6 {
+runtime::List<OperatorKernels> Family();
+}
+
 namespace opweave_special {
 runtime::List<OperatorKernels> Family();
 }
@@ -69,6 +101,14 @@ inline opweave::cuda::Families KernelFamilies() {
       opweave::cuda::opweave_fused::Family(),
       opweave::cuda::opweave_logical::Family(),
       opweave::cuda::opweave_movement::Family(),
+      opweave::cuda::opweave_normalization_1::Family(),
+      opweave::cuda::opweave_normalization_2::Family(),
+      opweave::cuda::opweave_reduction_1::Family(),
+      opweave::cuda::opweave_reduction_2::Family(),
+      opweave::cuda::opweave_reduction_3::Family(),
+      opweave::cuda::opweave_reduction_4::Family(),
+      opweave::cuda::opweave_reduction_5::Family(),
+      opweave::cuda::opweave_reduction_6::Family(),
       opweave::cuda::opweave_special::Family(),
       opweave::cuda::opweave_trigonometric::Family(),
   };

@@ -10,6 +10,14 @@
 #include "opweave/kernels/fused_rows.h"
 #include "opweave/kernels/logical_rows.h"
 #include "opweave/kernels/movement_rows.h"
+#include "opweave/kernels/normalization_1_rows.h"
+#include "opweave/kernels/normalization_2_rows.h"
+#include "opweave/kernels/reduction_1_rows.h"
+#include "opweave/kernels/reduction_2_rows.h"
+#include "opweave/kernels/reduction_3_rows.h"
+#include "opweave/kernels/reduction_4_rows.h"
+#include "opweave/kernels/reduction_5_rows.h"
+#include "opweave/kernels/reduction_6_rows.h"
 #include "opweave/kernels/special_rows.h"
 #include "opweave/kernels/trigonometric_rows.h"
 
@@ -25,6 +33,14 @@ namespace opweave::reference {
 #include "opweave/kernels/fused_formulas.inc"
 #include "opweave/kernels/logical_formulas.inc"
 #include "opweave/kernels/movement_formulas.inc"
+#include "opweave/kernels/normalization_1_formulas.inc"
+#include "opweave/kernels/normalization_2_formulas.inc"
+#include "opweave/kernels/reduction_1_formulas.inc"
+#include "opweave/kernels/reduction_2_formulas.inc"
+#include "opweave/kernels/reduction_3_formulas.inc"
+#include "opweave/kernels/reduction_4_formulas.inc"
+#include "opweave/kernels/reduction_5_formulas.inc"
+#include "opweave/kernels/reduction_6_formulas.inc"
 #include "opweave/kernels/special_formulas.inc"
 #include "opweave/kernels/trigonometric_formulas.inc"
 
@@ -303,6 +319,13 @@ constexpr testing::VariantReference kCudaVariants[] = {
     {&::opweave::rows::kLog1p, 1, {kEvaluate<Log1pFormula, Inputs<double>, Outputs<double>>, 1, false}},
     {&::opweave::rows::kLog1p, 2, {kEvaluate<Log1pFormula, Inputs<Float16>, Outputs<Float16>>, 1, false}},
     {&::opweave::rows::kLog1p, 3, {kEvaluate<Log1pFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>, 1, false}},
+    {&::opweave::rows::kLogSoftmaxV1, 0, {.sweeps = kSweeps<kEvaluate<LogSoftmaxV1FormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<LogSoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>>, kEvaluate<LogSoftmaxV1FormulaSweep4, Inputs<float, float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kLogSoftmaxV1, 1, {.sweeps = kSweeps<kEvaluate<LogSoftmaxV1FormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<LogSoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<LogSoftmaxV1FormulaSweep3, Inputs<double, double>, Outputs<double>>, kEvaluate<LogSoftmaxV1FormulaSweep4, Inputs<double, double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kLogSoftmaxV1, 2, {.sweeps = kSweeps<kEvaluate<LogSoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<LogSoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>>, kEvaluate<LogSoftmaxV1FormulaSweep4, Inputs<Float16, float, float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kLogSoftmax, 0, {.sweeps = kSweeps<kEvaluate<LogSoftmaxFormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<LogSoftmaxFormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<LogSoftmaxFormulaSweep3, Inputs<float, float>, Outputs<float>>, kEvaluate<LogSoftmaxFormulaSweep4, Inputs<float, float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kLogSoftmax, 1, {.sweeps = kSweeps<kEvaluate<LogSoftmaxFormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<LogSoftmaxFormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<LogSoftmaxFormulaSweep3, Inputs<double, double>, Outputs<double>>, kEvaluate<LogSoftmaxFormulaSweep4, Inputs<double, double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kLogSoftmax, 2, {.sweeps = kSweeps<kEvaluate<LogSoftmaxFormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<LogSoftmaxFormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<LogSoftmaxFormulaSweep3, Inputs<float, float>, Outputs<float>>, kEvaluate<LogSoftmaxFormulaSweep4, Inputs<Float16, float, float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kLogSoftmax, 3, {.sweeps = kSweeps<kEvaluate<LogSoftmaxFormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<LogSoftmaxFormulaSweep2, Inputs<Bfloat16, float>, Outputs<float, float>>, kEvaluate<LogSoftmaxFormulaSweep3, Inputs<float, float>, Outputs<float>>, kEvaluate<LogSoftmaxFormulaSweep4, Inputs<Bfloat16, float, float>, Outputs<Bfloat16>>>}},
     {&::opweave::rows::kMaskedScatterNDOfShape, 0, {}},
     {&::opweave::rows::kMaskedScatterNDOfShape, 1, {}},
     {&::opweave::rows::kMaskedScatterNDOfShape, 2, {}},
@@ -421,6 +444,92 @@ constexpr testing::VariantReference kCudaVariants[] = {
     {&::opweave::rows::kReciprocal, 1, {kEvaluate<ReciprocalFormula, Inputs<double>, Outputs<double>>, 0, false}},
     {&::opweave::rows::kReciprocal, 2, {kEvaluate<ReciprocalFormula, Inputs<Float16>, Outputs<Float16>>, 0, false}},
     {&::opweave::rows::kReciprocal, 3, {kEvaluate<ReciprocalFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>, 0, false}},
+    {&::opweave::rows::kReduceL1, 0, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceL1, 1, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceL1, 2, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceL1, 3, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceL1, 4, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<int32_t>, Outputs<int32_t>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<int32_t>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceL1, 5, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<int64_t>, Outputs<int64_t>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<int64_t>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceL1, 6, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<uint32_t>, Outputs<uint32_t>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceL1, 7, {.sweeps = kSweeps<kEvaluate<ReduceL1FormulaSweep1, Inputs<uint64_t>, Outputs<uint64_t>>, kEvaluate<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceL2, 0, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaFloatsSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceL2, 1, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaFloatsSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceL2FormulaFloatsSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceL2, 2, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaFloatsSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceL2, 3, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceL2, 4, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaIntegersSweep1, Inputs<int32_t, double>, Outputs<double>>, kEvaluate<ReduceL2FormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceL2, 5, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaIntegersSweep1, Inputs<int64_t, double>, Outputs<double>>, kEvaluate<ReduceL2FormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceL2, 6, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaIntegersSweep1, Inputs<uint32_t, double>, Outputs<double>>, kEvaluate<ReduceL2FormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceL2, 7, {.sweeps = kSweeps<kEvaluate<ReduceL2FormulaIntegersSweep1, Inputs<uint64_t, double>, Outputs<double>>, kEvaluate<ReduceL2FormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceLogSum, 0, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaFloatsSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceLogSum, 1, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaFloatsSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceLogSumFormulaFloatsSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceLogSum, 2, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaFloatsSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceLogSum, 3, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceLogSum, 4, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaIntegersSweep1, Inputs<int32_t>, Outputs<double>>, kEvaluate<ReduceLogSumFormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceLogSum, 5, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaIntegersSweep1, Inputs<int64_t>, Outputs<double>>, kEvaluate<ReduceLogSumFormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceLogSum, 6, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaIntegersSweep1, Inputs<uint32_t>, Outputs<double>>, kEvaluate<ReduceLogSumFormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceLogSum, 7, {.sweeps = kSweeps<kEvaluate<ReduceLogSumFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<double>>, kEvaluate<ReduceLogSumFormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 0, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaFloatsSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep3, Inputs<float, float>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 1, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaFloatsSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep3, Inputs<double, double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep4, Inputs<double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 2, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaFloatsSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Float16, float>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 3, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Bfloat16, float>, Outputs<float>>, kEvaluate<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 4, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaIntegersSweep1, Inputs<int32_t>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int32_t, double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep4<int32_t>, Inputs<double, double>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 5, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaIntegersSweep1, Inputs<int64_t>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int64_t, double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep4<int64_t>, Inputs<double, double>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 6, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaIntegersSweep1, Inputs<uint32_t>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint32_t, double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep4<uint32_t>, Inputs<double, double>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceLogSumExp, 7, {.sweeps = kSweeps<kEvaluate<ReduceLogSumExpFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint64_t, double>, Outputs<double>>, kEvaluate<ReduceLogSumExpFormulaIntegersSweep4<uint64_t>, Inputs<double, double>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceMax, 0, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceMax, 1, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceMax, 2, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceMax, 3, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceMax, 4, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<int32_t>, Outputs<int32_t>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<int32_t>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceMax, 5, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<int64_t>, Outputs<int64_t>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<int64_t>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceMax, 6, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<uint32_t>, Outputs<uint32_t>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceMax, 7, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<uint64_t>, Outputs<uint64_t>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceMax, 8, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<int8_t>, Outputs<int8_t>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<int8_t>, Outputs<int8_t>>>}},
+    {&::opweave::rows::kReduceMax, 9, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaNumbersSweep1, Inputs<uint8_t>, Outputs<uint8_t>>, kEvaluate<ReduceMaxFormulaNumbersSweep2, Inputs<uint8_t>, Outputs<uint8_t>>>}},
+    {&::opweave::rows::kReduceMax, 10, {.sweeps = kSweeps<kEvaluate<ReduceMaxFormulaBoolSweep1, Inputs<bool>, Outputs<uint8_t>>, kEvaluate<ReduceMaxFormulaBoolSweep2, Inputs<uint8_t>, Outputs<bool>>>}},
+    {&::opweave::rows::kReduceMean, 0, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaFloatsSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceMeanFormulaFloatsSweep2, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceMean, 1, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaFloatsSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceMeanFormulaFloatsSweep2, Inputs<double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceMean, 2, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaFloatsSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceMeanFormulaFloatsSweep2, Inputs<float, float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceMean, 3, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceMeanFormulaFloatsSweep2, Inputs<float, float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceMean, 4, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaInt32Sweep1, Inputs<int32_t>, Outputs<int64_t>>, kEvaluate<ReduceMeanFormulaInt32Sweep2<int32_t>, Inputs<int64_t, int64_t>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceMean, 5, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaIntegersSweep1, Inputs<int64_t>, Outputs<int64_t, int64_t>>, kEvaluate<ReduceMeanFormulaIntegersSweep2, Inputs<int64_t, int64_t, int64_t>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceMean, 6, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaUint32Sweep1, Inputs<uint32_t>, Outputs<int64_t>>, kEvaluate<ReduceMeanFormulaUint32Sweep2<uint32_t>, Inputs<int64_t, int64_t>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceMean, 7, {.sweeps = kSweeps<kEvaluate<ReduceMeanFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<uint64_t, uint64_t>>, kEvaluate<ReduceMeanFormulaIntegersSweep2, Inputs<uint64_t, uint64_t, uint64_t>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceMin, 0, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceMin, 1, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceMin, 2, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceMin, 3, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceMin, 4, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<int32_t>, Outputs<int32_t>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<int32_t>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceMin, 5, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<int64_t>, Outputs<int64_t>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<int64_t>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceMin, 6, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<uint32_t>, Outputs<uint32_t>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceMin, 7, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<uint64_t>, Outputs<uint64_t>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceMin, 8, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<int8_t>, Outputs<int8_t>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<int8_t>, Outputs<int8_t>>>}},
+    {&::opweave::rows::kReduceMin, 9, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaNumbersSweep1, Inputs<uint8_t>, Outputs<uint8_t>>, kEvaluate<ReduceMinFormulaNumbersSweep2, Inputs<uint8_t>, Outputs<uint8_t>>>}},
+    {&::opweave::rows::kReduceMin, 10, {.sweeps = kSweeps<kEvaluate<ReduceMinFormulaBoolSweep1, Inputs<bool>, Outputs<uint8_t>>, kEvaluate<ReduceMinFormulaBoolSweep2, Inputs<uint8_t>, Outputs<bool>>>}},
+    {&::opweave::rows::kReduceProd, 0, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceProd, 1, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceProd, 2, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceProd, 3, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceProd, 4, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<int32_t>, Outputs<int32_t>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<int32_t>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceProd, 5, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<int64_t>, Outputs<int64_t>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<int64_t>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceProd, 6, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<uint32_t>, Outputs<uint32_t>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceProd, 7, {.sweeps = kSweeps<kEvaluate<ReduceProdFormulaSweep1, Inputs<uint64_t>, Outputs<uint64_t>>, kEvaluate<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceSum, 0, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceSum, 1, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceSum, 2, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceSum, 3, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceSum, 4, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<int32_t>, Outputs<int32_t>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<int32_t>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceSum, 5, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<int64_t>, Outputs<int64_t>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<int64_t>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceSum, 6, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<uint32_t>, Outputs<uint32_t>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceSum, 7, {.sweeps = kSweeps<kEvaluate<ReduceSumFormulaSweep1, Inputs<uint64_t>, Outputs<uint64_t>>, kEvaluate<ReduceSumFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>>>}},
+    {&::opweave::rows::kReduceSumSquare, 0, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<float>, Outputs<float>>>}},
+    {&::opweave::rows::kReduceSumSquare, 1, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<double>, Outputs<double>>>}},
+    {&::opweave::rows::kReduceSumSquare, 2, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kReduceSumSquare, 3, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<float>, Outputs<Bfloat16>>>}},
+    {&::opweave::rows::kReduceSumSquare, 4, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<int32_t>, Outputs<int32_t>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<int32_t>, Outputs<int32_t>>>}},
+    {&::opweave::rows::kReduceSumSquare, 5, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<int64_t>, Outputs<int64_t>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<int64_t>, Outputs<int64_t>>>}},
+    {&::opweave::rows::kReduceSumSquare, 6, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<uint32_t>, Outputs<uint32_t>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>>>}},
+    {&::opweave::rows::kReduceSumSquare, 7, {.sweeps = kSweeps<kEvaluate<ReduceSumSquareFormulaSweep1, Inputs<uint64_t>, Outputs<uint64_t>>, kEvaluate<ReduceSumSquareFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>>>}},
     {&::opweave::rows::kRelu, 0, {kEvaluate<ReluFormula, Inputs<float>, Outputs<float>>, 0, false}},
     {&::opweave::rows::kRelu, 1, {kEvaluate<ReluFormula, Inputs<double>, Outputs<double>>, 0, false}},
     {&::opweave::rows::kRelu, 2, {kEvaluate<ReluFormula, Inputs<Float16>, Outputs<Float16>>, 0, false}},
@@ -482,6 +591,13 @@ constexpr testing::VariantReference kCudaVariants[] = {
     {&::opweave::rows::kSinh, 1, {kEvaluate<SinhFormula, Inputs<double>, Outputs<double>>, 1, false}},
     {&::opweave::rows::kSinh, 2, {kEvaluate<SinhFormula, Inputs<Float16>, Outputs<Float16>>, 1, false}},
     {&::opweave::rows::kSinh, 3, {kEvaluate<SinhFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>, 1, false}},
+    {&::opweave::rows::kSoftmaxV1, 0, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kSoftmaxV1, 1, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kSoftmaxV1, 2, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kSoftmax, 0, {.sweeps = kSweeps<kEvaluate<SoftmaxFormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxFormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<SoftmaxFormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxFormulaSweep4, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kSoftmax, 1, {.sweeps = kSweeps<kEvaluate<SoftmaxFormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxFormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<SoftmaxFormulaSweep3, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxFormulaSweep4, Inputs<double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kSoftmax, 2, {.sweeps = kSweeps<kEvaluate<SoftmaxFormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<SoftmaxFormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<SoftmaxFormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxFormulaSweep4, Inputs<float, float>, Outputs<Float16>>>}},
+    {&::opweave::rows::kSoftmax, 3, {.sweeps = kSweeps<kEvaluate<SoftmaxFormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<SoftmaxFormulaSweep2, Inputs<Bfloat16, float>, Outputs<float, float>>, kEvaluate<SoftmaxFormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxFormulaSweep4, Inputs<float, float>, Outputs<Bfloat16>>>}},
     {&::opweave::rows::kSoftplus, 0, {kEvaluate<SoftplusFormula, Inputs<float>, Outputs<float>>, 2, false}},
     {&::opweave::rows::kSoftplus, 1, {kEvaluate<SoftplusFormula, Inputs<double>, Outputs<double>>, 2, false}},
     {&::opweave::rows::kSoftplus, 2, {kEvaluate<SoftplusFormula, Inputs<Float16>, Outputs<Float16>>, 2, false}},

@@ -43,6 +43,10 @@ runtime::List<const runtime::OperatorRow*> Rows() {
   return kRows;
 }
 
+runtime::List<const char*> Specs() {
+  return {};
+}
+
 MakeBackendFn BackendMaker() {
 #ifdef OPWEAVE_LIBRARY_WITH_CUDA
   return [](runtime::DeviceStream stream) {

@@ -7,8 +7,13 @@ inputs: {input: T}
 outputs: {output: T}
 attributes:
   axis: {type: int, default: -1}
-template: softmax
-options: [logarithm]
+rows: {axes: axis}
+compute: |
+  # The greatest elements are counted apart: beside their 1, small terms would vanish.
+  shifted = input - max(input)
+  others = sum(where(shifted == 0, 0, exp(shifted))) + (sum(where(shifted == 0, 1, 0)) - 1)
+  output = shifted - log1p(others)
+cuda: true
 sample: {input: [n, 256]}
 examples:
   - inputs: {input: [[1, 2], [1000, 1000]]}

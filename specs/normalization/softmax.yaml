@@ -7,7 +7,11 @@ inputs: {input: T}
 outputs: {output: T}
 attributes:
   axis: {type: int, default: -1}
-template: softmax
+rows: {axes: axis}
+compute: |
+  e = exp(input - max(input))
+  output = e * (1 / sum(e))
+cuda: true
 sample: {input: [n, 256]}
 examples:
   - {inputs: {input: [[1, 2], [1000, 1000]]}, outputs: {output: [[0.268941, 0.731059], [0.5, 0.5]]}}

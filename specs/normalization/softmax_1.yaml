@@ -7,8 +7,11 @@ inputs: {input: T}
 outputs: {output: T}
 attributes:
   axis: {type: int, default: 1}
-template: softmax
-options: [flatten]
+rows: {axes_from: axis}
+compute: |
+  e = exp(input - max(input))
+  output = e * (1 / sum(e))
+cuda: true
 sample: {input: [n, 256]}
 examples:
   - attributes: {axis: 0}

@@ -85,7 +85,8 @@ void PrintBandwidth(const VariantReference& item, const TestStream& stream, int6
   const VariantRow& variant = item.row->variants[item.variant];
   size_t element_bytes = 0;
   for (size_t operand = 0; operand < item.row->inputs.size() + item.row->outputs.size(); ++operand) {
-    const bool is_data = item.row->routine == nullptr || variant.types[operand] != kInt64;
+    const bool is_data =
+        item.row->routine == nullptr || item.row->routine->is_row_formula || variant.types[operand] != kInt64;
     element_bytes += is_data ? ElementSize(variant.types[operand]) : 0;
   }
   const DeviceCall call(item, stream, static_cast<int64_t>(std::bit_ceil(bytes / element_bytes)));

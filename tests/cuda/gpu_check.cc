@@ -12,9 +12,11 @@
 #include "cuda/accuracy.h"
 #include "cuda/bandwidth.h"
 #include "cuda/device_checks.h"
+#include "cuda/gallery.h"
 #include "opweave/base/error.h"
 #include "opweave/cuda_kernels.h"
 #include "support/reference_primitives.h"
+#include "support/row_trial.h"
 #include "support/template_cases.h"
 // The references need the primitives.
 #include "opweave/cuda_references.inc"
@@ -28,7 +30,9 @@ void CheckVariant(const VariantReference& item, const TestStream& stream, bool s
   const OperatorRow& row = *item.row;
   std::vector<NamedRunner> runners;
   for (const DeviceWay& way : kDeviceWays) runners.push_back({way.name, DeviceRunner(row, stream, way)});
-  if (row.routine != nullptr) {
+  if (item.reference.sweeps != nullptr) {
+    CheckRowFormula(row, item.variant, item.reference, runners, {1, small ? 700 : 300000});
+  } else if (row.routine != nullptr) {
     CheckTemplate(row, item.variant, runners, small ? Sizes::kSmall : Sizes::kRealistic);
   } else {
     CheckFormula(row, item.variant, item.reference, runners);
@@ -54,8 +58,10 @@ struct Options {
   }
 
   std::vector<VariantReference> Variants() const {
-    const std::span<const VariantReference> all = reference::kCudaVariants;
-    if (operators.empty()) return {all.begin(), all.end()};
+    std::vector<VariantReference> all(std::begin(reference::kCudaVariants),
+                                      std::end(reference::kCudaVariants));
+    std::ranges::copy(GalleryVariants(), std::back_inserter(all));
+    if (operators.empty()) return all;
     std::vector<VariantReference> chosen;
     for (const std::string_view name : operators) {
       const size_t before = chosen.size();
@@ -116,7 +122,9 @@ int Main(const Options& options) {
   cudaDeviceProp device{};
   Require(cudaGetDeviceProperties(&device, 0));
   std::printf("On %s\n", device.name);
-  const TestStream stream(cuda::KernelFamilies());
+  cuda::Families families = cuda::KernelFamilies();
+  std::ranges::copy(GalleryFamilies(), std::back_inserter(families));
+  const TestStream stream(families);
   // The timings come first, because a kernel that faults leaves the device unusable for this process.
   const bool timed =
       !options.timings || PrintBandwidths(variants, stream, options.small ? 1 << 12 : 1 << 29, options.sweep);

@@ -1,5 +1,7 @@
 # The CUDA tests of the main build.
-set(check_sources cuda/gpu_check.cc cuda/bandwidth.cc cuda/device_checks.cc cuda/device_runner.cc)
+set(check_sources cuda/gpu_check.cc cuda/bandwidth.cc cuda/device_checks.cc cuda/device_runner.cc cuda/gallery.cc)
+set_source_files_properties(cuda/gallery.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+opweave_generated_cuda(gallery_cuda gallery ${gallery})
 opweave_generated_cuda(probe_cuda probe ${probes}/library)
 
 if(TARGET opweave_cuda)
@@ -7,8 +9,8 @@ if(TARGET opweave_cuda)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/ptx)
   target_compile_options(opweave_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--keep;--keep-dir=${PROJECT_BINARY_DIR}/ptx>")
 
-  opweave_add_cuda_library(gpu_accuracy cuda/accuracy.cu)
-  target_include_directories(gpu_accuracy PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  opweave_add_cuda_library(gpu_accuracy cuda/accuracy.cu ${gallery_cuda})
+  target_include_directories(gpu_accuracy PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} PUBLIC ${gallery})
   add_executable(gpu_check ${check_sources})
   target_link_libraries(gpu_check PRIVATE gpu_accuracy opweave_test_support opweave_cuda CUDA::cudart_static)
   target_compile_options(gpu_check PRIVATE -O0)
@@ -23,10 +25,11 @@ endif()
 if(OPWEAVE_CUDA_ON_HOST)
   # The very same sources, compiled as C++ against a stand-in for the CUDA runtime.
   opweave_generated_cuda(generated opweave ${OPWEAVE_GENERATED})
-  set(sources ${OPWEAVE_CUDA_SOURCES} ${generated} ${probe_cuda} cuda/accuracy.cu)
+  set(sources ${OPWEAVE_CUDA_SOURCES} ${generated} ${probe_cuda} ${gallery_cuda} cuda/accuracy.cu)
   set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
   add_library(cuda_on_host STATIC ${sources} cuda/shim/cuda_runtime.cc)
-  target_include_directories(cuda_on_host PUBLIC cuda/shim ${PROJECT_SOURCE_DIR}/cuda PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(cuda_on_host PUBLIC cuda/shim ${PROJECT_SOURCE_DIR}/cuda ${gallery}
+                             PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_options(cuda_on_host PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
   set_target_properties(cuda_on_host PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(cuda_on_host PUBLIC opweave::kernels probe_kernels)

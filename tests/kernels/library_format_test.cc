@@ -60,7 +60,7 @@ void ExpectSameLoops(const Loop* actual, const Loop* expected, size_t count) {
 
 TEST(LibraryFormat, LosesNothingThatAHostReads) {
   kernel::RegisterKernelFunctions();
-  const format_1::LibraryTable table;
+  const format_2::LibraryTable table;
   size_t checked = 0;
   for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
     if (entry->row == nullptr) continue;

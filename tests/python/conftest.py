@@ -12,6 +12,11 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache_of_definitions(tmp_path_factory):
+    os.environ["OPWEAVE_DEFINE_CACHE"] = str(tmp_path_factory.mktemp("defined"))
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and returns its status, output and error output."""

@@ -21,7 +21,7 @@ def ort_session(model, *libraries, threads=2):
 
 def assert_stands_alone(library):
     exported = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).split()
-    assert exported == ["RegisterCustomOps", "opweave_operator_library"]
+    assert exported == ["RegisterCustomOps", "opweave_operator_library", "opweave_operator_library_2"]
     needed = re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "--dynamic", library))
     assert needed
     assert [name for name in needed if not RUNTIMES.match(name)] == []

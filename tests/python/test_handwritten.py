@@ -198,10 +198,8 @@ def test_a_formula_cannot_read_a_list_or_a_free_string(cli, tmp_path, kind, advi
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"attributes": {"pads": {"type": "ints"}}}, "its attribute pads is of type ints"),
-        ({"attributes": {"mode": {"type": "string"}}}, "its attribute mode is a string without 'choices'"),
-        ({"attributes": {f"n{index}": 0 for index in range(17)}}, "at most 16 attributes"),
-        ({"inputs": {f"x{index}": "float32" for index in range(16)}}, "at most 16 inputs and outputs"),
+        ({"attributes": {"names": {"type": "strings"}}}, "its attribute names is of type strings"),
+        ({"attributes": {"table": {"type": "tensor"}}}, "its attribute table is of type tensor"),
     ],
 )
 def test_a_library_refuses_by_name_what_its_format_cannot_hold(cli, tmp_path, change, reason):

@@ -41,7 +41,7 @@ def needs_a_subgraph(operator):
 
 
 HANDWRITTEN = [
-    item for item in SPECS if not item.formulas and opsets_served(item) and not needs_a_subgraph(item)
+    item for item in SPECS if not item.is_elementwise and opsets_served(item) and not needs_a_subgraph(item)
 ]
 
 

@@ -138,9 +138,9 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
         ("reduce_mean", "axes: {type: int64", "axes: {type: float32", "reduce needs int32 or int64 here"),
         ("reduce_mean", "sample: {data:", "sample: {date:", "a sample needs the dimension n"),
         ("reduce_mean", "  keepdims:", "  keep:", "reduce needs these attributes first"),
-        ("log_softmax", "[logarithm]", "[logaritm]", "unknown option of softmax 'logaritm'"),
-        ("log_softmax", "[floats]", "[floats, int32]", "softmax does not take int32"),
-        ("log_softmax", "{input: T}", "{input: T, other: T}", "softmax takes 1 input"),
+        ("log_softmax_1", "[logarithm", "[logaritm", "unknown option of softmax 'logaritm'"),
+        ("log_softmax_1", "[floats]", "[floats, int32]", "softmax does not take int32"),
+        ("log_softmax_1", "{input: T}", "{input: T, other: T}", "softmax takes 1 input"),
         ("cast", ", sets: U", "", "no input has the type U; name one type, or add an attribute"),
         ("cast", "cast(x, U)", "cast(x, V)", "unknown type 'V'"),
         ("softmax", "output: T}", "output: {type: T, kind: sequence}}", "softmax needs 'kind: tensor' here"),
@@ -154,7 +154,10 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
     ],
 )
 def test_a_mistake_in_a_routine_a_cast_or_a_fold_gives_a_located_message(check, spec, old, new, message):
-    (path,) = (ROOT / "specs").glob(f"*/{spec}.yaml")
+    path, *_ = (
+        *(ROOT / "tests/compatibility/template_specs").glob(f"{spec}.yaml"),
+        *ROOT.glob(f"specs/*/{spec}.yaml"),
+    )
     lines = check(path.read_text().replace("name: ", "name: My", 1).replace(old, new, 1))
     assert re.match(rf"\d+:\d+: error: {re.escape(message)}", lines[0])
 

@@ -14,6 +14,7 @@
 #include "opweave/platform/thread_pool.h"
 #include "support/assertions.h"
 #include "support/inference_checks.h"
+#include "support/row_trial.h"
 #include "support/template_cases.h"
 
 namespace opweave::testing {
@@ -56,25 +57,6 @@ Tensor WithGaps(const Tensor& tensor) {
                         {view.strides, view.strides + view.rank}, storage);
 }
 
-/// The samples hold a few hundred values of up to 4 in a row, which bounds what another order of sums
-/// changes.
-void ExpectEqualButForRounding(const Tensor& actual, const Tensor& expected) {
-  const int32_t type = expected.element_type();
-  if (!IsReal(type)) {
-    EXPECT_TRUE(IdenticalTensors(actual, expected));
-    return;
-  }
-  const double storage = type == kBfloat16 ? 0x1p-7 : (type == kFloat16 ? 0x1p-10 : 0);
-  const double arithmetic = type == kFloat64 ? 1e-12 : 1e-4;
-  for (int64_t index = 0; index < expected.size(); ++index) {
-    const double wanted = RealAt(expected, index);
-    const double found = RealAt(actual, index);
-    ASSERT_TRUE(found == wanted || (std::isnan(found) && std::isnan(wanted)) ||
-                std::abs(found - wanted) <= (storage + arithmetic) * std::abs(wanted) + arithmetic)
-        << "element " << index << " is " << found << ", but " << wanted << " on the baseline";
-  }
-}
-
 }  // namespace
 
 void CheckAgainstReference(const OperatorRow& row, size_t variant, const Reference& reference) {
@@ -84,6 +66,10 @@ void CheckAgainstReference(const OperatorRow& row, size_t variant, const Referen
                                                        const auto& outputs) {
                          bound.Run(ViewsOf(inputs), attributes, ViewsOf(outputs));
                        }});
+  }
+  if (reference.sweeps != nullptr) {
+    EXPECT_NO_THROW(CheckRowFormula(row, variant, reference, runners, {1, 700, 9000}));
+    return;
   }
   // Realistic sizes are slow, so a template gets them in its first type, unless all are wanted.
   const Sizes sizes = variant == 0 || Exhaustive() ? Sizes::kRealistic : Sizes::kSmall;
@@ -114,7 +100,7 @@ void CheckRoutine(const OperatorRow& row, size_t variant) {
       }
       for (size_t output = 0; output < serial.size(); ++output) {
         EXPECT_TRUE(IdenticalTensors(threaded[output], serial[output]));
-        ExpectEqualButForRounding(serial[output], baseline[output]);
+        EXPECT_NO_THROW(RequireEqualButForRounding(serial[output], baseline[output]));
       }
     }
   }

@@ -231,6 +231,9 @@ auto Pow(Value<T> x, Value<T> y) {
 
 // clang-format off
 template <class T> auto Exp(Value<T> x) { return Approximation<T>(expl(x.value)); }
+template <class T> auto ExpOfScores(Value<T> x) { return Exp(x); }
+template <class T> auto Exp2(Value<T> x) { return Approximation<T>(exp2l(x.value)); }
+template <class T> auto Log2(Value<T> x) { return Approximation<T>(log2l(x.value)); }
 template <class T> auto Expm1(Value<T> x) { return Approximation<T>(expm1l(x.value)); }
 template <class T> auto Log(Value<T> x) { return Approximation<T>(logl(x.value)); }
 template <class T> auto Log1p(Value<T> x) { return Approximation<T>(log1pl(x.value)); }
@@ -286,5 +289,8 @@ constexpr testing::EvaluateElement MakeEvaluate(Inputs<In...> /*inputs*/, Output
 
 template <class Formula, class In, class Out>
 inline constexpr testing::EvaluateElement kEvaluate = MakeEvaluate<Formula>(In{}, Out{});
+
+template <testing::EvaluateElement... kEach>
+inline constexpr testing::EvaluateElement kSweeps[] = {kEach...};
 
 }  // namespace opweave::reference

@@ -14,9 +14,10 @@ using EvaluateElement = void (*)(const runtime::AttributeValue* attributes, void
 
 struct Reference {
   EvaluateElement evaluate = nullptr;
-  int approximations = 0;       ///< How many of the formula's primitives may be off.
-  bool keeps_nan_bits = false;  ///< Whether the formula only moves its values.
-  bool reads_numerals = false;  ///< Whether its strings must be numbers.
+  int approximations = 0;                   ///< How many of the formula's primitives may be off.
+  bool keeps_nan_bits = false;              ///< Whether the formula only moves its values.
+  bool reads_numerals = false;              ///< Whether its strings must be numbers.
+  const EvaluateElement* sweeps = nullptr;  ///< Of a row formula, in place of all the above.
 };
 
 /// From -3 to 3: the steps by which the reference's next approximation errs. A kernel's result must lie

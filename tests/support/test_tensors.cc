@@ -144,4 +144,20 @@ int64_t BroadcastIndex(int64_t index, const Shape& to, const Shape& from) {
   return result;
 }
 
+void RequireEqualButForRounding(const Tensor& actual, const Tensor& expected) {
+  const int32_t type = expected.element_type();
+  const double storage = type == kBfloat16 ? 0x1p-7 : (type == kFloat16 ? 0x1p-10 : 0);
+  const double arithmetic = type == kFloat64 ? 1e-12 : 1e-4;
+  if (runtime::IdenticalTensors(actual, expected)) return;
+  if (!IsReal(type) || actual.shape() != expected.shape() || actual.element_type() != type)
+    Fail("the results differ");
+  for (int64_t index = 0; index < expected.size(); ++index) {
+    const double wanted = RealAt(expected, index);
+    const double found = RealAt(actual, index);
+    const bool is_close = std::abs(found - wanted) <= (storage + arithmetic) * std::abs(wanted) + arithmetic;
+    if (found != wanted && !is_close && !(std::isnan(found) && std::isnan(wanted)))
+      Fail("element ", index, " is ", found, ", not ", wanted);
+  }
+}
+
 }  // namespace opweave::testing

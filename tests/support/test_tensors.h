@@ -40,6 +40,10 @@ void FillRandomly(const Tensor& tensor, std::mt19937_64& random);
 /// The row-major index in a tensor of shape `from` that broadcasts to `index` in one of shape `to`.
 int64_t BroadcastIndex(int64_t index, const Shape& to, const Shape& from);
 
+/// Throws Error unless two results differ only as another order of sums would make them. That is bounded for
+/// samples, which hold a few hundred values of up to 4 in a row.
+void RequireEqualButForRounding(const Tensor& actual, const Tensor& expected);
+
 template <class T>
 std::vector<T> ValuesOf(const Tensor& tensor) {
   const Tensor dense = tensor.Clone();

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from opweave import Error, catalogue, set_threads
+from opweave import Error, catalogue, define, set_threads
 from opweave.cli import terminal
 
-from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
+from .. import cases, kernel_cases, llama_cases, measure, peers, row_cases, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
 from . import attention, models
@@ -50,6 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         suites.add_argument(flag, action="store_true", help=summary)
     suites.add_argument(
         "--kernels", type=Path, metavar="PROGRAM", help="the cases of a checkout's operator_benchmark"
+    )
+    suites.add_argument(
+        "--rows",
+        type=Path,
+        metavar="GALLERY",
+        help="the row formulas of examples/gallery, beside torch.compile",
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
@@ -101,6 +107,24 @@ def _run_specs(arguments: argparse.Namespace) -> Run:
     )
 
 
+def _run_rows(arguments: argparse.Namespace) -> Run:
+    if "torch" not in peers.installed_peers():
+        raise Error("torch is not installed; run pip install torch")
+    gallery = define(arguments.rows)
+    steps = [
+        (case, element_type)
+        for case in (*row_cases.row_cases(), *([] if arguments.quick else row_cases.row_cases(odd=1)))
+        for element_type in row_cases.TYPES
+        if element_type in (arguments.type or [element_type])
+    ]
+    results = [
+        row_cases.measure(case, element_type, gallery, 0.1, 1 if arguments.quick else 3)
+        for case, element_type in terminal.with_progress(steps, lambda step: (step[0].operator, step[1]))
+    ]
+    print_results(results)
+    return Run(results, {})
+
+
 def _run_kernels(arguments: argparse.Namespace) -> Run:
     wanted = _wanted(arguments)
     with terminal.Steps() as steps:
@@ -130,6 +154,7 @@ def main(arguments: argparse.Namespace) -> int:
         "llama": partial(_run_cases, suite=llama_cases.LLAMA, sizes=[0], seconds=0.1),
         "attention": attention.run,
         "models": models.run,
+        "rows": _run_rows,
         "kernels": _run_kernels,
     }
     chosen = [name for name in suites if getattr(arguments, name)]

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "native/bindings.h"
@@ -28,6 +29,7 @@ struct Function {
 struct State {
   std::optional<KernelContext> context;
   std::deque<Function> functions;
+  std::map<const OperatorRow*, nb::object> made;
 };
 
 State& GetState() {
@@ -49,12 +51,14 @@ PyObject* Invoke(PyObject* self, PyObject* const* arguments, Py_ssize_t position
 nb::object MakeFunction(const std::string& domain, const std::string& name, int64_t since, std::string doc) {
   const DispatchEntry* entry = KernelDispatchTable().Find(domain, name, since);
   if (entry == nullptr || entry->row == nullptr) Fail("there is no spec for ", name);
+  nb::object& made = GetState().made[entry->row];
+  if (made.is_valid()) return made;
   Function& function =
       GetState().functions.emplace_back(Function{OperatorFunction(*entry->row), std::move(doc), {}});
   function.method = {entry->row->name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Invoke)),
                      METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
   const nb::object self = nb::steal(PyCapsule_New(&function, nullptr, nullptr));
-  return nb::steal(PyCFunction_NewEx(&function.method, self.ptr(), nb::str("opweave.ops").ptr()));
+  return made = nb::steal(PyCFunction_NewEx(&function.method, self.ptr(), nb::str("opweave.ops").ptr()));
 }
 
 template <class Range, class Describe>
@@ -139,9 +143,9 @@ void RebuildOperators() {
 
 void BindOperators(nb::module_& module) {
   module.def("describe_operators", DescribeOperators);
-  module.def("load_library", [](const std::filesystem::path& path) {
-    return nb::list(
-        TupleOf(LoadOperatorLibrary(path), [](const OperatorRow* row) { return DescribeRow(*row); }));
+  module.def("load_library", [](const std::filesystem::path& path, bool redefines) {
+    return nb::list(TupleOf(redefines ? RedefineOperators(path) : LoadOperatorLibrary(path),
+                            [](const OperatorRow* row) { return DescribeRow(*row); }));
   });
   module.def("make_function", MakeFunction);
   module.def("set_threads", [](uint32_t threads) {

@@ -8,6 +8,7 @@ from ._native import Cancelled, Error, get_threads, instruction_set
 from ._threads import set_threads
 from .attention import Modifier
 from .catalogue import operators
+from .definitions import define
 from .libraries import FUSED_KERNEL_CUDA_LIB_PATH, load_library, ort_library_path
 from .options import Limits, RunOptions
 from .session import Session
@@ -23,6 +24,7 @@ __all__ = [
     "Session",
     "attention",
     "cuda",
+    "define",
     "get_threads",
     "instruction_set",
     "load_library",

@@ -1,7 +1,6 @@
 """Makes the functions of `opweave.ops`."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -37,7 +36,6 @@ def _docstring(operator: OperatorInfo) -> str:
     return f"{operator.name}({', '.join(parameters)})\n--\n\n{text}"
 
 
-@cache
 def _function(operator: OperatorInfo) -> Callable[..., Any]:
     return _native.make_function(operator.domains[0], operator.name, operator.since, _docstring(operator))
 

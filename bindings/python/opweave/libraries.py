@@ -2,9 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from . import _native, catalogue, ops, tuning
 from ._functions import functions_of
@@ -15,6 +17,9 @@ FUSED_KERNEL_CUDA_LIB_PATH = str(_FOLDER / "libopweave_ort_cuda.so")
 """The fused operators for ONNX Runtime's CUDA and CPU providers. The file is there in a CUDA build only."""
 
 _loaded: dict[Path, SimpleNamespace] = {}
+_defined: set[Path] = set()
+# The library that now serves each operator, by its domain and name.
+_owners: dict[tuple[str, str], Path] = {}
 # The names in `ops` that a library may take over, as it may be older than the built-in operator.
 _giving_way: set[str] = {item.unique_name for item in catalogue.operators(shadowed=True)}
 _giving_way -= {item.unique_name for item in catalogue.operators(shadowed=True) if not item.gives_way}
@@ -37,27 +42,55 @@ def load_library(path: str | os.PathLike[str]) -> SimpleNamespace:
     """
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise _native.Error(f"a library must be a path, not {path!r}")
-    described = _native.load_library(Path(path))
+    described = _native.load_library(Path(path), False)
     file = Path(path).resolve()
     if file not in _loaded:
-        functions = functions_of(map(catalogue.operator_info, described))
-        for name, function in functions.items():
-            if name in _giving_way:
-                _giving_way.remove(name)
-                del vars(ops)[name]
-            if vars(ops).setdefault(name, function) is not function:
-                message = f"opweave.ops has a {name} already; call this one through what load_library returns"
-                warnings.warn(message, stacklevel=2)
-        vars(ops)["__all__"] = sorted({*vars(ops)["__all__"], *functions})
-        _loaded[file] = SimpleNamespace(**functions)
-        tuning.load_cache()
+        _publish(file, described, redefines=False)
     return _loaded[file]
 
 
-def libraries_with(operators: Collection[str]) -> list[Path]:
-    """The loaded libraries that have one of these operators."""
-    return [
-        path
-        for path, functions in list(_loaded.items())
-        if any(function.__name__ in operators for function in vars(functions).values())
-    ]
+def redefine(path: Path) -> SimpleNamespace:
+    """As `load_library`, but the operators take the place of any of the user's own that have their names."""
+    _publish(path, _native.load_library(path, True), redefines=True)
+    _defined.add(path)
+    return _loaded[path]
+
+
+def _publish(file: Path, described: list[dict[str, Any]], redefines: bool) -> None:
+    operators = list(map(catalogue.operator_info, described))
+    functions = functions_of(operators)
+    of_users = [function for library in _loaded.values() for function in vars(library).values()]
+    for name, function in functions.items():
+        if name in _giving_way or (redefines and vars(ops).get(name) in of_users):
+            _giving_way.discard(name)
+            del vars(ops)[name]
+        if vars(ops).setdefault(name, function) is not function:
+            source = "define" if redefines else "load_library"
+            warnings.warn(
+                f"opweave.ops has a {name} already; call this one through what {source} returns", stacklevel=3
+            )
+    vars(ops)["__all__"] = sorted({*vars(ops)["__all__"], *functions})
+    _loaded[file] = SimpleNamespace(**functions)
+    _owners.update({(domain, item.name): file for item in operators for domain in item.domains})
+    tuning.load_cache()
+
+
+def libraries_with(operators: Callable[[], Collection[str]]) -> list[tuple[Path, bool]]:
+    """The libraries that now serve one of these operators, each with whether `define` made it."""
+    names = operators() if _owners else ()
+    paths = {path for (_, name), path in list(_owners.items()) if name in names}
+    return [(path, path in _defined) for path in list(_loaded) if path in paths]
+
+
+@contextmanager
+def serving(libraries: Iterable[tuple[Path, bool]]) -> Iterator[None]:
+    """Loads those that `libraries_with` listed. Afterwards each name has its earlier definition again."""
+    before = dict(_owners)
+    try:
+        for path, is_defined in libraries:
+            (redefine if is_defined else load_library)(path)
+        yield
+    finally:
+        displaced = {path for key, path in before.items() if _owners[key] != path}
+        for path in [path for path in _loaded if path in displaced]:
+            _publish(path, _native.load_library(path, True), redefines=True)

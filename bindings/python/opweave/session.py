@@ -9,7 +9,7 @@ from typing import Any
 from . import _native
 from ._model_source import ModelFile, source_of
 from ._threads import thread_count
-from .libraries import libraries_with, load_library
+from .libraries import libraries_with, serving
 from .options import Limits, RunOptions, limit_values, stop_conditions
 
 
@@ -101,20 +101,21 @@ class Session:
             self._session = _native.Session.load(source.given, source.data_root, *options)
         else:
             self._session = _native.Session.parse(source.content, source.folders, *options)
+        self._libraries = libraries_with(self.get_operators)
 
     def __getstate__(self) -> dict[str, Any]:
         """The model goes by value. Its external data and the libraries that it uses go by their paths."""
         return {
             "source": self._source.read(),
             "options": self._options,
-            "libraries": libraries_with(self.get_operators()),
+            "libraries": self._libraries,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for library in state["libraries"]:
-            load_library(library)
         self._source, self._options = state["source"], state["options"]
-        self._load()
+        # An older pickle lists bare paths.
+        with serving(item if isinstance(item, tuple) else (item, False) for item in state["libraries"]):
+            self._load()
 
     def run(
         self,

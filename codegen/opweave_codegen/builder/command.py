@@ -32,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-check", action="store_true", help="do not run the examples, as when cross-compiling"
     )
+    # For `opweave.define`, whose libraries stay on this machine.
+    parser.add_argument("--only-for", help=argparse.SUPPRESS)
     parser.add_argument("--kit", type=Path, default=DEFAULT_KIT, help=argparse.SUPPRESS)
 
 
@@ -65,18 +67,25 @@ def _library_name(kernels: Sequence[Kernel]) -> str:
 
 
 def build_library(
-    specs: Sequence[Path], output: Path, cuda: bool = False, check: bool = True, kit: Path = DEFAULT_KIT
+    specs: Sequence[Path],
+    output: Path,
+    cuda: bool = False,
+    check: bool = True,
+    kit: Path = DEFAULT_KIT,
+    only_for: str | None = None,
 ) -> list[Kernel]:
     """Leaves `output` as it was unless everything passes."""
     if output.is_dir() or output.suffix.lower() in (".yaml", ".yml", ".h", ".onnx"):
         raise CommandError(f"{output} cannot be the library; name a file such as libmine.so")
     kernels = _load(specs, cuda)
-    toolchain = Toolchain(kit, cuda)
+    toolchain = Toolchain(kit, cuda, only_for)
     kernels = [with_body_form(kernel, toolchain.include_folders) for kernel in kernels]
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="opweave-") as scratch:
         folder, name = Path(scratch).resolve(), _library_name(kernels)
-        plan_changes(folder, Library(name, kernels, folder).sources()).apply()
+        # A body may count on the headers that come with the classes.
+        library = Library(name, kernels, folder, with_classes=any(kernel.body for kernel in kernels))
+        plan_changes(folder, library.sources()).apply()
         built = toolchain.build(folder, name)
         if check:
             check_examples(built, kernels)
@@ -88,7 +97,12 @@ def build_library(
 def main(arguments: argparse.Namespace) -> int:
     start = time.perf_counter()
     kernels = build_library(
-        arguments.specs, arguments.output, arguments.cuda, not arguments.no_check, arguments.kit
+        arguments.specs,
+        arguments.output,
+        arguments.cuda,
+        not arguments.no_check,
+        arguments.kit,
+        arguments.only_for,
     )
     examples = counted(sum(len(kernel.operator.examples) for kernel in kernels), "example")
     checked = "" if arguments.no_check else f"; checked {examples} on the CPU"

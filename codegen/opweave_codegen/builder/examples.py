@@ -19,8 +19,11 @@ from .table import Table
 _SECONDS_PER_EXAMPLE = 20
 
 
-def _as_number(attribute: Attribute, setting: AttributeSetting) -> int | float:
-    assert isinstance(setting, float | int | str), "a library takes no list or tensor"
+def _as_passed(attribute: Attribute, setting: AttributeSetting) -> int | float | np.ndarray:
+    if isinstance(setting, tuple | np.ndarray):
+        return np.array(setting, np.int64 if attribute.kind == "ints" else np.float32)
+    if attribute.is_array:
+        return np.frombuffer(str(setting).encode(errors="replace"), np.uint8)
     if attribute.kind == "string":
         return attribute.choices.index(str(setting))
     if attribute.kind == "type":
@@ -30,7 +33,7 @@ def _as_number(attribute: Attribute, setting: AttributeSetting) -> int | float:
 
 def _fault(library: Path, row: int, operator: Operator, example: Example) -> str | None:
     inputs = [item for given in example.inputs for item in (given if isinstance(given, list) else [given])]
-    attributes = [_as_number(item, example.attributes[item.name]) for item in operator.signature.attributes]
+    attributes = [_as_passed(item, example.attributes[item.name]) for item in operator.signature.attributes]
     results = Table(library).call(row, inputs, attributes)
     if isinstance(results, str):
         return f"fails: {results}"

@@ -19,7 +19,9 @@ _HOST_FLAGS = ("-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-se
 _COMMON_FLAGS = ("-std=c++20", "-O2", "-DNDEBUG")
 _NVCC_FLAGS = ("--fmad=false", "--expt-relaxed-constexpr")
 _LINKER_FLAGS = ("--gc-sections", "--strip-all", "--as-needed", "-z", "defs", "-z", "nodelete")
-_ENTRY_POINTS = ("RegisterCustomOps", "opweave_operator_library")
+_ENTRY_POINTS = ("RegisterCustomOps", "opweave_operator_library", "opweave_operator_library_2")
+# With these, Highway compiles each loop once, as its baseline.
+_ONE_TARGET_FLAGS = {"avx2": ["-march=haswell", "-maes"], "avx512": ["-march=skylake-avx512"]}
 
 
 def _command_from(variable: str, default: str, advice: str) -> list[str]:
@@ -37,7 +39,13 @@ def _run(command: Sequence[str | Path], subject: str) -> None:
 
 
 class Toolchain:
-    def __init__(self, kit_file: Path, cuda: bool) -> None:
+    def __init__(self, kit_file: Path, cuda: bool, only_for: str | None = None) -> None:
+        """`only_for` names the one instruction set to compile."""
+        self._target = (
+            ["-DHWY_COMPILE_ONLY_STATIC", "-mtune=generic", *_ONE_TARGET_FLAGS.get(only_for, [])]
+            if only_for
+            else []
+        )
         if not kit_file.is_file():
             raise CommandError(f"{kit_file} is missing; in a checkout, run `make build` first")
         kit = json.loads(kit_file.read_bytes())
@@ -60,6 +68,7 @@ class Toolchain:
 
     def _compile(self, source: Path, target: Path, folder: Path) -> Path:
         command: list[str | Path] = [*self._cxx, *_HOST_FLAGS, "-fno-fast-math", "-fno-math-errno"]
+        command += self._target
         if self._nvcc and source.suffix == ".cu":
             command = [*self._nvcc, *_NVCC_FLAGS, f"--generate-code={self._gencode}"]
             command += [f"--compiler-options={flag}" for flag in _HOST_FLAGS]
@@ -74,7 +83,11 @@ class Toolchain:
         templates = [
             path for path in self._in_kit("cuda/templates").glob("*.cu") if f"/{path.stem}.cuh" in text
         ]
-        return [*generated, *templates, self._in_kit("cuda/backend.cu"), self._in_kit("cuda/regions.cc")]
+        return [
+            *generated,
+            *templates,
+            *map(self._in_kit, ("cuda/backend.cu", "cuda/regions.cc", "cuda/row_launches.cc")),
+        ]
 
     def _cuda_runtime(self) -> list[str]:
         """Linked statically, it needs only the driver, which it opens on first use."""

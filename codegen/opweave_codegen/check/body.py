@@ -37,5 +37,6 @@ def read_body(source: Source, signature: Signature) -> Routine:
         source.get("body", "function", default="?"),
         variables=tuple(type_.name for type_ in declared if len(type_.elements) > 1),
         all_variables=tuple(type_.name for type_ in declared),
+        infer=source.get("body", "infer"),
     )
     return Routine(sample=read_sample(source, signature, "sample"), body=body)

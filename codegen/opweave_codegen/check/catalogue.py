@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ..diagnostics import Location, Report
+from ..emit.cpp_text import snake_case
 from ..load.source import Source, load_source
 from ..model import Operator
 from .handwritten import implementation_of
@@ -64,10 +65,14 @@ class Catalogue:
         return sorted(checked, key=lambda operator: (operator.unique_name, operator.signature.since))
 
     def __contains__(self, name: str) -> bool:
-        return name in self._newest or name in self.names()
+        # No built-in name is in lower case, and reading their specs takes a second.
+        return name in self._newest or (not name.islower() and name in self.names())
 
     def names(self) -> list[str]:
         return [*self._newest, *(builtin_catalogue().names() if self._use_builtins else [])]
+
+    def by_lower_case(self) -> dict[str, str]:
+        return {snake_case(name): name for name in reversed(self.names())}
 
     def operator(self, name: str) -> Operator | str:
         source = self._newest.get(name)
@@ -80,11 +85,10 @@ class Catalogue:
             return f"specs call each other over {_MAX_CALL_DEPTH} deep"
         return self._check(source) or f"cannot call {name}, whose spec has errors"
 
-    def handwritten(self, implementation: str) -> Operator:
-        """The operator whose spec has this path. It must exist, and be free of mistakes."""
-        operator = self._check(
-            next(item for item in self._sources if implementation_of(item) == implementation)
-        )
+    def built_in(self, path: str) -> Operator:
+        """The built-in operator whose spec has this path. It must exist, and be free of mistakes."""
+        owner = builtin_catalogue()
+        operator = owner._check(next(item for item in owner._sources if implementation_of(item) == path))
         assert operator is not None
         return operator
 

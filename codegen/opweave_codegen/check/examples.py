@@ -184,8 +184,8 @@ def _compare(
         results = evaluate(operator, example.variant, inputs, example.attributes)
     except ValueError as error:
         raise _ExampleError((*path, "inputs"), str(error)) from None
-    for index, (operand, result) in enumerate(zip(operator.signature.outputs, results, strict=True)):
-        _, expected, tolerances = example.outputs[index]
+    for index, (operand, expected, tolerances) in enumerate(example.outputs):
+        result = results[operator.signature.outputs.index(operand)]
         if result.shape != expected.shape:
             message = (
                 f"the formula gives {operand.name} the shape {list(result.shape)}, not {list(expected.shape)}"

@@ -1,6 +1,7 @@
 """Parses the text of `compute` into a typed formula. The text is never evaluated."""
 
 import ast
+import copy
 import functools
 import textwrap
 import warnings
@@ -18,16 +19,21 @@ from ..expressions import (
     Formula,
     Input,
     Named,
+    RowOperation,
     ValueType,
+    fixed_type,
     inputs_of,
 )
 from ..load.document import KeyPath
 from ..load.source import Source
 from ..model import Operator, Signature
-from ..primitives import CAST, CONSTANTS, FUNCTIONS, OPERATORS, Primitive
+from ..primitives import CAST, CONSTANTS, FUNCTIONS, LATER_FUNCTIONS, OPERATORS, Primitive
 from .inlining import inline_call
+from .prelude import prelude
+from .row_keys import default_axes, with_axes_dropped
+from .row_syntax import ROW_FUNCTIONS, RowSyntax
 from .signature import INVALID
-from .typing_rules import FormulaError, Typer, Untyped, Value
+from .typing_rules import FormulaError, Typer, Untyped, Value, comes_from_an_input
 
 MAX_NESTING = 100
 
@@ -37,6 +43,8 @@ _SYMBOLS: dict[type, str] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
     **{ast.USub: "-", ast.Invert: "~", ast.Not: "~", ast.And: "&", ast.Or: "|"},
 }
+_CLIPS = ("clip", "clamp")
+_LATER_NAMES = (*LATER_FUNCTIONS, *ROW_FUNCTIONS, *_CLIPS, *(name for name in prelude() if name[0] != "_"))
 
 
 class Callees(Protocol):
@@ -48,6 +56,12 @@ class Callees(Protocol):
 
     def operator(self, name: str) -> Operator | str:
         """The operator, or why it cannot be called."""
+
+    def built_in(self, path: str) -> Operator:
+        """The built-in operator whose spec has this path."""
+
+    def by_lower_case(self) -> dict[str, str]:
+        """Each spec's name, by the one that it answers to in lower case."""
 
 
 class _AlreadyReportedError(Exception):
@@ -81,6 +95,12 @@ class FormulaReader:
         self._fixed = {*self._scope, *(item.name for item in signature.formula_attributes)}
         self._attributes = {item.name: item for item in signature.formula_attributes}
         self._failed = False
+        self._depth = 0
+        self._expanding: ast.Call | None = None
+        self._axes = default_axes(source, signature, self._inputs)
+        self._rows = RowSyntax(
+            self._typer, self._attributes, self._axes, self._each, self._expand, self._text_of
+        )
 
     def read(self, label: str) -> Formula | None:
         statements = self._parse()
@@ -100,7 +120,9 @@ class FormulaReader:
         typed = tuple(output for output in outputs if isinstance(output, Expression))
         if self._failed or len(typed) < len(outputs):
             return None
-        formula = Formula(label, self._served, self._inputs, typed)
+        typed = with_axes_dropped(self._source, typed, self._axes, list(self._outputs))
+        reductions = tuple(self._rows.reductions)
+        formula = Formula(label, self._served, self._inputs, typed, reductions)
         texts: set[Expression] = {node for node in formula.casts if "string" in node.type.elements}
         texts |= {node for node in formula.nodes if isinstance(node, Named) and node.value in texts}
         if any(texts.intersection(node.arguments) for node in formula.applications):
@@ -149,12 +171,15 @@ class FormulaReader:
 
     def _statement(self, statement: ast.stmt) -> None:
         targets: list[ast.expr] = []
+        if isinstance(statement, ast.AugAssign):
+            result = ast.copy_location(ast.BinOp(statement.target, statement.op, statement.value), statement)
+            statement = ast.copy_location(ast.Assign([statement.target], result), statement)
         try:
             if not isinstance(statement, ast.Assign) or len(statement.targets) != 1:
                 raise FormulaError(statement, "a formula is made of assignments, such as y = x + 1")
             target = statement.targets[0]
             targets = target.elts if isinstance(target, ast.Tuple) else [target]
-            values = self._values(statement.value, 0)
+            values = self._values(statement.value)
             if len(values) != len(targets):
                 raise FormulaError(
                     statement,
@@ -184,14 +209,16 @@ class FormulaReader:
             value = self._typer.convert(value, self._outputs[target.id], written, f"output {target.id}")
             if not inputs_of(value):
                 raise FormulaError(written, f"output {target.id} depends on no input, so it has no shape")
-        self._scope[target.id] = Named(value.type, target.id, value) if isinstance(value, Apply) else value
+        self._scope[target.id] = (
+            Named(value.type, target.id, value) if isinstance(value, Apply | RowOperation) else value
+        )
 
-    def _each(self, nodes: Sequence[ast.expr], depth: int) -> list[Value]:
+    def _each(self, nodes: Sequence[ast.expr]) -> list[Value]:
         """Reads all the nodes before it gives up, so that each has its say."""
         values = []
         for node in nodes:
             try:
-                several = self._values(node, depth + 1)
+                several = self._values(node)
                 if len(several) != 1:
                     raise FormulaError(
                         node, f"expected one value, not {len(several)}; assign them to names first"
@@ -207,16 +234,20 @@ class FormulaReader:
             raise _AlreadyReportedError
         return values
 
-    def _values(self, node: ast.expr, depth: int) -> list[Value]:
-        if depth > MAX_NESTING:
+    def _values(self, node: ast.expr) -> list[Value]:
+        if self._depth > MAX_NESTING:
             raise FormulaError(
                 node, f"the expression is nested over {MAX_NESTING} deep; name some of its parts"
             )
-        if isinstance(node, ast.Tuple):
-            return self._each(node.elts, depth)
-        return self._call(node, depth) if isinstance(node, ast.Call) else [self._value(node, depth)]
+        self._depth += 1
+        try:
+            if isinstance(node, ast.Tuple):
+                return self._each(node.elts)
+            return self._call(node) if isinstance(node, ast.Call) else [self._value(node)]
+        finally:
+            self._depth -= 1
 
-    def _value(self, node: ast.expr, depth: int) -> Value:
+    def _value(self, node: ast.expr) -> Value:
         match node:
             case ast.Constant(value=bool(truth)):
                 return Constant(BOOL, truth)
@@ -226,22 +257,24 @@ class FormulaReader:
                 return Untyped(node, literal)
             case ast.Name():
                 return self._name(node)
+            case ast.Subscript():
+                return self._rows.subscript(node)
             case ast.UnaryOp():
-                return self._unary(node, self._each([node.operand], depth)[0])
+                return self._unary(node, self._each([node.operand])[0])
             case ast.BinOp(op=ast.Pow()):
-                return self._power(node, *self._each([node.left, node.right], depth))
+                return self._power(node, *self._each([node.left, node.right]))
             case ast.BinOp() if type(node.op) in _SYMBOLS:
-                return self._fold(node, _operator(node.op), self._each([node.left, node.right], depth))
+                return self._fold(node, _operator(node.op), self._each([node.left, node.right]))
             case ast.BoolOp():
                 role = f"an operand of {type(node.op).__name__.lower()!r}"
-                values = zip(self._each(node.values, depth), node.values, strict=True)
+                values = zip(self._each(node.values), node.values, strict=True)
                 return self._fold(
                     node,
                     _operator(node.op),
                     [self._typer.convert(value, BOOL, at, role) for value, at in values],
                 )
             case ast.Compare() if all(type(op) in _SYMBOLS for op in node.ops):
-                sides = self._each([node.left, *node.comparators], depth)
+                sides = self._each([node.left, *node.comparators])
                 tests = [
                     self._fold(node, _operator(op), sides[index : index + 2])
                     for index, op in enumerate(node.ops)
@@ -249,7 +282,7 @@ class FormulaReader:
                 return self._fold(node, OPERATORS["&", 2], tests)
             case ast.IfExp():
                 return self._typer.apply(
-                    node, FUNCTIONS["where"], self._each([node.test, node.body, node.orelse], depth)
+                    node, FUNCTIONS["where"], self._each([node.test, node.body, node.orelse])
                 )
         raise FormulaError(
             node, f"{ast.unparse(node)!r} is not allowed; use numbers, names, operators and function calls"
@@ -304,40 +337,119 @@ class FormulaReader:
             base = Named(base.type, "base", base)
         return self._fold(node, OPERATORS["*", 2], [base] * int(exponent.content))
 
-    def _call(self, node: ast.Call, depth: int) -> list[Value]:
+    def _call(self, node: ast.Call) -> list[Value]:
+        """Looks among the first functions, the specs, the later functions, and the specs in lower case."""
         name = ast.unparse(node.func)
         if name == CAST.name:
-            return [self._cast(node, depth)]
-        callee: Primitive | Operator | str | None = FUNCTIONS.get(name)
-        if callee is None and name in self._callees:
-            callee = self._callees.operator(name)
-        if callee is None or isinstance(callee, str):
-            self._report_error(FormulaError(node, callee or self._unknown_function(name)))
-        values = self._each([*node.args, *(keyword.value for keyword in node.keywords)], depth)
-        if isinstance(callee, Operator):
-            keywords = dict(
-                zip((str(keyword.arg) for keyword in node.keywords), values[len(node.args) :], strict=True)
-            )
-            return inline_call(self._typer, node, callee, values[: len(node.args)], keywords)
-        if not isinstance(callee, Primitive):
-            raise _AlreadyReportedError
+            return [self._cast(node)]
+        if name in ("min", "max") and len(node.args) == 1:
+            return self._rows.call(name, node)
+        if name in FUNCTIONS:
+            return [self._primitive(node, FUNCTIONS[name])]
+        if not self._expanding and name in self._callees:
+            return self._call_spec(node, self._callees.operator(name))
+        if name in LATER_FUNCTIONS:
+            return [self._primitive(node, LATER_FUNCTIONS[name])]
+        if name in ROW_FUNCTIONS:
+            return self._rows.call(name, node)
+        if name in _CLIPS:
+            return [self._clip(node)]
+        if name in prelude() and (self._expanding or name in _LATER_NAMES):
+            parameters = prelude()[name].args.args
+            if (node.keywords or len(node.args) != len(parameters)) and not self._expanding:
+                raise FormulaError(
+                    node, f"{name} takes {counted(len(parameters), 'argument')}, and no keyword"
+                )
+            return [
+                self._expand(name, node, self._each([*node.args, *(item.value for item in node.keywords)]))
+            ]
+        spec = self._callees.by_lower_case().get(name)
+        return self._call_spec(node, self._callees.operator(spec) if spec else self._unknown_function(name))
+
+    def _primitive(self, node: ast.Call, primitive: Primitive) -> Value:
+        name = primitive.name
+        values = self._each(node.args)
         if node.keywords:
             raise FormulaError(node, f"{name} takes no keyword arguments")
+        if name in ("min", "max") and len(values) == 2 and ast.unparse(node.args[1]) == "-1":
+            first = ast.unparse(node.args[0])
+            message = (
+                f"this compares each element with -1; write {name}({first}) to reduce the last axis, "
+                f"or {name}imum({first}, -1) if that is meant"
+            )
+            self._typer.warnings.append(FormulaError(node, message))
         if name in ("min", "max") and len(values) > 2:
-            return [self._fold(node, callee, values)]
-        if len(values) != callee.arity:
-            raise FormulaError(node, f"{name} takes {counted(callee.arity, 'argument')}, not {len(values)}")
-        return [self._typer.apply(node, callee, values)]
+            return self._fold(node, primitive, values)
+        if len(values) != primitive.arity:
+            raise FormulaError(
+                node, f"{name} takes {counted(primitive.arity, 'argument')}, not {len(values)}"
+            )
+        return self._typer.apply(node, primitive, values)
 
-    def _cast(self, node: ast.Call, depth: int) -> Value:
+    def _call_spec(self, node: ast.Call, callee: Operator | str) -> list[Value]:
+        if isinstance(callee, str):
+            self._report_error(FormulaError(node, callee))
+        values = self._each([*node.args, *(keyword.value for keyword in node.keywords)])
+        if isinstance(callee, str):
+            raise _AlreadyReportedError
+        keywords = dict(
+            zip((str(keyword.arg) for keyword in node.keywords), values[len(node.args) :], strict=True)
+        )
+        results, reductions = inline_call(self._typer, node, callee, values[: len(node.args)], keywords)
+        for reduction in reductions:
+            self._rows.note_reduction(node, reduction)
+        return results
+
+    def _clip(self, node: ast.Call) -> Value:
+        """The upper bound wins, as in NumPy. Either may be None, or left out."""
+        given = [
+            *zip(("x", "min", "max"), node.args, strict=False),
+            *((item.arg, item.value) for item in node.keywords),
+        ]
+        written = dict(given)
+        if (
+            not node.args
+            or len(written) < len(node.args) + len(node.keywords)
+            or set(written) - {"x", "min", "max"}
+        ):
+            raise FormulaError(node, f"{ast.unparse(node.func)} takes a value, and then its min and max")
+        (value,) = self._each([written["x"]])
+        for bound, function in (("min", "max"), ("max", "min")):
+            if bound in written and ast.unparse(written[bound]) != "None":
+                value = self._typer.apply(node, FUNCTIONS[function], [value, *self._each([written[bound]])])
+        return value
+
+    def _expand(self, name: str, call: ast.Call, arguments: Sequence[Value]) -> Value:
+        """Reads a function of the prelude as if all of it stood at the call."""
+        function = copy.deepcopy(prelude()[name])
+        for node in ast.walk(function):
+            ast.copy_location(node, call)
+        outer = self._scope, self._attributes, self._outputs, self._fixed, self._expanding
+        self._scope = {item.arg: value for item, value in zip(function.args.args, arguments, strict=True)}
+        self._attributes, self._outputs, self._fixed, self._expanding = {}, {}, set(), self._expanding or call
+        try:
+            *steps, result = function.body
+            for step in steps:
+                self._statement(step)
+            assert isinstance(result, ast.Return) and result.value is not None
+            return self._each([result.value])[0]
+        finally:
+            self._scope, self._attributes, self._outputs, self._fixed, self._expanding = outer
+
+    def _text_of(self, node: ast.expr) -> str:
+        return textwrap.shorten(ast.unparse(self._expanding or node), 80, placeholder=" ...")
+
+    def _cast(self, node: ast.Call) -> Value:
         if len(node.args) != 2 or node.keywords:
             raise FormulaError(node, "cast takes a value and a type, as in cast(x, float32)")
-        (value,) = self._each(node.args[:1], depth)
-        types = {element: ValueType(element, (element,)) for element in element_types.ALL}
+        (value,) = self._each(node.args[:1])
+        types = {element: fixed_type(element) for element in element_types.ALL}
         types |= {type_.name: self._narrowed(type_) for type_ in self._signature.value_types}
         name = ast.unparse(node.args[1])
         if name not in types:
             raise FormulaError(node.args[1], unknown("type", name, types))
+        if isinstance(value, Untyped) and types[name] == BOOL and comes_from_an_input(value):
+            value = self._typer.settle(value)
         if isinstance(value, Untyped):
             return self._typer.convert(value, types[name], node, "the value")
         if not inputs_of(value):
@@ -346,8 +458,8 @@ class FormulaReader:
         return Apply(types[name], CAST, (value,))
 
     def _unknown_function(self, name: str) -> str:
-        message = unknown("function", name, FUNCTIONS)
-        among_specs = unknown("function", name, [*FUNCTIONS, *self._callees.names()])
+        message = unknown("function", name, [*FUNCTIONS, *_LATER_NAMES])
+        among_specs = unknown("function", name, [*FUNCTIONS, *_LATER_NAMES, *self._callees.names()])
         return among_specs if among_specs.endswith("?") else message
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..diagnostics import counted, unknown
 from ..expressions import (
     BOOL,
+    FOLDS,
     Apply,
     AttributeValue,
     Constant,
@@ -16,7 +17,10 @@ from ..expressions import (
     Input,
     IsChoice,
     Named,
+    RowOperation,
     ValueType,
+    is_kind,
+    rebuilt,
 )
 from ..model import Attribute, Operator
 from .typing_rules import FormulaError, Typer, Untyped, Value
@@ -81,10 +85,10 @@ def _setting(call: ast.Call, callee: Operator, attribute: Attribute, given: Valu
 
 def inline_call(
     typer: Typer, call: ast.Call, callee: Operator, arguments: Sequence[Value], keywords: Mapping[str, Value]
-) -> list[Value]:
-    """The callee's outputs as expressions of the caller. They are not rounded in between."""
+) -> tuple[list[Value], list[RowOperation]]:
+    """The callee's outputs and reductions as expressions of the caller. Nothing is rounded in between."""
     if callee.template:
-        raise FormulaError(call, f"a formula cannot call {callee.name}, which is not elementwise")
+        raise FormulaError(call, f"a formula cannot call {callee.name}, which is not a formula")
     signature = callee.signature
     if signature.formula_attributes != signature.attributes or any(
         item.sets for item in signature.attributes
@@ -106,31 +110,31 @@ def inline_call(
         if not isinstance(switch, Constant) or switch.value:
             raise FormulaError(call, f"a formula cannot call {callee.name} in a way that transposes")
 
+    if any(item.host for item in signature.inputs):
+        raise FormulaError(call, f"a formula cannot call {callee.name}; write sum(x), max(x) or the like")
     types = _bind_types(call, callee, arguments)
     formula = _choose_formula(call, callee, types)
     given = {operand.name: argument for operand, argument in zip(signature.inputs, arguments, strict=True)}
     copies: dict[Expression, Expression] = {}
 
-    def copy(node: Expression, type_: ValueType) -> Expression:
+    def copied(node: Expression, type_: ValueType) -> Expression:
         match node:
             case Input():
                 value = typer.convert(given[node.name], type_, call, f"input {node.name} of {callee.name}")
                 return Named(type_, node.name, value) if isinstance(value, Apply) else value
-            case Constant():
-                return Constant(type_, node.value)
             case AttributeValue():
                 return typer.convert(settings[node.name], type_, call, f"attribute {node.name}")
             case IsChoice():
                 return _choice_test(settings[node.name], node.choice)
-            case Named():
-                return Named(type_, node.name, copies[node.value])
-        assert isinstance(node, Apply)
-        return Apply(type_, node.primitive, tuple(copies[argument] for argument in node.arguments))
+        return rebuilt(node, type_, [copies[operand] for operand in node.operands])
 
     for node in formula.nodes:
         typer.count_operation(call)
-        copies[node] = copy(node, types.get(node.type.name, node.type))
-    return [copies[root] for root in formula.outputs]
+        copies[node] = copied(node, types.get(node.type.name, node.type))
+    reductions = [
+        copy for node, copy in copies.items() if is_kind(node, FOLDS) and isinstance(copy, RowOperation)
+    ]
+    return [copies[root] for root in formula.outputs], reductions
 
 
 def _choice_test(setting: Value, choice: str) -> Expression:

@@ -16,9 +16,11 @@ from .formula import Callees, FormulaReader
 from .handwritten import read_handwritten, refuse_handwritten_keys
 from .names import domains_of
 from .routine import read_routine
+from .row_formula import read_row_routine, with_sample
 from .settings import unknown_type
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose
 from .template import device_routine_named, read_template, routine_named
+from .template_formulas import read_template_formulas
 from .tuning import read_tuning
 
 
@@ -103,12 +105,17 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
     else:
         template = read_template(source, signature)
         routine = (
-            device_routine_named(template)
-            if expected is None
-            else read_routine(source, signature, expected, callees)
+            device_routine_named(template) if expected is None else read_routine(source, signature, expected)
         )
-    attempts = [] if template else _read_formulas(source, signature, callees)
+    attempts = (read_template_formulas if template else _read_formulas)(source, signature, callees)
     formulas = tuple(formula for formula in attempts if formula)
+    if template and "rows" in source.get():
+        source.key_error(("rows",), "only a row formula has 'rows'")
+    if formulas and len(formulas) == len(attempts):
+        routine = read_row_routine(source, signature, formulas)
+    if template == "reduce" and formulas:
+        data, axes = signature.inputs
+        signature = dataclasses.replace(signature, inputs=(data, dataclasses.replace(axes, host=True)))
     effects = {node.primitive.effect for formula in formulas for node in formula.applications}
     profile = "compute_bound" if Effect.APPROXIMATES in effects or has_body else "memory_bound"
     tuning = read_tuning(source, (expected or {}).get("profile", profile), routine)
@@ -135,14 +142,17 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
             location=source.document.at("name"),
             signature=signature,
             formulas=formulas,
-            template=template,
+            template=None if formulas else template,
             cuda=source.get("cuda", default=False),
-            may_run_on_cuda=source.get("cuda", default=routine is None or routine.is_device_template),
+            may_run_on_cuda=source.get(
+                "cuda", default=not template or bool(routine and routine.is_device_template)
+            ),
             broadcast=source.get("broadcast", default="multidirectional"),
             transpose=transpose,
             max_ulp=source.get("max_ulp"),
             tuning=tuning,
             routine=routine,
+            text=source.document.text,
             ignored_attributes=tuple(source.get("ignored_attributes", default=()))
             if source.is_intact("ignored_attributes")
             else (),
@@ -150,6 +160,8 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
     examples = read_examples(source, signature if signature_is_whole else None, operator)
     if operator is None or source.report.error_count(source.document.file):
         return None
-    if not template:
-        _warn_of_unused_names(source, operator)
-    return dataclasses.replace(operator, examples=examples)
+    operator = dataclasses.replace(operator, examples=examples)
+    if template:
+        return operator
+    _warn_of_unused_names(source, operator)
+    return with_sample(operator)

@@ -7,8 +7,7 @@ from .. import element_types
 from ..diagnostics import counted, unknown
 from ..expressions import ValueType
 from ..load.source import Source
-from ..model import Operand, Reduction, Routine, SampleInput, Signature
-from .formula import Callees, FormulaReader
+from ..model import Operand, Routine, SampleInput, Signature
 
 _TYPES = {
     "index": ("int32", "int64"),
@@ -100,37 +99,7 @@ def read_sample(source: Source, signature: Signature, key: str) -> tuple[SampleI
     return tuple(samples)
 
 
-def _read_reduction(source: Source, signature: Signature, callees: Callees) -> Reduction | None:
-    if not source.get("reduction") or not source.is_intact("reduction"):
-        return None
-    in_float64 = source.get("reduction", "integers_as") is not None
-    main = signature.main_variable
-    if source.get("reduction", "fold") == "mean":
-        for key in source.get("reduction").keys() - {"fold"}:
-            source.key_error(("reduction", key), f"the fold mean takes no {key!r}; use the fold sum")
-        if "bool" in main.elements:
-            source.error(("reduction", "fold"), "the fold mean does not take bool")
-    elements = element_types.FLOATS if in_float64 else tuple(item for item in main.elements if item != "bool")
-    type_ = ValueType(main.name, elements)
-
-    def read(key: str, inputs: tuple[str, ...], output: str) -> Any:
-        if source.get("reduction", key) is None:
-            return None
-        operands = tuple(Operand(name, type_) for name in inputs)
-        step = Signature(operands, (Operand(output, type_),), (), signature.since, {})
-        return FormulaReader(source, ("reduction", key), step, {}, callees).read(key)
-
-    return Reduction(
-        term=read("term", ("x", "peak"), "term"),
-        fold=source.get("reduction", "fold"),
-        result=read("result", ("total", "count", "peak"), "y"),
-        integers_as_float64=in_float64,
-    )
-
-
-def read_routine(
-    source: Source, signature: Signature, expected: Mapping[str, Any], callees: Callees
-) -> Routine:
+def read_routine(source: Source, signature: Signature, expected: Mapping[str, Any]) -> Routine:
     name: str = source.get("template")
     if signature.outputs:
         _check_signature(source, name, signature, expected)
@@ -148,16 +117,15 @@ def read_routine(
         implementation=expected.get("runs"),
         is_adapter="runs" in expected,
         simd_header=name if simd is True else simd,
-        options=tuple(option in chosen for option in offered),
         takes_strides=expected.get("strides", False),
         is_random=expected.get("random", False),
         reads_only_shapes=expected.get("shapes", False),
         gives_tiles=expected.get("tiles", False),
         permutes=expected.get("permutes", False),
+        works_by_rows=expected.get("rows", False),
         infer=expected.get("infer"),
         prepacked=(expected["packs"],) if "packs" in expected else None,
         calls=expected.get("calls"),
         sample=read_sample(source, signature, "sample"),
         large_sample=read_sample(source, signature, "large_sample"),
-        reduction=_read_reduction(source, signature, callees) if signature.outputs else None,
     )

@@ -201,9 +201,7 @@ def read_signature(source: Source, is_routine: bool, has_body: bool) -> Signatur
     )
 
     _check_output_types(source, signature)
-    if not signature.is_routine and len(signature.operands) > MAX_OPERANDS:
-        source.key_error(("inputs",), f"a formula has at most {MAX_OPERANDS} inputs and outputs together")
-    elif len(outputs) > MAX_OPERANDS:
+    if len(outputs) > MAX_OPERANDS:
         source.key_error(
             ("outputs",), f"an operator has at most {MAX_OPERANDS} outputs; make the last one variadic"
         )

@@ -40,9 +40,19 @@ def device_routine_named(name: str | None) -> Routine | None:
 def _check_formula_operands(source: Source, signature: Signature) -> None:
     for operand in signature.inputs:
         path = ("inputs", operand.name)
-        if operand.host:
-            source.key_error(path, "only a template's inputs can be on the host")
-        if operand.optional and (operand.default is None or "string" in operand.type.elements):
+        lists_axes = operand.name == source.get("rows", "axes")
+        if operand.host != lists_axes:
+            message = (
+                "a list of axes needs 'host: true'"
+                if lists_axes
+                else "only a template's inputs can be on the host"
+            )
+            source.key_error(path, message)
+        if (
+            operand.optional
+            and not lists_axes
+            and (operand.default is None or "string" in operand.type.elements)
+        ):
             source.key_error(
                 path, "an optional or variadic input of a formula needs a number as its 'default'"
             )
@@ -56,7 +66,9 @@ def read_template(source: Source, signature: Signature) -> str | None:
         source.key_error((key,), f"a spec with a template has no {key!r}")
     if routine_named(name) is not None:
         return name
-    for key in {"options", "reduction", "sample", "large_sample"}.intersection(source.get(default={})):
+    for key in {"options", "reduction", "large_sample", *["sample"] * bool(name)}.intersection(
+        source.get(default={})
+    ):
         source.key_error((key,), f"only a spec that names a routine has {key!r}")
     for item in signature.attributes:
         if item.kind == "modifier":
@@ -70,7 +82,7 @@ def read_template(source: Source, signature: Signature) -> str | None:
         if (
             operand.kind != "tensor"
             or (operand.variadic and name)
-            or (key == "outputs" and (operand.optional or operand.variadic))
+            or (key == "outputs" and ((operand.optional and name) or operand.variadic))
         ):
             source.key_error((key, operand.name), "only a spec that names a routine can have such an operand")
     if name is None:

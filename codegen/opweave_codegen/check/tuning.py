@@ -51,7 +51,9 @@ def read_tuning(source: Source, default_profile: str, routine: Routine | None) -
         parameters.append(TuningParameter(name, shared["device"], default, minimum, maximum))
     # Kernels share calibrations by profile name, so one with ranges of its own gets a name of its own.
     name = source.get("template", default=profile)
-    if routine and not routine.is_device_template:
+    if routine and routine.is_row_formula:
+        name = f"{profile}_rows"
+    elif routine and not routine.is_device_template:
         name = routine.simd_header or ("gemm" if routine.gives_tiles else f"{profile}_routine")
     name = source.get("tuning", "group", default=name)
     if changed or source.get("tuning", "abi"):

@@ -1,18 +1,20 @@
 """How values get their types when a primitive combines them.
 
-Literals and attributes have no type of their own. They stay `Untyped` until they meet a typed value or
-an output, and then take its type.
+Literals, attributes and places have no type of their own. They stay `Untyped` until they meet a typed value
+or an output, and then take its type.
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .. import element_types
 from ..diagnostics import unknown
 from ..expressions import (
     BOOL,
+    FLOAT32,
     FLOAT_ATTRIBUTE,
+    INT64,
     INT_ATTRIBUTE,
     Apply,
     AttributeValue,
@@ -20,9 +22,10 @@ from ..expressions import (
     Expression,
     IsChoice,
     ValueType,
+    inputs_of,
 )
 from ..model import Attribute
-from ..primitives import OPERATORS, Effect, Primitive
+from ..primitives import CAST, OPERATORS, Effect, Primitive
 
 MAX_OPERATIONS = 5000
 
@@ -37,11 +40,18 @@ class FormulaError(Exception):
 
 
 @dataclass(frozen=True)
+class Deferred:
+    """A place, or a row operation on values that have no type yet."""
+
+    build: Callable[[ValueType, Sequence[Expression]], Expression]
+
+
+@dataclass(frozen=True)
 class Untyped:
-    """A number, a string, an attribute, or a primitive applied to such values."""
+    """A number, a string, an attribute, a place, or an operation on such values."""
 
     node: ast.AST
-    content: int | float | str | Attribute | Primitive
+    content: int | float | str | Attribute | Primitive | Deferred
     arguments: tuple["Value", ...] = ()
 
     @property
@@ -58,6 +68,41 @@ class Untyped:
 
 
 Value = Expression | Untyped
+
+
+def _untyped_parts(value: Value) -> Iterator[Untyped]:
+    pending, seen = [value], set()
+    while pending:
+        if isinstance(part := pending.pop(), Untyped) and id(part) not in seen:
+            seen.add(id(part))
+            yield part
+            pending += reversed(part.arguments)
+
+
+def _has_row_operation(value: Value) -> bool:
+    return any(isinstance(part.content, Deferred) for part in _untyped_parts(value))
+
+
+def comes_from_an_input(value: Value) -> bool:
+    typed = [value, *(argument for part in _untyped_parts(value) for argument in part.arguments)]
+    return _has_row_operation(value) or any(
+        isinstance(item, Expression) and inputs_of(item) for item in typed
+    )
+
+
+def _stays_whole(value: Value) -> bool:
+    """Whether NumPy would compute it in integers."""
+
+    def is_whole(part: Untyped) -> bool:
+        if isinstance(part.content, Primitive):
+            return "int64" in part.content.types and part.content.name != "/"
+        return part.is_whole or isinstance(part.content, Deferred)
+
+    return all(map(is_whole, _untyped_parts(value)))
+
+
+def _computes_in_float32(type_: ValueType) -> bool:
+    return bool(type_.elements) and set(type_.elements) <= {"float32", *element_types.HALVES}
 
 
 def _culprit(type_: ValueType, element: str) -> str:
@@ -78,11 +123,7 @@ def _require_support(node: ast.AST, primitive: Primitive, type_: ValueType) -> N
 
 
 def _decimals_in(value: Value) -> Iterator[Untyped]:
-    if isinstance(value, Untyped):
-        if isinstance(value.content, float):
-            yield value
-        for argument in value.arguments:
-            yield from _decimals_in(argument)
+    return (part for part in _untyped_parts(value) if isinstance(part.content, float))
 
 
 class Typer:
@@ -105,6 +146,8 @@ class Typer:
         if isinstance(value, Expression):
             if value.type == type_:
                 return value
+            if _computes_in_float32(value.type) and _computes_in_float32(type_):
+                return Apply(type_, CAST, (value,))
             hint = ""
             if type_ == BOOL:
                 hint = "; compare it, as in x != 0"
@@ -116,8 +159,15 @@ class Typer:
         if type_ == BOOL:
             raise FormulaError(node, f"{role} must be bool, not a number; compare it, or write True or False")
         self.count_operation(node)
+        if isinstance(value.content, Deferred):
+            return value.content.build(
+                type_, [self.convert(item, type_, node, role) for item in value.arguments]
+            )
         if not isinstance(value.content, Primitive):
             return self._convert_leaf(value, type_)
+        # As in x * (position(x) // 2).
+        if not set(type_.elements) <= set(value.content.types) and self._type_alone([value]) == INT64:
+            return Apply(type_, CAST, (self.convert(value, INT64, node, role),))
         _require_support(value.node, value.content, type_)
         arguments = (
             argument if isinstance(argument, Expression) else self.convert(argument, type_, node, role)
@@ -126,6 +176,22 @@ class Typer:
         converted = Apply(type_, value.content, tuple(arguments))
         self.warn_of_decimals(value.content, type_, value.arguments)
         return converted
+
+    def settle(self, value: Value) -> Expression:
+        """The value in the type that it has with nothing beside it."""
+        if isinstance(value, Expression):
+            return value
+        return self.convert(value, self._type_alone([value]) or self._default_type, value.node, "the value")
+
+    def _type_alone(self, values: Sequence[Untyped]) -> ValueType | None:
+        """For values with places in them."""
+        if not any(map(_has_row_operation, values)):
+            return None
+        if all(map(_stays_whole, values)):
+            return INT64
+        return (
+            self._default_type if set(self._default_type.elements) <= set(element_types.FLOATS) else FLOAT32
+        )
 
     def warn_of_decimals(self, primitive: Primitive, type_: ValueType, arguments: Sequence[Value]) -> None:
         """NumPy would compute in a float beside a number with a decimal point."""
@@ -171,6 +237,8 @@ class Typer:
             if primitive.name in ("==", "!=") and all(value.is_text for value in untyped):
                 return self._test_choice(node, primitive, untyped)
             types = [self._type_to_compare_in(primitive, untyped)]
+        if len(types) > 1 and all(map(_computes_in_float32, types)):
+            types = [FLOAT32]
         if len(types) > 1:
             hint = "; turn the bool into a number with where(condition, 1, 0)" if BOOL in types else ""
             raise FormulaError(node, f"{primitive.name!r} cannot mix {types[0]} and {types[1]}{hint}")
@@ -183,6 +251,8 @@ class Typer:
         return Apply(BOOL if primitive.effect is Effect.TESTS else types[0], primitive, (*conditions, *typed))
 
     def _type_to_compare_in(self, primitive: Primitive, values: Sequence[Untyped]) -> ValueType:
+        if alone := self._type_alone(values):
+            return alone
         if primitive.arity == 1 or any(value.arguments for value in values):
             return self._default_type
         return INT_ATTRIBUTE if all(value.is_whole for value in values) else FLOAT_ATTRIBUTE

@@ -11,6 +11,7 @@ from . import arrays, cpp_text
 from .kernel import Kernel
 from .lanes import keeps_bits
 from .row import attribute_value
+from .row_program import sweep_arguments
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ def _label(kernel: Kernel, variant: Variant) -> str:
 def _reference(kernel: Kernel, variant: Variant) -> str:
     if kernel.operator.template:
         return ""
+    if kernel.programs:
+        sweeps = (
+            sweep_arguments(sweep, functor, variant, folds_as_outputs=True)
+            for sweep, functor in kernel.sweeps(variant)
+        )
+        return f".sweeps = kSweeps<{', '.join(f'kEvaluate<{arguments}>' for arguments in sweeps)}>"
     formula = kernel.operator.formula_for(variant)
     approximations = sum(node.primitive.effect is Effect.APPROXIMATES for node in formula.applications)
     fields = [f"kEvaluate<{kernel.loop_arguments(variant, declared_types=True)}>", str(approximations)]

@@ -105,7 +105,7 @@ class _Speller:
         self.names = cpp_text.Names()
         self.inputs = {node.name: self.names.variable(node.name) for node in formula.inputs}
         used = {node.name for node in formula.nodes if isinstance(node, AttributeValue | IsChoice)}
-        self.first_input = next(self.inputs[node.name] for node in formula.nodes if isinstance(node, Input))
+        self.used_inputs = [node.name for node in formula.nodes if isinstance(node, Input)]
         self.attributes = {item.name: item for item in operator.signature.formula_attributes}
         self.members = {
             item.name: _member(item, index, self.names.variable(item.name))
@@ -118,8 +118,9 @@ class _Speller:
         }
         self.vector_types[BOOL.name] = "M"
         variables = {type_.name for type_ in operator.signature.value_types} - set(element_types.ALL)
+        unread = (node for node in formula.nodes if node.type.name not in self.vector_types)
         self.cast_variables = tuple(
-            dict.fromkeys(node.type.name for node in formula.casts if node.type.name in variables)
+            dict.fromkeys(node.type.name for node in (*formula.casts, *unread) if node.type.name in variables)
         )
         self.statements: list[str] = []
         self.code: dict[Expression, _Code] = {}
@@ -167,7 +168,9 @@ class _Speller:
         code = self.code[node]
         if not code.is_vector and node.type.name not in self.vector_types:
             self.vector_types[node.type.name] = alias = f"V{len(self.vector_types) + 1}"
-            self.statements.append(f"using {alias} = decltype({self._cast(node.type, self.first_input)});")
+            self.used_inputs = self.used_inputs or list(self.inputs)[:1]
+            model = self._cast(node.type, self.inputs[self.used_inputs[0]])
+            self.statements.append(f"using {alias} = decltype({model});")
         return (
             code
             if code.is_vector
@@ -186,7 +189,7 @@ class _Speller:
             condition = self._declare("condition", codes[0])
             otherwise = _infix("&", [_infix("~", [condition]), codes[2]])
             return _infix("|", [_infix("&", [condition, codes[1]]), otherwise])
-        if name.isalnum() or name in _FUNCTIONS:
+        if name.isidentifier() or name in _FUNCTIONS:
             function = cpp_text.camel_case(_FUNCTIONS.get(name, name))
             first = 1 if name == "where" else 0
             arguments = codes[:first] + [self._vector(argument) for argument in node.arguments[first:]]
@@ -232,7 +235,6 @@ def make_attributes(operator: Operator, name: str) -> Functor:
 
 def make_functor(operator: Operator, formula: Formula, name: str) -> Functor:
     speller = _Speller(operator, formula)
-    used = {node.name for node in formula.nodes if isinstance(node, Input)}
     results = [speller.code[node].text for node in formula.outputs]
     return Functor(
         name=name,
@@ -241,7 +243,7 @@ def make_functor(operator: Operator, formula: Formula, name: str) -> Functor:
         type_parameters=list(dict.fromkeys(speller.vector_types[node.type.name] for node in formula.inputs)),
         parameters=[
             f"{speller.vector_types[node.type.name]} "
-            + (speller.inputs[node.name] if node.name in used else "/*unused*/")
+            + (speller.inputs[node.name] if node.name in speller.used_inputs else "/*unused*/")
             for node in formula.inputs
         ],
         statements=speller.statements,

@@ -4,14 +4,17 @@ import dataclasses
 from collections.abc import Sequence
 
 from .. import element_types
-from ..expressions import Formula, Input
-from ..model import Attribute, Body, Operand, Operator, Reduction, Routine, Variant
+from ..expressions import Formula
+from ..model import Attribute, Body, Operand, Operator, Variant
+from ..rowwise.lowering import RowProgram, Sweep, lower
 from . import cpp_text
 from .calls import Calls
 from .declaration import struct_of
 from .functor import Functor, make_attributes, make_functor
+from .hoisting import split_invariants
 from .lanes import lane_type
 from .row import Row
+from .row_program import ProgramTables, is_cheap, program_tables, sweep_arguments
 
 
 class Kernel:
@@ -21,18 +24,30 @@ class Kernel:
         self.name = name
         self.variants = operator.signature.variants
         self.calls = Calls(operator, name)
-        reduction = operator.routine.reduction if operator.routine else None
+        formulas = list(operator.formulas)
+        self.programs: dict[Formula, RowProgram] = {}
+        self.hoisted: dict[Formula, tuple[Formula, Formula]] = {}
+        if operator.is_row_formula:
+            self.programs = {formula: lower(self.signature, formula) for formula in formulas}
+            formulas = [sweep.formula for program in self.programs.values() for sweep in program.sweeps]
+        elif operator.is_elementwise:
+            self.hoisted = {formula: parts for formula in formulas if (parts := split_invariants(formula))}
+            formulas += [part for parts in self.hoisted.values() for part in parts]
         self.functors: dict[Formula | None, Functor] = {
             formula: make_functor(operator, formula, f"{name}Formula{cpp_text.camel_case(formula.label)}")
-            for formula in (reduction.formulas if reduction else operator.formulas)
+            for formula in formulas
         }
         if operator.routine and operator.routine.is_device_template:
             self.functors[None] = make_attributes(operator, f"{name}Attributes")
         self.lender: Kernel | None = None
 
+    @property
+    def _is_one_loop(self) -> bool:
+        return self.operator.is_elementwise and len(self.functors) == 1
+
     def borrow_loops(self, neighbours: Sequence["Kernel"]) -> None:
         """An operator that reads only the type of its second input runs the loops of one without it."""
-        if len(self.signature.operands) != 3 or len(self.operator.formulas) != 1:
+        if len(self.signature.operands) != 3 or not self._is_one_loop:
             return
         (functor,) = self.functors.values()
         if (
@@ -42,7 +57,7 @@ class Kernel:
         ):
             return
         for other in neighbours:
-            if len(other.operator.formulas) == 1 and len(other.signature.operands) == 2:
+            if other._is_one_loop and len(other.signature.operands) == 2:
                 (theirs,) = other.functors.values()
                 shorter = {key: getattr(theirs, key) for key in ("name", "doc", "type_parameters")}
                 if dataclasses.replace(functor, parameters=functor.parameters[:1], **shorter) == theirs:
@@ -69,7 +84,9 @@ class Kernel:
     def has_loops(self) -> bool:
         """Whether it is compiled for each instruction set."""
         routine = self.operator.routine
-        return routine is None or routine.simd_header is not None or routine.body is not None
+        return bool(self.operator.formulas) or (
+            routine is not None and (routine.simd_header is not None or routine.body is not None)
+        )
 
     @property
     def body(self) -> Body | None:
@@ -85,13 +102,30 @@ class Kernel:
 
     @property
     def cuda_header(self) -> str | None:
-        """Where its CUDA kernel is defined, unless it is a formula."""
+        """Where its CUDA kernel is defined, unless it is elementwise."""
+        if self.programs:
+            return "opweave/cuda/rowwise.cuh"
         if self.operator.is_handwritten:
             return f"opweave/cuda/ops/{self.implementation}.cuh"
         return f"opweave/cuda/templates/{self.operator.template}.cuh" if self.operator.template else None
 
+    @property
+    def program_tables(self) -> list[ProgramTables]:
+        return [
+            program_tables(self.signature, program, f"Program{number}")
+            for number, program in enumerate(self.programs.values(), start=1)
+        ]
+
+    def sweeps(self, variant: Variant) -> list[tuple[Sweep, Functor]]:
+        sweeps = self.programs[self.operator.formula_for(variant)].sweeps
+        return [(sweep, self.functors[sweep.formula]) for sweep in sweeps]
+
     def loop_arguments(
-        self, variant: Variant, declared_types: bool = False, lender: "Kernel | None" = None
+        self,
+        variant: Variant,
+        declared_types: bool = False,
+        lender: "Kernel | None" = None,
+        hoists: bool = False,
     ) -> str:
         """A variant's formula and operand types. With `declared_types`, no lane type stands in for one."""
         formula = self.operator.formula_for(variant)
@@ -104,11 +138,19 @@ class Kernel:
                 for name in type_names
             )
 
-        functor = next(iter(lender.functors.values())) if lender else self.functors[formula]
-        targets = f"<{spell(self.functors[formula].cast_variables)}>" if functor.cast_variables else ""
+        def instance(part: Formula) -> str:
+            own = self.functors[part]
+            name = next(iter(lender.functors.values())).name if lender else own.name
+            return f"{name}<{spell(own.cast_variables)}>" if own.cast_variables else name
+
+        functor = instance(formula)
+        if hoists and formula in self.hoisted:
+            invariants, rest = self.hoisted[formula]
+            terms = map(str, range(len(invariants.outputs)))
+            functor = f"Hoisted<{', '.join([instance(invariants), instance(rest), *terms])}>"
         inputs = spell([operand.type.name for operand in self.signature.inputs[: 1 if lender else None]])
         outputs = spell([operand.type.name for operand in self.signature.outputs])
-        return f"{functor.name}{targets}, Inputs<{inputs}>, Outputs<{outputs}>"
+        return f"{functor}, Inputs<{inputs}>, Outputs<{outputs}>"
 
     def _template_body(self, template: str, variant: Variant) -> str:
         types = (
@@ -117,37 +159,21 @@ class Kernel:
         )
         return f"{cpp_text.camel_case(template)}<{self.functors[None].name}, {', '.join(types)}>"
 
-    def _reduction_arguments(self, reduction: Reduction, element: str) -> list[str]:
-        total = "uint8" if element == "bool" else element_types.computed_dtype(element).name
-        if reduction.integers_as_float64 and element not in element_types.FLOATS:
-            total = "float64"
-        term, result = (
-            self.functors[formula].name if formula else "Itself"
-            for formula in (reduction.term, reduction.result)
-        )
-        uses_peak = any(
-            isinstance(node, Input) and node.name == "peak"
-            for formula in reduction.formulas
-            for node in formula.nodes
-        )
-        types = (cpp_text.ELEMENT_TYPES[name] for name in (element, total))
-        return [term, f"Fold{reduction.fold.capitalize()}", result, *types, str(uses_peak).lower()]
-
-    def _routine_entry(self, template: str, routine: Routine, element: str) -> str:
-        arguments = [cpp_text.ELEMENT_TYPES[element], *(str(option).lower() for option in routine.options)]
-        if routine.reduction and routine.reduction.fold == "mean":
-            template = "reduce_to_mean"
-        elif routine.reduction:
-            arguments = self._reduction_arguments(routine.reduction, element)
-        return f"{{.routine = {cpp_text.camel_case(template)}<{', '.join(arguments)}>}}"
-
     def cpu_entry(self, variant: Variant) -> str:
+        if self.programs:
+            loops = (
+                f"kSweep<{sweep_arguments(sweep, functor, variant)}, {str(is_cheap(sweep)).lower()}>"
+                for sweep, functor in self.sweeps(variant)
+            )
+            return f"{{.routine = RowFormula<{', '.join(loops)}>}}"
         if self.body:
             elements = [variant.binding[name] for name in self.body.variables]
             return f"{{.routine = ::{cpp_text.instance(self.body.function, elements)}}}"
         if template := self.operator.template:
             if self.operator.routine and not self.operator.routine.is_device_template:
-                return self._routine_entry(template, self.operator.routine, variant.main_type)
+                return (
+                    f"{{.routine = {cpp_text.instance(cpp_text.camel_case(template), [variant.main_type])}}}"
+                )
             return f"{{.routine = {self._template_body(template, variant)}}}"
         if self.lender:
             return f"kWithoutSecondInput<kLoop<{self.loop_arguments(variant, lender=self.lender)}>>"
@@ -160,11 +186,17 @@ class Kernel:
             return (
                 f"kFoldOfHalves<{self.functors[formula].name}, {cpp_text.ELEMENT_TYPES[variant.main_type]}>"
             )
-        return f"kLoop<{self.loop_arguments(variant)}>"
+        return f"kLoop<{self.loop_arguments(variant, hoists=True)}>"
 
     def cuda_entry(self, variant: Variant) -> str:
         if not self.operator.runs_on_cuda(variant):
             return "{}"
+        if self.programs:
+            sweeps = (
+                f"Sweep<{sweep_arguments(sweep, functor, variant)}>"
+                for sweep, functor in self.sweeps(variant)
+            )
+            return f"{{.routine = RowFormula<{', '.join(sweeps)}>}}"
         if self.implementation:
             entries = f"ops::Entries<ops::{struct_of(self.implementation)}>"
             return f"{{.routine = {entries}::RunOnCuda<{cpp_text.ELEMENT_TYPES[variant.main_type]}>}}"

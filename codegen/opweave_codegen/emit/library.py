@@ -76,11 +76,18 @@ class Library:
 
     `folder` is where its sources will lie, from which they refer to users' bodies. Handwritten sources are
     compiled whatever the selection, so operators that were `left_out` of it still need their declarations.
+    A library that is only ever loaded compiles sooner without the C++ classes.
     """
 
     def __init__(
-        self, name: str, kernels: Sequence[Kernel], folder: Path, left_out: Sequence[Operator] = ()
+        self,
+        name: str,
+        kernels: Sequence[Kernel],
+        folder: Path,
+        left_out: Sequence[Operator] = (),
+        with_classes: bool = True,
     ) -> None:
+        self._with_classes = with_classes
         self._left_out = left_out
         self._name = name
         self._kernels_folder = folder.resolve() / name / "kernels"
@@ -108,6 +115,10 @@ class Library:
             shards_of={name: self._shards_with(family) for name, family in sorted(self._families.items())},
             by_origin=self._by_origin,
             shard=shard,
+            with_classes=self._with_classes,
+            has_arrays=any(
+                item.is_array for kernel in kernels for item in kernel.operator.signature.attributes
+            ),
             kernels=kernels,
             tunings=list(dict.fromkeys(kernel.operator.tuning for kernel in kernels)),
             bodies=sorted(
@@ -137,7 +148,7 @@ class Library:
         operators = [*(kernel.operator for kernel in self._kernels), *self._left_out]
         declared = [
             declare(
-                item if item.is_handwritten else builtin_catalogue().handwritten(item.routine.implementation)
+                item if item.is_handwritten else builtin_catalogue().built_in(item.routine.implementation)
             )
             for item in operators
             if item.routine and item.routine.implementation

@@ -71,7 +71,7 @@ class Row:
     def output_rows(self) -> list[str]:
         rows = []
         for index, operand in enumerate(self.signature.outputs):
-            behind = self.operator.inputs_behind(index)
+            behind = self.operator.inputs_behind(index) if self.operator.is_elementwise else set()
             bits = "".join("01"[item.name in behind] for item in reversed(self.signature.inputs))
             rows.append(self._operand_row(operand, bits if behind else None))
         return rows
@@ -85,6 +85,8 @@ class Row:
             f".run = {entries}::Run": bool(routine.implementation),
             f".infer = {entries}::Infer": bool(routine.implementation),
             f".infer = opweave::ops::{routine.infer}": bool(routine.infer),
+            ".infer = opweave::rowwise::InferOutputs": routine.is_row_formula,
+            f".infer = ::{routine.body and routine.body.infer}": bool(routine.body and routine.body.infer),
             f".prepare = {entries}::Prepare": routine.prepacked is not None,
             ".takes_strides = true": routine.takes_strides,
             ".is_random = true": routine.is_random,
@@ -94,6 +96,9 @@ class Row:
             ".permutes = true": routine.permutes,
             ".reshapes = true": routine.reshapes,
             ".streams = true": routine.streams,
+            ".works_by_rows = true": routine.works_by_rows,
+            ".is_row_formula = true": routine.is_row_formula,
+            ".programs = kPrograms": routine.is_row_formula,
             ".prepacked_inputs = kPrepacked": bool(routine.prepacked),
             ".sample = kSampleRows": bool(routine.sample),
             ".large_sample = kLargeSampleRows": bool(routine.large_sample),
@@ -130,6 +135,11 @@ class Row:
             lists = self._sample_lists("Sample", routine.sample) | self._sample_lists(
                 "LargeSample", routine.large_sample
             )
+            if routine.is_row_formula:
+                numbers = (
+                    self.operator.formulas.index(self.operator.formula_for(item)) for item in self.variants
+                )
+                lists["const Program* kPrograms"] = [f"&kProgram{number + 1}" for number in numbers]
             lists["size_t kPrepacked"] = [str(position) for position in routine.prepacked or ()]
         lists["const char* kIgnored"] = [cpp_text.string(name) for name in self.operator.ignored_attributes]
         for index, attribute in enumerate(self.signature.attributes):

@@ -10,9 +10,11 @@ _LOOPS_PER_SHARD = 64
 
 
 def _cost(kernel: Kernel) -> int:
-    """In loops. A routine that is compiled per instruction set counts double."""
+    """In loops. A routine that is compiled per instruction set counts double, and so does a sweep."""
     if not kernel.has_loops or kernel.lender:
         return 0
+    if kernel.programs:
+        return sum(len(kernel.sweeps(variant)) for variant in kernel.variants) * 2
     return len(kernel.variants) * (2 if kernel.operator.routine else 1)
 
 

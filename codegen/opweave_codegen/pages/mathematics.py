@@ -5,7 +5,18 @@ import re
 
 from latex2mathml.converter import convert
 
-from ..expressions import Apply, AttributeValue, Constant, Expression, Formula, Input, IsChoice, Named
+from ..expressions import (
+    Apply,
+    AttributeValue,
+    Constant,
+    Expression,
+    Formula,
+    Input,
+    IsChoice,
+    Named,
+    RowKind,
+    RowOperation,
+)
 from ..primitives import CAST
 
 # Each operator's symbol and how tightly it binds.
@@ -40,6 +51,8 @@ _SHAPES = {
     "sigmoid": r"\sigma\left({}\right)",
     "normcdf": r"\Phi\left({}\right)",
 }
+_LARGE_OPERATORS = {RowKind.SUM: r"\sum", RowKind.PROD: r"\prod", RowKind.MAX: r"\max", RowKind.MIN: r"\min"}
+_NONE = r"\text{None}"
 _LOOSEST, _PREFIXED, _ATOM = 0, 7, 8
 
 
@@ -89,8 +102,27 @@ class _Typesetter:
                 return f"{_word(node.name)} = {_word(node.choice)}", 3
             case Named():
                 return self._typeset[node.value]
+            case RowOperation():
+                return self._row_operation(node), 6 if node.kind in _LARGE_OPERATORS else _ATOM
         assert isinstance(node, Apply)
         return self._application(node)
+
+    def _row_operation(self, node: RowOperation) -> str:
+        texts = [self.text(argument) for argument in node.arguments]
+        if node.kind in _LARGE_OPERATORS:
+            return f"{_LARGE_OPERATORS[node.kind]}_{{{texts[1]}}} {self.text(node.arguments[0], _PREFIXED)}"
+        match node.kind:
+            case RowKind.INDEX:
+                return rf"{self.text(node.arguments[0], _ATOM)}\left[{', '.join(texts[1:])}\right]"
+            case RowKind.SLICE:
+                return ":".join("" if text == _NONE else text for text in texts).removesuffix(":") or ":"
+            case RowKind.ELLIPSIS | RowKind.NEW_AXIS:
+                return r"\ldots" if node.kind is RowKind.ELLIPSIS else _NONE
+            case RowKind.AXES | RowKind.AXES_FROM:
+                return ", ".join([*texts, *[r"\ldots"] * (node.kind is RowKind.AXES_FROM)])
+            case RowKind.LISTED_AXES | RowKind.NONEMPTY_AXES | RowKind.SQUEEZE:
+                return texts[0]
+        return rf"{_word(node.kind.name.lower())}\left({', '.join(texts)}\right)"
 
     def _application(self, node: Apply) -> tuple[str, int]:
         name, arguments = node.primitive.name, node.arguments

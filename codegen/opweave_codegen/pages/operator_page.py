@@ -61,18 +61,14 @@ class OperatorPage:
     def formulas(self) -> list[tuple[str, list[str]]]:
         """Each label with its equations."""
         operator = self.kernel.operator
-        if operator.routine and (reduction := operator.routine.reduction):
-            parts = (
-                (reduction.term, "term", "Each element"),
-                (reduction.result, "y", f"From the {reduction.fold}"),
-            )
-            return [(label, mathml(formula, [name])) for formula, name, label in parts if formula]
         names = [operand.name for operand in operator.signature.outputs]
         return [(formula.label, mathml(formula, names)) for formula in operator.formulas]
 
     @property
     def broadcasting(self) -> str:
         operator = self.kernel.operator
+        if operator.is_row_formula:
+            return "NumPy's rules. A reduced axis stays, with length 1; its number stands under the sign."
         return _BROADCASTS[operator.broadcast] if operator.formulas else "It is not elementwise."
 
     def types_on(self, device: str, elements: tuple[str, ...]) -> list[str]:

@@ -2,7 +2,6 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
-#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {

@@ -2,4 +2,6 @@
 #pragma once
 
 #include "opweave/kernels/reduction_1.h"
+#include "opweave/kernels/reduction_2.h"
 #include "opweave/kernels/reduction_3.h"
+#include "opweave/kernels/reduction_6.h"

@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/reduce-inl.h"
+#include "opweave/simd/sweep-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -18,47 +18,25 @@ namespace {
 #include "opweave/kernels/reduction_1_formulas.inc"
 
 constexpr Loop kReduceL1Loops[] = {
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, float, float, false>},
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, double, double, false>},
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, Float16, float, false>},
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, Bfloat16, float, false>},
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, int32_t, int32_t, false>},
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, int64_t, int64_t, false>},
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, uint32_t, uint32_t, false>},
-    {.routine = Reduce<ReduceL1FormulaTerm, FoldSum, Itself, uint64_t, uint64_t, false>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<double>, Outputs<double>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<int32_t>, Outputs<int32_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<int64_t>, Outputs<int64_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, uint32_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, true>>},
 };
 
 constexpr Loop kReduceL2Loops[] = {
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, float, float, false>},
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, double, double, false>},
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, Float16, float, false>},
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, Bfloat16, float, false>},
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, int32_t, double, false>},
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, int64_t, double, false>},
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, uint32_t, double, false>},
-    {.routine = Reduce<ReduceL2FormulaTerm, FoldSum, ReduceL2FormulaResult, uint64_t, double, false>},
-};
-
-constexpr Loop kReduceLogSumLoops[] = {
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, float, float, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, double, double, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, Float16, float, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, Bfloat16, float, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, int32_t, double, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, int64_t, double, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, uint32_t, double, false>},
-    {.routine = Reduce<Itself, FoldSum, ReduceLogSumFormulaResult, uint64_t, double, false>},
-};
-
-constexpr Loop kReduceLogSumExpLoops[] = {
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, float, float, true>},
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, double, double, true>},
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, Float16, float, true>},
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, Bfloat16, float, true>},
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, int32_t, double, true>},
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, int64_t, double, true>},
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, uint32_t, double, true>},
-    {.routine = Reduce<ReduceLogSumExpFormulaTerm, FoldSum, ReduceLogSumExpFormulaResult, uint64_t, double, true>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Float16>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>, Folds<>, true>>},
 };
 
 }  // namespace
@@ -71,8 +49,6 @@ namespace {
 
 constexpr auto kReduceL1Row = WithLoops(::opweave::rows::kReduceL1, OPWEAVE_PER_INSTRUCTION_SET(kReduceL1Loops));
 constexpr auto kReduceL2Row = WithLoops(::opweave::rows::kReduceL2, OPWEAVE_PER_INSTRUCTION_SET(kReduceL2Loops));
-constexpr auto kReduceLogSumRow = WithLoops(::opweave::rows::kReduceLogSum, OPWEAVE_PER_INSTRUCTION_SET(kReduceLogSumLoops));
-constexpr auto kReduceLogSumExpRow = WithLoops(::opweave::rows::kReduceLogSumExp, OPWEAVE_PER_INSTRUCTION_SET(kReduceLogSumExpLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -81,8 +57,6 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& ReduceL1::Row() { return opweave::simd::kReduceL1Row; }
 const opweave::runtime::OperatorRow& ReduceL2::Row() { return opweave::simd::kReduceL2Row; }
-const opweave::runtime::OperatorRow& ReduceLogSum::Row() { return opweave::simd::kReduceLogSumRow; }
-const opweave::runtime::OperatorRow& ReduceLogSumExp::Row() { return opweave::simd::kReduceLogSumExpRow; }
 
 }  // namespace opweave::kernel
 #endif

@@ -2,49 +2,53 @@
 // Included inside each namespace that defines the primitives and OPWEAVE_FORMULA.
 
 /// The sum of absolute values over some axes.
-struct ReduceL1FormulaTerm {
+struct ReduceL1FormulaSweep1 {
   template <class V>
-  OPWEAVE_FORMULA auto operator()(V x, V /*unused*/) const {
-    return Abs(x);
+  OPWEAVE_FORMULA auto operator()(V data) const {
+    return Abs(data);
+  }
+};
+
+/// The sum of absolute values over some axes.
+struct ReduceL1FormulaSweep2 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1) const {
+    return value_1;
   }
 };
 
 /// The Euclidean length over some axes.
-struct ReduceL2FormulaTerm {
+struct ReduceL2FormulaFloatsSweep1 {
   template <class V>
-  OPWEAVE_FORMULA auto operator()(V x, V /*unused*/) const {
-    return x * x;
+  OPWEAVE_FORMULA auto operator()(V data) const {
+    return data * data;
   }
 };
 
 /// The Euclidean length over some axes.
-struct ReduceL2FormulaResult {
+struct ReduceL2FormulaFloatsSweep2 {
   template <class V>
-  OPWEAVE_FORMULA auto operator()(V total, V /*unused*/, V /*unused*/) const {
-    return Sqrt(total);
+  OPWEAVE_FORMULA auto operator()(V value_1) const {
+    return Sqrt(value_1);
   }
 };
 
-/// The logarithm of the sum over some axes.
-struct ReduceLogSumFormulaResult {
-  template <class V>
-  OPWEAVE_FORMULA auto operator()(V total, V /*unused*/, V /*unused*/) const {
-    return Log(total);
+/// The Euclidean length over some axes.
+struct ReduceL2FormulaIntegersSweep1 {
+  static constexpr size_t kCastBytes = 8;
+
+  template <class V, class V2>
+  OPWEAVE_FORMULA auto operator()(V data, V2 /*unused*/) const {
+    const auto shared = Cast<double>(data);
+    return shared * shared;
   }
 };
 
-/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
-struct ReduceLogSumExpFormulaTerm {
+/// The Euclidean length over some axes.
+template <class To1>
+struct ReduceL2FormulaIntegersSweep2 {
   template <class V>
-  OPWEAVE_FORMULA auto operator()(V x, V peak) const {
-    return Exp(x - Where(Isinf(peak), V(0), peak));
-  }
-};
-
-/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
-struct ReduceLogSumExpFormulaResult {
-  template <class V>
-  OPWEAVE_FORMULA auto operator()(V total, V /*unused*/, V peak) const {
-    return Log(total) + Where(Isinf(peak), V(0), peak);
+  OPWEAVE_FORMULA auto operator()(V value_1) const {
+    return Cast<To1>(Sqrt(value_1));
   }
 };

@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/reduce-inl.h"
+#include "opweave/simd/sweep-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -17,43 +17,15 @@ namespace {
 
 #include "opweave/kernels/reduction_2_formulas.inc"
 
-constexpr Loop kReduceMaxLoops[] = {
-    {.routine = Reduce<Itself, FoldMax, Itself, float, float, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, double, double, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, Float16, float, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, Bfloat16, float, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, int32_t, int32_t, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, int64_t, int64_t, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, uint32_t, uint32_t, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, uint64_t, uint64_t, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, int8_t, int8_t, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, uint8_t, uint8_t, false>},
-    {.routine = Reduce<Itself, FoldMax, Itself, bool, uint8_t, false>},
-};
-
-constexpr Loop kReduceMeanLoops[] = {
-    {.routine = ReduceToMean<float>},
-    {.routine = ReduceToMean<double>},
-    {.routine = ReduceToMean<Float16>},
-    {.routine = ReduceToMean<Bfloat16>},
-    {.routine = ReduceToMean<int32_t>},
-    {.routine = ReduceToMean<int64_t>},
-    {.routine = ReduceToMean<uint32_t>},
-    {.routine = ReduceToMean<uint64_t>},
-};
-
-constexpr Loop kReduceMinLoops[] = {
-    {.routine = Reduce<Itself, FoldMin, Itself, float, float, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, double, double, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, Float16, float, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, Bfloat16, float, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, int32_t, int32_t, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, int64_t, int64_t, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, uint32_t, uint32_t, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, uint64_t, uint64_t, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, int8_t, int8_t, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, uint8_t, uint8_t, false>},
-    {.routine = Reduce<Itself, FoldMin, Itself, bool, uint8_t, false>},
+constexpr Loop kReduceLogSumLoops[] = {
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, false>>},
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>, false>>},
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<Float16>, Folds<>, false>>},
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, false>>},
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>, Folds<>, false>>},
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>, Folds<>, false>>},
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>, Folds<>, false>>},
+    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>, Folds<>, false>>},
 };
 
 }  // namespace
@@ -64,18 +36,14 @@ HWY_AFTER_NAMESPACE();
 namespace opweave::simd {
 namespace {
 
-constexpr auto kReduceMaxRow = WithLoops(::opweave::rows::kReduceMax, OPWEAVE_PER_INSTRUCTION_SET(kReduceMaxLoops));
-constexpr auto kReduceMeanRow = WithLoops(::opweave::rows::kReduceMean, OPWEAVE_PER_INSTRUCTION_SET(kReduceMeanLoops));
-constexpr auto kReduceMinRow = WithLoops(::opweave::rows::kReduceMin, OPWEAVE_PER_INSTRUCTION_SET(kReduceMinLoops));
+constexpr auto kReduceLogSumRow = WithLoops(::opweave::rows::kReduceLogSum, OPWEAVE_PER_INSTRUCTION_SET(kReduceLogSumLoops));
 
 }  // namespace
 }  // namespace opweave::simd
 
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& ReduceMax::Row() { return opweave::simd::kReduceMaxRow; }
-const opweave::runtime::OperatorRow& ReduceMean::Row() { return opweave::simd::kReduceMeanRow; }
-const opweave::runtime::OperatorRow& ReduceMin::Row() { return opweave::simd::kReduceMinRow; }
+const opweave::runtime::OperatorRow& ReduceLogSum::Row() { return opweave::simd::kReduceLogSumRow; }
 
 }  // namespace opweave::kernel
 #endif

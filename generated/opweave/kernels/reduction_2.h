@@ -5,57 +5,11 @@
 
 namespace opweave::kernel {
 
-/// The greatest element over some axes, or NaN if any is NaN.
-/// keepdims: Whether a reduced axis stays with length 1.
-/// noop_with_empty_axes: Whether an empty list means no axes rather than all.
-/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64, int8, uint8, bool.
-class ReduceMax : public OperatorKernel {
- public:
-  struct Arguments {
-    Tensor data;
-    Tensor axes = {};
-    int64_t keepdims = 1;
-    int64_t noop_with_empty_axes = 0;
-  };
-
-  struct Outputs {
-    Tensor reduced;
-  };
-
-  explicit ReduceMax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
-    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
-  }
-  void Run(const Arguments& arguments, Outputs outputs) const {
-    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
-  }
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
-    return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
-  }
-  void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
-    Fill({data.view(), axes.view()}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
-  }
-  void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
-    (*this)(data, axes, 1, 0, reduced);
-  }
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
-    return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
-  }
-  void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
-    Fill({data.view(), {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return false; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
-/// The mean over some axes. That of integers never overflows, and is rounded toward zero.
+/// The logarithm of the sum over some axes.
 /// keepdims: Whether a reduced axis stays with length 1.
 /// noop_with_empty_axes: Whether an empty list means no axes rather than all.
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
-class ReduceMean : public OperatorKernel {
+class ReduceLogSum : public OperatorKernel {
  public:
   struct Arguments {
     Tensor data;
@@ -68,53 +22,7 @@ class ReduceMean : public OperatorKernel {
     Tensor reduced;
   };
 
-  explicit ReduceMean(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
-    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
-  }
-  void Run(const Arguments& arguments, Outputs outputs) const {
-    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
-  }
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
-    return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
-  }
-  void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
-    Fill({data.view(), axes.view()}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
-  }
-  void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
-    (*this)(data, axes, 1, 0, reduced);
-  }
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
-    return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
-  }
-  void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
-    Fill({data.view(), {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return false; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
-/// The least element over some axes, or NaN if any is NaN.
-/// keepdims: Whether a reduced axis stays with length 1.
-/// noop_with_empty_axes: Whether an empty list means no axes rather than all.
-/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64, int8, uint8, bool.
-class ReduceMin : public OperatorKernel {
- public:
-  struct Arguments {
-    Tensor data;
-    Tensor axes = {};
-    int64_t keepdims = 1;
-    int64_t noop_with_empty_axes = 0;
-  };
-
-  struct Outputs {
-    Tensor reduced;
-  };
-
-  explicit ReduceMin(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit ReduceLogSum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   [[nodiscard]] Tensor Run(const Arguments& arguments) const {
     return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);

@@ -5,11 +5,11 @@
 
 namespace opweave::kernel {
 
-/// The product over some axes.
+/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
 /// keepdims: Whether a reduced axis stays with length 1.
 /// noop_with_empty_axes: Whether an empty list means no axes rather than all.
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
-class ReduceProd : public OperatorKernel {
+class ReduceLogSumExp : public OperatorKernel {
  public:
   struct Arguments {
     Tensor data;
@@ -22,7 +22,7 @@ class ReduceProd : public OperatorKernel {
     Tensor reduced;
   };
 
-  explicit ReduceProd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit ReduceLogSumExp(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   [[nodiscard]] Tensor Run(const Arguments& arguments) const {
     return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
@@ -51,11 +51,11 @@ class ReduceProd : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
-/// The sum over some axes.
+/// The greatest element over some axes, or NaN if any is NaN.
 /// keepdims: Whether a reduced axis stays with length 1.
 /// noop_with_empty_axes: Whether an empty list means no axes rather than all.
-/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
-class ReduceSum : public OperatorKernel {
+/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64, int8, uint8, bool.
+class ReduceMax : public OperatorKernel {
  public:
   struct Arguments {
     Tensor data;
@@ -68,53 +68,7 @@ class ReduceSum : public OperatorKernel {
     Tensor reduced;
   };
 
-  explicit ReduceSum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
-    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
-  }
-  void Run(const Arguments& arguments, Outputs outputs) const {
-    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
-  }
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
-    return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
-  }
-  void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
-    Fill({data.view(), axes.view()}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
-  }
-  void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
-    (*this)(data, axes, 1, 0, reduced);
-  }
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
-    return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
-  }
-  void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
-    Fill({data.view(), {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return false; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
-/// The sum of squares over some axes.
-/// keepdims: Whether a reduced axis stays with length 1.
-/// noop_with_empty_axes: Whether an empty list means no axes rather than all.
-/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
-class ReduceSumSquare : public OperatorKernel {
- public:
-  struct Arguments {
-    Tensor data;
-    Tensor axes = {};
-    int64_t keepdims = 1;
-    int64_t noop_with_empty_axes = 0;
-  };
-
-  struct Outputs {
-    Tensor reduced;
-  };
-
-  explicit ReduceSumSquare(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit ReduceMax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   [[nodiscard]] Tensor Run(const Arguments& arguments) const {
     return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);

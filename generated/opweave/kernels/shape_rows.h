@@ -2,7 +2,6 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
-#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/shape/constant.h"
 #include "opweave/ops/shape/constant_of_shape.h"

@@ -4,7 +4,8 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/routine_call.h"
-#include "opweave/platform/instruction_set.h"
+#include "opweave/op/inputs.h"
+#include "opweave/op/outputs.h"
 
 namespace opweave::runtime {
 namespace {
@@ -61,10 +62,16 @@ void RunInItsLibrary(RoutineCall& call) {
   call.row().link->Run({.inputs = call.inputs(),
                         .attributes = call.attributes(),
                         .executor = call.executor(),
-                        .instruction_set = platform::DefaultInstructionSet(),
+                        .instruction_set = call.instruction_set(),
                         .device = backend != nullptr ? Device::kCuda : Device::kCpu,
-                        .stream = backend != nullptr ? backend->stream() : DeviceStream{}},
+                        .stream = backend != nullptr ? backend->stream() : DeviceStream{},
+                        .tuning = call.tuning()},
                        outputs);
+}
+
+void InferInItsLibrary(const ops::Inputs& inputs, const AttributeValue* attributes,
+                       ops::OutputFacts& outputs) {
+  inputs.row().link->Infer(inputs.views(), attributes, outputs);
 }
 
 TuningRow ImportTuning(const format_1::TuningRow& tuning) {
@@ -78,21 +85,46 @@ TuningRow ImportTuning(const format_1::TuningRow& tuning) {
 
 }  // namespace
 
-ImportedRow::ImportedRow(const format_1::LibraryTable& table, const format_1::OperatorRow& stored)
-    : table_(table), stored_(stored), tuning_(ImportTuning(*stored.tuning)) {
+ImportedRow::ImportedRow(const format_1::OperatorRow& stored)
+    : stored_(stored), tuning_(ImportTuning(*stored.tuning)) {
   conversion_.ConvertCommonParts(stored, row_);
   row_.transpose = {.permutation = stored.permutation, .when = stored.transposes_when};
   row_.tuning = &tuning_;
   row_.link = this;
   if (stored.rule == nullptr && stored.routine == nullptr) return;
   // A user's body may give another result each time, so none is folded or kept.
-  static constexpr RoutineRow kInItsLibrary = {.run = RunInItsLibrary, .is_random = true};
-  row_.routine = &kInItsLibrary;
+  routine_ = {.run = RunInItsLibrary, .is_random = true};
+  row_.routine = &routine_;
+}
+
+ImportedRow::ImportedRow(const format_1::LibraryTable& table, const format_1::OperatorRow& stored)
+    : ImportedRow(stored) {
+  table_1_ = &table;
+}
+
+ImportedRow::ImportedRow(const format_2::LibraryTable& table, const format_2::OperatorRow& stored)
+    : ImportedRow(stored) {
+  table_2_ = &table;
+  for (const VariantRow& variant : row_.variants)
+    variants_.push_back({variant.main_type, variant.since, stored.types[variants_.size()]});
+  attributes_.assign(row_.attributes.begin(), row_.attributes.end());
+  for (size_t index = 0; index < attributes_.size(); ++index)
+    attributes_[index].default_array = stored.default_arrays[index];
+  for (const format_2::SampleRow& input : stored.sample)
+    sample_.push_back({input.given, input.shape, input.values, input.holds_indices});
+  row_.variants = {variants_.data(), variants_.size()};
+  row_.attributes = {attributes_.data(), attributes_.size()};
+  routine_.sample = {sample_.data(), sample_.size()};
+  routine_.infer = (stored.traits & format_2::kInfers) != 0 ? InferInItsLibrary : nullptr;
+  routine_.streams = (stored.traits & format_2::kStreams) != 0;
+  routine_.is_row_formula = routine_.works_by_rows = routine_.takes_strides =
+      (stored.traits & format_2::kRowFormula) != 0;
+  routine_.is_random = !routine_.is_row_formula;
 }
 
 void ImportedRow::Run(const Call& call, OutputSource& outputs) const {
   HostState state{call.executor, outputs};
-  const format_1::LibraryCall stored_call = {
+  const format_1::LibraryCall common = {
       .threads = call.executor != nullptr ? call.executor->concurrency() : 1,
       .inputs = call.inputs.data(),
       .input_count = call.inputs.size(),
@@ -101,9 +133,38 @@ void ImportedRow::Run(const Call& call, OutputSource& outputs) const {
       .device = call.device,
       .stream = call.stream,
       .host = {&state, GetOutput, RunTasks, Report}};
-  const int32_t status = table_.run(&stored_, &stored_call);
+  format_2::LibraryCall extended = {common, RowConversion::CpuValues<format_1::CpuTuning>(call.tuning)};
+  extended.struct_size = sizeof(extended);
+  const int32_t status = table_1_ != nullptr
+                             ? table_1_->run(&stored_, &common)
+                             : table_2_->run(static_cast<const format_2::OperatorRow*>(&stored_), &extended);
   if (state.failure) std::rethrow_exception(state.failure);
   if (status != 0) Fail("the operator's library failed with status ", status);
+}
+
+void ImportedRow::Infer(std::span<const TensorView> inputs, const AttributeValue* attributes,
+                        ops::OutputFacts& outputs) const {
+  struct Answer {
+    ops::OutputFacts& outputs;
+    std::string message = {};
+  } answer{outputs};
+  size_t row_axes = kMaxRank;
+  const format_2::InferCall call = {
+      .inputs = inputs.data(),
+      .input_count = inputs.size(),
+      .attributes = attributes,
+      .context = &answer,
+      .describe_output =
+          [](void* context, size_t index, int32_t element_type, const int64_t* dims, int64_t rank) {
+            ops::OutputFacts& facts = static_cast<Answer*>(context)->outputs;
+            rank >= 0 ? facts.Set(index, element_type, Dims(dims, rank))
+                      : facts.SetRank(index, element_type, rank);
+          },
+      .report = [](void* context,
+                   const char* message) noexcept { static_cast<Answer*>(context)->message = message; },
+      .row_axes = &row_axes};
+  if (table_2_->infer(static_cast<const format_2::OperatorRow*>(&stored_), &call) != 0) Fail(answer.message);
+  outputs.SetRowAxes(row_axes);
 }
 
 }  // namespace opweave::runtime

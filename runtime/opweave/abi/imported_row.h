@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "opweave/abi/format_2.h"
 #include "opweave/abi/row_conversion.h"
 #include "opweave/base/library_link.h"
 
@@ -10,18 +13,29 @@ namespace opweave::runtime {
 class ImportedRow final : public LibraryLink {
  public:
   ImportedRow(const format_1::LibraryTable& table, const format_1::OperatorRow& stored);
+  ImportedRow(const format_2::LibraryTable& table, const format_2::OperatorRow& stored);
   ImportedRow(const ImportedRow&) = delete;
 
   const OperatorRow& row() const { return row_; }
 
   void Run(const Call& call, OutputSource& outputs) const override;
+  void Infer(std::span<const TensorView> inputs, const AttributeValue* attributes,
+             ops::OutputFacts& outputs) const override;
 
  private:
-  const format_1::LibraryTable& table_;
+  explicit ImportedRow(const format_1::OperatorRow& stored);
+
+  /// One of these two is null.
+  const format_1::LibraryTable* table_1_ = nullptr;
+  const format_2::LibraryTable* table_2_ = nullptr;
   const format_1::OperatorRow& stored_;
   RowConversion conversion_;
   TuningRow tuning_;
   OperatorRow row_{};
+  RoutineRow routine_;
+  std::vector<VariantRow> variants_;
+  std::vector<AttributeRow> attributes_;
+  std::vector<SampleRow> sample_;
 };
 
 }  // namespace opweave::runtime

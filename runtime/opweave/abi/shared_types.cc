@@ -1,8 +1,8 @@
-// The runtime's types that format 1 uses as they are. To change one, give format_1.h a copy of the old one,
+// The runtime's types that the formats use as they are. To change one, give them a copy of the old one,
 // and convert in imported_row.cc and exported_row.cc. An enum may gain values.
 #include <cstddef>
 
-#include "opweave/abi/format_1.h"
+#include "opweave/abi/format_2.h"
 
 namespace opweave::runtime {
 namespace {
@@ -18,7 +18,10 @@ static_assert(CountFromZero(InstructionSet::kBaseline, InstructionSet::kAvx2, In
 static_assert(CountFromZero(Device::kUndefined, Device::kCpu, Device::kCuda));
 static_assert(CountFromZero(ValueKind::kTensor, ValueKind::kSequence, ValueKind::kAny));
 static_assert(CountFromZero(AttributeKind::kFloat, AttributeKind::kInt, AttributeKind::kBool,
-                            AttributeKind::kChoice, AttributeKind::kType, AttributeKind::kModifier));
+                            AttributeKind::kChoice, AttributeKind::kType, AttributeKind::kModifier,
+                            AttributeKind::kInts, AttributeKind::kFloats, AttributeKind::kStrings,
+                            AttributeKind::kText));
+static_assert(sizeof(AttributeArray) == 16 && offsetof(AttributeArray, size) == 8);
 static_assert(CountFromZero(Broadcast::kMultidirectional, Broadcast::kUnidirectional, Broadcast::kNone,
                             Broadcast::kFeatures));
 

@@ -17,10 +17,15 @@ class LibraryLink {
     InstructionSet instruction_set = InstructionSet::kBaseline;
     Device device = Device::kCpu;
     DeviceStream stream = {};
+    CpuTuning tuning = {};
   };
 
   /// Has the library check and run a call. Throws its error, if any.
   virtual void Run(const Call& call, OutputSource& outputs) const = 0;
+
+  /// The RoutineRow::infer of a row whose library has one.
+  virtual void Infer(std::span<const TensorView> inputs, const AttributeValue* attributes,
+                     ops::OutputFacts& outputs) const = 0;
 
  protected:
   ~LibraryLink() = default;

@@ -13,10 +13,14 @@ class Inputs;
 class OutputFacts;
 }  // namespace opweave::ops
 
+namespace opweave::rowwise {
+struct Program;
+}  // namespace opweave::rowwise
+
 namespace opweave::runtime {
 
-/// Of a formula, inputs and outputs together. A routine declares as many outputs at most, and any number of
-/// inputs.
+/// Of an elementwise loop, inputs and outputs together. A routine declares as many outputs at most, and any
+/// number of inputs.
 inline constexpr size_t kMaxOperands = 16;
 /// Of a formula. A routine may have 64.
 inline constexpr size_t kMaxAttributes = 16;
@@ -214,7 +218,7 @@ struct SampleRow {
 
 struct RoutineRow {
   Routine run = nullptr;  ///< Null if each variant's Loop has its own.
-  /// These two are as op/contract.h describes them. A body has neither, nor has a library's routine.
+  /// These two are as op/contract.h describes them. Either may be null.
   void (*infer)(const ops::Inputs&, const AttributeValue*, ops::OutputFacts&) = nullptr;
   std::shared_ptr<const void> (*prepare)(const ops::Inputs&, const AttributeValue*, InstructionSet) = nullptr;
   bool takes_strides = false;
@@ -225,6 +229,9 @@ struct RoutineRow {
   bool permutes = false;     ///< Whether its result is its whole first input under other strides.
   bool reshapes = false;     ///< Whether its result is its whole first input, in order, under another shape.
   bool streams = false;      ///< Whether it stores a large first output past the cache.
+  bool works_by_rows = false;   ///< Whether `infer` may tell its row axes.
+  bool is_row_formula = false;  ///< It then takes any strides, for every input but a list of axes.
+  List<const rowwise::Program*> programs = {};  ///< One for each variant, unless they stay in a library.
   List<size_t> prepacked_inputs = {};
   List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.

@@ -44,6 +44,13 @@ class BoundOperator {
   const CpuTuning& TuningOf(const VariantRow& variant) const { return variants_[IndexOf(variant)].tuning; }
   Executor* executor() const { return executor_; }
 
+  /// The same operator, for a caller that shares the work among threads itself.
+  BoundOperator OnOneThread() const {
+    BoundOperator copy = *this;
+    copy.executor_ = nullptr;
+    return copy;
+  }
+
   /// Whether a call is one pass of a loop on the CPU, with each output element from the inputs' at its place.
   bool IsElementwise(const AttributeValue* attributes) const {
     return backend_ == nullptr && row_->routine == nullptr && Permutation(attributes).empty();

@@ -17,7 +17,7 @@ const DispatchEntry* NewestIn(const auto& shelf, const auto& wanted) {
 
 }  // namespace
 
-void DispatchTable::Register(std::vector<DispatchEntry> entries) {
+void DispatchTable::Register(std::vector<DispatchEntry> entries, OnRepeat on_repeat) {
   const std::lock_guard lock(mutex_);
   Shelf added;
   Shelf added_later;
@@ -29,10 +29,20 @@ void DispatchTable::Register(std::vector<DispatchEntry> entries) {
     Key key(entry.domain, entry.name, entry.since);
     const bool is_later = entry.origin == Origin::kLaterRelease;
     Shelf& batch = is_later ? added_later : added;
-    if ((is_later ? later_built_ins_ : entries_).contains(key) || batch.contains(key)) {
+    const Shelf& shelf = is_later ? later_built_ins_ : entries_;
+    const auto taken = shelf.find(key);
+    const bool stays =
+        taken != shelf.end() && (on_repeat == OnRepeat::kFail || taken->second.origin != Origin::kUser);
+    if (stays || batch.contains(key)) {
       Fail(entry.name, " is already registered for opset ", entry.since, " of ", DomainText(entry.domain));
     }
     batch.emplace(std::move(key), std::move(entry));
+  }
+  for (auto at = entries_.begin(); on_repeat == OnRepeat::kReplace && at != entries_.end();) {
+    const auto& [domain, name, since] = at->first;
+    const bool gives_way =
+        at->second.origin == Origin::kUser && NewestIn(added, Key(domain, name, INT64_MAX)) != nullptr;
+    gives_way ? replaced_.push_back(entries_.extract(at++)) : void(++at);
   }
   entries_.merge(added);
   later_built_ins_.merge(added_later);

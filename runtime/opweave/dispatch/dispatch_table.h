@@ -30,6 +30,11 @@ enum class Origin {
   kLaterRelease,
 };
 
+enum class OnRepeat {
+  kFail,
+  kReplace,  ///< Every version of a user's operator of that name gives way.
+};
+
 struct DispatchEntry {
   std::string domain;
   std::string name;
@@ -42,7 +47,7 @@ struct DispatchEntry {
 class DispatchTable {
  public:
   /// Adds all the entries, or throws and adds none if one is incomplete or registered already.
-  void Register(std::vector<DispatchEntry> entries);
+  void Register(std::vector<DispatchEntry> entries, OnRepeat on_repeat = OnRepeat::kFail);
 
   /// The entry that serves this opset, or null. It lives as long as the table.
   const DispatchEntry* Find(const std::string& domain, const std::string& name, int64_t opset) const;
@@ -67,6 +72,7 @@ class DispatchTable {
   mutable ForkSafeMutex mutex_;
   Shelf entries_;
   Shelf later_built_ins_;
+  std::vector<Shelf::node_type> replaced_;  ///< Callers may still point to them.
 };
 
 /// The process's table. kernel::RegisterKernelFunctions() fills it with the built-in operators.

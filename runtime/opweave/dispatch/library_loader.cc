@@ -17,8 +17,6 @@
 namespace opweave::runtime {
 namespace {
 
-using format_1::LibraryTable;
-
 struct OpenLibrary {
   std::filesystem::file_time_type written;
   std::deque<ImportedRow> imported;
@@ -36,26 +34,39 @@ void RequireWholeFile(const std::filesystem::path& path) {
     Fail("the file is cut short");
 }
 
-const LibraryTable& TableIn(const std::filesystem::path& path) {
+/// Whether the library has a table of this format.
+template <class Table>
+bool ImportTable(void* handle, const char* symbol, OpenLibrary& library) {
+  const auto* table = static_cast<const Table*>(dlsym(handle, symbol));
+  if (table == nullptr || table->format != Table().format || table->struct_size < sizeof(Table)) return false;
+  for (const auto* row : table->rows)
+    library.rows.push_back(&library.imported.emplace_back(*table, *row).row());
+  return true;
+}
+
+void ImportRows(const std::filesystem::path& path, OpenLibrary& library) {
   RequireWholeFile(path);
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) Fail(dlerror());
-  const auto* table = static_cast<const LibraryTable*>(dlsym(handle, format_1::kTableSymbol));
-  if (table != nullptr && table->format == format_1::kFormat && table->struct_size >= sizeof(LibraryTable))
-    return *table;
+  if (ImportTable<format_2::LibraryTable>(handle, format_2::kTableSymbol, library) ||
+      ImportTable<format_1::LibraryTable>(handle, format_1::kTableSymbol, library)) {
+    return;
+  }
+  const auto* table = static_cast<const format_1::LibraryTable*>(dlsym(handle, format_1::kTableSymbol));
   const uint32_t format = table != nullptr ? table->format : 0;
   dlclose(handle);
   if (format <= format_1::kFormat)
     Fail("this library has no table of operators; `opweave build` did not make it");
-  Fail("a newer opweave built this library, in format ", format, ", and this one reads up to format ",
-       format_1::kFormat, "; upgrade opweave, or build the library again");
+  Fail(
+      "a newer opweave built this library, and left out the formats that this one reads; upgrade opweave, or "
+      "build the library again");
 }
 
 OpenLibrary& Open(const std::filesystem::path& given) {
   const ForkDelay delay;
   static std::mutex mutex;
   // Never destroyed, like the dispatch table that points into it.
-  static auto& libraries = *new std::map<std::filesystem::path, OpenLibrary>;
+  static auto& libraries = *new std::map<std::filesystem::path, std::unique_ptr<OpenLibrary>>;
   std::error_code error;
   const std::filesystem::path path = std::filesystem::canonical(given, error);
   if (error) Fail(error.message());
@@ -63,21 +74,25 @@ OpenLibrary& Open(const std::filesystem::path& given) {
 
   const std::lock_guard lock(mutex);
   if (const auto found = libraries.find(path); found != libraries.end()) {
-    if (found->second.written == written) return found->second;
+    if (found->second->written == written) return *found->second;
     Fail("the file has changed since this process loaded it, and a library cannot be unloaded; start again");
   }
-  const LibraryTable& table = TableIn(path);
-  OpenLibrary& library = libraries[path];
-  library.written = written;
-  for (const format_1::OperatorRow* row : table.rows)
-    library.rows.push_back(&library.imported.emplace_back(table, *row).row());
-  return library;
+  auto library = std::make_unique<OpenLibrary>();
+  library->written = written;
+  ImportRows(path, *library);
+  return *(libraries[path] = std::move(library));
 }
 
 }  // namespace
 
 const std::vector<const OperatorRow*>& OpenOperatorLibrary(const std::filesystem::path& path) {
   return WithPlace(path.string(), [&]() -> OpenLibrary& { return Open(path); }).rows;
+}
+
+const std::vector<const OperatorRow*>& RedefineOperators(const std::filesystem::path& path) {
+  const std::vector<const OperatorRow*>& rows = OpenOperatorLibrary(path);
+  RegisterOperatorRows(rows, Origin::kUser, OnRepeat::kReplace);
+  return rows;
 }
 
 const std::vector<const OperatorRow*>& LoadOperatorLibrary(const std::filesystem::path& path) {

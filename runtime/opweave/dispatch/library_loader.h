@@ -16,4 +16,8 @@ const std::vector<const OperatorRow*>& OpenOperatorLibrary(const std::filesystem
 /// Also registers the rows, once, for later nodes and sessions. Throws if one of them is there already.
 const std::vector<const OperatorRow*>& LoadOperatorLibrary(const std::filesystem::path& path);
 
+/// Registers the rows in place of any user's operators of the same names. Kernels and sessions that exist
+/// keep their code.
+const std::vector<const OperatorRow*>& RedefineOperators(const std::filesystem::path& path);
+
 }  // namespace opweave::runtime

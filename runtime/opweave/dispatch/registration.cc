@@ -39,7 +39,7 @@ void AddTunableKernels(const OperatorRow& row, std::vector<TunableKernel>& kerne
 
 }  // namespace
 
-void RegisterOperatorRows(std::span<const OperatorRow* const> rows, Origin origin) {
+void RegisterOperatorRows(std::span<const OperatorRow* const> rows, Origin origin, OnRepeat on_repeat) {
   std::vector<DispatchEntry> entries;
   std::vector<TunableKernel> kernels;
   for (const OperatorRow* row : rows) {
@@ -50,8 +50,8 @@ void RegisterOperatorRows(std::span<const OperatorRow* const> rows, Origin origi
       entries.push_back({domain, row->name, row->since, prepare, row, origin});
     AddTunableKernels(*row, kernels);
   }
-  KernelDispatchTable().Register(std::move(entries));
-  GetKernelTuningRegistry().RegisterKernels(std::move(kernels));
+  KernelDispatchTable().Register(std::move(entries), on_repeat);
+  GetKernelTuningRegistry().RegisterKernels(std::move(kernels), on_repeat == OnRepeat::kReplace);
   for (const OperatorRow* row : rows) {
     if (std::string_view(row->name) == "SequenceMap" && *row->domains[0] == '\0') RegisterAsPacker(*row);
   }

@@ -9,6 +9,9 @@ namespace opweave::library {
 
 runtime::List<const runtime::OperatorRow*> Rows();
 
+/// The YAML of a user's formulas.
+runtime::List<const char*> Specs();
+
 using MakeBackendFn = std::shared_ptr<const runtime::DeviceBackend> (*)(runtime::DeviceStream stream);
 
 /// Null if the library has no device kernels.

@@ -1,4 +1,4 @@
-// The library's side of its table.
+// The library's side of its tables.
 #include <deque>
 #include <vector>
 
@@ -6,6 +6,8 @@
 #include "opweave/base/error.h"
 #include "opweave/library/contents.h"
 #include "opweave/library/hosted.h"
+#include "opweave/op/inputs.h"
+#include "opweave/op/outputs.h"
 #include "opweave/platform/instruction_set.h"
 
 namespace opweave::library {
@@ -37,28 +39,62 @@ class CallingHost final : public BorrowedThreads, public OutputSource {
   uint32_t threads_;
 };
 
-void RunCall(const OperatorRow& row, const LibraryCall& call) {
+const OperatorRow& Original(const format_1::OperatorRow* row) {
+  return static_cast<const ExportedRow*>(row)->original();
+}
+
+void RunCall(const OperatorRow& row, const LibraryCall& call, const CpuTuning& tuning) {
   CallingHost host(call);
   const BoundOperator::Views inputs(call.inputs, call.input_count);
-  if (call.device == Device::kCpu)
-    return BindWithDefaults(row, call.instruction_set, host).RunInto(inputs, call.attributes, host);
+  if (call.device == Device::kCpu) {
+    const BoundOperator bound(row, call.instruction_set, &host, std::vector(row.variants.size(), tuning));
+    return bound.RunInto(inputs, call.attributes, host);
+  }
   if (BackendMaker() == nullptr) Fail("its library has no CUDA kernels; build that again with --cuda");
   BindWithDefaults(row, *BackendMaker()(call.stream)).RunInto(inputs, call.attributes, host);
 }
 
-int32_t RunRow(const format_1::OperatorRow* row, const LibraryCall* call) {
-  return CatchAll([&] { RunCall(static_cast<const ExportedRow*>(row)->original(), *call); },
-                  [call](const char* message) {
-                    call->host.report(call->host.context, message);
-                    return 1;
-                  });
+int32_t RunWithTuning(const OperatorRow& row, const LibraryCall& call, const CpuTuning& tuning) {
+  return CatchAll([&] { RunCall(row, call, tuning); },
+                  [&call](const char* message) { return call.host.report(call.host.context, message), 1; });
 }
 
-/// The rows are never destroyed, as a host may read them while the process ends.
-List<const format_1::OperatorRow*> ExportRows() {
+int32_t RunRow1(const format_1::OperatorRow* row, const LibraryCall* call) {
+  return RunWithTuning(Original(row), *call, Original(row).tuning->cpu.defaults);
+}
+
+int32_t RunRow2(const format_2::OperatorRow* row, const format_2::LibraryCall* call) {
+  return RunWithTuning(Original(row), *call, RowConversion::CpuValues<CpuTuning>(call->tuning));
+}
+
+void InferCall(const OperatorRow& row, const format_2::InferCall& call) {
+  if (row.routine == nullptr || row.routine->infer == nullptr)
+    Fail("the operator has no shape inference of its own");
+  std::vector<ops::OutputFacts::Entry> entries(row.outputs.size());
+  ops::OutputFacts facts(entries, entries.size());
+  row.routine->infer(ops::Inputs(row, {call.inputs, call.input_count}), call.attributes, facts);
+  *call.row_axes = facts.row_axes();
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const auto& [element_type, has_shape, shape] = entries[index];
+    call.describe_output(call.context, index, element_type, shape.dims,
+                         has_shape ? static_cast<int64_t>(shape.rank) : -1);
+  }
+}
+
+int32_t InferRow(const format_2::OperatorRow* row, const format_2::InferCall* call) {
+  return CatchAll([&] { InferCall(Original(row), *call); },
+                  [call](const char* message) { return call->report(call->context, message), 1; });
+}
+
+/// The rows that a format can hold. They are never destroyed, as a host may read them while the process ends.
+template <class Row>
+List<const Row*> ExportRows() {
   static auto& rows = *new std::deque<ExportedRow>;
-  static auto& addresses = *new std::vector<const format_1::OperatorRow*>;
-  for (const OperatorRow* row : Rows()) addresses.push_back(&rows.emplace_back(*row));
+  static auto& addresses = *new std::vector<const Row*>;
+  for (const OperatorRow* row : Rows()) {
+    const ExportedRow& exported = rows.emplace_back(*row);
+    if (std::is_same_v<Row, format_2::OperatorRow> || exported.FitsFormat1()) addresses.push_back(&exported);
+  }
   return {addresses.data(), addresses.size()};
 }
 
@@ -67,6 +103,13 @@ InstructionSet WidestInstructionSet() { return platform::SupportedInstructionSet
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const format_1::LibraryTable opweave_operator_library = {
-    .rows = ExportRows(), .run = RunRow, .instruction_set = WidestInstructionSet};
+    .rows = ExportRows<format_1::OperatorRow>(), .run = RunRow1, .instruction_set = WidestInstructionSet};
+
+extern "C" [[gnu::visibility("default")]] const format_2::LibraryTable opweave_operator_library_2 = {
+    .rows = ExportRows<format_2::OperatorRow>(),
+    .run = RunRow2,
+    .instruction_set = WidestInstructionSet,
+    .infer = InferRow,
+    .specs = Specs()};
 
 }  // namespace opweave::library

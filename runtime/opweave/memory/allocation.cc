@@ -23,40 +23,69 @@ constexpr bool kIsSanitized = false;
 constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kHugePageBytes = size_t{2} << 20;
 
-/// The start of a large block, whose elements begin at the next huge page.
-struct LargeBlock {
+/// From here up, malloc may give the pages of a freed block back to the system.
+constexpr size_t kKeptBlockBytes = size_t{256} << 10;
+
+/// The start of a block. Its elements begin at the next cache line or, if it is large, the next huge page.
+struct Block {
+  bool is_large() const { return bytes >= kLargeBlockBytes; }
+  size_t alignment() const { return is_large() ? kHugePageBytes : kCacheLineBytes; }
   void* elements() {
     const auto after = reinterpret_cast<uintptr_t>(this + 1);
-    return reinterpret_cast<std::byte*>(this + 1) + (0 - after) % kHugePageBytes;
+    return reinterpret_cast<std::byte*>(this + 1) + (0 - after) % alignment();
   }
 
   size_t bytes;
 };
 
-/// The page faults of a fresh output cost as much as computing it, so the last few that were freed wait here
-/// for a request of their size. Any other large request frees them first, so they never raise the peak.
-std::array<std::atomic<LargeBlock*>, 4> waiting_blocks{};
+/// The page faults of a fresh output cost as much as computing it, so the last few that were freed wait for a
+/// request of their size. Any other request of their class frees them first, so they hardly raise the peak.
+class WaitingBlocks {
+ public:
+  Block* Take(size_t bytes) {
+    for (std::atomic<Block*>& place : places_) {
+      Block* block = place.exchange(nullptr);
+      if (block != nullptr && block->bytes == bytes) return block;
+      std::free(block);
+    }
+    return nullptr;
+  }
 
-LargeBlock* TakeLargeBlock(size_t bytes) {
-  for (std::atomic<LargeBlock*>& place : waiting_blocks) {
-    LargeBlock* block = place.exchange(nullptr);
-    if (block != nullptr && block->bytes == bytes) return block;
+  void Keep(Block* block) {
+    for (std::atomic<Block*>& place : places_) {
+      if (Block* empty = nullptr; place.compare_exchange_strong(empty, block)) return;
+    }
     std::free(block);
   }
-  void* memory = std::malloc(sizeof(LargeBlock) + kHugePageBytes + bytes);
+
+  void Free() {
+    for (std::atomic<Block*>& place : places_) std::free(place.exchange(nullptr));
+  }
+
+ private:
+  std::array<std::atomic<Block*>, 4> places_{};
+};
+
+constinit WaitingBlocks waiting_large;
+constinit WaitingBlocks waiting_medium;
+
+WaitingBlocks& WaitingFor(const Block& block) { return block.is_large() ? waiting_large : waiting_medium; }
+
+Block* TakeBlock(size_t bytes) {
+  const Block wanted{bytes};
+  if (Block* block = WaitingFor(wanted).Take(bytes)) return block;
+  void* memory = std::malloc(sizeof(Block) + wanted.alignment() + bytes);
   if (memory == nullptr) throw std::bad_alloc();
-  auto* block = new (memory) LargeBlock{bytes};
-  madvise(block->elements(), bytes, MADV_HUGEPAGE);
+  auto* block = new (memory) Block(wanted);
+  if (block->is_large()) madvise(block->elements(), bytes, MADV_HUGEPAGE);
   return block;
 }
 
-void FreeLargeBlock(LargeBlock* block) {
+void FreeBlock(Block* block) {
   // The system may take the pages back if it is short of memory.
-  madvise(block->elements(), block->bytes / kHugePageBytes * kHugePageBytes, MADV_FREE);
-  for (std::atomic<LargeBlock*>& place : waiting_blocks) {
-    if (LargeBlock* empty = nullptr; place.compare_exchange_strong(empty, block)) return;
-  }
-  std::free(block);
+  if (block->is_large())
+    madvise(block->elements(), block->bytes / kHugePageBytes * kHugePageBytes, MADV_FREE);
+  WaitingFor(*block).Keep(block);
 }
 
 /// Owns a block, which counts against the budget for as long as it lives.
@@ -64,11 +93,11 @@ struct Allocation {
   explicit Allocation(size_t bytes) { charge.Add(bytes); }
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
-  ~Allocation() { large != nullptr ? FreeLargeBlock(large) : std::free(small); }
+  ~Allocation() { kept != nullptr ? FreeBlock(kept) : std::free(small); }
 
   MemoryBudget::Charge charge;
   void* small = nullptr;
-  LargeBlock* large = nullptr;
+  Block* kept = nullptr;
 };
 
 }  // namespace
@@ -80,9 +109,9 @@ std::shared_ptr<void> AllocateBytes(size_t bytes) {
     if (posix_memalign(&owner->small, kCacheLineBytes, bytes) != 0) throw std::bad_alloc();
     return {owner, owner->small};
   }
-  if (bytes >= kLargeBlockBytes) {
-    owner->large = TakeLargeBlock(bytes);
-    return {owner, owner->large->elements()};
+  if (bytes >= kKeptBlockBytes) {
+    owner->kept = TakeBlock(bytes);
+    return {owner, owner->kept->elements()};
   }
   // Aligning by hand keeps to malloc's fast path, which aligned_alloc leaves.
   size_t space = bytes + kCacheLineBytes;
@@ -92,7 +121,8 @@ std::shared_ptr<void> AllocateBytes(size_t bytes) {
 }
 
 void FreeWaitingBlocks() {
-  for (std::atomic<LargeBlock*>& place : waiting_blocks) std::free(place.exchange(nullptr));
+  waiting_large.Free();
+  waiting_medium.Free();
 }
 
 std::shared_ptr<void> AllocateStrings(size_t count) {

@@ -6,8 +6,8 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/attention.cc"
 #include <hwy/foreach_target.h>
 
+#include "opweave/microkernels/softmax-inl.h"
 #include "opweave/microkernels/tile-inl.h"
-#include "opweave/simd/templates/softmax-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {

@@ -5,6 +5,7 @@
 #include "opweave/base/error.h"
 #include "opweave/base/interruption.h"
 #include "opweave/model/fusion/group_runner.h"
+#include "opweave/model/fusion/row_runner.h"
 
 namespace opweave::runtime {
 namespace {
@@ -24,6 +25,8 @@ Frame::Frame(const Program& program)
   for (size_t slot = 0; slot < values_.size(); ++slot) values_[slot] = &program.constants()[slot];
   for (const Instruction& instruction : program.instructions()) {
     groups_.push_back(instruction.is_group() ? std::make_unique<GroupRunner>(instruction, *this) : nullptr);
+    const std::span<const Instruction> row_pass(&instruction, instruction.row_pass);
+    row_passes_.push_back(row_pass.empty() ? nullptr : std::make_unique<RowRunner>(row_pass, *this));
     for (const Instruction& node :
          instruction.is_group() ? instruction.members : std::span(&instruction, 1)) {
       results_[node.number].resize(node.outputs.size());
@@ -83,6 +86,10 @@ void Frame::Run(std::vector<NodeTime>* profile) {
   for (size_t index = 0; index < instructions.size(); ++index) {
     Interruption::Check();
     const Instruction& instruction = instructions[index];
+    if (instruction.row_pass > 0 && row_passes_[index]->TryRun(profiler)) {
+      index += instruction.row_pass - 1;
+      continue;
+    }
     if (instruction.is_group()) {
       groups_[index]->Run(profiler);
     } else if (instruction.repeats != Instruction::Repeats::kNever) {

@@ -12,6 +12,7 @@
 namespace opweave::runtime {
 
 class GroupRunner;
+class RowRunner;
 
 /// A later run reuses the storage of an earlier one, its plans, and the results of its shape arithmetic.
 class Frame {
@@ -78,7 +79,8 @@ class Frame {
   std::vector<Value*> computed_;
   std::vector<State> states_;
   std::vector<std::vector<Value>> results_;           ///< By node.
-  std::vector<std::unique_ptr<GroupRunner>> groups_;  ///< By instruction, as is the next.
+  std::vector<std::unique_ptr<GroupRunner>> groups_;  ///< By instruction, as are the next two.
+  std::vector<std::unique_ptr<RowRunner>> row_passes_;
   std::vector<Signature> shapes_;
   std::vector<const Value*> arguments_;
   std::vector<const Destination*> destinations_;  ///< By slot; empty if there are none.

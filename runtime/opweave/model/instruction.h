@@ -37,6 +37,9 @@ struct Instruction {
   /// Of a group: elementwise nodes in an order in which they can run, perhaps after a routine that gives
   /// tiles.
   std::vector<Instruction> members = {};
+
+  /// How many instructions, from this one on, may run together a few rows at a time; or 0.
+  size_t row_pass = 0;
 };
 
 /// A bit for each of the first inputs that is in `released`.

@@ -20,6 +20,9 @@ void MarkShapeArithmetic(InstructionList& list, std::vector<bool> is_constant);
 /// needs that.
 void GroupElementwiseNodes(InstructionList& list);
 
+/// Sets Instruction::row_pass. `is_constant` is by slot.
+void MarkRowPasses(InstructionList& list, const std::vector<bool>& is_constant);
+
 /// Comes last.
 void PlanReleases(InstructionList& list);
 

@@ -80,7 +80,10 @@ Program::Program(const Graph& graph, Initializers initializers, Schedule schedul
   MarkShapeArithmetic(list_, {known.begin(), known.end()});
   CopyLongLivedParts(list_);
   FindAliasesOfOutputs();
-  if (preparation.fuse) GroupElementwiseNodes(list_);
+  if (preparation.fuse) {
+    GroupElementwiseNodes(list_);
+    MarkRowPasses(list_, {known.begin(), known.end()});
+  }
   PlanReleases(list_);
 }
 

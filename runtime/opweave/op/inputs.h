@@ -18,6 +18,8 @@ class Inputs {
       : row_(row), views_(views), disposable_(disposable) {}
   Inputs(const RoutineCall& call) : row_(call.row()), views_(call.inputs()), call_(&call) {}
 
+  const OperatorRow& row() const { return row_; }
+
   /// Dense, unless the spec has the trait `reads_strides`. One that is left out, or is no tensor, has
   /// kUndefinedType.
   const TensorView& operator[](size_t input) const { return views_[input]; }

@@ -32,9 +32,15 @@ class OutputFacts {
   /// For an output of which at most the rank is known.
   void SetRank(size_t output, int32_t element_type, int64_t rank);
 
+  /// With the trait `works_by_rows`: how many last axes make a row. Along the others, which line up as they
+  /// do in broadcasting, any part of the inputs gives that part of the outputs, bit for bit.
+  void SetRowAxes(size_t count) { row_axes_ = count; }
+  size_t row_axes() const { return row_axes_; }
+
  private:
   std::span<Entry> entries_;
   size_t count_;
+  size_t row_axes_ = kMaxRank;
 };
 
 /// Run checks all that it can before it makes an output, so that an error leaves the caller's untouched. No

@@ -13,6 +13,7 @@ void InferNormalization(const Inputs& inputs, const AttributeValue* attributes, 
   const auto stash_type = static_cast<int32_t>(attributes[1].integer);
   FixedShape per_row;
   per_row.Append(shape.first(NormalAxis(attributes[0].integer, shape.size())));
+  outputs.SetRowAxes(shape.size() - per_row.rank);
   while (per_row.rank < shape.size()) per_row.Append(1);
   outputs.Set(0, inputs[1].element_type, shape);
   for (size_t output = 1; output <= statistics; ++output)
@@ -28,21 +29,6 @@ void InferSameShape(const Inputs& inputs, const AttributeValue* /*attributes*/, 
 void InferSameShapeInFloat32(const Inputs& inputs, const AttributeValue* /*attributes*/,
                              OutputFacts& outputs) {
   outputs.Set(0, kFloat32, inputs[0].shape());
-}
-
-void InferReduction(const Inputs& inputs, const AttributeValue* attributes, OutputFacts& outputs) {
-  const bool keeps_axes = attributes[0].integer != 0;
-  const bool no_axes_means_none = attributes[1].integer != 0;
-  const TensorView& data = inputs[0];
-  if (!inputs.CanRead(1))
-    return outputs.SetRank(0, data.element_type, keeps_axes ? int64_t{data.rank} : kUnknown);
-  const IntegerList listed(inputs, 1);
-  const uint64_t axes = listed.size() > 0 || no_axes_means_none ? AxisSet(listed, data.rank) : ~uint64_t{0};
-  FixedShape shape;
-  for (size_t axis = 0; axis < data.rank; ++axis) {
-    if (!Contains(axes, axis) || keeps_axes) shape.Append(Contains(axes, axis) ? 1 : data.dims[axis]);
-  }
-  outputs.Set(0, data.element_type, shape.view());
 }
 
 void InferLayerNormalization(const Inputs& inputs, const AttributeValue* attributes, OutputFacts& outputs) {

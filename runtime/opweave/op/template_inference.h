@@ -10,7 +10,6 @@ namespace opweave::ops {
 void InferSameShape(const Inputs& inputs, const runtime::AttributeValue* attributes, OutputFacts& outputs);
 void InferSameShapeInFloat32(const Inputs& inputs, const runtime::AttributeValue* attributes,
                              OutputFacts& outputs);
-void InferReduction(const Inputs& inputs, const runtime::AttributeValue* attributes, OutputFacts& outputs);
 void InferLayerNormalization(const Inputs& inputs, const runtime::AttributeValue* attributes,
                              OutputFacts& outputs);
 void InferRmsNormalization(const Inputs& inputs, const runtime::AttributeValue* attributes,

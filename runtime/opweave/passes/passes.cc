@@ -34,6 +34,7 @@ std::vector<Pass> AllPasses() {
       {"attention", FuseAttention},
       {"movement", CancelMovement},
       {"projections", JoinProjections()},
+      {"16-bit floats", KeepFloat32BetweenFormulas()},
   };
 }
 

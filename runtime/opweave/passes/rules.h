@@ -39,6 +39,7 @@ Verdict FuseAttention(Editor& editor, Node& node);
 Rule SimplifyShapeArithmetic();
 Rule ShareCommonSubexpressions();
 Rule JoinProjections();
+Rule KeepFloat32BetweenFormulas();
 
 inline constexpr const char* kOwnDomain = "ai.opweave";
 inline constexpr const char* kFusedDomain = "yaourt.ortops.fused_kernel.cuda";

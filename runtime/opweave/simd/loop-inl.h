@@ -73,6 +73,23 @@ constexpr size_t CastBytes() {
   return 1;
 }
 
+template <class Formula>
+HWY_INLINE Formula WithAttributes(const AttributeValue* attributes) {
+  if constexpr (requires { Formula::From(attributes); }) return Formula::From(attributes);
+  return {};
+}
+
+template <class Rest, class Terms, size_t... kTerm>
+struct WithInvariants {
+  template <class... V>
+  HWY_INLINE auto operator()(V... inputs) const {
+    return rest(inputs..., ResultAt<kTerm>(terms)...);
+  }
+
+  Rest rest;
+  Terms terms;
+};
+
 /// A loop's step is kUnroll vectors of kLanes elements, where the widest value fills a vector.
 template <size_t kCastBytes, class... Operands>
 struct Geometry {
@@ -169,13 +186,21 @@ struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn
   using G = Geometry<CastBytes<Formula>(), In..., Out...>;
 
   static void Run(const runtime::LoopCall& call) {
-    Formula formula{};
-    if constexpr (requires { Formula::From(call.attributes); }) formula = Formula::From(call.attributes);
-    RunRows(formula, call, Parking<In, G>()..., Parking<Out, G>()...);
+    RunRows(FormulaFor(call), call, Parking<In, G>()..., Parking<Out, G>()...);
     if (call.stream) hwy::FlushStream();
   }
 
-  static HWY_INLINE void RunRows(Formula formula, const runtime::LoopCall& call, Parking<In, G>&&... in,
+  static HWY_INLINE auto FormulaFor(const runtime::LoopCall& call) {
+    if constexpr (requires { Formula::kIsHoisted; }) {
+      alignas(HWY_MAX_BYTES) static constexpr std::byte kZeros[HWY_MAX_BYTES] = {};
+      return Formula::Bind(call.attributes,
+                           Lanes<In>::template Load<G::kLanes, typename G::Widest>(kZeros)...);
+    } else {
+      return WithAttributes<Formula>(call.attributes);
+    }
+  }
+
+  static HWY_INLINE void RunRows(auto formula, const runtime::LoopCall& call, Parking<In, G>&&... in,
                                  Parking<Out, G>&&... out) {
     for (int64_t row = 0; row < call.rows; ++row) {
       RunRow(formula, call, {call, row, in, true}..., {call, row, out, false}...);
@@ -184,7 +209,7 @@ struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn
 
   /// Steps overlap instead of leaving a head or a tail: the second starts at an aligned address, and the
   /// last ends with the row.
-  static HWY_INLINE void RunRow(Formula formula, const runtime::LoopCall& call, Cursor<In, G, kIn>... in,
+  static HWY_INLINE void RunRow(auto formula, const runtime::LoopCall& call, Cursor<In, G, kIn>... in,
                                 Cursor<Out, G, sizeof...(In) + kOut>... out) {
     const bool stream = call.stream;
     const bool prefetch = G::kStep > 1 && call.prefetch;
@@ -218,6 +243,22 @@ struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn
 };
 
 }  // namespace detail
+
+/// A formula in two parts. `Invariants` gives the terms of attributes alone, once for each call of the loop,
+/// and `Rest` takes them after its inputs.
+template <class Invariants, class Rest, size_t... kTerm>
+struct Hoisted {
+  static constexpr bool kIsHoisted = true;
+  static constexpr size_t kCastBytes = detail::CastBytes<Rest>();
+
+  /// `models` only give the types of the inputs.
+  template <class... V>
+  static HWY_INLINE auto Bind(const AttributeValue* attributes, V... models) {
+    const auto terms = detail::WithAttributes<Invariants>(attributes)(models...);
+    return detail::WithInvariants<Rest, decltype(terms), kTerm...>{detail::WithAttributes<Rest>(attributes),
+                                                                   terms};
+  }
+};
 
 template <class Formula, class... In, class... Out>
 constexpr Loop MakeLoop(Inputs<In...> /*inputs*/, Outputs<Out...> /*outputs*/) {

@@ -118,11 +118,17 @@ struct ReducedExponent {
   Vec<T, N> r;
 };
 
+/// exp(r) for |r| <= ln(2) / 2.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ExpOfReduced(Vec<T, N> r) {
+  return MulAdd(MulAdd(Polynomial(r, Constants<T>::kExpTail), r, 1), r, 1);
+}
+
 /// exp(x) for x from kExpLowest to kExpHighest.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfModerate(Vec<T, N> x) {
   const auto [n, r] = ReducedExponent<T, N>(x);
-  return Scale(MulAdd(MulAdd(Polynomial(r, Constants<T>::kExpTail), r, 1), r, 1), n);
+  return Scale(ExpOfReduced(r), n);
 }
 
 /// exp(x) for x up to kExpHighest.
@@ -141,8 +147,8 @@ HWY_INLINE Vec<T, N> Expm1OfBounded(Vec<T, N> x) {
   return Scale(fraction + offset, n);
 }
 
-/// log(x) + correction, for a positive finite x and a correction far below 1.
-template <class T, size_t N>
+/// log(x) + correction, for a positive finite x and a correction far below 1. In base 2 it takes none.
+template <bool kInBase2 = false, class T, size_t N>
 HWY_INLINE Vec<T, N> LogOfPositive(Vec<T, N> x, Vec<T, N> correction) {
   using V = Vec<T, N>;
   using Whole = Vec<hwy::MakeSigned<T>, N>;
@@ -159,6 +165,9 @@ HWY_INLINE Vec<T, N> LogOfPositive(Vec<T, N> x, Vec<T, N> correction) {
   // log(1 + f) = 2 atanh(s) = f - s (f - s^2 tail).
   const V s = f / (2 + f);
   const V square = s * s;
+  if constexpr (kInBase2)
+    return MulAdd(MulAdd(s, MulAdd(square, Polynomial(square, Constants<T>::kLogTail), -f), f),
+                  std::numbers::log2e, n);
   const V low = MulAdd(s, MulAdd(square, Polynomial(square, Constants<T>::kLogTail), -f),
                        MulAdd(n, Constants<T>::kLn2Low, correction));
   return MulAdd(n, Constants<T>::kLn2High, f + low);
@@ -178,6 +187,26 @@ HWY_INLINE Vec<T, N> Exp(Vec<T, N> x) {
   return detail::ExpOfBounded(detail::AtMost(x, detail::Constants<T>::kExpHighest));
 }
 
+/// The same, where many results vanish, as those of masked scores do. An underflow takes a slow microcode
+/// path.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ExpOfScores(Vec<T, N> x) {
+  const auto vanishes = x < detail::Constants<T>::kExpLowest;
+  const Vec<T, N> zero(0);
+  const Vec<T, N> moderate = Where(vanishes, zero, detail::AtMost(x, detail::Constants<T>::kExpHighest));
+  return Where(vanishes, zero, detail::ExpOfModerate(moderate));
+}
+
+/// Exact for whole numbers.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Exp2(Vec<T, N> x) {
+  using Limits = std::numeric_limits<T>;
+  const auto bounded =
+      detail::AtLeast(detail::AtMost(x, Limits::max_exponent + 1), Limits::min_exponent - Limits::digits - 2);
+  const Vec<T, N> whole = Round(bounded);
+  return detail::Scale(detail::ExpOfReduced((bounded - whole) * std::numbers::ln2), whole);
+}
+
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Expm1(Vec<T, N> x) {
   const auto bounded = detail::AtLeast(detail::AtMost(x, detail::Constants<T>::kExpHighest), -40);
@@ -187,6 +216,12 @@ HWY_INLINE Vec<T, N> Expm1(Vec<T, N> x) {
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Log(Vec<T, N> x) {
   return detail::WithLogLimits(x, detail::LogOfPositive(x, Vec<T, N>(0)));
+}
+
+/// Exact for powers of two.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> Log2(Vec<T, N> x) {
+  return detail::WithLogLimits(x, detail::LogOfPositive<true>(x, Vec<T, N>(0)));
 }
 
 template <class T, size_t N>

@@ -99,7 +99,7 @@ struct FoldSum {
   static constexpr double kIdentity = 0;
   template <class V> HWY_INLINE V operator()(V a, V b) const { return a + b; }
 };
-struct FoldProduct {
+struct FoldProd {
   static constexpr double kIdentity = 1;
   template <class V> HWY_INLINE V operator()(V a, V b) const { return a * b; }
 };

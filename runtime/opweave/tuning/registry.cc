@@ -164,10 +164,11 @@ void KernelTuningRegistry::RegisterSchema(KernelTuningSchema schema) {
   RegisterKernels({{std::move(schema), {}}});
 }
 
-void KernelTuningRegistry::RegisterKernels(std::vector<TunableKernel> kernels) {
+void KernelTuningRegistry::RegisterKernels(std::vector<TunableKernel> kernels, bool replaces) {
   impl_->Commit([&](Entries& entries) {
     for (TunableKernel& kernel : kernels) {
       const auto schema = std::make_shared<const KernelTuningSchema>(std::move(kernel.schema));
+      if (replaces) entries.erase(schema->key());
       if (!entries.emplace(schema->key(), std::make_shared<Entry>(Entry{schema, std::move(kernel.calibrate)}))
                .second) {
         Fail(TuningKeyText(schema->key()), " already has a tuning schema");

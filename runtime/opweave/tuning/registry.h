@@ -76,8 +76,9 @@ class KernelTuningRegistry {
   /// Refuses a key that is registered already.
   void RegisterSchema(KernelTuningSchema schema);
 
-  /// Registers many schemas and their callbacks in one generation.
-  void RegisterKernels(std::vector<TunableKernel> kernels);
+  /// Registers many schemas and their callbacks in one generation. With `replaces`, one whose key is
+  /// taken starts afresh.
+  void RegisterKernels(std::vector<TunableKernel> kernels, bool replaces = false);
 
   /// The most specific selector wins, and priority decides among equals. Refuses a profile that could tie
   /// with another on some processor.

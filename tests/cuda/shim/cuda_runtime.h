@@ -32,6 +32,17 @@ extern thread_local dim3 threadIdx;
 extern dim3 blockIdx, blockDim, gridDim;
 
 void __syncthreads();
+/// Every thread of the block must call it, not only those of one warp.
+template <class T>
+T __shfl_xor_sync(unsigned /*mask*/, T value, int distance) {
+  static T offered[1024];
+  offered[threadIdx.x] = value;
+  __syncthreads();
+  const T taken = offered[threadIdx.x ^ distance];
+  __syncthreads();
+  return taken;
+}
+
 inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned>(uint64_t{a} * b >> 32); }
 inline double normcdf(double x) { return static_cast<double>(erfcl(-x / sqrtl(2)) / 2); }
 

@@ -11,14 +11,17 @@ import onnx_ir as ir
 from opweave_codegen.builder.command import build_library
 from opweave_codegen.diagnostics import counted
 from opweave_codegen.files import replacing
+from opweave_codegen.model import Operator
 
 from .. import Error, get_threads, ort_library_path
 from ..fuse import graph
 from ..fuse.chains import Chains
 from ..fuse.files import WorkingCopy
+from ..fuse.formulas import has_pattern
 from ..fuse.rewrite import FUSED_DOMAIN, Rewrite, rewritten
 from ..fuse.search import Search, Verdict
 from ..fuse.trial import Trials
+from ..fuse.user_libraries import formulas_in
 from ..session import ValueInfo
 from . import feeds, terminal
 
@@ -42,7 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--generate",
         type=Path,
         metavar="FOLDER",
-        help="also write specs for other elementwise chains there, and build them",
+        help="also write specs for other chains of elementwise nodes and reductions there, and build them",
+    )
+    parser.add_argument(
+        "--library",
+        type=Path,
+        action="append",
+        default=[],
+        help="also use the formulas of this library of yours; may be repeated",
     )
     parser.add_argument(
         "--tolerance", type=_tolerance, help="default: 1e-4, or 1e-2 for a model with 16-bit floats"
@@ -87,7 +97,20 @@ def _publish_chains(chains: Chains, kept: Sequence[Rewrite], folder: Path) -> li
     return [repr(str(folder.absolute() / "libgenerated.so"))] if specs else []
 
 
+def _own_operators(libraries: Sequence[Path], scratch: Path) -> dict[Operator, str]:
+    """Each with its library's path."""
+    found = {
+        operator: str(library.absolute())
+        for number, library in enumerate(dict.fromkeys(libraries))
+        for operator in formulas_in(library, scratch / f"library {number}")
+    }
+    if unmatched := [operator.name for operator in found if not has_pattern(operator)]:
+        print(f"not looked for, as they have views, joins, positions or choices: {', '.join(unmatched)}")
+    return {operator: library for operator, library in found.items() if operator.name not in unmatched}
+
+
 def _fuse(arguments: argparse.Namespace, scratch: Path) -> None:
+    own = _own_operators(arguments.library, scratch)
     source = WorkingCopy(arguments.model, scratch, arguments.data_root)
     inputs = source.model.graph.inputs
     required = [_declared(value) for value in inputs if not value.is_initializer()]
@@ -96,11 +119,14 @@ def _fuse(arguments: argparse.Namespace, scratch: Path) -> None:
         "inputs:", ", ".join(f"{terminal.printable(name)} {list(item.shape)}" for name, item in feed.items())
     )
     trials = Trials(scratch, feed, arguments.threads or get_threads())
-    trials.libraries.append(ort_library_path())
+    trials.libraries += [
+        ort_library_path(),
+        *dict.fromkeys(str(path.absolute()) for path in arguments.library),
+    ]
 
     search = Search(source.model, trials, arguments.tolerance)
     chains = Chains(scratch)
-    candidates = search.candidates(chains if arguments.generate else None)
+    candidates = search.candidates(chains if arguments.generate else None, own)
     if chains.files:
         print(f"building {counted(len(chains.files), 'spec')}", flush=True)
         build_library(list(chains.files.values()), scratch / "libcandidates.so")
@@ -116,6 +142,10 @@ def _fuse(arguments: argparse.Namespace, scratch: Path) -> None:
         print(f"the outputs differ by {search.difference:.2g}; the tolerance is {search.tolerance:g}")
         kept = kept if arguments.keep_all or after <= _NOISE * before else []
     libraries = ["opweave.ort_library_path()"] if any(item.domain == FUSED_DOMAIN for item in kept) else []
+    used = {(item.domain, item.op_type) for item in kept}
+    libraries += dict.fromkeys(
+        repr(path) for item, path in own.items() if (item.domains[0], item.name) in used
+    )
     libraries += _publish_chains(chains, kept, arguments.generate)
     source.save(rewritten(source.model, kept), arguments.output)
     if not kept:

@@ -1,4 +1,4 @@
-"""Writes a spec for each chain of elementwise nodes."""
+"""Writes a spec for each chain of elementwise nodes and reductions."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +13,7 @@ from opweave_codegen.diagnostics import Report
 from opweave_codegen.element_types import FLOATS
 from opweave_codegen.model import Operator
 
-from . import graph
+from . import graph, rows
 from .formulas import builtin_operators, primitives
 from .rewrite import Rewrite
 
@@ -25,10 +25,12 @@ _MAX_NODES = 32
 @cache
 def _elementwise() -> dict[str, Operator]:
     """The newest version of each standard operator that has a formula."""
-    return {item.name: item for item in builtin_operators() if "" in item.domains and item.formulas}
+    return {item.name: item for item in builtin_operators() if "" in item.domains and item.is_elementwise}
 
 
 def _can_join(node: ir.Node, opset: int) -> bool:
+    if rows.axes_of(node) is not None:
+        return graph.element_type(node.inputs[0]) in FLOATS
     operator = _elementwise().get(node.op_type) if node.domain == "" else None
     types = {graph.element_type(value) for value in (*node.inputs, *node.outputs)}
     if operator is None or opset < operator.signature.since or types & {None, "string"}:
@@ -45,29 +47,55 @@ def _can_join(node: ir.Node, opset: int) -> bool:
     )
 
 
+def _is_row_result(value: ir.Value, free: Collection[ir.Node], depth: int = 8) -> bool:
+    """Whether a reduction gives it its shape. A formula computes such a value once for each row."""
+    node = value.producer()
+    if node is None or node not in free or depth == 0:
+        return False
+    return rows.is_reduction(node) or any(
+        item and graph.has_same_shape(item, value) and _is_row_result(item, free, depth - 1)
+        for item in node.inputs
+    )
+
+
+def _can_precede(node: ir.Node, chain: Collection[ir.Node], free: Collection[ir.Node]) -> bool:
+    """A node with a smaller result stays outside, to be computed once and not for each element."""
+    (value,) = node.outputs
+    axes = {rows.axes_of(member) for member in (node, *chain)} - {None}
+    if not graph.is_private(value, chain) or rows.drops_axes(node) or len(axes) > 1:
+        return False
+    return _is_row_result(value, free) or any(
+        rows.is_reduction(user) or graph.has_same_shape(value, user.outputs[0]) for user in value.consumers()
+    )
+
+
+def _operands(node: ir.Node) -> list[ir.Value]:
+    return [value for value in node.inputs[: None if rows.axes_of(node) is None else 1] if value]
+
+
 def _chain_ending_at(
     root: ir.Node, free: Collection[ir.Node], positions: dict[ir.Node, int]
 ) -> list[ir.Node]:
-    """A node with a smaller result stays outside, where it is computed once instead of for each element."""
-    chain, pending = {root}, {value for value in root.inputs if value}
+    chain, pending = {root}, set(_operands(root))
     while len(chain) < _MAX_NODES:
         joining = [
             node
             for value in pending
             if (node := value.producer()) in free
             and node is not None
-            and graph.is_private(value, chain)
-            and graph.has_same_shape(value, root.outputs[0])
+            and _can_precede(node, chain, free)
             and len(pending | set(node.inputs)) <= _MAX_INPUTS
         ]
         if not joining:
             break
         chain.add(node := max(joining, key=positions.__getitem__))
-        pending = (pending - set(node.outputs)) | {value for value in node.inputs if value}
+        pending = (pending - set(node.outputs)) | set(_operands(node))
     return sorted(chain, key=positions.__getitem__)
 
 
 def _expression(node: ir.Node, operands: Sequence[str]) -> str:
+    if (axes := rows.axes_of(node)) is not None:
+        return rows.expression(node, operands[0], axes)
     if node.op_type == "Cast":
         return f"cast({operands[0]}, {graph.element_type(node.outputs[0])})"
     symbol = "**" if node.op_type == "Pow" else primitives().get(node.op_type)
@@ -83,7 +111,7 @@ def _formula(chain: Sequence[ir.Node]) -> tuple[dict[str, ir.Value], str]:
     inputs: dict[str, ir.Value] = {}
     lines: list[str] = []
     for node in chain:
-        values = [value for value in node.inputs if value]
+        values = _operands(node)
         tensors = [value for value in values if graph.small_constant(value) is None]
         operands = []
         for value in values:

@@ -1,7 +1,7 @@
-"""Finds the elementwise fused operators in a graph, by patterns that come from their specs' formulas."""
+"""Finds fused operators in a graph, by patterns that come from their specs' formulas."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -12,7 +12,7 @@ from opweave_codegen import expressions
 from opweave_codegen.check.catalogue import builtin_catalogue
 from opweave_codegen.model import Operator
 
-from . import graph
+from . import graph, rows
 from .rewrite import FUSED_DOMAIN, Rewrite
 
 _COMMUTATIVE = ("+", "*", "==", "&", "|", "^")
@@ -22,6 +22,8 @@ _COMMUTATIVE = ("+", "*", "==", "&", "|", "^")
 class _Step:
     primitive: str
     operands: tuple["_Pattern", ...]
+    axes: tuple[expressions.Expression, ...] = ()
+    """Of a reduction."""
 
 
 # An input, a literal, a float attribute, or a step on those.
@@ -33,6 +35,13 @@ class _Match:
     inputs: Mapping[str, ir.Value] = field(default_factory=dict)
     constants: tuple[tuple[expressions.Constant | expressions.AttributeValue, ir.Value], ...] = ()
     nodes: frozenset[ir.Node] = frozenset()
+    steps: Mapping[_Step, ir.Value] = field(default_factory=dict)
+    axes: Mapping[str, int] = field(default_factory=dict)
+    """The attributes that name one."""
+
+
+class _NoPatternError(Exception):
+    """The formula has a part that no node stands for, such as a view."""
 
 
 @cache
@@ -45,7 +54,12 @@ def primitives() -> dict[str, str]:
     """The standard operators that are one primitive on their inputs, each with that primitive."""
     found = {}
     for operator in builtin_operators():
-        if "" in operator.domains and len(operator.formulas) == 1 and not operator.signature.attributes:
+        if (
+            "" in operator.domains
+            and len(operator.formulas) == 1
+            and operator.is_elementwise
+            and not operator.signature.attributes
+        ):
             (formula,) = operator.formulas
             steps = formula.applications
             if len(steps) == 1 and steps[0].arguments == formula.inputs:
@@ -59,11 +73,24 @@ def _pattern(node: expressions.Expression, flags: Mapping[str, bool]) -> _Patter
         return _pattern(node.value, flags)
     if isinstance(node, expressions.AttributeValue) and node.name in flags:
         return flags[node.name]
+    if isinstance(node, expressions.RowOperation):
+        value, axes, *_ = *node.arguments, None
+        is_along_axes = node.kind in (*expressions.FOLDS, expressions.RowKind.LENGTH)
+        if not is_along_axes or axes is None or not expressions.is_kind(axes, [expressions.RowKind.AXES]):
+            raise _NoPatternError
+        operand = _pattern(value, flags)
+        assert not isinstance(operand, bool)
+        return _Step(f"row {node.kind.name.lower()}", (operand,), axes.operands)
     if not isinstance(node, expressions.Apply):
-        assert isinstance(node, _Pattern)
+        if not isinstance(node, _Pattern):
+            raise _NoPatternError
         return node
     operands = [_pattern(argument, flags) for argument in node.arguments]
     match node.primitive.name, operands:
+        case "/", [_Step("row sum") as total, _Step("row length") as count] if (
+            total.operands == count.operands
+        ):
+            return replace(total, primitive="row mean")
         case "where", [bool(condition), yes, no]:
             return yes if condition else no
         case ("==", [bool(truth), test]) | ("==", [test, bool(truth)]) if not isinstance(test, bool):
@@ -90,12 +117,37 @@ def _match(pattern: _Pattern, value: ir.Value, match: _Match) -> Iterator[_Match
         yield replace(match, constants=(*match.constants, (pattern, value)))
         return
     node = value.producer()
-    if node is None or node.domain != "":
+    if match.steps.get(pattern) is value:
+        yield match
+    elif node is not None and node.domain == "":
+        match = replace(match, nodes=match.nodes | {node}, steps={**match.steps, pattern: value})
+        yield from (_match_reduction if pattern.axes else _match_elementwise)(pattern, node, match)
+
+
+def _match_reduction(pattern: _Step, node: ir.Node, match: _Match) -> Iterator[_Match]:
+    axes, rank = rows.axes_of(node), graph.rank(node.inputs[0]) or 1
+    if axes is None or pattern.primitive != f"row {rows.fold_of(node)}" or len(axes) != len(pattern.axes):
         return
-    match = replace(match, nodes=match.nodes | {node})
-    match pattern:
-        case _Step("~", (_Step("==", (tested, expressions.Constant(value=0))),)) if node.op_type == "Cast":
+    if isinstance(named := pattern.axes[0], expressions.AttributeValue) and len(axes) == 1:
+        fits = match.axes.get(named.name, axes[0]) == axes[0]
+        match = replace(match, axes={**match.axes, named.name: axes[0]})
+    else:
+        written = [int(item.value) for item in pattern.axes if isinstance(item, expressions.Constant)]
+        fits = sorted(axis if axis < 0 else axis - rank for axis in written) == list(axes)
+    if fits:
+        yield from _match_all(pattern.operands, node.inputs, match)
+
+
+def _match_elementwise(pattern: _Step, node: ir.Node, match: _Match) -> Iterator[_Match]:
+    match pattern, node.op_type:
+        case _Step("~", (_Step("==", (tested, expressions.Constant(value=0))),)), "Cast":
             yield from _match_all([tested], node.inputs, match)
+        case _Step("*", (base, same)), "Pow" if base == same and graph.number(node.inputs[1]) == 2:
+            yield from _match_all([base], node.inputs, match)
+        case _Step("/", (expressions.Constant(value=1), divisor)), "Reciprocal":
+            yield from _match_all([divisor], node.inputs, match)
+        case _Step("*", (dividend, _Step("/", (expressions.Constant(value=1), divisor)))), "Div":
+            yield from _match_all([dividend, divisor], node.inputs, match)
     is_same = primitives().get(node.op_type) == pattern.primitive and len(node.inputs) == len(
         pattern.operands
     )
@@ -109,10 +161,15 @@ def _match(pattern: _Pattern, value: ir.Value, match: _Match) -> Iterator[_Match
 def _match_outputs(
     patterns: Sequence[_Pattern], first: ir.Node, positions: Mapping[ir.Node | None, int]
 ) -> Iterator[tuple[_Match, list[ir.Value]]]:
-    """Further outputs come from later users of an input, and need nothing that is computed after `first`."""
+    """A further output is a step of the first, or a user of an input that needs nothing after `first`."""
     found = [(match, [first.outputs[0]]) for match in _match(patterns[0], first.outputs[0], _Match())]
     for pattern in patterns[1:]:
-        found = [
+        within = [
+            (match, [*outputs, match.steps[pattern]])
+            for match, outputs in found
+            if isinstance(pattern, _Step) and pattern in match.steps
+        ]
+        found = within or [
             (extended, [*outputs, user.outputs[0]])
             for match, outputs in found
             for value in match.inputs.values()
@@ -131,11 +188,16 @@ def _match_outputs(
 def _as_rewrite(
     operator: Operator, flags: Mapping[str, bool], match: _Match, outputs: list[ir.Value]
 ) -> Rewrite | None:
+    if match.inputs.keys() != {operand.name for operand in operator.signature.inputs}:
+        return None
     inputs = [match.inputs[operand.name] for operand in operator.signature.inputs]
-    types = {graph.element_type(value) for value in (*inputs, *outputs)}
-    if len(types) != 1 or not types <= set(operator.signature.main_variable.elements):
+    types = [graph.element_type(value) for value in (*inputs, *outputs)]
+    if all(
+        types != list(map(item.type_of, operator.signature.operands)) for item in operator.signature.variants
+    ):
         return None
     defaults = {item.name: item.default for item in operator.signature.attributes}
+    kinds = {item.name: item.kind for item in operator.signature.attributes}
     attributes: dict[str, int | float] = {name: int(on) for name, on in flags.items() if on != defaults[name]}
     for pattern, value in match.constants:
         number = graph.number(value, beside=inputs)
@@ -143,8 +205,18 @@ def _as_rewrite(
             if number is None or number != getattr(pattern, "value", float(np.float32(number))):
                 return None
         if isinstance(pattern, expressions.AttributeValue):
-            attributes[pattern.name] = number
-    return Rewrite(operator.name, inputs, outputs, match.nodes, attributes)
+            is_whole = kinds[pattern.name] != "float"
+            if attributes.setdefault(pattern.name, int(number) if is_whole else float(number)) != number:
+                return None
+    return Rewrite(
+        operator.name,
+        inputs,
+        outputs,
+        match.nodes,
+        attributes | dict(match.axes),
+        operator.domains[0],
+        operator.signature.since,
+    )
 
 
 def _with_transposition(operator: Operator, rewrite: Rewrite) -> Iterator[Rewrite]:
@@ -159,27 +231,52 @@ def _with_transposition(operator: Operator, rewrite: Rewrite) -> Iterator[Rewrit
     yield rewrite
 
 
-def find_formulas(nodes: Sequence[ir.Node]) -> Iterator[Rewrite]:
-    """`nodes` are in an order in which they can run. The rewrites may overlap."""
-    positions: dict[ir.Node | None, int] = {node: index for index, node in enumerate(nodes)}
-    roots = [node for node in reversed(nodes) if node.op_type in primitives()]
-    for operator in builtin_operators():
-        if FUSED_DOMAIN not in operator.domains or not operator.formulas:
-            continue
-        (formula,) = operator.formulas
+def _patterns_of(operator: Operator) -> Iterator[tuple[dict[str, bool], list[_Pattern]]]:
+    """For each formula and each setting of its bool attributes."""
+    for formula in operator.formulas:
         read = {node.name for node in formula.nodes if isinstance(node, expressions.AttributeValue)}
         names = [
             item.name for item in operator.signature.attributes if item.kind == "bool" and item.name in read
         ]
-        seen = set()
         for settings in itertools.product((False, True), repeat=len(names)):
             flags = dict(zip(names, settings, strict=True))
-            patterns = [
-                item for root in formula.outputs if not isinstance(item := _pattern(root, flags), bool)
-            ]
-            for match, outputs in (
-                item for node in roots for item in _match_outputs(patterns, node, positions)
+            yield (
+                flags,
+                [item for root in formula.outputs if not isinstance(item := _pattern(root, flags), bool)],
+            )
+
+
+def _depth(pattern: _Pattern) -> int:
+    return 1 + max(map(_depth, pattern.operands)) if isinstance(pattern, _Step) else 0
+
+
+def has_pattern(operator: Operator) -> bool:
+    try:
+        return bool(list(_patterns_of(operator)))
+    except _NoPatternError:
+        return False
+
+
+def fused_operators() -> list[Operator]:
+    return [item for item in builtin_operators() if FUSED_DOMAIN in item.domains and item.formulas]
+
+
+def find_formulas(nodes: Sequence[ir.Node], operators: Iterable[Operator]) -> Iterator[Rewrite]:
+    """`nodes` are in an order in which they can run. The rewrites may overlap."""
+    positions: dict[ir.Node | None, int] = {node: index for index, node in enumerate(nodes)}
+    roots = [node for node in reversed(nodes) if node.domain == "" and len(node.outputs) == 1]
+    for operator in operators:
+        seen = set()
+        for flags, patterns in _patterns_of(operator):
+            # The deepest output comes first, as it may hold the others.
+            depths = [-_depth(pattern) for pattern in patterns]
+            order = sorted(range(len(patterns)), key=depths.__getitem__)
+            for match, found in (
+                item
+                for node in roots
+                for item in _match_outputs([patterns[i] for i in order], node, positions)
             ):
+                outputs = [found[order.index(index)] for index in range(len(order))]
                 if match.nodes not in seen and (rewrite := _as_rewrite(operator, flags, match, outputs)):
                     seen.add(match.nodes)
                     yield from _with_transposition(operator, rewrite)

@@ -20,6 +20,7 @@ class Rewrite:
     replaced: frozenset[ir.Node]
     attributes: Mapping[str, int | float | str] = field(default_factory=dict)
     domain: str = FUSED_DOMAIN
+    opset: int = 1
 
     @property
     def is_valid(self) -> bool:
@@ -70,6 +71,6 @@ def rewritten(original: ir.Model, rewrites: Iterable[Rewrite]) -> ir.Model:
         roots = list(dict.fromkeys(root for value in old if (root := value.producer())))
         ir.convenience.replace_nodes_and_values(model.graph, roots[0], roots, [node], old, node.outputs)
         values.update(zip(names, node.outputs, strict=True))
-        model.opset_imports.setdefault(rewrite.domain, 1)
+        model.opset_imports[rewrite.domain] = max(rewrite.opset, model.opset_imports.get(rewrite.domain, 1))
     model.graph.sort()
     return NameFixPass()(RemoveUnusedNodesPass()(model).model).model

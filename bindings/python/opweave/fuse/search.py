@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import onnx_ir as ir
 
+from opweave_codegen.model import Operator
+
 from .._native import Error
 from .chains import Chains
-from .formulas import find_formulas
+from .formulas import find_formulas, fused_operators
 from .graph import element_type
 from .movement import find_movements
 from .rewrite import Rewrite, rewritten, without_overlaps
@@ -60,8 +62,8 @@ class Search:
         self.kept: list[Rewrite] = []
         self.difference = 0.0
 
-    def candidates(self, chains: Chains | None) -> list[list[Rewrite]]:
-        """By kind, with those that replace the most nodes first."""
+    def candidates(self, chains: Chains | None, own: Iterable[Operator] = ()) -> list[list[Rewrite]]:
+        """By kind, with those that replace the most nodes first. `own` are the user's operators."""
         nodes = list(self._model.graph)
         constant = _constant_nodes(nodes)
         fused = {
@@ -69,7 +71,11 @@ class Search:
             for node in nodes
             if (node.name, node.op_type) not in self._original.untouched and node.op_type not in _MOVABLE
         } - constant
-        found = [item for item in (*find_movements(nodes), *find_formulas(nodes)) if item.is_valid]
+        found = [
+            item
+            for item in (*find_movements(nodes), *find_formulas(nodes, [*own, *fused_operators()]))
+            if item.is_valid
+        ]
         if chains is not None:
             free = [node for node in nodes if node not in fused and node not in constant]
             found += chains.find(

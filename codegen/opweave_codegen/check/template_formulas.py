@@ -1,0 +1,130 @@
+"""Turns specs that name the templates reduce and softmax into row formulas."""
+
+from collections.abc import Mapping
+
+from .. import element_types
+from ..expressions import (
+    BOOL,
+    INT64,
+    Apply,
+    AttributeValue,
+    Expression,
+    Formula,
+    Input,
+    RowKind,
+    RowOperation,
+    ValueType,
+    fixed_type,
+    rebuilt,
+)
+from ..load.source import Source
+from ..model import Operand, Signature
+from ..primitives import CAST
+from .formula import Callees, FormulaReader
+
+_FOLDS = {"sum": RowKind.SUM, "product": RowKind.PROD, "min": RowKind.MIN, "max": RowKind.MAX}
+
+
+def _substituted(formula: Formula, inputs: Mapping[str, Expression], type_: ValueType) -> Expression:
+    """A formula's output for other inputs, with `type_` in the place of its first input's."""
+    copies: dict[Expression, Expression] = {}
+    for node in formula.nodes:
+        own = type_ if node.type == formula.inputs[0].type else node.type
+        is_input = isinstance(node, Input) and node.name in inputs
+        copies[node] = (
+            inputs[getattr(node, "name", "")]
+            if is_input
+            else rebuilt(node, own, [copies[item] for item in node.operands])
+        )
+    return copies[formula.outputs[0]]
+
+
+def _inputs_for(signature: Signature, elements: tuple[str, ...]) -> tuple[Input, ...]:
+    data, *rest = signature.inputs
+    type_ = BOOL if elements == ("bool",) else ValueType(data.type.name, elements)
+    return Input(type_, data.name), *(Input(INT64, item.name) for item in rest)
+
+
+def _like_built_in(signature: Signature, callees: Callees, spec: str) -> list[Formula | None]:
+    """The template fixes the names of the attributes, which are the built-in operator's."""
+    main = signature.main_variable
+    built_in = callees.built_in(spec)
+    formulas: list[Formula | None] = []
+    for element in (item for item in main.elements if item != "bool"):
+        # Integers of 8 and 16 bits are averaged as those of 32 are.
+        model = element if element in built_in.signature.main_variable.elements else "int32"
+        formula = next(item for item in built_in.formulas if item.serves({"T": model}))
+        inputs = _inputs_for(signature, (element,))
+        given = {theirs.name: ours for theirs, ours in zip(formula.inputs, inputs, strict=True)}
+        formulas.append(
+            Formula(element, {main.name: (element,)}, inputs, (_substituted(formula, given, inputs[0].type),))
+        )
+    return formulas
+
+
+def _reduction(source: Source, signature: Signature, callees: Callees) -> list[Formula | None]:
+    main, fold = signature.main_variable, source.get("reduction", "fold")
+    if fold == "mean":
+        for key in source.get("reduction").keys() - {"fold"}:
+            source.key_error(("reduction", key), f"the fold mean takes no {key!r}; use the fold sum")
+        if "bool" in main.elements:
+            source.error(("reduction", "fold"), "the fold mean does not take bool")
+        return _like_built_in(signature, callees, "reduction/reduce_mean")
+    in_float64 = source.get("reduction", "integers_as") is not None
+    numbers = tuple(item for item in main.elements if item != "bool")
+    written_for = ValueType(main.name, element_types.FLOATS if in_float64 else numbers)
+
+    def read(key: str, inputs: tuple[str, ...], output: str) -> Formula | None:
+        operands = tuple(Operand(name, written_for) for name in inputs)
+        if source.get("reduction", key) is None:
+            leaf = Input(written_for, inputs[0])
+            return Formula(key, {}, (leaf,), (leaf,))
+        step = Signature(operands, (Operand(output, written_for),), (), signature.since, {})
+        return FormulaReader(source, ("reduction", key), step, {}, callees).read(key)
+
+    term, result = read("term", ("x", "peak"), "term"), read("result", ("total", "count", "peak"), "y")
+    if term is None or result is None:
+        return [None]
+
+    def formula_for(element: str) -> Formula:
+        data, listed = inputs = _inputs_for(signature, (element,))
+        x: Expression = data
+        if element == "bool" or (in_float64 and element not in element_types.FLOATS):
+            x = Apply(fixed_type("float64" if in_float64 else "uint8"), CAST, (data,))
+        axes = RowOperation(
+            INT64, RowKind.LISTED_AXES, (listed, AttributeValue(BOOL, "noop_with_empty_axes"))
+        )
+        values = {"x": x, "peak": RowOperation(x.type, RowKind.MAX, (x, axes), "peak")}
+        values["total"] = RowOperation(
+            x.type, _FOLDS[fold], (_substituted(term, values, x.type), axes), "total"
+        )
+        values["count"] = RowOperation(x.type, RowKind.LENGTH, (x, axes), "count")
+        y = _substituted(result, values, x.type)
+        y = y if x is data else Apply(data.type, CAST, (y,))
+        kept = RowOperation(
+            y.type, RowKind.SQUEEZE, (y, axes, AttributeValue(BOOL, "keepdims")), signature.outputs[0].name
+        )
+        return Formula(element, {main.name: (element,)}, inputs, (kept,))
+
+    return [formula_for(element) for element in main.elements]
+
+
+def read_template_formulas(source: Source, signature: Signature, callees: Callees) -> list[Formula | None]:
+    """One for each type, with None where there is a mistake. Empty for any other template."""
+    template = source.get("template")
+    if template not in ("reduce", "softmax"):
+        return []
+    if (
+        len(signature.inputs) != 1 + (template == "reduce")
+        or not signature.outputs
+        or not signature.inputs[0].type.elements
+    ):
+        return [None]
+    if template == "reduce":
+        is_usable = source.get("reduction") and source.is_intact("reduction")
+        return _reduction(source, signature, callees) if is_usable else [None]
+    if not set(signature.main_variable.elements) <= set(element_types.FLOATS):
+        return [None]
+    options = source.get("options", default=[])
+    spec = f"normalization/{'log_' * ('logarithm' in options)}softmax{'_1' * ('flatten' in options)}"
+    return _like_built_in(signature, callees, spec)

@@ -1,0 +1,85 @@
+"""A row formula's program and loops, spelt in C++."""
+
+from dataclasses import dataclass
+
+from .. import element_types
+from ..expressions import ValueType
+from ..model import Signature, Variant
+from ..rowwise.lowering import Access, RowProgram, Sweep
+from ..rowwise.terms import Term
+from . import cpp_text
+from .functor import Functor
+
+# In the time of an addition.
+_CHEAP = 6
+
+
+@dataclass(frozen=True)
+class ProgramTables:
+    """The arrays of one rowwise::Program, and its own fields."""
+
+    name: str
+    numbers: list[str]
+    folds: list[str]
+    terms: list[str]
+    sweeps: list[str]
+    outputs: str
+
+
+def _type_of_term(signature: Signature, type_: ValueType) -> str:
+    if len(type_.elements) == 1:
+        return cpp_text.type_code(type_.elements[0])
+    return f"ComputedLike({[operand.type.name for operand in signature.operands].index(type_.name)})"
+
+
+def program_tables(signature: Signature, program: RowProgram, name: str) -> ProgramTables:
+    numbers: list[int] = []
+    folds: list[str] = []
+
+    def listed(items: tuple[int, ...]) -> str:
+        numbers.extend(items)
+        return f"{{k{name}Numbers + {len(numbers) - len(items)}, {len(items)}}}"
+
+    def term_row(term: Term) -> str:
+        fields = [f".kind = TermKind::k{cpp_text.camel_case(term.kind)}"]
+        fields += [f".arguments = {listed(term.arguments)}"] if term.arguments else []
+        fields += [f".number = {cpp_text.integer(term.number)}"] if term.number else []
+        fields += [f".type = {_type_of_term(signature, term.type)}"] if term.type else []
+        fields += [f".text = {cpp_text.string(term.text)}"] if term.text else []
+        return f"{{{', '.join(fields)}}}"
+
+    def sweep_row(sweep: Sweep) -> str:
+        operands = listed(tuple(access.term for access in (*sweep.reads, *sweep.writes, *sweep.folds)))
+        own = f", {{k{name}Folds + {len(folds)}, {len(sweep.folds)}}}" if sweep.folds else ""
+        folds.extend(f"Fold::k{access.fold.name.capitalize()}" for access in sweep.folds if access.fold)
+        axes = "kNoTerm" if sweep.axes is None else sweep.axes
+        return f"{{{sweep.shape}, {axes}, {operands}, {len(sweep.reads)}{own}}}"
+
+    terms, sweeps = list(map(term_row, program.terms)), list(map(sweep_row, program.sweeps))
+    outputs = listed(program.outputs)
+    return ProgramTables(name, list(map(str, numbers)), folds, terms, sweeps, outputs)
+
+
+def is_cheap(sweep: Sweep) -> bool:
+    """Whether its loop is worth unrolling."""
+    return sweep.cost <= _CHEAP
+
+
+def sweep_arguments(sweep: Sweep, functor: Functor, variant: Variant, folds_as_outputs: bool = False) -> str:
+    """Its functor and operand types, as template arguments."""
+
+    def element(access: Access) -> str:
+        declared = variant.binding.get(access.type.name, access.type.elements[0])
+        return cpp_text.ELEMENT_TYPES[
+            declared if access.is_stored else element_types.computed_dtype(declared).name
+        ]
+
+    lists = {"Inputs": list(map(element, sweep.reads)), "Outputs": list(map(element, sweep.writes))}
+    if folds_as_outputs:
+        lists["Outputs"] += map(element, sweep.folds)
+    else:
+        lists["Folds"] = [
+            f"Folded<Fold{item.fold.name.capitalize()}, {element(item)}>" for item in sweep.folds if item.fold
+        ]
+    formula = cpp_text.instance(functor.name, [variant.binding[name] for name in functor.cast_variables])
+    return ", ".join([formula, *(f"{name}<{', '.join(items)}>" for name, items in lists.items())])

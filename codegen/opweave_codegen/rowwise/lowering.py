@@ -1,0 +1,312 @@
+"""Cuts a row formula into sweeps: elementwise loops that store or fold what they compute.
+
+A value leaves the registers only if it must: it is folded, viewed or joined, it is the same for a whole row
+or call, or it is costly and a later sweep needs it too. The runtime keeps such values for the rows in hand
+alone.
+"""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from ..expressions import (
+    BOOL,
+    FLOAT_ATTRIBUTE,
+    FOLDS,
+    INT_ATTRIBUTE,
+    JOINS,
+    VIEWS,
+    Apply,
+    Expression,
+    Formula,
+    Input,
+    Named,
+    RowKind,
+    RowOperation,
+    ValueType,
+    is_kind,
+    rebuilt,
+    walk,
+)
+from ..model import Signature
+from ..primitives import CAST, EXP_OF_SCORES, FUNCTIONS, Effect
+from .shapes import ShapeClass, ShapeClasses
+from .terms import Term, Terms
+
+# In the time of an addition. Storing a value and loading it again costs about this much.
+WORTH_KEEPING = 4
+
+
+@dataclass(frozen=True)
+class Access:
+    term: int
+    type: ValueType
+    is_stored: bool
+    """Whether it lies in an input or an output, where a 16-bit float is not yet widened."""
+    fold: RowKind | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    formula: Formula
+    """Elementwise, from the reads to the writes and then the terms of the folds."""
+    shape: int
+    axes: int | None
+    reads: tuple[Access, ...]
+    writes: tuple[Access, ...]
+    folds: tuple[Access, ...]
+    cost: int
+
+
+@dataclass(frozen=True, eq=False)
+class RowProgram:
+    terms: tuple[Term, ...]
+    outputs: tuple[int, ...]
+    sweeps: tuple[Sweep, ...]
+
+
+@dataclass(eq=False)
+class _Draft:
+    level: int
+    shape: ShapeClass
+    axes: Expression | None = None
+    results: list[tuple[Expression, Access]] = field(default_factory=list)
+
+
+def own_cost(node: Expression) -> int:
+    if not isinstance(node, Apply) or node.primitive is CAST:
+        return 0
+    if node.primitive.effect is Effect.APPROXIMATES:
+        return 12
+    return WORTH_KEEPING if node.primitive.name in ("/", "//", "%", "fmod", "sqrt") else 1
+
+
+def _without_repeats(formula: Formula) -> dict[Expression, Expression]:
+    """Maps each node to one that stands for all that are written alike. Names go."""
+    shared: dict[Hashable, Expression] = {}
+    same: dict[Expression, Expression] = {}
+    has_folds = any(is_kind(node, FOLDS) for node in formula.nodes)
+    for node in walk([*formula.outputs, *formula.reductions]):
+        if isinstance(node, Named):
+            same[node] = same[node.value]
+            continue
+        copy = rebuilt(node, node.type, [same[operand] for operand in node.operands])
+        if has_folds and isinstance(copy, Apply) and copy.primitive is FUNCTIONS["exp"]:
+            copy = dataclasses.replace(copy, primitive=EXP_OF_SCORES)
+        # By repr, -0.0 differs from 0.0.
+        fields = {
+            key: repr(item) if key == "value" else item for key, item in vars(copy).items() if key != "text"
+        }
+        same[node] = shared.setdefault((type(node), *fields.items()), copy)
+    return same
+
+
+def _read_by(node: Expression) -> tuple[Expression, ...]:
+    return node.parts if isinstance(node, RowOperation) else node.operands
+
+
+class _Lowering:
+    def __init__(self, signature: Signature, formula: Formula) -> None:
+        same = _without_repeats(formula)
+        self._formula = formula
+        self._outputs = [same[node] for node in formula.outputs]
+        reductions = list(dict.fromkeys(same[node] for node in formula.reductions))
+        self._shapes = ShapeClasses([*self._outputs, *reductions])
+        self._terms = Terms(signature, self._shapes)
+        self._nodes = self._computed_nodes()
+        self._kept = self._nodes_to_keep()
+        self._drafts: list[_Draft] = []
+        self._ready: dict[Expression, int] = {}
+        """The first level of sweeps that can use a node."""
+        self._temporaries: dict[Expression, Access] = {}
+        self._kept_by: dict[Expression, _Draft] = {}
+
+        shapes = [self._terms.shape_of(node) for node in self._outputs]
+        if len(reduced := dict.fromkeys(map(self._terms.shape_of, reductions))) > 1:
+            self._terms.add("same_axes", *reduced)
+        self._output_terms = tuple(
+            self._terms.add("output", shape, number=index, text=operand.name)
+            for index, (shape, operand) in enumerate(zip(shapes, signature.outputs, strict=True))
+        )
+
+    def program(self) -> RowProgram:
+        for node in self._nodes:
+            self._schedule(node)
+        for node, term in zip(self._outputs, self._output_terms, strict=True):
+            self._store(node, Access(term, node.type, is_stored=True))
+        self._drafts.sort(key=lambda draft: draft.level)
+        self._keep_costly_values()
+        sweeps = tuple(self._sweep(draft, number) for number, draft in enumerate(self._drafts, start=1))
+        return RowProgram(self._terms.listed, self._output_terms, sweeps)
+
+    def _computed_nodes(self) -> list[Expression]:
+        """Those whose elements are needed, and not only their shapes. Operands come first."""
+        ordered = list(walk(self._outputs))
+        needed = set(self._outputs)
+        for node in reversed(ordered):
+            if node in needed:
+                needed.update(_read_by(node))
+        return [node for node in ordered if node in needed]
+
+    def _nodes_to_keep(self) -> set[Expression]:
+        kept = {node for node in self._nodes if is_kind(node, FOLDS)}
+        for reader in self._nodes:
+            for node in _read_by(reader):
+                if is_kind(node, JOINS):
+                    is_kept = not is_kind(reader, JOINS)
+                elif isinstance(node, Apply) and isinstance(reader, Apply):
+                    extent = self._shapes.extent(node)
+                    is_kept = extent < self._shapes.extent(reader) and (
+                        extent > 0 or self._is_costly(node, kept)
+                    )
+                else:
+                    is_kept = isinstance(node, Apply) and is_kind(reader, VIEWS)
+                if is_kept:
+                    kept.add(node)
+        return kept
+
+    def _is_costly(self, node: Expression, stops: set[Expression]) -> bool:
+        """Tests of attributes are plain bools, which the compiler takes out of a loop."""
+        return sum(own_cost(item) for item in self._cone(node, stops) if item.type != BOOL) >= WORTH_KEEPING
+
+    @staticmethod
+    def _cone(root: Expression, stops: set[Expression]) -> Iterator[Expression]:
+        """The nodes that computing `root` takes, down to what is read."""
+        pending, seen = [root], set()
+        while pending:
+            if (node := pending.pop()) not in seen:
+                seen.add(node)
+                yield node
+                if isinstance(node, Apply):
+                    pending += (operand for operand in node.operands if operand not in stops)
+
+    def _schedule(self, node: Expression) -> None:
+        level = max((self._ready[operand] for operand in _read_by(node)), default=0)
+        self._ready[node] = level + (node in self._kept)
+        if node not in self._kept:
+            return
+        target = self._temporary(node)
+        if isinstance(node, RowOperation) and node.kind in FOLDS:
+            value, axes = node.arguments
+            self._draft(level, value, axes).results.append(
+                (value, dataclasses.replace(target, fold=node.kind))
+            )
+        elif isinstance(node, RowOperation):
+            self._store_parts(node, target)
+        else:
+            self._kept_by[node] = self._draft(level, node)
+            self._kept_by[node].results.append((node, target))
+
+    def _temporary(self, node: Expression) -> Access:
+        shape = self._terms.shape_of(node)
+        term = self._terms.add("temporary", shape, number=len(self._temporaries), type_=node.type)
+        self._temporaries[node] = Access(term, node.type, is_stored=False)
+        return self._temporaries[node]
+
+    def _draft(self, level: int, value: Expression, axes: Expression | None = None) -> _Draft:
+        for draft in self._drafts:
+            if (draft.level, draft.shape) == (level, self._shapes[value]) and (
+                None in (axes, draft.axes) or axes is draft.axes
+            ):
+                draft.axes = draft.axes or axes
+                return draft
+        self._drafts.append(_Draft(level, self._shapes[value], axes))
+        return self._drafts[-1]
+
+    def _store(self, node: Expression, target: Access) -> None:
+        if isinstance(node, RowOperation) and node.kind in JOINS and node not in self._kept:
+            self._store_parts(node, target)
+        else:
+            draft = self._kept_by.get(node) or self._draft(self._ready[node], node)
+            draft.results.append((node, target))
+
+    def _store_parts(self, join: RowOperation, target: Access) -> None:
+        """Each part goes straight to its place."""
+        for index, part in enumerate(join.parts):
+            place = self._terms.add("place_of_part", target.term, self._terms.atom(join), number=index)
+            self._store(part, dataclasses.replace(target, term=place))
+
+    def _keep_costly_values(self) -> None:
+        """The first sweep that computes such a value stores it for the others."""
+        users: dict[Expression, set[_Draft]] = defaultdict(set)
+        for draft in self._drafts:
+            for node, _ in draft.results:
+                users[node].add(draft)
+        for node in reversed(self._nodes):
+            if not isinstance(node, Apply) or not users[node]:
+                continue
+            first = min(users[node], key=self._drafts.index)
+            is_shared = node not in self._kept and len(users[node]) > 1 and first.shape == self._shapes[node]
+            if is_shared and self._is_costly(node, self._kept):
+                self._kept_by[node] = first
+                first.results.append((node, self._temporary(node)))
+            for operand in node.operands:
+                users[operand] |= {self._kept_by[node]} if node in self._kept_by else users[node]
+
+    def _memory_of(self, node: Expression) -> Access:
+        if node in self._temporaries:
+            return self._temporaries[node]
+        if isinstance(node, Input):
+            return Access(self._terms.atom(node), node.type, is_stored=True)
+        assert isinstance(node, RowOperation)
+        if node.kind in VIEWS:
+            whole = self._memory_of(node.arguments[0])
+            return dataclasses.replace(whole, term=self._terms.operation(node, whole.term))
+        if node.kind is RowKind.LENGTH:
+            return self._scalar(self._terms.setting(node), node.type)
+        shape, axes = self._terms.shape_of(node), self._terms.setting(node.arguments[1])
+        return Access(
+            self._terms.add("position", shape, axes, type_=node.type, text=node.text), node.type, False
+        )
+
+    def _scalar(self, number: int, type_: ValueType) -> Access:
+        return Access(self._terms.add("scalar", number, type_=type_), type_, is_stored=False)
+
+    def _sweep(self, draft: _Draft, number: int) -> Sweep:
+        def is_read(node: Expression) -> bool:
+            return isinstance(node, Input | RowOperation) or self._kept_by.get(node, draft) is not draft
+
+        results = sorted(draft.results, key=lambda result: result[1].fold is not None)
+        stops = {node for node in self._nodes if not isinstance(node, Apply) or is_read(node)}
+        computed = {node for root, _ in results if root not in stops for node in self._cone(root, stops)}
+        used = {
+            *computed,
+            *(root for root, _ in results),
+            *(item for node in computed for item in node.operands),
+        }
+        reads: dict[Input, Access] = {}
+        copies: dict[Expression, Expression] = {}
+        for node in (node for node in self._nodes if node in used):
+            if is_read(node):
+                name = node.name if isinstance(node, Input) else f"value {len(reads) + 1}"
+                copies[node] = leaf = Input(node.type, name)
+                reads[leaf] = self._memory_of(node)
+            else:
+                copies[node] = rebuilt(node, node.type, [copies[operand] for operand in node.operands])
+
+        # A loop learns its types from its operands, so one that it would not meet is read from a stand-in.
+        met = {BOOL, FLOAT_ATTRIBUTE, INT_ATTRIBUTE, *(access.type for access in reads.values())}
+        met |= {root.type for root, _ in results if isinstance(root, Apply) and root.primitive is CAST}
+        missing = [node.type for node in copies.values() if node.type not in met] or [BOOL] * (not reads)
+        for type_ in dict.fromkeys(missing):
+            reads[Input(type_, f"unused {len(reads) + 1}")] = self._scalar(self._terms.add("number"), type_)
+
+        return Sweep(
+            formula=Formula(
+                f"{self._formula.label} sweep {number}",
+                self._formula.served,
+                tuple(reads),
+                tuple(copies[root] for root, _ in results),
+            ),
+            shape=self._terms.shape(draft.shape),
+            axes=self._terms.setting(draft.axes) if draft.axes else None,
+            reads=tuple(reads.values()),
+            writes=tuple(access for _, access in results if not access.fold),
+            folds=tuple(access for _, access in results if access.fold),
+            cost=sum(map(own_cost, computed)),
+        )
+
+
+def lower(signature: Signature, formula: Formula) -> RowProgram:
+    return _Lowering(signature, formula).program()

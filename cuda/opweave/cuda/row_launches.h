@@ -1,0 +1,54 @@
+// A row formula's plan as kernel launches. A team of threads takes one row of the batch through every step.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "opweave/rowwise/plan.h"
+
+namespace opweave::cuda {
+
+inline constexpr int kWarpSize = 32;
+/// Once those that continue each other are joined.
+inline constexpr int kMaxStepAxes = 6;
+
+struct DeviceOperand {
+  enum class Kind : uint8_t {
+    kMemory,
+    kLocal,      ///< It lies `offset` bytes into its team's memory.
+    kImmediate,  ///< `offset` holds its bits.
+    kPosition,   ///< It is the number of elements that it would lie from the start.
+    kDiscarded,
+  };
+
+  std::byte* data;
+  int64_t offset;
+  int64_t stride[kMaxStepAxes];  ///< In bytes, but for positions.
+  Kind kind;
+};
+
+/// Its axes are those of the batch, then those that a fold keeps, and then those that the team shares.
+struct DeviceStep {
+  int64_t length[kMaxStepAxes];
+  int64_t kept;
+  int64_t shared;
+  uint8_t first_kept;
+  uint8_t first_shared;
+  uint8_t rank;
+  bool runs;
+};
+
+struct DeviceGroup {
+  int64_t rows;
+  int team_size;  ///< A thread, a warp or the block.
+  std::byte* locals;
+  int64_t local_bytes;  ///< Of each team.
+};
+
+/// Fills `steps` and `operands`, which have an entry for each of the program's, and then calls
+/// launch(group, blocks, threads). It does so for each of the call's groups.
+void ForEachRowLaunch(runtime::RoutineCall& call, const runtime::CudaTuning& tuning, int64_t max_blocks,
+                      std::span<DeviceStep> steps, std::span<DeviceOperand> operands,
+                      const std::function<void(const DeviceGroup&, int64_t blocks, int threads)>& launch);
+
+}  // namespace opweave::cuda

@@ -1,0 +1,13 @@
+name: Rope
+domain: com.example
+doc: Rotary position embedding, which turns the two halves of each row together.
+types: {T: [float32, bfloat16]}
+inputs: {x: T, cos: T, sin: T}
+outputs: {y: T}
+compute: |
+  a, b = split(x, 2)
+  y = concat(a * cos - b * sin, b * cos + a * sin)
+sample: {x: [n, 128], cos: [n, 64], sin: [n, 64]}
+cuda: true
+examples:
+  - {inputs: {x: [[1, 2, 3, 4]], cos: [[1, 0]], sin: [[0, 1]]}, outputs: {y: [[1, -4, 3, 2]]}}

@@ -1,0 +1,168 @@
+#include "opweave/routines/rowwise/blocking.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using rowwise::kNowhere;
+using rowwise::kSweepLanes;
+using rowwise::Step;
+
+// In elements.
+constexpr int64_t kTileElements = 2048;
+constexpr int64_t kPackedBlockElements = 4096;
+constexpr int64_t kDirectBlockElements = 16384;
+// The longest piece of a fold, along the lanes and down the rows. They bound its rounding error.
+constexpr int64_t kPieceAlong = 4096;
+constexpr int64_t kPieceDown = 256;
+/// A transposed input is read a cache line at a time.
+constexpr int64_t kCrosswiseRows = 16;
+
+template <class Axes, class Predicate>
+int64_t CountWhere(const Axes& axes, const Predicate& counts) {
+  int64_t count = 1;
+  for (const auto& axis : axes) count *= counts(axis) ? axis.length : 1;
+  return count;
+}
+
+bool IsFolded(const Step::Axis& axis) { return axis.is_folded; }
+bool IsWithinRow(const Step::Axis& axis) { return axis.batch == kNowhere; }
+
+bool PacksAny(const TiledStep& step, const int64_t* extents) {
+  return std::ranges::any_of(step.ports, [&](const Port& port) {
+    return port.role != Port::Role::kDiscarded && step.LayoutOf(port, extents).is_packed;
+  });
+}
+
+/// The longest run of last axes over which no operand needs packing. Failing that, one that is long enough.
+size_t FirstColumnOfMap(TiledStep& step) {
+  Shape extents(step.axes.size(), 1);
+  size_t best = step.axes.size();
+  for (step.first_column = best; step.first_column-- > 0;) {
+    extents[step.first_column] = step.axes[step.first_column].length;
+    if (ElementCount(extents) < kSweepLanes) continue;
+    if (PacksAny(step, extents.data())) return best < step.axes.size() ? best : step.first_column;
+    best = step.first_column;
+  }
+  return best < step.axes.size() ? best : 0;
+}
+
+void MoveColumnsLast(TiledStep& step, const std::vector<bool>& is_column) {
+  std::vector<size_t> order(step.axes.size());
+  std::iota(order.begin(), order.end(), 0);
+  step.first_column =
+      std::stable_partition(order.begin(), order.end(), [&](size_t axis) { return !is_column[axis]; }) -
+      order.begin();
+  const auto reorder = [&order]<class Items>(Items& items) {
+    const Items before = items;
+    for (size_t axis = 0; axis < order.size(); ++axis) items[axis] = before[order[axis]];
+  };
+  reorder(step.axes);
+  for (Port& port : step.ports) reorder(port.strides);
+}
+
+/// Sizes the blocks along some axes. If it may, it stops at an axis that would make it pack an operand.
+void FillBox(TiledStep& step, size_t begin, size_t end, int64_t limit, bool may_stop, Shape& extents) {
+  constexpr int64_t kWorthACall = 256;
+  Shape lengths;
+  for (size_t axis = begin; axis < end; ++axis) lengths.push_back(step.axes[axis].length);
+  const Shape box = BoxWithin(lengths, limit);
+  for (size_t axis = end; axis-- > begin;) {
+    const bool is_enough =
+        may_stop && ElementCount(extents) >= kWorthACall && !PacksAny(step, extents.data());
+    extents[axis] = box[axis - begin];
+    if (is_enough && PacksAny(step, extents.data())) {
+      extents[axis] = 1;
+      return;
+    }
+  }
+}
+
+Shape BlockOf(TiledStep& step, int64_t limit, int64_t least_rows) {
+  const size_t rank = step.axes.size();
+  const bool has_folds = std::ranges::any_of(step.axes, &TiledStep::Axis::is_folded);
+  Shape extents(rank, 1);
+  if (step.folds_down) {
+    FillBox(step, 0, step.first_column, kPieceDown, false, extents);
+    FillBox(step, step.first_column, rank, rowwise::kMaxFoldedColumns, true, extents);
+  } else {
+    FillBox(step, step.first_column, rank, has_folds ? kPieceAlong : limit, false, extents);
+    FillBox(step, 0, step.first_column, std::max(limit / ElementCount(extents), least_rows), true, extents);
+  }
+  return extents;
+}
+
+}  // namespace
+
+Shape BoxWithin(Dims lengths, int64_t limit) {
+  Shape box(lengths.size(), 1);
+  for (size_t axis = lengths.size(); axis-- > 0 && limit > 1;) {
+    const int64_t length = std::max<int64_t>(lengths[axis], 1);
+    box[axis] = DivideUp(length, DivideUp(length, limit));
+    // A cut that falls inside a vector costs each part an extra step.
+    if (box[axis] < length && box[axis] > 4 * kSweepLanes)
+      box[axis] = std::min(RoundUp(box[axis], 4 * kSweepLanes), limit);
+    limit /= length;
+  }
+  return box;
+}
+
+bool FoldsDown(const Step& step) {
+  const int64_t folded = CountWhere(step.axes, IsFolded);
+  const auto last_fold = std::find_if(step.axes.rbegin(), step.axes.rend(), IsFolded);
+  int64_t after = 1;
+  for (auto axis = step.axes.rbegin(); axis != last_fold; ++axis) after *= axis->length;
+  return after >= kSweepLanes || folded < kSweepLanes;
+}
+
+TileChoice ChooseTile(const rowwise::Group& group, bool has_crosswise_input) {
+  constexpr int64_t kWideTileElements = 65536;
+  int64_t row = 1;
+  bool has_short_rows = false;
+  bool has_batch_in_lanes = false;
+  bool has_folds = false;
+  for (const Step& step : group.steps) {
+    row = std::max(row, CountWhere(step.axes, IsWithinRow));
+    if (std::ranges::none_of(step.axes, IsFolded)) continue;
+    has_folds = true;
+    if (!FoldsDown(step)) continue;
+    has_short_rows |= step.axes.back().is_folded;
+    has_batch_in_lanes |= step.axes.back().batch != kNowhere;
+  }
+  // With one step there is nothing to keep in the cache.
+  int64_t rows = (group.steps.size() == 1 && !has_folds ? kDirectBlockElements : kTileElements) / row;
+  if (has_short_rows) rows = std::clamp<int64_t>(2 * rows, kSweepLanes, rowwise::kMaxFoldedColumns);
+  if (has_batch_in_lanes)
+    rows = std::max(rows, std::clamp<int64_t>(kWideTileElements / row, 256, rowwise::kMaxFoldedColumns));
+  if (has_crosswise_input) rows = std::max(rows, kCrosswiseRows);
+  return {BoxWithin(group.batch, rows), has_short_rows && row < kSweepLanes};
+}
+
+void ChooseBlocks(TiledStep& step, const Step& planned, bool is_transposed, bool has_crosswise_input) {
+  const bool has_folds =
+      std::ranges::any_of(step.ports, [](const Port& port) { return port.role == Port::Role::kFolded; });
+  step.folds_down = has_folds && FoldsDown(planned);
+  const size_t first_column = has_folds || is_transposed ? 0 : FirstColumnOfMap(step);
+  std::vector<bool> is_column;
+  for (const TiledStep::Axis& axis : step.axes) {
+    const bool otherwise = is_transposed ? axis.batch != kNowhere : is_column.size() >= first_column;
+    is_column.push_back(has_folds ? axis.is_folded != step.folds_down : otherwise);
+  }
+  MoveColumnsLast(step, is_column);
+
+  Shape block = BlockOf(step, kDirectBlockElements, 1);
+  if (PacksAny(step, block.data()))
+    block = BlockOf(step, kPackedBlockElements, has_crosswise_input ? kCrosswiseRows : 1);
+  for (size_t axis = 0; axis < block.size(); ++axis) {
+    step.axes[axis].block = block[axis];
+    if (step.axes[axis].is_folded) step.pieces *= DivideUp(step.axes[axis].length, block[axis]);
+  }
+  // Rows that are a page apart would compete for the same few places in the cache.
+  step.pitch = RoundUp(ElementCount(Dims(block).subspan(step.first_column)), kSweepLanes);
+  if (step.pitch % 512 == 0) step.pitch += kSweepLanes;
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,66 @@
+#include "opweave/routines/rowwise/packing.h"
+
+#include <algorithm>
+
+#include "opweave/microkernels/interleave.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+
+/// Sorts the axes as they lie in the target, and joins those that continue each other.
+std::span<CopyAxis> MergeCopyAxes(std::span<CopyAxis> axes) {
+  std::ranges::sort(axes, std::greater(), [](const CopyAxis& axis) { return std::abs(axis.target_stride); });
+  size_t count = 0;
+  for (CopyAxis next : axes) {
+    if (count > 0 && axes[count - 1].source_stride == next.source_stride * next.length &&
+        axes[count - 1].target_stride == next.target_stride * next.length) {
+      next.length *= axes[--count].length;
+    }
+    axes[count++] = next;
+  }
+  return axes.first(count);
+}
+
+template <class Action>
+void ForEachPlace(const std::byte* source, std::byte* target, std::span<const CopyAxis> axes,
+                  const Action& action) {
+  if (axes.empty()) return action(source, target);
+  for (int64_t index = 0; index < axes[0].length; ++index)
+    ForEachPlace(source + index * axes[0].source_stride, target + index * axes[0].target_stride,
+                 axes.subspan(1), action);
+}
+
+}  // namespace
+
+void CopyBlock(const std::byte* source, std::byte* target, int64_t width, std::span<CopyAxis> axes,
+               InstructionSet instruction_set) {
+  axes = MergeCopyAxes(axes);
+  const auto is_few = [](const CopyAxis& axis) { return axis.length <= microkernels::kMaxInterleaved; };
+  const size_t rank = axes.size();
+  if (rank >= 2 && axes.back().target_stride == width) {
+    const CopyAxis last = axes.back();
+    const CopyAxis before = axes[rank - 2];
+    if (is_few(last) && before.source_stride == width && before.target_stride == last.length * width) {
+      const auto join = microkernels::InterleaveFor(width, last.length, instruction_set).join;
+      return ForEachPlace(source, target, axes.first(rank - 2), [&](const std::byte* from, std::byte* to) {
+        join(from, last.source_stride, to, before.length);
+      });
+    }
+    const auto few = std::find_if(axes.begin(), axes.end() - 1, [&](const CopyAxis& axis) {
+      return is_few(axis) && axis.source_stride == width && last.source_stride == axis.length * width;
+    });
+    if (few != axes.end() - 1) {
+      std::iter_swap(few, axes.end() - 2);
+      const CopyAxis ways = axes[rank - 2];
+      const auto split = microkernels::InterleaveFor(width, ways.length, instruction_set).split;
+      return ForEachPlace(source, target, axes.first(rank - 2), [&](const std::byte* from, std::byte* to) {
+        split(from, to, ways.target_stride, last.length);
+      });
+    }
+  }
+  StridedCopy(source, target, width, axes);
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "opweave/base/strided_copy.h"
+
+namespace opweave::routines {
+
+/// Copies a block between its place and a loop's slot, in either direction. `axes` may be in any order.
+void CopyBlock(const std::byte* source, std::byte* target, int64_t width, std::span<runtime::CopyAxis> axes,
+               runtime::InstructionSet instruction_set);
+
+}  // namespace opweave::routines

@@ -1,0 +1,270 @@
+#include "opweave/routines/rowwise/schedule.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "opweave/routines/rowwise/blocking.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using rowwise::Buffer;
+using rowwise::kNowhere;
+using rowwise::kSweepLanes;
+
+/// The distance between neighbours if some axes of a port act as one.
+std::optional<int64_t> StrideAsOneAxis(const TiledStep& step, const Port& port, const int64_t* extents,
+                                       size_t begin, size_t end) {
+  int64_t stride = 0;
+  int64_t count = 1;
+  for (size_t axis = end; axis-- > begin;) {
+    if (extents[axis] == 1 || (port.role == Port::Role::kFolded && step.axes[axis].is_folded)) continue;
+    if (count == 1) stride = port.strides[axis];
+    if (port.strides[axis] != stride * count) return std::nullopt;
+    count *= extents[axis];
+  }
+  return stride;
+}
+
+int64_t WidthOf(const Buffer& buffer) { return static_cast<int64_t>(ElementSize(buffer.type)); }
+
+/// Sets memory aside, with room for a short run after it.
+int64_t Reserve(int64_t& total, int64_t elements, int64_t width) {
+  return std::exchange(total, total + RoundUp((elements + kSweepLanes) * width, 64));
+}
+
+class GroupTiler {
+ public:
+  GroupTiler(const rowwise::Plan& plan, const rowwise::Group& group, const ops::Inputs& inputs)
+      : plan_(plan), group_(group), strides_(plan.buffers.size()), offsets_(plan.buffers.size()) {
+    for (size_t index = 0; index < strides_.size(); ++index) {
+      const Buffer& buffer = plan.buffers[index];
+      const TensorView dense{nullptr,     buffer.shape.data(),
+                             nullptr,     static_cast<uint32_t>(buffer.shape.size()),
+                             buffer.type, Device::kCpu};
+      strides_[index].resize(buffer.shape.size());
+      ByteStrides(buffer.kind == Buffer::Kind::kInput ? inputs[buffer.index] : dense, strides_[index].data());
+    }
+  }
+
+  TiledGroup Tile() && {
+    const bool is_crosswise =
+        std::ranges::any_of(group_.steps, [this](const auto& step) { return ReadsCrosswise(step); });
+    const auto [tile, is_transposed] = ChooseTile(group_, is_crosswise);
+    tiled_ = {group_.batch, tile};
+    for (size_t axis = 0; axis < tile.size(); ++axis)
+      tiled_.tiles *= DivideUp(group_.batch[axis], tile[axis]);
+    PlaceLocals(is_transposed);
+    for (const rowwise::Step& planned : group_.steps) {
+      TiledStep& step = tiled_.steps.emplace_back(StepOf(planned));
+      ChooseBlocks(step, planned, is_transposed, is_crosswise);
+      if (step.pieces != 1) PlacePieces(step);
+      PlaceSlots(step);
+      CountBytes(step);
+    }
+    return std::move(tiled_);
+  }
+
+ private:
+  bool ReadsCrosswise(const rowwise::Step& step) const {
+    return std::ranges::any_of(step.operands, [&](const rowwise::Operand& operand) {
+      const Shape strides = rowwise::Walk(operand, strides_[operand.buffer]).strides;
+      const int64_t width = WidthOf(plan_.buffers[operand.buffer]);
+      return plan_.buffers[operand.buffer].kind == Buffer::Kind::kInput && !strides.empty() &&
+             std::abs(strides.back()) >= 16 * width && std::ranges::count(strides, width) != 0;
+    });
+  }
+
+  void PlaceLocals(bool is_transposed) {
+    constexpr int64_t kSmall = 256;
+    std::vector<std::pair<int64_t, size_t>> by_size;
+    for (const rowwise::Step& step : group_.steps) {
+      for (const rowwise::Operand& operand : step.operands) {
+        const Buffer& buffer = plan_.buffers[operand.buffer];
+        if (buffer.kind != Buffer::Kind::kLocal) continue;
+        int64_t elements = 1;
+        for (const bool is_first_round : {true, false}) {
+          for (size_t axis = buffer.shape.size(); axis-- > 0;) {
+            const int32_t batch = buffer.batch[axis];
+            if (is_first_round != (!is_transposed || batch != kNowhere)) continue;
+            strides_[operand.buffer][axis] = elements * WidthOf(buffer);
+            elements *= batch != kNowhere ? tiled_.tile[batch] : buffer.shape[axis];
+          }
+        }
+        by_size.emplace_back(elements, operand.buffer);
+      }
+    }
+    std::ranges::sort(by_size);
+    by_size.erase(std::unique(by_size.begin(), by_size.end()), by_size.end());
+    for (const auto& [elements, buffer] : by_size) {
+      offsets_[buffer] = Reserve(tiled_.local_bytes, elements, WidthOf(plan_.buffers[buffer]));
+      if (elements <= kSmall) tiled_.small_local_bytes = tiled_.local_bytes;
+    }
+  }
+
+  TiledStep StepOf(const rowwise::Step& planned) const {
+    TiledStep step{planned.sweep, {}};
+    for (const auto& [length, is_folded, batch] : planned.axes)
+      step.axes.push_back({batch != kNowhere ? tiled_.tile[batch] : length, 1, batch, is_folded});
+    const rowwise::Sweep& sweep = plan_.program->sweeps[planned.sweep];
+    for (const rowwise::Operand& operand : planned.operands) {
+      const Buffer& buffer = plan_.buffers[operand.buffer];
+      const size_t position = step.ports.size();
+      Port::Role role = position < sweep.first_fold() ? Port::Role::kStored : Port::Role::kFolded;
+      if (position < sweep.reads) role = Port::Role::kRead;
+      if (buffer.kind == Buffer::Kind::kDiscarded) role = Port::Role::kDiscarded;
+      const rowwise::Walk walk(operand, strides_[operand.buffer]);
+      Port& port = step.ports.emplace_back(Port{role, operand.buffer, buffer.kind == Buffer::Kind::kLocal,
+                                                WidthOf(buffer), offsets_[operand.buffer] + walk.offset,
+                                                walk.strides});
+      port.is_output = buffer.kind == Buffer::Kind::kOutput;
+      // A whole temporary ends in spare room. One that is written in parts has neighbours to spoil.
+      const bool is_whole = plan_.program->terms[operand.term].kind == rowwise::TermKind::kTemporary;
+      port.has_room = port.is_local && (role == Port::Role::kRead || is_whole);
+      if (port.is_local) continue;
+      port.batch_strides.resize(group_.batch.size());
+      for (size_t axis = 0; axis < planned.axes.size(); ++axis) {
+        if (planned.axes[axis].batch != kNowhere)
+          port.batch_strides[planned.axes[axis].batch] = walk.strides[axis];
+      }
+    }
+    return step;
+  }
+
+  void PlacePieces(TiledStep& step) {
+    for (Port& port : step.ports) {
+      if (port.role != Port::Role::kFolded) continue;
+      step.final_totals.push_back(port);
+      int64_t elements = 1;
+      for (size_t axis = step.axes.size(); axis-- > 0;) {
+        if (!step.axes[axis].is_folded)
+          port.strides[axis] = std::exchange(elements, elements * step.axes[axis].length) * port.width;
+      }
+      port.is_local = true;
+      port.has_room = false;
+      port.batch_strides.clear();
+      port.piece_stride = elements * port.width;
+      port.offset = Reserve(tiled_.local_bytes, elements * std::max<int64_t>(step.pieces, 1), port.width);
+    }
+  }
+
+  /// The ports whose elements lie between those of `first`, with it, in order; or it alone.
+  static std::vector<Port*> InterleavedWith(TiledStep& step, Port& first) {
+    constexpr int64_t kMostInterleaved = 4;
+    const int64_t count = first.strides.empty() ? 0 : first.strides.back() / first.width;
+    std::vector<Port*> found = {&first};
+    while (std::ssize(found) < count && count <= kMostInterleaved && first.role != Port::Role::kDiscarded) {
+      const auto next = std::ranges::find_if(step.ports, [&](const Port& port) {
+        return port.role == first.role && port.buffer == first.buffer && port.strides == first.strides &&
+               port.batch_strides == first.batch_strides &&
+               port.offset == found.back()->offset + first.width && port.slot_bytes == 0;
+      });
+      if (next == step.ports.end()) return {&first};
+      found.push_back(&*next);
+    }
+    return found;
+  }
+
+  void PlaceSlots(TiledStep& step) {
+    Shape block;
+    for (const TiledStep::Axis& axis : step.axes) block.push_back(axis.block);
+    const int64_t rows = ElementCount(Dims(block).first(step.first_column));
+    const bool is_one_block =
+        std::ranges::all_of(step.axes, [](const auto& axis) { return axis.block == axis.length; });
+    std::vector<Port*> in_order;
+    for (Port& port : step.ports) {
+      port.has_room = port.has_room && (port.role == Port::Role::kRead || is_one_block);
+      step.whole_block.push_back(step.LayoutOf(port, block.data()));
+      in_order.push_back(&port);
+    }
+    std::ranges::stable_sort(in_order, {}, &Port::offset);
+    for (Port* first : in_order) {
+      if (first->slot_bytes != 0) continue;
+      const std::vector<Port*> together = InterleavedWith(step, *first);
+      for (Port* port : together) {
+        port->slot = Reserve(tiled_.slot_bytes, rows * step.pitch, port->width);
+        port->slot_bytes = tiled_.slot_bytes - port->slot;
+        port->interleaved = port == first ? std::ssize(together) : 0;
+      }
+      if (plan_.buffers[first->buffer].kind == Buffer::Kind::kInput) ShareSlot(step, *first);
+    }
+  }
+
+  /// Steps that read an input alike pack it once.
+  void ShareSlot(const TiledStep& step, Port& port) {
+    const auto same_blocks = [](const auto& a, const auto& b) { return a.block == b.block; };
+    for (const TiledStep& other : std::span(tiled_.steps).first(tiled_.steps.size() - 1)) {
+      if (other.first_column != step.first_column || !std::ranges::equal(other.axes, step.axes, same_blocks))
+        continue;
+      for (const Port& earlier : other.ports) {
+        if (earlier.buffer != port.buffer || earlier.strides != port.strides ||
+            earlier.offset != port.offset || earlier.interleaved != 1 || port.interleaved != 1) {
+          continue;
+        }
+        port.slot = earlier.slot;
+        port.memo = earlier.memo;
+        return;
+      }
+    }
+    port.memo = tiled_.memos++;
+  }
+
+  /// Also chooses what to prefetch. While a later step works in the cache, the next tile can be on its way.
+  void CountBytes(TiledStep& step) {
+    constexpr int64_t kWithinTile = 2048;
+    constexpr int64_t kFarthest = 256 << 10;
+    size_t cut = group_.batch.size();
+    while (cut > 0 && tiled_.tile[cut - 1] == group_.batch[cut - 1]) --cut;
+    for (Port& port : step.ports) {
+      int64_t bytes = port.width;
+      for (size_t axis = 0; axis < step.axes.size(); ++axis)
+        bytes *= port.strides[axis] != 0 ? step.axes[axis].length : 1;
+      step.tile_bytes += bytes;
+      if (port.is_local || port.role == Port::Role::kDiscarded) continue;
+      const std::pair place(port.buffer, port.offset);
+      const bool is_new = std::ranges::count(touched_, place) == 0;
+      const int64_t next_tile = cut > 0 ? port.batch_strides[cut - 1] * tiled_.tile[cut - 1] : 0;
+      port.ahead =
+          static_cast<int32_t>(is_new || next_tile <= 0 || next_tile > kFarthest ? kWithinTile : next_tile);
+      if (!is_new) continue;
+      touched_.push_back(place);
+      tiled_.bytes += bytes * tiled_.tiles;
+    }
+  }
+
+  const rowwise::Plan& plan_;
+  const rowwise::Group& group_;
+  std::vector<Shape> strides_;  ///< By buffer.
+  std::vector<int64_t> offsets_;
+  std::vector<std::pair<size_t, int64_t>> touched_;
+  TiledGroup tiled_;
+};
+
+}  // namespace
+
+PortLayout TiledStep::LayoutOf(const Port& port, const int64_t* extents) const {
+  if (port.role == Port::Role::kDiscarded) return {true, false, true, 0};
+  const std::optional<int64_t> along = StrideAsOneAxis(*this, port, extents, first_column, axes.size());
+  const std::optional<int64_t> down = StrideAsOneAxis(*this, port, extents, 0, first_column);
+  const int64_t columns = ElementCount({extents + first_column, axes.size() - first_column});
+  const bool is_held =
+      port.role == Port::Role::kRead ? along == 0 : port.role == Port::Role::kFolded && !folds_down;
+  const bool is_one_row = down == 0;
+  const bool is_run =
+      (along == port.width || columns == 1) && (columns >= kSweepLanes || (port.has_room && is_one_row));
+  if (down && (is_held || is_run)) return {false, is_held, is_one_row, *down};
+  return {true, is_held, is_one_row, is_one_row ? 0 : (is_held ? 1 : pitch) * port.width};
+}
+
+Schedule::Schedule(const ops::Inputs& inputs, const AttributeValue* attributes, uint32_t wanted)
+    : plan(inputs, attributes, wanted) {
+  for (const rowwise::Group& group : plan.groups) groups.push_back(GroupTiler(plan, group, inputs).Tile());
+  for (const Buffer& buffer : plan.buffers) {
+    const bool is_shared = buffer.kind == Buffer::Kind::kShared || buffer.kind == Buffer::Kind::kPositions;
+    shared_offsets.push_back(is_shared ? Reserve(shared_bytes, ElementCount(buffer.shape), WidthOf(buffer))
+                                       : 0);
+  }
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,89 @@
+// A row formula as the generator describes it: terms that give its shapes and its memory, and the sweeps that
+// compute it. It holds for any rank, lengths and strides.
+#pragma once
+
+#include <cstdint>
+
+#include "opweave/base/operator_row.h"
+
+namespace opweave::rowwise {
+
+using runtime::List;
+
+/// Each with its arguments, which are earlier terms.
+enum class TermKind : uint8_t {
+  // Whole numbers.
+  kNumber,     ///< Term::number.
+  kAttribute,  ///< The one at Term::number. It may also be a list of axes.
+  kLength,     ///< A shape, and axes.
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kFloorDivide,
+  kRemainder,
+  kLeast,
+  kGreatest,
+  // The items of an index, besides numbers.
+  kSlice,  ///< The start, stop and step: each a number or kNewAxis, which is Python's None.
+  kEllipsis,
+  kNewAxis,
+  // Sets of axes.
+  kAxes,          ///< Numbers.
+  kAxesFrom,      ///< The first.
+  kListedAxes,    ///< An input or an attribute, and whether an empty list means none rather than all.
+  kNonemptyAxes,  ///< Axes, along which there must be an element.
+  // Shapes.
+  kBroadcast,
+  kReduced,  ///< A shape, and axes.
+  kFlatten,
+  kConcat,
+  kInterleave,
+  kSqueeze,   ///< A shape, axes, and whether to keep them after all.
+  kSameAxes,  ///< Only checks that these kReduced agree.
+  // Memory. Each is a shape too.
+  kInput,      ///< The one at Term::number.
+  kOutput,     ///< The one at Term::number, of a shape.
+  kTemporary,  ///< A shape.
+  kScalar,     ///< A number.
+  kPosition,   ///< A shape, and axes.
+  // Windows onto memory, or the shapes that they would have.
+  kIndex,        ///< A tensor, and items.
+  kPart,         ///< A tensor, which part of its last axis, and of how many.
+  kUnflatten,    ///< A tensor, and a length.
+  kPlaceOfPart,  ///< The memory of a join and its shape: where the part at Term::number goes.
+};
+
+/// The type in which an operand of the operator is computed, for Term::type.
+constexpr int32_t ComputedLike(int32_t operand) { return -1 - operand; }
+
+struct Term {
+  TermKind kind;
+  List<int32_t> arguments = {};
+  int64_t number = 0;
+  int32_t type = runtime::kUndefinedType;  ///< Of a temporary, a scalar or a position.
+  const char* text = "";                   ///< As the formula writes it.
+};
+
+enum class Fold : uint8_t { kSum, kProd, kMax, kMin };
+
+inline constexpr int32_t kNoTerm = -1;
+
+/// An elementwise loop that stores some of its results, and folds the others. Numbers are terms.
+struct Sweep {
+  int32_t shape;
+  int32_t axes;            ///< Of its folds, if it has any.
+  List<int32_t> operands;  ///< What it reads, what it stores, and the totals of its folds.
+  size_t reads;
+  List<Fold> folds = {};
+
+  constexpr size_t first_fold() const { return operands.size() - folds.size(); }
+};
+
+struct Program {
+  List<Term> terms;
+  List<int32_t> outputs;
+  List<Sweep> sweeps;  ///< Each comes after those whose results it reads.
+};
+
+}  // namespace opweave::rowwise

@@ -1,0 +1,38 @@
+// How the loop of a sweep is called on the CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "opweave/base/operator_row.h"
+
+namespace opweave::rowwise {
+
+/// The most elements that a sweep computes at a time.
+inline constexpr int64_t kSweepLanes = 16;
+/// The most columns of a call that folds down its rows.
+inline constexpr int64_t kMaxFoldedColumns = 1024;
+
+struct SweepOperand {
+  std::byte* data;
+  int64_t row_stride;  ///< In bytes.
+  int32_t ahead;       ///< How many bytes further on to prefetch.
+  bool held;           ///< Whether one element stands for a whole row.
+  bool stream;         ///< Whether stores bypass the cache.
+};
+
+/// `rows` runs of `columns` consecutive elements. A run of fewer than kSweepLanes must have room for that
+/// many. Some elements are computed twice, so no result may lie over an operand that is read.
+struct SweepCall {
+  const SweepOperand* operands;
+  const runtime::AttributeValue* attributes;
+  int64_t rows;
+  int64_t columns;
+  bool folds_down;  ///< Whether a fold gives a run with a total for each column, or else one total for each
+                    ///< row.
+  bool prefetch;
+};
+
+using SweepLoop = void (*)(const SweepCall&);
+
+}  // namespace opweave::rowwise

@@ -1,0 +1,26 @@
+name: ReduceMax
+domain: com.example.templates
+since: 1
+doc: The greatest element over some axes, or NaN if any is NaN.
+types: {T: [floats, int32, int64, uint32, uint64, int8, uint8, bool]}
+types_since: {12: [int8, uint8], 13: [bfloat16], 20: [bool]}
+inputs:
+  data: T
+  axes: {type: int64, optional: true, attribute: {before: 18}}
+outputs: {reduced: T}
+attributes:
+  keepdims: {type: bool, default: true, doc: Whether a reduced axis stays with length 1.}
+  noop_with_empty_axes: {type: bool, default: false, doc: Whether an empty list means no axes rather than all.}
+template: reduce
+reduction:
+  fold: max
+sample: {data: [n, 256], axes: {values: [1]}}
+examples:
+  - {inputs: {data: [[1, -2], [3, 4]], axes: [1]}, outputs: {reduced: [[1], [4]]}}
+  - attributes: {keepdims: false}
+    inputs: {data: []}
+    outputs: {reduced: -inf}
+  - types: {T: bool}
+    attributes: {keepdims: false}
+    inputs: {data: [false, true]}
+    outputs: {reduced: true}
