@@ -1,6 +1,7 @@
 """The element types that a spec may name, and groups of them."""
 
-import ml_dtypes
+from importlib import import_module
+
 import numpy as np
 
 HALVES = ("float16", "bfloat16")
@@ -10,6 +11,7 @@ UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = (*SIGNED, *UNSIGNED)
 NUMBERS = (*FLOATS, *INTEGERS)
 ALL = (*NUMBERS, "bool", "string")
+_LARGEST_BFLOAT16 = float.fromhex("0x1.FEp127")
 
 ONNX_CODES = {
     **{"float32": 1, "uint8": 2, "int8": 3, "uint16": 4, "int16": 5, "int32": 6, "int64": 7, "string": 8},
@@ -46,7 +48,9 @@ def expand(name: str) -> tuple[str, ...]:
 
 
 def stored_dtype(name: str) -> np.dtype:
-    # Importing ml_dtypes teaches NumPy the name bfloat16.
+    if name == "bfloat16":
+        # It teaches NumPy the name. The import takes most of a second, which most builds can spare.
+        import_module("ml_dtypes")
     return np.dtype(object if name == "string" else name)
 
 
@@ -63,7 +67,8 @@ def holds(name: str, value: object) -> bool:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return False
     if name in FLOATS:
-        return not float(ml_dtypes.finfo(stored_dtype(name)).max) < abs(value) < float("inf")
+        largest = _LARGEST_BFLOAT16 if name == "bfloat16" else float(np.finfo(name).max)
+        return not largest < abs(value) < float("inf")
     limits = np.iinfo(stored_dtype(name))
     return limits.min <= value <= limits.max and value == int(value)
 

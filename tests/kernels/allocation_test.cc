@@ -58,6 +58,15 @@ TEST(Allocation, ACallIntoTheCallersOutputAllocatesNothing) {
   }
 }
 
+TEST(Allocation, ARowFormulaIntoTheCallersOutputAllocatesNothing) {
+  const kernel::Softmax kernel(KernelContext({.threads = 1}));
+  for (const Shape& shape : {Shape{300'000, 3}, Shape{1000, 777}}) {
+    const Tensor input = SampleTensor(kFloat32, shape, 1);
+    Tensor output(kFloat32, shape);
+    EXPECT_EQ(BytesAllocatedBy([&] { kernel(input, -1, output); }), 0);
+  }
+}
+
 /// A stack of small transformer-like layers, the last of them inside a Loop.
 RuntimeSession Layers(int count) {
   std::vector<Node> nodes;

@@ -168,6 +168,23 @@ def test_other_chains_get_specs_and_a_library(fuse, tmp_path):
     np.testing.assert_allclose(y[0], np.where(a > b, np.maximum(a * -0.5, a * -0.125) ** 3, b), rtol=1e-3)
 
 
+def test_a_generated_row_formula_serves_another_model_as_a_library(fuse, tmp_path):
+    graph = """(float[N, 6] a, float[6] b) => (y) <int64[1] last = {-1}> {
+        t = Abs(a) m = ReduceMax(t, last) d = Div(a, m) y = Mul(d, b) }"""
+    library = tmp_path / "specs/libgenerated.so"
+    a = np.random.default_rng(0).standard_normal((5, 6), np.float32)
+    generated, _ = fuse(graph, "--keep-all", "--generate", tmp_path / "specs", "--dim", "N=50")
+    assert len(generated) == 1
+    for model in (None, graph.replace("Mul(d, b)", "Mul(b, d)").replace("N, 6", "5, 6")):
+        if model:
+            assert fuse(model, "--keep-all", "--library", library)[0] == generated
+        assert len(onnx.load(tmp_path / "out.onnx").graph.node) == 1
+        (y,) = ort_session(tmp_path / "out.onnx", library).run(None, {"a": a, "b": a[0]})
+        np.testing.assert_allclose(y, a / abs(a).max(-1, keepdims=True) * a[0], rtol=1e-6)
+    across = graph.replace("{-1}", "{0}")
+    assert generated[0] not in fuse(across, "--keep-all", "--library", library, "--dim", "N=6")[0]
+
+
 @pytest.mark.parametrize(
     ("kernels", "whole", "kept"),
     [((2, 1), (9, 8), True), ((2, 1.9), (9, 8), False), ((2, 1), (9, 10), False)],

@@ -82,8 +82,10 @@ Block* TakeBlock(size_t bytes) {
 }
 
 void FreeBlock(Block* block) {
-  // The system may take the pages back if it is short of memory.
-  if (block->is_large())
+  // The system may take the pages back if it is short of memory. Offering them can cost as much as filling
+  // them, so it is left for blocks that are larger than any that malloc would keep.
+  constexpr size_t kMostThatMallocKeeps = size_t{32} << 20;
+  if (block->bytes > kMostThatMallocKeeps)
     madvise(block->elements(), block->bytes / kHugePageBytes * kHugePageBytes, MADV_FREE);
   WaitingFor(*block).Keep(block);
 }

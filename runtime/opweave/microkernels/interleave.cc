@@ -1,5 +1,6 @@
 #include "opweave/microkernels/interleave.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -15,6 +16,16 @@ HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 namespace {
 
+/// The interleaved side is an operand in memory, which the caller walks through in order.
+HWY_INLINE void PrefetchLater(const void* first, int64_t bytes) {
+  constexpr uintptr_t kAhead = 4096;
+#pragma GCC unroll 4
+  for (int64_t line = 0; line < bytes; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(first) + kAhead + line));
+  }
+}
+
 template <class U, int64_t kRuns>
 void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t count) {
   constexpr int64_t kLanes = HWY_LANES(U);
@@ -22,7 +33,9 @@ void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, in
   const auto* from = reinterpret_cast<const U*>(interleaved);
   const auto run = [=](int64_t index) { return reinterpret_cast<U*>(runs + index * stride); };
   int64_t at = 0;
-  for (; at + kLanes <= count; at += kLanes) {
+  for (; at < count && count >= kLanes; at += kLanes) {
+    at = std::min(at, count - kLanes);
+    PrefetchLater(from + at * kRuns, kRuns * kLanes * sizeof(U));
     hn::Vec<decltype(d)> parts[kRuns];
     if constexpr (kRuns == 2) hn::LoadInterleaved2(d, from + at * kRuns, parts[0], parts[1]);
     if constexpr (kRuns == 3) hn::LoadInterleaved3(d, from + at * kRuns, parts[0], parts[1], parts[2]);
@@ -41,7 +54,9 @@ void JoinRuns(const std::byte* runs, int64_t stride, std::byte* interleaved, int
   auto* to = reinterpret_cast<U*>(interleaved);
   const auto run = [=](int64_t index) { return reinterpret_cast<const U*>(runs + index * stride); };
   int64_t at = 0;
-  for (; at + kLanes <= count; at += kLanes) {
+  for (; at < count && count >= kLanes; at += kLanes) {
+    at = std::min(at, count - kLanes);
+    PrefetchLater(to + at * kRuns, kRuns * kLanes * sizeof(U));
     const auto part = [&](int64_t index) HWY_ATTR { return hn::LoadU(d, run(index) + at); };
     if constexpr (kRuns == 2) hn::StoreInterleaved2(part(0), part(1), d, to + at * kRuns);
     if constexpr (kRuns == 3) hn::StoreInterleaved3(part(0), part(1), part(2), d, to + at * kRuns);

@@ -57,6 +57,7 @@ class SweepCursor {
 
   /// An integer sum, because the address may lie past the array.
   HWY_INLINE void Prefetch(size_t vectors) const {
+    if (ahead_ == 0) return;
 #pragma GCC unroll 4
     for (size_t line = 0; line < vectors * G::kLanes * sizeof(Stored); line += 64) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)

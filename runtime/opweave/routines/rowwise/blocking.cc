@@ -12,7 +12,7 @@ using rowwise::kSweepLanes;
 using rowwise::Step;
 
 // In elements.
-constexpr int64_t kTileElements = 2048;
+constexpr int64_t kTileElements = 4096;
 constexpr int64_t kPackedBlockElements = 4096;
 constexpr int64_t kDirectBlockElements = 16384;
 // The longest piece of a fold, along the lanes and down the rows. They bound its rounding error.

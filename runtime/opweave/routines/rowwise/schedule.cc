@@ -227,6 +227,8 @@ class GroupTiler {
       const int64_t next_tile = cut > 0 ? port.batch_strides[cut - 1] * tiled_.tile[cut - 1] : 0;
       port.ahead =
           static_cast<int32_t>(is_new || next_tile <= 0 || next_tile > kFarthest ? kWithinTile : next_tile);
+      // What every tile reads, such as a weight, stays in the cache.
+      if (bytes <= kFarthest && std::ranges::all_of(port.batch_strides, std::logical_not())) port.ahead = 0;
       if (!is_new) continue;
       touched_.push_back(place);
       tiled_.bytes += bytes * tiled_.tiles;

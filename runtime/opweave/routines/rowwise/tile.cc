@@ -1,7 +1,7 @@
 #include "opweave/routines/rowwise/tile.h"
 
 #include <algorithm>
-#include <atomic>
+#include <bit>
 #include <cstring>
 
 #include "opweave/routines/rowwise/packing.h"
@@ -75,6 +75,7 @@ BlockRunner::~BlockRunner() {
 }
 
 void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* lengths, int64_t block) {
+  constexpr int64_t kLineBytes = 64;
   const size_t rank = step.axes.size();
   int64_t start[kMaxRank];
   int64_t extents[kMaxRank];
@@ -113,7 +114,9 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
     for (size_t axis = 0; !is_first && axis < rank; ++axis) address += start[axis] * port.strides[axis];
     placed.span()[index] = {address, layout};
     if (!layout.is_packed) {
-      const bool streams = call_.stream && port.is_output;
+      // Only whole cache lines can bypass the cache.
+      const bool streams = call_.stream && port.is_output &&
+                           (std::bit_cast<intptr_t>(address) | layout.row_stride) % kLineBytes == 0;
       operands.span()[index] = {address, layout.row_stride, streams || layout.is_held ? 0 : port.ahead,
                                 layout.is_held, streams};
       continue;
