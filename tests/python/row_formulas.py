@@ -1,33 +1,39 @@
 """Seeded random row formulas, and NumPy's meaning of their text."""
 
 import random
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 
+def _axes(x, axis):
+    """An axis that is named twice counts once, as in ReduceSum."""
+    return tuple(set(np.lib.array_utils.normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)))
+
+
 def _reduction(function, **options):
-    return lambda x, axis=-1: function(x, axis=axis, keepdims=True, **options)
+    return lambda x, axis=-1: function(x, axis=_axes(x, axis), keepdims=True, **options)
 
 
 def _position(x, axis=-1):
-    axes = np.lib.array_utils.normalize_axis_tuple(axis, x.ndim)
+    axes = _axes(x, axis)
     row = [length if index in axes else 1 for index, length in enumerate(x.shape)]
     return np.broadcast_to(np.arange(np.prod(row)).reshape(row), x.shape)
 
 
 def _logsumexp(x, axis=-1):
-    return np.log(np.exp(x).sum(axis, keepdims=True))
+    return np.log(np.exp(x).sum(_axes(x, axis), keepdims=True))
 
 
 NUMPY = {
     **{name: getattr(np, name) for name in ("where", "abs", "tanh", "exp", "sqrt", "maximum", "square")},
-    **{name: _reduction(getattr(np, name)) for name in ("sum", "prod", "any", "all", "argmax", "argmin")},
-    "mean": lambda x, axis=-1: x.sum(axis, keepdims=True) / x.dtype.type(NUMPY["length"](x, axis)),
+    **{name: _reduction(getattr(np, name)) for name in ("sum", "prod", "any", "all")},
+    "mean": lambda x, axis=-1: NUMPY["sum"](x, axis) / x.dtype.type(NUMPY["length"](x, axis)),
     "max": _reduction(np.max, initial=-np.inf),
     "min": _reduction(np.min, initial=np.inf),
     "logsumexp": _logsumexp,
-    "length": lambda x, axis=-1: int(np.prod(np.take(x.shape, axis))),
+    "length": lambda x, axis=-1: int(np.prod(np.take(x.shape, _axes(x, axis)))),
     "position": _position,
     "split": lambda x, count: np.split(x, count, -1),
     "unflatten": lambda x, length: x.reshape(*x.shape[:-1], x.shape[-1] // length, length),
@@ -96,6 +102,15 @@ compute: |
         return names["first"], names["second"]
 
 
+def _without_dead_lines(lines):
+    """A value that no output needs is never computed, so its shapes are not checked."""
+    kept = lines[-2:]
+    for line in reversed(lines[:-2]):
+        if re.search(rf"\b{line.split()[0]}\b", " ".join(kept)):
+            kept.insert(0, line)
+    return tuple(kept)
+
+
 def random_formula(seed):
     choose = random.Random(seed).choice
     axis = choose(_AXES)
@@ -116,4 +131,4 @@ def random_formula(seed):
         f"first = {fill(choose(_RESULTS))}",
         f"second = {whole[-1]} * tanh({reduced[-1]}) + {fill('{g}')}",
     ]
-    return RandomFormula(f"Random{seed}", "float64" if seed % 2 else "float32", tuple(lines))
+    return RandomFormula(f"Random{seed}", "float64" if seed % 2 else "float32", _without_dead_lines(lines))

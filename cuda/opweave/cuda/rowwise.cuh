@@ -201,15 +201,20 @@ struct Sweep<Formula, Inputs<In...>, Outputs<Out...>, Folds<Total...>>
 
 template <class... Sweeps>
 struct RowArguments {
+  OPWEAVE_DEVICE void RunRow(const TeamMember& member, const typename Sweeps::Formula&... formulas) const {
+    int step = 0;
+    int operand = 0;
+    ((Sweeps::Run(formulas, steps[step++], operands + operand, member), operand += Sweeps::kOperands), ...);
+  }
+
   DeviceGroup group;
   DeviceStep steps[sizeof...(Sweeps)];
   DeviceOperand operands[(Sweeps::kOperands + ...)];
 };
 
-template <class... Sweeps>
+template <class Arguments, class... Formulas>
 __global__ void __launch_bounds__(kMaxBlockSize, 1)
-    RowKernel(const __grid_constant__ RowArguments<Sweeps...> arguments,
-              const typename Sweeps::Formula... formulas) {
+    RowKernel(const __grid_constant__ Arguments arguments, Formulas... formulas) {
   const DeviceGroup& group = arguments.group;
   const int teams = static_cast<int>(blockDim.x) / group.team_size;
   const int team = static_cast<int>(threadIdx.x) / group.team_size;
@@ -220,18 +225,15 @@ __global__ void __launch_bounds__(kMaxBlockSize, 1)
   for (int64_t row = first; row < group.rows; row += int64_t{gridDim.x} * teams) {
     member.has_row = row + team < group.rows;
     member.row = member.has_row ? row + team : 0;
-    int step = 0;
-    int operand = 0;
-    ((Sweeps::Run(formulas, arguments.steps[step++], arguments.operands + operand, member),
-      operand += Sweeps::kOperands),
-     ...);
+    arguments.RunRow(member, formulas...);
   }
 }
 
 /// The routine of a row formula with these sweeps.
 template <class... Sweeps>
 void RowFormula(runtime::RoutineCall& call, const Launch& launch) {
-  void (*const kernel)(RowArguments<Sweeps...>, typename Sweeps::Formula...) = RowKernel<Sweeps...>;
+  void (*const kernel)(RowArguments<Sweeps...>, typename Sweeps::Formula...) =
+      RowKernel<RowArguments<Sweeps...>, typename Sweeps::Formula...>;
   RowArguments<Sweeps...> arguments{};
   ForEachRowLaunch(call, launch.tuning, MaxBlocks(), arguments.steps, arguments.operands,
                    [&](const DeviceGroup& group, int64_t blocks, int threads) {
