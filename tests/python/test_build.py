@@ -173,8 +173,10 @@ def test_a_cuda_library_has_device_code_and_loads_without_a_gpu(cli, tmp_path):
     assert session.run(None, {"x": np.float32([1000])}) == [30]
 
 
-def compile_pinned(path, *flags):
-    run("cc", "-shared", "-fPIC", *flags, ROOT / "tests/compatibility/format_1_library.c", "-o", path)
+def compile_pinned(path, *flags, version=1):
+    run(
+        "cc", "-shared", "-fPIC", *flags, ROOT / f"tests/compatibility/format_{version}_library.c", "-o", path
+    )
     return path
 
 
@@ -193,6 +195,22 @@ print(json.dumps(results))
 """
     results = in_python(script, compile_pinned(tmp_path / "lib.so"))
     assert results == [[[3, 4]], 2.5, "a scalar has no axes", "the file has changed"]
+
+
+def test_a_library_of_format_2_loads(tmp_path):
+    script = """
+opweave.load_library(sys.argv[1])
+seven, out = np.float32(7), np.zeros(3, np.float32)
+ops.PinnedFill(seven, shape=[3], out=out)
+results = [ops.PinnedFill(seven).tolist(), out.tolist(), hasattr(ops, "PinnedRank")]
+try:
+    ops.PinnedFill(out)
+except opweave.Error as error:
+    results.append(str(error))
+print(json.dumps(results))
+"""
+    results = in_python(script, compile_pinned(tmp_path / "lib.so", version=2))
+    assert results == [[[7, 7]], [7, 7, 7], False, "PinnedFill: x must be a scalar"]
 
 
 def test_a_file_that_cannot_be_loaded_is_named_with_the_reason(tmp_path, library):

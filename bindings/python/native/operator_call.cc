@@ -263,15 +263,17 @@ bool HasPlainSignature(const OperatorRow& row) {
          std::ranges::all_of(row.attributes, is_scalar);
 }
 
-/// Only Call reaches a GPU. A library's routine takes that way only for arrays that may be on one.
+/// Only Call reaches a GPU. A row formula or a library's routine is quicker without it, and takes that way
+/// only for arrays that may be on one.
 bool NeedsGeneralCall(const OperatorRow& row, PyObject* const* arguments, size_t positional,
                       PyObject* keywords) {
   if (row.routine == nullptr) return row.is_variadic() && positional > row.inputs.size();
   if (!row.runs_on_cuda || !HasPlainSignature(row)) return true;
   const size_t count = positional + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
-  return row.routine->infer == nullptr && std::none_of(arguments, arguments + count, [](PyObject* argument) {
-           return !IsNumpy(argument) && nb::hasattr(argument, "__dlpack_device__");
-         });
+  if (row.routine->infer != nullptr && !row.routine->works_by_rows) return false;
+  return std::none_of(arguments, arguments + count, [](PyObject* argument) {
+    return !IsNumpy(argument) && nb::hasattr(argument, "__dlpack_device__");
+  });
 }
 
 }  // namespace

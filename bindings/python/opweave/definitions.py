@@ -106,7 +106,7 @@ def _compile(specs: Sequence[Path | _Text], library: Path) -> None:
             for spec in specs
         )
         print(f"opweave: compiling {', '.join(names)}", file=sys.stderr, flush=True)
-        options = ["--output", library, "--only-for", _native.instruction_set()]
+        options = ["--output", str(library), "--only-for", _native.instruction_set()]
         result = subprocess.run(
             [sys.executable, "-m", "opweave_codegen.builder", *options, "--", *paths],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},

@@ -16,7 +16,7 @@ inline constexpr int64_t kMaxFoldedColumns = 1024;
 struct SweepOperand {
   std::byte* data;
   int64_t row_stride;  ///< In bytes.
-  int32_t ahead;       ///< How many bytes further on to prefetch.
+  int32_t ahead;       ///< How many bytes further on to prefetch; 0 not to.
   bool held;           ///< Whether one element stands for a whole row.
   bool stream;         ///< Whether stores bypass the cache.
 };

@@ -199,8 +199,8 @@ struct SweepBody<Formula, kIsCheap, Inputs<In...>, Outputs<Out...>, Folds<Folded
   static HWY_INLINE void FoldDown(Formula formula, const rowwise::SweepCall call, Parking<In, G>&&... parked,
                                   ColumnTotals<Fold, Total, G>&&... totals) {
     for (int64_t row = 0; row < call.rows; ++row) {
-      RunRow<1>(formula, call, {call.operands[kIn], row, &parked}...,
-                {call.operands[kFirstOut + kOut], row}..., totals.Start()...);
+      RunRow<G::kUnroll>(formula, call, {call.operands[kIn], row, &parked}...,
+                         {call.operands[kFirstOut + kOut], row}..., totals.Start()...);
     }
     (totals.Finish(call.operands[kFirstFold + kFold], call.columns), ...);
   }

@@ -86,7 +86,12 @@ Shape BlockOf(TiledStep& step, int64_t limit, int64_t least_rows) {
   const bool has_folds = std::ranges::any_of(step.axes, &TiledStep::Axis::is_folded);
   Shape extents(rank, 1);
   if (step.folds_down) {
-    FillBox(step, 0, step.first_column, kPieceDown, false, extents);
+    // Four equal pieces, or a multiple, share out evenly among the usual numbers of threads.
+    const int64_t rows =
+        CountWhere(std::span(step.axes).first(step.first_column), [](const auto&) { return true; });
+    const int64_t piece =
+        rows <= kPieceDown ? kPieceDown : DivideUp(rows, RoundUp(DivideUp(rows, kPieceDown), 4));
+    FillBox(step, 0, step.first_column, piece, false, extents);
     FillBox(step, step.first_column, rank, rowwise::kMaxFoldedColumns, true, extents);
   } else {
     FillBox(step, step.first_column, rank, has_folds ? kPieceAlong : limit, false, extents);
@@ -123,17 +128,19 @@ TileChoice ChooseTile(const rowwise::Group& group, bool has_crosswise_input) {
   int64_t row = 1;
   bool has_short_rows = false;
   bool has_batch_in_lanes = false;
-  bool has_folds = false;
+  int steps_along_rows = 0;
   for (const Step& step : group.steps) {
-    row = std::max(row, CountWhere(step.axes, IsWithinRow));
+    const int64_t along = CountWhere(step.axes, IsWithinRow);
+    row = std::max(row, along);
+    steps_along_rows += along > 1 ? 1 : 0;
     if (std::ranges::none_of(step.axes, IsFolded)) continue;
-    has_folds = true;
     if (!FoldsDown(step)) continue;
     has_short_rows |= step.axes.back().is_folded;
     has_batch_in_lanes |= step.axes.back().batch != kNowhere;
   }
-  // With one step there is nothing to keep in the cache.
-  int64_t rows = (group.steps.size() == 1 && !has_folds ? kDirectBlockElements : kTileElements) / row;
+  // With one step along the rows there is nothing to keep in the cache.
+  int64_t rows =
+      (steps_along_rows == 1 || group.steps.size() == 1 ? kDirectBlockElements : kTileElements) / row;
   if (has_short_rows) rows = std::clamp<int64_t>(2 * rows, kSweepLanes, rowwise::kMaxFoldedColumns);
   if (has_batch_in_lanes)
     rows = std::max(rows, std::clamp<int64_t>(kWideTileElements / row, 256, rowwise::kMaxFoldedColumns));
