@@ -615,7 +615,7 @@ def ReduceMax(data: Input, axes: Input = None, out: Any = None, *, keepdims: boo
 
     Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64, int8, uint8, bool."""
 def ReduceMean(data: Input, axes: Input = None, out: Any = None, *, keepdims: bool | int = True, noop_with_empty_axes: bool | int = False) -> Array:
-    """The mean over some axes. That of integers never overflows, and is rounded toward zero.
+    """The mean over some axes. That of fewer than 2^31 integers never overflows, and is rounded toward zero.
 
     keepdims: Whether a reduced axis stays with length 1.
 

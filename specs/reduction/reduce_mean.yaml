@@ -1,7 +1,7 @@
 name: ReduceMean
 domain: ai.onnx
 since: 1
-doc: The mean over some axes. That of integers never overflows, and is rounded toward zero.
+doc: The mean over some axes. That of fewer than 2^31 integers never overflows, and is rounded toward zero.
 types: {T: [floats, int32, int64, uint32, uint64]}
 types_since: {13: [bfloat16]}
 inputs:

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -61,6 +62,21 @@ def test_a_redefinition_reaches_later_calls_and_sessions_alone(capsys):
     )
 
 
+def test_a_pickled_session_keeps_its_definitions_and_disturbs_no_other():
+    opweave.define(text(4))
+    pickled = pickle.dumps(session())
+    opweave.define(spec for spec in (text(8), text(8, "Other")))
+    opweave.define(text(4, "Other"))
+    assert [first(pickle.loads(pickled)), first(opweave.ops.Share), first(opweave.ops.Other)] == [1, 2, 1]
+
+
+def test_the_cache_may_be_deleted_while_it_is_in_use(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPWEAVE_DEFINE_CACHE", str(tmp_path / "cache"))
+    opweave.define(text(4))
+    shutil.rmtree(tmp_path / "cache")
+    assert first(opweave.define(text(4)).Share) == 1
+
+
 def test_processes_that_race_compile_once_and_a_damaged_cache_is_mended(tmp_path):
     (tmp_path / "share.yaml").write_bytes(b"\xef\xbb\xbf" + text(12).replace("\n", "\r\n").encode())
     script = "import sys, opweave, numpy; print(opweave.define(sys.argv[1]).Share(numpy.float32([1, 3])))"
@@ -91,6 +107,9 @@ def test_an_edited_header_is_compiled_again(tmp_path):
 def test_what_goes_wrong_is_said_plainly(monkeypatch):
     with raises("<text 1>:6:14: error: unknown function 'tanhh'; did you mean 'tanh'?"):
         opweave.define(text("tanhh(x)"))
+    listed = "{x: float32, axes: {type: int64, host: true}}\n        rows: {axes: axes}"
+    with raises("axes lists the axes, so a formula cannot read it"):
+        opweave.define(text("cast(axes, float32)").replace("{x: float32}", listed))
     with raises("absent.yaml: there is no such file or folder"):
         opweave.define(Path("absent.yaml"))
     with raises("a spec must be a path or YAML text, not 3"):

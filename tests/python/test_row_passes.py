@@ -74,3 +74,16 @@ def test_rewriting_keeps_float32_between_half_precision_nodes(rows):
     assert_same(
         opweave.Session(model, rewrite=True).run(None, feed)[0], np.full((rows, 64), 0.125, np.float16)
     )
+
+
+@pytest.mark.parametrize("other", [(7, 5), (300, 5), (1024, 1)])
+def test_an_input_that_is_not_read_may_have_any_shape(other):
+    model = parse_model("(float16[N, 256] x, float[A, B] z) => (y) { t = CastLike(x, z) y = Softmax(t) }")
+    feed = {"x": np.ones((1024, 256), np.float16), "z": np.ones(other, np.float32)}
+    assert_same(opweave.Session(model).run(None, feed)[0], np.full((1024, 256), 1 / 256, np.float32))
+
+
+def test_rewriting_keeps_a_rounding_that_the_model_asks_for():
+    model = parse_model("(float[2] x, float16[2] z) => (y) { t = CastLike(x, z) y = Sub(t, z) }")
+    feed = {"x": np.float32([1.0003, 70000]), "z": np.float16([1, 60000])}
+    assert_same(opweave.Session(model, rewrite=True).run(None, feed)[0], np.float16([0, np.inf]))

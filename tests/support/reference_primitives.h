@@ -275,20 +275,23 @@ void Store(const V& result, void* element) {
   }
 }
 
+template <class Formula, class In, class Out>
+struct Evaluator;
+
 template <class Formula, class... In, class... Out>
-constexpr testing::EvaluateElement MakeEvaluate(Inputs<In...> /*inputs*/, Outputs<Out...> /*outputs*/) {
-  return [](const AttributeValue* attributes, void* const* elements) {
+struct Evaluator<Formula, Inputs<In...>, Outputs<Out...>> {
+  static void Run(const AttributeValue* attributes, void* const* elements) {
     Formula formula{};
     if constexpr (requires { Formula::From(attributes); }) formula = Formula::From(attributes);
     const auto next = [&elements] { return *elements++; };
     const std::tuple arguments{Load<In>(next())...};
     std::apply([&](const auto&... results) { (Store<Out>(results, next()), ...); },
                std::tuple(std::apply(formula, arguments)));
-  };
-}
+  }
+};
 
 template <class Formula, class In, class Out>
-inline constexpr testing::EvaluateElement kEvaluate = MakeEvaluate<Formula>(In{}, Out{});
+inline constexpr testing::EvaluateElement kEvaluate = Evaluator<Formula, In, Out>::Run;
 
 template <testing::EvaluateElement... kEach>
 inline constexpr testing::EvaluateElement kSweeps[] = {kEach...};

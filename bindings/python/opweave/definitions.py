@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -129,7 +130,10 @@ def define(*specs: Spec | Iterable[Spec]) -> SimpleNamespace:
     process to find. Defining a name again changes later calls and sessions; earlier functions and sessions
     keep their code.
     """
-    parsed = [_parse(item) for spec in specs for item in (spec if isinstance(spec, list | tuple) else [spec])]
+    groups = [
+        spec if isinstance(spec, Iterable) and not isinstance(spec, str | bytes) else [spec] for spec in specs
+    ]
+    parsed = [_parse(item) for group in groups for item in group]
     if not parsed:
         raise _native.Error("define needs a spec: a path, or YAML text")
     library = _cache_folder() / f"{_key(parsed)}.so"
@@ -144,5 +148,9 @@ def define(*specs: Spec | Iterable[Spec]) -> SimpleNamespace:
     with library.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not library.exists():
-            _compile(parsed, library)
+            built = library.with_suffix(".new")
+            _compile(parsed, built)
+            # A process refuses a library whose time has changed since it loaded it. This one is the same again.
+            os.utime(built, ns=(time.time_ns(), Path(_native.__file__).stat().st_mtime_ns))
+            built.replace(library)
     return redefine(library)

@@ -16,6 +16,7 @@ _FOLDER = Path(__file__).resolve().parent
 FUSED_KERNEL_CUDA_LIB_PATH = str(_FOLDER / "libopweave_ort_cuda.so")
 """The fused operators for ONNX Runtime's CUDA and CPU providers. The file is there in a CUDA build only."""
 
+# In the order in which they last took their operators' names.
 _loaded: dict[Path, SimpleNamespace] = {}
 _defined: set[Path] = set()
 # The library that now serves each operator, by its domain and name.
@@ -51,7 +52,7 @@ def load_library(path: str | os.PathLike[str]) -> SimpleNamespace:
 
 def redefine(path: Path) -> SimpleNamespace:
     """As `load_library`, but the operators take the place of any of the user's own that have their names."""
-    _publish(path, _native.load_library(path, True), redefines=True)
+    _publish_again(path)
     _defined.add(path)
     return _loaded[path]
 
@@ -70,6 +71,7 @@ def _publish(file: Path, described: list[dict[str, Any]], redefines: bool) -> No
                 f"opweave.ops has a {name} already; call this one through what {source} returns", stacklevel=3
             )
     vars(ops)["__all__"] = sorted({*vars(ops)["__all__"], *functions})
+    _loaded.pop(file, None)
     _loaded[file] = SimpleNamespace(**functions)
     _owners.update({(domain, item.name): file for item in operators for domain in item.domains})
     tuning.load_cache()
@@ -85,12 +87,22 @@ def libraries_with(operators: Callable[[], Collection[str]]) -> list[tuple[Path,
 @contextmanager
 def serving(libraries: Iterable[tuple[Path, bool]]) -> Iterator[None]:
     """Loads those that `libraries_with` listed. Afterwards each name has its earlier definition again."""
-    before = dict(_owners)
+    owners = dict(_owners)
+    earlier = [path for path in _loaded if path in owners.values()]
     try:
         for path, is_defined in libraries:
-            (redefine if is_defined else load_library)(path)
+            if is_defined:
+                redefine(path)
+            elif path in _loaded and _defined:
+                _publish_again(path)
+            else:
+                load_library(path)
         yield
     finally:
-        displaced = {path for key, path in before.items() if _owners[key] != path}
-        for path in [path for path in _loaded if path in displaced]:
-            _publish(path, _native.load_library(path, True), redefines=True)
+        if any(_owners[key] != path for key, path in owners.items()):
+            for path in earlier:
+                _publish_again(path)
+
+
+def _publish_again(file: Path) -> None:
+    _publish(file, _native.load_library(file, True), redefines=True)

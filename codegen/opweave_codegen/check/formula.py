@@ -304,6 +304,10 @@ class FormulaReader:
         if node.id in self._scope:
             if (value := self._scope[node.id]) is None:
                 raise _AlreadyReportedError
+            if isinstance(value, Input) and any(
+                item.host and item.name == value.name for item in self._signature.inputs
+            ):
+                raise FormulaError(node, f"{node.id} lists the axes, so a formula cannot read it")
             return value
         if node.id in self._outputs:
             raise FormulaError(node, f"output {node.id} is used before it is assigned")

@@ -5,7 +5,7 @@
 
 namespace opweave::kernel {
 
-/// The mean over some axes. That of integers never overflows, and is rounded toward zero.
+/// The mean over some axes. That of fewer than 2^31 integers never overflows, and is rounded toward zero.
 /// keepdims: Whether a reduced axis stays with length 1.
 /// noop_with_empty_axes: Whether an empty list means no axes rather than all.
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.

@@ -14,7 +14,7 @@ std::shared_ptr<void> AllocateStrings(size_t count);
 
 inline constexpr size_t kLargeBlockBytes = size_t{4} << 20;
 
-/// The last few large blocks that were freed wait for a request of their size. This gives them to the system.
+/// The last few freed blocks of 256 KiB or more wait for a request of their size. This frees them.
 void FreeWaitingBlocks();
 
 }  // namespace opweave::runtime

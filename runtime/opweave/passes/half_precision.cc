@@ -18,6 +18,10 @@ bool ComputesInHalves(const Node& node) {
   const auto is_known = [](const Value* input) {
     return input == nullptr || input->facts.element_type != runtime::kUndefinedType;
   };
+  // CastLike's rounding is what the model asks for.
+  const Value* first = node.inputs.empty() ? nullptr : node.inputs[0];
+  if (first == nullptr || (first->facts.element_type != type && first->facts.element_type != runtime::kBool))
+    return false;
   return (type == runtime::kFloat16 || type == runtime::kBfloat16) &&
          (node.spec()->is_elementwise() || (row.routine != nullptr && row.routine->is_row_formula)) &&
          std::ranges::any_of(row.inputs, has_result_type) && std::ranges::all_of(node.inputs, is_known) &&

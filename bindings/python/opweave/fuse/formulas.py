@@ -67,6 +67,11 @@ def primitives() -> dict[str, str]:
     return found
 
 
+def _written(axes: Sequence[expressions.Expression]) -> list[object]:
+    """Each axis's number, or its attribute's name."""
+    return [getattr(axis, "value", getattr(axis, "name", axis)) for axis in axes]
+
+
 def _pattern(node: expressions.Expression, flags: Mapping[str, bool]) -> _Pattern | bool:
     """The formula with its bool attributes decided."""
     if isinstance(node, expressions.Named):
@@ -88,7 +93,7 @@ def _pattern(node: expressions.Expression, flags: Mapping[str, bool]) -> _Patter
     operands = [_pattern(argument, flags) for argument in node.arguments]
     match node.primitive.name, operands:
         case "/", [_Step("row sum") as total, _Step("row length") as count] if (
-            total.operands == count.operands
+            total.operands == count.operands and _written(total.axes) == _written(count.axes)
         ):
             return replace(total, primitive="row mean")
         case "where", [bool(condition), yes, no]:

@@ -136,6 +136,15 @@ class RowPlanner {
            SameShape(Dims(operand.shape).first(plan_.batch.size()), plan_.batch);
   }
 
+  /// An input whose elements are not read, such as CastLike's second, may have any shape.
+  bool BroadcastsToBatch(const Operand& operand) const {
+    for (size_t axis = operand.first_axis; axis < plan_.batch.size(); ++axis) {
+      const int64_t length = operand.shape[axis - operand.first_axis];
+      if (length != 1 && length != plan_.batch[axis]) return false;
+    }
+    return true;
+  }
+
   /// False if the rest cannot be tiled, or is one node.
   bool SetSmallerAside() {
     std::vector<RowPlan::Call> tiled;
@@ -153,11 +162,14 @@ class RowPlanner {
       for (Operand* output : outputs) {
         // A reduction that drops its axes keeps the first ones.
         if (reads_batch && call.node->routine() != nullptr && output->first_axis != 0) {
+          if (outputs.size() > 1) return false;
           has_lost_axes[output - plan_.operands.data()] = true;
           output->first_axis = 0;
         }
       }
       if (std::ranges::all_of(outputs, [this](const Operand* output) { return HasWholeBatch(*output); })) {
+        if (!std::ranges::all_of(inputs, [this](const Operand* input) { return BroadcastsToBatch(*input); }))
+          return false;
         tiled.push_back(std::move(call));
         continue;
       }

@@ -3,7 +3,7 @@
 // its loop.
 //
 // Which axes a fold takes along the lanes, and where it cuts its rows into pieces, follows from the
-// shape of a row alone. So neither threads, strides nor the number of rows change a bit.
+// shape of a row and of the axes after it. So neither threads, strides nor earlier axes change a bit.
 #pragma once
 
 #include <span>
