@@ -91,7 +91,8 @@ def spec_cases() -> Iterator[Case]:
     newest = {operator.unique_name: operator for operator in builtin_catalogue().operators()}
     for operator in newest.values():
         routine = operator.routine
-        has_own_suite = routine and (routine.gives_tiles or routine.large_sample or routine.streams)
+        moves_data = routine and routine.streams and not routine.is_row_formula
+        has_own_suite = moves_data or (routine and (routine.gives_tiles or routine.large_sample))
         if operator.is_elementwise or (routine and routine.sample and not has_own_suite):
             for element_type in TYPES:
                 if element_type in operator.signature.main_variable.elements:

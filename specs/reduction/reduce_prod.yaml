@@ -14,7 +14,8 @@ attributes:
 rows: {axes: axes, none_if_empty: noop_with_empty_axes, keepdims: keepdims}
 compute: reduced = prod(data)
 cuda: true
-sample: {data: [n, 256], axes: {values: [1]}}
+# Longer rows of sample data would overflow.
+sample: {data: [n, 64], axes: {values: [1]}}
 examples:
   - {inputs: {data: [[1, -2], [3, 4]], axes: [1]}, outputs: {reduced: [[-2], [12]]}}
   - attributes: {keepdims: false}

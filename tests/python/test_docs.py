@@ -47,7 +47,7 @@ def test_formulas_are_typeset_as_mathematics():
 def test_each_page_s_python_gives_the_outputs_that_it_shows(subtests):
     pages = catalogue_pages(make_kernels(builtin_catalogue().operators(), Report()), is_built_in=True)
     assert {name[9:-3] for name in pages if "/" in name} == {
-        item.unique_name for item in opweave.operators(shadowed=True)
+        item.unique_name for item in opweave.operators(shadowed=True) if "example" not in item.domains[0]
     }
     for name, page in pages.items():
         for example in "".join(samples(page, "python")).split("\n\n")[1:]:

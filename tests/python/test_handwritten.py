@@ -39,7 +39,7 @@ def test_every_released_template_is_still_known(cli, tmp_path):
 
 def test_an_operator_reads_no_attribute_that_its_adapter_lacks():
     for name, implementation in ADAPTERS.items():
-        attributes = builtin_catalogue().handwritten(implementation).signature.attributes
+        attributes = builtin_catalogue().built_in(implementation).signature.attributes
         read = [(item.name, list(item.choices) or item.kind) for item in attributes]
         assert read == list(routine_named(name).get("attributes", {}).items())
 
@@ -62,9 +62,7 @@ def as_users_spec(template):
         item.pop("attribute", None)
     for name, types in spec["types"].items():
         spec["types"][name] = ["numbers", "bool"] if types == ["any"] else [t for t in types if t != "string"]
-    examples = zip(
-        spec["examples"], builtin_catalogue().handwritten(ADAPTERS[template]).examples, strict=True
-    )
+    examples = zip(spec["examples"], builtin_catalogue().built_in(ADAPTERS[template]).examples, strict=True)
     spec["examples"] = [text for text, read in examples if "string" not in read.variant.binding.values()]
     return spec | {"name": f"My_{template}", "domain": "mine", "template": template}
 

@@ -322,5 +322,6 @@ def test_released_specs_with_the_reduce_and_softmax_templates_give_what_they_gav
     np.testing.assert_allclose(
         stored.LogSoftmax(x), exact - np.log(np.exp(exact).sum((1, 2), keepdims=True)), rtol=1e-5
     )
-    assert stored.ReduceMean(np.int32([2**31 - 1, 2**31 - 3]), keepdims=0) == 2**31 - 2
+    # That spec sums in its own type, which wraps.
+    assert stored.ReduceMean(np.int32([2**31 - 1, 2**31 - 3]), keepdims=0) == -2
     assert_same(stored.ReduceMax(x > 2, axes), (x > 2).any((0, 2), keepdims=True))

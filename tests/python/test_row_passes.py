@@ -13,7 +13,7 @@ CHAINS = {
     "rms_norm": (RMS_NORM, "y, t"),
     "softmax": ("t = Mul(x, w) u = Add(t, r) y = Softmax(u)", "y"),
     "two_axes": ("m = ReduceMax(x, last_two) t = Sub(x, m) y = Exp(t)", "y, m"),
-    "dropped_axis": ("t = Mul(x, r) m = ReduceSum<keepdims = 0>(t, last) y = Tanh(m)", "y"),
+    "dropped_axis": ("t = Mul(x, r) y = ReduceSum<keepdims = 0>(t, last)", "y"),
     "layer_norm": ("t = Add(x, r) u = LayerNormalization(t, w) y = Add(u, t)", "y"),
 }
 

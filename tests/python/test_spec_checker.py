@@ -127,11 +127,11 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
     ("spec", "old", "new", "message"),
     [
         ("reduce_sum", "fold: sum", "fold: summ", "unknown 'fold' value 'summ'; did you mean 'sum'?"),
-        ("reduce_mean", "fold: mean", "fold: mean\n  term: term = x", "the fold mean takes no 'term'"),
+        ("reduce_mean", "fold: sum", "fold: mean", "the fold mean takes no 'result'"),
         (
             "reduce_mean",
-            "fold: mean",
-            "fold: sum\n  result: y = totl / count",
+            "y = total",
+            "y = totl",
             "unknown name 'totl'; did you mean 'total'?",
         ),
         ("reduce_mean", "template: reduce", "template: reduc", "unknown template 'reduc'"),
@@ -139,7 +139,7 @@ def test_a_mistake_gives_a_located_message(check, old, new, message):
         ("reduce_mean", "sample: {data:", "sample: {date:", "a sample needs the dimension n"),
         ("reduce_mean", "  keepdims:", "  keep:", "reduce needs these attributes first"),
         ("log_softmax_1", "[logarithm", "[logaritm", "unknown option of softmax 'logaritm'"),
-        ("log_softmax_1", "[floats]", "[floats, int32]", "softmax does not take int32"),
+        ("log_softmax_1", "float16]", "float16, int32]", "softmax does not take int32"),
         ("log_softmax_1", "{input: T}", "{input: T, other: T}", "softmax takes 1 input"),
         ("cast", ", sets: U", "", "no input has the type U; name one type, or add an attribute"),
         ("cast", "cast(x, U)", "cast(x, V)", "unknown type 'V'"),

@@ -150,7 +150,7 @@ def define(*specs: Spec | Iterable[Spec]) -> SimpleNamespace:
         if not library.exists():
             built = library.with_suffix(".new")
             _compile(parsed, built)
-            # A process refuses a library whose time has changed since it loaded it. This one is the same again.
+            # A process refuses a library whose time has changed since it loaded it, so that is fixed.
             os.utime(built, ns=(time.time_ns(), Path(_native.__file__).stat().st_mtime_ns))
             built.replace(library)
     return redefine(library)

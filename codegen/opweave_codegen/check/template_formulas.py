@@ -120,6 +120,9 @@ def read_template_formulas(source: Source, signature: Signature, callees: Callee
         or not signature.inputs[0].type.elements
     ):
         return [None]
+    needed = {"keepdims", "noop_with_empty_axes"} if template == "reduce" else {"axis"}
+    if not needed <= {item.name for item in signature.attributes}:
+        return [None]
     if template == "reduce":
         is_usable = source.get("reduction") and source.is_intact("reduction")
         return _reduction(source, signature, callees) if is_usable else [None]

@@ -151,7 +151,7 @@ inline constexpr Sweep kProgram1Sweeps[] = {
     {4, kNoTerm, {kProgram1Numbers + 13, 2}, 1},
 };
 inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 15, 1}, kProgram1Sweeps};
-inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
 inline constexpr int64_t kSampleShape1[] = {1};
 inline constexpr int64_t kSampleValues1[] = {1};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};

@@ -137,7 +137,8 @@ class Calibrator {
     views.reserve(layout.shapes.inputs.size());
     for (SampleInput& input : layout.shapes.inputs) {
       views.push_back({input.values.data(), input.shape.data(), nullptr,
-                       static_cast<uint32_t>(input.shape.size()), kInt64, Device::kCpu});
+                       static_cast<uint32_t>(input.shape.size()), layout.shapes.input_types[views.size()],
+                       Device::kCpu});
     }
     for (size_t output = 0; output < row_.outputs.size(); ++output) {
       const FixedShape shape = bound.OutputShape(views, layout.shapes.attributes.data(), output);
