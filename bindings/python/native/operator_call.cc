@@ -95,7 +95,8 @@ class Call {
     const size_t count = row_.outputs.size();
     size_t given = 0;
     for (size_t output = 0; output < count; ++output) {
-      if (!(made.results[output] = GivenOutput(output)).is_valid()) continue;
+      made.results[output] = GivenOutput(output);
+      if (!made.results[output].is_valid()) continue;
       ReadOutput(output, made.results[output]);
       ++given;
     }

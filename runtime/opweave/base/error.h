@@ -35,6 +35,7 @@ std::string Join(const Range& items, Describe describe) {
 
 /// The parts are taken by value, so that literals of every length share one instantiation.
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 [[noreturn, gnu::cold, gnu::noinline]] void Fail(Parts... parts) {
   throw Error(Concat(parts...));
 }
