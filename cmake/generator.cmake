@@ -41,9 +41,15 @@ function(opweave_add_kernels target library folder)
   target_link_options(${target} INTERFACE LINKER:--gc-sections)
   # The loops are vectorised and unrolled by hand; -O3 only adds build time.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
-  # Parsing the headers that every shard includes would otherwise take a third of the time.
-  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
-  # Highway includes each source once per instruction set, so they cannot be batched.
+  # Parsing the headers that every shard includes would otherwise take half of the time.
+  if(target STREQUAL "opweave_kernels")
+    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  else()
+    target_precompile_headers(${target} REUSE_FROM opweave_kernels)
+  endif()
+  # GCC forgets the pragmas of a precompiled header, with which Highway silences these about the intrinsics.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
+  # An edited spec then rebuilds its own shard alone.
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   set(${target}_SHARDS ${KERNEL_SHARDS} PARENT_SCOPE)
 endfunction()

@@ -1,12 +1,7 @@
-// What every generated shard includes, whatever the instruction set.
+// What every generated shard includes.
 #pragma once
 
-#ifdef __x86_64__
-#include <x86intrin.h>
-#endif
-
-#include <cmath>
-#include <cstring>
-#include <numbers>
-
 #include "opweave/dispatch/operator_kernel.h"
+#include "opweave/op/contract.h"
+#include "opweave/rowwise/inference.h"
+#include "opweave/simd/loops.h"

@@ -559,7 +559,7 @@ def RMSNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1,
 
     axis: The first of the axes that are normalised together.
 
-    stash_type: The type of the optional outputs.
+    stash_type: Not read. Sums run in at least float32.
 
     epsilon: Added under the square root.
 

@@ -20,7 +20,7 @@ from .expressions import (
 )
 from .model import AttributeSetting, Operator, Variant
 from .primitives import CAST
-from .rowwise.evaluate import evaluate_row_operation, require_shared_axes
+from .rowwise.evaluate import evaluate_row_operation, require_rules, require_shared_axes
 
 _MAX_RESULT = 200_000
 
@@ -42,6 +42,9 @@ def evaluate(
 
     def dtype_of(type_: ValueType) -> np.dtype:
         element = element_of(type_)
+        if operator.row_rules.mixes_floats and type_ == operator.signature.common_float_type:
+            is_wide = any(array is not None and array.dtype == np.float64 for array in inputs)
+            return np.dtype(float_dtype or (np.float64 if is_wide else np.float32))
         if float_dtype and type_.name in variant.binding and element in element_types.FLOATS:
             return np.dtype(float_dtype)
         return element_types.computed_dtype(element)
@@ -85,6 +88,7 @@ def evaluate(
             values[node] = np.asarray(value).astype(dtype_of(node.type)) if is_array else value
     if operator.is_row_formula:
         require_shared_axes(formula, values)
+        require_rules(operator.row_rules, formula, inputs, values)
         return [values[root] for root in formula.outputs]
     outputs = [
         np.broadcast_to(

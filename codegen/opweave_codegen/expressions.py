@@ -101,6 +101,8 @@ class RowKind(enum.Enum):
     PROD = enum.auto()
     MAX = enum.auto()
     MIN = enum.auto()
+    PLACE = enum.auto()
+    """It folds votes for places; see Fold::kPlace."""
     LENGTH = enum.auto()
     POSITION = enum.auto()
     # Views.
@@ -110,6 +112,8 @@ class RowKind(enum.Enum):
     """A value, which part, and of how many."""
     UNFLATTEN = enum.auto()
     """A value, and the length of the new last axis."""
+    FIRST = enum.auto()
+    """A value and its axes."""
     # Joins.
     FLATTEN = enum.auto()
     CONCAT = enum.auto()
@@ -132,8 +136,8 @@ class RowKind(enum.Enum):
     """Axes along which there must be an element."""
 
 
-FOLDS = frozenset({RowKind.SUM, RowKind.PROD, RowKind.MAX, RowKind.MIN})
-VIEWS = frozenset({RowKind.INDEX, RowKind.PART, RowKind.UNFLATTEN})
+FOLDS = frozenset({RowKind.SUM, RowKind.PROD, RowKind.MAX, RowKind.MIN, RowKind.PLACE})
+VIEWS = frozenset({RowKind.INDEX, RowKind.PART, RowKind.UNFLATTEN, RowKind.FIRST})
 JOINS = frozenset({RowKind.FLATTEN, RowKind.CONCAT, RowKind.INTERLEAVE, RowKind.SQUEEZE})
 
 

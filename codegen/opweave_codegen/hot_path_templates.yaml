@@ -2,11 +2,11 @@
 # is `handwritten`.
 
 # Routines that also run on CUDA. For each: the type of each input (T for a float), which of them are read on
-# the host or may be left out, the attributes that it reads by name, its header in runtime/opweave/simd/templates,
-# and each input of its typical call.
+# the host or may be left out, the attributes that it reads by name, its header in runtime/opweave/simd/templates
+# or the row formula that it is like, and each input of its typical call.
 on_devices:
   swap_halves:
-    {inputs: [T, int64], host: [1], optional: [1], attributes: [side], simd: swap_halves,
+    {inputs: [T, int64], host: [1], optional: [1], attributes: [side], like: movement/rotary,
      sample: [[n, 128], {values: [64, 64]}]}
   scatter_into_zeros:
     {inputs: [int64, int64, T], host: [0], optional: [], attributes: [reduction], simd: movement,
@@ -17,8 +17,8 @@ on_devices:
 
 # The other routines, which run on the CPU alone. All routines work out their own outputs.
 #   runs        The handwritten operator that does its work, by its path under specs/.
-#   infer       Otherwise, its shape inference, from runtime/opweave/op/template_inference.h. With neither, it becomes a row
-#               formula; see check/template_formulas.py.
+#   like        Otherwise, the built-in spec whose row formula it stands for. For those with neither, see
+#               check/template_formulas.py.
 #   inputs      T for the spec's main type; index, int64, number, float or any for a tensor of such types; sequence;
 #               value for anything. A ? may be optional, and a * is variadic.
 #   outputs     One character each: . is required, ? optional and * variadic. One output by default.
@@ -27,13 +27,11 @@ on_devices:
 #   attributes  The spec's first attributes, in order, each with its type or its choices.
 #   options     Switches that the spec may turn on.
 #   strides     Whether it reads strided data where it lies.
-#   simd        Whether it is compiled for each type and instruction set; a name is that of a header it shares.
 #   packs       The input that it rearranges once if that is constant.
 #   calls       A handwritten base class, in runtime/opweave/dispatch, that has the calls of the spec's class.
 #   random      Whether the same inputs can give another result.
 #   shapes      Whether it reads only the shapes of its inputs.
 #   tiles       Whether it offers each tile of its result to the elementwise nodes after it.
-#   rows        Whether its inference tells which axes make a row, so that it can share a pass with its neighbours.
 #   permutes    Whether its result is its whole first input under other strides.
 #   profile     Its tuning profile.
 routines:
@@ -69,8 +67,8 @@ routines:
   dropout: {runs: shape/dropout, inputs: [T, "float?", "any?", "index?"], outputs: ".?", types: [floats], random: true}
   dropout_with_typed_mask: {runs: shape/dropout_7, inputs: [T], outputs: ".?", types: [floats]}
 
-  arg_max: &arg {runs: indexing/arg_max, inputs: [T], types: [numbers], attributes: {axis: int, keepdims: bool, select_last_index: bool}, profile: compute_bound}
-  arg_min: {runs: indexing/arg_min, <<: *arg}
+  arg_max: &arg {like: indexing/arg_max, inputs: [T], types: [numbers], attributes: {axis: int, keepdims: bool, select_last_index: bool}, profile: compute_bound}
+  arg_min: {like: indexing/arg_min, <<: *arg}
   top_k: {runs: indexing/top_k, inputs: [T, index], outputs: "..", types: [numbers], attributes: {axis: int, largest: bool}, profile: compute_bound}
   non_zero: {runs: indexing/non_zero, inputs: [T]}
 
@@ -102,29 +100,24 @@ routines:
     options: [logarithm, flatten]
     profile: compute_bound
   layer_normalize:
-    infer: InferLayerNormalization
-    rows: true
+    like: normalization/layer_normalization_1
     inputs: [T, float, "float?"]
     outputs: ".??"
     types: [floats]
     attributes: &normalize {axis: int, stash_type: type, epsilon: float}
-    simd: normalize
     profile: compute_bound
   rms_normalize:
-    infer: InferRmsNormalization
-    rows: true
+    like: normalization/simplified_layer_normalization
     inputs: [T, float]
     outputs: ".?"
     types: [floats]
     attributes: *normalize
-    simd: normalize
     profile: compute_bound
   divide_by_norm:
-    infer: InferSameShapeInFloat32
+    like: ml/normalizer
     inputs: [T]
     types: [float32, float64, int32, int64]
     attributes: {norm: [MAX, L1, L2]}
-    simd: true
     profile: compute_bound
   matrix_product: {runs: matrix/mat_mul, inputs: [T, T], types: [numbers], strides: true, packs: 1, tiles: true, profile: compute_bound}
   affine_product:
@@ -155,8 +148,7 @@ routines:
     strides: true
     profile: attention
   rotate_pairs:
-    infer: InferSameShape
+    runs: attention/rotary_embedding
     inputs: [T, T, T, "int64?"]
     types: [floats]
     attributes: {interleaved: bool, rotary_embedding_dim: int, num_heads: int}
-    simd: true

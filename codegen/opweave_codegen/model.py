@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from . import element_types
 from .diagnostics import Location
 from .expressions import Formula, ValueType, inputs_of
 
@@ -88,6 +89,22 @@ class Body:
 
 
 @dataclass(frozen=True)
+class RowRules:
+    """What holds for a call of a row formula, beyond the formula itself. Inputs go by their positions."""
+
+    broadcasts_to_first: bool = False
+    max_rank: int | None = None
+    part_lengths: int | None = None
+    """The input that, if it is given, must list the lengths of the parts that `split` makes."""
+    output_types: tuple[int | str | None, ...] = ()
+    """If floats may be mixed: for each output, the input or attribute that gives it its type, if any does."""
+
+    @property
+    def mixes_floats(self) -> bool:
+        return bool(self.output_types)
+
+
+@dataclass(frozen=True)
 class Routine:
     """Code that works out its outputs: a row formula, a handwritten operator, a template or a body."""
 
@@ -96,7 +113,7 @@ class Routine:
     is_adapter: bool = False
     """Whether that is another spec's, which this one reaches through a template's name."""
     simd_header: str | None = None
-    """None if one function serves every instruction set."""
+    """Of a template that is compiled for each instruction set."""
     takes_strides: bool = False
     is_random: bool = False
     reads_only_shapes: bool = False
@@ -105,8 +122,8 @@ class Routine:
     permutes: bool = False
     reshapes: bool = False
     streams: bool = False
-    works_by_rows: bool = False
-    is_row_formula: bool = False
+    row_rules: RowRules | None = None
+    """None for all but a row formula."""
     is_device_template: bool = False
     """Whether it is compiled for each variant and device, and gets its spec's attributes as a struct."""
     infer: str | None = None
@@ -117,6 +134,10 @@ class Routine:
     sample: tuple[SampleInput | None, ...] = ()
     large_sample: tuple[SampleInput | None, ...] = ()
     body: Body | None = None
+
+    @property
+    def is_row_formula(self) -> bool:
+        return self.row_rules is not None
 
 
 @dataclass(frozen=True)
@@ -151,7 +172,8 @@ class Variant:
     since: int
 
     def type_of(self, operand: Operand) -> str:
-        return self.binding[operand.type.name]
+        """The main type stands in for one that is left open."""
+        return self.binding.get(operand.type.name, self.main_type)
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,6 +234,11 @@ class Signature:
         ]
 
     @property
+    def common_float_type(self) -> ValueType:
+        """What a formula that mixes floats reads each of its type variables as."""
+        return ValueType(self.main_variable.name, element_types.FLOATS)
+
+    @property
     def variants(self) -> list[Variant]:
         return [variant for variant in self.combinations(self.varying_types) if self.is_selected(variant)]
 
@@ -267,6 +294,10 @@ class Operator:
     @property
     def is_row_formula(self) -> bool:
         return bool(self.routine and self.routine.is_row_formula)
+
+    @property
+    def row_rules(self) -> RowRules:
+        return (self.routine and self.routine.row_rules) or RowRules()
 
     @property
     def is_elementwise(self) -> bool:

@@ -37,7 +37,15 @@ namespace opweave_fused {
 runtime::List<OperatorKernels> Family();
 }
 
+namespace opweave_indexing {
+runtime::List<OperatorKernels> Family();
+}
+
 namespace opweave_logical {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_ml {
 runtime::List<OperatorKernels> Family();
 }
 
@@ -69,14 +77,6 @@ namespace opweave_reduction_4 {
 runtime::List<OperatorKernels> Family();
 }
 
-namespace opweave_reduction_5 {
-runtime::List<OperatorKernels> Family();
-}
-
-namespace opweave_reduction_6 {
-runtime::List<OperatorKernels> Family();
-}
-
 namespace opweave_special {
 runtime::List<OperatorKernels> Family();
 }
@@ -99,7 +99,9 @@ inline opweave::cuda::Families KernelFamilies() {
       opweave::cuda::opweave_comparison::Family(),
       opweave::cuda::opweave_exponential::Family(),
       opweave::cuda::opweave_fused::Family(),
+      opweave::cuda::opweave_indexing::Family(),
       opweave::cuda::opweave_logical::Family(),
+      opweave::cuda::opweave_ml::Family(),
       opweave::cuda::opweave_movement::Family(),
       opweave::cuda::opweave_normalization_1::Family(),
       opweave::cuda::opweave_normalization_2::Family(),
@@ -107,8 +109,6 @@ inline opweave::cuda::Families KernelFamilies() {
       opweave::cuda::opweave_reduction_2::Family(),
       opweave::cuda::opweave_reduction_3::Family(),
       opweave::cuda::opweave_reduction_4::Family(),
-      opweave::cuda::opweave_reduction_5::Family(),
-      opweave::cuda::opweave_reduction_6::Family(),
       opweave::cuda::opweave_special::Family(),
       opweave::cuda::opweave_trigonometric::Family(),
   };

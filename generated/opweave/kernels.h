@@ -24,8 +24,6 @@
 #include "opweave/kernels/reduction_2.h"
 #include "opweave/kernels/reduction_3.h"
 #include "opweave/kernels/reduction_4.h"
-#include "opweave/kernels/reduction_5.h"
-#include "opweave/kernels/reduction_6.h"
 #include "opweave/kernels/sequence.h"
 #include "opweave/kernels/shape.h"
 #include "opweave/kernels/special.h"

@@ -13,7 +13,7 @@ attributes:
   interleaved: {type: bool, default: false, doc: Whether neighbours are paired rather than the two halves.}
   rotary_embedding_dim: {type: int, default: 0, doc: How many elements are turned; 0 for all.}
   num_heads: {type: int, default: 0, doc: For an input of rank 3.}
-template: rotate_pairs
+handwritten: true
 sample: {x: [1, 2, n, 64], cos_cache: [8, 32], sin_cache: [8, 32], position_ids: [1, n]}
 examples:
   - doc: The first pair turns by a quarter of a circle, and the second not at all.

@@ -10,7 +10,9 @@ attributes:
   axis: {type: int, default: 0}
   keepdims: {type: bool, default: true, doc: Whether a reduced axis stays with length 1.}
   select_last_index: {type: bool, default: false, doc: Whether a tie goes to the last.}
-handwritten: true
+rows: {axes: axis, keepdims: keepdims}
+compute: reduced = argmax(data, last=select_last_index)
+cuda: true
 tuning: {profile: compute_bound}
 sample: {data: [64, n]}
 examples:

@@ -7,7 +7,15 @@ inputs: {x: T}
 outputs: {y: float32}
 attributes:
   norm: {type: string, choices: [MAX, L1, L2], default: MAX}
-template: divide_by_norm
+rows: {max_rank: 2}
+compute: |
+  wide = cast(x, float64)
+  peak = max(where(isnan(wide), -inf, wide))
+  total = sum(where(norm == "L1", abs(wide), wide ** 2))
+  size = where(norm == "MAX", peak, where(norm == "L1", total, sqrt(total)))
+  y = cast(wide / where(size == 0, 1, size), float32)
+cuda: true
+tuning: {profile: compute_bound}
 sample: {x: [n, 64]}
 examples:
   - attributes: {norm: L2}

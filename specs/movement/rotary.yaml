@@ -15,8 +15,13 @@ attributes:
     ignore_case: true
     codes: [1, 2]
     doc: For halves P and Q, left gives [Q, -P] and right gives [-Q, P].
-template: swap_halves
+rows: {part_lengths: splits}
+compute: |
+  p, q = split(x, 2)
+  y = concat(where(side == "right", -q, q), where(side == "right", p, -p))
 cuda: true
+tuning: {group: swap_halves}
+sample: {x: [n, 128], splits: {values: [64, 64]}}
 examples:
   - attributes: {side: left}
     inputs: {x: [[1, 2, 3, 4], [5, 6, 7, 8]], splits: [2, 2]}

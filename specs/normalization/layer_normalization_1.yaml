@@ -8,16 +8,27 @@ types: {T: [floats], V: [floats], U: [floats]}
 inputs:
   x: T
   scale: V
-  bias: {type: V, optional: true}
+  bias: {type: V, default: -0.0}
 outputs:
   y: V
   mean: {type: U, optional: true}
   inverse_deviation: {type: U, optional: true}
 attributes:
   axis: {type: int, default: -1, doc: The first of the axes that are normalised together.}
-  stash_type: {type: type, default: float32, doc: The type of the optional outputs.}
+  stash_type: {type: type, sets: U, default: float32, doc: The type of the optional outputs.}
   epsilon: {type: float, default: 1.0e-5, doc: Added under the square root.}
-template: layer_normalize
+rows: {axes_from: axis, mixes_floats: true}
+broadcast: unidirectional
+compute: |
+  # The mean is kept as a distance from the first element, so that a large offset costs no accuracy.
+  origin = first(x)
+  offset = mean(x - origin)
+  centred = (x - origin) - offset
+  inverse_deviation = rsqrt(mean(centred ** 2) + epsilon)
+  y = centred * inverse_deviation * scale + bias
+  mean = origin + offset
+cuda: true
+tuning: {profile: compute_bound}
 sample: {x: [n, 256], scale: [256], bias: [256]}
 examples:
   - types: {T: float16, V: float32}

@@ -7,9 +7,14 @@ inputs: {x: T, scale: V}
 outputs: {y: V}
 attributes:
   axis: {type: int, default: -1, doc: The first of the axes that are normalised together.}
-  stash_type: {type: type, default: float32, doc: The type of the optional outputs.}
+  stash_type: {type: type, default: float32, doc: Not read. Sums run in at least float32.}
   epsilon: {type: float, default: 1.0e-5, doc: Added under the square root.}
-template: rms_normalize
+rows: {axes_from: axis, mixes_floats: true}
+broadcast: unidirectional
+compute: |
+  y = x * rsqrt(mean(x ** 2) + epsilon) * scale
+cuda: true
+tuning: {profile: compute_bound}
 sample: {x: [n, 256], scale: [256]}
 examples:
   - attributes: {epsilon: 0}

@@ -9,9 +9,15 @@ outputs:
   inverse_rms: {type: U, optional: true}
 attributes:
   axis: {type: int, default: -1, doc: The first of the axes that are normalised together.}
-  stash_type: {type: type, default: float32, doc: The type of the optional outputs.}
+  stash_type: {type: type, sets: U, default: float32, doc: The type of the optional outputs.}
   epsilon: {type: float, default: 1.0e-5, doc: Added under the square root.}
-template: rms_normalize
+rows: {axes_from: axis, mixes_floats: true}
+broadcast: unidirectional
+compute: |
+  inverse_rms = rsqrt(mean(x ** 2) + epsilon)
+  y = x * inverse_rms * scale
+cuda: true
+tuning: {profile: compute_bound}
 other_domains: [com.microsoft]
 sample: {x: [n, 256], scale: [256]}
 examples:

@@ -65,8 +65,8 @@ TEST(CudaOnHost, EveryKernelAgreesWithTheCpu) {
   for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
     const OperatorRow& row = *entry->row;
     if (!row.runs_on_cuda || entry->domain != row.domains[0]) continue;
-    // Their sums run in another order. gpu_check holds them to the scalar reference.
-    if (row.routine != nullptr && row.routine->is_row_formula) continue;
+    // A row formula's sums run in another order. gpu_check holds them to the scalar reference.
+    if (row.routine != nullptr && !HasTemplateCases(row)) continue;
     for (const VariantRow& variant : row.variants) {
       if (variant.main_type == kString) continue;
       // Realistic sizes are slow here, so each template gets them in one type unless all are wanted.

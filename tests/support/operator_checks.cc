@@ -67,14 +67,17 @@ void CheckAgainstReference(const OperatorRow& row, size_t variant, const Referen
                          bound.Run(ViewsOf(inputs), attributes, ViewsOf(outputs));
                        }});
   }
+  if (row.routine == nullptr) {
+    EXPECT_NO_THROW(CheckFormula(row, variant, reference, runners));
+  }
   if (reference.sweeps != nullptr) {
     EXPECT_NO_THROW(CheckRowFormula(row, variant, reference, runners, {1, 700, 9000}));
-    return;
   }
-  // Realistic sizes are slow, so a template gets them in its first type, unless all are wanted.
-  const Sizes sizes = variant == 0 || Exhaustive() ? Sizes::kRealistic : Sizes::kSmall;
-  EXPECT_NO_THROW(row.routine != nullptr ? CheckTemplate(row, variant, runners, sizes)
-                                         : CheckFormula(row, variant, reference, runners));
+  if (HasTemplateCases(row)) {
+    // Realistic sizes are slow, so a template gets them in its first type, unless all are wanted.
+    const Sizes sizes = variant == 0 || Exhaustive() ? Sizes::kRealistic : Sizes::kSmall;
+    EXPECT_NO_THROW(CheckTemplate(row, variant, runners, sizes));
+  }
 }
 
 void CheckRoutine(const OperatorRow& row, size_t variant) {

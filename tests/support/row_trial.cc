@@ -29,12 +29,14 @@ template <class T>
 T FoldTerms(Fold fold, const std::vector<uint64_t>& terms) {
   using Wide = std::conditional_t<std::integral<T>, uint64_t, long double>;
   Wide total = fold == Fold::kProd ? 1 : 0;
-  T extreme = scalar::Cast<T>(fold == Fold::kMax ? -HUGE_VAL : HUGE_VAL);
+  T extreme = scalar::Cast<T>(fold != Fold::kMin ? -HUGE_VAL : HUGE_VAL);
+  int64_t place = 0;
   for (const uint64_t bits : terms) {
     T term;
     std::memcpy(&term, &bits, sizeof(term));
+    if (fold == Fold::kPlace) term = static_cast<T>(rowwise::KeyOfVote(static_cast<int32_t>(term), place++));
     total = fold == Fold::kProd ? total * term : total + term;
-    if (std::isnan(term) || (fold == Fold::kMax ? term > extreme : term < extreme)) extreme = term;
+    if (std::isnan(term) || (fold != Fold::kMin ? term > extreme : term < extreme)) extreme = term;
   }
   return fold == Fold::kSum || fold == Fold::kProd ? static_cast<T>(total) : extreme;
 }
@@ -72,6 +74,14 @@ void RunReferenceStep(const rowwise::Sweep& sweep, const rowwise::Step& step, Ev
   }
 }
 
+/// Only floats are ever converted.
+Tensor InType(const Tensor& tensor, int32_t type) {
+  if (tensor.element_type() == type) return tensor;
+  std::vector<double> values(tensor.size());
+  for (int64_t index = 0; index < tensor.size(); ++index) values[index] = RealAt(tensor, index);
+  return Reals(type, tensor.shape(), values);
+}
+
 std::vector<Tensor> ReferenceOutputs(const OperatorRow& row, const Reference& reference,
                                      const std::vector<Tensor>& inputs, const AttributeValue* attributes) {
   const std::vector<TensorView> views = ViewsOf(inputs);
@@ -80,7 +90,7 @@ std::vector<Tensor> ReferenceOutputs(const OperatorRow& row, const Reference& re
   for (const Buffer& buffer : plan.buffers) {
     const bool is_input = buffer.kind == Buffer::Kind::kInput;
     const TensorView view =
-        buffers.emplace_back(is_input ? inputs[buffer.index] : Tensor(buffer.type, buffer.shape)).view();
+        buffers.emplace_back(is_input ? InType(inputs[buffer.index], buffer.loop_type) : Tensor(buffer.loop_type, buffer.shape)).view();
     if (buffer.kind == Buffer::Kind::kScalar) std::memcpy(view.data, &buffer.bits, ElementSize(buffer.type));
     if (buffer.kind == Buffer::Kind::kPositions)
       VisitNumberType(buffer.type,
@@ -92,6 +102,7 @@ std::vector<Tensor> ReferenceOutputs(const OperatorRow& row, const Reference& re
                        buffers);
   }
   buffers.resize(row.outputs.size());
+  for (size_t output = 0; output < buffers.size(); ++output) buffers[output] = InType(buffers[output], plan.buffers[output].type);
   return buffers;
 }
 

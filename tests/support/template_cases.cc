@@ -173,6 +173,10 @@ Tensor Triangles(const Shape& shape, const Tensor& values) {
 
 }  // namespace
 
+bool HasTemplateCases(const OperatorRow& row) {
+  return row.routine != nullptr && (!row.routine->is_row_formula || IsOf(row, "swap_halves"));
+}
+
 std::vector<OperatorCase> MakeTemplateCases(const OperatorRow& row, const VariantRow& variant, Sizes sizes) {
   return CaseMaker(row, variant.main_type, sizes).Make();
 }

@@ -7,6 +7,9 @@
 
 namespace opweave::testing {
 
+/// For an operator that has a reference or runs on CUDA. A row formula that only moves data has them too.
+bool HasTemplateCases(const runtime::OperatorRow& row);
+
 enum class Sizes { kSmall, kRealistic };
 
 /// Odd and empty sizes under each attribute setting; with kRealistic, those of real models too.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "native/gil.h"
 #include "native/keywords.h"
 #include "native/modifier.h"
 #include "opweave/base/error.h"
@@ -33,7 +34,7 @@ class GeneralCall {
     if (out_.is_valid() && !out_.is_none()) return RunIntoGiven(bound);
     std::vector<Value> results(output_count_);
     {
-      const nb::gil_scoped_release released;
+      const GilReleased released;
       bound.RunOnValues(inputs_, attributes_.Finish(), results);
     }
     if (results.size() == 1 && !row_.outputs[0].variadic) return reader_.ToPython(results[0]);
@@ -125,7 +126,7 @@ class GeneralCall {
         views[output] = (strings[output] = Tensor(kString, Shape(view.dims, view.dims + view.rank))).view();
     }
     {
-      const nb::gil_scoped_release released;
+      const GilReleased released;
       bound.RunOnValues(inputs_, attributes_.Finish(), views);
     }
     for (size_t output = 0; output < arrays.size(); ++output) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "native/gil.h"
 #include "native/arrays.h"
 #include "native/general_call.h"
 #include "native/keywords.h"
@@ -53,7 +54,7 @@ class Call {
       elements += ElementCount(views_[operand].shape());
     }
     {
-      std::optional<nb::gil_scoped_release> released;
+      std::optional<GilReleased> released;
       if (elements >= kElementsWorthReleasingTheGil) released.emplace();
       bound.Run(inputs(), attributes, {views_ + input_count_, count});
     }
@@ -83,7 +84,7 @@ class Call {
       explicit NewArrays(Call& call) : call_(call) {}
 
       TensorView Output(size_t index, int32_t element_type, Dims shape) override {
-        const nb::gil_scoped_acquire acquired;
+        const GilAcquired acquired;
         return call_.ReadOutput(index, results[index] = call_.NewOutput(element_type, shape));
       }
 
@@ -102,7 +103,7 @@ class Call {
     }
     if (given != 0 && given != count) Fail("out must have an array for every output");
     {
-      const nb::gil_scoped_release released;
+      const GilReleased released;
       given != 0 ? bound.Run(inputs(), attributes, {views_ + input_count_, count})
                  : bound.RunInto(inputs(), attributes, made);
     }

@@ -1,5 +1,6 @@
 #include "native/operator_function.h"
 
+#include "native/gil.h"
 #include "native/bindings.h"
 #include "opweave/base/error.h"
 
@@ -51,7 +52,7 @@ void BindCuda(nb::module_& module) {
       [](uintptr_t stream, int device) {
         return TakeIndexError({stream, device});
       },
-      nb::call_guard<nb::gil_scoped_release>());
+      nb::call_guard<GilReleased>());
 }
 
 }  // namespace opweave::python

@@ -9,6 +9,7 @@
 
 #include <chrono>
 
+#include "native/gil.h"
 #include "native/values.h"
 #include "opweave/base/error.h"
 #include "opweave/model/explain.h"
@@ -64,7 +65,7 @@ RuntimeSession::ValueFeeds ReadFeeds(const RuntimeSession& session, const nb::di
 /// asked for the GIL while Python exits would abort the process.
 void PollSignals() {
   if (gettid() != getpid()) return;
-  const nb::gil_scoped_acquire acquired;
+  const GilAcquired acquired;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
@@ -87,7 +88,7 @@ SessionOptions OptionsOf(bool fuse, bool rewrite, const LimitsTuple& given) {
 
 template <class Read>
 RuntimeSession Prepare(uint32_t threads, const SessionOptions& options, const Read& read) {
-  const nb::gil_scoped_release released;
+  const GilReleased released;
   return RuntimeSession(read(options.limits), KernelContext({.threads = threads}), options);
 }
 
@@ -97,7 +98,7 @@ nb::tuple ExplainFile(const Path& path, const std::optional<Path>& data_root, bo
   const SessionOptions options = OptionsOf(fuse, rewrite, limits);
   Explanation found;
   {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     found = Explain(LoadModel(path, options.limits, data_root), options, with_onnx);
   }
   nb::list notes;
@@ -127,7 +128,7 @@ nb::list Run(const RuntimeSession& session, const nb::list& output_names, const 
   const RuntimeSession::ValueFeeds feeds = ReadFeeds(session, feed, reader);
   std::vector<Value> outputs;
   {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     outputs = session.RunOnValues(feeds, names, options);
   }
   nb::list results;
@@ -148,7 +149,7 @@ nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
   const RuntimeSession::ValueFeeds feeds = ReadFeeds(session, feed, reader);
   std::vector<NodeTime> times;
   {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     session.RunOnValues(feeds, {}, {StopOn(), &times});
   }
   nb::list records;

@@ -11,6 +11,7 @@
 #include <map>
 #include <set>
 
+#include "native/gil.h"
 #include "native/bindings.h"
 #include "opweave/core.h"
 
@@ -63,13 +64,13 @@ nb::list Calibrate(const Variants& variants, uint32_t threads, bool only_missing
   selection.only_missing = only_missing;
   CalibrationOptions options{.execution = CurrentExecution(threads)};
   options.on_progress = [&on_progress](const KernelTuningKey& key, size_t done, size_t total) {
-    const nb::gil_scoped_acquire acquired;
+    const GilAcquired acquired;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     on_progress(key.kernel, ElementTypeName(key.element_type), done, total);
   };
   CalibrationBatchReport report;
   {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     // An empty update finds out now, and not after the measurements, whether the cache can be written.
     if (cache) SaveTuningCache(*cache, *options.execution, {});
     report = CalibrateRegisteredKernels(selection, options);

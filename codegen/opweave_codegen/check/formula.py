@@ -131,6 +131,9 @@ class FormulaReader:
         return formula
 
     def _narrowed(self, type_: ValueType) -> ValueType:
+        is_mixed = type_ == self._signature.main_variable or len(type_.elements) > 1
+        if is_mixed and type_ != INVALID and self._source.get("rows", "mixes_floats"):
+            return self._signature.common_float_type
         elements = self._served.get(type_.name)
         if elements is None or type_ == INVALID:
             return type_
@@ -307,7 +310,7 @@ class FormulaReader:
             if isinstance(value, Input) and any(
                 item.host and item.name == value.name for item in self._signature.inputs
             ):
-                raise FormulaError(node, f"{node.id} lists the axes, so a formula cannot read it")
+                raise FormulaError(node, f"{node.id} lists axes or lengths, so a formula cannot read it")
             return value
         if node.id in self._outputs:
             raise FormulaError(node, f"output {node.id} is used before it is assigned")

@@ -19,8 +19,6 @@ def implementation_of(source: Source) -> str:
 def refuse_handwritten_keys(source: Source) -> None:
     for key in sorted({"traits", "prepacks", "calls"}.intersection(source.get(default={}))):
         source.key_error((key,), f"only a handwritten operator has {key!r}")
-    if source.get("tuning", "group") is not None:
-        source.key_error(("tuning", "group"), "only a handwritten operator has a tuning group")
 
 
 def _read_prepacked(source: Source, signature: Signature) -> tuple[int, ...] | None:

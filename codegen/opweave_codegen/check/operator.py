@@ -19,8 +19,8 @@ from .routine import read_routine
 from .row_formula import read_row_routine, with_sample
 from .settings import unknown_type
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose
-from .template import device_routine_named, read_template, routine_named
-from .template_formulas import read_template_formulas
+from .template import device_routine_named, model_of, read_template, routine_named
+from .template_formulas import adapted_to, read_template_formulas
 from .tuning import read_tuning
 
 
@@ -77,7 +77,11 @@ def _warn_of_unused_names(source: Source, operator: Operator) -> None:
     used = {node.name for node in nodes if isinstance(node, Input | AttributeValue | IsChoice)}
     if operator.transpose and operator.transpose.when:
         used.add(operator.transpose.when)
+    rules = operator.row_rules
     used |= {item.name for item in operator.signature.attributes if item.sets}
+    used |= {item.name for item in operator.signature.attributes if item.kind == "type" and rules.mixes_floats}
+    if rules.part_lengths is not None:
+        used.add(operator.signature.inputs[rules.part_lengths].name)
     # An input may be there only to give its type to a cast.
     targets = {node.type.name for formula in operator.formulas for node in formula.casts}
     used |= {item.name for item in operator.signature.inputs if item.type.name in targets}
@@ -108,11 +112,14 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
             device_routine_named(template) if expected is None else read_routine(source, signature, expected)
         )
     attempts = (read_template_formulas if template else _read_formulas)(source, signature, callees)
+    if routine and (model := model_of(template)) and not source.report.error_count(source.document.file):
+        signature, adapted, rules = adapted_to(callees.built_in(model), signature)
+        attempts, routine = [adapted], dataclasses.replace(routine, row_rules=rules)
     formulas = tuple(formula for formula in attempts if formula)
     if template and "rows" in source.get():
         source.key_error(("rows",), "only a row formula has 'rows'")
     if formulas and len(formulas) == len(attempts):
-        routine = read_row_routine(source, signature, formulas)
+        routine = read_row_routine(source, signature, formulas, routine)
     if template == "reduce" and formulas:
         data, axes = signature.inputs
         signature = dataclasses.replace(signature, inputs=(data, dataclasses.replace(axes, host=True)))
@@ -145,7 +152,7 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
             template=None if formulas else template,
             cuda=source.get("cuda", default=False),
             may_run_on_cuda=source.get(
-                "cuda", default=not template or bool(routine and routine.is_device_template)
+                "cuda", default=not template or device_routine_named(template) is not None
             ),
             broadcast=source.get("broadcast", default="multidirectional"),
             transpose=transpose,

@@ -55,10 +55,12 @@ def _mean_of_long_integers(x, axis):
     floored = ((high // count) << 32) + rest // count
     return where((floored < 0) & (rest % count != 0), floored + 1, floored)
 
-def _first_equal(x, best, axis):
-    # A row with a NaN has NaN as its extreme.
-    place = cast(position(x, axis=axis), int64)
-    return min(where((x == best) | (x != x), place, 0x7FFFFFFFFFFFFFFF), axis=axis)
+def _vote(x, best, last):
+    # A row with a NaN has NaN as its extreme. The numbers are those of rowwise::Vote.
+    return where((x == best) | (x != x), where(last, cast(0, int32), -1), -0x80000000)
+
+def _elected(key):
+    return max(key, ~key)
 """
 
 

@@ -112,18 +112,14 @@ def read_routine(source: Source, signature: Signature, expected: Mapping[str, An
     for index, option in enumerate(chosen):
         if option not in offered:
             source.error(("options", index), unknown(f"option of {name}", option, offered))
-    simd = expected.get("simd")
     return Routine(
         implementation=expected.get("runs"),
         is_adapter="runs" in expected,
-        simd_header=name if simd is True else simd,
         takes_strides=expected.get("strides", False),
         is_random=expected.get("random", False),
         reads_only_shapes=expected.get("shapes", False),
         gives_tiles=expected.get("tiles", False),
         permutes=expected.get("permutes", False),
-        works_by_rows=expected.get("rows", False),
-        infer=expected.get("infer"),
         prepacked=(expected["packs"],) if "packs" in expected else None,
         calls=expected.get("calls"),
         sample=read_sample(source, signature, "sample"),

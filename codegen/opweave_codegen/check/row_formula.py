@@ -12,14 +12,20 @@ from ..expressions import Formula
 from ..load.source import Source
 from ..model import MAX_OPERANDS, Operator, Routine, SampleInput, Signature
 from .routine import read_sample
+from .row_keys import read_row_rules
 
 _SAMPLE_ROW = 256
 _MOST_CANDIDATES = 100
 _Shape = tuple[int | None, ...]
 
 
-def read_row_routine(source: Source, signature: Signature, formulas: Sequence[Formula]) -> Routine | None:
-    """None for an elementwise formula. One with more operands than a loop takes runs as a row formula."""
+def read_row_routine(
+    source: Source, signature: Signature, formulas: Sequence[Formula], template: Routine | None
+) -> Routine | None:
+    """None for an elementwise formula. One with more operands than a loop takes runs as a row formula.
+
+    A spec that names a template has that template's rules, and perhaps its sample.
+    """
     is_elementwise = all(formula.is_elementwise for formula in formulas)
     if is_elementwise and len(signature.operands) <= MAX_OPERANDS:
         for key in {"sample", "rows"}.intersection(source.get(default={})):
@@ -30,18 +36,17 @@ def read_row_routine(source: Source, signature: Signature, formulas: Sequence[Fo
             )
         return None
     kind = f"a formula with over {MAX_OPERANDS} inputs and outputs" if is_elementwise else "a row formula"
-    for key in {"broadcast", "transpose"}.intersection(source.get(default={})):
-        source.key_error((key,), f"{kind} has no {key!r}; its shapes follow NumPy's rules")
+    if "transpose" in source.get():
+        source.key_error(("transpose",), f"{kind} has no 'transpose'; its shapes follow NumPy's rules")
     for key, operands in (("inputs", signature.inputs), ("outputs", signature.outputs)):
         for operand in operands:
             if operand.variadic or "string" in operand.type.elements:
                 source.key_error((key, operand.name), f"{kind} takes no strings, and no variadic operand")
     return Routine(
-        works_by_rows=True,
-        is_row_formula=True,
+        row_rules=(template and template.row_rules) or read_row_rules(source, signature, formulas),
         takes_strides=True,
         streams=True,
-        sample=read_sample(source, signature, "sample"),
+        sample=template.sample if template else read_sample(source, signature, "sample"),
     )
 
 

@@ -17,6 +17,7 @@ from ..expressions import (
     RowKind,
     RowOperation,
     ValueType,
+    fixed_type,
     is_kind,
 )
 from ..model import Attribute
@@ -28,7 +29,7 @@ MAX_PARTS = 64
 _FOLDS = {"sum": RowKind.SUM, "prod": RowKind.PROD, "max": RowKind.MAX, "min": RowKind.MIN}
 _PLACES = {"length": RowKind.LENGTH, "position": RowKind.POSITION}
 _JOINS = {"concat": RowKind.CONCAT, "interleave": RowKind.INTERLEAVE}
-_REDUCTIONS = (*_FOLDS, "mean", "argmax", "argmin", "any", "all", "logsumexp")
+_REDUCTIONS = (*_FOLDS, "mean", "argmax", "argmin", "any", "all", "logsumexp", "first")
 ROW_FUNCTIONS = (*_REDUCTIONS, *_PLACES, *_JOINS, "split", "unflatten", "flatten")
 _ON_BOUNDS = ("+", "-", "*", "/", "//", "%", "min", "max")
 LAST_AXIS = RowOperation(INT64, RowKind.AXES, (Constant(INT64, -1),))
@@ -75,11 +76,12 @@ class RowSyntax:
     def call(self, name: str, node: ast.Call) -> list[Value]:
         keywords = {str(keyword.arg): keyword for keyword in node.keywords}
         takes_axis = name in (*_REDUCTIONS, *_PLACES)
-        for word in keywords.keys() - ({"axis"} if takes_axis else set()):
+        known = ["axis"] * takes_axis + ["last"] * (name in ("argmax", "argmin"))
+        for word in keywords.keys() - known:
             if word == "keepdims" and takes_axis:
                 raise FormulaError(keywords[word], "a reduced axis always stays; drop it with [..., 0]")
             message = (
-                unknown("keyword", word, ["axis"]) if takes_axis else f"{name} works along the last axis"
+                unknown("keyword", word, known) if takes_axis else f"{name} works along the last axis"
             )
             raise FormulaError(
                 keywords[word], message if takes_axis or word == "axis" else f"{name} takes no {word!r}"
@@ -99,7 +101,11 @@ class RowSyntax:
             return [self._operation(node, RowKind.UNFLATTEN, [value], self._length(node.args[1]))]
         if name == "flatten":
             return [self._operation(node, RowKind.FLATTEN, [value])]
-        axes = self.axes(keywords["axis"].value) if keywords else self._default_axes
+        axes = self.axes(keywords["axis"].value) if "axis" in keywords else self._default_axes
+        if name in ("argmax", "argmin"):
+            return [self._place_of_extreme(name[3:], node, value, axes, keywords.get("last"))]
+        if name == "first":
+            return [self._operation(node, RowKind.FIRST, [value], axes)]
         if name in _PLACES:
             return [self._operation(node, _PLACES[name], [], self._typer.settle(value), axes)]
         return [self._reduce(name, node, value, axes)]
@@ -226,15 +232,21 @@ class RowSyntax:
             pending += part.operands if is_step else ()
         return whole
 
+    def _place_of_extreme(
+        self, extreme: str, node: ast.Call, value: Value, axes: Expression, last: ast.keyword | None
+    ) -> Value:
+        takes_last = self._read([last.value])[0] if last else Constant(BOOL, False)
+        if last and not (isinstance(takes_last, Constant | AttributeValue) and takes_last.type == BOOL):
+            raise FormulaError(last, "last must be True, False or a bool attribute")
+        value = self._typer.settle(value)
+        if value.type == BOOL:
+            value = Apply(fixed_type("uint8"), CAST, (value,))
+        axes = RowOperation(INT64, RowKind.NONEMPTY_AXES, (axes,), self._name_of(node))
+        votes = self._expand("_vote", node, [value, self._reduce(extreme, node, value, axes), takes_last])
+        key = RowOperation(INT64, RowKind.PLACE, (self._typer.settle(votes), axes), self._name_of(node))
+        return self._expand("_elected", node, [key])
+
     def _reduce(self, name: str, node: ast.Call, value: Value, axes: Expression) -> Value:
-        if name in ("argmax", "argmin"):
-            value = self._typer.settle(value)
-            if value.type == BOOL:
-                value = Apply(INT64, CAST, (value,))
-            axes = RowOperation(INT64, RowKind.NONEMPTY_AXES, (axes,), self._name_of(node))
-            return self._expand(
-                "_first_equal", node, [value, self._reduce(name[3:], node, value, axes), axes]
-            )
         if name == "mean":
             return self._mean(node, value, axes)
         if name not in _FOLDS:

@@ -196,8 +196,9 @@ def read_signature(source: Source, is_routine: bool, has_body: bool) -> Signatur
     since = int(source.get("since", default=1))
     used = {element for operand in (*inputs, *outputs) for element in operand.type.elements}
     type_since = _read_type_since(source, since, used)
+    leaves_types_open = is_routine or source.get("rows", "mixes_floats", default=False)
     signature = Signature(
-        inputs, outputs, attributes, since, type_since, is_routine or has_body, leaves_types_open=is_routine
+        inputs, outputs, attributes, since, type_since, is_routine or has_body, leaves_types_open
     )
 
     _check_output_types(source, signature)

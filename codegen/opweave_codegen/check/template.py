@@ -24,12 +24,18 @@ def routine_named(name: str | None) -> dict[str, Any] | None:
     return _templates()["routines"].get(name or "")
 
 
+def model_of(name: str | None) -> str | None:
+    """The path of the built-in spec whose formula a template stands for, if there is one."""
+    entry = routine_named(name) or _templates()["on_devices"].get(name or "", {})
+    return entry.get("like")
+
+
 def device_routine_named(name: str | None) -> Routine | None:
     """The routine of a template that also runs on CUDA; None for any other name."""
     if name is None or (entry := _templates()["on_devices"].get(name)) is None:
         return None
     return Routine(
-        simd_header=entry["simd"],
+        simd_header=entry.get("simd"),
         streams=True,
         is_device_template=True,
         infer=f"Infer{name.title().replace('_', '')}",
@@ -40,17 +46,17 @@ def device_routine_named(name: str | None) -> Routine | None:
 def _check_formula_operands(source: Source, signature: Signature) -> None:
     for operand in signature.inputs:
         path = ("inputs", operand.name)
-        lists_axes = operand.name == source.get("rows", "axes")
-        if operand.host != lists_axes:
+        is_list = operand.name in (source.get("rows", "axes"), source.get("rows", "part_lengths"))
+        if operand.host != is_list:
             message = (
-                "a list of axes needs 'host: true'"
-                if lists_axes
+                "a list of axes or lengths needs 'host: true'"
+                if is_list
                 else "only a template's inputs can be on the host"
             )
             source.key_error(path, message)
         if (
             operand.optional
-            and not lists_axes
+            and not is_list
             and (operand.default is None or "string" in operand.type.elements)
         ):
             source.key_error(

@@ -1,6 +1,7 @@
-"""Turns specs that name the templates reduce and softmax into row formulas."""
+"""Turns specs that name a template of reductions, norms or the like into row formulas."""
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Mapping, Sequence
 
 from .. import element_types
 from ..expressions import (
@@ -8,9 +9,11 @@ from ..expressions import (
     INT64,
     Apply,
     AttributeValue,
+    Constant,
     Expression,
     Formula,
     Input,
+    IsChoice,
     RowKind,
     RowOperation,
     ValueType,
@@ -18,7 +21,7 @@ from ..expressions import (
     rebuilt,
 )
 from ..load.source import Source
-from ..model import Operand, Signature
+from ..model import Operand, Operator, RowRules, Signature
 from ..primitives import CAST
 from .formula import Callees, FormulaReader
 
@@ -26,17 +29,26 @@ _FOLDS = {"sum": RowKind.SUM, "product": RowKind.PROD, "min": RowKind.MIN, "max"
 
 
 def _substituted(formula: Formula, inputs: Mapping[str, Expression], type_: ValueType) -> Expression:
-    """A formula's output for other inputs, with `type_` in the place of its first input's."""
+    return _copied(formula, inputs, type_)[formula.outputs[0]]
+
+
+def _copied(
+    formula: Formula, inputs: Mapping[str, Expression], type_: ValueType, choices: Sequence[str] = ()
+) -> dict[Expression, Expression]:
+    """A formula's nodes for other inputs, with `type_` in the place of its first input's. It tests for a
+    choice as that is spelt among `choices`."""
+    spelt = {choice.lower(): choice for choice in choices}
     copies: dict[Expression, Expression] = {}
     for node in formula.nodes:
-        own = type_ if node.type == formula.inputs[0].type else node.type
-        is_input = isinstance(node, Input) and node.name in inputs
-        copies[node] = (
-            inputs[getattr(node, "name", "")]
-            if is_input
-            else rebuilt(node, own, [copies[item] for item in node.operands])
-        )
-    return copies[formula.outputs[0]]
+        if isinstance(node, Input) and node.name in inputs:
+            copies[node] = inputs[node.name]
+        elif isinstance(node, IsChoice):
+            choice = spelt.get(node.choice.lower())
+            copies[node] = IsChoice(BOOL, node.name, choice) if choice else Constant(BOOL, False)
+        else:
+            own = type_ if node.type == formula.inputs[0].type else node.type
+            copies[node] = rebuilt(node, own, [copies[item] for item in node.operands])
+    return copies
 
 
 def _inputs_for(signature: Signature, elements: tuple[str, ...]) -> tuple[Input, ...]:
@@ -131,3 +143,31 @@ def read_template_formulas(source: Source, signature: Signature, callees: Callee
     options = source.get("options", default=[])
     spec = f"normalization/{'log_' * ('logarithm' in options)}softmax{'_1' * ('flatten' in options)}"
     return _like_built_in(signature, callees, spec)
+
+
+def adapted_to(model: Operator, signature: Signature) -> tuple[Signature, Formula, RowRules]:
+    """For a spec that fits the template of this built-in operator. The operands go by their positions."""
+    (formula,), rules, theirs = model.formulas, model.row_rules, model.signature
+    main = signature.common_float_type if rules.mixes_floats else signature.inputs[0].type
+    inputs = {
+        other.name: Input(main if other.type == formula.inputs[0].type else other.type, own.name)
+        for other, own in zip(formula.inputs, signature.inputs, strict=True)
+    }
+    tested = {node.name for node in formula.nodes if isinstance(node, IsChoice)}
+    choices = [choice for item in signature.attributes if item.name in tested for choice in item.choices]
+    copies = _copied(formula, inputs, main, choices)
+    outputs = tuple(copies[node] for node in formula.outputs[: len(signature.outputs)])
+    # Whatever the spec says, the template chooses what a missing input means, and the types of the outputs.
+    signature = dataclasses.replace(
+        signature,
+        inputs=tuple(
+            dataclasses.replace(own, default=other.default)
+            for own, other in zip(signature.inputs, theirs.inputs, strict=True)
+        ),
+        outputs=tuple(
+            own if rules.mixes_floats else dataclasses.replace(own, type=node.type)
+            for own, node in zip(signature.outputs, outputs, strict=True)
+        ),
+    )
+    rules = dataclasses.replace(rules, output_types=rules.output_types[: len(outputs)])
+    return signature, Formula("", {}, tuple(inputs.values()), outputs), rules

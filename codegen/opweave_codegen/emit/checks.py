@@ -44,7 +44,7 @@ def _reference(kernel: Kernel, variant: Variant) -> str:
         return ""
     if kernel.programs:
         sweeps = (
-            sweep_arguments(sweep, functor, variant, folds_as_outputs=True)
+            sweep_arguments(sweep, functor, variant, is_reference=True)
             for sweep, functor in kernel.sweeps(variant)
         )
         return f".sweeps = kSweeps<{', '.join(f'kEvaluate<{arguments}>' for arguments in sweeps)}>"

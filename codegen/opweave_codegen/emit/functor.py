@@ -1,5 +1,6 @@
 """Spells a formula as a C++ functor over vectors."""
 
+import dataclasses
 import math
 from collections import Counter
 from dataclasses import dataclass
@@ -52,6 +53,11 @@ class Functor:
     """The type variables that it casts to, which are its own template parameters: To1, To2 and so on."""
     cast_bytes: int = 0
     """The width of the widest fixed type that it casts to."""
+
+    @property
+    def essence(self) -> str:
+        """The same for functors that differ only in their names."""
+        return repr(dataclasses.replace(self, name="", doc=""))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ from .lanes import lane_type
 from .row import Row
 from .row_program import ProgramTables, is_cheap, program_tables, sweep_arguments
 
+_COMPUTED_FLOATS = ("float32", "float64")
+
 
 class Kernel:
     def __init__(self, operator: Operator, name: str) -> None:
@@ -28,7 +30,7 @@ class Kernel:
         self.programs: dict[Formula, RowProgram] = {}
         self.hoisted: dict[Formula, tuple[Formula, Formula]] = {}
         if operator.is_row_formula:
-            self.programs = {formula: lower(self.signature, formula) for formula in formulas}
+            self.programs = {formula: lower(self.signature, formula, operator.row_rules) for formula in formulas}
             formulas = [sweep.formula for program in self.programs.values() for sweep in program.sweeps]
         elif operator.is_elementwise:
             self.hoisted = {formula: parts for formula in formulas if (parts := split_invariants(formula))}
@@ -40,6 +42,15 @@ class Kernel:
         if operator.routine and operator.routine.is_device_template:
             self.functors[None] = make_attributes(operator, f"{name}Attributes")
         self.lender: Kernel | None = None
+        self.own_functors = list(self.functors.values())
+        """Those that it defines. It may use those of other kernels too."""
+
+    def share_sweeps(self, defined: dict[str, Functor]) -> None:
+        """Takes the functors that its shard has already, so that their loops are compiled once."""
+        if self.programs:
+            shared = {key: defined.setdefault(own.essence, own) for key, own in self.functors.items()}
+            self.own_functors = [own for key, own in self.functors.items() if shared[key] is own]
+            self.functors = shared
 
     @property
     def _is_one_loop(self) -> bool:
@@ -159,21 +170,34 @@ class Kernel:
         )
         return f"{cpp_text.camel_case(template)}<{self.functors[None].name}, {', '.join(types)}>"
 
+    def _promoted(self, variant: Variant, element: str) -> Variant:
+        binding = {**variant.binding, self.signature.main_variable.name: element}
+        return dataclasses.replace(variant, binding=binding, main_type=element)
+
+    def _rows_on_cpu(self, variant: Variant) -> str:
+        loops = (
+            f"kSweep<{sweep_arguments(sweep, functor, variant)}, {str(is_cheap(sweep)).lower()}>"
+            for sweep, functor in self.sweeps(variant)
+        )
+        return f"RowFormula<{', '.join(loops)}>"
+
+    def _rows_on_cuda(self, variant: Variant, converts: str | None = None) -> str:
+        sweeps = (
+            f"Sweep<{sweep_arguments(sweep, functor, variant, converts=converts)}>"
+            for sweep, functor in self.sweeps(variant)
+        )
+        return f"RowFormula<{', '.join(sweeps)}>"
+
     def cpu_entry(self, variant: Variant) -> str:
+        if self.operator.row_rules.mixes_floats:
+            ways = [variant, *(self._promoted(variant, element) for element in _COMPUTED_FLOATS)]
+            return f"{{.routine = MixingFloats<{', '.join(map(self._rows_on_cpu, ways))}>}}"
         if self.programs:
-            loops = (
-                f"kSweep<{sweep_arguments(sweep, functor, variant)}, {str(is_cheap(sweep)).lower()}>"
-                for sweep, functor in self.sweeps(variant)
-            )
-            return f"{{.routine = RowFormula<{', '.join(loops)}>}}"
+            return f"{{.routine = {self._rows_on_cpu(variant)}}}"
         if self.body:
             elements = [variant.binding[name] for name in self.body.variables]
             return f"{{.routine = ::{cpp_text.instance(self.body.function, elements)}}}"
         if template := self.operator.template:
-            if self.operator.routine and not self.operator.routine.is_device_template:
-                return (
-                    f"{{.routine = {cpp_text.instance(cpp_text.camel_case(template), [variant.main_type])}}}"
-                )
             return f"{{.routine = {self._template_body(template, variant)}}}"
         if self.lender:
             return f"kWithoutSecondInput<kLoop<{self.loop_arguments(variant, lender=self.lender)}>>"
@@ -191,12 +215,12 @@ class Kernel:
     def cuda_entry(self, variant: Variant) -> str:
         if not self.operator.runs_on_cuda(variant):
             return "{}"
+        if self.operator.row_rules.mixes_floats:
+            main = self.signature.main_variable.name
+            ways = (self._rows_on_cuda(self._promoted(variant, item), main) for item in _COMPUTED_FLOATS)
+            return f"{{.routine = MixingFloats<{', '.join(ways)}>}}"
         if self.programs:
-            sweeps = (
-                f"Sweep<{sweep_arguments(sweep, functor, variant)}>"
-                for sweep, functor in self.sweeps(variant)
-            )
-            return f"{{.routine = RowFormula<{', '.join(sweeps)}>}}"
+            return f"{{.routine = {self._rows_on_cuda(variant)}}}"
         if self.implementation:
             entries = f"ops::Entries<ops::{struct_of(self.implementation)}>"
             return f"{{.routine = {entries}::RunOnCuda<{cpp_text.ELEMENT_TYPES[variant.main_type]}>}}"

@@ -5,7 +5,7 @@ import numpy as np
 from .. import element_types
 from ..expressions import Apply, AttributeValue, Constant, Expression, Formula, Named
 from ..model import Variant
-from ..primitives import Effect
+from ..primitives import OPERATORS, Effect
 from . import cpp_text
 
 
@@ -28,9 +28,13 @@ def _may_need_rounding(formula: Formula, element: str) -> set[Expression]:
     return found
 
 
-def keeps_bits(formula: Formula, type_name: str, element: str) -> bool:
+def keeps_bits(formula: Formula, type_name: str, element: str, may_negate: bool = False) -> bool:
     """Whether values of this type are only moved and tested, in a way that needs no wider type."""
-    steps = [node for node in formula.applications if node.operand_type.name == type_name]
+    steps = [
+        node
+        for node in formula.applications
+        if node.operand_type.name == type_name and not (may_negate and node.primitive is OPERATORS["-", 1])
+    ]
     if any(node.type.name == type_name for node in formula.casts):
         return False
     if any(node.primitive.effect not in (Effect.SELECTS, Effect.TESTS) for node in steps):
@@ -54,7 +58,7 @@ def _cast_ignores_sign(cast: Apply, type_name: str, variant: Variant) -> bool:
     return not (widens and cast.operand_type.name == type_name)
 
 
-def lane_type(formula: Formula, type_name: str, variant: Variant) -> str:
+def lane_type(formula: Formula, type_name: str, variant: Variant, may_negate: bool = False) -> str:
     element = variant.binding[type_name]
     if element in ("bool", "string"):
         return cpp_text.ELEMENT_TYPES[element]
@@ -73,6 +77,6 @@ def lane_type(formula: Formula, type_name: str, variant: Variant) -> str:
             return same_width
         if element in element_types.INTEGERS and all(primitive.ignores_sign for primitive in primitives):
             return same_width
-    if element in element_types.HALVES and keeps_bits(formula, type_name, element):
+    if element in element_types.HALVES and keeps_bits(formula, type_name, element, may_negate):
         return f"Unwidened<{cpp_text.ELEMENT_TYPES[element]}>"
     return cpp_text.ELEMENT_TYPES[element]

@@ -170,6 +170,7 @@ class Library:
             **self._per_shard("shard.cc", "{library}/kernels/{shard}.cc"),
             **self._per_shard("rows.h", "{library}/kernels/{shard}_rows.h"),
             **self._per_shard("formulas.inc", "{library}/kernels/{shard}_formulas.inc"),
+            **self._per_shard("loops.inc", "{library}/kernels/{shard}_loops.inc"),
             **self._per_shard("shard.cu", "{library}/kernels/{shard}.cu", cuda_only=True),
         }
 

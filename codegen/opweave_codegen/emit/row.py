@@ -96,7 +96,7 @@ class Row:
             ".permutes = true": routine.permutes,
             ".reshapes = true": routine.reshapes,
             ".streams = true": routine.streams,
-            ".works_by_rows = true": routine.works_by_rows,
+            ".works_by_rows = true": routine.is_row_formula,
             ".is_row_formula = true": routine.is_row_formula,
             ".programs = kPrograms": routine.is_row_formula,
             ".prepacked_inputs = kPrepacked": bool(routine.prepacked),

@@ -6,9 +6,10 @@ from .. import element_types
 from ..expressions import ValueType
 from ..model import Signature, Variant
 from ..rowwise.lowering import Access, RowProgram, Sweep
-from ..rowwise.terms import Term
+from ..rowwise.terms import ANY_FLOAT, Term
 from . import cpp_text
 from .functor import Functor
+from .lanes import lane_type
 
 # In the time of an addition.
 _CHEAP = 6
@@ -27,6 +28,8 @@ class ProgramTables:
 
 
 def _type_of_term(signature: Signature, type_: ValueType) -> str:
+    if type_ == ANY_FLOAT:
+        return "kAnyFloat"
     if len(type_.elements) == 1:
         return cpp_text.type_code(type_.elements[0])
     return f"ComputedLike({[operand.type.name for operand in signature.operands].index(type_.name)})"
@@ -65,17 +68,41 @@ def is_cheap(sweep: Sweep) -> bool:
     return sweep.cost <= _CHEAP
 
 
-def sweep_arguments(sweep: Sweep, functor: Functor, variant: Variant, folds_as_outputs: bool = False) -> str:
-    """Its functor and operand types, as template arguments."""
+def _shared_lane_types(sweep: Sweep, variant: Variant) -> dict[str, str]:
+    """For the variables that the sweep neither folds, nor casts, nor holds in two widths."""
+    unshared = {access.type.name for access in sweep.folds}
+    unshared |= {type_.name for node in sweep.formula.casts for type_ in (node.type, node.operand_type)}
+    unshared |= {
+        access.type.name
+        for access in (*sweep.reads, *sweep.writes)
+        if not access.is_stored and variant.binding.get(access.type.name) in element_types.HALVES
+    }
+    return {
+        name: lane_type(sweep.formula, name, variant, may_negate=True)
+        for name in variant.binding.keys() - unshared
+    }
+
+
+def sweep_arguments(
+    sweep: Sweep, functor: Functor, variant: Variant, is_reference: bool = False, converts: str | None = None
+) -> str:
+    """Its functor and operand types, as template arguments. A reference has the folds among its outputs.
+
+    Operands of the variable `converts` may lie in memory as any type of float.
+    """
+    lanes = {} if is_reference else _shared_lane_types(sweep, variant)
 
     def element(access: Access) -> str:
         declared = variant.binding.get(access.type.name, access.type.elements[0])
-        return cpp_text.ELEMENT_TYPES[
+        spelt = cpp_text.ELEMENT_TYPES[
             declared if access.is_stored else element_types.computed_dtype(declared).name
         ]
+        if access.type.name == converts and access not in sweep.folds:
+            return f"AnyFloat<{spelt}>"
+        return lanes.get(access.type.name, spelt)
 
     lists = {"Inputs": list(map(element, sweep.reads)), "Outputs": list(map(element, sweep.writes))}
-    if folds_as_outputs:
+    if is_reference:
         lists["Outputs"] += map(element, sweep.folds)
     else:
         lists["Folds"] = [

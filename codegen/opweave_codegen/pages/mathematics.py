@@ -16,6 +16,8 @@ from ..expressions import (
     Named,
     RowKind,
     RowOperation,
+    is_kind,
+    walk,
 )
 from ..primitives import CAST
 
@@ -124,7 +126,21 @@ class _Typesetter:
                 return texts[0]
         return rf"{_word(node.kind.name.lower())}\left({', '.join(texts)}\right)"
 
+    def _place_of_extreme(self, node: Apply) -> str | None:
+        """Shows argmax and argmin as they are written, and not as the votes that they are made of."""
+        key = node.arguments[0]
+        if not is_kind(key, [RowKind.PLACE]):
+            return None
+        extreme = next(
+            item
+            for item in reversed(list(walk([key])))
+            if isinstance(item, RowOperation) and item.kind in _LARGE_OPERATORS
+        )
+        return rf"{_word('arg')}\,{self.text(extreme)}"
+
     def _application(self, node: Apply) -> tuple[str, int]:
+        if place := self._place_of_extreme(node):
+            return place, 6
         name, arguments = node.primitive.name, node.arguments
         texts = [self.text(argument) for argument in arguments]
         if name == "where":

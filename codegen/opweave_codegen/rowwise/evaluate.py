@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..expressions import Expression, Formula, RowKind, RowOperation
+from ..expressions import Expression, Formula, RowKind, RowOperation, is_kind
+from ..model import RowRules
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,14 @@ def _along_axes(kind: RowKind, value: np.ndarray, axes: tuple[int, ...]) -> Any:
             return value.max(axes, keepdims=True, initial=_extreme(value.dtype, greatest=False))
         case RowKind.MIN:
             return value.min(axes, keepdims=True, initial=_extreme(value.dtype, greatest=True))
+        case RowKind.FIRST if any(value.shape[axis] == 0 for axis in axes):
+            return value.sum(axes, value.dtype, keepdims=True)
+        case RowKind.FIRST:
+            return value[tuple(slice(1 if axis in axes else None) for axis in range(-value.ndim, 0))]
+        case RowKind.PLACE:
+            lowest = np.iinfo(np.int64).min
+            keys = _along_axes(RowKind.POSITION, value, axes) ^ value
+            return np.where(value < -1, lowest, keys).max(axes, keepdims=True, initial=lowest)
     row = [length if axis in axes else 1 for axis, length in enumerate(value.shape, start=-value.ndim)]
     if kind is RowKind.LENGTH:
         return math.prod(row)
@@ -103,3 +112,19 @@ def require_shared_axes(formula: Formula, values: Mapping[Expression, Any]) -> N
     }
     if len(found) > 1:
         raise ValueError(f"{' and '.join(found.values())} reduce over different axes")
+
+
+def require_rules(
+    rules: RowRules, formula: Formula, inputs: Sequence[np.ndarray | None], values: Mapping[Expression, Any]
+) -> None:
+    shapes = [() if array is None else array.shape for array in inputs]
+    if rules.max_rank is not None and len(shapes[0]) > rules.max_rank:
+        raise ValueError(f"{formula.inputs[0].name} has more than {rules.max_rank} axes")
+    for leaf, shape in zip(formula.inputs, shapes, strict=True):
+        if rules.broadcasts_to_first and leaf in values and np.broadcast_shapes(shape, shapes[0]) != shapes[0]:
+            raise ValueError(f"cannot broadcast {leaf.name} {list(shape)} to {list(shapes[0])}")
+    if rules.part_lengths is not None and (listed := inputs[rules.part_lengths]) is not None:
+        part = next(node for node in formula.nodes if is_kind(node, [RowKind.PART]))
+        lengths = [values[part].shape[-1]] * int(values[part.operands[2]])
+        if listed.ravel().tolist() != lengths:
+            raise ValueError(f"{formula.inputs[rules.part_lengths].name} must be {lengths}")

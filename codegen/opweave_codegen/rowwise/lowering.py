@@ -14,10 +14,12 @@ from ..expressions import (
     BOOL,
     FLOAT_ATTRIBUTE,
     FOLDS,
+    INT64,
     INT_ATTRIBUTE,
     JOINS,
     VIEWS,
     Apply,
+    AttributeValue,
     Expression,
     Formula,
     Input,
@@ -29,10 +31,10 @@ from ..expressions import (
     rebuilt,
     walk,
 )
-from ..model import Signature
+from ..model import RowRules, Signature
 from ..primitives import CAST, EXP_OF_SCORES, FUNCTIONS, Effect
 from .shapes import ShapeClass, ShapeClasses
-from .terms import Term, Terms
+from .terms import ANY_FLOAT, Term, Terms
 
 # In the time of an addition. Storing a value and loading it again costs about this much.
 WORTH_KEEPING = 4
@@ -107,13 +109,13 @@ def _read_by(node: Expression) -> tuple[Expression, ...]:
 
 
 class _Lowering:
-    def __init__(self, signature: Signature, formula: Formula) -> None:
+    def __init__(self, signature: Signature, formula: Formula, rules: RowRules) -> None:
         same = _without_repeats(formula)
         self._formula = formula
         self._outputs = [same[node] for node in formula.outputs]
         reductions = list(dict.fromkeys(same[node] for node in formula.reductions))
         self._shapes = ShapeClasses([*self._outputs, *reductions])
-        self._terms = Terms(signature, self._shapes)
+        self._terms = Terms(signature, self._shapes, rules)
         self._nodes = self._computed_nodes()
         self._kept = self._nodes_to_keep()
         self._drafts: list[_Draft] = []
@@ -122,23 +124,49 @@ class _Lowering:
         self._temporaries: dict[Expression, Access] = {}
         self._kept_by: dict[Expression, _Draft] = {}
 
+        self._require(rules)
         shapes = [self._terms.shape_of(node) for node in self._outputs]
         if len(reduced := dict.fromkeys(map(self._terms.shape_of, reductions))) > 1:
             self._terms.add("same_axes", *reduced)
-        self._output_terms = tuple(
-            self._terms.add("output", shape, number=index, text=operand.name)
-            for index, (shape, operand) in enumerate(zip(shapes, signature.outputs, strict=True))
+        sources = rules.output_types or [None] * len(shapes)
+        self._targets = [
+            self._output(index, operand.name, shapes[index], sources[index])
+            for index, operand in enumerate(signature.outputs)
+        ]
+
+    def _require(self, rules: RowRules) -> None:
+        """These terms come first, so a call hears of them before it hears of a step of the formula."""
+        inputs, read = self._formula.inputs, [node for node in self._nodes if isinstance(node, Input)]
+        if rules.max_rank is not None:
+            self._terms.add("rank_at_most", self._terms.atom(inputs[0]), number=rules.max_rank)
+        for node in read if rules.broadcasts_to_first else ():
+            if node.name != inputs[0].name:
+                self._terms.add("broadcasts_to", self._terms.atom(node), self._terms.atom(inputs[0]))
+        if rules.part_lengths is not None:
+            whole, _, count = next(node for node in walk(self._outputs) if is_kind(node, [RowKind.PART])).operands
+            listed = self._terms.atom(inputs[rules.part_lengths])
+            self._terms.add("part_lengths", listed, self._terms.shape_of(whole), self._terms.setting(count))
+
+    def _output(self, index: int, name: str, shape: int, source: int | str | None) -> Access:
+        """One whose type an attribute chooses is not rounded to the inputs' type on its way."""
+        type_ = self._outputs[index].type
+        if source is None:
+            return Access(self._terms.add("output", shape, number=index, text=name), type_, is_stored=True)
+        giver = self._formula.inputs[source] if isinstance(source, int) else AttributeValue(INT64, source)
+        term = self._terms.add(
+            "output", shape, self._terms.setting(giver), number=index, type_=ANY_FLOAT, text=name
         )
+        return Access(term, type_, is_stored=isinstance(source, int))
 
     def program(self) -> RowProgram:
         for node in self._nodes:
             self._schedule(node)
-        for node, term in zip(self._outputs, self._output_terms, strict=True):
-            self._store(node, Access(term, node.type, is_stored=True))
+        for node, target in zip(self._outputs, self._targets, strict=True):
+            self._store(node, target)
         self._drafts.sort(key=lambda draft: draft.level)
         self._keep_costly_values()
         sweeps = tuple(self._sweep(draft, number) for number, draft in enumerate(self._drafts, start=1))
-        return RowProgram(self._terms.listed, self._output_terms, sweeps)
+        return RowProgram(self._terms.listed, tuple(target.term for target in self._targets), sweeps)
 
     def _computed_nodes(self) -> list[Expression]:
         """Those whose elements are needed, and not only their shapes. Operands come first."""
@@ -252,7 +280,10 @@ class _Lowering:
         assert isinstance(node, RowOperation)
         if node.kind in VIEWS:
             whole = self._memory_of(node.arguments[0])
-            return dataclasses.replace(whole, term=self._terms.operation(node, whole.term))
+            if node.kind is not RowKind.FIRST:
+                return dataclasses.replace(whole, term=self._terms.operation(node, whole.term))
+            axes, zero = self._terms.setting(node.arguments[1]), self._scalar(self._terms.add("number"), node.type)
+            return dataclasses.replace(whole, term=self._terms.add("first", whole.term, axes, zero.term, text=node.text))
         if node.kind is RowKind.LENGTH:
             return self._scalar(self._terms.setting(node), node.type)
         shape, axes = self._terms.shape_of(node), self._terms.setting(node.arguments[1])
@@ -308,5 +339,5 @@ class _Lowering:
         )
 
 
-def lower(signature: Signature, formula: Formula) -> RowProgram:
-    return _Lowering(signature, formula).program()
+def lower(signature: Signature, formula: Formula, rules: RowRules) -> RowProgram:
+    return _Lowering(signature, formula, rules).program()

@@ -51,7 +51,7 @@ class ShapeClasses:
 
     def _class_of(self, node: Expression) -> ShapeClass:
         atom: Atom
-        if isinstance(node, RowOperation) and node.kind in FOLDS:
+        if isinstance(node, RowOperation) and node.kind in (*FOLDS, RowKind.FIRST):
             atom = Reduced(self[node.arguments[0]], node.arguments[1], node.text)
         elif isinstance(node, Input) or (isinstance(node, RowOperation) and node.kind in VIEWS | JOINS):
             atom = node

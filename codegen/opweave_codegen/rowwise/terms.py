@@ -12,13 +12,15 @@ from ..expressions import (
     RowOperation,
     ValueType,
 )
-from ..model import Signature
+from ..model import RowRules, Signature
 from .shapes import Atom, Reduced, ShapeClass, ShapeClasses
 
 _ARITHMETIC = {
     **{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "//": "floor_divide", "%": "remainder"},
     **{"min": "least", "max": "greatest"},
 }
+ANY_FLOAT = ValueType("any float", ())
+"""Marks the operands of a formula that mixes floats."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,15 @@ class Term:
     """Earlier terms."""
     number: int = 0
     type: ValueType | None = None
-    """Of memory that the runtime provides."""
+    """Of memory that the runtime provides; or ANY_FLOAT."""
     text: str = field(default="", compare=False)
 
 
 class Terms:
     """Each method gives the number of a term, and adds it unless it is there."""
 
-    def __init__(self, signature: Signature, shapes: ShapeClasses) -> None:
+    def __init__(self, signature: Signature, shapes: ShapeClasses, rules: RowRules) -> None:
+        self._mixed = signature.common_float_type if rules.mixes_floats else None
         self._inputs = [operand.name for operand in signature.inputs]
         self._attributes = [attribute.name for attribute in signature.attributes]
         self._shapes = shapes
@@ -68,7 +71,8 @@ class Terms:
 
     def _new_atom(self, atom: Atom) -> int:
         if isinstance(atom, Input):
-            return self.add("input", number=self._inputs.index(atom.name), text=atom.name)
+            type_ = ANY_FLOAT if atom.type == self._mixed else None
+            return self.add("input", number=self._inputs.index(atom.name), type_=type_, text=atom.name)
         if isinstance(atom, Reduced):
             return self.add("reduced", self.shape(atom.shape), self.setting(atom.axes), text=atom.text)
         return self.operation(atom, *map(self.shape_of, atom.parts))

@@ -116,7 +116,7 @@ struct Lane {
   T value;
 };
 
-/// A 16-bit float that is only compared and selected, and so keeps its bits.
+/// A 16-bit float that is only compared, selected and negated, and so keeps its bits.
 template <class Format>
 struct HalfLane : Lane<float> {
   OPWEAVE_DEVICE explicit HalfLane(Format stored) : Lane<float>(Widen(stored)), half(stored) {}
@@ -124,6 +124,10 @@ struct HalfLane : Lane<float> {
   template <class S>
   requires std::is_arithmetic_v<S> OPWEAVE_DEVICE explicit HalfLane(S scalar)
       : HalfLane(Narrow<Format>(static_cast<float>(scalar))) {}
+
+  friend OPWEAVE_DEVICE HalfLane operator-(HalfLane a) {
+    return HalfLane(Format{static_cast<uint16_t>(a.half.bits ^ 0x8000)});
+  }
 
   Format half;
 };

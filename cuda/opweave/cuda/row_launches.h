@@ -25,6 +25,7 @@ struct DeviceOperand {
   int64_t offset;
   int64_t stride[kMaxStepAxes];  ///< In bytes, but for positions.
   Kind kind;
+  uint8_t type;
 };
 
 /// Its axes are those of the batch, then those that a fold keeps, and then those that the team shares.

@@ -3,6 +3,7 @@
 
 #include "opweave/cuda/elementwise.cuh"
 #include "opweave/cuda/row_launches.h"
+#include "opweave/rowwise/call_types.h"
 
 namespace opweave::cuda {
 
@@ -24,6 +25,19 @@ struct FoldMax {
   template <class V> static OPWEAVE_DEVICE V Of(V a, V b) { return Max(b, a); }
 };
 // clang-format on
+struct FoldPlace : FoldMax {};
+
+/// An operand that is computed as a T, and lies in memory as whatever float the call gives.
+template <class T>
+struct AnyFloat {
+  using Computed = T;
+};
+
+template <class T>
+struct Element<AnyFloat<T>> : Element<T> {};
+
+template <class T>
+concept IsAnyFloat = requires { typename T::Computed; };
 
 /// A thread's place among those that share a row.
 struct TeamMember {
@@ -40,7 +54,16 @@ class Folded {
  public:
   using Type = T;
 
-  OPWEAVE_DEVICE void Add(Lane<T> term) { recent_ = Fold::Of(recent_, term); }
+  static constexpr bool kTakesVotes = std::is_same_v<Fold, FoldPlace>;
+  using Term = Lane<std::conditional_t<kTakesVotes, int32_t, T>>;
+
+  OPWEAVE_DEVICE void Add(Term term, int64_t place) {
+    if constexpr (kTakesVotes) {
+      recent_ = Fold::Of(recent_, Lane<T>(rowwise::KeyOfVote(term.value, place)));
+    } else {
+      recent_ = Fold::Of(recent_, term);
+    }
+  }
 
   /// Starting afresh now and then keeps the error of a long sum small.
   OPWEAVE_DEVICE void Settle() {
@@ -122,11 +145,29 @@ OPWEAVE_DEVICE auto ReadOperand(const DeviceOperand& operand, const TeamMember& 
   return Element<T>::Read(value);
 }
 
+template <IsAnyFloat T>
+OPWEAVE_DEVICE auto ReadOperand(const DeviceOperand& operand, const TeamMember& member, int64_t offset) {
+  using Computed = typename T::Computed;
+  if (operand.type == runtime::kFloat16) return Cast<Computed>(ReadOperand<Float16>(operand, member, offset));
+  if (operand.type == runtime::kBfloat16) return Cast<Computed>(ReadOperand<Bfloat16>(operand, member, offset));
+  if (operand.type == runtime::kFloat32) return Cast<Computed>(ReadOperand<float>(operand, member, offset));
+  return ReadOperand<Computed>(operand, member, offset);
+}
+
 template <class T, class V>
 OPWEAVE_DEVICE void WriteOperand(const DeviceOperand& operand, const TeamMember& member, int64_t offset,
                                  V value) {
   if (operand.kind != DeviceOperand::Kind::kDiscarded)
     *AddressOf<T>(operand, member, offset) = Element<T>::Write(value);
+}
+
+template <IsAnyFloat T, class V>
+OPWEAVE_DEVICE void WriteOperand(const DeviceOperand& operand, const TeamMember& member, int64_t offset,
+                                 V value) {
+  if (operand.type == runtime::kFloat16) return WriteOperand<Float16>(operand, member, offset, Cast<Float16>(value));
+  if (operand.type == runtime::kBfloat16) return WriteOperand<Bfloat16>(operand, member, offset, Cast<Bfloat16>(value));
+  if (operand.type == runtime::kFloat32) return WriteOperand<float>(operand, member, offset, Cast<float>(value));
+  WriteOperand<double>(operand, member, offset, Cast<double>(value));
 }
 
 template <class Formula, class In, class Out, class Totals, class InIndices, class OutIndices,
@@ -168,9 +209,9 @@ struct SweepBody<F, Inputs<In...>, Outputs<Out...>, Folds<Total...>, std::index_
 #pragma unroll 1
     for (int64_t index = member.rank; member.has_row && index < step.shared; index += member.size) {
       const Offsets<kOperands> at = start.Moved(step, operands, step.first_shared, step.rank, index);
-      const auto take = [&](decltype(Element<Out>::Read({}))... stored, Lane<typename Total::Type>... terms) {
+      const auto take = [&](decltype(Element<Out>::Read({}))... stored, typename Total::Term... terms) {
         (WriteOperand<Out>(operands[kFirstOut + kOut], member, at.of[kFirstOut + kOut], stored), ...);
-        (totals.Add(terms), ...);
+        (totals.Add(terms, index), ...);
       };
       if constexpr (kOperands - kFirstOut == 1) {
         take(formula(ReadOperand<In>(operands[kIn], member, at.of[kIn])...));
@@ -241,6 +282,12 @@ void RowFormula(runtime::RoutineCall& call, const Launch& launch) {
                      LaunchKernel(kernel, blocks, threads, launch.stream, arguments,
                                   Sweeps::From(call.attributes())...);
                    });
+}
+
+/// The routine of a formula that mixes floats.
+template <auto kInFloat32, auto kInFloat64>
+void MixingFloats(runtime::RoutineCall& call, const Launch& launch) {
+  (rowwise::CommonFloatType(call) == runtime::kFloat64 ? kInFloat64 : kInFloat32)(call, launch);
 }
 
 }  // namespace opweave::cuda

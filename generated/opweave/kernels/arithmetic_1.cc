@@ -2,99 +2,10 @@
 #include "opweave/kernels/arithmetic_1.h"
 
 #include "opweave/kernels/arithmetic_1_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/arithmetic_1.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/arithmetic_1_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/arithmetic_1_formulas.inc"
-
-constexpr Loop kAbsLoops[] = {
-    kLoop<AbsFormula, Inputs<float>, Outputs<float>>,
-    kLoop<AbsFormula, Inputs<double>, Outputs<double>>,
-    kLoop<AbsFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<AbsFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<AbsFormula, Inputs<int8_t>, Outputs<int8_t>>,
-    kLoop<AbsFormula, Inputs<int16_t>, Outputs<int16_t>>,
-    kLoop<AbsFormula, Inputs<int32_t>, Outputs<int32_t>>,
-    kLoop<AbsFormula, Inputs<int64_t>, Outputs<int64_t>>,
-    kLoop<AbsFormula, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kLoop<AbsFormula, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kLoop<AbsFormula, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kLoop<AbsFormula, Inputs<uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kAddLoops[] = {
-    kLoop<AddFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<AddFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<AddFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<AddFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<AddFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<AddFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<AddFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<AddFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<AddFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<AddFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<AddFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<AddFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kCeilLoops[] = {
-    kLoop<CeilFormula, Inputs<float>, Outputs<float>>,
-    kLoop<CeilFormula, Inputs<double>, Outputs<double>>,
-    kLoop<CeilFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<CeilFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kClipLoops[] = {
-    kLoop<ClipFormula, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<ClipFormula, Inputs<double, double, double>, Outputs<double>>,
-    kLoop<ClipFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<ClipFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<ClipFormula, Inputs<int8_t, int8_t, int8_t>, Outputs<int8_t>>,
-    kLoop<ClipFormula, Inputs<int16_t, int16_t, int16_t>, Outputs<int16_t>>,
-    kLoop<ClipFormula, Inputs<int32_t, int32_t, int32_t>, Outputs<int32_t>>,
-    kLoop<ClipFormula, Inputs<int64_t, int64_t, int64_t>, Outputs<int64_t>>,
-    kLoop<ClipFormula, Inputs<uint8_t, uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<ClipFormula, Inputs<uint16_t, uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<ClipFormula, Inputs<uint32_t, uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<ClipFormula, Inputs<uint64_t, uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kDivLoops[] = {
-    kLoop<DivFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<DivFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<DivFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<DivFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<DivFormula, Inputs<int8_t, int8_t>, Outputs<int8_t>>,
-    kLoop<DivFormula, Inputs<int16_t, int16_t>, Outputs<int16_t>>,
-    kLoop<DivFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
-    kLoop<DivFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
-    kLoop<DivFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<DivFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<DivFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<DivFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kFloorLoops[] = {
-    kLoop<FloorFormula, Inputs<float>, Outputs<float>>,
-    kLoop<FloorFormula, Inputs<double>, Outputs<double>>,
-    kLoop<FloorFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<FloorFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -118,4 +29,3 @@ const opweave::runtime::OperatorRow& Div::Row() { return opweave::simd::kDivRow;
 const opweave::runtime::OperatorRow& Floor::Row() { return opweave::simd::kFloorRow; }
 
 }  // namespace opweave::kernel
-#endif

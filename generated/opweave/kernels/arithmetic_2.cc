@@ -2,103 +2,10 @@
 #include "opweave/kernels/arithmetic_2.h"
 
 #include "opweave/kernels/arithmetic_2_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/arithmetic_2.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/arithmetic_2_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/arithmetic_2_formulas.inc"
-
-constexpr Loop kMaxLoops[] = {
-    kLoop<MaxFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<MaxFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<MaxFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<MaxFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<MaxFormula, Inputs<int8_t, int8_t>, Outputs<int8_t>>,
-    kLoop<MaxFormula, Inputs<int16_t, int16_t>, Outputs<int16_t>>,
-    kLoop<MaxFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
-    kLoop<MaxFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
-    kLoop<MaxFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<MaxFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<MaxFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<MaxFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kMeanLoops[] = {
-    kLoop<MeanFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<MeanFormula, Inputs<double, double>, Outputs<double>>,
-    kFoldOfHalves<MeanFormula, Float16>,
-    kFoldOfHalves<MeanFormula, Bfloat16>,
-};
-
-constexpr Loop kMinLoops[] = {
-    kLoop<MinFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<MinFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<MinFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<MinFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<MinFormula, Inputs<int8_t, int8_t>, Outputs<int8_t>>,
-    kLoop<MinFormula, Inputs<int16_t, int16_t>, Outputs<int16_t>>,
-    kLoop<MinFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
-    kLoop<MinFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
-    kLoop<MinFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<MinFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<MinFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<MinFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kModLoops[] = {
-    kLoop<ModFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<ModFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<ModFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<ModFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<ModFormula, Inputs<int8_t, int8_t>, Outputs<int8_t>>,
-    kLoop<ModFormula, Inputs<int16_t, int16_t>, Outputs<int16_t>>,
-    kLoop<ModFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
-    kLoop<ModFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
-    kLoop<ModFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<ModFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<ModFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<ModFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kMulLoops[] = {
-    kLoop<MulFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<MulFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<MulFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<MulFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<MulFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<MulFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<MulFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<MulFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<MulFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<MulFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<MulFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<MulFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kNegLoops[] = {
-    kLoop<NegFormula, Inputs<float>, Outputs<float>>,
-    kLoop<NegFormula, Inputs<double>, Outputs<double>>,
-    kLoop<NegFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<NegFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<NegFormula, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kLoop<NegFormula, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kLoop<NegFormula, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kLoop<NegFormula, Inputs<uint64_t>, Outputs<uint64_t>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -122,4 +29,3 @@ const opweave::runtime::OperatorRow& Mul::Row() { return opweave::simd::kMulRow;
 const opweave::runtime::OperatorRow& Neg::Row() { return opweave::simd::kNegRow; }
 
 }  // namespace opweave::kernel
-#endif

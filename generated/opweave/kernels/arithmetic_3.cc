@@ -2,100 +2,10 @@
 #include "opweave/kernels/arithmetic_3.h"
 
 #include "opweave/kernels/arithmetic_3_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/arithmetic_3.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/arithmetic_3_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/arithmetic_3_formulas.inc"
-
-constexpr Loop kPowLoops[] = {
-    kLoop<PowFormulaFloatsFloat32<float>, Inputs<float, float>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, double>, Outputs<float>>,
-    kLoop<PowFormulaFloatsFloat16<float>, Inputs<float, Float16>, Outputs<float>>,
-    kLoop<PowFormulaFloatsBfloat16<float>, Inputs<float, Bfloat16>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, int8_t>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, int16_t>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, int32_t>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, int64_t>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, uint8_t>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, uint16_t>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, uint32_t>, Outputs<float>>,
-    kLoop<PowFormulaNumbers<float>, Inputs<float, uint64_t>, Outputs<float>>,
-    kLoop<PowFormulaFloatsFloat32<double>, Inputs<double, float>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, double>, Outputs<double>>,
-    kLoop<PowFormulaFloatsFloat16<double>, Inputs<double, Float16>, Outputs<double>>,
-    kLoop<PowFormulaFloatsBfloat16<double>, Inputs<double, Bfloat16>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, int8_t>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, int16_t>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, int32_t>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, int64_t>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, uint8_t>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, uint16_t>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, uint32_t>, Outputs<double>>,
-    kLoop<PowFormulaNumbers<double>, Inputs<double, uint64_t>, Outputs<double>>,
-    kLoop<PowFormulaFloatsFloat32<Float16>, Inputs<Float16, float>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, double>, Outputs<Float16>>,
-    kLoop<PowFormulaFloatsFloat16<Float16>, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<PowFormulaFloatsBfloat16<Float16>, Inputs<Float16, Bfloat16>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, int8_t>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, int16_t>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, int32_t>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, int64_t>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, uint8_t>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, uint16_t>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, uint32_t>, Outputs<Float16>>,
-    kLoop<PowFormulaNumbers<Float16>, Inputs<Float16, uint64_t>, Outputs<Float16>>,
-    kLoop<PowFormulaFloatsFloat32<Bfloat16>, Inputs<Bfloat16, float>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, double>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaFloatsFloat16<Bfloat16>, Inputs<Bfloat16, Float16>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaFloatsBfloat16<Bfloat16>, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, int8_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, int16_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, int32_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, int64_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, uint8_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, uint16_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, uint32_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<Bfloat16>, Inputs<Bfloat16, uint64_t>, Outputs<Bfloat16>>,
-    kLoop<PowFormulaNumbers<int32_t>, Inputs<int32_t, float>, Outputs<int32_t>>,
-    kLoop<PowFormulaNumbers<int32_t>, Inputs<int32_t, double>, Outputs<int32_t>>,
-    kLoop<PowFormulaNumbers<int32_t>, Inputs<int32_t, Float16>, Outputs<int32_t>>,
-    kLoop<PowFormulaNumbers<int32_t>, Inputs<int32_t, Bfloat16>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, int8_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, int16_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, uint64_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, uint8_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, uint16_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, uint32_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaIntegersIntegers<int32_t>, Inputs<int32_t, uint64_t>, Outputs<int32_t>>,
-    kLoop<PowFormulaNumbers<int64_t>, Inputs<int64_t, float>, Outputs<int64_t>>,
-    kLoop<PowFormulaNumbers<int64_t>, Inputs<int64_t, double>, Outputs<int64_t>>,
-    kLoop<PowFormulaNumbers<int64_t>, Inputs<int64_t, Float16>, Outputs<int64_t>>,
-    kLoop<PowFormulaNumbers<int64_t>, Inputs<int64_t, Bfloat16>, Outputs<int64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, int8_t>, Outputs<uint64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, int16_t>, Outputs<uint64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, int32_t>, Outputs<uint64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, uint8_t>, Outputs<uint64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, uint16_t>, Outputs<uint64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, uint32_t>, Outputs<uint64_t>>,
-    kLoop<PowFormulaIntegersIntegers<uint64_t>, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -109,4 +19,3 @@ namespace opweave::kernel {
 const opweave::runtime::OperatorRow& Pow::Row() { return opweave::simd::kPowRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -2,83 +2,10 @@
 #include "opweave/kernels/arithmetic_4.h"
 
 #include "opweave/kernels/arithmetic_4_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/arithmetic_4.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/arithmetic_4_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/arithmetic_4_formulas.inc"
-
-constexpr Loop kReciprocalLoops[] = {
-    kLoop<ReciprocalFormula, Inputs<float>, Outputs<float>>,
-    kLoop<ReciprocalFormula, Inputs<double>, Outputs<double>>,
-    kLoop<ReciprocalFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<ReciprocalFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kRoundLoops[] = {
-    kLoop<RoundFormula, Inputs<float>, Outputs<float>>,
-    kLoop<RoundFormula, Inputs<double>, Outputs<double>>,
-    kLoop<RoundFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<RoundFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kSignLoops[] = {
-    kLoop<SignFormulaNumbers, Inputs<float>, Outputs<float>>,
-    kLoop<SignFormulaNumbers, Inputs<double>, Outputs<double>>,
-    kLoop<SignFormulaNumbers, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<SignFormulaNumbers, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<SignFormulaNumbers, Inputs<int8_t>, Outputs<int8_t>>,
-    kLoop<SignFormulaNumbers, Inputs<int16_t>, Outputs<int16_t>>,
-    kLoop<SignFormulaNumbers, Inputs<int32_t>, Outputs<int32_t>>,
-    kLoop<SignFormulaNumbers, Inputs<int64_t>, Outputs<int64_t>>,
-    kLoop<SignFormulaUnsigned, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kLoop<SignFormulaUnsigned, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kLoop<SignFormulaUnsigned, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kLoop<SignFormulaUnsigned, Inputs<uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kSqrtLoops[] = {
-    kLoop<SqrtFormula, Inputs<float>, Outputs<float>>,
-    kLoop<SqrtFormula, Inputs<double>, Outputs<double>>,
-    kLoop<SqrtFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<SqrtFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kSubLoops[] = {
-    kLoop<SubFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<SubFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<SubFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<SubFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<SubFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<SubFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<SubFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<SubFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<SubFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<SubFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<SubFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<SubFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kSumLoops[] = {
-    kLoop<SumFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<SumFormula, Inputs<double, double>, Outputs<double>>,
-    kFoldOfHalves<SumFormula, Float16>,
-    kFoldOfHalves<SumFormula, Bfloat16>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -102,4 +29,3 @@ const opweave::runtime::OperatorRow& Sub::Row() { return opweave::simd::kSubRow;
 const opweave::runtime::OperatorRow& Sum::Row() { return opweave::simd::kSumRow; }
 
 }  // namespace opweave::kernel
-#endif

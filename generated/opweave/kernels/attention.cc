@@ -2,39 +2,6 @@
 #include "opweave/kernels/attention.h"
 
 #include "opweave/kernels/attention_rows.h"
-#include "opweave/simd/targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/attention.cc"
-#include <hwy/foreach_target.h>
-
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/rotate_pairs-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/attention_formulas.inc"
-
-constexpr Loop kRotaryEmbeddingLoops[] = {
-    {.routine = RotatePairs<float>},
-    {.routine = RotatePairs<Float16>},
-    {.routine = RotatePairs<Bfloat16>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace opweave::simd {
-namespace {
-
-constexpr auto kRotaryEmbeddingRow = WithLoops(::opweave::rows::kRotaryEmbedding, OPWEAVE_PER_INSTRUCTION_SET(kRotaryEmbeddingLoops));
-
-}  // namespace
-}  // namespace opweave::simd
 
 namespace opweave::kernel {
 
@@ -42,7 +9,6 @@ const opweave::runtime::OperatorRow& AiOpweaveAttention::Row() { return rows::kA
 const opweave::runtime::OperatorRow& AiOpweaveRotaryEmbedding::Row() { return rows::kAiOpweaveRotaryEmbedding; }
 const opweave::runtime::OperatorRow& Attention::Row() { return rows::kAttention; }
 const opweave::runtime::OperatorRow& FlexAttention::Row() { return rows::kFlexAttention; }
-const opweave::runtime::OperatorRow& RotaryEmbedding::Row() { return opweave::simd::kRotaryEmbeddingRow; }
+const opweave::runtime::OperatorRow& RotaryEmbedding::Row() { return rows::kRotaryEmbedding; }
 
 }  // namespace opweave::kernel
-#endif

@@ -6,8 +6,8 @@
 #include "opweave/ops/attention/attention.h"
 #include "opweave/ops/attention/broadcast_attention.h"
 #include "opweave/ops/attention/flex_attention.h"
+#include "opweave/ops/attention/rotary_embedding.h"
 #include "opweave/ops/attention/rotate_halves.h"
-#include "opweave/op/template_inference.h"
 
 namespace opweave::rows {
 
@@ -30,21 +30,6 @@ inline constexpr TuningRow kAttentionTuning1 = {
 
 inline constexpr TuningRow kAttentionTuning2 = {
     .profile = "memory_bound_routine",
-    .abi = 1,
-    .cpu = {
-        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
-        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
-        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
-    },
-    .cuda = {
-        .defaults = {.block_size = 256, .work_per_thread = 1},
-        .minimum = {.block_size = 32, .work_per_thread = 1},
-        .maximum = {.block_size = 512, .work_per_thread = 64},
-    },
-};
-
-inline constexpr TuningRow kAttentionTuning3 = {
-    .profile = "rotate_pairs",
     .abi = 1,
     .cpu = {
         .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
@@ -295,7 +280,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 23, kTypes[1]},
     {kBfloat16, 23, kTypes[2]},
 };
-inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShape, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RotaryEmbeddingOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RotaryEmbeddingOp>::Infer, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "RotaryEmbedding",
@@ -309,7 +294,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kAttentionTuning3,
+    .tuning = &kAttentionTuning2,
 };
 }  // namespace parts_of_RotaryEmbedding
 inline constexpr const OperatorRow& kRotaryEmbedding = parts_of_RotaryEmbedding::kRow;

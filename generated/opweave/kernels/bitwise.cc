@@ -2,80 +2,10 @@
 #include "opweave/kernels/bitwise.h"
 
 #include "opweave/kernels/bitwise_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/bitwise.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/bitwise_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/bitwise_formulas.inc"
-
-constexpr Loop kBitShiftLoops[] = {
-    kLoop<BitShiftFormula, Inputs<int8_t, int8_t>, Outputs<int8_t>>,
-    kLoop<BitShiftFormula, Inputs<int16_t, int16_t>, Outputs<int16_t>>,
-    kLoop<BitShiftFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
-    kLoop<BitShiftFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
-    kLoop<BitShiftFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitShiftFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitShiftFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitShiftFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kBitwiseAndLoops[] = {
-    kLoop<BitwiseAndFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseAndFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseAndFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseAndFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<BitwiseAndFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseAndFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseAndFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseAndFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kBitwiseNotLoops[] = {
-    kLoop<BitwiseNotFormula, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseNotFormula, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseNotFormula, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseNotFormula, Inputs<uint64_t>, Outputs<uint64_t>>,
-    kLoop<BitwiseNotFormula, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseNotFormula, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseNotFormula, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseNotFormula, Inputs<uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kBitwiseOrLoops[] = {
-    kLoop<BitwiseOrFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseOrFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseOrFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseOrFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<BitwiseOrFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseOrFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseOrFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseOrFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kBitwiseXorLoops[] = {
-    kLoop<BitwiseXorFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseXorFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseXorFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseXorFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<BitwiseXorFormula, Inputs<uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<BitwiseXorFormula, Inputs<uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<BitwiseXorFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<BitwiseXorFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -97,4 +27,3 @@ const opweave::runtime::OperatorRow& BitwiseOr::Row() { return opweave::simd::kB
 const opweave::runtime::OperatorRow& BitwiseXor::Row() { return opweave::simd::kBitwiseXorRow; }
 
 }  // namespace opweave::kernel
-#endif

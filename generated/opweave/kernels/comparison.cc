@@ -2,102 +2,10 @@
 #include "opweave/kernels/comparison.h"
 
 #include "opweave/kernels/comparison_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/comparison.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/comparison_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/comparison_formulas.inc"
-
-constexpr Loop kEqualLoops[] = {
-    kLoop<EqualFormula, Inputs<float, float>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<double, double>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<Unwidened<Float16>, Unwidened<Float16>>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint8_t, uint8_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint16_t, uint16_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint32_t, uint32_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint64_t, uint64_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint8_t, uint8_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint16_t, uint16_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint32_t, uint32_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<uint64_t, uint64_t>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<bool, bool>, Outputs<bool>>,
-    kLoop<EqualFormula, Inputs<std::string, std::string>, Outputs<bool>>,
-};
-
-constexpr Loop kGreaterLoops[] = {
-    kLoop<GreaterFormula, Inputs<float, float>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<double, double>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<Unwidened<Float16>, Unwidened<Float16>>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<int8_t, int8_t>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<int16_t, int16_t>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<int32_t, int32_t>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<int64_t, int64_t>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<uint8_t, uint8_t>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<uint16_t, uint16_t>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<uint32_t, uint32_t>, Outputs<bool>>,
-    kLoop<GreaterFormula, Inputs<uint64_t, uint64_t>, Outputs<bool>>,
-};
-
-constexpr Loop kGreaterOrEqualLoops[] = {
-    kLoop<GreaterOrEqualFormula, Inputs<float, float>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<double, double>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<Unwidened<Float16>, Unwidened<Float16>>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<int8_t, int8_t>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<int16_t, int16_t>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<int32_t, int32_t>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<int64_t, int64_t>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<uint8_t, uint8_t>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<uint16_t, uint16_t>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<uint32_t, uint32_t>, Outputs<bool>>,
-    kLoop<GreaterOrEqualFormula, Inputs<uint64_t, uint64_t>, Outputs<bool>>,
-};
-
-constexpr Loop kLessLoops[] = {
-    kLoop<LessFormula, Inputs<float, float>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<double, double>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<Unwidened<Float16>, Unwidened<Float16>>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<int8_t, int8_t>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<int16_t, int16_t>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<int32_t, int32_t>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<int64_t, int64_t>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<uint8_t, uint8_t>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<uint16_t, uint16_t>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<uint32_t, uint32_t>, Outputs<bool>>,
-    kLoop<LessFormula, Inputs<uint64_t, uint64_t>, Outputs<bool>>,
-};
-
-constexpr Loop kLessOrEqualLoops[] = {
-    kLoop<LessOrEqualFormula, Inputs<float, float>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<double, double>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<Unwidened<Float16>, Unwidened<Float16>>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<int8_t, int8_t>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<int16_t, int16_t>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<int32_t, int32_t>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<int64_t, int64_t>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<uint8_t, uint8_t>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<uint16_t, uint16_t>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<uint32_t, uint32_t>, Outputs<bool>>,
-    kLoop<LessOrEqualFormula, Inputs<uint64_t, uint64_t>, Outputs<bool>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -119,4 +27,3 @@ const opweave::runtime::OperatorRow& Less::Row() { return opweave::simd::kLessRo
 const opweave::runtime::OperatorRow& LessOrEqual::Row() { return opweave::simd::kLessOrEqualRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -2,110 +2,10 @@
 #include "opweave/kernels/exponential.h"
 
 #include "opweave/kernels/exponential_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/exponential.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/exponential_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/exponential_formulas.inc"
-
-constexpr Loop kAcoshLoops[] = {
-    kLoop<AcoshFormula, Inputs<float>, Outputs<float>>,
-    kLoop<AcoshFormula, Inputs<double>, Outputs<double>>,
-    kLoop<AcoshFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<AcoshFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kAsinhLoops[] = {
-    kLoop<AsinhFormula, Inputs<float>, Outputs<float>>,
-    kLoop<AsinhFormula, Inputs<double>, Outputs<double>>,
-    kLoop<AsinhFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<AsinhFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kAtanhLoops[] = {
-    kLoop<AtanhFormula, Inputs<float>, Outputs<float>>,
-    kLoop<AtanhFormula, Inputs<double>, Outputs<double>>,
-    kLoop<AtanhFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<AtanhFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kCoshLoops[] = {
-    kLoop<CoshFormula, Inputs<float>, Outputs<float>>,
-    kLoop<CoshFormula, Inputs<double>, Outputs<double>>,
-    kLoop<CoshFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<CoshFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kErfLoops[] = {
-    kLoop<ErfFormulaFloats, Inputs<float>, Outputs<float>>,
-    kLoop<ErfFormulaFloats, Inputs<double>, Outputs<double>>,
-    kLoop<ErfFormulaFloats, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<ErfFormulaFloats, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<ErfFormulaSigned<int8_t>, Inputs<int8_t>, Outputs<int8_t>>,
-    kLoop<ErfFormulaSigned<int16_t>, Inputs<int16_t>, Outputs<int16_t>>,
-    kLoop<ErfFormulaSigned<int32_t>, Inputs<int32_t>, Outputs<int32_t>>,
-    kLoop<ErfFormulaSigned<int64_t>, Inputs<int64_t>, Outputs<int64_t>>,
-    kLoop<ErfFormulaUnsigned<uint8_t>, Inputs<uint8_t>, Outputs<uint8_t>>,
-    kLoop<ErfFormulaUnsigned<uint16_t>, Inputs<uint16_t>, Outputs<uint16_t>>,
-    kLoop<ErfFormulaUnsigned<uint32_t>, Inputs<uint32_t>, Outputs<uint32_t>>,
-    kLoop<ErfFormulaUnsigned<uint64_t>, Inputs<uint64_t>, Outputs<uint64_t>>,
-};
-
-constexpr Loop kExpLoops[] = {
-    kLoop<ExpFormula, Inputs<float>, Outputs<float>>,
-    kLoop<ExpFormula, Inputs<double>, Outputs<double>>,
-    kLoop<ExpFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<ExpFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kExpm1Loops[] = {
-    kLoop<Expm1Formula, Inputs<float>, Outputs<float>>,
-    kLoop<Expm1Formula, Inputs<double>, Outputs<double>>,
-    kLoop<Expm1Formula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<Expm1Formula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kLogLoops[] = {
-    kLoop<LogFormula, Inputs<float>, Outputs<float>>,
-    kLoop<LogFormula, Inputs<double>, Outputs<double>>,
-    kLoop<LogFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<LogFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kLog1pLoops[] = {
-    kLoop<Log1pFormula, Inputs<float>, Outputs<float>>,
-    kLoop<Log1pFormula, Inputs<double>, Outputs<double>>,
-    kLoop<Log1pFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<Log1pFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kSinhLoops[] = {
-    kLoop<SinhFormula, Inputs<float>, Outputs<float>>,
-    kLoop<SinhFormula, Inputs<double>, Outputs<double>>,
-    kLoop<SinhFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<SinhFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kTanhLoops[] = {
-    kLoop<TanhFormula, Inputs<float>, Outputs<float>>,
-    kLoop<TanhFormula, Inputs<double>, Outputs<double>>,
-    kLoop<TanhFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<TanhFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -139,4 +39,3 @@ const opweave::runtime::OperatorRow& Sinh::Row() { return opweave::simd::kSinhRo
 const opweave::runtime::OperatorRow& Tanh::Row() { return opweave::simd::kTanhRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -2,124 +2,10 @@
 #include "opweave/kernels/fused.h"
 
 #include "opweave/kernels/fused_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/fused.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/fused_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/fused_formulas.inc"
-
-constexpr Loop kAddAddLoops[] = {
-    kLoop<AddAddFormula, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<AddAddFormula, Inputs<double, double, double>, Outputs<double>>,
-    kLoop<AddAddFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<AddAddFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kAddAddAddLoops[] = {
-    kLoop<AddAddAddFormula, Inputs<float, float, float, float>, Outputs<float>>,
-    kLoop<AddAddAddFormula, Inputs<double, double, double, double>, Outputs<double>>,
-    kLoop<AddAddAddFormula, Inputs<Float16, Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<AddAddAddFormula, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kAddMulLoops[] = {
-    kLoop<AddMulFormula, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<AddMulFormula, Inputs<double, double, double>, Outputs<double>>,
-    kLoop<AddMulFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<AddMulFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kAddSharedInputLoops[] = {
-    kLoop<AddSharedInputFormula, Inputs<float, float, float>, Outputs<float, float>>,
-    kLoop<AddSharedInputFormula, Inputs<double, double, double>, Outputs<double, double>>,
-    kLoop<AddSharedInputFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16, Float16>>,
-    kLoop<AddSharedInputFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>>,
-};
-
-constexpr Loop kMulAddLoops[] = {
-    kLoop<MulAddFormula, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<MulAddFormula, Inputs<double, double, double>, Outputs<double>>,
-    kLoop<MulAddFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<MulAddFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kMulMulLoops[] = {
-    kLoop<MulMulFormula, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<MulMulFormula, Inputs<double, double, double>, Outputs<double>>,
-    kLoop<MulMulFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<MulMulFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kMulMulMulLoops[] = {
-    kLoop<MulMulMulFormula, Inputs<float, float, float, float>, Outputs<float>>,
-    kLoop<MulMulMulFormula, Inputs<double, double, double, double>, Outputs<double>>,
-    kLoop<MulMulMulFormula, Inputs<Float16, Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<MulMulMulFormula, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kMulMulSigmoidLoops[] = {
-    kLoop<MulMulSigmoidFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<MulMulSigmoidFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<MulMulSigmoidFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<MulMulSigmoidFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kMulSharedInputLoops[] = {
-    kLoop<MulSharedInputFormula, Inputs<float, float, float>, Outputs<float, float>>,
-    kLoop<MulSharedInputFormula, Inputs<double, double, double>, Outputs<double, double>>,
-    kLoop<MulSharedInputFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16, Float16>>,
-    kLoop<MulSharedInputFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>>,
-};
-
-constexpr Loop kMulSigmoidLoops[] = {
-    kLoop<MulSigmoidFormula, Inputs<float>, Outputs<float>>,
-    kLoop<MulSigmoidFormula, Inputs<double>, Outputs<double>>,
-    kLoop<MulSigmoidFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<MulSigmoidFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kMulSubLoops[] = {
-    kLoop<MulSubFormula, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<MulSubFormula, Inputs<double, double, double>, Outputs<double>>,
-    kLoop<MulSubFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<MulSubFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kNegXplus1Loops[] = {
-    kLoop<NegXplus1Formula, Inputs<float>, Outputs<float>>,
-    kLoop<NegXplus1Formula, Inputs<double>, Outputs<double>>,
-    kLoop<NegXplus1Formula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<NegXplus1Formula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-    kLoop<NegXplus1Formula, Inputs<int32_t>, Outputs<int32_t>>,
-};
-
-constexpr Loop kReplaceZeroLoops[] = {
-    kLoop<ReplaceZeroFormula, Inputs<float>, Outputs<float>>,
-    kLoop<ReplaceZeroFormula, Inputs<double>, Outputs<double>>,
-    kLoop<ReplaceZeroFormula, Inputs<Unwidened<Float16>>, Outputs<Unwidened<Float16>>>,
-    kLoop<ReplaceZeroFormula, Inputs<Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>>>,
-};
-
-constexpr Loop kSubMulLoops[] = {
-    kLoop<SubMulFormula, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<SubMulFormula, Inputs<double, double, double>, Outputs<double>>,
-    kLoop<SubMulFormula, Inputs<Float16, Float16, Float16>, Outputs<Float16>>,
-    kLoop<SubMulFormula, Inputs<Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -159,4 +45,3 @@ const opweave::runtime::OperatorRow& ReplaceZero::Row() { return opweave::simd::
 const opweave::runtime::OperatorRow& SubMul::Row() { return opweave::simd::kSubMulRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -3,10 +3,22 @@
 
 #include "opweave/kernels/indexing_rows.h"
 
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/indexing_loops.inc"
+#include "opweave/simd/each_target.h"
+
+namespace opweave::simd {
+namespace {
+
+constexpr auto kArgMaxRow = WithLoops(::opweave::rows::kArgMax, OPWEAVE_PER_INSTRUCTION_SET(kArgMaxLoops));
+constexpr auto kArgMinRow = WithLoops(::opweave::rows::kArgMin, OPWEAVE_PER_INSTRUCTION_SET(kArgMinLoops));
+
+}  // namespace
+}  // namespace opweave::simd
+
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& ArgMax::Row() { return rows::kArgMax; }
-const opweave::runtime::OperatorRow& ArgMin::Row() { return rows::kArgMin; }
+const opweave::runtime::OperatorRow& ArgMax::Row() { return opweave::simd::kArgMaxRow; }
+const opweave::runtime::OperatorRow& ArgMin::Row() { return opweave::simd::kArgMinRow; }
 const opweave::runtime::OperatorRow& CumSum::Row() { return rows::kCumSum; }
 const opweave::runtime::OperatorRow& Gather::Row() { return rows::kGather; }
 const opweave::runtime::OperatorRow& GatherElements::Row() { return rows::kGatherElements; }

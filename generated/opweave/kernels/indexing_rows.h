@@ -3,8 +3,6 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/ops/indexing/arg_max.h"
-#include "opweave/ops/indexing/arg_min.h"
 #include "opweave/ops/indexing/cum_sum.h"
 #include "opweave/ops/indexing/gather.h"
 #include "opweave/ops/indexing/gather_elements.h"
@@ -13,13 +11,14 @@
 #include "opweave/ops/indexing/scatter_elements.h"
 #include "opweave/ops/indexing/scatter_nd.h"
 #include "opweave/ops/indexing/top_k.h"
+#include "opweave/rowwise/inference.h"
 
 namespace opweave::rows {
 
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kIndexingTuning1 = {
-    .profile = "compute_bound_routine",
+    .profile = "compute_bound_rows",
     .abi = 1,
     .cpu = {
         .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
@@ -34,6 +33,21 @@ inline constexpr TuningRow kIndexingTuning1 = {
 };
 
 inline constexpr TuningRow kIndexingTuning2 = {
+    .profile = "compute_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kIndexingTuning3 = {
     .profile = "memory_bound_routine",
     .abi = 1,
     .cpu = {
@@ -54,8 +68,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "data", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "int64"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 4, 2, 5, 6, 4, 4, 7, 6, 11, 0, 8, 0, 8, 12, 9, 9, 10, 7};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kPlace};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "data"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kNonemptyAxes, .arguments = {kProgram1Numbers + 1, 1}, .text = "argmax(data, last=select_last_index)"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "argmax(data, last=select_last_index)"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "keepdims"},
+    {.kind = TermKind::kSqueeze, .arguments = {kProgram1Numbers + 4, 3}, .text = "reduced"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 1}, .text = "reduced"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 9, 1}, .number = 1, .type = kInt64},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 10, 2}},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 12, 1}, .type = kInt32},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 13, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 3, {kProgram1Numbers + 15, 4}, 3, {kProgram1Folds + 1, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 19, 2}, 1},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {64, -1};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
@@ -89,7 +128,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, kTypes[10]},
     {kUint64, 1, kTypes[11]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ArgMaxOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ArgMaxOp>::Infer, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArgMax",
@@ -102,7 +141,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .routine = &kRoutine,
-    .runs_on_cuda = false,
+    .runs_on_cuda = true,
     .tuning = &kIndexingTuning1,
 };
 }  // namespace parts_of_ArgMax
@@ -114,8 +153,33 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "data", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "int64"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 4, 2, 5, 6, 4, 4, 7, 6, 11, 0, 8, 0, 8, 12, 9, 9, 10, 7};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMin, Fold::kPlace};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "data"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kNonemptyAxes, .arguments = {kProgram1Numbers + 1, 1}, .text = "argmin(data, last=select_last_index)"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "argmin(data, last=select_last_index)"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "keepdims"},
+    {.kind = TermKind::kSqueeze, .arguments = {kProgram1Numbers + 4, 3}, .text = "reduced"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 1}, .text = "reduced"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 9, 1}, .number = 1, .type = kInt64},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 10, 2}},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 12, 1}, .type = kInt32},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 13, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 3, {kProgram1Numbers + 15, 4}, 3, {kProgram1Folds + 1, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 19, 2}, 1},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {64, -1};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
     {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
@@ -149,7 +213,7 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 1, kTypes[10]},
     {kUint64, 1, kTypes[11]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ArgMinOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ArgMinOp>::Infer, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "ArgMin",
@@ -162,7 +226,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .routine = &kRoutine,
-    .runs_on_cuda = false,
+    .runs_on_cuda = true,
     .tuning = &kIndexingTuning1,
 };
 }  // namespace parts_of_ArgMin
@@ -217,7 +281,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning1,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_CumSum
 inline constexpr const OperatorRow& kCumSum = parts_of_CumSum::kRow;
@@ -281,7 +345,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_Gather
 inline constexpr const OperatorRow& kGather = parts_of_Gather::kRow;
@@ -345,7 +409,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_GatherElements
 inline constexpr const OperatorRow& kGatherElements = parts_of_GatherElements::kRow;
@@ -409,7 +473,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_GatherND
 inline constexpr const OperatorRow& kGatherND = parts_of_GatherND::kRow;
@@ -465,7 +529,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_NonZero
 inline constexpr const OperatorRow& kNonZero = parts_of_NonZero::kRow;
@@ -533,7 +597,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_ScatterElements
 inline constexpr const OperatorRow& kScatterElements = parts_of_ScatterElements::kRow;
@@ -600,7 +664,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_ScatterND
 inline constexpr const OperatorRow& kScatterND = parts_of_ScatterND::kRow;
@@ -664,7 +728,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning1,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_TopK
 inline constexpr const OperatorRow& kTopK = parts_of_TopK::kRow;

@@ -2,72 +2,10 @@
 #include "opweave/kernels/logical.h"
 
 #include "opweave/kernels/logical_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/logical.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/logical_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/logical_formulas.inc"
-
-constexpr Loop kAndLoops[] = {
-    kLoop<AndFormula, Inputs<bool, bool>, Outputs<bool>>,
-};
-
-constexpr Loop kIsInfLoops[] = {
-    kLoop<IsInfFormula, Inputs<float>, Outputs<bool>>,
-    kLoop<IsInfFormula, Inputs<double>, Outputs<bool>>,
-    kLoop<IsInfFormula, Inputs<Unwidened<Float16>>, Outputs<bool>>,
-    kLoop<IsInfFormula, Inputs<Unwidened<Bfloat16>>, Outputs<bool>>,
-};
-
-constexpr Loop kIsNaNLoops[] = {
-    kLoop<IsNaNFormula, Inputs<float>, Outputs<bool>>,
-    kLoop<IsNaNFormula, Inputs<double>, Outputs<bool>>,
-    kLoop<IsNaNFormula, Inputs<Unwidened<Float16>>, Outputs<bool>>,
-    kLoop<IsNaNFormula, Inputs<Unwidened<Bfloat16>>, Outputs<bool>>,
-};
-
-constexpr Loop kNotLoops[] = {
-    kLoop<NotFormula, Inputs<bool>, Outputs<bool>>,
-};
-
-constexpr Loop kOrLoops[] = {
-    kLoop<OrFormula, Inputs<bool, bool>, Outputs<bool>>,
-};
-
-constexpr Loop kWhereLoops[] = {
-    kLoop<WhereFormula, Inputs<bool, uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint8_t, uint8_t>, Outputs<uint8_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint16_t, uint16_t>, Outputs<uint16_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kLoop<WhereFormula, Inputs<bool, uint64_t, uint64_t>, Outputs<uint64_t>>,
-    kLoop<WhereFormula, Inputs<bool, bool, bool>, Outputs<bool>>,
-    kLoop<WhereFormula, Inputs<bool, std::string, std::string>, Outputs<std::string>>,
-};
-
-constexpr Loop kXorLoops[] = {
-    kLoop<XorFormula, Inputs<bool, bool>, Outputs<bool>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -93,4 +31,3 @@ const opweave::runtime::OperatorRow& Where::Row() { return opweave::simd::kWhere
 const opweave::runtime::OperatorRow& Xor::Row() { return opweave::simd::kXorRow; }
 
 }  // namespace opweave::kernel
-#endif

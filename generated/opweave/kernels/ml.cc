@@ -2,47 +2,10 @@
 #include "opweave/kernels/ml.h"
 
 #include "opweave/kernels/ml_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/ml.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/ml_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/divide_by_norm-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/ml_formulas.inc"
-
-constexpr Loop kBinarizerLoops[] = {
-    kLoop<BinarizerFormulaFloats, Inputs<float>, Outputs<float>>,
-    kLoop<BinarizerFormulaFloats, Inputs<double>, Outputs<double>>,
-    kLoop<BinarizerFormulaIntegers, Inputs<int32_t>, Outputs<int32_t>>,
-    kLoop<BinarizerFormulaIntegers, Inputs<int64_t>, Outputs<int64_t>>,
-};
-
-constexpr Loop kNormalizerLoops[] = {
-    {.routine = DivideByNorm<float>},
-    {.routine = DivideByNorm<double>},
-    {.routine = DivideByNorm<int32_t>},
-    {.routine = DivideByNorm<int64_t>},
-};
-
-constexpr Loop kScalerLoops[] = {
-    kLoop<ScalerFormulaFloat32, Inputs<float, float, float>, Outputs<float>>,
-    kLoop<ScalerFormulaNumbers, Inputs<double, float, float>, Outputs<float>>,
-    kLoop<ScalerFormulaNumbers, Inputs<int32_t, float, float>, Outputs<float>>,
-    kLoop<ScalerFormulaNumbers, Inputs<int64_t, float, float>, Outputs<float>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -61,4 +24,3 @@ const opweave::runtime::OperatorRow& Normalizer::Row() { return opweave::simd::k
 const opweave::runtime::OperatorRow& Scaler::Row() { return opweave::simd::kScalerRow; }
 
 }  // namespace opweave::kernel
-#endif

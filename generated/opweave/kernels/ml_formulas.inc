@@ -31,6 +31,50 @@ struct BinarizerFormulaIntegers {
   }
 };
 
+/// Divides each row by its greatest value, its L1 norm or its L2 norm, unless that is 0.
+struct NormalizerFormulaSweep1 {
+  static constexpr size_t kCastBytes = 8;
+
+  enum class NormChoice { kMax, kL1, kL2 };
+  NormChoice norm;
+
+  static NormalizerFormulaSweep1 From(const AttributeValue* attributes) {
+    return {static_cast<NormChoice>(attributes[0].integer)};
+  }
+
+  template <class V, class V2>
+  OPWEAVE_FORMULA auto operator()(V x, V2 /*unused*/) const {
+    const auto shared = Cast<double>(x);
+    return Several(Where(Isnan(shared), V2(-kInfinity), shared), norm == NormChoice::kL1 ? Abs(shared) : (shared * shared));
+  }
+};
+
+/// Divides each row by its greatest value, its L1 norm or its L2 norm, unless that is 0.
+struct NormalizerFormulaSweep2 {
+  enum class NormChoice { kMax, kL1, kL2 };
+  NormChoice norm;
+
+  static NormalizerFormulaSweep2 From(const AttributeValue* attributes) {
+    return {static_cast<NormChoice>(attributes[0].integer)};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
+    const auto shared = norm == NormChoice::kMax ? value_1 : (norm == NormChoice::kL1 ? value_2 : Sqrt(value_2));
+    return Where(shared == 0, V(1), shared);
+  }
+};
+
+/// Divides each row by its greatest value, its L1 norm or its L2 norm, unless that is 0.
+struct NormalizerFormulaSweep3 {
+  static constexpr size_t kCastBytes = 8;
+
+  template <class V, class V2>
+  OPWEAVE_FORMULA auto operator()(V x, V2 value_2) const {
+    return Cast<float>(Cast<double>(x) / value_2);
+  }
+};
+
 /// Shifts and then scales each feature.
 struct ScalerFormulaFloat32 {
   static constexpr size_t kCastBytes = 4;

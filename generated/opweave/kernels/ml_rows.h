@@ -4,7 +4,7 @@
 
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/ml/array_feature_extractor.h"
-#include "opweave/op/template_inference.h"
+#include "opweave/rowwise/inference.h"
 
 namespace opweave::rows {
 
@@ -41,7 +41,7 @@ inline constexpr TuningRow kMlTuning2 = {
 };
 
 inline constexpr TuningRow kMlTuning3 = {
-    .profile = "divide_by_norm",
+    .profile = "compute_bound_rows",
     .abi = 1,
     .cpu = {
         .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
@@ -141,8 +141,31 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {0, 2, 0, 3, 0, 4, 4, 4, 9, 0, 10, 6, 7, 6, 7, 8, 0, 8, 5, 5};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "x"},
+    {.kind = TermKind::kRankAtMost, .arguments = {kProgram1Numbers + 0, 1}, .number = 2},
+    {.kind = TermKind::kNumber, .number = -1},
+    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 1, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "max(where(isnan(wide), -inf, wide))"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 4, 1}, .text = "y"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .type = kFloat64},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 1, .type = kFloat64},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 2, .type = kFloat64},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 8, 1}, .type = kFloat64},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 9, 4}, 2, {kProgram1Folds + 0, 2}},
+    {4, kNoTerm, {kProgram1Numbers + 13, 3}, 2},
+    {0, kNoTerm, {kProgram1Numbers + 16, 3}, 2},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 19, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr const char* kChoices0[] = {"MAX", "L1", "L2"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "norm", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
@@ -159,7 +182,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt32, 1, kTypes[2]},
     {kInt64, 1, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSameShapeInFloat32, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Normalizer",
@@ -172,7 +195,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .routine = &kRoutine,
-    .runs_on_cuda = false,
+    .runs_on_cuda = true,
     .tuning = &kMlTuning3,
 };
 }  // namespace parts_of_Normalizer

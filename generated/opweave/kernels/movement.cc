@@ -2,32 +2,10 @@
 #include "opweave/kernels/movement.h"
 
 #include "opweave/kernels/movement_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/movement.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/movement_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/templates/swap_halves-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/movement_formulas.inc"
-
-constexpr Loop kRotaryLoops[] = {
-    {.routine = SwapHalves<RotaryAttributes, float, float>},
-    {.routine = SwapHalves<RotaryAttributes, Float16, Float16>},
-    {.routine = SwapHalves<RotaryAttributes, Bfloat16, Bfloat16>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -46,4 +24,3 @@ const opweave::runtime::OperatorRow& Transpose2DCastFP32::Row() { return rows::k
 const opweave::runtime::OperatorRow& TriMatrix::Row() { return rows::kTriMatrix; }
 
 }  // namespace opweave::kernel
-#endif

@@ -5,7 +5,7 @@
 #include "opweave/cuda/ops/movement/transpose_2d_cast_fp16.cuh"
 #include "opweave/cuda/ops/movement/transpose_2d_cast_fp32.cuh"
 #include "opweave/cuda/ops/movement/tri_matrix.cuh"
-#include "opweave/cuda/templates/swap_halves.cuh"
+#include "opweave/cuda/rowwise.cuh"
 
 // A template with external linkage, such as a kernel, must not see two libraries' formulas under one name.
 namespace opweave::cuda::opweave_movement {
@@ -19,9 +19,9 @@ constexpr Kernel kMaskedScatterNDOfShapeVariants[] = {
 };
 
 constexpr Kernel kRotaryVariants[] = {
-    {.routine = SwapHalves<RotaryAttributes, float, float>},
-    {.routine = SwapHalves<RotaryAttributes, Float16, Float16>},
-    {.routine = SwapHalves<RotaryAttributes, Bfloat16, Bfloat16>},
+    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<float>, Outputs<float>, Folds<>>, Sweep<RotaryFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<Unwidened<Float16>>, Outputs<Unwidened<Float16>>, Folds<>>, Sweep<RotaryFormulaSweep2, Inputs<Unwidened<Float16>>, Outputs<Unwidened<Float16>>, Folds<>>>},
+    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>>, Folds<>>, Sweep<RotaryFormulaSweep2, Inputs<Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>>, Folds<>>>},
 };
 
 constexpr Kernel kScatterNDOfShapeVariants[] = {

@@ -8,7 +8,7 @@
 #include "opweave/ops/movement/transpose_2d_cast_fp16.h"
 #include "opweave/ops/movement/transpose_2d_cast_fp32.h"
 #include "opweave/ops/movement/tri_matrix.h"
-#include "opweave/op/template_inference.h"
+#include "opweave/rowwise/inference.h"
 
 namespace opweave::rows {
 
@@ -131,10 +131,32 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "splits", .type = "int64", .optional = true, .host = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 1, 4, 2, 1, 6, 2, 5, 7, 8, 9, 8, 9, 8, 5, 10, 7, 11, 9};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .number = 1, .text = "splits"},
+    {.kind = TermKind::kInput, .text = "x"},
+    {.kind = TermKind::kNumber, .number = 2},
+    {.kind = TermKind::kPartLengths, .arguments = {kProgram1Numbers + 0, 3}},
+    {.kind = TermKind::kNumber, .number = 1},
+    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 3, 3}, .text = "split(x, 2)"},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 6, 3}, .text = "split(x, 2)"},
+    {.kind = TermKind::kConcat, .arguments = {kProgram1Numbers + 9, 2}, .text = "concat(where(side == 'right', -q, q), where(side == 'right', p, -p))"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 11, 1}, .text = "y"},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 12, 2}},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 14, 2}, .number = 1},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {5, kNoTerm, {kProgram1Numbers + 16, 2}, 1},
+    {7, kNoTerm, {kProgram1Numbers + 18, 2}, 1},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 20, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 128};
 inline constexpr int64_t kSampleShape1[] = {2};
 inline constexpr int64_t kSampleValues1[] = {64, 64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
 inline constexpr const char* kChoices0[] = {"left", "right"};
 inline constexpr int64_t kCodes0[] = {1, 2};
 inline constexpr AttributeRow kAttributes[] = {
@@ -150,7 +172,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[1]},
     {kBfloat16, 1, kTypes[2]},
 };
-inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferSwapHalves, .streams = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Rotary",

@@ -3,5 +3,4 @@
 
 #include "opweave/kernels/reduction_1.h"
 #include "opweave/kernels/reduction_2.h"
-#include "opweave/kernels/reduction_3.h"
-#include "opweave/kernels/reduction_6.h"
+#include "opweave/kernels/reduction_4.h"

@@ -2,61 +2,16 @@
 #include "opweave/kernels/normalization_1.h"
 
 #include "opweave/kernels/normalization_1_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/normalization_1.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/normalization_1_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-#include "opweave/simd/templates/normalize-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/normalization_1_formulas.inc"
-
-constexpr Loop kLayerNormalizationV1Loops[] = {
-    {.routine = LayerNormalize<float>},
-    {.routine = LayerNormalize<double>},
-    {.routine = LayerNormalize<Float16>},
-    {.routine = LayerNormalize<Bfloat16>},
-};
-
-constexpr Loop kLayerNormalizationLoops[] = {
-    {.routine = LayerNormalize<float>},
-    {.routine = LayerNormalize<double>},
-    {.routine = LayerNormalize<Float16>},
-    {.routine = LayerNormalize<Bfloat16>},
-};
-
-constexpr Loop kLogSoftmaxV1Loops[] = {
-    {.routine = RowFormula<kSweep<LogSoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<LogSoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>, false>, kSweep<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<LogSoftmaxV1FormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<LogSoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<LogSoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>, Folded<FoldSum, double>>, false>, kSweep<LogSoftmaxV1FormulaSweep3, Inputs<double, double>, Outputs<double>, Folds<>, false>, kSweep<LogSoftmaxV1FormulaSweep4, Inputs<double, double, double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<LogSoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<LogSoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>, false>, kSweep<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<LogSoftmaxV1FormulaSweep4, Inputs<Float16, float, float>, Outputs<Float16>, Folds<>, true>>},
-};
-
-constexpr Loop kLogSoftmaxLoops[] = {
-    {.routine = RowFormula<kSweep<LogSoftmaxFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<LogSoftmaxFormulaSweep2, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>, false>, kSweep<LogSoftmaxFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<LogSoftmaxFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<LogSoftmaxFormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<LogSoftmaxFormulaSweep2, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>, Folded<FoldSum, double>>, false>, kSweep<LogSoftmaxFormulaSweep3, Inputs<double, double>, Outputs<double>, Folds<>, false>, kSweep<LogSoftmaxFormulaSweep4, Inputs<double, double, double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<LogSoftmaxFormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<LogSoftmaxFormulaSweep2, Inputs<Float16, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>, false>, kSweep<LogSoftmaxFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<LogSoftmaxFormulaSweep4, Inputs<Float16, float, float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<LogSoftmaxFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<LogSoftmaxFormulaSweep2, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>, false>, kSweep<LogSoftmaxFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<LogSoftmaxFormulaSweep4, Inputs<Bfloat16, float, float>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
 constexpr auto kLayerNormalizationV1Row = WithLoops(::opweave::rows::kLayerNormalizationV1, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormalizationV1Loops));
 constexpr auto kLayerNormalizationRow = WithLoops(::opweave::rows::kLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormalizationLoops));
-constexpr auto kLogSoftmaxV1Row = WithLoops(::opweave::rows::kLogSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxV1Loops));
-constexpr auto kLogSoftmaxRow = WithLoops(::opweave::rows::kLogSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxLoops));
+constexpr auto kSimplifiedLayerNormalizationRow = WithLoops(::opweave::rows::kSimplifiedLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kSimplifiedLayerNormalizationLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -65,8 +20,6 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& LayerNormalizationV1::Row() { return opweave::simd::kLayerNormalizationV1Row; }
 const opweave::runtime::OperatorRow& LayerNormalization::Row() { return opweave::simd::kLayerNormalizationRow; }
-const opweave::runtime::OperatorRow& LogSoftmaxV1::Row() { return opweave::simd::kLogSoftmaxV1Row; }
-const opweave::runtime::OperatorRow& LogSoftmax::Row() { return opweave::simd::kLogSoftmaxRow; }
+const opweave::runtime::OperatorRow& SimplifiedLayerNormalization::Row() { return opweave::simd::kSimplifiedLayerNormalizationRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "opweave/base/operator_row.h"
-#include "opweave/op/template_inference.h"
 #include "opweave/rowwise/inference.h"
 
 namespace opweave::rows {
@@ -11,21 +10,6 @@ namespace opweave::rows {
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kNormalization1Tuning1 = {
-    .profile = "normalize",
-    .abi = 1,
-    .cpu = {
-        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
-        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
-        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
-    },
-    .cuda = {
-        .defaults = {.block_size = 256, .work_per_thread = 1},
-        .minimum = {.block_size = 32, .work_per_thread = 1},
-        .maximum = {.block_size = 512, .work_per_thread = 64},
-    },
-};
-
-inline constexpr TuningRow kNormalization1Tuning2 = {
     .profile = "compute_bound_rows",
     .abi = 1,
     .cpu = {
@@ -45,13 +29,50 @@ inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
     {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
-    {.name = "bias", .type = "V", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+    {.name = "bias", .type = "V", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16), .default_value = -0.0},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "mean", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "inverse_deviation", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 3, 1, 1, 0, 3, 6, 1, 7, 5, 0, 8, 10, 8, 10, 8, 8, 8, 8, 17, 1, 7, 18, 1, 7, 20, 1, 19, 13, 13, 21, 14, 1, 19, 14, 15, 19, 14, 11, 15, 21, 16, 12, 1, 19, 14, 16, 0, 3, 9, 9, 11, 12};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .number = 1, .type = kAnyFloat, .text = "scale"},
+    {.kind = TermKind::kInput, .type = kAnyFloat, .text = "x"},
+    {.kind = TermKind::kBroadcastsTo, .arguments = {kProgram1Numbers + 0, 2}},
+    {.kind = TermKind::kInput, .number = 2, .type = kAnyFloat, .text = "bias"},
+    {.kind = TermKind::kBroadcastsTo, .arguments = {kProgram1Numbers + 2, 2}},
+    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 4, 3}, .text = "x with scale with bias"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 7, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 8, 2}, .text = "first(x)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 10, 2}, .type = kAnyFloat, .text = "y"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "stash_type"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 12, 2}, .number = 1, .type = kAnyFloat, .text = "mean"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 14, 2}, .number = 2, .type = kAnyFloat, .text = "inverse_deviation"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 16, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 17, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 18, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 19, 1}, .number = 3, .type = ComputedLike(0)},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 20, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kFirst, .arguments = {kProgram1Numbers + 21, 3}, .text = "first(x)"},
+    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 24, 2}, .text = "mean(x - origin)"},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 26, 1}, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {1, 7, {kProgram1Numbers + 27, 3}, 2, {kProgram1Folds + 0, 1}},
+    {8, kNoTerm, {kProgram1Numbers + 30, 3}, 2},
+    {1, 7, {kProgram1Numbers + 33, 4}, 3, {kProgram1Folds + 1, 1}},
+    {8, kNoTerm, {kProgram1Numbers + 37, 3}, 2},
+    {8, kNoTerm, {kProgram1Numbers + 40, 4}, 2},
+    {5, kNoTerm, {kProgram1Numbers + 44, 7}, 6},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 51, 3}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
@@ -69,7 +90,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[2]},
     {kBfloat16, 1, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferLayerNormalization, .works_by_rows = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LayerNormalization",
@@ -81,8 +102,9 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
+    .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
-    .runs_on_cuda = false,
+    .runs_on_cuda = true,
     .tuning = &kNormalization1Tuning1,
 };
 }  // namespace parts_of_LayerNormalizationV1
@@ -93,13 +115,50 @@ inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
     {.name = "scale", .type = "T"},
-    {.name = "bias", .type = "T", .optional = true},
+    {.name = "bias", .type = "T", .optional = true, .default_value = -0.0},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}, {.name = "mean", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "inverse_deviation", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 3, 1, 1, 0, 3, 6, 1, 7, 5, 1, 8, 10, 8, 10, 8, 8, 8, 8, 17, 1, 7, 18, 1, 7, 20, 1, 19, 13, 13, 21, 14, 1, 19, 14, 15, 19, 14, 11, 15, 21, 16, 12, 1, 19, 14, 16, 0, 3, 9, 9, 11, 12};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .number = 1, .type = kAnyFloat, .text = "scale"},
+    {.kind = TermKind::kInput, .type = kAnyFloat, .text = "x"},
+    {.kind = TermKind::kBroadcastsTo, .arguments = {kProgram1Numbers + 0, 2}},
+    {.kind = TermKind::kInput, .number = 2, .type = kAnyFloat, .text = "bias"},
+    {.kind = TermKind::kBroadcastsTo, .arguments = {kProgram1Numbers + 2, 2}},
+    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 4, 3}, .text = "x with scale with bias"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 7, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 8, 2}, .text = "first(x)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 10, 2}, .type = kAnyFloat, .text = "y"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "stash_type"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 12, 2}, .number = 1, .type = kAnyFloat, .text = "mean"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 14, 2}, .number = 2, .type = kAnyFloat, .text = "inverse_deviation"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 16, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 17, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 18, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 19, 1}, .number = 3, .type = ComputedLike(0)},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 20, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kFirst, .arguments = {kProgram1Numbers + 21, 3}, .text = "first(x)"},
+    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 24, 2}, .text = "mean(x - origin)"},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 26, 1}, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {1, 7, {kProgram1Numbers + 27, 3}, 2, {kProgram1Folds + 0, 1}},
+    {8, kNoTerm, {kProgram1Numbers + 30, 3}, 2},
+    {1, 7, {kProgram1Numbers + 33, 4}, 3, {kProgram1Folds + 1, 1}},
+    {8, kNoTerm, {kProgram1Numbers + 37, 3}, 2},
+    {8, kNoTerm, {kProgram1Numbers + 40, 4}, 2},
+    {5, kNoTerm, {kProgram1Numbers + 44, 7}, 6},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 51, 3}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
     {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
@@ -117,7 +176,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 17, kTypes[2]},
     {kBfloat16, 17, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.infer = opweave::ops::InferLayerNormalization, .works_by_rows = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LayerNormalization",
@@ -129,137 +188,85 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
+    .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
-    .runs_on_cuda = false,
+    .runs_on_cuda = true,
     .tuning = &kNormalization1Tuning1,
 };
 }  // namespace parts_of_LayerNormalization
 inline constexpr const OperatorRow& kLayerNormalization = parts_of_LayerNormalization::kRow;
 
-namespace parts_of_LogSoftmaxV1 {
-inline constexpr const char* kDomains[] = {""};
+namespace parts_of_SimplifiedLayerNormalization {
+inline constexpr const char* kDomains[] = {"", "com.microsoft"};
 inline constexpr OperandRow kInputs[] = {
-    {.name = "input", .type = "T"},
+    {.name = "x", .type = "T"},
+    {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
 };
-inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "inverse_rms", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 1, 0, 4, 1, 5, 3, 0, 6, 8, 6, 6, 1, 5, 12, 1, 10, 10, 13, 11, 9, 1, 11, 0, 7, 7, 9};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum};
 inline constexpr Term kProgram1Terms[] = {
-    {.kind = TermKind::kInput, .text = "input"},
+    {.kind = TermKind::kInput, .number = 1, .type = kAnyFloat, .text = "scale"},
+    {.kind = TermKind::kInput, .type = kAnyFloat, .text = "x"},
+    {.kind = TermKind::kBroadcastsTo, .arguments = {kProgram1Numbers + 0, 2}},
+    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 2, 2}, .text = "x with scale"},
     {.kind = TermKind::kAttribute, .text = "axis"},
-    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
+    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 4, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 5, 2}, .text = "mean(x ** 2)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 2}, .type = kAnyFloat, .text = "y"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "stash_type"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 9, 2}, .number = 1, .type = kAnyFloat, .text = "inverse_rms"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 11, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 12, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 13, 2}, .text = "mean(x ** 2)"},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 15, 1}, .type = ComputedLike(0)},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
-    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
-    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
+    {1, 5, {kProgram1Numbers + 16, 2}, 1, {kProgram1Folds + 0, 1}},
+    {6, kNoTerm, {kProgram1Numbers + 18, 4}, 2},
+    {3, kNoTerm, {kProgram1Numbers + 22, 4}, 3},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 26, 2}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
-inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr int64_t kSampleShape1[] = {256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
-    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
     {kFloat64, 1, kTypes[1]},
     {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
-    .name = "LogSoftmax",
-    .kernel = "LogSoftmaxV1",
-    .doc = "The logarithm of Softmax over all the axes from the given one onward.",
+    .name = "SimplifiedLayerNormalization",
+    .kernel = "SimplifiedLayerNormalization",
+    .doc = "ONNX Runtime's name for RMSNormalization.",
     .domains = kDomains,
     .since = 1,
     .inputs = kInputs,
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
+    .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning2,
+    .tuning = &kNormalization1Tuning1,
 };
-}  // namespace parts_of_LogSoftmaxV1
-inline constexpr const OperatorRow& kLogSoftmaxV1 = parts_of_LogSoftmaxV1::kRow;
-
-namespace parts_of_LogSoftmax {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "input", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
-inline constexpr Term kProgram1Terms[] = {
-    {.kind = TermKind::kInput, .text = "input"},
-    {.kind = TermKind::kAttribute, .text = "axis"},
-    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
-};
-inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
-    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
-    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
-};
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
-inline constexpr int64_t kSampleShape0[] = {-1, 256};
-inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 13, kTypes[0]},
-    {kFloat64, 13, kTypes[1]},
-    {kFloat16, 13, kTypes[2]},
-    {kBfloat16, 13, kTypes[3]},
-};
-inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "LogSoftmax",
-    .kernel = "LogSoftmax",
-    .doc = "The logarithm of Softmax along an axis.",
-    .domains = kDomains,
-    .since = 13,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .routine = &kRoutine,
-    .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning2,
-};
-}  // namespace parts_of_LogSoftmax
-inline constexpr const OperatorRow& kLogSoftmax = parts_of_LogSoftmax::kRow;
+}  // namespace parts_of_SimplifiedLayerNormalization
+inline constexpr const OperatorRow& kSimplifiedLayerNormalization = parts_of_SimplifiedLayerNormalization::kRow;
 
 }  // namespace opweave::rows

@@ -2,59 +2,16 @@
 #include "opweave/kernels/normalization_2.h"
 
 #include "opweave/kernels/normalization_2_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/normalization_2.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/normalization_2_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-#include "opweave/simd/templates/normalize-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/normalization_2_formulas.inc"
-
-constexpr Loop kRMSNormalizationLoops[] = {
-    {.routine = RmsNormalize<float>},
-    {.routine = RmsNormalize<double>},
-    {.routine = RmsNormalize<Float16>},
-    {.routine = RmsNormalize<Bfloat16>},
-};
-
-constexpr Loop kSimplifiedLayerNormalizationLoops[] = {
-    {.routine = RmsNormalize<float>},
-    {.routine = RmsNormalize<double>},
-    {.routine = RmsNormalize<Float16>},
-    {.routine = RmsNormalize<Bfloat16>},
-};
-
-constexpr Loop kSoftmaxV1Loops[] = {
-    {.routine = RowFormula<kSweep<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, false>, kSweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>, false>, kSweep<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>, Folds<>, true>, kSweep<SoftmaxV1FormulaSweep4, Inputs<double, double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, false>, kSweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<Float16>, Folds<>, true>>},
-};
-
-constexpr Loop kSoftmaxLoops[] = {
-    {.routine = RowFormula<kSweep<SoftmaxFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<SoftmaxFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, false>, kSweep<SoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<SoftmaxFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<SoftmaxFormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<SoftmaxFormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>, false>, kSweep<SoftmaxFormulaSweep3, Inputs<double>, Outputs<double>, Folds<>, true>, kSweep<SoftmaxFormulaSweep4, Inputs<double, double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<SoftmaxFormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<SoftmaxFormulaSweep2, Inputs<Float16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, false>, kSweep<SoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<SoftmaxFormulaSweep4, Inputs<float, float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<SoftmaxFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<SoftmaxFormulaSweep2, Inputs<Bfloat16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, false>, kSweep<SoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<SoftmaxFormulaSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
+constexpr auto kLogSoftmaxV1Row = WithLoops(::opweave::rows::kLogSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxV1Loops));
+constexpr auto kLogSoftmaxRow = WithLoops(::opweave::rows::kLogSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxLoops));
 constexpr auto kRMSNormalizationRow = WithLoops(::opweave::rows::kRMSNormalization, OPWEAVE_PER_INSTRUCTION_SET(kRMSNormalizationLoops));
-constexpr auto kSimplifiedLayerNormalizationRow = WithLoops(::opweave::rows::kSimplifiedLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kSimplifiedLayerNormalizationLoops));
 constexpr auto kSoftmaxV1Row = WithLoops(::opweave::rows::kSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kSoftmaxV1Loops));
 constexpr auto kSoftmaxRow = WithLoops(::opweave::rows::kSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kSoftmaxLoops));
 
@@ -63,10 +20,10 @@ constexpr auto kSoftmaxRow = WithLoops(::opweave::rows::kSoftmax, OPWEAVE_PER_IN
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& LogSoftmaxV1::Row() { return opweave::simd::kLogSoftmaxV1Row; }
+const opweave::runtime::OperatorRow& LogSoftmax::Row() { return opweave::simd::kLogSoftmaxRow; }
 const opweave::runtime::OperatorRow& RMSNormalization::Row() { return opweave::simd::kRMSNormalizationRow; }
-const opweave::runtime::OperatorRow& SimplifiedLayerNormalization::Row() { return opweave::simd::kSimplifiedLayerNormalizationRow; }
 const opweave::runtime::OperatorRow& SoftmaxV1::Row() { return opweave::simd::kSoftmaxV1Row; }
 const opweave::runtime::OperatorRow& Softmax::Row() { return opweave::simd::kSoftmaxRow; }
 
 }  // namespace opweave::kernel
-#endif

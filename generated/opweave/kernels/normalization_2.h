@@ -5,9 +5,49 @@
 
 namespace opweave::kernel {
 
+/// The logarithm of Softmax over all the axes from the given one onward.
+/// Types: float32, float64, float16.
+class LogSoftmaxV1 : public OperatorKernel {
+ public:
+  explicit LogSoftmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, 1, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The logarithm of Softmax along an axis.
+/// Types: float32, float64, float16, bfloat16.
+class LogSoftmax : public OperatorKernel {
+ public:
+  explicit LogSoftmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, -1, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Divides each row by the root of its mean square, and then scales it.
 /// axis: The first of the axes that are normalised together.
-/// stash_type: The type of the optional outputs.
+/// stash_type: Not read. Sums run in at least float32.
 /// epsilon: Added under the square root.
 /// Types of T: float32, float64, float16, bfloat16.
 /// Types of V: float32, float64, float16, bfloat16.
@@ -23,57 +63,6 @@ class RMSNormalization : public OperatorKernel {
   }
   void operator()(const Tensor& x, const Tensor& scale, Tensor& y) const {
     (*this)(x, scale, -1, opweave::runtime::kFloat32, 1e-05F, y);
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return false; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
-/// ONNX Runtime's name for RMSNormalization.
-/// axis: The first of the axes that are normalised together.
-/// stash_type: The type of the optional outputs.
-/// epsilon: Added under the square root.
-/// Types of T: float32, float64, float16, bfloat16.
-/// Types of V: float32, float64, float16, bfloat16.
-/// Types of U: float32, float64, float16, bfloat16.
-class SimplifiedLayerNormalization : public OperatorKernel {
- public:
-  struct Arguments {
-    Tensor x;
-    Tensor scale;
-    int64_t axis = -1;
-    int32_t stash_type = opweave::runtime::kFloat32;
-    float epsilon = 1e-05F;
-  };
-
-  struct Outputs {
-    Tensor y;
-    Tensor inverse_rms = {};
-  };
-
-  explicit SimplifiedLayerNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
-    return (*this)(arguments.x, arguments.scale, arguments.axis, arguments.stash_type, arguments.epsilon);
-  }
-  void Run(const Arguments& arguments, Outputs outputs) const {
-    (*this)(arguments.x, arguments.scale, arguments.axis, arguments.stash_type, arguments.epsilon, outputs.y, outputs.inverse_rms);
-  }
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
-    return Call({x, scale}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
-  }
-  void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
-    Fill({x.view(), scale.view()}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y});
-  }
-  void operator()(const Tensor& x, const Tensor& scale, Tensor& y) const {
-    (*this)(x, scale, -1, opweave::runtime::kFloat32, 1e-05F, y);
-  }
-  void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y, Tensor& inverse_rms) const {
-    Fill({x.view(), scale.view()}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y, &inverse_rms});
-  }
-  void operator()(const Tensor& x, const Tensor& scale, Tensor& y, Tensor& inverse_rms) const {
-    (*this)(x, scale, -1, opweave::runtime::kFloat32, 1e-05F, y, inverse_rms);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

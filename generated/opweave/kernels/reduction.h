@@ -5,5 +5,3 @@
 #include "opweave/kernels/reduction_2.h"
 #include "opweave/kernels/reduction_3.h"
 #include "opweave/kernels/reduction_4.h"
-#include "opweave/kernels/reduction_5.h"
-#include "opweave/kernels/reduction_6.h"

@@ -2,48 +2,10 @@
 #include "opweave/kernels/reduction_1.h"
 
 #include "opweave/kernels/reduction_1_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/reduction_1.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/reduction_1_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/reduction_1_formulas.inc"
-
-constexpr Loop kReduceL1Loops[] = {
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<int32_t>, Outputs<int32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<int64_t>, Outputs<int64_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, uint32_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, true>>},
-};
-
-constexpr Loop kReduceL2Loops[] = {
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>, Folds<>, true>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -59,4 +21,3 @@ const opweave::runtime::OperatorRow& ReduceL1::Row() { return opweave::simd::kRe
 const opweave::runtime::OperatorRow& ReduceL2::Row() { return opweave::simd::kReduceL2Row; }
 
 }  // namespace opweave::kernel
-#endif

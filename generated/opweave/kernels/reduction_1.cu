@@ -8,12 +8,12 @@ namespace opweave::cuda::opweave_reduction_1 {
 #include "opweave/kernels/reduction_1_formulas.inc"
 
 constexpr Kernel kReduceL1Variants[] = {
-    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceL1FormulaSweep2, Inputs<double>, Outputs<double>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>>, Sweep<ReduceL1FormulaSweep2, Inputs<int32_t>, Outputs<int32_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<ReduceL1FormulaSweep2, Inputs<int64_t>, Outputs<int64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>>, Sweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, uint32_t>>>, Sweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceL1FormulaSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>>>, Sweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
 };

@@ -2,41 +2,15 @@
 #include "opweave/kernels/reduction_2.h"
 
 #include "opweave/kernels/reduction_2_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/reduction_2.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/reduction_2_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/reduction_2_formulas.inc"
-
-constexpr Loop kReduceLogSumLoops[] = {
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<Float16>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceLogSumFormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceLogSumFormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>, Folds<>, false>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
 constexpr auto kReduceLogSumRow = WithLoops(::opweave::rows::kReduceLogSum, OPWEAVE_PER_INSTRUCTION_SET(kReduceLogSumLoops));
+constexpr auto kReduceLogSumExpRow = WithLoops(::opweave::rows::kReduceLogSumExp, OPWEAVE_PER_INSTRUCTION_SET(kReduceLogSumExpLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -44,6 +18,6 @@ constexpr auto kReduceLogSumRow = WithLoops(::opweave::rows::kReduceLogSum, OPWE
 namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& ReduceLogSum::Row() { return opweave::simd::kReduceLogSumRow; }
+const opweave::runtime::OperatorRow& ReduceLogSumExp::Row() { return opweave::simd::kReduceLogSumExpRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -18,8 +18,20 @@ constexpr Kernel kReduceLogSumVariants[] = {
     {.routine = RowFormula<Sweep<ReduceLogSumFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumFormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>, Folds<>>>},
 };
 
+constexpr Kernel kReduceLogSumExpVariants[] = {
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<double, double>, Outputs<double>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Float16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaIntegersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<int32_t>, Inputs<double, double>, Outputs<int32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaIntegersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<int64_t>, Inputs<double, double>, Outputs<int64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaIntegersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<uint32_t>, Inputs<double, double>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceLogSumFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<uint64_t>, Inputs<double, double>, Outputs<uint64_t>, Folds<>>>},
+};
+
 constexpr OperatorKernels kOperators[] = {
     {"opweave", "ReduceLogSum", kReduceLogSumVariants},
+    {"opweave", "ReduceLogSumExp", kReduceLogSumExpVariants},
 };
 
 runtime::List<OperatorKernels> Family() { return kOperators; }

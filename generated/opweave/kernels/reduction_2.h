@@ -51,4 +51,50 @@ class ReduceLogSum : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
+/// keepdims: Whether a reduced axis stays with length 1.
+/// noop_with_empty_axes: Whether an empty list means no axes rather than all.
+/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
+class ReduceLogSumExp : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor data;
+    Tensor axes = {};
+    int64_t keepdims = 1;
+    int64_t noop_with_empty_axes = 0;
+  };
+
+  struct Outputs {
+    Tensor reduced;
+  };
+
+  explicit ReduceLogSumExp(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes, outputs.reduced);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& axes, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+    return Call({data, axes}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
+  }
+  void operator()(const Tensor& data, const Tensor& axes, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
+    Fill({data.view(), axes.view()}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
+  }
+  void operator()(const Tensor& data, const Tensor& axes, Tensor& reduced) const {
+    (*this)(data, axes, 1, 0, reduced);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, int64_t keepdims = 1, int64_t noop_with_empty_axes = 0) const {
+    return Call({data, {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}})[0].tensor();
+  }
+  void operator()(const Tensor& data, int64_t keepdims, int64_t noop_with_empty_axes, Tensor& reduced) const {
+    Fill({data.view(), {}}, {{.integer = keepdims}, {.integer = noop_with_empty_axes}}, {&reduced});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 }  // namespace opweave::kernel

@@ -35,3 +35,46 @@ struct ReduceLogSumFormulaIntegersSweep2 {
     return Cast<To1>(Log(value_1));
   }
 };
+
+/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
+struct ReduceLogSumExpFormulaFloatsSweep2 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1) const {
+    return Where(Isinf(value_1), V(0), value_1);
+  }
+};
+
+/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
+struct ReduceLogSumExpFormulaFloatsSweep3 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V data, V value_2) const {
+    return ExpOfScores(data - value_2);
+  }
+};
+
+/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
+struct ReduceLogSumExpFormulaFloatsSweep4 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
+    return Log(value_2) + value_1;
+  }
+};
+
+/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
+struct ReduceLogSumExpFormulaIntegersSweep3 {
+  static constexpr size_t kCastBytes = 8;
+
+  template <class V, class V2>
+  OPWEAVE_FORMULA auto operator()(V data, V2 value_2) const {
+    return ExpOfScores(Cast<double>(data) - value_2);
+  }
+};
+
+/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
+template <class To1>
+struct ReduceLogSumExpFormulaIntegersSweep4 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
+    return Cast<To1>(Log(value_2) + value_1);
+  }
+};

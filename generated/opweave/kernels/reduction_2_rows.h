@@ -118,4 +118,106 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_ReduceLogSum
 inline constexpr const OperatorRow& kReduceLogSum = parts_of_ReduceLogSum::kRow;
 
+namespace parts_of_ReduceLogSumExp {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "axes", .type = "int64", .optional = true, .host = true, .attribute = "axes", .attribute_before = 18},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 4, 3, 5, 6, 4, 4, 4, 7, 6, 0, 8, 8, 9, 0, 9, 10, 9, 10, 11, 7};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "data"},
+    {.kind = TermKind::kInput, .number = 1, .text = "axes"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "noop_with_empty_axes"},
+    {.kind = TermKind::kListedAxes, .arguments = {kProgram1Numbers + 0, 2}, .text = "axes"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "logsumexp(data)"},
+    {.kind = TermKind::kAttribute, .text = "keepdims"},
+    {.kind = TermKind::kSqueeze, .arguments = {kProgram1Numbers + 4, 3}, .text = "reduced"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 1}, .text = "reduced"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 9, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 10, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 11, 2}},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 13, 2}, 1, {kProgram1Folds + 0, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 15, 2}, 1},
+    {0, 3, {kProgram1Numbers + 17, 3}, 2, {kProgram1Folds + 1, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 20, 3}, 2},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 23, 1}, kProgram1Sweeps};
+inline constexpr int32_t kProgram2Numbers[] = {1, 2, 0, 3, 4, 3, 5, 6, 4, 4, 4, 7, 6, 0, 8, 8, 9, 0, 9, 10, 9, 10, 11, 7};
+inline constexpr Fold kProgram2Folds[] = {Fold::kMax, Fold::kSum};
+inline constexpr Term kProgram2Terms[] = {
+    {.kind = TermKind::kInput, .text = "data"},
+    {.kind = TermKind::kInput, .number = 1, .text = "axes"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "noop_with_empty_axes"},
+    {.kind = TermKind::kListedAxes, .arguments = {kProgram2Numbers + 0, 2}, .text = "axes"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram2Numbers + 2, 2}, .text = "logsumexp(cast(data, float64))"},
+    {.kind = TermKind::kAttribute, .text = "keepdims"},
+    {.kind = TermKind::kSqueeze, .arguments = {kProgram2Numbers + 4, 3}, .text = "reduced"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram2Numbers + 7, 1}, .text = "reduced"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram2Numbers + 8, 1}, .type = kFloat64},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram2Numbers + 9, 1}, .number = 1, .type = kFloat64},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram2Numbers + 10, 1}, .number = 2, .type = kFloat64},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram2Numbers + 11, 2}},
+};
+inline constexpr Sweep kProgram2Sweeps[] = {
+    {0, 3, {kProgram2Numbers + 13, 2}, 1, {kProgram2Folds + 0, 1}},
+    {4, kNoTerm, {kProgram2Numbers + 15, 2}, 1},
+    {0, 3, {kProgram2Numbers + 17, 3}, 2, {kProgram2Folds + 1, 1}},
+    {4, kNoTerm, {kProgram2Numbers + 20, 3}, 2},
+};
+inline constexpr Program kProgram2 = {kProgram2Terms, {kProgram2Numbers + 23, 1}, kProgram2Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram2, &kProgram2, &kProgram2, &kProgram2};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+    {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
+    {kInt64, 1, kTypes[5]},
+    {kUint32, 1, kTypes[6]},
+    {kUint64, 1, kTypes[7]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ReduceLogSumExp",
+    .kernel = "ReduceLogSumExp",
+    .doc = "The logarithm of the sum of exponentials over some axes. It does not overflow on the way.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kReduction2Tuning1,
+};
+}  // namespace parts_of_ReduceLogSumExp
+inline constexpr const OperatorRow& kReduceLogSumExp = parts_of_ReduceLogSumExp::kRow;
+
 }  // namespace opweave::rows

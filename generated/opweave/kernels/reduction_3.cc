@@ -2,64 +2,22 @@
 #include "opweave/kernels/reduction_3.h"
 
 #include "opweave/kernels/reduction_3_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/reduction_3.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/reduction_3_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/reduction_3_formulas.inc"
-
-constexpr Loop kReduceLogSumExpLoops[] = {
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>, false>, kSweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<float>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>>, false>, kSweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<double, double>, Outputs<double>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Float16, float>, Outputs<>, Folds<Folded<FoldSum, float>>, false>, kSweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Float16>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>, false>, kSweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, false>, kSweep<ReduceLogSumExpFormulaIntegersSweep4<int32_t>, Inputs<double, double>, Outputs<int32_t>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, false>, kSweep<ReduceLogSumExpFormulaIntegersSweep4<int64_t>, Inputs<double, double>, Outputs<int64_t>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, false>, kSweep<ReduceLogSumExpFormulaIntegersSweep4<uint32_t>, Inputs<double, double>, Outputs<uint32_t>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>, true>, kSweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, false>, kSweep<ReduceLogSumExpFormulaIntegersSweep4<uint64_t>, Inputs<double, double>, Outputs<uint64_t>, Folds<>, false>>},
-};
-
-constexpr Loop kReduceMaxLoops[] = {
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldMax, int32_t>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<int32_t>, Outputs<int32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldMax, int64_t>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<int64_t>, Outputs<int64_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldMax, uint32_t>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldMax, uint64_t>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<int8_t>, Outputs<>, Folds<Folded<FoldMax, int8_t>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<int8_t>, Outputs<int8_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint8_t>, Outputs<>, Folds<Folded<FoldMax, uint8_t>>, true>, kSweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint8_t>, Outputs<uint8_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMaxFormulaBoolSweep1, Inputs<bool>, Outputs<>, Folds<Folded<FoldMax, uint8_t>>, true>, kSweep<ReduceMaxFormulaBoolSweep2, Inputs<uint8_t>, Outputs<bool>, Folds<>, true>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
-constexpr auto kReduceLogSumExpRow = WithLoops(::opweave::rows::kReduceLogSumExp, OPWEAVE_PER_INSTRUCTION_SET(kReduceLogSumExpLoops));
 constexpr auto kReduceMaxRow = WithLoops(::opweave::rows::kReduceMax, OPWEAVE_PER_INSTRUCTION_SET(kReduceMaxLoops));
+constexpr auto kReduceMinRow = WithLoops(::opweave::rows::kReduceMin, OPWEAVE_PER_INSTRUCTION_SET(kReduceMinLoops));
 
 }  // namespace
 }  // namespace opweave::simd
 
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& ReduceLogSumExp::Row() { return opweave::simd::kReduceLogSumExpRow; }
 const opweave::runtime::OperatorRow& ReduceMax::Row() { return opweave::simd::kReduceMaxRow; }
+const opweave::runtime::OperatorRow& ReduceMin::Row() { return opweave::simd::kReduceMinRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -7,34 +7,37 @@ namespace opweave::cuda::opweave_reduction_3 {
 
 #include "opweave/kernels/reduction_3_formulas.inc"
 
-constexpr Kernel kReduceLogSumExpVariants[] = {
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<double, double>, Outputs<double>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Float16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Float16>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<ReduceLogSumExpFormulaFloatsSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceLogSumExpFormulaFloatsSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<int32_t>, Inputs<double, double>, Outputs<int32_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<int64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<int64_t>, Inputs<double, double>, Outputs<int64_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<uint32_t>, Inputs<double, double>, Outputs<uint32_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceLogSumExpFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<ReduceLogSumExpFormulaIntegersSweep3, Inputs<uint64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceLogSumExpFormulaIntegersSweep4<uint64_t>, Inputs<double, double>, Outputs<uint64_t>, Folds<>>>},
-};
-
 constexpr Kernel kReduceMaxVariants[] = {
-    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<double>, Outputs<double>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Float16>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldMax, int32_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<int32_t>, Outputs<int32_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldMax, int64_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<int64_t>, Outputs<int64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldMax, int32_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldMax, int64_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldMax, uint32_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldMax, uint64_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int8_t>, Outputs<>, Folds<Folded<FoldMax, int8_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<int8_t>, Outputs<int8_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int8_t>, Outputs<>, Folds<Folded<FoldMax, int8_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint8_t>, Outputs<uint8_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint8_t>, Outputs<>, Folds<Folded<FoldMax, uint8_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint8_t>, Outputs<uint8_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMaxFormulaBoolSweep1, Inputs<bool>, Outputs<>, Folds<Folded<FoldMax, uint8_t>>>, Sweep<ReduceMaxFormulaBoolSweep2, Inputs<uint8_t>, Outputs<bool>, Folds<>>>},
 };
 
+constexpr Kernel kReduceMinVariants[] = {
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMin, float>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMin, double>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMin, float>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMin, float>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldMin, int32_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldMin, int64_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldMin, uint32_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldMin, uint64_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<int8_t>, Outputs<>, Folds<Folded<FoldMin, int8_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint8_t>, Outputs<uint8_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaNumbersSweep1, Inputs<uint8_t>, Outputs<>, Folds<Folded<FoldMin, uint8_t>>>, Sweep<ReduceMaxFormulaNumbersSweep2, Inputs<uint8_t>, Outputs<uint8_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMaxFormulaBoolSweep1, Inputs<bool>, Outputs<>, Folds<Folded<FoldMin, uint8_t>>>, Sweep<ReduceMaxFormulaBoolSweep2, Inputs<uint8_t>, Outputs<bool>, Folds<>>>},
+};
+
 constexpr OperatorKernels kOperators[] = {
-    {"opweave", "ReduceLogSumExp", kReduceLogSumExpVariants},
     {"opweave", "ReduceMax", kReduceMaxVariants},
+    {"opweave", "ReduceMin", kReduceMinVariants},
 };
 
 runtime::List<OperatorKernels> Family() { return kOperators; }

@@ -5,11 +5,11 @@
 
 namespace opweave::kernel {
 
-/// The logarithm of the sum of exponentials over some axes. It does not overflow on the way.
+/// The greatest element over some axes, or NaN if any is NaN.
 /// keepdims: Whether a reduced axis stays with length 1.
 /// noop_with_empty_axes: Whether an empty list means no axes rather than all.
-/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
-class ReduceLogSumExp : public OperatorKernel {
+/// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64, int8, uint8, bool.
+class ReduceMax : public OperatorKernel {
  public:
   struct Arguments {
     Tensor data;
@@ -22,7 +22,7 @@ class ReduceLogSumExp : public OperatorKernel {
     Tensor reduced;
   };
 
-  explicit ReduceLogSumExp(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit ReduceMax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   [[nodiscard]] Tensor Run(const Arguments& arguments) const {
     return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);
@@ -51,11 +51,11 @@ class ReduceLogSumExp : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
-/// The greatest element over some axes, or NaN if any is NaN.
+/// The least element over some axes, or NaN if any is NaN.
 /// keepdims: Whether a reduced axis stays with length 1.
 /// noop_with_empty_axes: Whether an empty list means no axes rather than all.
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64, int8, uint8, bool.
-class ReduceMax : public OperatorKernel {
+class ReduceMin : public OperatorKernel {
  public:
   struct Arguments {
     Tensor data;
@@ -68,7 +68,7 @@ class ReduceMax : public OperatorKernel {
     Tensor reduced;
   };
 
-  explicit ReduceMax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit ReduceMin(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
   [[nodiscard]] Tensor Run(const Arguments& arguments) const {
     return (*this)(arguments.data, arguments.axes, arguments.keepdims, arguments.noop_with_empty_axes);

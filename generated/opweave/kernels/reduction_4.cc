@@ -2,41 +2,17 @@
 #include "opweave/kernels/reduction_4.h"
 
 #include "opweave/kernels/reduction_4_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/reduction_4.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/reduction_4_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/reduction_4_formulas.inc"
-
-constexpr Loop kReduceMeanLoops[] = {
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceMeanFormulaFloatsSweep2, Inputs<float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceMeanFormulaFloatsSweep2, Inputs<double, double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceMeanFormulaFloatsSweep2, Inputs<float, float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceMeanFormulaFloatsSweep2, Inputs<float, float>, Outputs<Bfloat16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaInt32Sweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, true>, kSweep<ReduceMeanFormulaInt32Sweep2<int32_t>, Inputs<int64_t, int64_t>, Outputs<int32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaIntegersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>, Folded<FoldSum, int64_t>>, true>, kSweep<ReduceMeanFormulaIntegersSweep2, Inputs<int64_t, int64_t, int64_t>, Outputs<int64_t>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaUint32Sweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, true>, kSweep<ReduceMeanFormulaUint32Sweep2<uint32_t>, Inputs<int64_t, int64_t>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceMeanFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>, Folded<FoldSum, uint64_t>>, true>, kSweep<ReduceMeanFormulaIntegersSweep2, Inputs<uint64_t, uint64_t, uint64_t>, Outputs<uint64_t>, Folds<>, false>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
 constexpr auto kReduceMeanRow = WithLoops(::opweave::rows::kReduceMean, OPWEAVE_PER_INSTRUCTION_SET(kReduceMeanLoops));
+constexpr auto kReduceProdRow = WithLoops(::opweave::rows::kReduceProd, OPWEAVE_PER_INSTRUCTION_SET(kReduceProdLoops));
+constexpr auto kReduceSumRow = WithLoops(::opweave::rows::kReduceSum, OPWEAVE_PER_INSTRUCTION_SET(kReduceSumLoops));
+constexpr auto kReduceSumSquareRow = WithLoops(::opweave::rows::kReduceSumSquare, OPWEAVE_PER_INSTRUCTION_SET(kReduceSumSquareLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -44,6 +20,8 @@ constexpr auto kReduceMeanRow = WithLoops(::opweave::rows::kReduceMean, OPWEAVE_
 namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& ReduceMean::Row() { return opweave::simd::kReduceMeanRow; }
+const opweave::runtime::OperatorRow& ReduceProd::Row() { return opweave::simd::kReduceProdRow; }
+const opweave::runtime::OperatorRow& ReduceSum::Row() { return opweave::simd::kReduceSumRow; }
+const opweave::runtime::OperatorRow& ReduceSumSquare::Row() { return opweave::simd::kReduceSumSquareRow; }
 
 }  // namespace opweave::kernel
-#endif

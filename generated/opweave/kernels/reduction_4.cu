@@ -14,12 +14,48 @@ constexpr Kernel kReduceMeanVariants[] = {
     {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceMeanFormulaFloatsSweep2, Inputs<float, float>, Outputs<Bfloat16>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMeanFormulaInt32Sweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<ReduceMeanFormulaInt32Sweep2<int32_t>, Inputs<int64_t, int64_t>, Outputs<int32_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMeanFormulaIntegersSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>, Folded<FoldSum, int64_t>>>, Sweep<ReduceMeanFormulaIntegersSweep2, Inputs<int64_t, int64_t, int64_t>, Outputs<int64_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<ReduceMeanFormulaUint32Sweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<ReduceMeanFormulaUint32Sweep2<uint32_t>, Inputs<int64_t, int64_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaInt32Sweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<ReduceMeanFormulaInt32Sweep2<uint32_t>, Inputs<int64_t, int64_t>, Outputs<uint32_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<ReduceMeanFormulaIntegersSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>, Folded<FoldSum, uint64_t>>>, Sweep<ReduceMeanFormulaIntegersSweep2, Inputs<uint64_t, uint64_t, uint64_t>, Outputs<uint64_t>, Folds<>>>},
+};
+
+constexpr Kernel kReduceProdVariants[] = {
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldProd, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldProd, double>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldProd, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldProd, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldProd, int32_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldProd, int64_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldProd, uint32_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldProd, uint64_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+};
+
+constexpr Kernel kReduceSumVariants[] = {
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, uint32_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceMeanFormulaFloatsSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+};
+
+constexpr Kernel kReduceSumSquareVariants[] = {
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<ReduceProdFormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, uint32_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<ReduceSumSquareFormulaSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>>>, Sweep<ReduceProdFormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
 };
 
 constexpr OperatorKernels kOperators[] = {
     {"opweave", "ReduceMean", kReduceMeanVariants},
+    {"opweave", "ReduceProd", kReduceProdVariants},
+    {"opweave", "ReduceSum", kReduceSumVariants},
+    {"opweave", "ReduceSumSquare", kReduceSumSquareVariants},
 };
 
 runtime::List<OperatorKernels> Family() { return kOperators; }

@@ -37,25 +37,6 @@ struct ReduceMeanFormulaInt32Sweep2 {
 };
 
 /// The mean over some axes. That of fewer than 2^31 integers never overflows, and is rounded toward zero.
-struct ReduceMeanFormulaUint32Sweep1 {
-  static constexpr size_t kCastBytes = 8;
-
-  template <class V>
-  OPWEAVE_FORMULA auto operator()(V data) const {
-    return Cast<int64_t>(data);
-  }
-};
-
-/// The mean over some axes. That of fewer than 2^31 integers never overflows, and is rounded toward zero.
-template <class To1>
-struct ReduceMeanFormulaUint32Sweep2 {
-  template <class V>
-  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
-    return Cast<To1>(value_1 / value_2);
-  }
-};
-
-/// The mean over some axes. That of fewer than 2^31 integers never overflows, and is rounded toward zero.
 struct ReduceMeanFormulaIntegersSweep1 {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V data) const {
@@ -70,5 +51,21 @@ struct ReduceMeanFormulaIntegersSweep2 {
     const auto shared = (Remainder(value_1, value_2) << 32) + value_3;
     const auto shared_2 = (FloorDivide(value_1, value_2) << 32) + FloorDivide(shared, value_2);
     return Where((shared_2 < 0) & (Remainder(shared, value_2) != 0), shared_2 + 1, shared_2);
+  }
+};
+
+/// The product over some axes.
+struct ReduceProdFormulaSweep2 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1) const {
+    return value_1;
+  }
+};
+
+/// The sum of squares over some axes.
+struct ReduceSumSquareFormulaSweep1 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V data) const {
+    return data * data;
   }
 };

@@ -165,4 +165,229 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_ReduceMean
 inline constexpr const OperatorRow& kReduceMean = parts_of_ReduceMean::kRow;
 
+namespace parts_of_ReduceProd {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "axes", .type = "int64", .optional = true, .host = true, .attribute = "axes", .attribute_before = 18},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 4, 3, 5, 6, 4, 7, 6, 0, 8, 8, 9, 7};
+inline constexpr Fold kProgram1Folds[] = {Fold::kProd};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "data"},
+    {.kind = TermKind::kInput, .number = 1, .text = "axes"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "noop_with_empty_axes"},
+    {.kind = TermKind::kListedAxes, .arguments = {kProgram1Numbers + 0, 2}, .text = "axes"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "prod(data)"},
+    {.kind = TermKind::kAttribute, .text = "keepdims"},
+    {.kind = TermKind::kSqueeze, .arguments = {kProgram1Numbers + 4, 3}, .text = "reduced"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 1}, .text = "reduced"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 9, 2}},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 13, 2}, 1},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 15, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 64};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+    {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
+    {kInt64, 1, kTypes[5]},
+    {kUint32, 1, kTypes[6]},
+    {kUint64, 1, kTypes[7]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ReduceProd",
+    .kernel = "ReduceProd",
+    .doc = "The product over some axes.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kReduction4Tuning1,
+};
+}  // namespace parts_of_ReduceProd
+inline constexpr const OperatorRow& kReduceProd = parts_of_ReduceProd::kRow;
+
+namespace parts_of_ReduceSum {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "axes", .type = "int64", .optional = true, .host = true, .attribute = "axes", .attribute_before = 13},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 4, 3, 5, 6, 4, 7, 6, 0, 8, 8, 9, 7};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "data"},
+    {.kind = TermKind::kInput, .number = 1, .text = "axes"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "noop_with_empty_axes"},
+    {.kind = TermKind::kListedAxes, .arguments = {kProgram1Numbers + 0, 2}, .text = "axes"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "sum(data)"},
+    {.kind = TermKind::kAttribute, .text = "keepdims"},
+    {.kind = TermKind::kSqueeze, .arguments = {kProgram1Numbers + 4, 3}, .text = "reduced"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 1}, .text = "reduced"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 9, 2}},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 13, 2}, 1},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 15, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+    {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
+    {kInt64, 1, kTypes[5]},
+    {kUint32, 1, kTypes[6]},
+    {kUint64, 1, kTypes[7]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ReduceSum",
+    .kernel = "ReduceSum",
+    .doc = "The sum over some axes.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kReduction4Tuning1,
+};
+}  // namespace parts_of_ReduceSum
+inline constexpr const OperatorRow& kReduceSum = parts_of_ReduceSum::kRow;
+
+namespace parts_of_ReduceSumSquare {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "axes", .type = "int64", .optional = true, .host = true, .attribute = "axes", .attribute_before = 18},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "reduced", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 4, 3, 5, 6, 4, 7, 6, 0, 8, 8, 9, 7};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "data"},
+    {.kind = TermKind::kInput, .number = 1, .text = "axes"},
+    {.kind = TermKind::kAttribute, .number = 1, .text = "noop_with_empty_axes"},
+    {.kind = TermKind::kListedAxes, .arguments = {kProgram1Numbers + 0, 2}, .text = "axes"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "sum(square(data))"},
+    {.kind = TermKind::kAttribute, .text = "keepdims"},
+    {.kind = TermKind::kSqueeze, .arguments = {kProgram1Numbers + 4, 3}, .text = "reduced"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 1}, .text = "reduced"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 9, 2}},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 13, 2}, 1},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 15, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleValues1[] = {1};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1, .values = kSampleValues1}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "keepdims", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+    {.name = "noop_with_empty_axes", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+    {kInt32, 1, kTypes[4]},
+    {kInt64, 1, kTypes[5]},
+    {kUint32, 1, kTypes[6]},
+    {kUint64, 1, kTypes[7]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ReduceSumSquare",
+    .kernel = "ReduceSumSquare",
+    .doc = "The sum of squares over some axes.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kReduction4Tuning1,
+};
+}  // namespace parts_of_ReduceSumSquare
+inline constexpr const OperatorRow& kReduceSumSquare = parts_of_ReduceSumSquare::kRow;
+
 }  // namespace opweave::rows

@@ -2,46 +2,10 @@
 #include "opweave/kernels/special.h"
 
 #include "opweave/kernels/special_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/special.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/special_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/special_formulas.inc"
-
-constexpr Loop kCopySignLoops[] = {
-    kLoop<CopySignFormula, Inputs<float, float>, Outputs<float>>,
-    kLoop<CopySignFormula, Inputs<double, double>, Outputs<double>>,
-    kLoop<CopySignFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kLoop<CopySignFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kErfcLoops[] = {
-    kLoop<ErfcFormula, Inputs<float>, Outputs<float>>,
-    kLoop<ErfcFormula, Inputs<double>, Outputs<double>>,
-    kLoop<ErfcFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<ErfcFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kNormalCdfLoops[] = {
-    kLoop<NormalCdfFormula, Inputs<float>, Outputs<float>>,
-    kLoop<NormalCdfFormula, Inputs<double>, Outputs<double>>,
-    kLoop<NormalCdfFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<NormalCdfFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -59,4 +23,3 @@ const opweave::runtime::OperatorRow& Erfc::Row() { return opweave::simd::kErfcRo
 const opweave::runtime::OperatorRow& NormalCdf::Row() { return opweave::simd::kNormalCdfRow; }
 
 }  // namespace opweave::kernel
-#endif

@@ -2,67 +2,10 @@
 #include "opweave/kernels/trigonometric.h"
 
 #include "opweave/kernels/trigonometric_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "opweave/kernels/trigonometric.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "opweave/kernels/trigonometric_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "opweave/kernels/trigonometric_formulas.inc"
-
-constexpr Loop kAcosLoops[] = {
-    kLoop<AcosFormula, Inputs<float>, Outputs<float>>,
-    kLoop<AcosFormula, Inputs<double>, Outputs<double>>,
-    kLoop<AcosFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<AcosFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kAsinLoops[] = {
-    kLoop<AsinFormula, Inputs<float>, Outputs<float>>,
-    kLoop<AsinFormula, Inputs<double>, Outputs<double>>,
-    kLoop<AsinFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<AsinFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kAtanLoops[] = {
-    kLoop<AtanFormula, Inputs<float>, Outputs<float>>,
-    kLoop<AtanFormula, Inputs<double>, Outputs<double>>,
-    kLoop<AtanFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<AtanFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kCosLoops[] = {
-    kLoop<CosFormula, Inputs<float>, Outputs<float>>,
-    kLoop<CosFormula, Inputs<double>, Outputs<double>>,
-    kLoop<CosFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<CosFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kSinLoops[] = {
-    kLoop<SinFormula, Inputs<float>, Outputs<float>>,
-    kLoop<SinFormula, Inputs<double>, Outputs<double>>,
-    kLoop<SinFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<SinFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Loop kTanLoops[] = {
-    kLoop<TanFormula, Inputs<float>, Outputs<float>>,
-    kLoop<TanFormula, Inputs<double>, Outputs<double>>,
-    kLoop<TanFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<TanFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -86,4 +29,3 @@ const opweave::runtime::OperatorRow& Sin::Row() { return opweave::simd::kSinRow;
 const opweave::runtime::OperatorRow& Tan::Row() { return opweave::simd::kTanRow; }
 
 }  // namespace opweave::kernel
-#endif

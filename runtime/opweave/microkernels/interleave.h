@@ -7,12 +7,12 @@
 
 namespace opweave::microkernels {
 
-inline constexpr int64_t kMaxInterleaved = 4;
+inline constexpr int64_t kMaxInterleaved = 16;
 
-/// Each of the separate runs has `count` elements, and they are `stride` bytes apart.
+/// Each of the `ways` separate runs has `count` elements, and they are `stride` bytes apart.
 struct InterleaveMicrokernels {
-  void (*split)(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t count);
-  void (*join)(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t count);
+  void (*split)(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t ways, int64_t count);
+  void (*join)(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t ways, int64_t count);
 };
 
 /// For elements of 1, 2, 4 or 8 bytes, and from 2 to kMaxInterleaved runs.

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/movement.cc"
 #include <hwy/foreach_target.h>
 
-#include "opweave/simd/templates/runs-inl.h"
+#include "opweave/simd/runs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {

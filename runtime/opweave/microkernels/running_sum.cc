@@ -12,7 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "opweave/simd/rows-inl.h"
-#include "opweave/simd/templates/runs-inl.h"
+#include "opweave/simd/runs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {

@@ -22,21 +22,6 @@ std::optional<FixedShape> ReadShortList(const Inputs& inputs, size_t input, cons
 
 }  // namespace
 
-void InferSwappedHalves(const Inputs& inputs, OutputFacts& outputs) {
-  const Dims dims = inputs[0].shape();
-  if (dims.empty() || (IsKnown(dims.back()) && dims.back() % 2 != 0))
-    Fail("x must have a last axis of even length, but has shape ", DimsText(dims));
-  if (inputs.Has(1) && IsKnown(dims.back())) {
-    const std::optional<FixedShape> splits = ReadShortList(inputs, 1, "splits");
-    const int64_t halves[] = {dims.back() / 2, dims.back() / 2};
-    if (splits && !SameShape(splits->view(), halves)) {
-      Fail("splits must be ", ShapeText(halves), " for x of shape ", DimsText(dims), ", not ",
-           ShapeText(splits->view()));
-    }
-  }
-  outputs.Set(0, inputs[0].element_type, dims);
-}
-
 void InferScatteredZeros(const Inputs& inputs, OutputFacts& outputs) {
   const int32_t type = inputs[2].element_type;
   const std::optional<FixedShape> listed = ReadShortList(inputs, 0, "shape");

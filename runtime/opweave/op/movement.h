@@ -6,9 +6,6 @@
 
 namespace opweave::ops {
 
-/// Inputs: x, whose last axis has two halves; optionally the halves' lengths.
-void InferSwappedHalves(const Inputs& inputs, OutputFacts& outputs);
-
 /// Inputs: the output's shape, rows of indices into its first axes, and a slice of updates per row.
 void InferScatteredZeros(const Inputs& inputs, OutputFacts& outputs);
 

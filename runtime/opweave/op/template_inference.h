@@ -1,5 +1,4 @@
-// Shape inference for the templates that run no handwritten operator. hot_path_templates.yaml names these,
-// and fixes the order of the attributes that they read.
+// Shape inference for the templates of simd/templates/movement-inl.h.
 #pragma once
 
 #include "opweave/base/operator_row.h"
@@ -7,15 +6,6 @@
 
 namespace opweave::ops {
 
-void InferSameShape(const Inputs& inputs, const runtime::AttributeValue* attributes, OutputFacts& outputs);
-void InferSameShapeInFloat32(const Inputs& inputs, const runtime::AttributeValue* attributes,
-                             OutputFacts& outputs);
-void InferLayerNormalization(const Inputs& inputs, const runtime::AttributeValue* attributes,
-                             OutputFacts& outputs);
-void InferRmsNormalization(const Inputs& inputs, const runtime::AttributeValue* attributes,
-                           OutputFacts& outputs);
-
-void InferSwapHalves(const Inputs& inputs, const runtime::AttributeValue* attributes, OutputFacts& outputs);
 void InferScatterIntoZeros(const Inputs& inputs, const runtime::AttributeValue* attributes,
                            OutputFacts& outputs);
 void InferTransposeCast(const Inputs& inputs, const runtime::AttributeValue* attributes,

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "opweave/base/error.h"
 #include "opweave/op/outputs.h"
+#include "opweave/rowwise/call_types.h"
 #include "opweave/rowwise/terms.h"
 
 namespace opweave::rowwise {
@@ -20,7 +20,7 @@ size_t RowAxes(const Program& program, const TermValues& values) {
     if (term.kind == kIndex || term.kind == kUnflatten || term.kind == kFlatten) return kMaxRank;
     if (term.kind == kPart || term.kind == kConcat || term.kind == kInterleave)
       count = std::max<size_t>(count, 1);
-    if (term.kind != kReduced && term.kind != kLength && term.kind != kPosition) continue;
+    if (term.kind != kReduced && term.kind != kLength && term.kind != kPosition && term.kind != kFirst) continue;
     const std::optional<uint64_t> axes = values.AxesOf(term.arguments[1], term.arguments[0]);
     if (!axes) return kMaxRank;
     if (*axes != 0) count = std::max(count, values[term.arguments[0]].axes.size() - std::countr_zero(*axes));
@@ -30,31 +30,13 @@ size_t RowAxes(const Program& program, const TermValues& values) {
 
 }  // namespace
 
-size_t VariantOf(const ops::Inputs& inputs, const AttributeValue* attributes) {
-  const OperatorRow& row = inputs.row();
-  const auto fits = [&](const VariantRow& variant) {
-    for (size_t input = 0; input < inputs.size(); ++input) {
-      const bool is_bound = inputs.Has(input) && variant.types[input] != kUndefinedType;
-      if (is_bound && inputs[input].element_type != variant.types[input]) return false;
-    }
-    for (size_t index = 0; index < row.attributes.size(); ++index) {
-      const int32_t chosen = row.attributes[index].sets_operand;
-      if (chosen >= 0 && variant.types[chosen] != attributes[index].integer) return false;
-    }
-    return true;
-  };
-  const VariantRow* found = std::ranges::find_if(row.variants, fits);
-  if (found == row.variants.end()) Fail("the input types do not go together");
-  return found - row.variants.begin();
-}
-
 void InferOutputs(const ops::Inputs& inputs, const AttributeValue* attributes, ops::OutputFacts& outputs) {
-  const size_t variant = VariantOf(inputs, attributes);
-  const Program& program = *inputs.row().routine->programs[variant];
+  const CallTypes types(inputs, attributes);
+  const Program& program = types.program();
   const TermValues values(program, inputs, attributes);
   if (values.has_ranks()) outputs.SetRowAxes(RowAxes(program, values));
   for (size_t output = 0; output < program.outputs.size(); ++output) {
-    const int32_t type = inputs.row().variants[variant].types[inputs.size() + output];
+    const int32_t type = types.StoredAs(program.terms[program.outputs[output]]);
     values.has_ranks() ? outputs.Set(output, type, values[program.outputs[output]].shape())
                        : outputs.SetRank(output, type, ops::kUnknown);
   }

@@ -8,7 +8,4 @@ namespace opweave::rowwise {
 void InferOutputs(const ops::Inputs& inputs, const runtime::AttributeValue* attributes,
                   ops::OutputFacts& outputs);
 
-/// The variant of a call whose types have been checked.
-size_t VariantOf(const ops::Inputs& inputs, const runtime::AttributeValue* attributes);
-
 }  // namespace opweave::rowwise

@@ -7,8 +7,8 @@
 #include "opweave/base/convert.h"
 #include "opweave/base/error.h"
 #include "opweave/op/arguments.h"
+#include "opweave/rowwise/call_types.h"
 #include "opweave/rowwise/grouping.h"
-#include "opweave/rowwise/inference.h"
 
 namespace opweave::rowwise {
 namespace {
@@ -29,11 +29,11 @@ uint64_t BitsInType(Number number, int32_t type) {
 
 class StepMaker {
  public:
-  StepMaker(const ops::Inputs& inputs, const AttributeValue* attributes, size_t variant, uint32_t wanted,
+  StepMaker(const ops::Inputs& inputs, const AttributeValue* attributes, const CallTypes& types, uint32_t wanted,
             std::vector<Buffer>& buffers)
       : inputs_(inputs),
-        program_(*inputs.row().routine->programs[variant]),
-        types_(inputs.row().variants[variant].types),
+        program_(types.program()),
+        types_(types),
         values_(program_, inputs, attributes),
         wanted_(wanted),
         buffers_(buffers) {
@@ -89,30 +89,25 @@ class StepMaker {
   Buffer NewBuffer(const Term& term, const TermValue& value) const {
     using enum Buffer::Kind;
     const auto index = static_cast<size_t>(term.number);
+    const int32_t type = types_.StoredAs(term);
+    const int32_t seen = types_.SeenAs(term);
     Shape shape = value.shape();
     if (term.kind == TermKind::kOutput)
-      return {(wanted_ >> index & 1U) != 0 ? kOutput : kDiscarded, types_[inputs_.size() + index], shape,
-              index};
+      return {(wanted_ >> index & 1U) != 0 ? kOutput : kDiscarded, type, seen, shape, index};
     if (term.kind == TermKind::kInput) {
-      if (inputs_.Has(index)) return {kInput, types_[index], shape, index};
-      return {kScalar,
-              types_[index],
-              {},
-              0,
-              BitsInType(inputs_.row().inputs[index].default_value, types_[index])};
+      if (inputs_.Has(index)) return {kInput, type, seen, shape, index};
+      return {kScalar, type, seen, {}, 0, BitsInType(inputs_.row().inputs[index].default_value, type)};
     }
-    int32_t type = term.type >= 0 ? term.type : types_[ComputedLike(term.type)];
-    if (type == kFloat16 || type == kBfloat16) type = kFloat32;
     if (term.kind == TermKind::kScalar)
-      return {kScalar, type, {}, 0, BitsInType(value.number.value_or(0), type)};
+      return {kScalar, type, seen, {}, 0, BitsInType(value.number.value_or(0), type)};
     for (size_t axis = 0; axis < shape.size(); ++axis)
       shape[axis] = value.axes[axis].source != kNowhere ? shape[axis] : 1;
-    return {term.kind == TermKind::kPosition ? kPositions : kLocal, type, shape};
+    return {term.kind == TermKind::kPosition ? kPositions : kLocal, type, seen, shape};
   }
 
   const ops::Inputs& inputs_;
   const Program& program_;
-  const uint8_t* types_;
+  const CallTypes& types_;
   TermValues values_;
   uint32_t wanted_;
   std::vector<Buffer>& buffers_;
@@ -122,9 +117,9 @@ class StepMaker {
 }  // namespace
 
 Plan::Plan(const ops::Inputs& inputs, const AttributeValue* attributes, uint32_t wanted) {
-  const size_t variant = VariantOf(inputs, attributes);
-  program = inputs.row().routine->programs[variant];
-  groups = GroupSteps(*program, StepMaker(inputs, attributes, variant, wanted, buffers).Steps(), buffers);
+  const CallTypes types(inputs, attributes);
+  program = &types.program();
+  groups = GroupSteps(*program, StepMaker(inputs, attributes, types, wanted, buffers).Steps(), buffers);
 }
 
 Walk::Walk(const Operand& operand, Dims buffer_strides) {

@@ -23,6 +23,7 @@ struct Buffer {
 
   Kind kind;
   int32_t type;
+  int32_t loop_type;  ///< If it is another, the elements are converted on their way to or from a loop.
   runtime::Shape shape;
   size_t index = 0;                 ///< Among the inputs or outputs.
   uint64_t bits = 0;                ///< Of a scalar.

@@ -40,10 +40,14 @@ enum class TermKind : uint8_t {
   kConcat,
   kInterleave,
   kSqueeze,   ///< A shape, axes, and whether to keep them after all.
-  kSameAxes,  ///< Only checks that these kReduced agree.
+  // Checks, which have no value.
+  kSameAxes,      ///< That these kReduced agree.
+  kRankAtMost,    ///< That a tensor has at most Term::number axes.
+  kBroadcastsTo,  ///< That one tensor broadcasts to the shape of another.
+  kPartLengths,   ///< That an input, if given, lists the lengths of a tensor's parts; and how many there are.
   // Memory. Each is a shape too.
   kInput,      ///< The one at Term::number.
-  kOutput,     ///< The one at Term::number, of a shape.
+  kOutput,     ///< The one at Term::number, of a shape. For kAnyFloat, then the input or attribute with its type.
   kTemporary,  ///< A shape.
   kScalar,     ///< A number.
   kPosition,   ///< A shape, and axes.
@@ -51,11 +55,16 @@ enum class TermKind : uint8_t {
   kIndex,        ///< A tensor, and items.
   kPart,         ///< A tensor, which part of its last axis, and of how many.
   kUnflatten,    ///< A tensor, and a length.
+  kFirst,        ///< A tensor, axes, and the scalar that an empty row gives.
   kPlaceOfPart,  ///< The memory of a join and its shape: where the part at Term::number goes.
 };
 
 /// The type in which an operand of the operator is computed, for Term::type.
 constexpr int32_t ComputedLike(int32_t operand) { return -1 - operand; }
+
+/// Term::type of the inputs and outputs of a formula that mixes floats. Each may have any type of float, and
+/// is converted to or from the call's common type.
+inline constexpr int32_t kAnyFloat = INT32_MIN;
 
 struct Term {
   TermKind kind;
@@ -65,7 +74,19 @@ struct Term {
   const char* text = "";                   ///< As the formula writes it.
 };
 
-enum class Fold : uint8_t { kSum, kProd, kMax, kMin };
+enum class Fold : uint8_t {
+  kSum,
+  kProd,
+  kMax,
+  kMin,
+  kPlace,  ///< Its terms are Votes, and its total is the greatest of their keys.
+};
+
+/// Whether an element stands for its place, and if so, which of several such places should win.
+enum Vote : int32_t { kForLast = 0, kForFirst = -1, kAbstains = INT32_MIN };
+
+/// The place itself for kForLast, and its complement for kForFirst.
+constexpr int64_t KeyOfVote(int32_t vote, int64_t place) { return vote == kAbstains ? INT64_MIN : place ^ vote; }
 
 inline constexpr int32_t kNoTerm = -1;
 

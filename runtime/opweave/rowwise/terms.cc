@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "opweave/base/error.h"
 #include "opweave/base/scalar_math.h"
@@ -66,6 +67,10 @@ TermValue TermValues::Evaluate(const Term& term, int32_t self) {
     case TermKind::kConcat: case TermKind::kInterleave: return Joined(term);
     case TermKind::kSqueeze: return Squeezed(term);
     case TermKind::kSameAxes: return RequireSameAxes(term), TermValue{};
+    case TermKind::kRankAtMost: return RequireRank(term), TermValue{};
+    case TermKind::kBroadcastsTo: return RequireBroadcastsTo(term), TermValue{};
+    case TermKind::kPartLengths: return RequirePartLengths(term), TermValue{};
+    case TermKind::kFirst: return First(term);
     case TermKind::kInput: return WithShape(inputs_.Has(term.number) ? inputs_[term.number].shape() : Dims(), self);
     case TermKind::kOutput: case TermKind::kTemporary: return WithShape(Argument(term, 0).shape(), self);
     case TermKind::kScalar: return {.number = Argument(term, 0).number, .memory = self};
@@ -242,6 +247,48 @@ void TermValues::RequireSameAxes(const Term& term) const {
     if (!first || from_end(other).value_or(*first) == *first) continue;
     Fail(describe(term.arguments[0]), " and ", describe(other), " reduce over different axes");
   }
+}
+
+void TermValues::RequireRank(const Term& term) const {
+  if (std::ssize(Argument(term, 0).axes) > term.number)
+    Fail(Describe(term.arguments[0]), " may have at most ", term.number, term.number == 1 ? " axis" : " axes");
+}
+
+void TermValues::RequireBroadcastsTo(const Term& term) const {
+  const Shape target = Argument(term, 1).shape();
+  if (!ops::MayBroadcastTo(Argument(term, 0).shape(), target))
+    Fail("cannot broadcast ", Describe(term.arguments[0]), " to ", ops::DimsText(target));
+}
+
+void TermValues::RequirePartLengths(const Term& term) const {
+  const Term& list = program_.terms[term.arguments[0]];
+  const char* name = program_.terms[term.arguments[1]].text;
+  const Shape shape = Argument(term, 1).shape();
+  const int64_t count = Argument(term, 2).number.value_or(1);
+  if (!shape.empty() && !IsKnown(shape.back())) return;
+  if (shape.empty() || shape.back() % count != 0) {
+    Fail(name, " must have a last axis ", count == 2 ? "of even length" : Concat("that divides by ", count),
+         ", but has shape ", ops::DimsText(shape));
+  }
+  const std::optional<Shape> listed = inputs_.Has(list.number) ? ListOf(term.arguments[0]) : std::nullopt;
+  const Shape lengths(count, shape.back() / count);
+  if (listed && *listed != lengths) {
+    Fail(list.text, " must be ", ShapeText(lengths), " for ", name, " of shape ", ops::DimsText(shape), ", not ",
+         ShapeText(*listed));
+  }
+}
+
+TermValue TermValues::First(const Term& term) const {
+  const std::optional<uint64_t> axes = AxesOf(term.arguments[1], term.arguments[0]);
+  TermValue window = Argument(term, 0);
+  bool is_empty = false;
+  for (size_t axis = 0; axis < window.axes.size(); ++axis) {
+    if (axes && !ops::Contains(*axes, axis)) continue;
+    is_empty |= std::exchange(window.axes[axis].length, axes ? 1 : kUnknown) == 0;
+  }
+  if (!is_empty) return window;
+  for (WindowAxis& axis : window.axes) axis.source = kNowhere;
+  return {.axes = window.axes, .memory = term.arguments[2]};
 }
 
 TermValue TermValues::Positions(const Term& term, int32_t self) const {

@@ -50,6 +50,10 @@ class TermValues {
   TermValue Joined(const Term& term) const;
   TermValue Flattened(const Term& term) const;
   void RequireSameAxes(const Term& term) const;
+  void RequireRank(const Term& term) const;
+  void RequireBroadcastsTo(const Term& term) const;
+  void RequirePartLengths(const Term& term) const;
+  TermValue First(const Term& term) const;
   TermValue Positions(const Term& term, int32_t self) const;
   TermValue Indexed(const Term& term) const;
   void Slice(const Term& slice, WindowAxis& axis, TermValue& window) const;

@@ -90,6 +90,11 @@ HWY_INLINE auto Isinf(Halves<Format, N> a) {
   return a.Magnitude() == Format::kInfinityBits;
 }
 
+template <class Format, size_t N>
+HWY_INLINE Halves<Format, N> operator-(Halves<Format, N> a) {
+  return Halves<Format, N>(a.bits ^ INT16_MIN);
+}
+
 namespace detail {
 
 template <class Format, size_t N>

@@ -7,6 +7,7 @@
 #endif
 
 #include "opweave/routines/rowwise/driver.h"
+#include "opweave/rowwise/call_types.h"
 #include "opweave/rowwise/sweep_call.h"
 #include "opweave/simd/loop-inl.h"
 #include "opweave/simd/rows-inl.h"
@@ -22,6 +23,8 @@ struct Folded {};
 
 template <class... F>
 struct Folds {};
+
+struct FoldPlace;
 
 namespace detail {
 
@@ -108,8 +111,10 @@ class RowTotal {
 
   HWY_INLINE void Gather() { first_ = Fold()(Fold()(first_, second_), Fold()(third_, fourth_)); }
 
-  HWY_INLINE void Finish(const rowwise::SweepOperand& operand, int64_t row) const {
-    const T total = FoldLanes<Fold>(first_);
+  HWY_INLINE T Total() const { return FoldLanes<Fold>(first_); }
+
+  HWY_INLINE void Finish(const rowwise::SweepOperand& operand, int64_t row, int64_t /*first_place*/) const {
+    const T total = Total();
     std::memcpy(operand.data + row * operand.row_stride, &total, sizeof(total));
   }
 
@@ -150,9 +155,9 @@ class ColumnTotals {
       hn::StoreU(V(scalar::Cast<T>(Fold::kIdentity)).raw, typename V::D(), totals_ + at);
   }
 
-  HWY_INLINE Cursor Start() { return Cursor(totals_); }
+  HWY_INLINE Cursor Start(int64_t /*row*/) { return Cursor(totals_); }
 
-  HWY_INLINE void Finish(const rowwise::SweepOperand& operand, int64_t columns) const {
+  HWY_INLINE void Finish(const rowwise::SweepOperand& operand, int64_t columns, int64_t /*first_place*/) const {
     const int64_t last = std::max<int64_t>(columns - G::kLanes, 0);
     for (int64_t at = 0; at < columns; at += G::kLanes)
       StoreVector(V(hn::LoadU(typename V::D(), totals_ + at)), operand.data + std::min(at, last) * sizeof(T),
@@ -163,6 +168,67 @@ class ColumnTotals {
   alignas(HWY_MAX_BYTES) T totals_[rowwise::kMaxFoldedColumns];
 };
 
+/// A block is so short that its own keys fit in 32 bits, those of abstentions far below the others.
+HWY_INLINE int64_t KeyInRow(int32_t key, int64_t first_place) {
+  const int64_t moved = key < 0 ? key - first_place : key + first_place;
+  return key < rowwise::kAbstains / 2 ? INT64_MIN : moved;
+}
+
+template <class G>
+class RowTotal<FoldPlace, int64_t, G> {
+ public:
+  using V = Vec<int32_t, G::kLanes>;
+
+  HWY_INLINE RowTotal() : places_(hn::Iota(typename V::D(), 0)) {}
+
+  HWY_INLINE void Add(V votes, size_t part) { keys_.Add((places_ + V(part * G::kLanes)) ^ votes, part); }
+  HWY_INLINE void AddSome(V votes, size_t begin, size_t end) {
+    keys_.AddSome((places_ - V(begin)) ^ votes, begin, end);
+  }
+  HWY_INLINE void Advance(size_t vectors) { places_ = places_ + V(vectors * G::kLanes); }
+  HWY_INLINE void Gather() { keys_.Gather(); }
+
+  HWY_INLINE void Finish(const rowwise::SweepOperand& operand, int64_t row, int64_t first_place) const {
+    const int64_t key = KeyInRow(keys_.Total(), first_place);
+    std::memcpy(operand.data + row * operand.row_stride, &key, sizeof(key));
+  }
+
+ private:
+  RowTotal<FoldMax, int32_t, G> keys_;
+  V places_;
+};
+
+template <class G>
+class ColumnTotals<FoldPlace, int64_t, G> {
+ public:
+  using V = Vec<int32_t, G::kLanes>;
+  using Keys = ColumnTotals<FoldMax, int32_t, G>;
+
+  struct Cursor : Keys::Cursor {
+    HWY_INLINE void Add(V votes, size_t part) { Keys::Cursor::Add(place ^ votes, part); }
+    HWY_INLINE void AddSome(V votes, size_t /*begin*/, size_t /*end*/) { Add(votes, 0); }
+
+    V place;
+  };
+
+  HWY_INLINE explicit ColumnTotals(int64_t columns) : keys_(columns) {}
+
+  HWY_INLINE Cursor Start(int64_t row) { return {keys_.Start(row), V(row)}; }
+
+  HWY_INLINE void Finish(const rowwise::SweepOperand& operand, int64_t columns, int64_t first_place) const {
+    int32_t keys[rowwise::kMaxFoldedColumns];
+    keys_.Finish({reinterpret_cast<std::byte*>(keys), 0, 0, false, false}, columns, first_place);
+    for (int64_t at = 0; at < columns; ++at) reinterpret_cast<int64_t*>(operand.data)[at] = KeyInRow(keys[at], first_place);
+  }
+
+ private:
+  Keys keys_;
+};
+
+/// The type of a fold's terms.
+template <class Fold, class Total>
+using TermOf = std::conditional_t<std::is_same_v<Fold, FoldPlace>, int32_t, Total>;
+
 template <class Formula, bool kIsCheap, class In, class Out, class Totals, class InIndices, class OutIndices,
           class FoldIndices>
 struct SweepBody;
@@ -171,7 +237,7 @@ template <class Formula, bool kIsCheap, class... In, class... Out, class... Fold
           size_t... kIn, size_t... kOut, size_t... kFold>
 struct SweepBody<Formula, kIsCheap, Inputs<In...>, Outputs<Out...>, Folds<Folded<Fold, Total>...>,
                  std::index_sequence<kIn...>, std::index_sequence<kOut...>, std::index_sequence<kFold...>> {
-  using G = SweepGeometry<CastBytes<Formula>(), kIsCheap, In..., Out..., Total...>;
+  using G = SweepGeometry<CastBytes<Formula>(), kIsCheap, In..., Out..., TermOf<Fold, Total>...>;
   static constexpr size_t kFirstOut = sizeof...(In);
   static constexpr size_t kFirstFold = kFirstOut + sizeof...(Out);
 
@@ -193,16 +259,16 @@ struct SweepBody<Formula, kIsCheap, Inputs<In...>, Outputs<Out...>, Folds<Folded
                                          Parking<In, G>&... parked, RowTotal<Fold, Total, G>&&... totals) {
     RunRow<G::kUnroll>(formula, call, {call.operands[kIn], row, &parked}...,
                        {call.operands[kFirstOut + kOut], row}..., totals...);
-    (totals.Finish(call.operands[kFirstFold + kFold], row), ...);
+    (totals.Finish(call.operands[kFirstFold + kFold], row, call.first_place), ...);
   }
 
   static HWY_INLINE void FoldDown(Formula formula, const rowwise::SweepCall call, Parking<In, G>&&... parked,
                                   ColumnTotals<Fold, Total, G>&&... totals) {
     for (int64_t row = 0; row < call.rows; ++row) {
       RunRow<G::kUnroll>(formula, call, {call.operands[kIn], row, &parked}...,
-                         {call.operands[kFirstOut + kOut], row}..., totals.Start()...);
+                         {call.operands[kFirstOut + kOut], row}..., totals.Start(row)...);
     }
-    (totals.Finish(call.operands[kFirstFold + kFold], call.columns), ...);
+    (totals.Finish(call.operands[kFirstFold + kFold], call.columns, call.first_place), ...);
   }
 
   /// There is no tail code: the last vector overlaps the one before.
@@ -261,6 +327,13 @@ template <SweepLoop... kSweeps>
 void RowFormula(runtime::RoutineCall& call) {
   static constexpr SweepLoop kLoops[] = {kSweeps...};
   routines::RunRowFormula(call, kLoops);
+}
+
+/// The routine of a formula that mixes floats, from those for its variant's own type and the two wider ones.
+template <runtime::Routine kOwn, runtime::Routine kInFloat32, runtime::Routine kInFloat64>
+void MixingFloats(runtime::RoutineCall& call) {
+  const int32_t common = rowwise::CommonFloatType(call);
+  (common == runtime::kFloat32 ? kInFloat32 : (common == runtime::kFloat64 ? kInFloat64 : kOwn))(call);
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE

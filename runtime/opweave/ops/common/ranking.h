@@ -30,36 +30,29 @@ auto SortKey(T x) {
   }
 }
 
-/// A sort key that is inverted if the least are wanted. With `nan_wins`, NaN stays on top.
-template <class T>
-auto RankKey(T x, bool least, bool nan_wins) {
-  using Key = decltype(SortKey(x));
-  const Key key = SortKey(x);
-  const bool keeps_nan = nan_wins && !std::integral<T>;
-  return keeps_nan && key == std::numeric_limits<Key>::max() ? key : static_cast<Key>(key ^ (least ? -1 : 0));
-}
-
+/// The keys are inverted if the least are wanted.
 template <class T, class Key>
-void ReadKeys(const T* line, int64_t length, int64_t stride, bool least, bool nan_wins, Key* keys) {
+void ReadKeys(const T* line, int64_t length, int64_t stride, bool least, Key* keys) {
+  const Key flip = least ? -1 : 0;
   // Two loops, so that the compiler vectorises the first.
   if (stride == 1) {
-    for (int64_t at = 0; at < length; ++at) keys[at] = RankKey(line[at], least, nan_wins);
+    for (int64_t at = 0; at < length; ++at) keys[at] = static_cast<Key>(SortKey(line[at]) ^ flip);
   } else {
-    for (int64_t at = 0; at < length; ++at) keys[at] = RankKey(line[at * stride], least, nan_wins);
+    for (int64_t at = 0; at < length; ++at) keys[at] = static_cast<Key>(SortKey(line[at * stride]) ^ flip);
   }
 }
 
 /// Calls visit(outer, inner, keys) for each line along an axis, with the threads sharing the lines.
 template <class T, class MakeVisitor>
 void ForEachLine(const Context& context, const TensorView& data, const AroundAxis& lines, bool least,
-                 bool nan_wins, const MakeVisitor& visit) {
+                 const MakeVisitor& visit) {
   context.TeamFor(data).ForRanges(lines.outer * lines.inner, [&](int64_t begin, int64_t end) {
     const auto keys = context.Scratch<decltype(SortKey(T{}))>(lines.length);
     for (int64_t line = begin; line < end; ++line) {
       const int64_t outer = line / lines.inner;
       const int64_t inner = line % lines.inner;
       ReadKeys(data.as<T>() + outer * lines.length * lines.inner + inner, lines.length, lines.inner, least,
-               nan_wins, keys.data());
+               keys.data());
       visit(outer, inner, keys.data());
     }
   });

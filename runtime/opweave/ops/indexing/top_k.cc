@@ -96,7 +96,7 @@ void TopKOp::Run(const Context& context, const Attributes& attributes, const Inp
   const int64_t k = values.dims[axis];
   if (k == 0) return;
   VisitOrderedType(data.element_type, [&, least = !attributes.largest]<class T>(std::type_identity<T>) {
-    ForEachLine<T>(context, data, lines, least, false, [&](int64_t outer, int64_t inner, const auto* keys) {
+    ForEachLine<T>(context, data, lines, least, [&](int64_t outer, int64_t inner, const auto* keys) {
       const auto order = context.Scratch<int64_t>(std::min(2 * k, lines.length));
       RankGreatest(keys, lines.length, k, order.data());
       for (int64_t rank = 0; rank < k; ++rank) {

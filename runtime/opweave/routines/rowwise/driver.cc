@@ -29,6 +29,10 @@ void RunTiles(const RowCall& call, const TiledGroup& group, int64_t begin, int64
   for (int64_t index = begin; index < end; ++index) {
     tile.MoveTo(index);
     for (const TiledStep& step : group.steps) {
+      if (tile.is_whole() && !step.direct.empty()) {
+        runner.RunDirect(tile, step);
+        continue;
+      }
       const int64_t blocks = tile.Measure(step, lengths);
       for (int64_t block = 0; block < blocks; ++block) runner.Run(tile, step, lengths, block);
       if (step.pieces != 1) tile.FinishFolds(call, step);

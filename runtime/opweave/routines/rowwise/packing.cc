@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "opweave/microkernels/conversion.h"
 #include "opweave/microkernels/interleave.h"
 
 namespace opweave::routines {
@@ -42,10 +43,10 @@ void CopyBlock(const std::byte* source, std::byte* target, int64_t width, std::s
   if (rank >= 2 && axes.back().target_stride == width) {
     const CopyAxis last = axes.back();
     const CopyAxis before = axes[rank - 2];
-    if (is_few(last) && before.source_stride == width && before.target_stride == last.length * width) {
+    if (is_few(last) && last.length <= before.length && before.source_stride == width && before.target_stride == last.length * width) {
       const auto join = microkernels::InterleaveFor(width, last.length, instruction_set).join;
       return ForEachPlace(source, target, axes.first(rank - 2), [&](const std::byte* from, std::byte* to) {
-        join(from, last.source_stride, to, before.length);
+        join(from, last.source_stride, to, last.length, before.length);
       });
     }
     const auto few = std::find_if(axes.begin(), axes.end() - 1, [&](const CopyAxis& axis) {
@@ -56,11 +57,22 @@ void CopyBlock(const std::byte* source, std::byte* target, int64_t width, std::s
       const CopyAxis ways = axes[rank - 2];
       const auto split = microkernels::InterleaveFor(width, ways.length, instruction_set).split;
       return ForEachPlace(source, target, axes.first(rank - 2), [&](const std::byte* from, std::byte* to) {
-        split(from, to, ways.target_stride, last.length);
+        split(from, to, ways.target_stride, ways.length, last.length);
       });
     }
   }
   StridedCopy(source, target, width, axes);
+}
+
+void ConvertBlock(const std::byte* source, int32_t source_type, std::byte* target, int32_t target_type,
+                  std::span<CopyAxis> axes, InstructionSet instruction_set) {
+  const auto convert = microkernels::ConversionFor(source_type, target_type, instruction_set);
+  axes = MergeCopyAxes(axes);
+  if (axes.empty()) return convert(source, 0, target, 0, 1);
+  const CopyAxis last = axes.back();
+  ForEachPlace(source, target, axes.first(axes.size() - 1), [&](const std::byte* from, std::byte* to) {
+    convert(from, last.source_stride, to, last.target_stride, last.length);
+  });
 }
 
 }  // namespace opweave::routines

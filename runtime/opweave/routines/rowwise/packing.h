@@ -8,4 +8,8 @@ namespace opweave::routines {
 void CopyBlock(const std::byte* source, std::byte* target, int64_t width, std::span<runtime::CopyAxis> axes,
                runtime::InstructionSet instruction_set);
 
+/// The same between two types of float.
+void ConvertBlock(const std::byte* source, int32_t source_type, std::byte* target, int32_t target_type,
+                  std::span<runtime::CopyAxis> axes, runtime::InstructionSet instruction_set);
+
 }  // namespace opweave::routines

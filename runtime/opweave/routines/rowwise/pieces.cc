@@ -32,7 +32,7 @@ void FoldPiecesOf(Fold fold, T* totals, int64_t pieces, int64_t count) {
   if (fold == Fold::kSum) return FoldRuns(totals, pieces, count, Wide{0}, std::plus());
   if (fold == Fold::kProd) return FoldRuns(totals, pieces, count, Wide{1}, std::multiplies());
   constexpr double kEndless = std::numeric_limits<double>::infinity();
-  const bool is_max = fold == Fold::kMax;
+  const bool is_max = fold != Fold::kMin;
   FoldRuns(totals, pieces, count, scalar::Cast<T>(is_max ? -kEndless : kEndless),
            [is_max](T a, T b) { return (is_max ? b > a : b < a) || std::isnan(b) ? b : a; });
 }

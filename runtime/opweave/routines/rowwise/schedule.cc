@@ -62,6 +62,7 @@ class GroupTiler {
       if (step.pieces != 1) PlacePieces(step);
       PlaceSlots(step);
       CountBytes(step);
+      PrepareDirectCall(step);
     }
     return std::move(tiled_);
   }
@@ -118,6 +119,8 @@ class GroupTiler {
       Port& port = step.ports.emplace_back(Port{role, operand.buffer, buffer.kind == Buffer::Kind::kLocal,
                                                 WidthOf(buffer), offsets_[operand.buffer] + walk.offset,
                                                 walk.strides});
+      port.converts = buffer.loop_type != buffer.type;
+      port.slot_width = static_cast<int64_t>(ElementSize(buffer.loop_type));
       port.is_output = buffer.kind == Buffer::Kind::kOutput;
       // A whole temporary ends in spare room. One that is written in parts has neighbours to spoil.
       const bool is_whole = plan_.program->terms[operand.term].kind == rowwise::TermKind::kTemporary;
@@ -154,7 +157,7 @@ class GroupTiler {
     constexpr int64_t kMostInterleaved = 4;
     const int64_t count = first.strides.empty() ? 0 : first.strides.back() / first.width;
     std::vector<Port*> found = {&first};
-    while (std::ssize(found) < count && count <= kMostInterleaved && first.role != Port::Role::kDiscarded) {
+    while (std::ssize(found) < count && count <= kMostInterleaved && first.role != Port::Role::kDiscarded && !first.converts) {
       const auto next = std::ranges::find_if(step.ports, [&](const Port& port) {
         return port.role == first.role && port.buffer == first.buffer && port.strides == first.strides &&
                port.batch_strides == first.batch_strides &&
@@ -183,7 +186,7 @@ class GroupTiler {
       if (first->slot_bytes != 0) continue;
       const std::vector<Port*> together = InterleavedWith(step, *first);
       for (Port* port : together) {
-        port->slot = Reserve(tiled_.slot_bytes, rows * step.pitch, port->width);
+        port->slot = Reserve(tiled_.slot_bytes, rows * step.pitch, port->slot_width);
         port->slot_bytes = tiled_.slot_bytes - port->slot;
         port->interleaved = port == first ? std::ssize(together) : 0;
       }
@@ -235,6 +238,24 @@ class GroupTiler {
     }
   }
 
+  static void PrepareDirectCall(TiledStep& step) {
+    Shape block;
+    for (const TiledStep::Axis& axis : step.axes) {
+      if (axis.block != axis.length) return;
+      block.push_back(axis.block);
+    }
+    for (size_t index = 0; index < step.ports.size(); ++index) {
+      if (step.whole_block[index].is_packed && step.ports[index].role != Port::Role::kDiscarded) return;
+    }
+    step.direct_rows = ElementCount(Dims(block).first(step.first_column));
+    step.direct_columns = ElementCount(Dims(block).subspan(step.first_column));
+    for (size_t index = 0; index < step.ports.size(); ++index) {
+      const PortLayout layout = step.whole_block[index];
+      const bool prefetches = !layout.is_packed && !layout.is_held;
+      step.direct.push_back({nullptr, layout.row_stride, prefetches ? step.ports[index].ahead : 0, layout.is_held, false});
+    }
+  }
+
   const rowwise::Plan& plan_;
   const rowwise::Group& group_;
   std::vector<Shape> strides_;  ///< By buffer.
@@ -255,8 +276,8 @@ PortLayout TiledStep::LayoutOf(const Port& port, const int64_t* extents) const {
   const bool is_one_row = down == 0;
   const bool is_run =
       (along == port.width || columns == 1) && (columns >= kSweepLanes || (port.has_room && is_one_row));
-  if (down && (is_held || is_run)) return {false, is_held, is_one_row, *down};
-  return {true, is_held, is_one_row, is_one_row ? 0 : (is_held ? 1 : pitch) * port.width};
+  if (down && (is_held || is_run) && !port.converts) return {false, is_held, is_one_row, *down};
+  return {true, is_held, is_one_row, is_one_row ? 0 : (is_held ? 1 : pitch) * port.slot_width};
 }
 
 Schedule::Schedule(const ops::Inputs& inputs, const AttributeValue* attributes, uint32_t wanted)

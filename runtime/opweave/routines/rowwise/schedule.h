@@ -31,6 +31,8 @@ struct Port {
   int32_t ahead = 0;
 
   // For when the loop cannot use it where it lies.
+  bool converts = false;  ///< Whether its elements have another type there.
+  int64_t slot_width = 0;
   int64_t slot = 0;
   int64_t slot_bytes = 0;
   /// How many ports, with this one first, take turns in memory. They are packed together, into neighbouring
@@ -68,6 +70,10 @@ struct TiledStep {
   /// Unless there is one piece, the folds' ports take a total for each, and these the totals of those.
   int64_t pieces = 1;
   std::vector<Port> final_totals = {};
+  /// If a whole tile is one block that needs no packing, all of its loop's call but the addresses.
+  std::vector<rowwise::SweepOperand> direct = {};
+  int64_t direct_rows = 0;
+  int64_t direct_columns = 0;
   int64_t tile_bytes = 0;  ///< What it reads and writes.
 };
 

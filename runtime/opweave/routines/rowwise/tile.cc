@@ -16,11 +16,13 @@ Tile::Tile(const TiledGroup& group) : group_(group), locals_(std::max<int64_t>(g
 }
 
 void Tile::MoveTo(int64_t index) {
+  is_whole_ = true;
   for (size_t axis = group_.batch.size(); axis-- > 0;) {
     const int64_t count =
         group_.tile[axis] == group_.batch[axis] ? 1 : DivideUp(group_.batch[axis], group_.tile[axis]);
     start_[axis] = count == 1 ? 0 : index % count * group_.tile[axis];
     if (count != 1) index /= count;
+    is_whole_ = is_whole_ && start_[axis] + group_.tile[axis] <= group_.batch[axis];
   }
 }
 
@@ -74,8 +76,32 @@ BlockRunner::~BlockRunner() {
 #endif
 }
 
-void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* lengths, int64_t block) {
+/// Only whole cache lines can bypass it.
+void BlockRunner::ChooseStores(const Port& port, rowwise::SweepOperand& operand) const {
   constexpr int64_t kLineBytes = 64;
+  if (!call_.stream || !port.is_output) return;
+  operand.stream = (std::bit_cast<intptr_t>(operand.data) | operand.row_stride) % kLineBytes == 0;
+  if (operand.stream) operand.ahead = 0;
+}
+
+void BlockRunner::RunDirect(const Tile& tile, const TiledStep& step) {
+  SmallArray<rowwise::SweepOperand, kFewPorts> operands(step.ports.size());
+  for (size_t index = 0; index < step.ports.size(); ++index) {
+    const Port& port = step.ports[index];
+    rowwise::SweepOperand& operand = operands.span()[index] = step.direct[index];
+    operand.data = port.role == Port::Role::kDiscarded ? slots_.data() + port.slot : tile.AddressOf(call_, port);
+    ChooseStores(port, operand);
+  }
+  call_.loops[step.sweep]({.operands = operands.span().data(),
+                           .attributes = call_.attributes,
+                           .rows = step.direct_rows,
+                           .columns = step.direct_columns,
+                           .first_place = 0,
+                           .folds_down = step.folds_down,
+                           .prefetch = call_.prefetch});
+}
+
+void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* lengths, int64_t block) {
   const size_t rank = step.axes.size();
   int64_t start[kMaxRank];
   int64_t extents[kMaxRank];
@@ -83,6 +109,8 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
   bool is_whole = true;
   int64_t piece = 0;
   int64_t pieces_within = 1;
+  int64_t first_place = 0;
+  int64_t places_within = 1;
   for (size_t axis = rank; axis-- > 0;) {
     const TiledStep::Axis& along = step.axes[axis];
     start[axis] = 0;
@@ -90,6 +118,7 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
       const int64_t count = DivideUp(lengths[axis], along.block);
       start[axis] = block % count * along.block;
       if (along.is_folded) piece += block % count * std::exchange(pieces_within, pieces_within * count);
+      if (along.is_folded) first_place += start[axis] * std::exchange(places_within, places_within * lengths[axis]);
       block /= count;
     }
     extents[axis] = std::min(along.block, lengths[axis] - start[axis]);
@@ -114,11 +143,8 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
     for (size_t axis = 0; !is_first && axis < rank; ++axis) address += start[axis] * port.strides[axis];
     placed.span()[index] = {address, layout};
     if (!layout.is_packed) {
-      // Only whole cache lines can bypass the cache.
-      const bool streams = call_.stream && port.is_output &&
-                           (std::bit_cast<intptr_t>(address) | layout.row_stride) % kLineBytes == 0;
-      operands.span()[index] = {address, layout.row_stride, streams || layout.is_held ? 0 : port.ahead,
-                                layout.is_held, streams};
+      operands.span()[index] = {address, layout.row_stride, layout.is_held ? 0 : port.ahead, layout.is_held, false};
+      ChooseStores(port, operands.span()[index]);
       continue;
     }
     operands.span()[index] = {slots_.data() + port.slot, layout.row_stride, 0, layout.is_held, false};
@@ -134,6 +160,7 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
                            .attributes = call_.attributes,
                            .rows = ElementCount(lengths_here.first(step.first_column)),
                            .columns = ElementCount(lengths_here.subspan(step.first_column)),
+                           .first_place = first_place,
                            .folds_down = step.folds_down,
                            .prefetch = call_.prefetch});
 
@@ -159,18 +186,22 @@ void BlockRunner::Pack(const TiledStep& step, const Port& port, PortLayout layou
       axes[rank++] = is_read ? CopyAxis{length, in_place, in_slot} : CopyAxis{length, in_slot, in_place};
   };
   add(together, port.width, port.slot_bytes);
-  int64_t row_bytes = port.width;
+  int64_t row_bytes = port.slot_width;
   for (size_t axis = step.axes.size(); !layout.is_held && axis-- > step.first_column;)
     add(extents[axis], port.strides[axis], std::exchange(row_bytes, row_bytes * extents[axis]));
-  int64_t bytes = layout.is_one_row ? step.pitch * port.width : layout.row_stride;
+  int64_t bytes = layout.is_one_row ? step.pitch * port.slot_width : layout.row_stride;
   for (size_t axis = step.first_column; !layout.is_one_row && axis-- > 0;)
     add(extents[axis], port.strides[axis], std::exchange(bytes, bytes * extents[axis]));
 
   std::byte* const slot = slots_.data() + port.slot;
   // Whatever lies past the end of a short run is computed too, and must not be a slow subnormal.
-  if (is_read && !layout.is_held && row_bytes < rowwise::kSweepLanes * port.width)
+  if (is_read && !layout.is_held && row_bytes < rowwise::kSweepLanes * port.slot_width)
     std::memset(slot, 0, bytes + (together - 1) * port.slot_bytes);
-  CopyBlock(is_read ? place : slot, is_read ? slot : place, port.width, {axes, rank}, call_.instruction_set);
+  if (!port.converts)
+    return CopyBlock(is_read ? place : slot, is_read ? slot : place, port.width, {axes, rank}, call_.instruction_set);
+  const rowwise::Buffer& buffer = call_.plan.buffers[port.buffer];
+  is_read ? ConvertBlock(place, buffer.type, slot, buffer.loop_type, {axes, rank}, call_.instruction_set)
+          : ConvertBlock(slot, buffer.loop_type, place, buffer.type, {axes, rank}, call_.instruction_set);
 }
 
 }  // namespace opweave::routines

@@ -23,6 +23,8 @@ class Tile {
   explicit Tile(const TiledGroup& group);
 
   void MoveTo(int64_t index);
+  /// False at the end of a batch axis that the tiles do not divide.
+  bool is_whole() const { return is_whole_; }
   /// Writes the lengths of a step's axes here, and returns how many blocks cover them.
   int64_t Measure(const TiledStep& step, int64_t* lengths) const;
   std::byte* AddressOf(const RowCall& call, const Port& port) const;
@@ -33,6 +35,7 @@ class Tile {
   const TiledGroup& group_;
   runtime::ScratchBytes locals_;
   int64_t start_[runtime::kMaxRank];
+  bool is_whole_ = true;
 };
 
 /// Runs blocks on one thread, packing the operands that a loop cannot use where they lie.
@@ -44,10 +47,14 @@ class BlockRunner {
 
   /// `lengths` come from Tile::Measure.
   void Run(const Tile& tile, const TiledStep& step, const int64_t* lengths, int64_t block);
+  /// The quick way through a whole tile, for a step that has TiledStep::direct.
+  void RunDirect(const Tile& tile, const TiledStep& step);
 
  private:
   static constexpr size_t kFewPorts = 24;
 
+  /// Has an output's stores bypass the cache if the call's do.
+  void ChooseStores(const Port& port, rowwise::SweepOperand& operand) const;
   void Pack(const TiledStep& step, const Port& port, PortLayout layout, const int64_t* extents,
             std::byte* place);
 

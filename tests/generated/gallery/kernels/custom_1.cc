@@ -2,50 +2,10 @@
 #include "gallery/kernels/custom_1.h"
 
 #include "gallery/kernels/custom_1_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "gallery/kernels/custom_1.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "gallery/kernels/custom_1_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "gallery/kernels/custom_1_formulas.inc"
-
-constexpr Loop kAdamWLoops[] = {
-    kLoop<Hoisted<AdamWFormulaInvariants, AdamWFormulaRest, 0, 1>, Inputs<float, float, float, float>, Outputs<float, float, float>>,
-};
-
-constexpr Loop kAddRmsNormLoops[] = {
-    {.routine = RowFormula<kSweep<AddRmsNormFormulaSweep1, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, true>, kSweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<AddRmsNormFormulaSweep3, Inputs<float, float, float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<AddRmsNormFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<Folded<FoldSum, float>>, true>, kSweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<AddRmsNormFormulaSweep3, Inputs<Bfloat16, Bfloat16, float, Bfloat16>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-constexpr Loop kBlockQuantiseLoops[] = {
-    {.routine = RowFormula<kSweep<BlockQuantiseFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<BlockQuantiseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<BlockQuantiseFormulaSweep3, Inputs<float, float>, Outputs<int8_t>, Folds<>, true>, kSweep<BlockQuantiseFormulaSweep4, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<BlockQuantiseFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<BlockQuantiseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<BlockQuantiseFormulaSweep3, Inputs<Bfloat16, float>, Outputs<int8_t>, Folds<>, true>, kSweep<BlockQuantiseFormulaSweep4, Inputs<float>, Outputs<float>, Folds<>, true>>},
-};
-
-constexpr Loop kCrossEntropyLoops[] = {
-    {.routine = RowFormula<kSweep<CrossEntropyFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<CrossEntropyFormulaSweep2, Inputs<float, int64_t, int64_t>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<CrossEntropyFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>, false>, kSweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>, false>, kSweep<CrossEntropyFormulaSweep5, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<CrossEntropyFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<CrossEntropyFormulaSweep2, Inputs<Bfloat16, int64_t, int64_t>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<CrossEntropyFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>, false>, kSweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>, false>, kSweep<CrossEntropyFormulaSweep5, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-constexpr Loop kL2NormaliseLoops[] = {
-    {.routine = RowFormula<kSweep<L2NormaliseFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, false>, kSweep<L2NormaliseFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<L2NormaliseFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, false>, kSweep<L2NormaliseFormulaSweep3, Inputs<Bfloat16, float>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
@@ -53,7 +13,7 @@ constexpr auto kAdamWRow = WithLoops(::gallery::rows::kAdamW, OPWEAVE_PER_INSTRU
 constexpr auto kAddRmsNormRow = WithLoops(::gallery::rows::kAddRmsNorm, OPWEAVE_PER_INSTRUCTION_SET(kAddRmsNormLoops));
 constexpr auto kBlockQuantiseRow = WithLoops(::gallery::rows::kBlockQuantise, OPWEAVE_PER_INSTRUCTION_SET(kBlockQuantiseLoops));
 constexpr auto kCrossEntropyRow = WithLoops(::gallery::rows::kCrossEntropy, OPWEAVE_PER_INSTRUCTION_SET(kCrossEntropyLoops));
-constexpr auto kL2NormaliseRow = WithLoops(::gallery::rows::kL2Normalise, OPWEAVE_PER_INSTRUCTION_SET(kL2NormaliseLoops));
+constexpr auto kLayerNormRow = WithLoops(::gallery::rows::kLayerNorm, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -64,7 +24,6 @@ const opweave::runtime::OperatorRow& AdamW::Row() { return opweave::simd::kAdamW
 const opweave::runtime::OperatorRow& AddRmsNorm::Row() { return opweave::simd::kAddRmsNormRow; }
 const opweave::runtime::OperatorRow& BlockQuantise::Row() { return opweave::simd::kBlockQuantiseRow; }
 const opweave::runtime::OperatorRow& CrossEntropy::Row() { return opweave::simd::kCrossEntropyRow; }
-const opweave::runtime::OperatorRow& L2Normalise::Row() { return opweave::simd::kL2NormaliseRow; }
+const opweave::runtime::OperatorRow& LayerNorm::Row() { return opweave::simd::kLayerNormRow; }
 
 }  // namespace gallery::kernel
-#endif

@@ -22,13 +22,13 @@ constexpr Kernel kBlockQuantiseVariants[] = {
 };
 
 constexpr Kernel kCrossEntropyVariants[] = {
-    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<CrossEntropyFormulaSweep2, Inputs<float, int64_t, int64_t>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>, Sweep<CrossEntropyFormulaSweep5, Inputs<float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<CrossEntropyFormulaSweep2, Inputs<Bfloat16, int64_t, int64_t>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>, Sweep<CrossEntropyFormulaSweep5, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<CrossEntropyFormulaSweep2, Inputs<float, uint64_t, uint64_t>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>, Sweep<CrossEntropyFormulaSweep5, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
+    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<CrossEntropyFormulaSweep2, Inputs<Bfloat16, uint64_t, uint64_t>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>, Sweep<CrossEntropyFormulaSweep5, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
-constexpr Kernel kL2NormaliseVariants[] = {
-    {.routine = RowFormula<Sweep<L2NormaliseFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<L2NormaliseFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<L2NormaliseFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<L2NormaliseFormulaSweep3, Inputs<Bfloat16, float>, Outputs<Bfloat16>, Folds<>>>},
+constexpr Kernel kLayerNormVariants[] = {
+    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep5, Inputs<float, float, float, float, float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep5, Inputs<Bfloat16, float, float, Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr OperatorKernels kOperators[] = {
@@ -36,7 +36,7 @@ constexpr OperatorKernels kOperators[] = {
     {"gallery", "AddRmsNorm", kAddRmsNormVariants},
     {"gallery", "BlockQuantise", kBlockQuantiseVariants},
     {"gallery", "CrossEntropy", kCrossEntropyVariants},
-    {"gallery", "L2Normalise", kL2NormaliseVariants},
+    {"gallery", "LayerNorm", kLayerNormVariants},
 };
 
 runtime::List<OperatorKernels> Family() { return kOperators; }

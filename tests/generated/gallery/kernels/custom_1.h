@@ -88,20 +88,20 @@ class CrossEntropy : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
-/// Scales to a length of 1 along an axis.
+/// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
 /// Types: float32, bfloat16.
-class L2Normalise : public OperatorKernel {
+class LayerNorm : public OperatorKernel {
  public:
-  explicit L2Normalise(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit LayerNorm(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int64_t axis = -1, float eps = 1e-12F) const {
-    return Call({x}, {{.integer = axis}, {.real = eps}})[0].tensor();
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& weight, const Tensor& bias, float eps = 1e-05F) const {
+    return Call({x, weight, bias}, {{.real = eps}})[0].tensor();
   }
-  void operator()(const Tensor& x, int64_t axis, float eps, Tensor& y) const {
-    Fill({x.view()}, {{.integer = axis}, {.real = eps}}, {&y});
+  void operator()(const Tensor& x, const Tensor& weight, const Tensor& bias, float eps, Tensor& y) const {
+    Fill({x.view(), weight.view(), bias.view()}, {{.real = eps}}, {&y});
   }
-  void operator()(const Tensor& x, Tensor& y) const {
-    (*this)(x, -1, 1e-12F, y);
+  void operator()(const Tensor& x, const Tensor& weight, const Tensor& bias, Tensor& y) const {
+    (*this)(x, weight, bias, 1e-05F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

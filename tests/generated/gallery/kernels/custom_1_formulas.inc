@@ -168,32 +168,27 @@ struct CrossEntropyFormulaSweep5 {
   }
 };
 
-/// Scales to a length of 1 along an axis.
-struct L2NormaliseFormulaSweep1 {
+/// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
+struct LayerNormFormulaSweep2 {
   template <class V>
-  OPWEAVE_FORMULA auto operator()(V x) const {
-    return x * x;
+  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
+    return value_1 / value_2;
   }
 };
 
-/// Scales to a length of 1 along an axis.
-struct L2NormaliseFormulaSweep2 {
-  float eps;
-
-  static L2NormaliseFormulaSweep2 From(const AttributeValue* attributes) {
-    return {attributes[1].real};
-  }
-
-  template <class V>
-  OPWEAVE_FORMULA auto operator()(V value_1) const {
-    return 1 / Max(Sqrt(value_1), V(eps));
-  }
-};
-
-/// Scales to a length of 1 along an axis.
-struct L2NormaliseFormulaSweep3 {
+/// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
+struct LayerNormFormulaSweep3 {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V x, V value_2) const {
-    return x * value_2;
+    const auto shared = x - value_2;
+    return shared * shared;
+  }
+};
+
+/// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
+struct LayerNormFormulaSweep5 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x, V value_2, V value_3, V weight, V bias) const {
+    return (x - value_2) * value_3 * weight + bias;
   }
 };

@@ -2,60 +2,14 @@
 #include "gallery/kernels/custom_2.h"
 
 #include "gallery/kernels/custom_2_rows.h"
-#include "opweave/simd/targets.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "gallery/kernels/custom_2.cc"
-#include <hwy/foreach_target.h>
+#define OPWEAVE_TARGET_SOURCE "gallery/kernels/custom_2_loops.inc"
+#include "opweave/simd/each_target.h"
 
-#include "opweave/simd/loop-inl.h"
-#include "opweave/simd/sweep-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace opweave::simd::HWY_NAMESPACE {
-namespace {
-
-#include "gallery/kernels/custom_2_formulas.inc"
-
-constexpr Loop kLayerNormLoops[] = {
-    {.routine = RowFormula<kSweep<LayerNormFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>, true>, kSweep<LayerNormFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<LayerNormFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<LayerNormFormulaSweep5, Inputs<float, float, float, float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<LayerNormFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>, true>, kSweep<LayerNormFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<LayerNormFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>, false>, kSweep<LayerNormFormulaSweep5, Inputs<Bfloat16, float, float, Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-constexpr Loop kMaskedMeanLoops[] = {
-    {.routine = RowFormula<kSweep<MaskedMeanFormulaSweep1, Inputs<bool, float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, true>, kSweep<MaskedMeanFormulaSweep3<float>, Inputs<float, int64_t>, Outputs<float>, Folds<>, true>, kSweep<MaskedMeanFormulaSweep4, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<MaskedMeanFormulaSweep1, Inputs<bool, Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, true>, kSweep<MaskedMeanFormulaSweep3<Bfloat16>, Inputs<float, int64_t>, Outputs<float>, Folds<>, true>, kSweep<MaskedMeanFormulaSweep4, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-constexpr Loop kMaskedSoftmaxLoops[] = {
-    {.routine = RowFormula<kSweep<MaskedSoftmaxFormulaSweep1, Inputs<float, float>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<MaskedSoftmaxFormulaSweep2, Inputs<float, float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, false>, kSweep<MaskedSoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<MaskedSoftmaxFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<MaskedSoftmaxFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, true>, kSweep<MaskedSoftmaxFormulaSweep2, Inputs<Bfloat16, Bfloat16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, false>, kSweep<MaskedSoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<MaskedSoftmaxFormulaSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>, true>>},
-};
-
-constexpr Loop kPackedSwigluLoops[] = {
-    {.routine = RowFormula<kSweep<PackedSwigluFormulaSweep1, Inputs<float, float>, Outputs<float>, Folds<>, false>>},
-    {.routine = RowFormula<kSweep<PackedSwigluFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<>, false>>},
-};
-
-constexpr Loop kRopeLoops[] = {
-    {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>, true>>},
-};
-
-constexpr Loop kRopeOfPairsLoops[] = {
-    {.routine = RowFormula<kSweep<RopeOfPairsFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<RopeOfPairsFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>, true>>},
-};
-
-}  // namespace
-}  // namespace opweave::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace opweave::simd {
 namespace {
 
-constexpr auto kLayerNormRow = WithLoops(::gallery::rows::kLayerNorm, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormLoops));
+constexpr auto kL2NormaliseRow = WithLoops(::gallery::rows::kL2Normalise, OPWEAVE_PER_INSTRUCTION_SET(kL2NormaliseLoops));
 constexpr auto kMaskedMeanRow = WithLoops(::gallery::rows::kMaskedMean, OPWEAVE_PER_INSTRUCTION_SET(kMaskedMeanLoops));
 constexpr auto kMaskedSoftmaxRow = WithLoops(::gallery::rows::kMaskedSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kMaskedSoftmaxLoops));
 constexpr auto kPackedSwigluRow = WithLoops(::gallery::rows::kPackedSwiglu, OPWEAVE_PER_INSTRUCTION_SET(kPackedSwigluLoops));
@@ -67,7 +21,7 @@ constexpr auto kRopeOfPairsRow = WithLoops(::gallery::rows::kRopeOfPairs, OPWEAV
 
 namespace gallery::kernel {
 
-const opweave::runtime::OperatorRow& LayerNorm::Row() { return opweave::simd::kLayerNormRow; }
+const opweave::runtime::OperatorRow& L2Normalise::Row() { return opweave::simd::kL2NormaliseRow; }
 const opweave::runtime::OperatorRow& MaskedMean::Row() { return opweave::simd::kMaskedMeanRow; }
 const opweave::runtime::OperatorRow& MaskedSoftmax::Row() { return opweave::simd::kMaskedSoftmaxRow; }
 const opweave::runtime::OperatorRow& PackedSwiglu::Row() { return opweave::simd::kPackedSwigluRow; }
@@ -75,4 +29,3 @@ const opweave::runtime::OperatorRow& Rope::Row() { return opweave::simd::kRopeRo
 const opweave::runtime::OperatorRow& RopeOfPairs::Row() { return opweave::simd::kRopeOfPairsRow; }
 
 }  // namespace gallery::kernel
-#endif

@@ -7,13 +7,13 @@ namespace opweave::cuda::gallery_custom_2 {
 
 #include "gallery/kernels/custom_2_formulas.inc"
 
-constexpr Kernel kLayerNormVariants[] = {
-    {.routine = RowFormula<Sweep<LayerNormFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep5, Inputs<float, float, float, float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<LayerNormFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep5, Inputs<Bfloat16, float, float, Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<>>>},
+constexpr Kernel kL2NormaliseVariants[] = {
+    {.routine = RowFormula<Sweep<L2NormaliseFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<L2NormaliseFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<L2NormaliseFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<L2NormaliseFormulaSweep3, Inputs<Bfloat16, float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr Kernel kMaskedMeanVariants[] = {
-    {.routine = RowFormula<Sweep<MaskedMeanFormulaSweep1, Inputs<bool, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<MaskedMeanFormulaSweep3<float>, Inputs<float, int64_t>, Outputs<float>, Folds<>>, Sweep<MaskedMeanFormulaSweep4, Inputs<float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<MaskedMeanFormulaSweep1, Inputs<bool, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<MaskedMeanFormulaSweep3<float>, Inputs<float, int64_t>, Outputs<float>, Folds<>>, Sweep<MaskedMeanFormulaSweep4, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<MaskedMeanFormulaSweep1, Inputs<bool, Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<MaskedMeanFormulaSweep3<Bfloat16>, Inputs<float, int64_t>, Outputs<float>, Folds<>>, Sweep<MaskedMeanFormulaSweep4, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
@@ -33,12 +33,12 @@ constexpr Kernel kRopeVariants[] = {
 };
 
 constexpr Kernel kRopeOfPairsVariants[] = {
-    {.routine = RowFormula<Sweep<RopeOfPairsFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<RopeOfPairsFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>>>},
 };
 
 constexpr OperatorKernels kOperators[] = {
-    {"gallery", "LayerNorm", kLayerNormVariants},
+    {"gallery", "L2Normalise", kL2NormaliseVariants},
     {"gallery", "MaskedMean", kMaskedMeanVariants},
     {"gallery", "MaskedSoftmax", kMaskedSoftmaxVariants},
     {"gallery", "PackedSwiglu", kPackedSwigluVariants},

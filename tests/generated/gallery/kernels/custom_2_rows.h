@@ -39,52 +39,40 @@ inline constexpr TuningRow kCustom2Tuning2 = {
     },
 };
 
-namespace parts_of_LayerNorm {
+namespace parts_of_L2Normalise {
 inline constexpr const char* kDomains[] = {"com.example"};
 inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
-    {.name = "weight", .type = "T"},
-    {.name = "bias", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 4, 0, 5, 3, 6, 6, 6, 6, 0, 5, 12, 0, 8, 8, 13, 9, 0, 9, 10, 10, 13, 11, 0, 9, 11, 1, 2, 7, 7};
-inline constexpr Fold kProgram1Folds[] = {Fold::kSum, Fold::kSum};
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 0, 5, 5, 6, 0, 6, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "x"},
-    {.kind = TermKind::kInput, .number = 1, .text = "weight"},
-    {.kind = TermKind::kInput, .number = 2, .text = "bias"},
-    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 0, 3}, .text = "x with weight with bias"},
-    {.kind = TermKind::kNumber, .number = -1},
-    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 3, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 4, 2}, .text = "mean(x)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 6, 1}, .text = "y"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .number = 1, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 9, 1}, .number = 2, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 10, 1}, .number = 3, .type = ComputedLike(0)},
-    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 11, 2}, .text = "mean(x)"},
-    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 13, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "sum(x ** 2, axis=axis)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "y"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 5, {kProgram1Numbers + 14, 2}, 1, {kProgram1Folds + 0, 1}},
-    {6, kNoTerm, {kProgram1Numbers + 16, 3}, 2},
-    {0, 5, {kProgram1Numbers + 19, 3}, 2, {kProgram1Folds + 1, 1}},
-    {6, kNoTerm, {kProgram1Numbers + 22, 3}, 2},
-    {3, kNoTerm, {kProgram1Numbers + 25, 6}, 5},
+    {0, 2, {kProgram1Numbers + 6, 2}, 1, {kProgram1Folds + 0, 1}},
+    {3, kNoTerm, {kProgram1Numbers + 8, 2}, 1},
+    {0, kNoTerm, {kProgram1Numbers + 10, 3}, 2},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 31, 1}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 13, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
-inline constexpr int64_t kSampleShape1[] = {256};
-inline constexpr int64_t kSampleShape2[] = {256};
-inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
-    {.name = "eps", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "eps", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-12F}},
 };
-inline constexpr uint8_t kTypes[][4] = {
-    {kFloat32, kFloat32, kFloat32, kFloat32},
-    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -93,9 +81,9 @@ inline constexpr VariantRow kVariants[] = {
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "gallery",
-    .name = "LayerNorm",
-    .kernel = "LayerNorm",
-    .doc = "Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.",
+    .name = "L2Normalise",
+    .kernel = "L2Normalise",
+    .doc = "Scales to a length of 1 along an axis.",
     .domains = kDomains,
     .since = 1,
     .inputs = kInputs,
@@ -106,8 +94,8 @@ inline constexpr OperatorRow kRow = {
     .runs_on_cuda = true,
     .tuning = &kCustom2Tuning1,
 };
-}  // namespace parts_of_LayerNorm
-inline constexpr const OperatorRow& kLayerNorm = parts_of_LayerNorm::kRow;
+}  // namespace parts_of_L2Normalise
+inline constexpr const OperatorRow& kL2Normalise = parts_of_L2Normalise::kRow;
 
 namespace parts_of_MaskedMean {
 inline constexpr const char* kDomains[] = {"com.example"};
