@@ -31,8 +31,10 @@ void CheckVariant(const VariantReference& item, const TestStream& stream, bool s
   std::vector<NamedRunner> runners;
   for (const DeviceWay& way : kDeviceWays) runners.push_back({way.name, DeviceRunner(row, stream, way)});
   if (row.routine == nullptr) CheckFormula(row, item.variant, item.reference, runners);
-  if (item.reference.sweeps != nullptr) CheckRowFormula(row, item.variant, item.reference, runners, {1, small ? 700 : 300000});
-  if (HasTemplateCases(row)) CheckTemplate(row, item.variant, runners, small ? Sizes::kSmall : Sizes::kRealistic);
+  if (item.reference.sweeps != nullptr)
+    CheckRowFormula(row, item.variant, item.reference, runners, {1, small ? 700 : 300000});
+  if (HasTemplateCases(row))
+    CheckTemplate(row, item.variant, runners, small ? Sizes::kSmall : Sizes::kRealistic);
   if (cuda::TakeIndexError(stream.get())) Fail("a valid index raised the error flag");
 }
 

@@ -82,9 +82,9 @@ def write_stored_movement_specs(folder):
     examples = 0
     for path in sorted(ROOT.glob("specs/movement/*.yaml")):
         spec = yaml.safe_load(path.read_text())
-        if spec.pop("handwritten", False):
-            spec["template"] = spec.pop("tuning")["group"]
-            del spec["traits"], spec["sample"]
+        spec["template"] = spec.pop("tuning")["group"]
+        for key in ("handwritten", "traits", "sample", "rows", "compute"):
+            spec.pop(key, None)
         if "attributes" in spec:
             spec["attributes"] = dict(reversed(spec["attributes"].items()))
             spec["attributes"].get("reduction", {}).get("choices", []).reverse()

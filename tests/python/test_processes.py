@@ -61,6 +61,26 @@ def test_a_child_works_whatever_another_thread_was_doing_at_the_fork(tmp_path):
     run(sys.executable, "-c", FORK_BESIDE_WORK, tmp_path / "m.onnx")
 
 
+EXIT_BESIDE_WORK = """
+import sys, threading, time, numpy, opweave
+x = numpy.ones((64, 1024), "f")
+session = opweave.Session(sys.argv[1])
+calls = [lambda: opweave.ops.Neg(x), lambda: opweave.ops.Softmax(x), lambda: session.run(None, {"x": x[0]})]
+def keep_calling(call):
+    while True:
+        call()
+for call in calls:
+    threading.Thread(target=keep_calling, args=[call], daemon=True).start()
+time.sleep(0.1)
+"""
+
+
+def test_python_exits_cleanly_while_daemon_threads_are_in_calls(tmp_path):
+    onnx.save(parse_model("(float[N] x) => (y) { y = Exp(x) }"), tmp_path / "m.onnx")
+    for _ in range(5):
+        run(sys.executable, "-c", EXIT_BESIDE_WORK, tmp_path / "m.onnx")
+
+
 AFTER_OPENMP = """
 import ctypes, os, sys
 os.sched_setaffinity(0, map(int, sys.argv[1:]))

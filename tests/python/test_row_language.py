@@ -16,6 +16,7 @@ from opweave_codegen.builder.command import build_library
 from ort_helpers import ort_session
 
 DOMAIN = "com.example.rows"
+STORED = ROOT / "tests/compatibility/template_specs"
 F32 = {"x": "float32"}
 MANY = {f"x{index}": "float32" for index in range(20)}
 
@@ -34,6 +35,8 @@ SPECS = {
         dict.fromkeys(["high", "low", "total", "product", "average"], "float32"),
     ),
     "Places": ("first = argmax(x)\nleast = argmin(x)", F32, {"first": "int64", "least": "int64"}),
+    "LastPlaces": ("y = argmax(x, axis=(0, 2), last=True)", F32, {"y": "int64"}),
+    "Firsts": ("y = first(x, axis=(0, 2)) + first(x * 2, axis=(0, 2))", F32),
     "Truths": (
         "some = any(x > 0)\nevery = all(x > 0)\ncount = sum(x > 0)\nshare = mean(x > 0)\nsize = length(x)",
         F32,
@@ -112,6 +115,19 @@ def test_an_empty_row_gives_each_folds_identity_but_has_no_argmax(ops):
     with raises("Places: axis 1 of [2,0] is empty"):
         ops.Places(empty)
     assert ops.Places(empty.T[:, :2])[0].shape == (0, 1)
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 4), (3, 2, 2500), (700, 20, 3), (2, 1, 9001)])
+def test_places_count_through_several_axes_and_pieces(ops, shape):
+    x = np.random.default_rng(0).integers(0, 500, shape).astype(np.float32)
+    rows = x.transpose(1, 0, 2).reshape(shape[1], -1)
+    assert_same(ops.LastPlaces(x).ravel(), rows.shape[1] - 1 - rows[:, ::-1].argmax(1))
+
+
+def test_first_gives_the_start_of_each_row_and_0_for_an_empty_one(ops):
+    x = np.arange(120, dtype=np.float32).reshape(2, 3, 20)[::-1]
+    assert_same(ops.Firsts(x), 3 * x[:1, :, :1])
+    assert_same(ops.Firsts(x[..., :0]), np.zeros((1, 3, 1), np.float32))
 
 
 def test_bools_are_counted_and_a_length_alone_is_an_int64(ops):
@@ -307,7 +323,9 @@ def test_check_holds_a_row_formula_to_its_examples(cli, tmp_path):
 
 def test_released_specs_with_the_reduce_and_softmax_templates_give_what_they_gave():
     # A library's inputs cannot be attributes too.
-    texts = [path.read_text() for path in sorted(ROOT.glob("tests/compatibility/template_specs/*.yaml"))]
+    texts = [
+        path.read_text() for path in sorted(STORED.glob("*.yaml")) if re.search("reduce|softmax", path.name)
+    ]
     with pytest.warns(UserWarning, match="opweave.ops has a"):
         stored = opweave.define(*(re.sub(r", attribute: {before: \d+}", "", text) for text in texts))
     x = np.random.default_rng(0).standard_normal((3, 5, 40), np.float32)
@@ -325,3 +343,67 @@ def test_released_specs_with_the_reduce_and_softmax_templates_give_what_they_gav
     # That spec sums in its own type, which wraps.
     assert stored.ReduceMean(np.int32([2**31 - 1, 2**31 - 3]), keepdims=0) == -2
     assert_same(stored.ReduceMax(x > 2, axes), (x > 2).any((0, 2), keepdims=True))
+
+
+def test_released_specs_with_the_other_row_templates_give_what_they_gave(cli):
+    assert cli("check", STORED)[0] == 0
+    names = ["arg_min", "normalizer", "rms_normalization", "rotary"]
+    # A library's outputs have the variant's types.
+    texts = [(STORED / f"{name}.yaml").read_text().replace("{y: V}", "{y: T}") for name in names]
+    texts[2] = texts[2].replace("scale: V", "scale: T").split("  - types:")[0]
+    with pytest.warns(UserWarning, match="opweave.ops has a"):
+        stored = opweave.define(*texts)
+    x = np.random.default_rng(0).standard_normal((5, 40), np.float32)
+    assert_same(stored.ArgMin(x, axis=1, keepdims=0), x.argmin(1))
+    assert_same(stored.Rotary(x, side="LEFT"), np.hstack([x[:, 20:], -x[:, :20]]))
+    np.testing.assert_allclose(stored.Normalizer(x, norm="L1"), x / abs(x).sum(1, keepdims=True), rtol=1e-6)
+    expected = x / np.sqrt((x**2).mean(1, keepdims=True) + 1e-5) * x[0]
+    np.testing.assert_allclose(stored.RMSNormalization(x, x[0]), expected, rtol=1e-5)
+
+
+FLOATS = ["float32", "float64", "float16", ml_dtypes.bfloat16]
+
+
+@pytest.mark.parametrize("data", FLOATS)
+@pytest.mark.parametrize("weights", FLOATS)
+@pytest.mark.parametrize("shape", [(70, 5), (9, 771), (2, 9001)])
+def test_mixed_floats_are_computed_in_the_wider_type_and_rounded_once(data, weights, shape):
+    random = np.random.default_rng(0)
+    x, scale = random.standard_normal(shape).astype(data), random.standard_normal(shape[1]).astype(weights)
+    wide = "float64" if "float64" in (data, weights) else "float32"
+    expected = opweave.ops.SimplifiedLayerNormalization(x.astype(wide), scale.astype(wide), outputs=2)
+    for layout in (x, np.asfortranarray(x)):
+        y, inverse = opweave.ops.SimplifiedLayerNormalization(layout, scale, stash_type="float16", outputs=2)
+        assert_same(y, opweave.ops.CastLike(expected[0], scale))
+        np.testing.assert_allclose(inverse, expected[1].astype(np.float16), rtol=1e-3, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: opweave.ops.RMSNormalization(x[0], x), "cannot broadcast scale [2,4] to [4]"),
+        (lambda x: opweave.ops.LayerNormalization(x, x, x[:, :3]), "cannot broadcast bias [2,3] to [2,4]"),
+        (lambda x: opweave.ops.LayerNormalization(x, x, stash_type="int32"), "a type of float, not int32"),
+        (lambda x: opweave.ops.Normalizer(x[None]), "x [1,2,4] may have at most 2 axes"),
+    ],
+)
+def test_a_call_is_held_to_the_rules_of_its_spec(call, message):
+    with raises(message):
+        call(np.ones((2, 4), np.float32))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        ("movement/rotary", "part_lengths: splits", "part_lengths: x", "unknown int64 input 'x'"),
+        ("movement/rotary", "split(x, 2)", "x[..., :2], x[..., 2:]", "the formula has no split"),
+        ("indexing/arg_max", "last=select_last_index", "last=axis", "last must be True, False or a bool"),
+        ("normalization/layer_normalization", "sets: U, ", "", "add an attribute with 'sets: U'"),
+        ("normalization/rms_normalization", "V: [floats]", "V: [numbers]", "only floats can be mixed"),
+        ("normalization/rms_normalization", "unidirectional", "none", "multidirectional or unidirectional"),
+    ],
+)
+def test_a_mistake_in_the_rules_of_a_row_formula_is_named(cli, tmp_path, path, old, new, message):
+    (tmp_path / "mine.yaml").write_text((ROOT / f"specs/{path}.yaml").read_text().replace(old, new))
+    status, _, errors = cli("check", tmp_path)
+    assert status == 1 and message in errors

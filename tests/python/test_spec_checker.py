@@ -195,7 +195,8 @@ def test_a_column_points_into_any_style_of_string(check, style):
     ],
 )
 def test_a_spec_is_held_to_its_template(check, old, new, message):
-    assert message in check((ROOT / "specs/movement/rotary.yaml").read_text().replace(old, new))[0]
+    stored = ROOT / "tests/compatibility/template_specs/rotary.yaml"
+    assert message in check(stored.read_text().replace(old, new))[0]
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,10 @@ std::vector<Tensor> ReferenceOutputs(const OperatorRow& row, const Reference& re
   std::vector<Tensor> buffers;
   for (const Buffer& buffer : plan.buffers) {
     const bool is_input = buffer.kind == Buffer::Kind::kInput;
-    const TensorView view =
-        buffers.emplace_back(is_input ? InType(inputs[buffer.index], buffer.loop_type) : Tensor(buffer.loop_type, buffer.shape)).view();
+    const TensorView view = buffers
+                                .emplace_back(is_input ? InType(inputs[buffer.index], buffer.loop_type)
+                                                       : Tensor(buffer.loop_type, buffer.shape))
+                                .view();
     if (buffer.kind == Buffer::Kind::kScalar) std::memcpy(view.data, &buffer.bits, ElementSize(buffer.type));
     if (buffer.kind == Buffer::Kind::kPositions)
       VisitNumberType(buffer.type,
@@ -102,7 +104,8 @@ std::vector<Tensor> ReferenceOutputs(const OperatorRow& row, const Reference& re
                        buffers);
   }
   buffers.resize(row.outputs.size());
-  for (size_t output = 0; output < buffers.size(); ++output) buffers[output] = InType(buffers[output], plan.buffers[output].type);
+  for (size_t output = 0; output < buffers.size(); ++output)
+    buffers[output] = InType(buffers[output], plan.buffers[output].type);
   return buffers;
 }
 

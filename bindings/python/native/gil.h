@@ -7,7 +7,8 @@
 
 namespace opweave::python {
 
-/// Before 3.14, Python ends such a thread by unwinding its stack, which C++ cannot survive. It sleeps instead.
+/// Before 3.14, Python ends such a thread by unwinding its stack, which C++ cannot survive. It sleeps
+/// instead.
 template <class Take>
 auto TakeGilOrSleep(const Take& take) noexcept {
   try {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string_view>
 
-#include "native/gil.h"
 #include "native/arrays.h"
 #include "native/general_call.h"
+#include "native/gil.h"
 #include "native/keywords.h"
 #include "opweave/base/error.h"
 #include "opweave/call/checks.h"

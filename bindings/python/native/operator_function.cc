@@ -1,7 +1,7 @@
 #include "native/operator_function.h"
 
-#include "native/gil.h"
 #include "native/bindings.h"
+#include "native/gil.h"
 #include "opweave/base/error.h"
 
 #if OPWEAVE_WITH_CUDA

@@ -11,8 +11,8 @@
 #include <map>
 #include <set>
 
-#include "native/gil.h"
 #include "native/bindings.h"
+#include "native/gil.h"
 #include "opweave/core.h"
 
 namespace opweave::python {

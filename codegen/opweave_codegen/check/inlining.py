@@ -90,8 +90,10 @@ def inline_call(
     if callee.template:
         raise FormulaError(call, f"a formula cannot call {callee.name}, which is not a formula")
     signature = callee.signature
-    if callee.row_rules.mixes_floats or signature.formula_attributes != signature.attributes or any(
-        item.sets for item in signature.attributes
+    if (
+        callee.row_rules.mixes_floats
+        or signature.formula_attributes != signature.attributes
+        or any(item.sets for item in signature.attributes)
     ):
         raise FormulaError(call, f"a formula cannot call {callee.name}; write its arithmetic or its cast out")
     if len(arguments) != len(signature.inputs):

@@ -79,7 +79,9 @@ def _warn_of_unused_names(source: Source, operator: Operator) -> None:
         used.add(operator.transpose.when)
     rules = operator.row_rules
     used |= {item.name for item in operator.signature.attributes if item.sets}
-    used |= {item.name for item in operator.signature.attributes if item.kind == "type" and rules.mixes_floats}
+    used |= {
+        item.name for item in operator.signature.attributes if item.kind == "type" and rules.mixes_floats
+    }
     if rules.part_lengths is not None:
         used.add(operator.signature.inputs[rules.part_lengths].name)
     # An input may be there only to give its type to a cast.

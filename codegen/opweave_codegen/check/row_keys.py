@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 from .. import element_types
 from ..diagnostics import unknown
-from ..expressions import (BOOL, INT64, AttributeValue, Constant, Expression, Formula, Input, RowKind, RowOperation, is_kind)
+from ..expressions import (
+    BOOL,
+    INT64,
+    AttributeValue,
+    Constant,
+    Expression,
+    Formula,
+    Input,
+    RowKind,
+    RowOperation,
+    is_kind,
+)
 from ..load.source import Source
 from ..model import Operand, RowRules, Signature
 from .row_syntax import LAST_AXIS

@@ -80,9 +80,7 @@ class RowSyntax:
         for word in keywords.keys() - known:
             if word == "keepdims" and takes_axis:
                 raise FormulaError(keywords[word], "a reduced axis always stays; drop it with [..., 0]")
-            message = (
-                unknown("keyword", word, known) if takes_axis else f"{name} works along the last axis"
-            )
+            message = unknown("keyword", word, known) if takes_axis else f"{name} works along the last axis"
             raise FormulaError(
                 keywords[word], message if takes_axis or word == "axis" else f"{name} takes no {word!r}"
             )

@@ -56,7 +56,9 @@ def read_tuning(source: Source, default_profile: str, routine: Routine | None) -
     elif routine and not routine.is_device_template:
         name = "gemm" if routine.gives_tiles else f"{profile}_routine"
     if source.get("tuning", "group") and not (is_free or (routine and routine.is_row_formula)):
-        source.key_error(("tuning", "group"), "only a handwritten operator or a row formula has a tuning group")
+        source.key_error(
+            ("tuning", "group"), "only a handwritten operator or a row formula has a tuning group"
+        )
     name = source.get("tuning", "group", default=name)
     if changed or source.get("tuning", "abi"):
         name = f"{source.get('name')}_{source.get('since', default=1)}"

@@ -14,7 +14,7 @@ from .functor import Functor, make_attributes, make_functor
 from .hoisting import split_invariants
 from .lanes import lane_type
 from .row import Row
-from .row_program import ProgramTables, is_cheap, program_tables, sweep_arguments
+from .row_program import ProgramTables, loop_options, program_tables, sweep_arguments
 
 _COMPUTED_FLOATS = ("float32", "float64")
 
@@ -30,7 +30,9 @@ class Kernel:
         self.programs: dict[Formula, RowProgram] = {}
         self.hoisted: dict[Formula, tuple[Formula, Formula]] = {}
         if operator.is_row_formula:
-            self.programs = {formula: lower(self.signature, formula, operator.row_rules) for formula in formulas}
+            self.programs = {
+                formula: lower(self.signature, formula, operator.row_rules) for formula in formulas
+            }
             formulas = [sweep.formula for program in self.programs.values() for sweep in program.sweeps]
         elif operator.is_elementwise:
             self.hoisted = {formula: parts for formula in formulas if (parts := split_invariants(formula))}
@@ -176,7 +178,7 @@ class Kernel:
 
     def _rows_on_cpu(self, variant: Variant) -> str:
         loops = (
-            f"kSweep<{sweep_arguments(sweep, functor, variant)}, {str(is_cheap(sweep)).lower()}>"
+            f"kSweep<{sweep_arguments(sweep, functor, variant)}, {loop_options(sweep)}>"
             for sweep, functor in self.sweeps(variant)
         )
         return f"RowFormula<{', '.join(loops)}>"

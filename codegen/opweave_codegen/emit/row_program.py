@@ -63,9 +63,12 @@ def program_tables(signature: Signature, program: RowProgram, name: str) -> Prog
     return ProgramTables(name, list(map(str, numbers)), folds, terms, sweeps, outputs)
 
 
-def is_cheap(sweep: Sweep) -> bool:
-    """Whether its loop is worth unrolling."""
-    return sweep.cost <= _CHEAP
+def loop_options(sweep: Sweep) -> str:
+    """What its loop on the CPU is worth, and the reads that it keeps in registers."""
+    if not sweep.spans_rows:
+        return "Work::kPerRow, 0"
+    held = sum(1 << index for index in sweep.held if index < 64)
+    return f"Work::k{'Cheap' if sweep.cost <= _CHEAP else 'Costly'}, {held:#b}"
 
 
 def _shared_lane_types(sweep: Sweep, variant: Variant) -> dict[str, str]:

@@ -121,7 +121,11 @@ def require_rules(
     if rules.max_rank is not None and len(shapes[0]) > rules.max_rank:
         raise ValueError(f"{formula.inputs[0].name} has more than {rules.max_rank} axes")
     for leaf, shape in zip(formula.inputs, shapes, strict=True):
-        if rules.broadcasts_to_first and leaf in values and np.broadcast_shapes(shape, shapes[0]) != shapes[0]:
+        if (
+            rules.broadcasts_to_first
+            and leaf in values
+            and np.broadcast_shapes(shape, shapes[0]) != shapes[0]
+        ):
             raise ValueError(f"cannot broadcast {leaf.name} {list(shape)} to {list(shapes[0])}")
     if rules.part_lengths is not None and (listed := inputs[rules.part_lengths]) is not None:
         part = next(node for node in formula.nodes if is_kind(node, [RowKind.PART]))

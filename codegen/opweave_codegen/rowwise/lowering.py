@@ -59,6 +59,10 @@ class Sweep:
     writes: tuple[Access, ...]
     folds: tuple[Access, ...]
     cost: int
+    spans_rows: bool
+    """Whether it computes a value for each element, and not just one for each row or call."""
+    held: frozenset[int]
+    """The reads that have one value for a whole row, when it does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +112,15 @@ def _read_by(node: Expression) -> tuple[Expression, ...]:
     return node.parts if isinstance(node, RowOperation) else node.operands
 
 
+def _is_column(node: Expression) -> bool:
+    """Whether it is written as x[..., None], and so is the same along the last axis."""
+    return (
+        is_kind(node, [RowKind.INDEX])
+        and is_kind(node.operands[-1], [RowKind.NEW_AXIS])
+        and any(is_kind(item, [RowKind.ELLIPSIS]) for item in node.operands[1:])
+    )
+
+
 class _Lowering:
     def __init__(self, signature: Signature, formula: Formula, rules: RowRules) -> None:
         same = _without_repeats(formula)
@@ -143,7 +156,9 @@ class _Lowering:
             if node.name != inputs[0].name:
                 self._terms.add("broadcasts_to", self._terms.atom(node), self._terms.atom(inputs[0]))
         if rules.part_lengths is not None:
-            whole, _, count = next(node for node in walk(self._outputs) if is_kind(node, [RowKind.PART])).operands
+            whole, _, count = next(
+                node for node in walk(self._outputs) if is_kind(node, [RowKind.PART])
+            ).operands
             listed = self._terms.atom(inputs[rules.part_lengths])
             self._terms.add("part_lengths", listed, self._terms.shape_of(whole), self._terms.setting(count))
 
@@ -282,8 +297,13 @@ class _Lowering:
             whole = self._memory_of(node.arguments[0])
             if node.kind is not RowKind.FIRST:
                 return dataclasses.replace(whole, term=self._terms.operation(node, whole.term))
-            axes, zero = self._terms.setting(node.arguments[1]), self._scalar(self._terms.add("number"), node.type)
-            return dataclasses.replace(whole, term=self._terms.add("first", whole.term, axes, zero.term, text=node.text))
+            axes, zero = (
+                self._terms.setting(node.arguments[1]),
+                self._scalar(self._terms.add("number"), node.type),
+            )
+            return dataclasses.replace(
+                whole, term=self._terms.add("first", whole.term, axes, zero.term, text=node.text)
+            )
         if node.kind is RowKind.LENGTH:
             return self._scalar(self._terms.setting(node), node.type)
         shape, axes = self._terms.shape_of(node), self._terms.setting(node.arguments[1])
@@ -307,12 +327,14 @@ class _Lowering:
             *(item for node in computed for item in node.operands),
         }
         reads: dict[Input, Access] = {}
+        advancing: set[Input] = set()
         copies: dict[Expression, Expression] = {}
         for node in (node for node in self._nodes if node in used):
             if is_read(node):
                 name = node.name if isinstance(node, Input) else f"value {len(reads) + 1}"
                 copies[node] = leaf = Input(node.type, name)
                 reads[leaf] = self._memory_of(node)
+                advancing |= {leaf} if self._shapes.extent(node) == 2 and not _is_column(node) else set()
             else:
                 copies[node] = rebuilt(node, node.type, [copies[operand] for operand in node.operands])
 
@@ -336,6 +358,8 @@ class _Lowering:
             writes=tuple(access for _, access in results if not access.fold),
             folds=tuple(access for _, access in results if access.fold),
             cost=sum(map(own_cost, computed)),
+            spans_rows=bool(advancing),
+            held=frozenset(index for index, leaf in enumerate(reads) if leaf not in advancing),
         )
 
 

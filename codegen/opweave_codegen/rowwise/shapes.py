@@ -25,6 +25,7 @@ class ShapeClasses:
         self._classes: dict[Expression, ShapeClass] = {}
         self.order: dict[Atom, int] = {}
         """Each atom's place in the formula, which sets do not keep."""
+        self._first_parts: dict[tuple[Expression, object], RowOperation] = {}
         for node in walk(roots):
             self._classes[node] = self._class_of(node)
 
@@ -53,6 +54,10 @@ class ShapeClasses:
         atom: Atom
         if isinstance(node, RowOperation) and node.kind in (*FOLDS, RowKind.FIRST):
             atom = Reduced(self[node.arguments[0]], node.arguments[1], node.text)
+        elif isinstance(node, RowOperation) and node.kind is RowKind.PART:
+            # The parts of a split have one shape.
+            whole, _, count = node.arguments
+            atom = self._first_parts.setdefault((whole, getattr(count, "value", count)), node)
         elif isinstance(node, Input) or (isinstance(node, RowOperation) and node.kind in VIEWS | JOINS):
             atom = node
         elif isinstance(node, RowOperation):

@@ -31,8 +31,12 @@ Memory PlaceBuffers(RoutineCall& call, const rowwise::Plan& plan) {
   using enum DeviceOperand::Kind;
   Memory memory;
   for (const Buffer& buffer : plan.buffers) {
-    DeviceOperand& start = memory.starts.emplace_back(
-        DeviceOperand{.data = nullptr, .offset = 0, .stride = {}, .kind = kMemory, .type = static_cast<uint8_t>(buffer.type)});
+    DeviceOperand& start =
+        memory.starts.emplace_back(DeviceOperand{.data = nullptr,
+                                                 .offset = 0,
+                                                 .stride = {},
+                                                 .kind = kMemory,
+                                                 .type = static_cast<uint8_t>(buffer.type)});
     const auto width = static_cast<int64_t>(ElementSize(buffer.type));
     Shape& strides = memory.strides.emplace_back(
         DenseStrides(buffer.shape, buffer.kind == Buffer::Kind::kPositions ? 1 : width));

@@ -37,7 +37,9 @@ template <class T>
 struct Element<AnyFloat<T>> : Element<T> {};
 
 template <class T>
-concept IsAnyFloat = requires { typename T::Computed; };
+concept IsAnyFloat = requires {
+  typename T::Computed;
+};
 
 /// A thread's place among those that share a row.
 struct TeamMember {
@@ -149,7 +151,8 @@ template <IsAnyFloat T>
 OPWEAVE_DEVICE auto ReadOperand(const DeviceOperand& operand, const TeamMember& member, int64_t offset) {
   using Computed = typename T::Computed;
   if (operand.type == runtime::kFloat16) return Cast<Computed>(ReadOperand<Float16>(operand, member, offset));
-  if (operand.type == runtime::kBfloat16) return Cast<Computed>(ReadOperand<Bfloat16>(operand, member, offset));
+  if (operand.type == runtime::kBfloat16)
+    return Cast<Computed>(ReadOperand<Bfloat16>(operand, member, offset));
   if (operand.type == runtime::kFloat32) return Cast<Computed>(ReadOperand<float>(operand, member, offset));
   return ReadOperand<Computed>(operand, member, offset);
 }
@@ -164,9 +167,12 @@ OPWEAVE_DEVICE void WriteOperand(const DeviceOperand& operand, const TeamMember&
 template <IsAnyFloat T, class V>
 OPWEAVE_DEVICE void WriteOperand(const DeviceOperand& operand, const TeamMember& member, int64_t offset,
                                  V value) {
-  if (operand.type == runtime::kFloat16) return WriteOperand<Float16>(operand, member, offset, Cast<Float16>(value));
-  if (operand.type == runtime::kBfloat16) return WriteOperand<Bfloat16>(operand, member, offset, Cast<Bfloat16>(value));
-  if (operand.type == runtime::kFloat32) return WriteOperand<float>(operand, member, offset, Cast<float>(value));
+  if (operand.type == runtime::kFloat16)
+    return WriteOperand<Float16>(operand, member, offset, Cast<Float16>(value));
+  if (operand.type == runtime::kBfloat16)
+    return WriteOperand<Bfloat16>(operand, member, offset, Cast<Bfloat16>(value));
+  if (operand.type == runtime::kFloat32)
+    return WriteOperand<float>(operand, member, offset, Cast<float>(value));
   WriteOperand<double>(operand, member, offset, Cast<double>(value));
 }
 

@@ -19,9 +19,9 @@ constexpr Kernel kMaskedScatterNDOfShapeVariants[] = {
 };
 
 constexpr Kernel kRotaryVariants[] = {
-    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<float>, Outputs<float>, Folds<>>, Sweep<RotaryFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<Unwidened<Float16>>, Outputs<Unwidened<Float16>>, Folds<>>, Sweep<RotaryFormulaSweep2, Inputs<Unwidened<Float16>>, Outputs<Unwidened<Float16>>, Folds<>>>},
-    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>>, Folds<>>, Sweep<RotaryFormulaSweep2, Inputs<Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>>, Folds<>>>},
+    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<float, float>, Outputs<float, float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<Unwidened<Float16>, Unwidened<Float16>>, Outputs<Unwidened<Float16>, Unwidened<Float16>>, Folds<>>>},
+    {.routine = RowFormula<Sweep<RotaryFormulaSweep1, Inputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Folds<>>>},
 };
 
 constexpr Kernel kScatterNDOfShapeVariants[] = {

@@ -11,22 +11,7 @@ struct RotaryFormulaSweep1 {
   }
 
   template <class V>
-  OPWEAVE_FORMULA auto operator()(V value_1) const {
-    return side == SideChoice::kRight ? -value_1 : value_1;
-  }
-};
-
-/// Swaps the two halves of the last axis and negates one, as rotary position embeddings do.
-struct RotaryFormulaSweep2 {
-  enum class SideChoice { kLeft, kRight };
-  SideChoice side;
-
-  static RotaryFormulaSweep2 From(const AttributeValue* attributes) {
-    return {static_cast<SideChoice>(attributes[0].integer)};
-  }
-
-  template <class V>
-  OPWEAVE_FORMULA auto operator()(V value_1) const {
-    return side == SideChoice::kRight ? value_1 : -value_1;
+  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
+    return Several(side == SideChoice::kRight ? -value_1 : value_1, side == SideChoice::kRight ? value_2 : -value_2);
   }
 };

@@ -3,7 +3,7 @@
 #include "opweave/kernels/movement_formulas.inc"
 
 constexpr Loop kRotaryLoops[] = {
-    {.routine = RowFormula<kSweep<RotaryFormulaSweep1, Inputs<float>, Outputs<float>, Folds<>, true>, kSweep<RotaryFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<RotaryFormulaSweep1, Inputs<Unwidened<Float16>>, Outputs<Unwidened<Float16>>, Folds<>, true>, kSweep<RotaryFormulaSweep2, Inputs<Unwidened<Float16>>, Outputs<Unwidened<Float16>>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<RotaryFormulaSweep1, Inputs<Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>>, Folds<>, true>, kSweep<RotaryFormulaSweep2, Inputs<Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<RotaryFormulaSweep1, Inputs<float, float>, Outputs<float, float>, Folds<>, Work::kCheap, 0b0>>},
+    {.routine = RowFormula<kSweep<RotaryFormulaSweep1, Inputs<Unwidened<Float16>, Unwidened<Float16>>, Outputs<Unwidened<Float16>, Unwidened<Float16>>, Folds<>, Work::kCheap, 0b0>>},
+    {.routine = RowFormula<kSweep<RotaryFormulaSweep1, Inputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Outputs<Unwidened<Bfloat16>, Unwidened<Bfloat16>>, Folds<>, Work::kCheap, 0b0>>},
 };

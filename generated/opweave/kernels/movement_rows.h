@@ -132,7 +132,7 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 1, 4, 2, 1, 6, 2, 5, 7, 8, 9, 8, 9, 8, 5, 10, 7, 11, 9};
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 1, 4, 2, 5, 5, 6, 7, 6, 7, 6, 1, 10, 2, 5, 11, 8, 9, 7};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .number = 1, .text = "splits"},
     {.kind = TermKind::kInput, .text = "x"},
@@ -140,16 +140,15 @@ inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kPartLengths, .arguments = {kProgram1Numbers + 0, 3}},
     {.kind = TermKind::kNumber, .number = 1},
     {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 3, 3}, .text = "split(x, 2)"},
+    {.kind = TermKind::kConcat, .arguments = {kProgram1Numbers + 6, 2}, .text = "concat(where(side == 'right', -q, q), where(side == 'right', p, -p))"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 8, 1}, .text = "y"},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 9, 2}},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 11, 2}, .number = 1},
     {.kind = TermKind::kNumber},
-    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 6, 3}, .text = "split(x, 2)"},
-    {.kind = TermKind::kConcat, .arguments = {kProgram1Numbers + 9, 2}, .text = "concat(where(side == 'right', -q, q), where(side == 'right', p, -p))"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 11, 1}, .text = "y"},
-    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 12, 2}},
-    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 14, 2}, .number = 1},
+    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 13, 3}, .text = "split(x, 2)"},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {5, kNoTerm, {kProgram1Numbers + 16, 2}, 1},
-    {7, kNoTerm, {kProgram1Numbers + 18, 2}, 1},
+    {5, kNoTerm, {kProgram1Numbers + 16, 4}, 2},
 };
 inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 20, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 128};

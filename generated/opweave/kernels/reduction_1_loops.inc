@@ -3,23 +3,23 @@
 #include "opweave/kernels/reduction_1_formulas.inc"
 
 constexpr Loop kReduceL1Loops[] = {
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, uint32_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>>, true>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Float16>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int32_t>, Outputs<>, Folds<Folded<FoldSum, int32_t>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<int64_t>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint32_t>, Outputs<>, Folds<Folded<FoldSum, uint32_t>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL1FormulaSweep1, Inputs<uint64_t>, Outputs<>, Folds<Folded<FoldSum, uint64_t>>, Work::kCheap, 0b0>, kSweep<ReduceL1FormulaSweep2, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, Work::kPerRow, 0>>},
 };
 
 constexpr Loop kReduceL2Loops[] = {
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Float16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, true>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>, Folds<>, true>>},
-    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, true>, kSweep<ReduceL2FormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>, Folds<>, true>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<float>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b0>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<double>, Outputs<double>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Float16>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaFloatsSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<ReduceL2FormulaFloatsSweep2, Inputs<float>, Outputs<Bfloat16>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b10>, kSweep<ReduceL2FormulaIntegersSweep2<int32_t>, Inputs<double>, Outputs<int32_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<int64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b10>, kSweep<ReduceL2FormulaIntegersSweep2<int64_t>, Inputs<double>, Outputs<int64_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint32_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b10>, kSweep<ReduceL2FormulaIntegersSweep2<uint32_t>, Inputs<double>, Outputs<uint32_t>, Folds<>, Work::kPerRow, 0>>},
+    {.routine = RowFormula<kSweep<ReduceL2FormulaIntegersSweep1, Inputs<uint64_t, double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b10>, kSweep<ReduceL2FormulaIntegersSweep2<uint64_t>, Inputs<double>, Outputs<uint64_t>, Folds<>, Work::kPerRow, 0>>},
 };

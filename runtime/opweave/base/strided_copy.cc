@@ -82,6 +82,25 @@ bool Transposes(const CopyAxis& rows, const CopyAxis& columns, int64_t width) {
          std::min(rows.length, columns.length) * width >= 16;
 }
 
+/// For runs of kPiece to twice as many bytes, on which a call of memcpy would cost more than the copy.
+template <int64_t kPiece>
+void CopyShortRuns(const std::byte* source, std::byte* target, CopyAxis runs, int64_t bytes) {
+  if constexpr (kPiece > 2) {
+    if (bytes < kPiece) return CopyShortRuns<kPiece / 2>(source, target, runs, bytes);
+  }
+  for (int64_t run = 0; run < runs.length; ++run) {
+    const std::byte* from = source + run * runs.source_stride;
+    std::byte* to = target + run * runs.target_stride;
+    std::memcpy(to, from, kPiece);
+    if (bytes != kPiece) std::memcpy(to + bytes - kPiece, from + bytes - kPiece, kPiece);
+  }
+}
+
+bool IsShortRun(const CopyAxis& axis, int64_t width) {
+  return width <= 8 && axis.source_stride == width && axis.target_stride == width && axis.length >= 2 &&
+         axis.length * width <= 64;
+}
+
 template <class Word>
 void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> axes) {
   if (axes.size() == 1) return CopyRun<Word>(source, target, axes[0]);
@@ -89,6 +108,8 @@ void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> 
   if constexpr (std::is_integral_v<Word>) {
     if (axes.size() == 2 && Transposes(outer, axes[1], sizeof(Word)))
       return CopyTransposed<Word>(source, target, outer, axes[1]);
+    if (axes.size() == 2 && IsShortRun(axes[1], sizeof(Word)))
+      return CopyShortRuns<32>(source, target, outer, axes[1].length * int64_t{sizeof(Word)});
   }
   for (int64_t index = 0; index < outer.length; ++index) {
     if (axes.size() == 2) {
@@ -131,7 +152,7 @@ void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std:
   });
   if (across != axes.end() - 1) {
     std::rotate(across, across + 1, axes.end() - 1);
-  } else if (axes.back().length < kShortRun) {
+  } else if (axes.back().length < kShortRun && !IsShortRun(axes.back(), width)) {
     const auto shorter = [](const CopyAxis& a, const CopyAxis& b) { return a.length < b.length; };
     std::swap(*std::max_element(axes.begin(), axes.end(), shorter), axes.back());
   }

@@ -40,7 +40,8 @@ constexpr microkernels::ConversionMicrokernel ConversionOrNull() {
 
 template <class From>
 constexpr std::array kConversionsFrom = {ConversionOrNull<From, float>(), ConversionOrNull<From, double>(),
-                                         ConversionOrNull<From, Float16>(), ConversionOrNull<From, Bfloat16>()};
+                                         ConversionOrNull<From, Float16>(),
+                                         ConversionOrNull<From, Bfloat16>()};
 
 constexpr std::array<microkernels::ConversionMicrokernel, 4> kConversions[] = {
     kConversionsFrom<float>, kConversionsFrom<double>, kConversionsFrom<Float16>, kConversionsFrom<Bfloat16>};
@@ -55,7 +56,8 @@ namespace opweave::microkernels {
 ConversionMicrokernel ConversionFor(int32_t from, int32_t to, runtime::InstructionSet instruction_set) {
   using namespace runtime;
   using namespace simd;
-  static constexpr const std::array<ConversionMicrokernel, 4>* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kConversions);
+  static constexpr const std::array<ConversionMicrokernel, 4>* kTable[] =
+      OPWEAVE_PER_INSTRUCTION_SET(kConversions);
   static constexpr std::array<int32_t, 4> kOrder = {kFloat32, kFloat64, kFloat16, kBfloat16};
   const auto index_of = [](int32_t type) { return std::ranges::find(kOrder, type) - kOrder.begin(); };
   return WidestUpTo(instruction_set, kTable)[index_of(from)][index_of(to)];

@@ -17,17 +17,11 @@ namespace opweave::simd::HWY_NAMESPACE {
 namespace {
 
 /// The interleaved side is an operand in memory, which the caller walks through in order.
-HWY_INLINE void PrefetchLater(const void* first, int64_t bytes) {
-  constexpr uintptr_t kAhead = 4096;
-#pragma GCC unroll 4
-  for (int64_t line = 0; line < bytes; line += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array.
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(first) + kAhead + line));
-  }
-}
+HWY_INLINE void PrefetchLater(const void* first, size_t bytes) { PrefetchAhead(first, 4096, bytes); }
 
 template <class U, int64_t kRuns>
-void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t /*ways*/, int64_t count) {
+void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t /*ways*/,
+               int64_t count) {
   constexpr int64_t kLanes = HWY_LANES(U);
   const hn::ScalableTag<U> d;
   const auto* from = reinterpret_cast<const U*>(interleaved);
@@ -48,7 +42,8 @@ void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, in
 }
 
 template <class U, int64_t kRuns>
-void JoinRuns(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t /*ways*/, int64_t count) {
+void JoinRuns(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t /*ways*/,
+              int64_t count) {
   constexpr int64_t kLanes = HWY_LANES(U);
   const hn::ScalableTag<U> d;
   auto* to = reinterpret_cast<U*>(interleaved);
@@ -74,7 +69,8 @@ HWY_INLINE hn::Vec<D> LoadBlocks(D d, const std::byte* from, int64_t stride) {
     return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(from));
   } else {
     const hn::Half<D> half;
-    return hn::Combine(d, LoadBlocks(half, from + kBlocks / 2 * stride, stride), LoadBlocks(half, from, stride));
+    return hn::Combine(d, LoadBlocks(half, from + kBlocks / 2 * stride, stride),
+                       LoadBlocks(half, from, stride));
   }
 }
 
@@ -118,16 +114,19 @@ struct Squares {
     if constexpr ((kBlock + 1) * kSide < kLanes) StoreRows<kBlock + 1>(to + kSide * stride, stride);
   }
 
-  /// Calls visit(at, way) for the squares that cover the runs, and returns how many elements of each that was.
-  /// Squares overlap rather than stick out. With fewer ways than their side, they reach into the next elements.
+  /// Calls visit(at, way) for the squares that cover the runs, and returns how many elements of each that
+  /// was. Squares overlap rather than stick out. With fewer ways than their side, they reach into the next
+  /// elements.
   template <class Visit>
-  static HWY_INLINE int64_t Cover(const std::byte* interleaved, int64_t ways, int64_t count, const Visit& visit) {
+  static HWY_INLINE int64_t Cover(const std::byte* interleaved, int64_t ways, int64_t count,
+                                  const Visit& visit) {
     const int64_t end = ways < kSide ? count - (kSide - 1) / ways : count;
     if (end < kLanes) return 0;
     for (int64_t next = 0; next < end; next += kLanes) {
       const int64_t at = std::min(next, end - kLanes);
       PrefetchLater(interleaved + at * ways * sizeof(U), ways * kLanes * sizeof(U));
-      for (int64_t way = 0; way < ways; way += kSide) visit(at, std::max<int64_t>(std::min(way, ways - kSide), 0));
+      for (int64_t way = 0; way < ways; way += kSide)
+        visit(at, std::max<int64_t>(std::min(way, ways - kSide), 0));
     }
     return end;
   }
@@ -137,7 +136,8 @@ struct Squares {
 #endif
 
 template <class U>
-void SplitManyRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t ways, int64_t count) {
+void SplitManyRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t ways,
+                   int64_t count) {
   constexpr int64_t kWidth = sizeof(U);
   int64_t done = 0;
 #if HWY_TARGET != HWY_SCALAR
@@ -147,11 +147,13 @@ void SplitManyRuns(const std::byte* interleaved, std::byte* runs, int64_t stride
     S squares;
 #pragma GCC unroll 16
     for (int64_t row = 0; row < S::kSide; ++row)
-      squares.rows[row] = LoadBlocks(d, interleaved + ((at + row) * ways + way) * kWidth, S::kSide * ways * kWidth);
+      squares.rows[row] =
+          LoadBlocks(d, interleaved + ((at + row) * ways + way) * kWidth, S::kSide * ways * kWidth);
     squares.Transpose();
 #pragma GCC unroll 16
     for (int64_t row = 0; row < S::kSide; ++row) {
-      if (row < ways) hn::StoreU(squares.rows[row], d, reinterpret_cast<U*>(runs + (way + row) * stride) + at);
+      if (row < ways)
+        hn::StoreU(squares.rows[row], d, reinterpret_cast<U*>(runs + (way + row) * stride) + at);
     }
   });
 #endif
@@ -162,7 +164,8 @@ void SplitManyRuns(const std::byte* interleaved, std::byte* runs, int64_t stride
 }
 
 template <class U>
-void JoinManyRuns(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t ways, int64_t count) {
+void JoinManyRuns(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t ways,
+                  int64_t count) {
   constexpr int64_t kWidth = sizeof(U);
   int64_t done = 0;
 #if HWY_TARGET != HWY_SCALAR

@@ -50,7 +50,7 @@ void ScatterIntoBlock(const microkernels::ScatterBlock& block,
     const T* from = source + update.source * slice_length;
     float* to = totals + (update.target - first_slice) * width;
     ForEachVector<HWY_LANES(float)>(width, [=](auto lanes, int64_t index) HWY_ATTR {
-      PrefetchRun(from + index, 1024, 1);
+      PrefetchAhead(from + index, 1024, 1);
       StoreLanes(Reduce<kReduction>(LoadLanes(lanes, to + index), LoadLanes(lanes, from + index)),
                  to + index);
     });
@@ -161,7 +161,7 @@ void TransposeTiles(const void* x, void* y, int64_t rows, int64_t columns, int64
     Out* to = static_cast<Out*>(y) + left * rows + top;
     // Each row of a tile is on another page, where the hardware's prefetcher does not look.
     for (int64_t row = 0; row < height; ++row) {
-      PrefetchRun(from + row * columns, 4 * columns * int64_t{sizeof(In)}, width * int64_t{sizeof(In)} + 1);
+      PrefetchAhead(from + row * columns, 4 * columns * int64_t{sizeof(In)}, width * int64_t{sizeof(In)} + 1);
       MoveRun(from + row * columns, reinterpret_cast<Half*>(tile + row * kTileStride), width, false);
     }
     for (int64_t column = 0; column < width; column += kSquare) {
@@ -169,7 +169,7 @@ void TransposeTiles(const void* x, void* y, int64_t rows, int64_t columns, int64
         TransposeSquare(tile + row * kTileStride + column, strip + row);
       for (int64_t line = 0; line < std::min(kSquare, width - column); ++line) {
         Out* run = to + (column + line) * rows;
-        PrefetchRun(run, kSquare * rows * int64_t{sizeof(Out)}, height * int64_t{sizeof(Out)} + 1);
+        PrefetchAhead(run, kSquare * rows * int64_t{sizeof(Out)}, height * int64_t{sizeof(Out)} + 1);
         MoveRun(reinterpret_cast<const Half*>(strip + line * kTileStride), run, height, false);
       }
     }

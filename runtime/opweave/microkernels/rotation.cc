@@ -50,8 +50,8 @@ void RotateNeighbours(const void* from, const void* cosines, const void* sines, 
       hn::StoreU(imaginary, d, sorted + count + at);
     }
     for (at *= 2; at < 2 * count; ++at) std::memcpy(sorted + at % 2 * count + at / 2, x + at, sizeof(T));
-    RotateHalves<T>(sorted, static_cast<const T*>(cosines) + first, static_cast<const T*>(sines) + first, count,
-                    turned);
+    RotateHalves<T>(sorted, static_cast<const T*>(cosines) + first, static_cast<const T*>(sines) + first,
+                    count, turned);
     for (at = 0; at + kLanes <= count; at += kLanes)
       hn::StoreInterleaved2(hn::LoadU(d, turned + at), hn::LoadU(d, turned + count + at), d, y + 2 * at);
     for (at *= 2; at < 2 * count; ++at) std::memcpy(y + at, turned + at % 2 * count + at / 2, sizeof(T));

@@ -31,13 +31,15 @@ size_t VariantOf(const ops::Inputs& inputs, const AttributeValue* attributes) {
 void RequireOneTypePerVariable(const ops::Inputs& inputs) {
   const List<OperandRow> operands = inputs.row().inputs;
   for (size_t input = 0; input < inputs.size(); ++input) {
-    for (size_t other = 0; other < input && inputs.Has(input) && operands[input].allowed_types != 0; ++other) {
+    for (size_t other = 0; other < input && inputs.Has(input) && operands[input].allowed_types != 0;
+         ++other) {
       if (!inputs.Has(other) || inputs[other].element_type == inputs[input].element_type ||
           std::string_view(operands[other].type) != operands[input].type) {
         continue;
       }
       Fail("inputs ", inputs.NameOf(other), " (", ElementTypeName(inputs[other].element_type), ") and ",
-           inputs.NameOf(input), " (", ElementTypeName(inputs[input].element_type), ") must have the same type");
+           inputs.NameOf(input), " (", ElementTypeName(inputs[input].element_type),
+           ") must have the same type");
     }
   }
 }

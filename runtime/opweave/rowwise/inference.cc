@@ -20,7 +20,8 @@ size_t RowAxes(const Program& program, const TermValues& values) {
     if (term.kind == kIndex || term.kind == kUnflatten || term.kind == kFlatten) return kMaxRank;
     if (term.kind == kPart || term.kind == kConcat || term.kind == kInterleave)
       count = std::max<size_t>(count, 1);
-    if (term.kind != kReduced && term.kind != kLength && term.kind != kPosition && term.kind != kFirst) continue;
+    if (term.kind != kReduced && term.kind != kLength && term.kind != kPosition && term.kind != kFirst)
+      continue;
     const std::optional<uint64_t> axes = values.AxesOf(term.arguments[1], term.arguments[0]);
     if (!axes) return kMaxRank;
     if (*axes != 0) count = std::max(count, values[term.arguments[0]].axes.size() - std::countr_zero(*axes));

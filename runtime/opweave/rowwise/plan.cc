@@ -29,8 +29,8 @@ uint64_t BitsInType(Number number, int32_t type) {
 
 class StepMaker {
  public:
-  StepMaker(const ops::Inputs& inputs, const AttributeValue* attributes, const CallTypes& types, uint32_t wanted,
-            std::vector<Buffer>& buffers)
+  StepMaker(const ops::Inputs& inputs, const AttributeValue* attributes, const CallTypes& types,
+            uint32_t wanted, std::vector<Buffer>& buffers)
       : inputs_(inputs),
         program_(types.program()),
         types_(types),

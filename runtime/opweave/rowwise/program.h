@@ -39,7 +39,7 @@ enum class TermKind : uint8_t {
   kFlatten,
   kConcat,
   kInterleave,
-  kSqueeze,   ///< A shape, axes, and whether to keep them after all.
+  kSqueeze,  ///< A shape, axes, and whether to keep them after all.
   // Checks, which have no value.
   kSameAxes,      ///< That these kReduced agree.
   kRankAtMost,    ///< That a tensor has at most Term::number axes.
@@ -47,7 +47,8 @@ enum class TermKind : uint8_t {
   kPartLengths,   ///< That an input, if given, lists the lengths of a tensor's parts; and how many there are.
   // Memory. Each is a shape too.
   kInput,      ///< The one at Term::number.
-  kOutput,     ///< The one at Term::number, of a shape. For kAnyFloat, then the input or attribute with its type.
+  kOutput,     ///< The one at Term::number, of a shape. For kAnyFloat, then the input or attribute with its
+               ///< type.
   kTemporary,  ///< A shape.
   kScalar,     ///< A number.
   kPosition,   ///< A shape, and axes.
@@ -86,7 +87,9 @@ enum class Fold : uint8_t {
 enum Vote : int32_t { kForLast = 0, kForFirst = -1, kAbstains = INT32_MIN };
 
 /// The place itself for kForLast, and its complement for kForFirst.
-constexpr int64_t KeyOfVote(int32_t vote, int64_t place) { return vote == kAbstains ? INT64_MIN : place ^ vote; }
+constexpr int64_t KeyOfVote(int32_t vote, int64_t place) {
+  return vote == kAbstains ? INT64_MIN : place ^ vote;
+}
 
 inline constexpr int32_t kNoTerm = -1;
 

@@ -251,7 +251,8 @@ void TermValues::RequireSameAxes(const Term& term) const {
 
 void TermValues::RequireRank(const Term& term) const {
   if (std::ssize(Argument(term, 0).axes) > term.number)
-    Fail(Describe(term.arguments[0]), " may have at most ", term.number, term.number == 1 ? " axis" : " axes");
+    Fail(Describe(term.arguments[0]), " may have at most ", term.number,
+         term.number == 1 ? " axis" : " axes");
 }
 
 void TermValues::RequireBroadcastsTo(const Term& term) const {
@@ -273,8 +274,8 @@ void TermValues::RequirePartLengths(const Term& term) const {
   const std::optional<Shape> listed = inputs_.Has(list.number) ? ListOf(term.arguments[0]) : std::nullopt;
   const Shape lengths(count, shape.back() / count);
   if (listed && *listed != lengths) {
-    Fail(list.text, " must be ", ShapeText(lengths), " for ", name, " of shape ", ops::DimsText(shape), ", not ",
-         ShapeText(*listed));
+    Fail(list.text, " must be ", ShapeText(lengths), " for ", name, " of shape ", ops::DimsText(shape),
+         ", not ", ShapeText(*listed));
   }
 }
 

@@ -35,6 +35,33 @@ HWY_INLINE Vec<float, N> Widen(Vec<uint16_t, N> bits) {
   }
 }
 
+namespace detail {
+
+/// Rounds the upper half of each word to nearest even.
+template <size_t N>
+HWY_INLINE Vec<uint32_t, N> RoundedUpperHalves(Vec<uint32_t, N> words) {
+  using Words = Vec<uint32_t, N>;
+#if HWY_TARGET == HWY_AVX3
+  return Where(Words::Holds(hn::TestBit(words.raw, Words(0x10000).raw)), words + 0x8000, words + 0x7FFF);
+#else
+  return words + (Words(hn::ShiftRight<16>(words.raw)) & 1) + 0x7FFF;
+#endif
+}
+
+template <size_t N>
+HWY_INLINE Vec<uint16_t, N> UpperHalves(Vec<uint32_t, N> words) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (N == 16) {
+    const __m256i odd = _mm256_setr_epi16(1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+    return hn::Vec256<uint16_t>{
+        _mm512_castsi512_si256(_mm512_permutexvar_epi16(_mm512_zextsi256_si512(odd), words.raw.raw))};
+  }
+#endif
+  return hn::TruncateTo(hn::CappedTag<uint16_t, N>(), hn::ShiftRight<16>(words.raw));
+}
+
+}  // namespace detail
+
 /// Rounds to nearest even.
 template <class Format, size_t N>
 HWY_INLINE Vec<uint16_t, N> Narrow(Vec<float, N> x) {
@@ -42,9 +69,7 @@ HWY_INLINE Vec<uint16_t, N> Narrow(Vec<float, N> x) {
   const hn::CappedTag<uint16_t, N> d;
   const Words words = Unsigned(x);
   if constexpr (std::is_same_v<Format, Bfloat16>) {
-    const Words odd = Words(hn::ShiftRight<16>(words.raw)) & 1;
-    const Words rounded = Where(Isnan(x), words | 0x400000, words + odd + 0x7FFF);
-    return hn::TruncateTo(d, hn::ShiftRight<16>(rounded.raw));
+    return detail::UpperHalves(Where(Isnan(x), words | 0x400000, detail::RoundedUpperHalves(words)));
   } else if constexpr (kConvertsFloat16) {
     return hn::BitCast(d, hn::DemoteTo(hn::CappedTag<hwy::float16_t, N>(), x.raw));
   } else {

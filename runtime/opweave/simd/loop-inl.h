@@ -143,14 +143,8 @@ class Cursor {
   HWY_INLINE void Advance() { at_ += step_bytes_; }
   HWY_INLINE void Retreat(size_t elements) { at_ -= step_bytes_ / G::kStep * elements; }
 
-  /// The hardware's own prefetcher stops at the end of each page. An integer sum, because the address may
-  /// lie past the array.
-  HWY_INLINE void Prefetch() const {
-    for (size_t line = 0; line < G::kStep * sizeof(Stored); line += kCacheLine) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at_) + kAhead + line));
-    }
-  }
+  /// The hardware's own prefetcher stops at the end of each page.
+  HWY_INLINE void Prefetch() const { PrefetchAhead(at_, kAhead, G::kStep * sizeof(Stored)); }
 
   HWY_INLINE auto Load(size_t part) const {
     return Lanes<T>::template Load<G::kLanes, typename G::Widest>(At(part));
@@ -167,7 +161,6 @@ class Cursor {
   }
 
  private:
-  static constexpr size_t kCacheLine = 64;
   static constexpr size_t kAhead = 2048;
 
   HWY_INLINE std::byte* At(size_t part) const { return at_ + part * G::kLanes * sizeof(Stored); }

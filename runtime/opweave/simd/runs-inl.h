@@ -72,20 +72,11 @@ HWY_INLINE void ConvertRun(const From* from, To* to, int64_t count, bool stream)
   });
 }
 
-/// Copies bits, with those of `flip` inverted.
 template <class U>
-HWY_INLINE void CopyRun(const U* from, U* to, int64_t count, bool stream, U flip = 0) {
-  WriteRun<HWY_LANES(U)>(to, count, stream, [=](auto lanes, int64_t index) HWY_ATTR {
-    return LoadLanes(lanes, from + index) ^ flip;
+HWY_INLINE void CopyRun(const U* from, U* to, int64_t count, bool stream) {
+  WriteRun<HWY_LANES(U)>(to, count, stream, [from](auto lanes, int64_t index) HWY_ATTR {
+    return LoadLanes(lanes, from + index);
   });
-}
-
-/// Asks for memory that a later step will use. An integer sum, because the address may lie past the array.
-HWY_INLINE void PrefetchRun(const void* from, int64_t ahead_bytes, int64_t bytes) {
-  for (int64_t line = 0; line < bytes; line += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + ahead_bytes + line));
-  }
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE

@@ -225,6 +225,16 @@ OPWEAVE_ACCEPT_SCALARS(<) OPWEAVE_ACCEPT_SCALARS(<=) OPWEAVE_ACCEPT_SCALARS(>) O
 // clang-format on
 #undef OPWEAVE_ACCEPT_SCALARS
 
+    /// Asks for memory that a later step will use. An integer sum, because the address may lie past the
+    /// array.
+    HWY_INLINE void PrefetchAhead(const void* from, int64_t ahead_bytes, size_t bytes) {
+#pragma GCC unroll 4
+  for (size_t line = 0; line < bytes; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + ahead_bytes + line));
+  }
+}
+
 }  // namespace opweave::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

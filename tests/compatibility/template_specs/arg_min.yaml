@@ -1,5 +1,5 @@
 name: ArgMin
-domain: ai.onnx
+domain: com.example.templates
 since: 1
 doc: The position of the least element along an axis. NaN beats any number.
 types: {T: [numbers]}

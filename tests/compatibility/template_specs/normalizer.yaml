@@ -1,5 +1,5 @@
 name: Normalizer
-domain: ai.onnx.ml
+domain: com.example.templates
 since: 1
 doc: Divides each row by its greatest value, its L1 norm or its L2 norm, unless that is 0.
 types: {T: [float32, float64, int32, int64]}

@@ -1,5 +1,5 @@
 name: RMSNormalization
-domain: ai.onnx
+domain: com.example.templates
 since: 23
 doc: Divides each row by the root of its mean square, and then scales it.
 types: {T: [floats], V: [floats]}

@@ -1,6 +1,5 @@
 name: Rotary
-domain: yaourt.ortops.fused_kernel.cuda
-other_domains: [onnx_extended.ortops.optim.cuda]
+domain: com.example.templates
 since: 1
 doc: Swaps the two halves of the last axis and negates one, as rotary position embeddings do.
 types: {T: [float32, float16, bfloat16]}

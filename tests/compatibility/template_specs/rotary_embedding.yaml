@@ -1,5 +1,5 @@
 name: RotaryEmbedding
-domain: ai.onnx
+domain: com.example.templates
 since: 23
 doc: Turns pairs of each head's elements by angles that depend on their position.
 types: {T: [float32, float16, bfloat16]}

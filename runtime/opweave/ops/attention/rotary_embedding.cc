@@ -60,7 +60,8 @@ void RotaryEmbeddingOp::Run(const Context& context, const Attributes& attributes
   const Dims shape = heads.shape();
   const int64_t rotated = attributes.rotary_embedding_dim != 0 ? attributes.rotary_embedding_dim : shape[3];
   if (rotated < 0 || rotated > shape[3] || rotated % 2 != 0)
-    Fail("cannot rotate ", rotated, " elements of a head of size ", shape[3], "; it must be an even number within it");
+    Fail("cannot rotate ", rotated, " elements of a head of size ", shape[3],
+         "; it must be an even number within it");
   const AngleRows angles(inputs, shape, rotated / 2);
   const TensorView y = outputs.Make(kY);
   if (y.size() == 0) return;
@@ -79,11 +80,13 @@ void RotaryEmbeddingOp::Run(const Context& context, const Attributes& attributes
       const int64_t outer = row / inner_length;
       const int64_t batch = outer / outer_length;
       for (int64_t inner = row % inner_length; inner < inner_length && row < end; ++inner, ++row) {
-        const int64_t at = angles.Of(batch, heads_first ? inner : outer - batch * outer_length) * rotated_bytes / 2;
+        const int64_t at =
+            angles.Of(batch, heads_first ? inner : outer - batch * outer_length) * rotated_bytes / 2;
         const std::byte* from = x.bytes() + row * head_bytes;
         std::byte* to = y.bytes() + row * head_bytes;
         rotate(from, inputs[kCosCache].bytes() + at, inputs[kSinCache].bytes() + at, rotated / 2, to);
-        if (rotated_bytes < head_bytes) std::memcpy(to + rotated_bytes, from + rotated_bytes, head_bytes - rotated_bytes);
+        if (rotated_bytes < head_bytes)
+          std::memcpy(to + rotated_bytes, from + rotated_bytes, head_bytes - rotated_bytes);
       }
     }
   });

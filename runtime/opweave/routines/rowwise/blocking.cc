@@ -142,10 +142,13 @@ TileChoice ChooseTile(const rowwise::Group& group, bool has_crosswise_input) {
   int64_t rows =
       (steps_along_rows == 1 || group.steps.size() == 1 ? kDirectBlockElements : kTileElements) / row;
   if (has_short_rows) rows = std::clamp<int64_t>(2 * rows, kSweepLanes, rowwise::kMaxFoldedColumns);
+  const bool is_transposed = has_short_rows && row < kSweepLanes;
+  // In one block, whole rows are packed with whole vectors.
+  if (is_transposed) rows = std::min(rows, kPackedBlockElements / row);
   if (has_batch_in_lanes)
     rows = std::max(rows, std::clamp<int64_t>(kWideTileElements / row, 256, rowwise::kMaxFoldedColumns));
   if (has_crosswise_input) rows = std::max(rows, kCrosswiseRows);
-  return {BoxWithin(group.batch, rows), has_short_rows && row < kSweepLanes};
+  return {BoxWithin(group.batch, rows), is_transposed};
 }
 
 void ChooseBlocks(TiledStep& step, const Step& planned, bool is_transposed, bool has_crosswise_input) {

@@ -11,8 +11,8 @@ namespace {
 using namespace runtime;
 using rowwise::Buffer;
 
-/// Prefetching slows a loop down on data that fits in the second-level caches.
-constexpr int64_t kRowPrefetchMinBytes = int64_t{2} << 20;
+/// Prefetching slows a loop down on data that fits in the second-level caches, or nearly.
+constexpr int64_t kRowPrefetchMinBytes = int64_t{4} << 20;
 
 void FillPositions(const Buffer& buffer, std::byte* memory) {
   VisitElementType(buffer.type, [&, count = ElementCount(buffer.shape)]<class T>(std::type_identity<T>) {

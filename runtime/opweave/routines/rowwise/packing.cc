@@ -43,7 +43,8 @@ void CopyBlock(const std::byte* source, std::byte* target, int64_t width, std::s
   if (rank >= 2 && axes.back().target_stride == width) {
     const CopyAxis last = axes.back();
     const CopyAxis before = axes[rank - 2];
-    if (is_few(last) && last.length <= before.length && before.source_stride == width && before.target_stride == last.length * width) {
+    if (is_few(last) && last.length <= before.length && before.source_stride == width &&
+        before.target_stride == last.length * width) {
       const auto join = microkernels::InterleaveFor(width, last.length, instruction_set).join;
       return ForEachPlace(source, target, axes.first(rank - 2), [&](const std::byte* from, std::byte* to) {
         join(from, last.source_stride, to, last.length, before.length);

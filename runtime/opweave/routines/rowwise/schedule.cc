@@ -120,6 +120,8 @@ class GroupTiler {
                                                 WidthOf(buffer), offsets_[operand.buffer] + walk.offset,
                                                 walk.strides});
       port.converts = buffer.loop_type != buffer.type;
+      port.repeats = buffer.kind == Buffer::Kind::kScalar &&
+                     plan_.program->terms[operand.term].kind == rowwise::TermKind::kInput;
       port.slot_width = static_cast<int64_t>(ElementSize(buffer.loop_type));
       port.is_output = buffer.kind == Buffer::Kind::kOutput;
       // A whole temporary ends in spare room. One that is written in parts has neighbours to spoil.
@@ -157,7 +159,8 @@ class GroupTiler {
     constexpr int64_t kMostInterleaved = 4;
     const int64_t count = first.strides.empty() ? 0 : first.strides.back() / first.width;
     std::vector<Port*> found = {&first};
-    while (std::ssize(found) < count && count <= kMostInterleaved && first.role != Port::Role::kDiscarded && !first.converts) {
+    while (std::ssize(found) < count && count <= kMostInterleaved && first.role != Port::Role::kDiscarded &&
+           !first.converts) {
       const auto next = std::ranges::find_if(step.ports, [&](const Port& port) {
         return port.role == first.role && port.buffer == first.buffer && port.strides == first.strides &&
                port.batch_strides == first.batch_strides &&
@@ -190,7 +193,8 @@ class GroupTiler {
         port->slot_bytes = tiled_.slot_bytes - port->slot;
         port->interleaved = port == first ? std::ssize(together) : 0;
       }
-      if (plan_.buffers[first->buffer].kind == Buffer::Kind::kInput) ShareSlot(step, *first);
+      if (plan_.buffers[first->buffer].kind == Buffer::Kind::kInput || first->repeats)
+        ShareSlot(step, *first);
     }
   }
 
@@ -252,7 +256,8 @@ class GroupTiler {
     for (size_t index = 0; index < step.ports.size(); ++index) {
       const PortLayout layout = step.whole_block[index];
       const bool prefetches = !layout.is_packed && !layout.is_held;
-      step.direct.push_back({nullptr, layout.row_stride, prefetches ? step.ports[index].ahead : 0, layout.is_held, false});
+      step.direct.push_back(
+          {nullptr, layout.row_stride, prefetches ? step.ports[index].ahead : 0, layout.is_held, false});
     }
   }
 
@@ -271,8 +276,8 @@ PortLayout TiledStep::LayoutOf(const Port& port, const int64_t* extents) const {
   const std::optional<int64_t> along = StrideAsOneAxis(*this, port, extents, first_column, axes.size());
   const std::optional<int64_t> down = StrideAsOneAxis(*this, port, extents, 0, first_column);
   const int64_t columns = ElementCount({extents + first_column, axes.size() - first_column});
-  const bool is_held =
-      port.role == Port::Role::kRead ? along == 0 : port.role == Port::Role::kFolded && !folds_down;
+  const bool is_held = port.role == Port::Role::kRead ? along == 0 && !port.repeats
+                                                      : port.role == Port::Role::kFolded && !folds_down;
   const bool is_one_row = down == 0;
   const bool is_run =
       (along == port.width || columns == 1) && (columns >= kSweepLanes || (port.has_room && is_one_row));

@@ -32,6 +32,7 @@ struct Port {
 
   // For when the loop cannot use it where it lies.
   bool converts = false;  ///< Whether its elements have another type there.
+  bool repeats = false;   ///< Whether it is the default of an input, of which the loop expects a run.
   int64_t slot_width = 0;
   int64_t slot = 0;
   int64_t slot_bytes = 0;

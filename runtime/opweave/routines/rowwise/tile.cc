@@ -89,7 +89,8 @@ void BlockRunner::RunDirect(const Tile& tile, const TiledStep& step) {
   for (size_t index = 0; index < step.ports.size(); ++index) {
     const Port& port = step.ports[index];
     rowwise::SweepOperand& operand = operands.span()[index] = step.direct[index];
-    operand.data = port.role == Port::Role::kDiscarded ? slots_.data() + port.slot : tile.AddressOf(call_, port);
+    operand.data =
+        port.role == Port::Role::kDiscarded ? slots_.data() + port.slot : tile.AddressOf(call_, port);
     ChooseStores(port, operand);
   }
   call_.loops[step.sweep]({.operands = operands.span().data(),
@@ -118,7 +119,8 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
       const int64_t count = DivideUp(lengths[axis], along.block);
       start[axis] = block % count * along.block;
       if (along.is_folded) piece += block % count * std::exchange(pieces_within, pieces_within * count);
-      if (along.is_folded) first_place += start[axis] * std::exchange(places_within, places_within * lengths[axis]);
+      if (along.is_folded)
+        first_place += start[axis] * std::exchange(places_within, places_within * lengths[axis]);
       block /= count;
     }
     extents[axis] = std::min(along.block, lengths[axis] - start[axis]);
@@ -143,7 +145,8 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
     for (size_t axis = 0; !is_first && axis < rank; ++axis) address += start[axis] * port.strides[axis];
     placed.span()[index] = {address, layout};
     if (!layout.is_packed) {
-      operands.span()[index] = {address, layout.row_stride, layout.is_held ? 0 : port.ahead, layout.is_held, false};
+      operands.span()[index] = {address, layout.row_stride, layout.is_held ? 0 : port.ahead, layout.is_held,
+                                false};
       ChooseStores(port, operands.span()[index]);
       continue;
     }
@@ -198,7 +201,8 @@ void BlockRunner::Pack(const TiledStep& step, const Port& port, PortLayout layou
   if (is_read && !layout.is_held && row_bytes < rowwise::kSweepLanes * port.slot_width)
     std::memset(slot, 0, bytes + (together - 1) * port.slot_bytes);
   if (!port.converts)
-    return CopyBlock(is_read ? place : slot, is_read ? slot : place, port.width, {axes, rank}, call_.instruction_set);
+    return CopyBlock(is_read ? place : slot, is_read ? slot : place, port.width, {axes, rank},
+                     call_.instruction_set);
   const rowwise::Buffer& buffer = call_.plan.buffers[port.buffer];
   is_read ? ConvertBlock(place, buffer.type, slot, buffer.loop_type, {axes, rank}, call_.instruction_set)
           : ConvertBlock(slot, buffer.loop_type, place, buffer.type, {axes, rank}, call_.instruction_set);

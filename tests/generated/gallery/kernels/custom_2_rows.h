@@ -237,21 +237,20 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 0, 4, 2, 3, 5, 6, 3, 5, 7, 7};
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 3, 0, 5, 2, 3, 6, 4, 4};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "x"},
     {.kind = TermKind::kNumber},
     {.kind = TermKind::kNumber, .number = 2},
     {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 0, 3}, .text = "split(x, 2)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "y"},
     {.kind = TermKind::kNumber, .number = 1},
-    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 3, 3}, .text = "split(x, 2)"},
-    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 6, 2}, .text = "split(x, 2) with split(x, 2)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 8, 1}, .text = "y"},
+    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 4, 3}, .text = "split(x, 2)"},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {6, kNoTerm, {kProgram1Numbers + 9, 3}, 2},
+    {3, kNoTerm, {kProgram1Numbers + 7, 3}, 2},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 12, 1}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 10, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
@@ -290,26 +289,26 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 0, 5, 2, 3, 4, 6, 7, 8, 8, 9, 10, 9, 10, 9, 3, 4, 6, 7, 11, 12, 10};
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 3, 4, 5, 6, 6, 7, 8, 7, 8, 7, 0, 11, 2, 3, 4, 12, 5, 9, 10, 8};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "x"},
     {.kind = TermKind::kNumber},
     {.kind = TermKind::kNumber, .number = 2},
     {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 0, 3}, .text = "split(x, 2)"},
     {.kind = TermKind::kInput, .number = 1, .text = "cos"},
-    {.kind = TermKind::kNumber, .number = 1},
-    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 3, 3}, .text = "split(x, 2)"},
     {.kind = TermKind::kInput, .number = 2, .text = "sin"},
-    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 6, 4}, .text = "split(x, 2) with cos with split(x, 2) with sin"},
-    {.kind = TermKind::kConcat, .arguments = {kProgram1Numbers + 10, 2}, .text = "concat(a * cos - b * sin, b * cos + a * sin)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 12, 1}, .text = "y"},
-    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 13, 2}},
-    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 15, 2}, .number = 1},
+    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 3, 3}, .text = "split(x, 2) with cos with sin"},
+    {.kind = TermKind::kConcat, .arguments = {kProgram1Numbers + 6, 2}, .text = "concat(a * cos - b * sin, b * cos + a * sin)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 8, 1}, .text = "y"},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 9, 2}},
+    {.kind = TermKind::kPlaceOfPart, .arguments = {kProgram1Numbers + 11, 2}, .number = 1},
+    {.kind = TermKind::kNumber, .number = 1},
+    {.kind = TermKind::kPart, .arguments = {kProgram1Numbers + 13, 3}, .text = "split(x, 2)"},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {8, kNoTerm, {kProgram1Numbers + 17, 6}, 4},
+    {6, kNoTerm, {kProgram1Numbers + 16, 6}, 4},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 23, 1}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 22, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 128};
 inline constexpr int64_t kSampleShape1[] = {-1, 64};
 inline constexpr int64_t kSampleShape2[] = {-1, 64};
