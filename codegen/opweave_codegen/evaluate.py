@@ -43,7 +43,9 @@ def evaluate(
     def dtype_of(type_: ValueType) -> np.dtype:
         element = element_of(type_)
         if operator.row_rules.mixes_floats and type_ == operator.signature.common_float_type:
-            is_wide = any(array is not None and array.dtype == np.float64 for array in inputs)
+            is_wide = any(
+                given[leaf.name].dtype == np.float64 for leaf in formula.inputs if leaf.type == type_
+            )
             return np.dtype(float_dtype or (np.float64 if is_wide else np.float32))
         if float_dtype and type_.name in variant.binding and element in element_types.FLOATS:
             return np.dtype(float_dtype)

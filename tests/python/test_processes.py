@@ -81,6 +81,23 @@ def test_python_exits_cleanly_while_daemon_threads_are_in_calls(tmp_path):
         run(sys.executable, "-c", EXIT_BESIDE_WORK, tmp_path / "m.onnx")
 
 
+RUN_AT_EXIT = """
+import sys, numpy, opweave
+class Last:
+    def __init__(self):
+        self.session, self.feed, self.say = opweave.Session(sys.argv[1]), {"x": numpy.ones(1 << 22, "f")}, print
+    def __del__(self):
+        self.say(self.session.run(None, self.feed)[0].size, flush=True)
+last = Last()
+"""
+
+
+def test_a_long_run_works_while_python_shuts_down(tmp_path):
+    nodes = " ".join(f"v{index + 1} = Softmax(v{index})" for index in range(100))
+    onnx.save(parse_model(f"(float[N] v0) => (v100) {{ {nodes} }}".replace("v0", "x")), tmp_path / "m.onnx")
+    assert str(1 << 22) in run(sys.executable, "-c", RUN_AT_EXIT, tmp_path / "m.onnx", timeout=120)
+
+
 AFTER_OPENMP = """
 import ctypes, os, sys
 os.sched_setaffinity(0, map(int, sys.argv[1:]))

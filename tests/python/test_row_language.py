@@ -399,6 +399,8 @@ def test_a_call_is_held_to_the_rules_of_its_spec(call, message):
         ("movement/rotary", "split(x, 2)", "x[..., :2], x[..., 2:]", "the formula has no split"),
         ("indexing/arg_max", "last=select_last_index", "last=axis", "last must be True, False or a bool"),
         ("normalization/layer_normalization", "sets: U, ", "", "add an attribute with 'sets: U'"),
+        ("normalization/layer_normalization", "sets: U", "sets: T", "sets the type of an output alone"),
+        ("normalization/rms_normalization", "T: [floats]", "T: [float32]", "and take several types"),
         ("normalization/rms_normalization", "V: [floats]", "V: [numbers]", "only floats can be mixed"),
         ("normalization/rms_normalization", "unidirectional", "none", "multidirectional or unidirectional"),
     ],
@@ -407,3 +409,12 @@ def test_a_mistake_in_the_rules_of_a_row_formula_is_named(cli, tmp_path, path, o
     (tmp_path / "mine.yaml").write_text((ROOT / f"specs/{path}.yaml").read_text().replace(old, new))
     status, _, errors = cli("check", tmp_path)
     assert status == 1 and message in errors
+
+
+def test_a_stored_template_may_give_its_output_a_variable_of_its_own(cli, tmp_path):
+    text = (STORED / "normalizer.yaml").read_text().replace("{y: float32}", "{y: U}")
+    text = text.replace("int64]}", "int64], U: [float32, float64]}").replace(
+        "{T: int32}", "{T: int32, U: float32}"
+    )
+    (tmp_path / "mine.yaml").write_text(text)
+    assert "U: float32" in text and cli("check", tmp_path)[0] == 0

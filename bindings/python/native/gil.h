@@ -5,6 +5,8 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <utility>
+
 namespace opweave::python {
 
 /// Before 3.14, Python ends such a thread by unwinding its stack, which C++ cannot survive. It sleeps
@@ -18,11 +20,15 @@ auto TakeGilOrSleep(const Take& take) noexcept {
   }
 }
 
+/// This thread's state, while it has released the lock.
+inline thread_local PyThreadState* released_thread_state = nullptr;
+
 class GilReleased {
  public:
-  GilReleased() : state_(PyEval_SaveThread()) {}
+  GilReleased() : state_(PyEval_SaveThread()) { released_thread_state = state_; }
   GilReleased(const GilReleased&) = delete;
   ~GilReleased() {
+    released_thread_state = nullptr;
     TakeGilOrSleep([this] { PyEval_RestoreThread(state_); });
   }
 
@@ -30,20 +36,29 @@ class GilReleased {
   PyThreadState* state_;
 };
 
+/// It restores the thread's own state if it can, because PyGILState_Ensure crashes once the interpreter is
+/// gone.
 class GilAcquired {
  public:
-  GilAcquired() : state_(TakeGilOrSleep(Ensure)) {}
+  GilAcquired() : own_(std::exchange(released_thread_state, nullptr)) {
+    if (own_ != nullptr) {
+      TakeGilOrSleep([this] { PyEval_RestoreThread(own_); });
+    } else {
+      lent_ = TakeGilOrSleep(PyGILState_Ensure);
+    }
+  }
   GilAcquired(const GilAcquired&) = delete;
-  ~GilAcquired() { PyGILState_Release(state_); }
-
- private:
-  /// Once the interpreter is gone, PyGILState_Ensure would crash.
-  static PyGILState_STATE Ensure() {
-    while (Py_IsInitialized() == 0) pause();
-    return PyGILState_Ensure();
+  ~GilAcquired() {
+    if (own_ != nullptr) {
+      released_thread_state = PyEval_SaveThread();
+    } else {
+      PyGILState_Release(lent_);
+    }
   }
 
-  PyGILState_STATE state_;
+ private:
+  PyThreadState* own_;
+  PyGILState_STATE lent_ = PyGILState_LOCKED;
 };
 
 }  // namespace opweave::python

@@ -61,8 +61,7 @@ RuntimeSession::ValueFeeds ReadFeeds(const RuntimeSession& session, const nb::di
   return feeds;
 }
 
-/// Lets Python's signal handlers run, as for Ctrl-C. They do so only on the main thread, and another that
-/// asked for the GIL while Python exits would abort the process.
+/// Lets Python's signal handlers run, as for Ctrl-C. They do so only on the main thread.
 void PollSignals() {
   if (gettid() != getpid()) return;
   const GilAcquired acquired;

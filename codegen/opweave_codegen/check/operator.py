@@ -98,6 +98,7 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
     has_body = "body" in source.get(default={})
     is_handwritten = "handwritten" in source.get(default={})
     signature = read_signature(source, is_routine=is_handwritten or expected is not None, has_body=has_body)
+    declared = signature
     transpose = read_transpose(source, signature)
     routine: Routine | None
     if not is_handwritten:
@@ -166,7 +167,7 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
             if source.is_intact("ignored_attributes")
             else (),
         )
-    examples = read_examples(source, signature if signature_is_whole else None, operator)
+    examples = read_examples(source, declared if signature_is_whole else None, operator)
     if operator is None or source.report.error_count(source.document.file):
         return None
     operator = dataclasses.replace(operator, examples=examples)

@@ -104,8 +104,14 @@ def _mixed_output_types(source: Source, signature: Signature) -> tuple[int | str
     for type_ in signature.value_types:
         if (type_ == main or len(type_.elements) > 1) and set(type_.elements) - set(element_types.FLOATS):
             source.error(path, f"only floats can be mixed, and {type_} has other types")
-    if first.type != main or first.optional:
-        source.error(path, f"to mix floats, the first input must be required and have the type {main}")
+    if len(first.type.elements) == 1 or first.optional:
+        source.error(path, "to mix floats, the first input must be required and take several types")
+    open_types = {item.type.name for item in signature.outputs} - {
+        item.type.name for item in signature.inputs
+    }
+    for item in signature.attributes:
+        if item.sets and item.sets not in open_types:
+            source.error(("attributes", item.name, "sets"), "an attribute sets the type of an output alone")
     if not isinstance(source.get("compute"), str):
         source.error(path, "to mix floats, one formula must serve them all")
     return tuple(_source_of_type(source, signature, output) for output in signature.outputs)

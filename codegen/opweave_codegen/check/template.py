@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from ..diagnostics import counted, unknown
+from ..emit.cpp_text import camel_case
 from ..load.source import Source
 from ..model import Routine, Signature
 from .routine import sample_input
@@ -114,6 +115,9 @@ def read_template(source: Source, signature: Signature) -> str | None:
             source.key_error(path, f"{name} needs 'host: {str(not operand.host).lower()}' here")
         if operand.optional and index not in expected["optional"]:
             source.key_error(path, f"{name} cannot do without {operand.name}")
+    for item in signature.attributes if name == "swap_halves" else ():
+        if item.name == "side" and "Right" not in (camel_case(choice.lower()) for choice in item.choices):
+            source.error(("attributes", "side"), f"{name} needs 'right' among the choices")
     for attribute in set(expected["attributes"]) - source.get("attributes", default={}).keys():
         source.error(("template",), f"{name} needs the attribute {attribute!r}")
     return name

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from .. import element_types
+from ..emit.cpp_text import camel_case
 from ..expressions import (
     BOOL,
     INT64,
@@ -37,13 +38,13 @@ def _copied(
 ) -> dict[Expression, Expression]:
     """A formula's nodes for other inputs, with `type_` in the place of its first input's. It tests for a
     choice as that is spelt among `choices`."""
-    spelt = {choice.lower(): choice for choice in choices}
+    spelt = {camel_case(choice.lower()): choice for choice in choices}
     copies: dict[Expression, Expression] = {}
     for node in formula.nodes:
         if isinstance(node, Input) and node.name in inputs:
             copies[node] = inputs[node.name]
         elif isinstance(node, IsChoice):
-            choice = spelt.get(node.choice.lower())
+            choice = spelt.get(camel_case(node.choice.lower()))
             copies[node] = IsChoice(BOOL, node.name, choice) if choice else Constant(BOOL, False)
         else:
             own = type_ if node.type == formula.inputs[0].type else node.type

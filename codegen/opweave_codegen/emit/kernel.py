@@ -44,15 +44,15 @@ class Kernel:
         if operator.routine and operator.routine.is_device_template:
             self.functors[None] = make_attributes(operator, f"{name}Attributes")
         self.lender: Kernel | None = None
+        self._unshared = self.functors
         self.own_functors = list(self.functors.values())
         """Those that it defines. It may use those of other kernels too."""
 
     def share_sweeps(self, defined: dict[str, Functor]) -> None:
         """Takes the functors that its shard has already, so that their loops are compiled once."""
         if self.programs:
-            shared = {key: defined.setdefault(own.essence, own) for key, own in self.functors.items()}
-            self.own_functors = [own for key, own in self.functors.items() if shared[key] is own]
-            self.functors = shared
+            self.functors = {key: defined.setdefault(own.essence, own) for key, own in self._unshared.items()}
+            self.own_functors = [own for key, own in self._unshared.items() if self.functors[key] is own]
 
     @property
     def _is_one_loop(self) -> bool:

@@ -51,8 +51,9 @@ int32_t WidenedType(int32_t type) { return type == kFloat16 || type == kBfloat16
 int32_t CommonFloatType(const ops::Inputs& inputs) {
   int32_t common = kUndefinedType;
   for (const Term& term : inputs.row().routine->programs[0]->terms) {
-    if (term.kind != TermKind::kInput || term.type != kAnyFloat || !inputs.Has(term.number)) continue;
+    if (term.type != kAnyFloat) continue;
     if (common == kUndefinedType) common = inputs[0].element_type;
+    if (term.kind != TermKind::kInput || !inputs.Has(term.number)) continue;
     const int32_t own = inputs[term.number].element_type;
     if (own != common) common = own == kFloat64 || common == kFloat64 ? kFloat64 : kFloat32;
   }
@@ -87,11 +88,10 @@ int32_t CallTypes::SeenAs(const Term& term) const {
   return WidenedType(common_float_ != kUndefinedType ? common_float_ : types[ComputedLike(term.type)]);
 }
 
-/// Some exporters write 0, which ONNX Runtime reads as the default.
+/// Some exporters write 0, which ONNX Runtime reads as float32.
 int32_t CallTypes::ChosenBy(const Term& attribute) const {
   const int64_t given = attributes_[attribute.number].integer;
-  const auto type = static_cast<int32_t>(
-      given != kUndefinedType ? given : inputs_.row().attributes[attribute.number].default_value.integer);
+  const int32_t type = given != kUndefinedType ? static_cast<int32_t>(given) : int32_t{kFloat32};
   if (!IsFloatType(type)) Fail(attribute.text, " must be a type of float, not ", ElementTypeName(type));
   return type;
 }
