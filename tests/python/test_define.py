@@ -108,7 +108,7 @@ def test_what_goes_wrong_is_said_plainly(monkeypatch):
     with raises("<text 1>:6:14: error: unknown function 'tanhh'; did you mean 'tanh'?"):
         opweave.define(text("tanhh(x)"))
     listed = "{x: float32, axes: {type: int64, host: true}}\n        rows: {axes: axes}"
-    with raises("axes lists the axes, so a formula cannot read it"):
+    with raises("axes lists the axes or the parts, so a formula cannot read it"):
         opweave.define(text("cast(axes, float32)").replace("{x: float32}", listed))
     with raises("absent.yaml: there is no such file or folder"):
         opweave.define(Path("absent.yaml"))

@@ -310,7 +310,9 @@ class FormulaReader:
             if isinstance(value, Input) and any(
                 item.host and item.name == value.name for item in self._signature.inputs
             ):
-                raise FormulaError(node, f"{node.id} lists axes or lengths, so a formula cannot read it")
+                raise FormulaError(
+                    node, f"{node.id} lists the axes or the parts, so a formula cannot read it"
+                )
             return value
         if node.id in self._outputs:
             raise FormulaError(node, f"output {node.id} is used before it is assigned")

@@ -60,6 +60,39 @@ __global__ void __launch_bounds__(kMaxBlockSize, 1)
   }
 }
 
+/// Cuts a call into launches. It knows nothing of the formula, so that all formulas share its code.
+template <size_t kOperands>
+[[gnu::noinline]] void ForEachWalk(const runtime::Pass& pass, const Launch& launch, int pack_length,
+                                   const void* formula,
+                                   void (*launch_walk)(const void* formula, const Walk<kOperands>&,
+                                                       bool packed, const Launch&)) {
+  const runtime::Plan plan(pass);
+  Walk<kOperands> walk{};
+  uint32_t without_data = pass.unused;
+  for (size_t input = 0; input < pass.inputs.size(); ++input) {
+    if (pass.inputs[input].device != runtime::Device::kCpu) continue;
+    std::memcpy(&walk.immediate[input], plan.data[input], plan.width[input]);
+    without_data |= 1U << input;
+  }
+  const auto [block_size, work_per_thread] = launch.tuning;
+  const int64_t max_items = std::min<int64_t>(INT32_MAX, MaxBlocks() * block_size * work_per_thread);
+  ForEachRegion(plan, pack_length, without_data, max_items, [&](const Region& region) {
+    walk.items = 1;
+    walk.items_per_thread = launch.tuning.work_per_thread;
+    walk.outer_axes = region.rank - 1;
+    for (size_t axis = 0; axis < region.rank; ++axis) {
+      walk.items *= region.length[axis];
+      if (axis < walk.outer_axes) walk.length[axis] = Divider(region.length[axis]);
+      for (size_t operand = 0; operand < kOperands; ++operand) {
+        const bool has_data = (without_data >> operand & 1U) == 0;
+        walk.data[operand] = has_data ? region.data[operand] : nullptr;
+        walk.stride[axis][operand] = has_data ? region.stride[axis][operand] : 0;
+      }
+    }
+    launch_walk(formula, walk, region.packed, launch);
+  });
+}
+
 template <class Formula, class... In, class... Out, size_t... kIn, size_t... kOut>
 struct Elementwise<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn...>,
                    std::index_sequence<kOut...>> {
@@ -112,34 +145,15 @@ struct Elementwise<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<
   static void Run(const runtime::Pass& pass, const Launch& launch) {
     Formula formula{};
     if constexpr (requires { Formula::From(pass.attributes); }) formula = Formula::From(pass.attributes);
-    const runtime::Plan plan(pass);
-    Walk<kOperands> walk{};
-    uint32_t without_data = pass.unused;
-    for (size_t input = 0; input < kInputs; ++input) {
-      if (pass.inputs[input].device != runtime::Device::kCpu) continue;
-      std::memcpy(&walk.immediate[input], plan.data[input], plan.width[input]);
-      without_data |= 1U << input;
-    }
-    const auto [block_size, work_per_thread] = launch.tuning;
-    const int64_t max_items = std::min<int64_t>(INT32_MAX, MaxBlocks() * block_size * work_per_thread);
-    ForEachRegion(plan, kPackLength, without_data, max_items, [&](const Region& region) {
-      walk.items = 1;
-      walk.items_per_thread = launch.tuning.work_per_thread;
-      walk.outer_axes = region.rank - 1;
-      for (size_t axis = 0; axis < region.rank; ++axis) {
-        walk.items *= region.length[axis];
-        if (axis < walk.outer_axes) walk.length[axis] = Divider(region.length[axis]);
-        for (size_t operand = 0; operand < kOperands; ++operand) {
-          const bool has_data = (without_data >> operand & 1U) == 0;
-          walk.data[operand] = has_data ? region.data[operand] : nullptr;
-          walk.stride[axis][operand] = has_data ? region.stride[axis][operand] : 0;
-        }
-      }
-      LaunchKernel(region.packed ? ElementwiseKernel<kPackLength, Elementwise, Formula>
-                                 : ElementwiseKernel<1, Elementwise, Formula>,
-                   DivideUp(walk.items, launch.tuning.block_size * launch.tuning.work_per_thread),
-                   launch.tuning.block_size, launch.stream, walk, formula);
-    });
+    ForEachWalk<kOperands>(pass, launch, kPackLength, &formula, LaunchWalk);
+  }
+
+  static void LaunchWalk(const void* formula, const Walk<kOperands>& walk, bool packed,
+                         const Launch& launch) {
+    LaunchKernel(packed ? ElementwiseKernel<kPackLength, Elementwise, Formula>
+                        : ElementwiseKernel<1, Elementwise, Formula>,
+                 DivideUp(walk.items, launch.tuning.block_size * launch.tuning.work_per_thread),
+                 launch.tuning.block_size, launch.stream, walk, *static_cast<const Formula*>(formula));
   }
 };
 

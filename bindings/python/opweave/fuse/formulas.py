@@ -263,7 +263,7 @@ def has_pattern(operator: Operator) -> bool:
 
 
 def fused_operators() -> list[Operator]:
-    return [item for item in builtin_operators() if FUSED_DOMAIN in item.domains and item.formulas]
+    return [item for item in builtin_operators() if FUSED_DOMAIN in item.domains and item.is_elementwise]
 
 
 def find_formulas(nodes: Sequence[ir.Node], operators: Iterable[Operator]) -> Iterator[Rewrite]:
