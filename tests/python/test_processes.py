@@ -85,7 +85,8 @@ RUN_AT_EXIT = """
 import sys, numpy, opweave
 class Last:
     def __init__(self):
-        self.session, self.feed, self.say = opweave.Session(sys.argv[1]), {"x": numpy.ones(1 << 22, "f")}, print
+        self.session, self.say = opweave.Session(sys.argv[1]), print
+        self.feed = {"x": numpy.ones(1 << 22, "f")}
     def __del__(self):
         self.say(self.session.run(None, self.feed)[0].size, flush=True)
 last = Last()

@@ -400,7 +400,7 @@ def test_a_call_is_held_to_the_rules_of_its_spec(call, message):
         ("indexing/arg_max", "last=select_last_index", "last=axis", "last must be True, False or a bool"),
         ("normalization/layer_normalization", "sets: U, ", "", "add an attribute with 'sets: U'"),
         ("normalization/layer_normalization", "sets: U", "sets: T", "sets the type of an output alone"),
-        ("normalization/rms_normalization", "T: [floats]", "T: [float32]", "and take several types"),
+        ("normalization/rms_normalization", "[floats]", "[float32]", "and take several types"),
         ("normalization/rms_normalization", "V: [floats]", "V: [numbers]", "only floats can be mixed"),
         ("normalization/rms_normalization", "unidirectional", "none", "multidirectional or unidirectional"),
     ],

@@ -185,7 +185,7 @@ def _compare(
     except ValueError as error:
         raise _ExampleError((*path, "inputs"), str(error)) from None
     for index, (operand, expected, tolerances) in enumerate(example.outputs):
-        result = results[operator.signature.outputs.index(operand)]
+        result = results[[item.name for item in operator.signature.outputs].index(operand.name)]
         if result.shape != expected.shape:
             message = (
                 f"the formula gives {operand.name} the shape {list(result.shape)}, not {list(expected.shape)}"

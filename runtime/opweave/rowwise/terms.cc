@@ -219,8 +219,17 @@ TermValue TermValues::Joined(const Term& term) const {
       Fail(term.text, " is too long");
     }
   }
-  shape.back() = total;
+  shape.back() = IsKnown(total) ? total : LengthOfRejoined(term);
   return WithShape(shape);
+}
+
+/// As many parts as a split made are as long as what it split, even if that length is only a symbol.
+int64_t TermValues::LengthOfRejoined(const Term& join) const {
+  const Term& part = program_.terms[join.arguments[0]];
+  const bool rejoins =
+      part.kind == TermKind::kPart && Argument(part, 2).number == std::ssize(join.arguments) &&
+      std::ranges::all_of(join.arguments, [&](int32_t other) { return other == join.arguments[0]; });
+  return rejoins ? Argument(part, 0).axes.back().length : kUnknown;
 }
 
 TermValue TermValues::Flattened(const Term& term) const {

@@ -48,6 +48,7 @@ class TermValues {
   TermValue Reduced(const Term& term) const;
   TermValue Squeezed(const Term& term);
   TermValue Joined(const Term& term) const;
+  int64_t LengthOfRejoined(const Term& join) const;
   TermValue Flattened(const Term& term) const;
   void RequireSameAxes(const Term& term) const;
   void RequireRank(const Term& term) const;
