@@ -54,6 +54,11 @@ def stored_dtype(name: str) -> np.dtype:
     return np.dtype(object if name == "string" else name)
 
 
+def width(name: str) -> int:
+    """In bytes."""
+    return 2 if name in HALVES else stored_dtype(name).itemsize
+
+
 def computed_dtype(name: str) -> np.dtype:
     return np.dtype(np.float32) if name in HALVES else stored_dtype(name)
 

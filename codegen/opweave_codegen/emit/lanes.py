@@ -54,7 +54,7 @@ def _cast_ignores_sign(cast: Apply, type_name: str, variant: Variant) -> bool:
     )
     if not {source, target} <= {*element_types.INTEGERS, "bool"}:
         return False
-    widens = element_types.stored_dtype(target).itemsize > element_types.stored_dtype(source).itemsize
+    widens = element_types.width(target) > element_types.width(source)
     return not (widens and cast.operand_type.name == type_name)
 
 
@@ -71,7 +71,7 @@ def lane_type(formula: Formula, type_name: str, variant: Variant, may_negate: bo
     has_scalars = any(
         isinstance(node, Constant | AttributeValue) and node.type.name == type_name for node in formula.nodes
     )
-    same_width = f"uint{8 * element_types.stored_dtype(element).itemsize}_t"
+    same_width = f"uint{8 * element_types.width(element)}_t"
     if not has_scalars and all(_cast_ignores_sign(cast, type_name, variant) for cast in casts):
         if all(primitive.effect is Effect.SELECTS for primitive in primitives):
             return same_width

@@ -7,7 +7,6 @@
 #endif
 
 #include "opweave/routines/rowwise/driver.h"
-#include "opweave/rowwise/call_types.h"
 #include "opweave/simd/sweep_cursors-inl.h"
 #include "opweave/simd/sweep_totals-inl.h"
 
@@ -172,8 +171,7 @@ void RowFormula(runtime::RoutineCall& call) {
 /// The routine of a formula that mixes floats, from those for its variant's own type and the two wider ones.
 template <runtime::Routine kOwn, runtime::Routine kInFloat32, runtime::Routine kInFloat64>
 void MixingFloats(runtime::RoutineCall& call) {
-  const int32_t common = rowwise::CommonFloatType(call);
-  (common == runtime::kFloat32 ? kInFloat32 : (common == runtime::kFloat64 ? kInFloat64 : kOwn))(call);
+  routines::RunMixingFloats(call, kOwn, kInFloat32, kInFloat64);
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE

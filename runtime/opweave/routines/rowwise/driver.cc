@@ -3,6 +3,7 @@
 #include "opweave/base/convert.h"
 #include "opweave/base/routine_call.h"
 #include "opweave/routines/rowwise/tile.h"
+#include "opweave/rowwise/call_types.h"
 #include "opweave/rowwise/plan_cache.h"
 
 namespace opweave::routines {
@@ -59,6 +60,11 @@ void RunTilesTogether(const RowCall& call, const TiledGroup& group, const CpuTun
 }
 
 }  // namespace
+
+void RunMixingFloats(RoutineCall& call, Routine own, Routine in_float32, Routine in_float64) {
+  const int32_t common = rowwise::CommonFloatType(call);
+  (common == kFloat32 ? in_float32 : (common == kFloat64 ? in_float64 : own))(call);
+}
 
 void RunRowFormula(RoutineCall& call, std::span<const rowwise::SweepLoop> loops) {
   const auto schedule = rowwise::ScheduleFor<Schedule>(call, call.attributes(), rowwise::WantedOutputs(call));
