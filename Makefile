@@ -14,7 +14,8 @@ EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
 # handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
 SAMPLE := attention matrix movement normalization reduction
 SAMPLED_TESTS = $(SAMPLE) copy indexing ml sequence shape
-SAMPLED_OPERATORS = $(filter-out reduction,$(SAMPLED_TESTS)) bitwise comparison logical ReduceSum \
+SAMPLED_OPERATORS = $(filter-out indexing normalization reduction,$(SAMPLED_TESTS)) indexing:float16,int8 \
+  normalization:float32,float16 SimplifiedLayerNormalization:float64 bitwise comparison logical ReduceSum \
   Add AddMul AddSharedInput Erf Gelu:float32 ReduceMean:float32 Sigmoid Sqrt \
   CastLike:float32,float64,float16,int8,int64,bool,string Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum \
   ThresholdedRelu

@@ -46,7 +46,10 @@ ViewList ViewsOf(const OperatorRow& row, BoundOperator::Values inputs) {
 /// Lists of indices and the like are always made dense; `takes_strides` is about the operator's data.
 bool NeedsDenseCopy(const OperatorRow& row, size_t input, const TensorView& view) {
   if (view.strides == nullptr) return false;
-  if (row.routine->is_row_formula) return InputRow(row, input).host;
+  // A row formula's kernel walks six separate axes, of which a view of the input may add one.
+  constexpr size_t kMostStridedAxesOnCuda = 5;
+  if (row.routine->is_row_formula)
+    return InputRow(row, input).host || (view.device != Device::kCpu && view.rank > kMostStridedAxesOnCuda);
   const bool is_data =
       IsFloatType(view.element_type) || std::string_view(InputRow(row, input).type) == row.inputs[0].type;
   return !(row.routine->takes_strides && is_data);
