@@ -97,7 +97,7 @@ bench: build
 	$(BIN)/pip install --quiet $(EXPORTER)
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
-	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --rows examples/gallery \
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --rows examples/gallery --training examples/gallery \
 	  --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)

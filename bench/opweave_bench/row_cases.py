@@ -1,5 +1,6 @@
 """The gallery's row formulas, beside PyTorch's own function or eager chain, and `torch.compile`."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,15 @@ class RowCase:
     torch: Callable[..., Any]
     """Takes the torch module, and then the inputs."""
     attributes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def trained_inputs(self) -> int:
+        """How many of the first inputs need a gradient. Masks, targets and angles do not."""
+        return {"AddRmsNorm": 3, "LayerNorm": 3, "BlockQuantise": 0}.get(self.operator, 1)
+
+    @property
+    def elements(self) -> int:
+        return math.prod(self.shapes[0])
 
     @property
     def layout(self) -> str:

@@ -79,7 +79,7 @@ class NodeRun final : public OutputSource {
 };
 
 /// The threads of whichever session is running a node on this thread.
-class SessionThreads final : public library::BorrowedThreads {
+class SessionThreads final : public runtime::BorrowedThreads {
  public:
   /// The API does not tell how many threads a session has. Spare tasks only wait their turn.
   uint32_t concurrency() const override { return cpus_; }

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from .element_types import FLOATS
 from .primitives import CAST, Primitive
 
 
@@ -20,6 +21,14 @@ class ValueType:
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def floats(self) -> tuple[str, ...]:
+        return tuple(element for element in self.elements if element in FLOATS)
+
+    @property
+    def is_float(self) -> bool:
+        return bool(self.elements) and self.floats == self.elements
 
 
 def fixed_type(element: str) -> ValueType:
@@ -79,6 +88,35 @@ class Named(Expression):
 
 
 @dataclass(frozen=True, eq=False)
+class Seed(Expression):
+    """In a written gradient, the gradient that arrives at an output."""
+
+    index: int
+    output: Expression
+
+    @property
+    def operands(self) -> tuple[Expression, ...]:
+        return (self.output,)
+
+
+@dataclass(frozen=True, eq=False)
+class WrittenGradient(Expression):
+    """What each argument of a call gets. It replaces the derived gradient of all the call's results."""
+
+    arguments: tuple[Expression, ...]
+    seeds: tuple[Seed, ...]
+    gradients: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Overridden(Named):
+    """A result of such a call. To all but the derivation of gradients, it is any other named value."""
+
+    rule: WrittenGradient
+    index: int
+
+
+@dataclass(frozen=True, eq=False)
 class Apply(Expression):
     primitive: Primitive
     arguments: tuple[Expression, ...]
@@ -134,11 +172,29 @@ class RowKind(enum.Enum):
     """An input or an attribute that lists them, and whether an empty list means none, not all."""
     NONEMPTY_AXES = enum.auto()
     """Axes along which there must be an element."""
+    # Only gradients have these. A value that is there for its shape is never computed.
+    BROADCAST_AXES = enum.auto()
+    """The axes along which this value is broadcast."""
+    COPIES = enum.auto()
+    """How often the shape of one value repeats another. It is an error if that is never."""
+    INCOMING = enum.auto()
+    """An input that holds the gradient of an output, and that output, whose shape it must have."""
+    SHAPED = enum.auto()
+    """A value, broadcast to the shape of the others."""
+    SUM_TO = enum.auto()
+    """A value, summed back to the shape of another that is broadcast to it."""
+    PLACE_OF_PART = enum.auto()
+    """A view: a value with the shape of a join, that join, and which of its parts."""
+    SCATTER = enum.auto()
+    """A value for its shape, and then pairs: a part, and the view of that value in whose place it goes. The
+    value itself may be the first view, and is then overwritten by the others."""
 
 
 FOLDS = frozenset({RowKind.SUM, RowKind.PROD, RowKind.MAX, RowKind.MIN, RowKind.PLACE})
-VIEWS = frozenset({RowKind.INDEX, RowKind.PART, RowKind.UNFLATTEN, RowKind.FIRST})
-JOINS = frozenset({RowKind.FLATTEN, RowKind.CONCAT, RowKind.INTERLEAVE, RowKind.SQUEEZE})
+VIEWS = frozenset({RowKind.INDEX, RowKind.PART, RowKind.UNFLATTEN, RowKind.FIRST, RowKind.PLACE_OF_PART})
+JOINS = frozenset(
+    {RowKind.FLATTEN, RowKind.CONCAT, RowKind.INTERLEAVE, RowKind.SQUEEZE, RowKind.SUM_TO, RowKind.SCATTER}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +213,13 @@ class RowOperation(Expression):
         """The arguments whose elements it reads."""
         if self.kind in (RowKind.CONCAT, RowKind.INTERLEAVE):
             return self.arguments
-        return self.arguments[:1] if self.kind in FOLDS | VIEWS | JOINS else ()
+        if self.kind is RowKind.SCATTER:
+            return self.arguments[1::2]
+        return (
+            self.arguments[:1]
+            if self.kind in {*FOLDS, *VIEWS, *JOINS, RowKind.INCOMING, RowKind.SHAPED}
+            else ()
+        )
 
 
 def is_kind(node: Expression, kinds: Iterable[RowKind]) -> bool:
@@ -165,7 +227,7 @@ def is_kind(node: Expression, kinds: Iterable[RowKind]) -> bool:
 
 
 def rebuilt(node: Expression, type_: ValueType, operands: Sequence[Expression]) -> Expression:
-    """A copy with another type and other operands."""
+    """A copy with another type and other operands. It loses any written gradient."""
     if isinstance(node, Named):
         return Named(type_, node.name, operands[0])
     if isinstance(node, Apply | RowOperation):
@@ -173,8 +235,34 @@ def rebuilt(node: Expression, type_: ValueType, operands: Sequence[Expression]) 
     return dataclasses.replace(node, type=type_)
 
 
-def walk(roots: Iterable[Expression]) -> Iterator[Expression]:
-    """Yields each node once, after its operands."""
+def links(node: Expression) -> tuple[Expression, ...]:
+    """Its operands, and all that belongs to a written gradient."""
+    fields = (item if isinstance(item, tuple) else (item,) for item in vars(node).values())
+    return tuple(item for field in fields for item in field if isinstance(item, Expression))
+
+
+def relinked(node: Expression, copies: Mapping[Expression, Expression], type_: ValueType) -> Expression:
+    """A copy with another type, and with the copies of its links."""
+    fields = {
+        name: tuple(copies[link] for link in item) if isinstance(item, tuple) else copies[item]
+        for name, item in vars(node).items()
+        if isinstance(item, tuple | Expression)
+    }
+    return dataclasses.replace(node, type=type_, **fields)
+
+
+def spelling(node: Expression) -> Hashable:
+    """The same for nodes that are written alike, of the very same operands."""
+    # By repr, -0.0 differs from 0.0.
+    fields = {**vars(node), "text": "", **({"value": repr(node.value)} if isinstance(node, Constant) else {})}
+    return type(node), *fields.items()
+
+
+def walk(
+    roots: Iterable[Expression],
+    below: Callable[[Expression], Sequence[Expression]] = lambda node: node.operands,
+) -> Iterator[Expression]:
+    """Yields each node once, after those below it."""
     seen: set[Expression] = set()
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
@@ -184,7 +272,7 @@ def walk(roots: Iterable[Expression]) -> Iterator[Expression]:
         elif node not in seen:
             seen.add(node)
             pending.append((node, True))
-            pending.extend((operand, False) for operand in reversed(node.operands))
+            pending.extend((operand, False) for operand in reversed(below(node)))
 
 
 def inputs_of(expression: Expression) -> set[str]:
@@ -207,6 +295,11 @@ class Formula:
     @cached_property
     def nodes(self) -> tuple[Expression, ...]:
         return tuple(walk(self.outputs))
+
+    @property
+    def linked_nodes(self) -> tuple[Expression, ...]:
+        """With those of written gradients."""
+        return tuple(walk(self.outputs, links))
 
     @property
     def is_elementwise(self) -> bool:

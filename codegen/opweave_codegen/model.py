@@ -27,6 +27,10 @@ MAX_OPERANDS = 16
 MAX_ATTRIBUTES = 16
 
 
+def gradient_name(name: str) -> str:
+    return f"grad_{name}"
+
+
 @dataclass(frozen=True)
 class Operand:
     name: str

@@ -1,8 +1,9 @@
 name: AdamW
 domain: com.example
 doc: One step of AdamW. It is elementwise, so `out` may be the parameter and its moments themselves.
-inputs: {p: float32, grad: float32, m: float32, v: float32}
-outputs: {new_p: float32, new_m: float32, new_v: float32}
+types: {T: [float32, float64]}
+inputs: {p: T, grad: T, m: T, v: T}
+outputs: {new_p: T, new_m: T, new_v: T}
 attributes: {step: 1, lr: 1e-3, beta1: 0.9, beta2: 0.999, eps: 1e-8, decay: 1e-2}
 compute: |
   new_m = beta1 * m + (1 - beta1) * grad

@@ -1,7 +1,7 @@
 name: AddRmsNorm
 domain: com.example
 doc: Adds a residual, and scales each row to a root mean square of 1. Also gives the sum.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T, residual: T, weight: T}
 outputs: {y: T, total: T}
 attributes: {eps: 1e-6}

@@ -1,7 +1,7 @@
 name: CrossEntropy
 domain: com.example
 doc: The loss of each row of logits, for the class that its target names.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T, target: int64}
 outputs: {loss: T}
 compute: |

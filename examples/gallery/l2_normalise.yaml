@@ -1,7 +1,7 @@
 name: L2Normalise
 domain: com.example
 doc: Scales to a length of 1 along an axis.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T}
 outputs: {y: T}
 attributes: {axis: -1, eps: 1e-12}

@@ -1,7 +1,7 @@
 name: LayerNorm
 domain: com.example
 doc: Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T, weight: T, bias: T}
 outputs: {y: T}
 attributes: {eps: 1e-5}

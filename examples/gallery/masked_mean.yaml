@@ -1,7 +1,7 @@
 name: MaskedMean
 domain: com.example
 doc: The mean of each sequence's tokens, where its mask is set.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T, mask: bool}
 outputs: {y: T}
 compute: |

@@ -1,7 +1,7 @@
 name: MaskedSoftmax
 domain: com.example
 doc: The softmax of scaled scores plus a mask.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {scores: T, mask: T}
 outputs: {y: T}
 attributes: {scale: 1.0}

@@ -1,7 +1,7 @@
 name: PackedSwiglu
 domain: com.example
 doc: SwiGLU on one input, whose rows hold the gate and then the value.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T}
 outputs: {y: T}
 compute: |

@@ -1,7 +1,7 @@
 name: Rope
 domain: com.example
 doc: Rotary position embedding, which turns the two halves of each row together.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T, cos: T, sin: T}
 outputs: {y: T}
 compute: |

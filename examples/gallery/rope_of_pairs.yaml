@@ -1,7 +1,7 @@
 name: RopeOfPairs
 domain: com.example
 doc: Rotary position embedding, which turns neighbouring elements together.
-types: {T: [float32, bfloat16]}
+types: {T: [float32, float64, bfloat16]}
 inputs: {x: T, cos: T, sin: T}
 outputs: {y: T}
 compute: |

@@ -43,6 +43,10 @@ runtime::List<const runtime::OperatorRow*> Rows() {
   return kRows;
 }
 
+runtime::List<const runtime::OperatorRow*> Gradients() {
+  return {};
+}
+
 runtime::List<const char*> Specs() {
   return {};
 }

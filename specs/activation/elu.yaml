@@ -10,6 +10,7 @@ attributes:
   alpha: {type: float, default: 1.0, doc: The depth of the curve.}
 compute: y = where(x < 0, alpha * expm1(x), x)
 max_ulp: 5
+gradient: grad_x = where(x <= 0, alpha * exp(x) * grad_y, grad_y)
 cuda: true
 examples:
   - attributes: {alpha: 2}

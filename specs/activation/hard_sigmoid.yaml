@@ -11,6 +11,7 @@ attributes:
   beta: {type: float, default: 0.5, doc: The value at 0.}
 compute: y = max(0, min(1, alpha * x + beta))
 max_ulp: 1
+gradient: grad_x = where(y > 0 and y < 1, alpha * grad_y, 0)
 cuda: true
 examples:
   - {inputs: {x: [-5, 1, 5]}, outputs: {y: [0, 0.7, 1]}}

@@ -9,6 +9,7 @@ outputs: {y: T}
 attributes:
   alpha: {type: float, default: 0.01, doc: The slope below 0.}
 compute: y = where(x < 0, alpha * x, x)
+gradient: grad_x = where(x > 0, grad_y, alpha * grad_y)
 cuda: true
 examples:
   - attributes: {alpha: 0.25}

@@ -12,6 +12,9 @@ compute: |
   e = root * root
   y = where(x > 20, x, x * root * (root * (e + 2) / (e * (e + 2) + 2)))
 max_ulp: 8
+gradient: |
+  damping = tanh(Softplus(x))
+  grad_x = (damping + x * sigmoid(x) * (1 - damping * damping)) * grad_y
 cuda: true
 examples:
   - {inputs: {x: [0, 1, -1, 100]}, outputs: {y: [0, 0.865098, -0.303401, 100]}}

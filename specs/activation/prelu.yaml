@@ -8,6 +8,9 @@ inputs: {x: T, slope: T}
 outputs: {y: T}
 broadcast: unidirectional
 compute: y = where(x < 0, slope * x, x)
+gradient: |
+  grad_x = where(x > 0, grad_y, slope * grad_y)
+  grad_slope = where(x > 0, 0, x * grad_y)
 cuda: true
 examples:
   - {inputs: {x: [[-2, -2], [3, -4]], slope: [0.5, 2]}, outputs: {y: [[-1, -4], [3, -8]]}}

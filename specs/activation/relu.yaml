@@ -7,6 +7,7 @@ types_since: {13: [bfloat16], 14: [signed]}
 inputs: {x: T}
 outputs: {y: T}
 compute: y = max(x, 0)
+gradient: grad_x = where(x <= 0, 0, grad_y)
 cuda: true
 examples:
   - {inputs: {x: [-2, 0, 3, nan]}, outputs: {y: [0, 0, 3, nan]}}

@@ -8,6 +8,7 @@ inputs: {x: T}
 outputs: {y: T}
 compute: y = max(x, 0) + log1p(exp(-abs(x)))
 max_ulp: 6
+gradient: grad_x = sigmoid(x) * grad_y
 cuda: true
 examples:
   - {inputs: {x: [0, 100, -20]}, outputs: {y: [0.693147, 100, 2.061154e-9]}}

@@ -13,6 +13,7 @@ compute: |
   excess = where(is_large, above, above + sqrt(above * (above + 2)))
   y = log1p(excess) + where(is_large, 0.6931471805599453, 0)
 max_ulp: 6
+gradient: grad_x = grad_y / where(is_large, x, sqrt(above * (above + 2)))
 cuda: true
 examples:
   - {inputs: {x: [1, 2, 0.5]}, outputs: {y: [0, 1.316958, nan]}}

@@ -10,6 +10,7 @@ compute: |
   size = abs(x)
   y = copysign(0.5 * log1p(2 * size / (1 - size)), x)
 max_ulp: 6
+gradient: grad_x = grad_y / ((1 - x) * (1 + x))
 cuda: true
 examples:
   - {inputs: {x: [0, -0.5, 1, 2]}, outputs: {y: [0, -0.549306, inf, nan]}}

@@ -13,6 +13,7 @@ compute: |
   power = exp(where(is_large, 0.5 * size, size))
   y = where(is_large, 0.5 * power * power, 0.5 * (power + 1 / power))
 max_ulp: 6
+gradient: grad_x = copysign(where(is_large, y, 0.5 * (expm1(size) - expm1(-size))), x) * grad_y
 cuda: true
 examples:
   - {inputs: {x: [0, 1, -2]}, outputs: {y: [1, 1.543081, 3.762196]}}

@@ -14,6 +14,7 @@ compute: |
   power = growth + 1
   y = copysign(where(is_large, 0.5 * power * power, 0.5 * (growth + growth / power)), x)
 max_ulp: 6
+gradient: grad_x = Cosh(x) * grad_y
 cuda: true
 examples:
   - {inputs: {x: [0, 1, -2, 1.0e-20]}, outputs: {y: [0, 1.175201, -3.626860, 1.0e-20]}}

@@ -13,6 +13,7 @@ compute: |
   shifted = input - max(input)
   others = sum(where(shifted == 0, 0, exp(shifted))) + (sum(where(shifted == 0, 1, 0)) - 1)
   output = shifted - log1p(others)
+gradient: grad_input = grad_output - exp(output) * sum(grad_output)
 cuda: true
 sample: {input: [n, 256]}
 examples:

@@ -15,6 +15,7 @@ rows: {axes: axes, none_if_empty: noop_with_empty_axes, keepdims: keepdims}
 compute:
   floats: reduced = sqrt(sum(square(data)))
   integers: reduced = cast(sqrt(sum(square(cast(data, float64)))), T)
+gradient: grad_data = data * where(reduced == 0, 0, grad_reduced / reduced)
 cuda: true
 sample: {data: [n, 256], axes: {values: [1]}}
 examples:

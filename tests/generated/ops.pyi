@@ -17,11 +17,13 @@ def in_domain(domain: str) -> SimpleNamespace:
 # The operators of a loaded library.
 def __getattr__(name: str) -> Callable[..., Any]: ...
 def AdamW(p: Input, grad: Input, m: Input, v: Input, out: Any = None, *, step: int = 1, lr: float = 0.001, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-08, decay: float = 0.01) -> tuple[Array, Array, Array]:
-    """One step of AdamW. It is elementwise, so `out` may be the parameter and its moments themselves."""
+    """One step of AdamW. It is elementwise, so `out` may be the parameter and its moments themselves.
+
+    Types: float32, float64."""
 def AddRmsNorm(x: Input, residual: Input, weight: Input, out: Any = None, *, eps: float = 1e-06) -> tuple[Array, Array]:
     """Adds a residual, and scales each row to a root mean square of 1. Also gives the sum.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def BlockQuantise(x: Input, out: Any = None, *, block: int = 32) -> tuple[Array, Array]:
     """Quantises to int8, with one scale for each block of a row.
 
@@ -29,32 +31,32 @@ def BlockQuantise(x: Input, out: Any = None, *, block: int = 32) -> tuple[Array,
 def CrossEntropy(x: Input, target: Input, out: Any = None) -> Array:
     """The loss of each row of logits, for the class that its target names.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def L2Normalise(x: Input, out: Any = None, *, axis: int = -1, eps: float = 1e-12) -> Array:
     """Scales to a length of 1 along an axis.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def LayerNorm(x: Input, weight: Input, bias: Input, out: Any = None, *, eps: float = 1e-05) -> Array:
     """Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def MaskedMean(x: Input, mask: Input, out: Any = None) -> Array:
     """The mean of each sequence's tokens, where its mask is set.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def MaskedSoftmax(scores: Input, mask: Input, out: Any = None, *, scale: float = 1.0) -> Array:
     """The softmax of scaled scores plus a mask.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def PackedSwiglu(x: Input, out: Any = None) -> Array:
     """SwiGLU on one input, whose rows hold the gate and then the value.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def Rope(x: Input, cos: Input, sin: Input, out: Any = None) -> Array:
     """Rotary position embedding, which turns the two halves of each row together.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""
 def RopeOfPairs(x: Input, cos: Input, sin: Input, out: Any = None) -> Array:
     """Rotary position embedding, which turns neighbouring elements together.
 
-    Types: float32, bfloat16."""
+    Types: float32, float64, bfloat16."""

@@ -28,7 +28,7 @@ def library(tmp_path_factory):
         (folder / f"specs/{formula.name}.yaml").write_text(formula.spec)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CUDACXX", str(stand_in_for_nvcc(folder)))
-        build_library([folder / "specs"], folder / "librandom.so", cuda=True)
+        build_library([folder / "specs"], folder / "librandom.so", cuda=True, gradients=False)
     return folder / "librandom.so"
 
 

@@ -26,6 +26,7 @@ MAY_NAME_OPERATORS = (
     "runtime/opweave/onnx/functions.cc",
     # From a formula's primitives to ONNX operators.
     "runtime/opweave/model/modifier/formula_graph.cc",
+    "codegen/opweave_codegen/onnx_function/operators.py",
 )
 
 

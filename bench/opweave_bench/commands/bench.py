@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from opweave import Error, catalogue, define, set_threads
+from opweave import Error, catalogue, set_threads
 from opweave.cli import terminal
 
-from .. import cases, kernel_cases, llama_cases, measure, peers, row_cases, spec_cases
+from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
-from . import attention, models
+from . import attention, models, rows, training
 from .table import print_results
 
 
@@ -57,6 +57,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GALLERY",
         help="the row formulas of examples/gallery, beside torch.compile",
     )
+    suites.add_argument(
+        "--training",
+        type=Path,
+        metavar="GALLERY",
+        help="the same forward and backward, through opweave.torch",
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
 
@@ -96,8 +102,8 @@ def _run_elementwise(arguments: argparse.Namespace) -> Run:
     run = _run_cases(arguments, cases.ELEMENTWISE, list(cases.SIZES.values()), 0.05)
     overhead = measure.call_overhead(0.1)
     columns = ["opweave", "numpy"]
-    rows = ([name, *map(terminal.duration, times)] for name, times in overhead.items())
-    terminal.print_table(["64 elements, from Python", *columns], rows, right_aligned=columns)
+    lines = ([name, *map(terminal.duration, times)] for name, times in overhead.items())
+    terminal.print_table(["64 elements, from Python", *columns], lines, right_aligned=columns)
     return Run(run.results, {"call_overhead": overhead})
 
 
@@ -105,24 +111,6 @@ def _run_specs(arguments: argparse.Namespace) -> Run:
     return _run_cases(
         arguments, list(spec_cases.spec_cases()), [cases.SIZES["64Ki"], cases.SIZES["1Mi"]], 0.01
     )
-
-
-def _run_rows(arguments: argparse.Namespace) -> Run:
-    if "torch" not in peers.installed_peers():
-        raise Error("torch is not installed; run pip install torch")
-    gallery = define(arguments.rows)
-    steps = [
-        (case, element_type)
-        for case in (*row_cases.row_cases(), *([] if arguments.quick else row_cases.row_cases(odd=1)))
-        for element_type in row_cases.TYPES
-        if element_type in (arguments.type or [element_type])
-    ]
-    results = [
-        row_cases.measure(case, element_type, gallery, 0.1, 1 if arguments.quick else 3)
-        for case, element_type in terminal.with_progress(steps, lambda step: (step[0].operator, step[1]))
-    ]
-    print_results(results)
-    return Run(results, {})
 
 
 def _run_kernels(arguments: argparse.Namespace) -> Run:
@@ -154,7 +142,8 @@ def main(arguments: argparse.Namespace) -> int:
         "llama": partial(_run_cases, suite=llama_cases.LLAMA, sizes=[0], seconds=0.1),
         "attention": attention.run,
         "models": models.run,
-        "rows": _run_rows,
+        "rows": rows.run,
+        "training": training.run,
         "kernels": _run_kernels,
     }
     chosen = [name for name in suites if getattr(arguments, name)]

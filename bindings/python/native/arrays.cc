@@ -7,6 +7,7 @@
 #include <array>
 #include <utility>
 
+#include "native/dlpack.h"
 #include "opweave/base/error.h"
 
 namespace opweave::python {
@@ -51,33 +52,6 @@ int32_t ElementTypeOf(PyArrayObject* array) {
   if (number == NPY_UNICODE || number == NPY_STRING || number == NPY_VSTRING) return kString;
   Fail("element type ", nb::str(nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(array)))).c_str(),
        " is not supported");
-}
-
-int32_t ElementTypeOf(nb::dlpack::dtype dtype) {
-  using Code = nb::dlpack::dtype_code;
-  std::string name;
-  switch (static_cast<Code>(dtype.code)) {
-    case Code::Bool:
-      return kBool;
-    case Code::Int:
-      name = "int";
-      break;
-    case Code::UInt:
-      name = "uint";
-      break;
-    case Code::Float:
-      name = "float";
-      break;
-    case Code::Bfloat:
-      name = "bfloat";
-      break;
-    default:
-      Fail("DLPack type code ", int{dtype.code}, " is not supported");
-  }
-  name += std::to_string(dtype.bits);
-  const int32_t type = ElementTypeFromName(name);
-  if (ElementSize(type) == 0 || dtype.lanes != 1) Fail("element type ", name, " is not supported");
-  return type;
 }
 
 /// A NumPy array over memory that `owner` keeps alive. `strides` are in bytes, or null.
@@ -159,7 +133,7 @@ nb::object ArrayArgument::TryImport(nb::handle value) {
   Foreign foreign;
   if (!nb::try_cast(Exported(value, !Foreign::ReadOnly), foreign, false)) return {};
   const int place = foreign.device_type();
-  const int32_t type = ElementTypeOf(foreign.dtype());
+  const int32_t type = ElementTypeFromDlpack(foreign.dtype());
   if (place == nb::device::cuda::value || place == nb::device::cuda_managed::value) {
     if (reinterpret_cast<uintptr_t>(foreign.data()) % ElementSize(type) != 0)
       Fail("the CUDA array is misaligned");

@@ -16,6 +16,7 @@ void BindModifier(nb::module_& module);
 void BindOperators(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindLimits(nb::module_& module);
+void BindTensorOperator(nb::module_& module);
 void BindTuning(nb::module_& module);
 
 /// The context of opweave.ops.
@@ -26,6 +27,13 @@ void RebuildOperators();
 
 /// Sets the Python error for the C++ exception that is being handled.
 void RaiseCurrentException();
+
+template <class Range, class Describe>
+nb::tuple TupleOf(const Range& items, Describe describe) {
+  nb::list list;
+  for (const auto& item : items) list.append(describe(item));
+  return nb::tuple(list);
+}
 
 /// Bytes that are not UTF-8 become escapes that encode back to the same bytes.
 nb::object TextFrom(std::string_view bytes);

@@ -59,5 +59,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): th
   BindOperators(module);
   BindSession(module);
   BindLimits(module);
+  BindTensorOperator(module);
   BindTuning(module);
 }

@@ -38,6 +38,13 @@ std::shared_ptr<const OperatorFunction::Kernel> OperatorFunction::OnCpu() {
   return cpu_;
 }
 
+std::shared_ptr<const OperatorFunction::Kernel> OperatorFunction::OnCpu(
+    const runtime::KernelContext& context) {
+  if (!cpu_ || &cpu_->context.executor() != &context.executor())
+    cpu_ = std::make_shared<Kernel>(row_, context);
+  return cpu_;
+}
+
 std::shared_ptr<const OperatorFunction::Kernel> OperatorFunction::OnStream(const StreamChoice& choice) {
   if (!device_ || choice != device_choice_) device_ = std::make_shared<Kernel>(row_, ContextOn(choice));
   device_choice_ = choice;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "native/bindings.h"
 #include "opweave/dispatch/operator_kernel.h"
 
 namespace opweave::python {
@@ -31,6 +32,8 @@ class OperatorFunction {
 
   const runtime::OperatorRow& row() const { return row_; }
   std::shared_ptr<const Kernel> OnCpu();
+  /// The same on another library's threads.
+  std::shared_ptr<const Kernel> OnCpu(const runtime::KernelContext& context);
   std::shared_ptr<const Kernel> OnStream(const StreamChoice& choice);
 
   /// Makes later calls take their threads and tuning values afresh.
@@ -42,5 +45,14 @@ class OperatorFunction {
   std::shared_ptr<const Kernel> device_;
   StreamChoice device_choice_{};
 };
+
+/// A new function that lasts for good, and forgets its kernels when those of opweave.ops do.
+OperatorFunction& KeepFunction(const runtime::OperatorRow& row);
+
+/// As they were when the module was imported, before a library could take the place of any.
+const std::vector<const runtime::OperatorRow*>& BuiltInRows();
+
+/// The fields of an opweave.catalogue.OperatorInfo.
+nb::dict DescribeRow(const runtime::OperatorRow& row);
 
 }  // namespace opweave::python

@@ -20,7 +20,7 @@ namespace {
 using namespace runtime;
 
 struct Function {
-  OperatorFunction kernels;
+  OperatorFunction& kernels;
   std::string doc;
   PyMethodDef method;
 };
@@ -28,6 +28,8 @@ struct Function {
 /// Never destroyed: Python may call the functions until the very end.
 struct State {
   std::optional<KernelContext> context;
+  std::vector<const OperatorRow*> built_in;
+  std::deque<OperatorFunction> kernels;
   std::deque<Function> functions;
   std::map<const OperatorRow*, nb::object> made;
 };
@@ -51,21 +53,14 @@ PyObject* Invoke(PyObject* self, PyObject* const* arguments, Py_ssize_t position
 nb::object MakeFunction(const std::string& domain, const std::string& name, int64_t since, std::string doc) {
   const DispatchEntry* entry = KernelDispatchTable().Find(domain, name, since);
   if (entry == nullptr || entry->row == nullptr) Fail("there is no spec for ", name);
-  nb::object& made = GetState().made[entry->row];
+  const OperatorRow& row = *entry->row;
+  nb::object& made = GetState().made[&row];
   if (made.is_valid()) return made;
-  Function& function =
-      GetState().functions.emplace_back(Function{OperatorFunction(*entry->row), std::move(doc), {}});
-  function.method = {entry->row->name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Invoke)),
+  Function& function = GetState().functions.emplace_back(Function{KeepFunction(row), std::move(doc), {}});
+  function.method = {row.name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Invoke)),
                      METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
   const nb::object self = nb::steal(PyCapsule_New(&function, nullptr, nullptr));
   return made = nb::steal(PyCFunction_NewEx(&function.method, self.ptr(), nb::str("opweave.ops").ptr()));
-}
-
-template <class Range, class Describe>
-nb::tuple TupleOf(const Range& items, Describe describe) {
-  nb::list list;
-  for (const auto& item : items) list.append(describe(item));
-  return nb::tuple(list);
 }
 
 nb::object DefaultOf(const AttributeRow& attribute) {
@@ -96,6 +91,23 @@ size_t MainOperand(const OperatorRow& row) {
   return operand;
 }
 
+bool IsFirstOfItsRow(const DispatchEntry& entry) {
+  return entry.row != nullptr && entry.domain == entry.row->domains[0];
+}
+
+nb::list DescribeOperators() {
+  nb::list operators;
+  for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
+    if (!IsFirstOfItsRow(*entry)) continue;
+    const nb::dict description = DescribeRow(*entry->row);
+    description["gives_way"] = entry->origin == Origin::kLaterRelease;
+    operators.append(description);
+  }
+  return operators;
+}
+
+}  // namespace
+
 nb::dict DescribeRow(const OperatorRow& row) {
   const auto name_of = [](const OperandRow& operand) { return operand.name; };
   nb::dict description;
@@ -119,18 +131,9 @@ nb::dict DescribeRow(const OperatorRow& row) {
   return description;
 }
 
-nb::list DescribeOperators() {
-  nb::list operators;
-  for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
-    if (entry->row == nullptr || entry->domain != entry->row->domains[0]) continue;
-    const nb::dict description = DescribeRow(*entry->row);
-    description["gives_way"] = entry->origin == Origin::kLaterRelease;
-    operators.append(description);
-  }
-  return operators;
-}
+OperatorFunction& KeepFunction(const OperatorRow& row) { return GetState().kernels.emplace_back(row); }
 
-}  // namespace
+const std::vector<const OperatorRow*>& BuiltInRows() { return GetState().built_in; }
 
 const KernelContext& OperatorContext() {
   std::optional<KernelContext>& context = GetState().context;
@@ -138,10 +141,13 @@ const KernelContext& OperatorContext() {
 }
 
 void RebuildOperators() {
-  for (Function& function : GetState().functions) function.kernels.Forget();
+  for (OperatorFunction& function : GetState().kernels) function.Forget();
 }
 
 void BindOperators(nb::module_& module) {
+  for (const DispatchEntry* entry : KernelDispatchTable().Entries()) {
+    if (IsFirstOfItsRow(*entry)) GetState().built_in.push_back(entry->row);
+  }
   module.def("describe_operators", DescribeOperators);
   module.def("load_library", [](const std::filesystem::path& path, bool redefines) {
     return nb::list(TupleOf(redefines ? RedefineOperators(path) : LoadOperatorLibrary(path),

@@ -39,7 +39,7 @@ tuning.load_cache()
 
 
 def __getattr__(name: str) -> ModuleType:
-    # The backend imports onnx, which is slow and which nothing else here needs.
-    if name == "backend":
-        return importlib.import_module(".backend", __name__)
+    # These import onnx and PyTorch, which are slow and which nothing else here needs.
+    if name in ("backend", "torch"):
+        return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

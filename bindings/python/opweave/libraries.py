@@ -24,6 +24,11 @@ _owners: dict[tuple[str, str], Path] = {}
 # The names in `ops` that a library may take over, as it may be older than the built-in operator.
 _giving_way: set[str] = {item.unique_name for item in catalogue.operators(shadowed=True)}
 _giving_way -= {item.unique_name for item in catalogue.operators(shadowed=True) if not item.gives_way}
+_LATER_BUILT_INS = frozenset(_giving_way)
+
+
+def may_displace(built_in: str) -> bool:
+    return built_in in _LATER_BUILT_INS
 
 
 def ort_library_path() -> str:

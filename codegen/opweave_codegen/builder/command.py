@@ -7,14 +7,15 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..body_forms import with_body_form
 from ..check.catalogue import Catalogue
 from ..diagnostics import CommandError, Report, counted
 from ..emit.kernel import Kernel
-from ..emit.library import Library, make_kernels
+from ..emit.library import Library, make_gradient_kernels, make_kernels
 from ..exports import why_not_exported
 from ..files import replacing
 from ..model import Operator
@@ -31,6 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cuda", action="store_true", help="add device kernels; needs nvcc")
     parser.add_argument(
         "--no-check", action="store_true", help="do not run the examples, as when cross-compiling"
+    )
+    parser.add_argument(
+        "--no-gradients",
+        action="store_true",
+        help="compile sooner; PyTorch then compiles a gradient when it first needs it",
     )
     # For `opweave.define`, whose libraries stay on this machine.
     parser.add_argument("--only-for", help=argparse.SUPPRESS)
@@ -66,6 +72,24 @@ def _library_name(kernels: Sequence[Kernel]) -> str:
     return f"lib_{readable}_{hashlib.sha256(' '.join(domains).encode()).hexdigest()[:6]}"
 
 
+@contextmanager
+def _built(
+    kernels: Sequence[Kernel], gradients: Mapping[Kernel, Kernel], toolchain: Toolchain
+) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="opweave-") as scratch:
+        folder, name = Path(scratch).resolve(), _library_name(kernels)
+        # A body may count on the headers that come with the classes.
+        with_classes = any(kernel.body for kernel in kernels)
+        library = Library(name, kernels, folder, with_classes=with_classes, gradients=gradients)
+        plan_changes(folder, library.sources()).apply()
+        yield toolchain.build(folder, name)
+
+
+def _install(built: Path, output: Path) -> None:
+    with built.open("rb") as source, replacing(output, mode=0o777) as target:
+        shutil.copyfileobj(source, target)
+
+
 def build_library(
     specs: Sequence[Path],
     output: Path,
@@ -73,6 +97,7 @@ def build_library(
     check: bool = True,
     kit: Path = DEFAULT_KIT,
     only_for: str | None = None,
+    gradients: bool = True,
 ) -> list[Kernel]:
     """Leaves `output` as it was unless everything passes."""
     if output.is_dir() or output.suffix.lower() in (".yaml", ".yml", ".h", ".onnx"):
@@ -81,17 +106,24 @@ def build_library(
     toolchain = Toolchain(kit, cuda, only_for)
     kernels = [with_body_form(kernel, toolchain.include_folders) for kernel in kernels]
     output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="opweave-") as scratch:
-        folder, name = Path(scratch).resolve(), _library_name(kernels)
-        # A body may count on the headers that come with the classes.
-        library = Library(name, kernels, folder, with_classes=any(kernel.body for kernel in kernels))
-        plan_changes(folder, library.sources()).apply()
-        built = toolchain.build(folder, name)
+    with _built(kernels, make_gradient_kernels(kernels) if gradients else {}, toolchain) as built:
         if check:
             check_examples(built, kernels)
-        with built.open("rb") as source, replacing(output, mode=0o777) as target:
-            shutil.copyfileobj(source, target)
+        _install(built, output)
     return kernels
+
+
+def build_operators(operators: Sequence[Operator], output: Path, cuda: bool, only_for: str) -> None:
+    """For operators that have no spec, such as gradients. The library lists them in this order."""
+    kernels = [
+        Kernel(
+            dataclasses.replace(operator, cuda=cuda, domains=("opweave.derived",)),
+            f"{operator.unique_name}Number{number}",
+        )
+        for number, operator in enumerate(operators)
+    ]
+    with _built(kernels, {}, Toolchain(DEFAULT_KIT, cuda, only_for)) as built:
+        _install(built, output)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -103,6 +135,7 @@ def main(arguments: argparse.Namespace) -> int:
         not arguments.no_check,
         arguments.kit,
         arguments.only_for,
+        not arguments.no_gradients,
     )
     examples = counted(sum(len(kernel.operator.examples) for kernel in kernels), "example")
     checked = "" if arguments.no_check else f"; checked {examples} on the CPU"

@@ -100,6 +100,16 @@ class Catalogue:
         return self._checked[source]
 
 
+def formulas_of(specs: Iterable[bytes], folder: Path) -> list[Operator]:
+    """The newest version of each operator in a library's specs. They are written into `folder`, which is
+    new."""
+    folder.mkdir()
+    for number, text in enumerate(specs):
+        (folder / f"{number}.yaml").write_bytes(text)
+    operators = Catalogue(sorted(folder.iterdir()), Report()).operators()
+    return list({operator.unique_name: operator for operator in operators}.values())
+
+
 @cache
 def builtin_catalogue() -> Catalogue:
     return Catalogue([builtin_specs()], Report(), use_builtins=False)

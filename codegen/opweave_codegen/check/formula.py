@@ -19,15 +19,18 @@ from ..expressions import (
     Formula,
     Input,
     Named,
+    Overridden,
     RowOperation,
+    Seed,
     ValueType,
+    WrittenGradient,
     fixed_type,
     inputs_of,
 )
 from ..load.document import KeyPath
 from ..load.source import Source
 from ..model import Operator, Signature
-from ..primitives import CAST, CONSTANTS, FUNCTIONS, LATER_FUNCTIONS, OPERATORS, Primitive
+from ..primitives import CAST, CLIP_STEPS, CONSTANTS, FUNCTIONS, LATER_FUNCTIONS, OPERATORS, Primitive
 from .inlining import inline_call
 from .prelude import prelude
 from .row_keys import default_axes, with_axes_dropped
@@ -37,7 +40,7 @@ from .typing_rules import FormulaError, Typer, Untyped, Value, comes_from_an_inp
 
 MAX_NESTING = 100
 
-_SYMBOLS: dict[type, str] = {
+SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
     **{ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"},
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
@@ -80,12 +83,10 @@ class FormulaReader:
         callees: Callees,
     ) -> None:
         self._source = source
-        self._path = path
         self._signature = signature
         self._served = served
         self._callees = callees
-        self._text: str = source.get(*path)
-        self._lines = textwrap.dedent(self._text).split("\n")
+        self._open(path)
         self._typer = Typer(self._narrowed(signature.main_variable))
         self._inputs = tuple(Input(self._narrowed(item.type), item.name) for item in signature.inputs)
         self._outputs = {item.name: self._narrowed(item.type) for item in signature.outputs}
@@ -94,6 +95,8 @@ class FormulaReader:
         self._scope |= {item.name: None if item.type == INVALID else item for item in self._inputs}
         self._fixed = {*self._scope, *(item.name for item in signature.formula_attributes)}
         self._attributes = {item.name: item for item in signature.formula_attributes}
+        self._written: dict[str, ast.expr] = {}
+        """What was last assigned to each name."""
         self._failed = False
         self._depth = 0
         self._expanding: ast.Call | None = None
@@ -102,14 +105,23 @@ class FormulaReader:
             self._typer, self._attributes, self._axes, self._each, self._expand, self._text_of
         )
 
-    def read(self, label: str) -> Formula | None:
+    def _open(self, path: KeyPath) -> None:
+        self._path = path
+        self._text: str = self._source.get(*path)
+        self._lines = textwrap.dedent(self._text).split("\n")
+
+    def _read_statements(self) -> bool:
+        """False if it gave up."""
         statements = self._parse()
-        if statements is None:
-            return None
-        for statement in statements:
+        for statement in statements or ():
             self._statement(statement)
             if self._typer.exhausted:
-                return None
+                return False
+        return statements is not None
+
+    def read(self, label: str) -> Formula | None:
+        if not self._read_statements():
+            return None
         for warning in self._typer.warnings:
             self._source.report.warning(self._place_of(warning.node), str(warning))
         outputs = [self._scope.get(name) for name in self._outputs]
@@ -212,6 +224,7 @@ class FormulaReader:
             value = self._typer.convert(value, self._outputs[target.id], written, f"output {target.id}")
             if not inputs_of(value):
                 raise FormulaError(written, f"output {target.id} depends on no input, so it has no shape")
+        self._written[target.id] = written
         self._scope[target.id] = (
             Named(value.type, target.id, value) if isinstance(value, Apply | RowOperation) else value
         )
@@ -266,7 +279,7 @@ class FormulaReader:
                 return self._unary(node, self._each([node.operand])[0])
             case ast.BinOp(op=ast.Pow()):
                 return self._power(node, *self._each([node.left, node.right]))
-            case ast.BinOp() if type(node.op) in _SYMBOLS:
+            case ast.BinOp() if type(node.op) in SYMBOLS:
                 return self._fold(node, _operator(node.op), self._each([node.left, node.right]))
             case ast.BoolOp():
                 role = f"an operand of {type(node.op).__name__.lower()!r}"
@@ -276,7 +289,7 @@ class FormulaReader:
                     _operator(node.op),
                     [self._typer.convert(value, BOOL, at, role) for value, at in values],
                 )
-            case ast.Compare() if all(type(op) in _SYMBOLS for op in node.ops):
+            case ast.Compare() if all(type(op) in SYMBOLS for op in node.ops):
                 sides = self._each([node.left, *node.comparators])
                 tests = [
                     self._fold(node, _operator(op), sides[index : index + 2])
@@ -333,7 +346,7 @@ class FormulaReader:
             return Untyped(node, -value.content)
         if isinstance(node.op, ast.Not):
             value = self._typer.convert(value, BOOL, node.operand, "the operand of 'not'")
-        return self._typer.apply(node, OPERATORS[_SYMBOLS[type(node.op)], 1], [value])
+        return self._typer.apply(node, OPERATORS[SYMBOLS[type(node.op)], 1], [value])
 
     def _power(self, node: ast.expr, base: Value, exponent: Value) -> Value:
         """Powers up to the fourth are products, which are quick and within 2 ULP."""
@@ -369,9 +382,7 @@ class FormulaReader:
                 raise FormulaError(
                     node, f"{name} takes {counted(len(parameters), 'argument')}, and no keyword"
                 )
-            return [
-                self._expand(name, node, self._each([*node.args, *(item.value for item in node.keywords)]))
-            ]
+            return [self._call_prelude(name, node)]
         spec = self._callees.by_lower_case().get(name)
         return self._call_spec(node, self._callees.operator(spec) if spec else self._unknown_function(name))
 
@@ -425,8 +436,21 @@ class FormulaReader:
         (value,) = self._each([written["x"]])
         for bound, function in (("min", "max"), ("max", "min")):
             if bound in written and ast.unparse(written[bound]) != "None":
-                value = self._typer.apply(node, FUNCTIONS[function], [value, *self._each([written[bound]])])
+                (limit,) = self._each([written[bound]])
+                steps = FUNCTIONS if comes_from_an_input(limit) else CLIP_STEPS
+                value = self._typer.apply(node, steps[function], [value, limit])
         return value
+
+    def _call_prelude(self, name: str, call: ast.Call) -> Value:
+        arguments = self._each([*call.args, *(item.value for item in call.keywords)])
+        result = self._expand(name, call, arguments)
+        rules = [f"_{name}_gradient_{item.arg}" for item in prelude()[name].args.args]
+        if rules[0] not in prelude() or not isinstance(result, Expression):
+            return result
+        seed = Seed(result.type, 0, result)
+        typed = tuple(self._typer.convert(item, result.type, call, "each argument") for item in arguments)
+        gradients = tuple(self._typer.settle(self._expand(rule, call, [seed, *typed])) for rule in rules)
+        return Overridden(result.type, name, result, WrittenGradient(BOOL, typed, (seed,), gradients), 0)
 
     def _expand(self, name: str, call: ast.Call, arguments: Sequence[Value]) -> Value:
         """Reads a function of the prelude as if all of it stood at the call."""
@@ -473,4 +497,4 @@ class FormulaReader:
 
 
 def _operator(op: ast.AST) -> Primitive:
-    return OPERATORS[_SYMBOLS[type(op)], 2]
+    return OPERATORS[SYMBOLS[type(op)], 2]

@@ -20,7 +20,7 @@ from ..expressions import (
     RowOperation,
     ValueType,
     is_kind,
-    rebuilt,
+    relinked,
 )
 from ..model import Attribute, Operator
 from .typing_rules import FormulaError, Typer, Untyped, Value
@@ -125,17 +125,20 @@ def inline_call(
                 value = typer.convert(given[node.name], type_, call, f"input {node.name} of {callee.name}")
                 return Named(type_, node.name, value) if isinstance(value, Apply) else value
             case AttributeValue():
+                # A written gradient is for the floats among the caller's types.
+                if node.type.is_float and not type_.is_float:
+                    type_ = ValueType(type_.name, node.type.elements)
                 return typer.convert(settings[node.name], type_, call, f"attribute {node.name}")
             case IsChoice():
                 return _choice_test(settings[node.name], node.choice)
-        return rebuilt(node, type_, [copies[operand] for operand in node.operands])
+        return relinked(node, copies, type_)
 
-    for node in formula.nodes:
+    for _ in formula.nodes:
         typer.count_operation(call)
+    for node in formula.linked_nodes:
         copies[node] = copied(node, types.get(node.type.name, node.type))
-    reductions = [
-        copy for node, copy in copies.items() if is_kind(node, FOLDS) and isinstance(copy, RowOperation)
-    ]
+    folds = (copies[node] for node in formula.nodes if is_kind(node, FOLDS))
+    reductions = [fold for fold in folds if isinstance(fold, RowOperation)]
     return [copies[root] for root in formula.outputs], reductions
 
 

@@ -3,10 +3,12 @@
 import dataclasses
 import itertools
 import math
+from collections.abc import Mapping
 from operator import contains
 
 from .. import element_types
 from ..expressions import AttributeValue, Formula, Input, IsChoice
+from ..load.document import KeyPath
 from ..load.source import Source
 from ..model import Operator, Routine, Signature
 from ..primitives import Effect
@@ -22,6 +24,19 @@ from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose
 from .template import device_routine_named, model_of, read_template, routine_named
 from .template_formulas import adapted_to, read_template_formulas
 from .tuning import read_tuning
+from .written_gradient import refuse_unused_gradient, with_written_gradient
+
+
+def _read_formula(
+    source: Source,
+    path: KeyPath,
+    signature: Signature,
+    served: Mapping[str, tuple[str, ...]],
+    callees: Callees,
+) -> Formula | None:
+    label = str(path[1]) if len(path) > 1 else ""
+    formula = FormulaReader(source, path, signature, served, callees).read(label)
+    return formula and with_written_gradient(source, path, signature, formula, callees)
 
 
 def _read_formulas(source: Source, signature: Signature, callees: Callees) -> list[Formula | None]:
@@ -29,7 +44,7 @@ def _read_formulas(source: Source, signature: Signature, callees: Callees) -> li
     if compute is None or not signature.operands:
         return [None]
     if isinstance(compute, str):
-        return [FormulaReader(source, ("compute",), signature, {}, callees).read("")]
+        return [_read_formula(source, ("compute",), signature, {}, callees)]
 
     # A label names a class of types for the main variable, and may go on to the other variables.
     main = signature.main_variable
@@ -60,9 +75,7 @@ def _read_formulas(source: Source, signature: Signature, callees: Callees) -> li
         }
         usable = served and source.is_intact("compute", label)
         formulas.append(
-            FormulaReader(source, ("compute", label), signature, narrowed, callees).read(label)
-            if usable
-            else None
+            _read_formula(source, ("compute", label), signature, narrowed, callees) if usable else None
         )
     if remaining and labels_are_known:
         source.key_error(
@@ -73,7 +86,7 @@ def _read_formulas(source: Source, signature: Signature, callees: Callees) -> li
 
 
 def _warn_of_unused_names(source: Source, operator: Operator) -> None:
-    nodes = [node for formula in operator.formulas for node in formula.nodes]
+    nodes = [node for formula in operator.formulas for node in formula.linked_nodes]
     used = {node.name for node in nodes if isinstance(node, Input | AttributeValue | IsChoice)}
     if operator.transpose and operator.transpose.when:
         used.add(operator.transpose.when)
@@ -119,6 +132,7 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
         signature, adapted, rules = adapted_to(callees.built_in(model), signature)
         attempts, routine = [adapted], dataclasses.replace(routine, row_rules=rules)
     formulas = tuple(formula for formula in attempts if formula)
+    refuse_unused_gradient(source, formulas)
     if template and "rows" in source.get():
         source.key_error(("rows",), "only a row formula has 'rows'")
     if formulas and len(formulas) == len(attempts):

@@ -30,6 +30,12 @@ def atan2(y, x):
     angle = atan(slope)
     return copysign(where(copysign(1, x) < 0, pi - angle, angle), y)
 
+def _atan2_gradient_y(g, y, x):
+    return where((x != 0) | (y != 0), g * x / (x * x + y * y), 0)
+
+def _atan2_gradient_x(g, y, x):
+    return where((x != 0) | (y != 0), -g * y / (x * x + y * y), 0)
+
 def logsumexp(x, axis):
     peak = max(x, axis=axis)
     shift = where(isinf(peak), 0, peak)
@@ -66,5 +72,8 @@ def _elected(key):
 
 @cache
 def prelude() -> dict[str, ast.FunctionDef]:
-    """A parameter called axis is given by keyword. Names that start with an underscore are not for specs."""
+    """A parameter called axis is given by keyword. Names that start with an underscore are not for specs.
+
+    `_f_gradient_x` takes the place of the derived gradient of f's parameter x.
+    """
     return {item.name: item for item in ast.parse(_SOURCE).body if isinstance(item, ast.FunctionDef)}

@@ -19,7 +19,7 @@ from ..expressions import (
     RowOperation,
     ValueType,
     fixed_type,
-    rebuilt,
+    relinked,
 )
 from ..load.source import Source
 from ..model import Operand, Operator, RowRules, Signature
@@ -40,15 +40,15 @@ def _copied(
     choice as that is spelt among `choices`."""
     spelt = {camel_case(choice.lower()): choice for choice in choices}
     copies: dict[Expression, Expression] = {}
-    for node in formula.nodes:
+    for node in formula.linked_nodes:
         if isinstance(node, Input) and node.name in inputs:
             copies[node] = inputs[node.name]
         elif isinstance(node, IsChoice):
             choice = spelt.get(camel_case(node.choice.lower()))
             copies[node] = IsChoice(BOOL, node.name, choice) if choice else Constant(BOOL, False)
         else:
-            own = type_ if node.type == formula.inputs[0].type else node.type
-            copies[node] = rebuilt(node, own, [copies[item] for item in node.operands])
+            own = type_ if node.type.name == formula.inputs[0].type.name else node.type
+            copies[node] = relinked(node, copies, own)
     return copies
 
 

@@ -142,6 +142,9 @@ class _Speller:
                 self._declare("shared", code) if isinstance(node, Apply) and uses[node] > 1 else code
             )
 
+    def result(self, node: Expression) -> str:
+        return (self.code[node] if node.type == BOOL else self._vector(node)).text
+
     def _declare(self, name: str, code: _Code) -> _Code:
         variable = self.names.variable(name)
         self.statements.append(f"const auto {variable} = {code.text};")
@@ -241,7 +244,7 @@ def make_attributes(operator: Operator, name: str) -> Functor:
 
 def make_functor(operator: Operator, formula: Formula, name: str) -> Functor:
     speller = _Speller(operator, formula)
-    results = [speller.code[node].text for node in formula.outputs]
+    results = [speller.result(node) for node in formula.outputs]
     return Functor(
         name=name,
         doc=operator.doc,

@@ -14,7 +14,7 @@ from .functor import Functor, make_attributes, make_functor
 from .hoisting import split_invariants
 from .lanes import lane_type
 from .row import Row
-from .row_program import ProgramTables, loop_options, program_tables, sweep_arguments
+from .row_program import ProgramTables, loop_options, program_tables, summed_type, sweep_arguments
 
 _COMPUTED_FLOATS = ("float32", "float64")
 
@@ -178,14 +178,18 @@ class Kernel:
 
     def _rows_on_cpu(self, variant: Variant) -> str:
         loops = (
-            f"kSweep<{sweep_arguments(sweep, functor, variant)}, {loop_options(sweep)}>"
+            "kSumBack"
+            if sweep.sums_back
+            else f"kSweep<{sweep_arguments(sweep, functor, variant)}, {loop_options(sweep)}>"
             for sweep, functor in self.sweeps(variant)
         )
         return f"RowFormula<{', '.join(loops)}>"
 
     def _rows_on_cuda(self, variant: Variant, converts: str | None = None) -> str:
         sweeps = (
-            f"Sweep<{sweep_arguments(sweep, functor, variant, converts=converts)}>"
+            f"SumBack<{summed_type(sweep, variant)}>"
+            if sweep.sums_back
+            else f"Sweep<{sweep_arguments(sweep, functor, variant, converts=converts)}>"
             for sweep, functor in self.sweeps(variant)
         )
         return f"RowFormula<{', '.join(sweeps)}>"

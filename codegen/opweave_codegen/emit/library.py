@@ -1,8 +1,9 @@
 """Renders a set of operators as the files of a library, and of its tests and benchmarks."""
 
+import contextlib
 import keyword
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import jinja2
@@ -12,6 +13,7 @@ from ..diagnostics import Report
 from ..exports import why_not_exported
 from ..family_aliases import families_of
 from ..first_release import is_in_first_release
+from ..gradient.operator import NoGradientError, gradient_of
 from ..model import Operator
 from . import checks, cpp_text
 from .calls import TAKEN_CLASS_NAMES
@@ -71,12 +73,27 @@ def make_kernels(operators: Sequence[Operator], report: Report) -> list[Kernel]:
     return list(kernels.values())
 
 
+def make_gradient_kernels(kernels: Sequence[Kernel]) -> dict[Kernel, Kernel]:
+    """For those that have a gradient."""
+    taken = {kernel.name for kernel in kernels}
+    gradients = {}
+    for kernel in kernels:
+        name = f"{kernel.name}Gradient"
+        while name in taken:
+            name += "0"
+        taken.add(name)
+        with contextlib.suppress(NoGradientError):
+            gradients[kernel] = Kernel(gradient_of(kernel.operator), name)
+    return gradients
+
+
 class Library:
     """`name` is the library's C++ namespace, its include folder and the first part of its tuning keys.
 
     `folder` is where its sources will lie, from which they refer to users' bodies. Handwritten sources are
     compiled whatever the selection, so operators that were `left_out` of it still need their declarations.
-    A library that is only ever loaded compiles sooner without the C++ classes.
+    A library that is only ever loaded compiles sooner without the C++ classes. `gradients` has the kernels
+    that compute the gradients of others, which its table does not list.
     """
 
     def __init__(
@@ -86,7 +103,10 @@ class Library:
         folder: Path,
         left_out: Sequence[Operator] = (),
         with_classes: bool = True,
+        gradients: Mapping[Kernel, Kernel] | None = None,
     ) -> None:
+        self._gradients = gradients or {}
+        kernels = [*kernels, *self._gradients.values()]
         self._with_classes = with_classes
         self._left_out = left_out
         self._name = name
@@ -120,6 +140,7 @@ class Library:
                 item.is_array for kernel in kernels for item in kernel.operator.signature.attributes
             ),
             kernels=kernels,
+            gradients=self._gradients,
             tunings=list(dict.fromkeys(kernel.operator.tuning for kernel in kernels)),
             bodies=sorted(
                 {os.path.relpath(item.body.header, self._kernels_folder) for item in kernels if item.body}

@@ -54,6 +54,8 @@ def program_tables(signature: Signature, program: RowProgram, name: str) -> Prog
     def sweep_row(sweep: Sweep) -> str:
         operands = listed(tuple(access.term for access in (*sweep.reads, *sweep.writes, *sweep.folds)))
         own = f", {{k{name}Folds + {len(folds)}, {len(sweep.folds)}}}" if sweep.folds else ""
+        if sweep.unless_one is not None:
+            own = f", {{}}, {sweep.unless_one}, {str(sweep.sums_back).lower()}"
         folds.extend(f"Fold::k{access.fold.name.capitalize()}" for access in sweep.folds if access.fold)
         axes = "kNoTerm" if sweep.axes is None else sweep.axes
         return f"{{{sweep.shape}, {axes}, {operands}, {len(sweep.reads)}{own}}}"
@@ -74,6 +76,7 @@ def loop_options(sweep: Sweep) -> str:
 def _shared_lane_types(sweep: Sweep, variant: Variant) -> dict[str, str]:
     """For the variables that the sweep neither folds, nor casts, nor holds in two widths."""
     unshared = {access.type.name for access in sweep.folds}
+    unshared |= {access.type.name for access in sweep.writes if access.is_redirected}
     unshared |= {type_.name for node in sweep.formula.casts for type_ in (node.type, node.operand_type)}
     unshared |= {
         access.type.name
@@ -84,6 +87,12 @@ def _shared_lane_types(sweep: Sweep, variant: Variant) -> dict[str, str]:
         name: lane_type(sweep.formula, name, variant, may_negate=True)
         for name in variant.binding.keys() - unshared
     }
+
+
+def summed_type(sweep: Sweep, variant: Variant) -> str:
+    type_ = sweep.reads[0].type
+    declared = variant.binding.get(type_.name, type_.elements[0])
+    return cpp_text.ELEMENT_TYPES[element_types.computed_dtype(declared).name]
 
 
 def sweep_arguments(
@@ -100,6 +109,8 @@ def sweep_arguments(
         spelt = cpp_text.ELEMENT_TYPES[
             declared if access.is_stored else element_types.computed_dtype(declared).name
         ]
+        if access.is_redirected:
+            return f"Redirected<{spelt}>"
         if access.type.name == converts and access not in sweep.folds:
             return f"AnyFloat<{spelt}>"
         return lanes.get(access.type.name, spelt)

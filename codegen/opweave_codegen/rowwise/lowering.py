@@ -6,6 +6,7 @@ alone.
 """
 
 import dataclasses
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ from ..expressions import (
     ValueType,
     is_kind,
     rebuilt,
+    spelling,
     walk,
 )
 from ..model import RowRules, Signature
@@ -47,6 +49,8 @@ class Access:
     is_stored: bool
     """Whether it lies in an input or an output, where a 16-bit float is not yet widened."""
     fold: RowKind | None = None
+    is_redirected: bool = False
+    """Whether a call may send it to a temporary instead, to be summed back."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,8 @@ class Sweep:
     """Whether it computes a value for each element, and not just one for each row or call."""
     held: frozenset[int]
     """The reads that have one value for a whole row, when it does."""
+    unless_one: int | None = None
+    sums_back: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +84,18 @@ class _Draft:
     shape: ShapeClass
     axes: Expression | None = None
     results: list[tuple[Expression, Access]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class _Move:
+    """A sweep that is needed only if a gradient's input turns out to be broadcast."""
+
+    level: int
+    shape: ShapeClass
+    copies: int
+    source: Access
+    target: Access
+    sums_back: bool
 
 
 def own_cost(node: Expression) -> int:
@@ -100,11 +118,7 @@ def _without_repeats(formula: Formula) -> dict[Expression, Expression]:
         copy = rebuilt(node, node.type, [same[operand] for operand in node.operands])
         if has_folds and isinstance(copy, Apply) and copy.primitive is FUNCTIONS["exp"]:
             copy = dataclasses.replace(copy, primitive=EXP_OF_SCORES)
-        # By repr, -0.0 differs from 0.0.
-        fields = {
-            key: repr(item) if key == "value" else item for key, item in vars(copy).items() if key != "text"
-        }
-        same[node] = shared.setdefault((type(node), *fields.items()), copy)
+        same[node] = shared.setdefault(spelling(copy), copy)
     return same
 
 
@@ -121,6 +135,16 @@ def _is_column(node: Expression) -> bool:
     )
 
 
+def _overwrites(node: Expression) -> bool:
+    """Only a temporary keeps two stores to one place in their order."""
+    return is_kind(node, [RowKind.SCATTER]) and node.operands[2] is node.operands[0]
+
+
+def _unshaped(node: Expression) -> Expression:
+    """A sweep that has the shape broadcasts the value by itself."""
+    return node.operands[0] if is_kind(node, [RowKind.SHAPED]) else node
+
+
 class _Lowering:
     def __init__(self, signature: Signature, formula: Formula, rules: RowRules) -> None:
         same = _without_repeats(formula)
@@ -132,6 +156,8 @@ class _Lowering:
         self._nodes = self._computed_nodes()
         self._kept = self._nodes_to_keep()
         self._drafts: list[_Draft] = []
+        self._moves: list[_Move] = []
+        self._temporary_numbers = itertools.count()
         self._ready: dict[Expression, int] = {}
         """The first level of sweeps that can use a node."""
         self._temporaries: dict[Expression, Access] = {}
@@ -180,7 +206,11 @@ class _Lowering:
             self._store(node, target)
         self._drafts.sort(key=lambda draft: draft.level)
         self._keep_costly_values()
-        sweeps = tuple(self._sweep(draft, number) for number, draft in enumerate(self._drafts, start=1))
+        steps: list[_Draft | _Move] = [*self._drafts, *self._moves]
+        sweeps = tuple(
+            self._sweep(step, number) if isinstance(step, _Draft) else self._move(step, number)
+            for number, step in enumerate(sorted(steps, key=lambda step: step.level), start=1)
+        )
         return RowProgram(self._terms.listed, tuple(target.term for target in self._targets), sweeps)
 
     def _computed_nodes(self) -> list[Expression]:
@@ -193,12 +223,14 @@ class _Lowering:
         return [node for node in ordered if node in needed]
 
     def _nodes_to_keep(self) -> set[Expression]:
-        kept = {node for node in self._nodes if is_kind(node, FOLDS)}
+        kept = {node for node in self._nodes if is_kind(node, FOLDS) or _overwrites(node)}
         for reader in self._nodes:
             for node in _read_by(reader):
                 if is_kind(node, JOINS):
                     is_kept = not is_kind(reader, JOINS)
-                elif isinstance(node, Apply) and isinstance(reader, Apply):
+                elif isinstance(node, Apply) and (
+                    isinstance(reader, Apply) or is_kind(reader, [RowKind.SHAPED])
+                ):
                     extent = self._shapes.extent(node)
                     is_kept = extent < self._shapes.extent(reader) and (
                         extent > 0 or self._is_costly(node, kept)
@@ -229,23 +261,22 @@ class _Lowering:
         self._ready[node] = level + (node in self._kept)
         if node not in self._kept:
             return
-        target = self._temporary(node)
+        target = self._temporaries[node] = self._temporary(node)
         if isinstance(node, RowOperation) and node.kind in FOLDS:
             value, axes = node.arguments
             self._draft(level, value, axes).results.append(
-                (value, dataclasses.replace(target, fold=node.kind))
+                (_unshaped(value), dataclasses.replace(target, fold=node.kind))
             )
         elif isinstance(node, RowOperation):
-            self._store_parts(node, target)
+            self._ready[node] = max(level, self._store_parts(node, target)) + 1
         else:
             self._kept_by[node] = self._draft(level, node)
             self._kept_by[node].results.append((node, target))
 
     def _temporary(self, node: Expression) -> Access:
         shape = self._terms.shape_of(node)
-        term = self._terms.add("temporary", shape, number=len(self._temporaries), type_=node.type)
-        self._temporaries[node] = Access(term, node.type, is_stored=False)
-        return self._temporaries[node]
+        term = self._terms.add("temporary", shape, number=next(self._temporary_numbers), type_=node.type)
+        return Access(term, node.type, is_stored=False)
 
     def _draft(self, level: int, value: Expression, axes: Expression | None = None) -> _Draft:
         for draft in self._drafts:
@@ -257,18 +288,45 @@ class _Lowering:
         self._drafts.append(_Draft(level, self._shapes[value], axes))
         return self._drafts[-1]
 
-    def _store(self, node: Expression, target: Access) -> None:
+    def _store(self, node: Expression, target: Access, earliest: int = 0) -> int:
+        """Returns the level at which all of it is in its place."""
         if isinstance(node, RowOperation) and node.kind in JOINS and node not in self._kept:
-            self._store_parts(node, target)
-        else:
-            draft = self._kept_by.get(node) or self._draft(self._ready[node], node)
-            draft.results.append((node, target))
+            return self._store_parts(node, target, earliest)
+        draft = self._kept_by.get(node)
+        if draft is None or draft.level < earliest:
+            draft = self._draft(max(self._ready[node], earliest), node)
+        draft.results.append((_unshaped(node), target))
+        return draft.level
 
-    def _store_parts(self, join: RowOperation, target: Access) -> None:
+    def _store_parts(self, join: RowOperation, target: Access, earliest: int = 0) -> int:
         """Each part goes straight to its place."""
+        if join.kind is RowKind.SUM_TO:
+            return self._sum_back(join, target, earliest)
+        last = earliest
         for index, part in enumerate(join.parts):
-            place = self._terms.add("place_of_part", target.term, self._terms.atom(join), number=index)
-            self._store(part, dataclasses.replace(target, term=place))
+            if join.kind is not RowKind.SCATTER:
+                place = self._terms.place_of_part(target.term, join, index)
+            elif (view := join.arguments[2 * index + 2]) is join.arguments[0]:
+                earliest = self._store(part, target, earliest) + 1
+                continue
+            else:
+                assert isinstance(view, RowOperation)
+                place = self._terms.operation(view, target.term)
+            last = max(last, self._store(part, dataclasses.replace(target, term=place), earliest))
+        return last
+
+    def _sum_back(self, node: RowOperation, target: Access, earliest: int) -> int:
+        """If a call broadcasts nothing, the value goes straight to the target."""
+        value, model = node.arguments
+        copies, terms = self._terms.copies(value, model), self._temporary(value)
+        totals = target if target is self._temporaries.get(node) else self._temporary(node)
+        either = self._terms.add("either", copies, target.term, terms.term)
+        level = self._store(value, dataclasses.replace(target, term=either, is_redirected=True), earliest) + 1
+        self._moves.append(_Move(level, self._shapes[value], copies, terms, totals, sums_back=True))
+        if totals is not target:
+            level += 1
+            self._moves.append(_Move(level, self._shapes[node], copies, totals, target, sums_back=False))
+        return level
 
     def _keep_costly_values(self) -> None:
         """The first sweep that computes such a value stores it for the others."""
@@ -283,7 +341,8 @@ class _Lowering:
             is_shared = node not in self._kept and len(users[node]) > 1 and first.shape == self._shapes[node]
             if is_shared and self._is_costly(node, self._kept):
                 self._kept_by[node] = first
-                first.results.append((node, self._temporary(node)))
+                self._temporaries[node] = self._temporary(node)
+                first.results.append((node, self._temporaries[node]))
             for operand in node.operands:
                 users[operand] |= {self._kept_by[node]} if node in self._kept_by else users[node]
 
@@ -293,6 +352,11 @@ class _Lowering:
         if isinstance(node, Input):
             return Access(self._terms.atom(node), node.type, is_stored=True)
         assert isinstance(node, RowOperation)
+        if node.kind is RowKind.INCOMING:
+            seed, shape = self._memory_of(node.arguments[0]), self._terms.shape_of(node)
+            self._terms.add("broadcasts_to", seed.term, shape)
+            self._terms.add("broadcasts_to", shape, seed.term)
+            return seed
         if node.kind in VIEWS:
             whole = self._memory_of(node.arguments[0])
             if node.kind is not RowKind.FIRST:
@@ -304,7 +368,7 @@ class _Lowering:
             return dataclasses.replace(
                 whole, term=self._terms.add("first", whole.term, axes, zero.term, text=node.text)
             )
-        if node.kind is RowKind.LENGTH:
+        if node.kind in (RowKind.LENGTH, RowKind.COPIES):
             return self._scalar(self._terms.setting(node), node.type)
         shape, axes = self._terms.shape_of(node), self._terms.setting(node.arguments[1])
         return Access(
@@ -313,6 +377,22 @@ class _Lowering:
 
     def _scalar(self, number: int, type_: ValueType) -> Access:
         return Access(self._terms.add("scalar", number, type_=type_), type_, is_stored=False)
+
+    def _move(self, move: _Move, number: int) -> Sweep:
+        leaf = Input(move.source.type, "value 1")
+        return Sweep(
+            formula=Formula(f"{self._formula.label} sweep {number}", self._formula.served, (leaf,), (leaf,)),
+            shape=self._terms.shape(move.shape),
+            axes=None,
+            reads=(move.source,),
+            writes=(move.target,),
+            folds=(),
+            cost=0,
+            spans_rows=True,
+            held=frozenset(),
+            unless_one=move.copies,
+            sums_back=move.sums_back,
+        )
 
     def _sweep(self, draft: _Draft, number: int) -> Sweep:
         def is_read(node: Expression) -> bool:

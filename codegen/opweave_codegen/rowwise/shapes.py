@@ -1,9 +1,20 @@
 """What can be told of a formula's shapes before any call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ..expressions import FOLDS, JOINS, VIEWS, Expression, Input, RowKind, RowOperation, is_kind, walk
+from ..expressions import (
+    FOLDS,
+    JOINS,
+    VIEWS,
+    Constant,
+    Expression,
+    Input,
+    RowKind,
+    RowOperation,
+    is_kind,
+    walk,
+)
 
 
 @dataclass(frozen=True)
@@ -20,17 +31,42 @@ ShapeClass = frozenset[Atom]
 """The shapes that are broadcast together. Values of one class have one shape in every call."""
 
 
+def _models_of(node: Expression) -> Sequence[Expression]:
+    """The values whose shapes a step of a gradient takes."""
+    match node:
+        case RowOperation(kind=RowKind.INCOMING | RowKind.SHAPED | RowKind.SUM_TO):
+            return node.arguments[1:]
+        case RowOperation(kind=RowKind.SCATTER):
+            return node.arguments[:1]
+        case RowOperation(kind=RowKind.PLACE_OF_PART, arguments=(_, join, Constant(value=index))):
+            return [join.operands[int(index)]]
+        case RowOperation(kind=RowKind.SUM, arguments=(_, RowOperation(kind=RowKind.BROADCAST_AXES) as axes)):
+            return axes.arguments
+    return ()
+
+
 class ShapeClasses:
     def __init__(self, roots: Iterable[Expression]) -> None:
         self._classes: dict[Expression, ShapeClass] = {}
         self.order: dict[Atom, int] = {}
         """Each atom's place in the formula, which sets do not keep."""
         self._first_parts: dict[tuple[Expression, object], RowOperation] = {}
-        for node in walk(roots):
-            self._classes[node] = self._class_of(node)
+        self._add(roots)
 
     def __getitem__(self, node: Expression) -> ShapeClass:
+        if node not in self._classes:
+            self._add([node])
         return self._classes[node]
+
+    def _add(self, roots: Iterable[Expression]) -> None:
+        for node in walk(roots, lambda node: () if node in self._classes else node.operands):
+            if node not in self._classes:
+                self._classes[node] = self._class_of(node)
+
+    def union(self, nodes: Iterable[Expression]) -> ShapeClass:
+        atoms = frozenset().union(*(self[node] for node in nodes))
+        # A reduction adds nothing to the shape that it came from.
+        return frozenset(item for item in atoms if not (isinstance(item, Reduced) and item.shape <= atoms))
 
     def extent(self, node: Expression) -> int:
         """0 for a value of the whole call, 1 for one of each row, and 2 for one of each element."""
@@ -52,6 +88,8 @@ class ShapeClasses:
 
     def _class_of(self, node: Expression) -> ShapeClass:
         atom: Atom
+        if models := _models_of(node):
+            return self.union(models)
         if isinstance(node, RowOperation) and node.kind in (*FOLDS, RowKind.FIRST):
             atom = Reduced(self[node.arguments[0]], node.arguments[1], node.text)
         elif isinstance(node, RowOperation) and node.kind is RowKind.PART:
@@ -63,10 +101,6 @@ class ShapeClasses:
         elif isinstance(node, RowOperation):
             return self[node.arguments[0]] if is_kind(node, [RowKind.POSITION]) else frozenset()
         else:
-            atoms = frozenset().union(*(self[operand] for operand in node.operands))
-            # A reduction adds nothing to the shape that it came from.
-            return frozenset(
-                item for item in atoms if not (isinstance(item, Reduced) and item.shape <= atoms)
-            )
+            return self.union(node.operands)
         self.order.setdefault(atom, len(self.order))
         return frozenset([atom])

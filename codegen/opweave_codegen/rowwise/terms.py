@@ -79,8 +79,19 @@ class Terms:
 
     def operation(self, node: RowOperation, *parts: int) -> int:
         """A view or a join, of these terms."""
+        match node:
+            case RowOperation(
+                kind=RowKind.PLACE_OF_PART, arguments=(_, RowOperation() as join, Constant() as part)
+            ):
+                return self.place_of_part(parts[0], join, int(part.value))
         settings = map(self.setting, node.arguments[len(parts) :])
         return self.add(node.kind.name.lower(), *parts, *settings, text=node.text)
+
+    def place_of_part(self, memory: int, join: RowOperation, part: int) -> int:
+        return self.add("place_of_part", memory, self.atom(join), number=part)
+
+    def copies(self, wide: Expression, narrow: Expression, refuses_none: bool = False) -> int:
+        return self.add("copies", self.shape_of(wide), self.shape_of(narrow), number=int(refuses_none))
 
     def setting(self, node: Expression) -> int:
         """What is known before any element is read: a whole number, the item of an index, or axes."""
@@ -97,5 +108,9 @@ class Terms:
                 return self.add(_ARITHMETIC[node.primitive.name], *zero, *arguments)
             case RowOperation(kind=RowKind.LENGTH, arguments=(value, axes)):
                 return self.add("length", self.shape_of(value), self.setting(axes), text=node.text)
+            case RowOperation(kind=RowKind.COPIES, arguments=(wide, narrow)):
+                return self.copies(wide, narrow, refuses_none=True)
+            case RowOperation(kind=RowKind.BROADCAST_AXES, arguments=(value,)):
+                return self.add("broadcast_axes", self.shape_of(value))
         assert isinstance(node, RowOperation)
         return self.operation(node)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "opweave/base/error.h"
 #include "opweave/rowwise/plan_cache.h"
@@ -51,6 +52,8 @@ Memory PlaceBuffers(RoutineCall& call, const rowwise::Plan& plan) {
       case Buffer::Kind::kShared:
         start.data = memory.shared.emplace_back(call.Allocate(buffer.type, buffer.shape)).view().bytes();
         break;
+      case Buffer::Kind::kSummed:
+        break;
       case Buffer::Kind::kScalar:
         start.kind = kImmediate;
         start.offset = static_cast<int64_t>(buffer.bits);
@@ -99,8 +102,45 @@ int TeamSize(const rowwise::Group& group, int threads) {
   return row < kLongRow ? kWarpSize : threads;
 }
 
-void DescribeStep(const Step& step, bool has_folds, const Memory& memory, DeviceStep& described,
-                  std::span<DeviceOperand> operands) {
+/// Enough to fill a GPU, unless their totals would come near the size of what is summed.
+int64_t ChunkCount(const rowwise::Group& group, const DeviceGroup& described) {
+  constexpr int64_t kThreadsThatFillAGpu = int64_t{1} << 17;
+  constexpr int64_t kLeastElementsPerTotal = 8;
+  return std::min({DivideUp(kThreadsThatFillAGpu, described.tasks * described.team_size),
+                   DivideUp(group.ElementsPerTotal(), kLeastElementsPerTotal), described.summed_rows});
+}
+
+DeviceGroup DescribeGroup(const rowwise::Group& group, int threads) {
+  DeviceGroup described{1, TeamSize(group, threads), nullptr, 0};
+  for (size_t axis = 0; axis < group.batch.size(); ++axis)
+    (group.IsSummed(axis) ? described.summed_rows : described.tasks) *= group.batch[axis];
+  described.chunks = ChunkCount(group, described);
+  described.tasks *= described.chunks;
+  return described;
+}
+
+int64_t BytesOf(const Buffer& buffer) {
+  return ElementCount(buffer.shape) * static_cast<int64_t>(ElementSize(buffer.type));
+}
+
+void PlaceTotals(RoutineCall& call, const rowwise::Plan& plan, int threads,
+                 const std::function<void(void*, size_t)>& clear, Memory& memory) {
+  for (size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (plan.buffers[index].kind != Buffer::Kind::kSummed) continue;
+    const auto sums_into_it = [index](const Step& step) {
+      return step.SumsAcrossRows() && step.operands[1].buffer == index;
+    };
+    int64_t bytes[] = {BytesOf(plan.buffers[index])};
+    for (const rowwise::Group& group : plan.groups) {
+      if (std::ranges::any_of(group.steps, sums_into_it)) bytes[0] *= DescribeGroup(group, threads).chunks;
+    }
+    memory.starts[index].data = memory.shared.emplace_back(call.Allocate(kUint8, bytes)).view().bytes();
+    clear(memory.starts[index].data, bytes[0]);
+  }
+}
+
+void DescribeStep(const rowwise::Group& group, const Step& step, bool has_folds, const Memory& memory,
+                  DeviceStep& described, std::span<DeviceOperand> operands) {
   std::vector<rowwise::Walk> walks;
   for (size_t index = 0; index < operands.size(); ++index) {
     const rowwise::Operand& operand = step.operands[index];
@@ -110,20 +150,21 @@ void DescribeStep(const Step& step, bool has_folds, const Memory& memory, Device
   enum Section { kBatch, kKept, kShared };
   const auto place_of = [&](size_t axis) {
     const Step::Axis& along = step.axes[axis];
-    return std::pair(along.batch != kNowhere ? kBatch : (has_folds && !along.is_folded ? kKept : kShared),
-                     along.batch);
+    if (along.batch != kNowhere) return std::tuple(kBatch, group.IsSummed(along.batch), along.batch);
+    return std::tuple(has_folds && !along.is_folded && !along.is_summed ? kKept : kShared, false, kNowhere);
   };
   std::vector<size_t> order(step.axes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, place_of);
 
-  described = {
-      .length = {}, .kept = 1, .shared = 1, .first_kept = 0, .first_shared = 0, .rank = 0, .runs = true};
+  described = {};
+  described.kept = described.shared = 1;
+  described.runs = true;
   for (size_t at = 0; at < order.size(); ++at) {
     const size_t axis = order[at];
     const int64_t length = step.axes[axis].length;
-    const Section section = place_of(axis).first;
-    const bool continues = at > 0 && place_of(order[at - 1]).first == section &&
+    const Section section = std::get<Section>(place_of(axis));
+    const bool continues = at > 0 && std::get<Section>(place_of(order[at - 1])) == section &&
                            std::ranges::all_of(walks, [&](const auto& walk) {
                              return walk.strides[order[at - 1]] == walk.strides[axis] * length;
                            });
@@ -140,11 +181,31 @@ void DescribeStep(const Step& step, bool has_folds, const Memory& memory, Device
   }
 }
 
+/// Describes the sum of the later chunks' totals into the first's, for a step that sums back across rows.
+DeviceGroup DescribeSumOfChunks(int64_t chunks, const Buffer& totals, DeviceStep& step,
+                                std::span<DeviceOperand> operands) {
+  const int64_t bytes = BytesOf(totals);
+  const auto width = static_cast<int64_t>(ElementSize(totals.type));
+  step = {.length = {bytes / width, chunks - 1},
+          .kept = 1,
+          .shared = chunks - 1,
+          .first_kept = 1,
+          .first_shared = 1,
+          .rank = 2,
+          .runs = true,
+          .chunk_stride = 0};
+  const auto [data, offset, stride, kind, type] = operands[1];
+  operands[0] = {data, bytes, {width, bytes}, kind, type};
+  operands[1] = {data, 0, {width, 0}, kind, type};
+  return {bytes / width, chunks > kWarpSize ? kWarpSize : 1, nullptr, 0};
+}
+
 }  // namespace
 
 void ForEachRowLaunch(RoutineCall& call, const CudaTuning& tuning, int64_t max_blocks,
                       std::span<DeviceStep> steps, std::span<DeviceOperand> operands,
-                      const std::function<void(const DeviceGroup&, int64_t blocks, int threads)>& launch) {
+                      const std::function<void(const DeviceGroup&, int64_t blocks, int threads)>& launch,
+                      const std::function<void(void* memory, size_t bytes)>& clear) {
   // Enough threads to fill a GPU several times over, unless their temporaries would leave its cache far
   // behind.
   constexpr int64_t kMostThreads = int64_t{1} << 20;
@@ -153,26 +214,43 @@ void ForEachRowLaunch(RoutineCall& call, const CudaTuning& tuning, int64_t max_b
       rowwise::ScheduleFor<rowwise::Plan>(call, call.attributes(), rowwise::WantedOutputs(call));
   const List<rowwise::Sweep> sweeps = plan->program->sweeps;
   const auto threads = static_cast<int>(RoundUp(tuning.block_size, kWarpSize));
+  const auto operands_of = [&](const Step& step) {
+    size_t first = 0;
+    for (size_t before = 0; before < step.sweep; ++before) first += sweeps[before].operands.size();
+    return operands.subspan(first, step.operands.size());
+  };
+  const auto run = [&](DeviceGroup group) {
+    const int64_t teams = threads / group.team_size;
+    int64_t blocks = std::min(DivideUp(group.tasks, teams * tuning.work_per_thread), max_blocks);
+    if (group.local_bytes > 0)
+      blocks =
+          std::min({blocks, kMostThreads / threads, DivideUp(kMostLocalBytes, teams * group.local_bytes)});
+    const int64_t bytes[] = {std::min(blocks * teams, group.tasks) * group.local_bytes};
+    const Tensor locals = bytes[0] > 0 ? call.Allocate(kUint8, bytes) : Tensor();
+    group.locals = locals.view().bytes();
+    launch(group, blocks, threads);
+  };
+
   Memory memory = PlaceBuffers(call, *plan);
+  PlaceTotals(call, *plan, threads, clear, memory);
   for (const rowwise::Group& group : plan->groups) {
-    DeviceGroup described{ElementCount(group.batch), TeamSize(group, threads), nullptr,
-                          PlaceLocals(*plan, group, memory)};
+    DeviceGroup described = DescribeGroup(group, threads);
+    described.local_bytes = PlaceLocals(*plan, group, memory);
     std::ranges::fill(steps, DeviceStep{});
     for (const Step& step : group.steps) {
-      size_t first = 0;
-      for (size_t before = 0; before < step.sweep; ++before) first += sweeps[before].operands.size();
-      DescribeStep(step, sweeps[step.sweep].folds.size() > 0, memory, steps[step.sweep],
-                   operands.subspan(first, step.operands.size()));
+      const rowwise::Sweep& sweep = sweeps[step.sweep];
+      DescribeStep(group, step, sweep.folds.size() > 0 || sweep.sums_back, memory, steps[step.sweep],
+                   operands_of(step));
+      if (step.SumsAcrossRows())
+        steps[step.sweep].chunk_stride = BytesOf(plan->buffers[step.operands[1].buffer]);
     }
-    const int64_t teams = threads / described.team_size;
-    int64_t blocks = std::min(DivideUp(described.rows, teams * tuning.work_per_thread), max_blocks);
-    if (described.local_bytes > 0)
-      blocks = std::min(
-          {blocks, kMostThreads / threads, DivideUp(kMostLocalBytes, teams * described.local_bytes)});
-    const int64_t bytes[] = {std::min(blocks * teams, described.rows) * described.local_bytes};
-    const Tensor locals = bytes[0] > 0 ? call.Allocate(kUint8, bytes) : Tensor();
-    described.locals = locals.view().bytes();
-    launch(described, blocks, threads);
+    run(described);
+    for (const Step& step : group.steps) {
+      if (described.chunks == 1 || !step.SumsAcrossRows()) continue;
+      std::ranges::fill(steps, DeviceStep{});
+      run(DescribeSumOfChunks(described.chunks, plan->buffers[step.operands[1].buffer], steps[step.sweep],
+                              operands_of(step)));
+    }
   }
 }
 

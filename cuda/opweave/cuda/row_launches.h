@@ -37,19 +37,26 @@ struct DeviceStep {
   uint8_t first_shared;
   uint8_t rank;
   bool runs;
+  int64_t chunk_stride;  ///< For a step that sums back, the bytes between the totals of its group's chunks.
 };
 
+/// A team takes a task: one row or, if the group sums back across rows, one chunk of the rows that share
+/// their totals. Those rows are numbered consecutively, and each chunk has totals of its own.
 struct DeviceGroup {
-  int64_t rows;
+  int64_t tasks;
   int team_size;  ///< A thread, a warp or the block.
   std::byte* locals;
   int64_t local_bytes;  ///< Of each team.
+  int64_t summed_rows = 1;
+  int64_t chunks = 1;
 };
 
 /// Fills `steps` and `operands`, which have an entry for each of the program's, and then calls
-/// launch(group, blocks, threads). It does so for each of the call's groups.
+/// launch(group, blocks, threads). It does so for each of the call's groups. clear(memory, bytes) must queue
+/// a write of zeros.
 void ForEachRowLaunch(runtime::RoutineCall& call, const runtime::CudaTuning& tuning, int64_t max_blocks,
                       std::span<DeviceStep> steps, std::span<DeviceOperand> operands,
-                      const std::function<void(const DeviceGroup&, int64_t blocks, int threads)>& launch);
+                      const std::function<void(const DeviceGroup&, int64_t blocks, int threads)>& launch,
+                      const std::function<void(void* memory, size_t bytes)>& clear);
 
 }  // namespace opweave::cuda

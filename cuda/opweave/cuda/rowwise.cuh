@@ -41,6 +41,20 @@ concept IsAnyFloat = requires {
   typename T::Computed;
 };
 
+/// A float result whose place each call chooses: one of type T, an unrounded temporary, or none.
+template <class T>
+struct Redirected {
+  using Rounded = T;
+};
+
+template <class T>
+struct Element<Redirected<T>> : Element<T> {};
+
+template <class T>
+concept IsRedirected = requires {
+  typename T::Rounded;
+};
+
 /// A thread's place among those that share a row.
 struct TeamMember {
   int64_t row;
@@ -48,6 +62,7 @@ struct TeamMember {
   int size;
   int rank;
   std::byte* locals;
+  int64_t chunk = 0;
 };
 
 /// A thread's share of a fold.
@@ -176,6 +191,18 @@ OPWEAVE_DEVICE void WriteOperand(const DeviceOperand& operand, const TeamMember&
   WriteOperand<double>(operand, member, offset, Cast<double>(value));
 }
 
+template <IsRedirected T, class V>
+OPWEAVE_DEVICE void WriteOperand(const DeviceOperand& operand, const TeamMember& member, int64_t offset,
+                                 V value) {
+  if constexpr (runtime::kIsHalf<typename T::Rounded>) {
+    if (operand.type == runtime::kFloat32) return WriteOperand<float>(operand, member, offset, value);
+  }
+  WriteOperand<typename T::Rounded>(operand, member, offset, value);
+}
+
+/// How many terms a thread folds before it starts afresh.
+inline constexpr int kStretch = 256;
+
 template <class Formula, class In, class Out, class Totals, class InIndices, class OutIndices,
           class FoldIndices>
 struct SweepBody;
@@ -184,6 +211,7 @@ template <class F, class... In, class... Out, class... Total, size_t... kIn, siz
 struct SweepBody<F, Inputs<In...>, Outputs<Out...>, Folds<Total...>, std::index_sequence<kIn...>,
                  std::index_sequence<kOut...>, std::index_sequence<kFold...>> {
   using Formula = F;
+  static constexpr bool kSumsBack = false;
   static constexpr size_t kFirstOut = sizeof...(In);
   static constexpr size_t kFirstFold = kFirstOut + sizeof...(Out);
   static constexpr size_t kOperands = kFirstFold + sizeof...(Total);
@@ -210,7 +238,6 @@ struct SweepBody<F, Inputs<In...>, Outputs<Out...>, Folds<Total...>, std::index_
   static OPWEAVE_DEVICE void RunShared(const Formula& formula, const DeviceStep& step,
                                        const DeviceOperand* operands, const TeamMember& member,
                                        const Offsets<kOperands>& start, Total... totals) {
-    constexpr int kStretch = 256;
     int done = 0;
 #pragma unroll 1
     for (int64_t index = member.rank; member.has_row && index < step.shared; index += member.size) {
@@ -246,8 +273,65 @@ struct Sweep<Formula, Inputs<In...>, Outputs<Out...>, Folds<Total...>>
     : SweepBody<Formula, Inputs<In...>, Outputs<Out...>, Folds<Total...>, std::index_sequence_for<In...>,
                 std::index_sequence_for<Out...>, std::index_sequence_for<Total...>> {};
 
+/// Adds its first operand into its second, which is broadcast to it.
+template <class T>
+struct SumBack {
+  struct Formula {};
+  static constexpr bool kSumsBack = true;
+  static constexpr size_t kOperands = 2;
+
+  static Formula From(const AttributeValue* /*attributes*/) { return {}; }
+
+  /// If a row has enough totals, each thread takes some alone. Otherwise the team shares each sum.
+  static OPWEAVE_DEVICE void Run(const Formula& /*formula*/, const DeviceStep& step,
+                                 const DeviceOperand* operands, const TeamMember& member) {
+    if (!step.runs) return;
+    const bool is_alone = step.kept >= member.size;
+    TeamMember team = member;
+    if (is_alone) team.size = 1, team.rank = 0;
+    const auto row = Offsets<kOperands>{{0, member.chunk * step.chunk_stride}}.Moved(
+        step, operands, 0, step.first_kept, member.row);
+#pragma unroll 1
+    for (int64_t kept = is_alone ? member.rank : 0; kept < step.kept; kept += is_alone ? member.size : 1) {
+      const auto start = row.Moved(step, operands, step.first_kept, step.first_shared, kept);
+      Folded<FoldSum, T> share;
+      int done = 0;
+#pragma unroll 1
+      for (int64_t index = team.rank; member.has_row && index < step.shared; index += team.size) {
+        const int64_t at = start.Moved(step, operands, step.first_shared, step.rank, index).of[0];
+        share.Add(*AddressOf<T>(operands[0], member, at), index);
+        if (++done % kStretch == 0) share.Settle();
+      }
+      const T sum = share.Gather(team);
+      if (member.has_row && team.rank == 0) *AddressOf<T>(operands[1], member, start.of[1]) += sum;
+    }
+    if (member.size > 1) __syncthreads();
+  }
+};
+
 template <class... Sweeps>
 struct RowArguments {
+  /// Neighbouring teams take neighbouring rows.
+  OPWEAVE_DEVICE void RunTask(TeamMember member, int64_t task,
+                              const typename Sweeps::Formula&... formulas) const {
+    const bool has_task = task < group.tasks;
+    if constexpr ((Sweeps::kSumsBack || ...)) {
+      const int64_t per_chunk = group.tasks / group.chunks;
+      member.chunk = has_task ? task / per_chunk : 0;
+      const int64_t first = task % per_chunk * group.summed_rows + member.chunk;
+#pragma unroll 1
+      for (int64_t turn = 0; turn < group.summed_rows; turn += group.chunks) {
+        member.has_row = has_task && turn + member.chunk < group.summed_rows;
+        member.row = member.has_row ? first + turn : 0;
+        RunRow(member, formulas...);
+      }
+    } else {
+      member.has_row = has_task;
+      member.row = has_task ? task : 0;
+      RunRow(member, formulas...);
+    }
+  }
+
   OPWEAVE_DEVICE void RunRow(const TeamMember& member, const typename Sweeps::Formula&... formulas) const {
     int step = 0;
     int operand = 0;
@@ -267,13 +351,10 @@ __global__ void __launch_bounds__(kMaxBlockSize, 1)
   const int team = static_cast<int>(threadIdx.x) / group.team_size;
   const int64_t first = int64_t{blockIdx.x} * teams;
   TeamMember member{0, false, group.team_size, static_cast<int>(threadIdx.x) % group.team_size, nullptr};
-  if (first + team < group.rows) member.locals = group.locals + (first + team) * group.local_bytes;
+  if (first + team < group.tasks) member.locals = group.locals + (first + team) * group.local_bytes;
 #pragma unroll 1
-  for (int64_t row = first; row < group.rows; row += int64_t{gridDim.x} * teams) {
-    member.has_row = row + team < group.rows;
-    member.row = member.has_row ? row + team : 0;
-    arguments.RunRow(member, formulas...);
-  }
+  for (int64_t task = first; task < group.tasks; task += int64_t{gridDim.x} * teams)
+    arguments.RunTask(member, task + team, formulas...);
 }
 
 /// The routine of a row formula with these sweeps.
@@ -282,12 +363,15 @@ void RowFormula(runtime::RoutineCall& call, const Launch& launch) {
   void (*const kernel)(RowArguments<Sweeps...>, typename Sweeps::Formula...) =
       RowKernel<RowArguments<Sweeps...>, typename Sweeps::Formula...>;
   RowArguments<Sweeps...> arguments{};
-  ForEachRowLaunch(call, launch.tuning, MaxBlocks(), arguments.steps, arguments.operands,
-                   [&](const DeviceGroup& group, int64_t blocks, int threads) {
-                     arguments.group = group;
-                     LaunchKernel(kernel, blocks, threads, launch.stream, arguments,
-                                  Sweeps::From(call.attributes())...);
-                   });
+  ForEachRowLaunch(
+      call, launch.tuning, MaxBlocks(), arguments.steps, arguments.operands,
+      [&](const DeviceGroup& group, int64_t blocks, int threads) {
+        arguments.group = group;
+        LaunchKernel(kernel, blocks, threads, launch.stream, arguments, Sweeps::From(call.attributes())...);
+      },
+      [&](void* memory, size_t bytes) {
+        Check(cudaMemsetAsync(memory, 0, bytes, launch.stream), "clear the totals");
+      });
 }
 
 /// The routine of a formula that mixes floats.

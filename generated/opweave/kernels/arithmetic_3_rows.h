@@ -2,6 +2,8 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include <limits>
+
 #include "opweave/base/operator_row.h"
 
 namespace opweave::rows {

@@ -33,11 +33,14 @@ struct OperatorRow : format_1::OperatorRow {
   List<AttributeArray> default_arrays;  ///< For each attribute.
   uint64_t traits = 0;
   List<SampleRow> sample;
-  const OperatorRow* gradient = nullptr;  ///< Reserved for the operator that computes it.
+  /// Null, or an operator that the table does not list. It takes this one's inputs and attributes, and then
+  /// the gradient of each float output; it gives that of each float input.
+  const OperatorRow* gradient = nullptr;
 };
 
 struct LibraryCall : format_1::LibraryCall {
   format_1::CpuTuning tuning = {};
+  uint32_t unwanted = 0;  ///< A bit for each output that the library may leave out.
 };
 
 /// Before a run, a negative length is unknown, and the data of an input is null unless it is constant.

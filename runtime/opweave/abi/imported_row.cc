@@ -59,13 +59,17 @@ class RoutineOutputs final : public OutputSource {
 void RunInItsLibrary(RoutineCall& call) {
   RoutineOutputs outputs(call);
   const DeviceBackend* backend = call.backend();
+  uint32_t unwanted = 0;
+  for (size_t output = 0; output < call.row().outputs.size(); ++output)
+    unwanted |= call.Wants(output) ? 0 : 1U << output;
   call.row().link->Run({.inputs = call.inputs(),
                         .attributes = call.attributes(),
                         .executor = call.executor(),
                         .instruction_set = call.instruction_set(),
                         .device = backend != nullptr ? Device::kCuda : Device::kCpu,
                         .stream = backend != nullptr ? backend->stream() : DeviceStream{},
-                        .tuning = call.tuning()},
+                        .tuning = call.tuning(),
+                        .unwanted = unwanted},
                        outputs);
 }
 
@@ -120,6 +124,7 @@ ImportedRow::ImportedRow(const format_2::LibraryTable& table, const format_2::Op
   routine_.is_row_formula = routine_.works_by_rows = routine_.takes_strides =
       (stored.traits & format_2::kRowFormula) != 0;
   routine_.is_random = !routine_.is_row_formula;
+  if (stored.gradient != nullptr) gradient_ = std::make_unique<ImportedRow>(table, *stored.gradient);
 }
 
 void ImportedRow::Run(const Call& call, OutputSource& outputs) const {
@@ -133,7 +138,8 @@ void ImportedRow::Run(const Call& call, OutputSource& outputs) const {
       .device = call.device,
       .stream = call.stream,
       .host = {&state, GetOutput, RunTasks, Report}};
-  format_2::LibraryCall extended = {common, RowConversion::CpuValues<format_1::CpuTuning>(call.tuning)};
+  format_2::LibraryCall extended = {common, RowConversion::CpuValues<format_1::CpuTuning>(call.tuning),
+                                    call.unwanted};
   extended.struct_size = sizeof(extended);
   const int32_t status = table_1_ != nullptr
                              ? table_1_->run(&stored_, &common)

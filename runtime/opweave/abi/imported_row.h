@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "opweave/abi/format_2.h"
@@ -21,6 +22,7 @@ class ImportedRow final : public LibraryLink {
   void Run(const Call& call, OutputSource& outputs) const override;
   void Infer(std::span<const TensorView> inputs, const AttributeValue* attributes,
              ops::OutputFacts& outputs) const override;
+  const OperatorRow* gradient() const override { return gradient_ != nullptr ? &gradient_->row() : nullptr; }
 
  private:
   explicit ImportedRow(const format_1::OperatorRow& stored);
@@ -36,6 +38,7 @@ class ImportedRow final : public LibraryLink {
   std::vector<VariantRow> variants_;
   std::vector<AttributeRow> attributes_;
   std::vector<SampleRow> sample_;
+  std::unique_ptr<const ImportedRow> gradient_;
 };
 
 }  // namespace opweave::runtime

@@ -18,6 +18,7 @@ class LibraryLink {
     Device device = Device::kCpu;
     DeviceStream stream = {};
     CpuTuning tuning = {};
+    uint32_t unwanted = 0;  ///< A bit for each output that may be left out.
   };
 
   /// Has the library check and run a call. Throws its error, if any.
@@ -26,6 +27,9 @@ class LibraryLink {
   /// The RoutineRow::infer of a row whose library has one.
   virtual void Infer(std::span<const TensorView> inputs, const AttributeValue* attributes,
                      ops::OutputFacts& outputs) const = 0;
+
+  /// The operator that computes this one's gradient, or null.
+  virtual const OperatorRow* gradient() const = 0;
 
  protected:
   ~LibraryLink() = default;

@@ -65,8 +65,10 @@ class BoundOperator {
   /// Replaces `outputs` with new tensors, and fills them.
   void RunIntoNew(Views inputs, const AttributeValue* attributes, std::span<Tensor> outputs) const;
 
-  /// Asks a host for each of the row's outputs, and fills them.
-  void RunInto(Views inputs, const AttributeValue* attributes, OutputSource& outputs) const;
+  /// Asks a host for each of the row's outputs, and fills them. A routine may skip those that `options` calls
+  /// unwanted.
+  void RunInto(Views inputs, const AttributeValue* attributes, OutputSource& outputs,
+               const NodeOptions& options = {}) const;
 
   /// The general call, whose results may share memory with its inputs. Empty `results` are sized to the
   /// required outputs.

@@ -20,7 +20,7 @@ class DeclaredOutputs final : public OutputSource {
     const char* name = row_.outputs[index].name;
     const int32_t declared = variant_.types[row_.inputs.size() + index];
     if ((made_ >> index & 1U) != 0) Fail("the body asks for output ", name, " twice");
-    if (element_type != declared)
+    if (element_type != declared && declared != kUndefinedType)
       Fail("the body makes output ", name, " ", ElementTypeName(element_type), ", not ",
            ElementTypeName(declared));
     CheckedElementCount(shape);
@@ -28,8 +28,8 @@ class DeclaredOutputs final : public OutputSource {
     return host_.Output(index, element_type, shape);
   }
 
-  void RequireAll() const {
-    const size_t missing = std::countr_one(made_);
+  void RequireAllBut(uint32_t unwanted) const {
+    const size_t missing = std::countr_one(made_ | unwanted);
     if (missing < row_.outputs.size()) Fail("the body never makes output ", row_.outputs[missing].name);
   }
 
@@ -52,12 +52,13 @@ class GivenOutputs final : public OutputSource {
 
 }  // namespace
 
-void BoundOperator::RunInto(Views inputs, const AttributeValue* attributes, OutputSource& outputs) const {
+void BoundOperator::RunInto(Views inputs, const AttributeValue* attributes, OutputSource& outputs,
+                            const NodeOptions& options) const {
   const VariantRow& variant = SelectVariant(inputs, attributes);
   if (row_->routine != nullptr) {
     DeclaredOutputs declared(*row_, variant, outputs);
-    RunRoutine(inputs, nullptr, attributes, {}, {.source = &declared});
-    return declared.RequireAll();
+    RunRoutine(inputs, nullptr, attributes, options, {.source = &declared});
+    return declared.RequireAllBut(options.unwanted);
   }
   TensorView views[kMaxOperands];
   for (size_t output = 0; output < row_->outputs.size(); ++output) {

@@ -9,6 +9,9 @@ namespace opweave::library {
 
 runtime::List<const runtime::OperatorRow*> Rows();
 
+/// For each of those, the operator that computes its gradient, or null. Empty if none has one.
+runtime::List<const runtime::OperatorRow*> Gradients();
+
 /// The YAML of a user's formulas.
 runtime::List<const char*> Specs();
 

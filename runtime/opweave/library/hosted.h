@@ -3,19 +3,10 @@
 
 #include <exception>
 
+#include "opweave/base/borrowed_threads.h"
 #include "opweave/call/bound_operator.h"
 
 namespace opweave::library {
-
-/// A host's threads, behind a C interface that no exception may cross.
-class BorrowedThreads : public runtime::Executor {
- public:
-  void Run(size_t count, runtime::Task task) final;
-
- private:
-  /// Gets a task that never throws.
-  virtual void Distribute(size_t count, runtime::Task task) = 0;
-};
 
 /// A row with its default tuning values.
 runtime::BoundOperator BindWithDefaults(const runtime::OperatorRow& row,

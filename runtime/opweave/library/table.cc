@@ -43,28 +43,31 @@ const OperatorRow& Original(const format_1::OperatorRow* row) {
   return static_cast<const ExportedRow*>(row)->original();
 }
 
-void RunCall(const OperatorRow& row, const LibraryCall& call, const CpuTuning& tuning) {
+void RunCall(const OperatorRow& row, const LibraryCall& call, const CpuTuning& tuning, uint32_t unwanted) {
   CallingHost host(call);
   const BoundOperator::Views inputs(call.inputs, call.input_count);
   if (call.device == Device::kCpu) {
     const BoundOperator bound(row, call.instruction_set, &host, std::vector(row.variants.size(), tuning));
-    return bound.RunInto(inputs, call.attributes, host);
+    return bound.RunInto(inputs, call.attributes, host, {.unwanted = unwanted});
   }
   if (BackendMaker() == nullptr) Fail("its library has no CUDA kernels; build that again with --cuda");
-  BindWithDefaults(row, *BackendMaker()(call.stream)).RunInto(inputs, call.attributes, host);
+  BindWithDefaults(row, *BackendMaker()(call.stream))
+      .RunInto(inputs, call.attributes, host, {.unwanted = unwanted});
 }
 
-int32_t RunWithTuning(const OperatorRow& row, const LibraryCall& call, const CpuTuning& tuning) {
-  return CatchAll([&] { RunCall(row, call, tuning); },
+int32_t RunWithTuning(const OperatorRow& row, const LibraryCall& call, const CpuTuning& tuning,
+                      uint32_t unwanted) {
+  return CatchAll([&] { RunCall(row, call, tuning, unwanted); },
                   [&call](const char* message) { return call.host.report(call.host.context, message), 1; });
 }
 
 int32_t RunRow1(const format_1::OperatorRow* row, const LibraryCall* call) {
-  return RunWithTuning(Original(row), *call, Original(row).tuning->cpu.defaults);
+  return RunWithTuning(Original(row), *call, Original(row).tuning->cpu.defaults, 0);
 }
 
 int32_t RunRow2(const format_2::OperatorRow* row, const format_2::LibraryCall* call) {
-  return RunWithTuning(Original(row), *call, RowConversion::CpuValues<CpuTuning>(call->tuning));
+  const uint32_t unwanted = call->struct_size >= sizeof(format_2::LibraryCall) ? call->unwanted : 0;
+  return RunWithTuning(Original(row), *call, RowConversion::CpuValues<CpuTuning>(call->tuning), unwanted);
 }
 
 void InferCall(const OperatorRow& row, const format_2::InferCall& call) {
@@ -91,8 +94,10 @@ template <class Row>
 List<const Row*> ExportRows() {
   static auto& rows = *new std::deque<ExportedRow>;
   static auto& addresses = *new std::vector<const Row*>;
-  for (const OperatorRow* row : Rows()) {
-    const ExportedRow& exported = rows.emplace_back(*row);
+  for (size_t index = 0; index < Rows().size(); ++index) {
+    ExportedRow& exported = rows.emplace_back(*Rows()[index]);
+    if (index < Gradients().size() && Gradients()[index] != nullptr)
+      exported.gradient = &rows.emplace_back(*Gradients()[index]);
     if (std::is_same_v<Row, format_2::OperatorRow> || exported.FitsFormat1()) addresses.push_back(&exported);
   }
   return {addresses.data(), addresses.size()};

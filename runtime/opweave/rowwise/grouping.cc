@@ -1,7 +1,9 @@
 #include "opweave/rowwise/grouping.h"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
+#include <optional>
 
 namespace opweave::rowwise {
 namespace {
@@ -123,10 +125,30 @@ std::vector<BatchAxis> ChooseBatch(const AxisClasses& classes, const std::vector
   return batch;
 }
 
-}  // namespace
+/// A sum back is complete only when its group has ended, so whatever reads one goes into a later phase.
+std::vector<std::vector<Step>> CutIntoPhases(const Program& program, std::vector<Step> steps,
+                                             std::vector<Buffer>& buffers) {
+  std::vector<std::vector<Step>> phases;
+  std::vector<std::optional<size_t>> ready_in(buffers.size());
+  for (Step& step : steps) {
+    const Sweep& sweep = program.sweeps[step.sweep];
+    size_t phase = 0;
+    for (const Operand& operand : step.operands)
+      phase = std::max(phase, ready_in[operand.buffer].value_or(0));
+    for (size_t index = 0; index < step.operands.size(); ++index) {
+      const size_t buffer = step.operands[index].buffer;
+      if (buffers[buffer].kind == Buffer::Kind::kLocal && ready_in[buffer].value_or(phase) != phase)
+        buffers[buffer].kind = Buffer::Kind::kShared;
+      if (index >= sweep.reads) ready_in[buffer] = phase + (sweep.sums_back ? 1 : 0);
+    }
+    phases.resize(std::max(phases.size(), phase + 1));
+    phases[phase].push_back(std::move(step));
+  }
+  return phases;
+}
 
 /// A step that lacks a batch axis cannot depend on one that has it, so such steps can all run first.
-std::vector<Group> GroupSteps(const Program& program, std::vector<Step> steps, std::vector<Buffer>& buffers) {
+std::vector<Group> GroupPhase(const Program& program, std::vector<Step> steps, std::vector<Buffer>& buffers) {
   std::vector<Group> groups;
   while (!steps.empty()) {
     const AxisClasses classes(program, steps, buffers);
@@ -162,6 +184,15 @@ std::vector<Group> GroupSteps(const Program& program, std::vector<Step> steps, s
     groups.insert(groups.begin(), std::move(group));
     steps = std::move(earlier);
   }
+  return groups;
+}
+
+}  // namespace
+
+std::vector<Group> GroupSteps(const Program& program, std::vector<Step> steps, std::vector<Buffer>& buffers) {
+  std::vector<Group> groups;
+  for (std::vector<Step>& phase : CutIntoPhases(program, std::move(steps), buffers))
+    std::ranges::move(GroupPhase(program, std::move(phase), buffers), std::back_inserter(groups));
   return groups;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "opweave/base/convert.h"
 #include "opweave/base/error.h"
@@ -46,12 +47,21 @@ class StepMaker {
     std::vector<bool> is_read(program_.terms.size());
     for (size_t index = program_.sweeps.size(); index-- > 0;) {
       const Sweep& sweep = program_.sweeps[index];
+      if (sweep.unless_one != kNoTerm && values_[sweep.unless_one].number == 1) continue;
       const auto is_needed = [&](int32_t term) {
         const int32_t memory = values_[term].memory;
         const bool is_wanted = is_read[memory] || buffers_[BufferOf(memory)].kind == Buffer::Kind::kOutput;
         return is_wanted && ElementCount(values_[term].shape()) != 0;
       };
       if (std::none_of(sweep.operands.begin() + sweep.reads, sweep.operands.end(), is_needed)) continue;
+      for (size_t stored = sweep.reads; stored < sweep.first_fold(); ++stored) {
+        const int32_t memory = values_[sweep.operands[stored]].memory;
+        const size_t buffer = BufferOf(memory);
+        Buffer::Kind& kind = buffers_[buffer].kind;
+        if (kind == Buffer::Kind::kLocal && !is_read[memory]) kind = Buffer::Kind::kDiscarded;
+        if (sweep.sums_back) kind = Buffer::Kind::kSummed;
+      }
+      if (sweep.sums_back && ElementCount(values_[sweep.shape].shape()) == 0) continue;
       for (size_t read = 0; read < sweep.reads; ++read) is_read[values_[sweep.operands[read]].memory] = true;
       steps.push_back(StepOf(index));
     }
@@ -76,6 +86,7 @@ class StepMaker {
         const bool moves = from_end <= own.size() && own[own.size() - from_end].length != 1;
         operand.axes.push_back(moves ? own[own.size() - from_end] : WindowAxis{shape[axis]});
       }
+      step.axes.back().is_summed = sweep.sums_back && step.operands[1].axes.back().source == kNowhere;
     }
     return step;
   }
@@ -115,6 +126,32 @@ class StepMaker {
 };
 
 }  // namespace
+
+bool Step::SumsAcrossRows() const {
+  return std::ranges::any_of(axes, [](const Axis& axis) { return axis.is_summed && axis.batch != kNowhere; });
+}
+
+bool Group::IsSummed(size_t axis) const {
+  return std::ranges::any_of(steps, [axis](const Step& step) {
+    return std::ranges::any_of(step.axes, [axis](const Step::Axis& own) {
+      return own.is_summed && std::cmp_equal(own.batch, axis);
+    });
+  });
+}
+
+int64_t Group::ElementsPerTotal() const {
+  int64_t largest = 1;
+  int64_t totals = 0;
+  for (const Step& step : steps) {
+    if (!step.SumsAcrossRows()) continue;
+    int64_t kept = 1;
+    int64_t summed = 1;
+    for (const Step::Axis& axis : step.axes) (axis.is_summed ? summed : kept) *= axis.length;
+    largest = std::max(largest, kept * summed);
+    totals += kept;
+  }
+  return std::max<int64_t>(largest / std::max<int64_t>(totals, 1), 1);
+}
 
 Plan::Plan(const ops::Inputs& inputs, const AttributeValue* attributes, uint32_t wanted) {
   const CallTypes types(inputs, attributes);

@@ -14,10 +14,11 @@ struct Buffer {
   enum class Kind : uint8_t {
     kInput,
     kOutput,
-    kDiscarded,  ///< An output that the caller does not want.
+    kDiscarded,  ///< An output that the caller does not want, or a temporary that nothing reads.
     kScalar,
     kPositions,  ///< Its elements count from 0.
     kShared,     ///< A temporary that later groups read.
+    kSummed,     ///< A temporary that starts as zeros. One group sums back into it, and later ones read it.
     kLocal,      ///< A temporary that exists for the rows in hand alone.
   };
 
@@ -44,7 +45,11 @@ struct Step {
     int64_t length;
     bool is_folded = false;
     int32_t batch = kNowhere;
+    bool is_summed = false;  ///< Whether the step sums back along it.
   };
+
+  /// Whether parts of the batch add into the same elements, so that each needs totals of its own.
+  bool SumsAcrossRows() const;
 
   size_t sweep;
   std::vector<Axis> axes;
@@ -53,6 +58,11 @@ struct Step {
 
 /// Steps that can run, in order, on any part of the batch alone. Each step has every batch axis.
 struct Group {
+  /// Whether some step sums back along this batch axis.
+  bool IsSummed(size_t axis) const;
+  /// How many times as many elements its largest step has as the totals that cross rows.
+  int64_t ElementsPerTotal() const;
+
   runtime::Shape batch;
   std::vector<Step> steps;
 };

@@ -24,15 +24,17 @@ enum class TermKind : uint8_t {
   kRemainder,
   kLeast,
   kGreatest,
+  kCopies,  ///< How often a shape repeats a tensor that is broadcast to it. With Term::number, 0 is refused.
   // The items of an index, besides numbers.
   kSlice,  ///< The start, stop and step: each a number or kNewAxis, which is Python's None.
   kEllipsis,
   kNewAxis,
   // Sets of axes.
-  kAxes,          ///< Numbers.
-  kAxesFrom,      ///< The first.
-  kListedAxes,    ///< An input or an attribute, and whether an empty list means none rather than all.
-  kNonemptyAxes,  ///< Axes, along which there must be an element.
+  kAxes,           ///< Numbers.
+  kAxesFrom,       ///< The first.
+  kListedAxes,     ///< An input or an attribute, and whether an empty list means none rather than all.
+  kNonemptyAxes,   ///< Axes, along which there must be an element.
+  kBroadcastAxes,  ///< Those along which a tensor is broadcast.
   // Shapes.
   kBroadcast,
   kReduced,  ///< A shape, and axes.
@@ -58,6 +60,7 @@ enum class TermKind : uint8_t {
   kUnflatten,    ///< A tensor, and a length.
   kFirst,        ///< A tensor, axes, and the scalar that an empty row gives.
   kPlaceOfPart,  ///< The memory of a join and its shape: where the part at Term::number goes.
+  kEither,       ///< A number, the window to take if that is 1, and the one to take otherwise.
 };
 
 /// The type in which an operand of the operator is computed, for Term::type.
@@ -100,6 +103,10 @@ struct Sweep {
   List<int32_t> operands;  ///< What it reads, what it stores, and the totals of its folds.
   size_t reads;
   List<Fold> folds = {};
+  int32_t unless_one = kNoTerm;  ///< A number that, if it is 1, leaves the sweep out.
+  /// Whether it is no loop, but adds its first operand into its second, a temporary that is broadcast to it.
+  /// Unlike a fold, that may cross the rows in hand.
+  bool sums_back = false;
 
   constexpr size_t first_fold() const { return operands.size() - folds.size(); }
 };

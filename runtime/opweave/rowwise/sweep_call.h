@@ -19,6 +19,7 @@ struct SweepOperand {
   int32_t ahead;       ///< How many bytes further on to prefetch; 0 not to.
   bool held;           ///< Whether one element stands for a whole row.
   bool stream;         ///< Whether stores bypass the cache.
+  uint8_t width = 0;   ///< The bytes of an element that is stored, or 0 if nothing needs it.
 };
 
 /// `rows` runs of `columns` consecutive elements. A run of fewer than kSweepLanes must have room for that

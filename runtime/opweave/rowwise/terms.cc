@@ -27,6 +27,12 @@ void NarrowAxis(TermValue& window, WindowAxis& axis, int64_t start, int64_t leng
   axis = {length, axis.source, length > 1 ? axis.step * step : axis.step};
 }
 
+std::optional<int64_t> CountAlong(Shape shape, uint64_t axes) {
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = ops::Contains(axes, axis) ? shape[axis] : 1;
+  return IsKnown(shape) ? std::optional(CheckedElementCount(shape)) : std::nullopt;
+}
+
 void SplitLastAxis(TermValue& window, int64_t outer, int64_t inner) {
   const WindowAxis last = window.axes.back();
   window.axes.back() = {outer, last.source, outer > 1 ? last.step * inner : last.step};
@@ -61,6 +67,7 @@ TermValue TermValues::Evaluate(const Term& term, int32_t self) {
     case TermKind::kAdd: case TermKind::kSubtract: case TermKind::kMultiply: case TermKind::kDivide:
     case TermKind::kFloorDivide: case TermKind::kRemainder: case TermKind::kLeast: case TermKind::kGreatest:
       return {.number = Arithmetic(term)};
+    case TermKind::kCopies: return {.number = Copies(term)};
     case TermKind::kBroadcast: return Broadcast(term);
     case TermKind::kReduced: return Reduced(term);
     case TermKind::kFlatten: return Flattened(term);
@@ -79,6 +86,7 @@ TermValue TermValues::Evaluate(const Term& term, int32_t self) {
     case TermKind::kPart: return Part(term);
     case TermKind::kUnflatten: return Unflattened(term);
     case TermKind::kPlaceOfPart: return PlaceOfPart(term);
+    case TermKind::kEither: return Argument(term, Argument(term, 0).number == 1 ? 1 : 2);
     default: return {};  // Items and axes mean something only beside a tensor.
       // clang-format on
   }
@@ -111,10 +119,26 @@ std::optional<int64_t> TermValues::Arithmetic(const Term& term) const {
 
 std::optional<int64_t> TermValues::Length(const Term& term) const {
   const std::optional<uint64_t> axes = AxesOf(term.arguments[1], term.arguments[0]);
-  if (!axes) return std::nullopt;
-  Shape row = Argument(term, 0).shape();
-  for (size_t axis = 0; axis < row.size(); ++axis) row[axis] = ops::Contains(*axes, axis) ? row[axis] : 1;
-  return IsKnown(row) ? std::optional(CheckedElementCount(row)) : std::nullopt;
+  return axes ? CountAlong(Argument(term, 0).shape(), *axes) : std::nullopt;
+}
+
+std::optional<int64_t> TermValues::Copies(const Term& term) const {
+  const std::optional<int64_t> copies =
+      CountAlong(Argument(term, 0).shape(), BroadcastAxes(term.arguments[1], term.arguments[0]));
+  if (term.number != 0 && copies == 0 && ops::CountOf(Argument(term, 1).shape()) > 0)
+    Fail("this gradient does not serve a call that broadcasts an input to an empty shape");
+  return copies;
+}
+
+uint64_t TermValues::BroadcastAxes(int32_t narrow, int32_t wide) const {
+  const std::vector<WindowAxis>& own = values_[narrow].axes;
+  const size_t rank = values_[wide].axes.size();
+  uint64_t axes = 0;
+  for (size_t from_end = 1; from_end <= rank; ++from_end) {
+    if (from_end > own.size() || own[own.size() - from_end].length == 1)
+      axes |= uint64_t{1} << (rank - from_end);
+  }
+  return axes;
 }
 
 std::optional<Shape> TermValues::ListOf(int32_t term) const {
@@ -132,6 +156,7 @@ std::optional<Shape> TermValues::ListOf(int32_t term) const {
 
 std::optional<uint64_t> TermValues::AxesOf(int32_t axes, int32_t tensor) const {
   const Term& term = program_.terms[axes];
+  if (term.kind == TermKind::kBroadcastAxes) return BroadcastAxes(term.arguments[0], tensor);
   const Shape shape = values_[tensor].shape();
   const uint64_t all = shape.size() < 64 ? (uint64_t{1} << shape.size()) - 1 : ~uint64_t{0};
   if (term.kind == TermKind::kNonemptyAxes) {

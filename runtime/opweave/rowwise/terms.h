@@ -43,6 +43,8 @@ class TermValues {
   TermValue Evaluate(const Term& term, int32_t self);
   std::optional<int64_t> Arithmetic(const Term& term) const;
   std::optional<int64_t> Length(const Term& term) const;
+  std::optional<int64_t> Copies(const Term& term) const;
+  uint64_t BroadcastAxes(int32_t narrow, int32_t wide) const;
   std::optional<runtime::Shape> ListOf(int32_t term) const;
   TermValue Broadcast(const Term& term) const;
   TermValue Reduced(const Term& term) const;

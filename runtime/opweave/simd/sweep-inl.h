@@ -161,6 +161,9 @@ constexpr SweepLoop MakeSweep(Inputs<In...> inputs, Outputs<Out...> outputs, Fol
 template <class Formula, class In, class Out, class Totals, Work kWork, uint64_t kHeld>
 inline constexpr SweepLoop kSweep = detail::MakeSweep<Formula, kWork, kHeld>(In{}, Out{}, Totals{});
 
+/// Stands for a sweep that sums back, which needs no loop.
+inline constexpr SweepLoop kSumBack = nullptr;
+
 /// The routine of a row formula with these sweeps.
 template <SweepLoop... kSweeps>
 void RowFormula(runtime::RoutineCall& call) {

@@ -12,6 +12,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 
+/// Names a float result whose place each call chooses: one of type T, an unrounded temporary, or none.
+template <class T>
+struct Redirected;
+
+template <class T>
+struct Lanes<Redirected<T>> : Lanes<T> {};
+
 namespace detail {
 
 /// An operand whose elements are consecutive. `at` counts them from the start of the row.
@@ -43,6 +50,28 @@ class RunCursor {
  private:
   int64_t ahead_;
   bool stream_;
+};
+
+/// The compiler moves what only this result needs behind the test, so one that is not wanted is not computed.
+template <class T, class G>
+class RunCursor<Redirected<T>, G> {
+ public:
+  HWY_INLINE RunCursor(const rowwise::SweepOperand& operand, int64_t row)
+      : rounded_(operand, row), unrounded_(operand, row), width_(operand.width) {}
+
+  HWY_INLINE void Prefetch(int64_t at, size_t vectors) const { rounded_.Prefetch(at, vectors); }
+
+  template <class V>
+  HWY_INLINE void Store(V value, int64_t at, size_t part) const {
+    if (width_ == 0) return;
+    if (runtime::kIsHalf<T> && width_ == sizeof(float)) return unrounded_.Store(value, at, part);
+    rounded_.Store(value, at, part);
+  }
+
+ private:
+  RunCursor<T, G> rounded_;
+  RunCursor<typename Lanes<T>::Computed, G> unrounded_;
+  uint8_t width_;
 };
 
 template <class T, class G>

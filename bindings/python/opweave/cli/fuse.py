@@ -93,7 +93,7 @@ def _publish_chains(chains: Chains, kept: Sequence[Rewrite], folder: Path) -> li
             file.write(chains.files[name].read_bytes())
         print(f"wrote {specs[-1]}")
     if specs:
-        build_library(specs, folder / "libgenerated.so")
+        build_library(specs, folder / "libgenerated.so", gradients=False)
     return [repr(str(folder.absolute() / "libgenerated.so"))] if specs else []
 
 
@@ -129,7 +129,7 @@ def _fuse(arguments: argparse.Namespace, scratch: Path) -> None:
     candidates = search.candidates(chains if arguments.generate else None, own)
     if chains.files:
         print(f"building {counted(len(chains.files), 'spec')}", flush=True)
-        build_library(list(chains.files.values()), scratch / "libcandidates.so")
+        build_library(list(chains.files.values()), scratch / "libcandidates.so", gradients=False)
         trials.libraries.append(str(scratch / "libcandidates.so"))
     if verdicts := list(search.run(candidates, must_help=not arguments.keep_all)):
         _print_verdicts(verdicts)

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from opweave_codegen.builder.table import Table
-from opweave_codegen.check.catalogue import Catalogue
-from opweave_codegen.diagnostics import Report
+from opweave_codegen.check.catalogue import formulas_of
 from opweave_codegen.model import Operator
 
 from .._native import Error
@@ -20,8 +19,4 @@ def formulas_in(library: Path, folder: Path) -> list[Operator]:
         raise Error(
             f"{library} does not list its formulas; build it with this release of `opweave build`"
         ) from None
-    folder.mkdir()
-    for number, text in enumerate(specs):
-        (folder / f"{number}.yaml").write_bytes(text)
-    operators = Catalogue(sorted(folder.iterdir()), Report()).operators()
-    return list({operator.unique_name: operator for operator in operators}.values())
+    return formulas_of(specs, folder)

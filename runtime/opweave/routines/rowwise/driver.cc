@@ -2,6 +2,7 @@
 
 #include "opweave/base/convert.h"
 #include "opweave/base/routine_call.h"
+#include "opweave/routines/rowwise/packing.h"
 #include "opweave/routines/rowwise/tile.h"
 #include "opweave/rowwise/call_types.h"
 #include "opweave/rowwise/plan_cache.h"
@@ -23,22 +24,31 @@ void FillPositions(const Buffer& buffer, std::byte* memory) {
   });
 }
 
+/// Calls run(step, chunk) for each step of each tile of these tasks, with `tile` in its place.
+template <class Run>
+void ForEachStep(const TiledGroup& group, int64_t begin, int64_t end, Tile& tile, const Run& run) {
+  const bool has_chunks = group.summed_tiles > 1;
+  for (int64_t task = begin; task < end; ++task) {
+    const int64_t last = has_chunks ? group.FirstTileOf(task + 1) : task + 1;
+    const int64_t chunk = has_chunks ? task % group.chunks : 0;
+    for (int64_t index = has_chunks ? group.FirstTileOf(task) : task; index < last; ++index) {
+      tile.MoveTo(index);
+      for (const TiledStep& step : group.steps) run(step, chunk);
+    }
+  }
+}
+
 void RunTiles(const RowCall& call, const TiledGroup& group, int64_t begin, int64_t end) {
   Tile tile(group);
   BlockRunner runner(call, group);
   int64_t lengths[kMaxRank];
-  for (int64_t index = begin; index < end; ++index) {
-    tile.MoveTo(index);
-    for (const TiledStep& step : group.steps) {
-      if (tile.is_whole() && !step.direct.empty()) {
-        runner.RunDirect(tile, step);
-        continue;
-      }
-      const int64_t blocks = tile.Measure(step, lengths);
-      for (int64_t block = 0; block < blocks; ++block) runner.Run(tile, step, lengths, block);
-      if (step.pieces != 1) tile.FinishFolds(call, step);
-    }
-  }
+  ForEachStep(group, begin, end, tile, [&](const TiledStep& step, int64_t chunk) {
+    if (tile.is_whole() && !step.direct.empty()) return runner.RunDirect(tile, step);
+    if (step.sums_back) return tile.SumBack(call, step, chunk);
+    const int64_t blocks = tile.Measure(step, lengths);
+    for (int64_t block = 0; block < blocks; ++block) runner.Run(tile, step, lengths, block);
+    if (step.pieces != 1) tile.FinishFolds(call, step);
+  });
 }
 
 /// For a few long rows: the threads share the blocks of each step.
@@ -46,16 +56,26 @@ void RunTilesTogether(const RowCall& call, const TiledGroup& group, const CpuTun
                       Executor* executor) {
   Tile tile(group);
   int64_t lengths[kMaxRank];
-  for (int64_t index = 0; index < group.tiles; ++index) {
-    tile.MoveTo(index);
-    for (const TiledStep& step : group.steps) {
-      const Team team{executor, TaskCount(step.tile_bytes, tuning, executor)};
-      team.ForRanges(tile.Measure(step, lengths), [&](int64_t begin, int64_t end) {
-        BlockRunner runner(call, group);
-        for (int64_t block = begin; block < end; ++block) runner.Run(tile, step, lengths, block);
-      });
-      if (step.pieces != 1) tile.FinishFolds(call, step);
-    }
+  ForEachStep(group, 0, group.tasks(), tile, [&](const TiledStep& step, int64_t chunk) {
+    if (step.sums_back) return tile.SumBack(call, step, chunk);
+    const Team team{executor, TaskCount(step.tile_bytes, tuning, executor)};
+    team.ForRanges(tile.Measure(step, lengths), [&](int64_t begin, int64_t end) {
+      BlockRunner runner(call, group);
+      for (int64_t block = begin; block < end; ++block) runner.Run(tile, step, lengths, block);
+    });
+    if (step.pieces != 1) tile.FinishFolds(call, step);
+  });
+}
+
+/// Into the first chunk's totals, which are the ones that later groups read.
+void AddUpChunks(const RowCall& call, const TiledGroup& group) {
+  for (const TiledStep& step : group.steps) {
+    if (!step.sums_back || step.ports[1].chunk_stride == 0) continue;
+    const Port& totals = step.ports[1];
+    std::byte* const first = call.buffers[totals.buffer];
+    CopyAxis axes[] = {{group.chunks - 1, totals.chunk_stride, 0},
+                       {totals.chunk_stride / totals.width, totals.width, totals.width}};
+    AddBlock(first + totals.chunk_stride, first, totals.width, axes, call.instruction_set);
   }
 }
 
@@ -70,6 +90,7 @@ void RunRowFormula(RoutineCall& call, std::span<const rowwise::SweepLoop> loops)
   const auto schedule = rowwise::ScheduleFor<Schedule>(call, call.attributes(), rowwise::WantedOutputs(call));
   const std::vector<Buffer>& planned = schedule->plan.buffers;
   const ScratchBytes shared(schedule->shared_bytes);
+  std::fill_n(shared.data(), schedule->summed_bytes, std::byte{0});
   SmallArray<std::byte*, 2 * kMaxOperands> buffers(planned.size());
   for (size_t index = 0; index < planned.size(); ++index) {
     const Buffer& buffer = planned[index];
@@ -87,13 +108,14 @@ void RunRowFormula(RoutineCall& call, std::span<const rowwise::SweepLoop> loops)
     shared_call.stream = group.bytes >= call.tuning().streaming_min_bytes;
     shared_call.prefetch = group.bytes >= kRowPrefetchMinBytes;
     const Team team{call.executor(), TaskCount(group.bytes, call.tuning(), call.executor())};
-    const bool splits_evenly = group.tiles % team.threads() == 0 || group.tiles >= 4 * team.threads();
+    const int64_t tasks = group.tasks();
+    const bool splits_evenly = tasks % team.threads() == 0 || tasks >= 4 * team.threads();
     if (!splits_evenly && ThreadCount(group.bytes / group.tiles, call.tuning(), call.executor()) > 1) {
       RunTilesTogether(shared_call, group, call.tuning(), call.executor());
     } else {
-      team.ForRanges(group.tiles,
-                     [&](int64_t begin, int64_t end) { RunTiles(shared_call, group, begin, end); });
+      team.ForRanges(tasks, [&](int64_t begin, int64_t end) { RunTiles(shared_call, group, begin, end); });
     }
+    if (group.chunks > 1) AddUpChunks(shared_call, group);
   }
 }
 

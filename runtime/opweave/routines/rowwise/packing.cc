@@ -1,7 +1,9 @@
 #include "opweave/routines/rowwise/packing.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "opweave/microkernels/accumulation.h"
 #include "opweave/microkernels/conversion.h"
 #include "opweave/microkernels/interleave.h"
 
@@ -10,9 +12,10 @@ namespace {
 
 using namespace runtime;
 
-/// Sorts the axes as they lie in the target, and joins those that continue each other.
-std::span<CopyAxis> MergeCopyAxes(std::span<CopyAxis> axes) {
-  std::ranges::sort(axes, std::greater(), [](const CopyAxis& axis) { return std::abs(axis.target_stride); });
+/// Sorts the axes by one of their strides, and joins those that continue each other.
+std::span<CopyAxis> MergeCopyAxes(std::span<CopyAxis> axes,
+                                  int64_t CopyAxis::*stride = &CopyAxis::target_stride) {
+  std::ranges::sort(axes, std::greater(), [stride](const CopyAxis& axis) { return std::abs(axis.*stride); });
   size_t count = 0;
   for (CopyAxis next : axes) {
     if (count > 0 && axes[count - 1].source_stride == next.source_stride * next.length &&
@@ -73,6 +76,27 @@ void ConvertBlock(const std::byte* source, int32_t source_type, std::byte* targe
   const CopyAxis last = axes.back();
   ForEachPlace(source, target, axes.first(axes.size() - 1), [&](const std::byte* from, std::byte* to) {
     convert(from, last.source_stride, to, last.target_stride, last.length);
+  });
+}
+
+void AddBlock(const std::byte* source, std::byte* target, int64_t width, std::span<CopyAxis> axes,
+              InstructionSet instruction_set) {
+  axes = MergeCopyAxes(axes, &CopyAxis::source_stride);
+  const auto take_last_if = [&axes](bool suits, CopyAxis otherwise) {
+    if (!suits) return otherwise;
+    return std::exchange(axes, axes.first(axes.size() - 1)).back();
+  };
+  const bool has_run = !axes.empty() && axes.back().source_stride == width &&
+                       (axes.back().target_stride == 0 || axes.back().target_stride == width);
+  const CopyAxis columns = take_last_if(has_run, {1, width, 0});
+  const bool keeps_columns = columns.target_stride != 0;
+  const CopyAxis rows =
+      take_last_if(!axes.empty() && (!keeps_columns || axes.back().target_stride == 0), {1, 0, 0});
+  const microkernels::Accumulation& kernels = microkernels::AccumulationFor(width, instruction_set);
+  ForEachPlace(source, target, axes, [&](const std::byte* from, std::byte* to) {
+    keeps_columns
+        ? kernels.add_columns(from, rows.source_stride, to, rows.length, columns.length)
+        : kernels.add_rows(from, rows.source_stride, to, rows.target_stride, rows.length, columns.length);
   });
 }
 

@@ -12,4 +12,8 @@ void CopyBlock(const std::byte* source, std::byte* target, int64_t width, std::s
 void ConvertBlock(const std::byte* source, int32_t source_type, std::byte* target, int32_t target_type,
                   std::span<runtime::CopyAxis> axes, runtime::InstructionSet instruction_set);
 
+/// Adds a block of float32 or float64 into a target, whose strides are 0 along the axes to sum.
+void AddBlock(const std::byte* source, std::byte* target, int64_t width, std::span<runtime::CopyAxis> axes,
+              runtime::InstructionSet instruction_set);
+
 }  // namespace opweave::routines

@@ -1,6 +1,8 @@
 #include "opweave/routines/rowwise/schedule.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <optional>
 
 #include "opweave/routines/rowwise/blocking.h"
@@ -34,6 +36,10 @@ int64_t Reserve(int64_t& total, int64_t elements, int64_t width) {
   return std::exchange(total, total + RoundUp((elements + kSweepLanes) * width, 64));
 }
 
+int64_t BytesOfChunk(const Buffer& totals) {
+  return RoundUp(ElementCount(totals.shape) * WidthOf(totals), 64);
+}
+
 class GroupTiler {
  public:
   GroupTiler(const rowwise::Plan& plan, const rowwise::Group& group, const ops::Inputs& inputs)
@@ -53,11 +59,15 @@ class GroupTiler {
         std::ranges::any_of(group_.steps, [this](const auto& step) { return ReadsCrosswise(step); });
     const auto [tile, is_transposed] = ChooseTile(group_, is_crosswise);
     tiled_ = {group_.batch, tile};
-    for (size_t axis = 0; axis < tile.size(); ++axis)
-      tiled_.tiles *= DivideUp(group_.batch[axis], tile[axis]);
+    CountTiles();
     PlaceLocals(is_transposed);
     for (const rowwise::Step& planned : group_.steps) {
       TiledStep& step = tiled_.steps.emplace_back(StepOf(planned));
+      if (step.sums_back) {
+        const Buffer& totals = plan_.buffers[step.ports[1].buffer];
+        if (planned.SumsAcrossRows()) step.ports[1].chunk_stride = BytesOfChunk(totals);
+        continue;
+      }
       ChooseBlocks(step, planned, is_transposed, is_crosswise);
       if (step.pieces != 1) PlacePieces(step);
       PlaceSlots(step);
@@ -68,6 +78,23 @@ class GroupTiler {
   }
 
  private:
+  /// Chunks let threads share a sum, but each has totals to clear and to add up: a square root balances that.
+  void CountTiles() {
+    constexpr int64_t kEnoughTasks = 64;
+    for (const bool is_summed : {true, false}) {
+      for (size_t axis = group_.batch.size(); axis-- > 0;) {
+        if (group_.IsSummed(axis) != is_summed) continue;
+        tiled_.order.push_back(static_cast<int64_t>(axis));
+        tiled_.tiles *= DivideUp(group_.batch[axis], tiled_.tile[axis]);
+      }
+      if (is_summed) tiled_.summed_tiles = tiled_.tiles;
+    }
+    const auto affordable = static_cast<int64_t>(std::sqrt(group_.ElementsPerTotal()));
+    const int64_t useful = DivideUp(kEnoughTasks, tiled_.tiles / tiled_.summed_tiles);
+    tiled_.chunks =
+        static_cast<int64_t>(std::bit_floor<uint64_t>(std::min({affordable, useful, tiled_.summed_tiles})));
+  }
+
   bool ReadsCrosswise(const rowwise::Step& step) const {
     return std::ranges::any_of(step.operands, [&](const rowwise::Operand& operand) {
       const Shape strides = rowwise::Walk(operand, strides_[operand.buffer]).strides;
@@ -105,10 +132,10 @@ class GroupTiler {
   }
 
   TiledStep StepOf(const rowwise::Step& planned) const {
-    TiledStep step{planned.sweep, {}};
-    for (const auto& [length, is_folded, batch] : planned.axes)
-      step.axes.push_back({batch != kNowhere ? tiled_.tile[batch] : length, 1, batch, is_folded});
     const rowwise::Sweep& sweep = plan_.program->sweeps[planned.sweep];
+    TiledStep step{planned.sweep, sweep.sums_back, {}};
+    for (const auto& [length, is_folded, batch, is_summed] : planned.axes)
+      step.axes.push_back({batch != kNowhere ? tiled_.tile[batch] : length, 1, batch, is_folded});
     for (const rowwise::Operand& operand : planned.operands) {
       const Buffer& buffer = plan_.buffers[operand.buffer];
       const size_t position = step.ports.size();
@@ -202,7 +229,8 @@ class GroupTiler {
   void ShareSlot(const TiledStep& step, Port& port) {
     const auto same_blocks = [](const auto& a, const auto& b) { return a.block == b.block; };
     for (const TiledStep& other : std::span(tiled_.steps).first(tiled_.steps.size() - 1)) {
-      if (other.first_column != step.first_column || !std::ranges::equal(other.axes, step.axes, same_blocks))
+      if (other.sums_back || other.first_column != step.first_column ||
+          !std::ranges::equal(other.axes, step.axes, same_blocks))
         continue;
       for (const Port& earlier : other.ports) {
         if (earlier.buffer != port.buffer || earlier.strides != port.strides ||
@@ -288,10 +316,21 @@ PortLayout TiledStep::LayoutOf(const Port& port, const int64_t* extents) const {
 Schedule::Schedule(const ops::Inputs& inputs, const AttributeValue* attributes, uint32_t wanted)
     : plan(inputs, attributes, wanted) {
   for (const rowwise::Group& group : plan.groups) groups.push_back(GroupTiler(plan, group, inputs).Tile());
-  for (const Buffer& buffer : plan.buffers) {
-    const bool is_shared = buffer.kind == Buffer::Kind::kShared || buffer.kind == Buffer::Kind::kPositions;
-    shared_offsets.push_back(is_shared ? Reserve(shared_bytes, ElementCount(buffer.shape), WidthOf(buffer))
-                                       : 0);
+  std::vector<int64_t> copies(plan.buffers.size(), 1);
+  for (const TiledGroup& group : groups) {
+    for (const TiledStep& step : group.steps) {
+      if (step.sums_back && step.ports[1].chunk_stride != 0) copies[step.ports[1].buffer] = group.chunks;
+    }
+  }
+  shared_offsets.resize(plan.buffers.size());
+  for (const Buffer::Kind kind : {Buffer::Kind::kSummed, Buffer::Kind::kShared, Buffer::Kind::kPositions}) {
+    for (size_t index = 0; index < plan.buffers.size(); ++index) {
+      const Buffer& buffer = plan.buffers[index];
+      if (buffer.kind != kind) continue;
+      shared_offsets[index] =
+          Reserve(shared_bytes, copies[index] * BytesOfChunk(buffer) / WidthOf(buffer), WidthOf(buffer));
+    }
+    if (kind == Buffer::Kind::kSummed) summed_bytes = shared_bytes;
   }
 }
 

@@ -26,6 +26,7 @@ struct Port {
   runtime::Shape strides;             ///< Along the step's axes.
   runtime::Shape batch_strides = {};  ///< From tile to tile; empty for a local.
   int64_t piece_stride = 0;           ///< Between the totals of a fold's pieces.
+  int64_t chunk_stride = 0;           ///< Between the totals of a group's chunks.
   bool has_room = false;              ///< Whether a short run may be used as if it had kSweepLanes elements.
   bool is_output = false;
   int32_t ahead = 0;
@@ -62,6 +63,7 @@ struct TiledStep {
   PortLayout LayoutOf(const Port& port, const int64_t* extents) const;
 
   size_t sweep;
+  bool sums_back;          ///< If so, it has ports but no blocks.
   std::vector<Axis> axes;  ///< Those of the rows, and then those of the columns.
   size_t first_column = 0;
   bool folds_down = false;
@@ -78,10 +80,21 @@ struct TiledStep {
   int64_t tile_bytes = 0;  ///< What it reads and writes.
 };
 
+/// Tiles that a step sums back across are numbered consecutively, and cut into chunks by shape alone. One
+/// thread takes a whole chunk, in order, and each chunk has its own totals.
 struct TiledGroup {
+  /// How many runs of tiles can go to different threads.
+  int64_t tasks() const { return tiles / summed_tiles * chunks; }
+  int64_t FirstTileOf(int64_t task) const {
+    return task / chunks * summed_tiles + task % chunks * summed_tiles / chunks;
+  }
+
   runtime::Shape batch;
   runtime::Shape tile;
+  runtime::Shape order = {};  ///< The batch axes, from the one that advances fastest.
   int64_t tiles = 1;
+  int64_t summed_tiles = 1;
+  int64_t chunks = 1;
   std::vector<TiledStep> steps = {};
   int64_t local_bytes = 0;
   int64_t small_local_bytes =
@@ -96,8 +109,9 @@ struct Schedule {
 
   rowwise::Plan plan;
   std::vector<TiledGroup> groups;
-  std::vector<int64_t> shared_offsets;  ///< By buffer, for shared temporaries and positions.
+  std::vector<int64_t> shared_offsets;  ///< By buffer, for shared temporaries, totals and positions.
   int64_t shared_bytes = 0;
+  int64_t summed_bytes = 0;  ///< The first of those, which start as zeros.
 };
 
 }  // namespace opweave::routines

@@ -17,7 +17,7 @@ Tile::Tile(const TiledGroup& group) : group_(group), locals_(std::max<int64_t>(g
 
 void Tile::MoveTo(int64_t index) {
   is_whole_ = true;
-  for (size_t axis = group_.batch.size(); axis-- > 0;) {
+  for (const int64_t axis : group_.order) {
     const int64_t count =
         group_.tile[axis] == group_.batch[axis] ? 1 : DivideUp(group_.batch[axis], group_.tile[axis]);
     start_[axis] = count == 1 ? 0 : index % count * group_.tile[axis];
@@ -64,6 +64,20 @@ void Tile::FinishFolds(const RowCall& call, const TiledStep& step) const {
   }
 }
 
+void Tile::SumBack(const RowCall& call, const TiledStep& step, int64_t chunk) const {
+  int64_t lengths[kMaxRank];
+  Measure(step, lengths);
+  const Port& terms = step.ports[0];
+  const Port& totals = step.ports[1];
+  CopyAxis axes[kMaxRank];
+  size_t rank = 0;
+  for (size_t axis = 0; axis < step.axes.size(); ++axis) {
+    if (lengths[axis] != 1) axes[rank++] = {lengths[axis], terms.strides[axis], totals.strides[axis]};
+  }
+  AddBlock(AddressOf(call, terms), AddressOf(call, totals) + chunk * totals.chunk_stride, totals.width,
+           {axes, rank}, call.instruction_set);
+}
+
 BlockRunner::BlockRunner(const RowCall& call, const TiledGroup& group)
     : call_(call), slots_(group.slot_bytes), memos_(group.memos) {
   std::ranges::fill(memos_.span(), nullptr);
@@ -79,6 +93,7 @@ BlockRunner::~BlockRunner() {
 /// Only whole cache lines can bypass it.
 void BlockRunner::ChooseStores(const Port& port, rowwise::SweepOperand& operand) const {
   constexpr int64_t kLineBytes = 64;
+  operand.width = port.role != Port::Role::kDiscarded ? static_cast<uint8_t>(port.slot_width) : 0;
   if (!call_.stream || !port.is_output) return;
   operand.stream = (std::bit_cast<intptr_t>(operand.data) | operand.row_stride) % kLineBytes == 0;
   if (operand.stream) operand.ahead = 0;
@@ -150,7 +165,12 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
       ChooseStores(port, operands.span()[index]);
       continue;
     }
-    operands.span()[index] = {slots_.data() + port.slot, layout.row_stride, 0, layout.is_held, false};
+    operands.span()[index] = {slots_.data() + port.slot,
+                              layout.row_stride,
+                              0,
+                              layout.is_held,
+                              false,
+                              static_cast<uint8_t>(port.slot_width)};
     unpacks = unpacks || port.role != Port::Role::kRead;
     const bool is_there = port.memo >= 0 &&
                           std::exchange(memos_.span()[port.memo], is_whole ? address : nullptr) == address &&

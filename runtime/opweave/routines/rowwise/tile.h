@@ -30,6 +30,8 @@ class Tile {
   std::byte* AddressOf(const RowCall& call, const Port& port) const;
   /// Adds up the pieces of a step's folds, in their order, once all its blocks have run.
   void FinishFolds(const RowCall& call, const TiledStep& step) const;
+  /// Runs a step that sums back, into the totals of this chunk.
+  void SumBack(const RowCall& call, const TiledStep& step, int64_t chunk) const;
 
  private:
   const TiledGroup& group_;
@@ -53,7 +55,7 @@ class BlockRunner {
  private:
   static constexpr size_t kFewPorts = 24;
 
-  /// Has an output's stores bypass the cache if the call's do.
+  /// Tells the loop how wide its stores are, and has an output's bypass the cache if the call's do.
   void ChooseStores(const Port& port, rowwise::SweepOperand& operand) const;
   void Pack(const TiledStep& step, const Port& port, PortLayout layout, const int64_t* extents,
             std::byte* place);

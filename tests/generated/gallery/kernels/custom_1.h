@@ -13,6 +13,7 @@ using opweave::kernel::TensorsOf;
 using opweave::kernel::Value;
 
 /// One step of AdamW. It is elementwise, so `out` may be the parameter and its moments themselves.
+/// Types: float32, float64.
 class AdamW : public OperatorKernel {
  public:
   explicit AdamW(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -32,7 +33,7 @@ class AdamW : public OperatorKernel {
 };
 
 /// Adds a residual, and scales each row to a root mean square of 1. Also gives the sum.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class AddRmsNorm : public OperatorKernel {
  public:
   explicit AddRmsNorm(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -72,7 +73,7 @@ class BlockQuantise : public OperatorKernel {
 };
 
 /// The loss of each row of logits, for the class that its target names.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class CrossEntropy : public OperatorKernel {
  public:
   explicit CrossEntropy(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -89,7 +90,7 @@ class CrossEntropy : public OperatorKernel {
 };
 
 /// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class LayerNorm : public OperatorKernel {
  public:
   explicit LayerNorm(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}

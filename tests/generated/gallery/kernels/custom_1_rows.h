@@ -2,6 +2,8 @@
 // The rows without their loops, for code that does not link the CPU kernels.
 #pragma once
 
+#include <limits>
+
 #include "opweave/base/operator_row.h"
 #include "opweave/rowwise/inference.h"
 
@@ -57,12 +59,12 @@ inline constexpr TuningRow kCustom1Tuning3 = {
 namespace parts_of_AdamW {
 inline constexpr const char* kDomains[] = {"com.example"};
 inline constexpr OperandRow kInputs[] = {
-    {.name = "p", .type = "float32"},
-    {.name = "grad", .type = "float32"},
-    {.name = "m", .type = "float32"},
-    {.name = "v", .type = "float32"},
+    {.name = "p", .type = "T"},
+    {.name = "grad", .type = "T"},
+    {.name = "m", .type = "T"},
+    {.name = "v", .type = "T"},
 };
-inline constexpr OperandRow kOutputs[] = {{.name = "new_p", .type = "float32", .depends_on = 0b1111}, {.name = "new_m", .type = "float32", .depends_on = 0b0110}, {.name = "new_v", .type = "float32", .depends_on = 0b1010}};
+inline constexpr OperandRow kOutputs[] = {{.name = "new_p", .type = "T", .depends_on = 0b1111}, {.name = "new_m", .type = "T", .depends_on = 0b0110}, {.name = "new_v", .type = "T", .depends_on = 0b1010}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "step", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
     {.name = "lr", .kind = AttributeKind::kFloat, .default_value = {.real = 0.001F}},
@@ -73,9 +75,11 @@ inline constexpr AttributeRow kAttributes[] = {
 };
 inline constexpr uint8_t kTypes[][7] = {
     {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "gallery",
@@ -131,17 +135,19 @@ inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {-1, 256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "eps", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-06F}},
 };
 inline constexpr uint8_t kTypes[][5] = {
     {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kBfloat16, 1, kTypes[1]},
+    {kFloat64, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -273,14 +279,16 @@ inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 42, 1}
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {-1};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
     {kBfloat16, kInt64, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kBfloat16, 1, kTypes[1]},
+    {kFloat64, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -339,17 +347,19 @@ inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "eps", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
 inline constexpr uint8_t kTypes[][4] = {
     {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kBfloat16, 1, kTypes[1]},
+    {kFloat64, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {

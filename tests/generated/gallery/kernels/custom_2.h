@@ -13,7 +13,7 @@ using opweave::kernel::TensorsOf;
 using opweave::kernel::Value;
 
 /// Scales to a length of 1 along an axis.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class L2Normalise : public OperatorKernel {
  public:
   explicit L2Normalise(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -33,7 +33,7 @@ class L2Normalise : public OperatorKernel {
 };
 
 /// The mean of each sequence's tokens, where its mask is set.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class MaskedMean : public OperatorKernel {
  public:
   explicit MaskedMean(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -50,7 +50,7 @@ class MaskedMean : public OperatorKernel {
 };
 
 /// The softmax of scaled scores plus a mask.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class MaskedSoftmax : public OperatorKernel {
  public:
   explicit MaskedSoftmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -70,7 +70,7 @@ class MaskedSoftmax : public OperatorKernel {
 };
 
 /// SwiGLU on one input, whose rows hold the gate and then the value.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class PackedSwiglu : public OperatorKernel {
  public:
   explicit PackedSwiglu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -87,7 +87,7 @@ class PackedSwiglu : public OperatorKernel {
 };
 
 /// Rotary position embedding, which turns the two halves of each row together.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class Rope : public OperatorKernel {
  public:
   explicit Rope(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
@@ -104,7 +104,7 @@ class Rope : public OperatorKernel {
 };
 
 /// Rotary position embedding, which turns neighbouring elements together.
-/// Types: float32, bfloat16.
+/// Types: float32, float64, bfloat16.
 class RopeOfPairs : public OperatorKernel {
  public:
   explicit RopeOfPairs(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}

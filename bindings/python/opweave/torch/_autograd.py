@@ -1,0 +1,112 @@
+"""Connects an operator's gradient to autograd. Only the inputs are saved."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import torch
+
+from .._native import Error, TensorOperator
+from ._eager import needs_no_dispatcher
+from ._gradients import Gradients
+from ._registry import Registry
+from ._signature import Attributes, Inputs, Signature
+from ._sources import Source
+
+
+def _save(ctx: Any, inputs: Inputs, attributes: Attributes, outputs: Sequence[Any]) -> None:
+    ctx.set_materialize_grads(False)
+    ctx.save_for_backward(*[None if type(item) is list else item for item in inputs])
+    ctx.call = (
+        [item if type(item) is list else None for item in inputs],
+        attributes,
+        [(item.shape, item.dtype) for item in outputs],
+    )
+
+
+class Autograd:
+    """`apply(attributes, *inputs)` is for calls that go round the dispatcher, and returns a tuple."""
+
+    def __init__(
+        self,
+        kernel: TensorOperator,
+        signature: Signature,
+        source: Source,
+        registry: Registry,
+        operator: Any,
+        run: Callable[[Inputs, Attributes], list[Any]],
+    ) -> None:
+        self._signature = signature
+        self.gradients = Gradients(kernel, signature, source)
+        parameters = signature.schema("Tensor?[] incoming, int wanted")
+        self._operator = registry.define(
+            "__backward", f"({parameters}) -> Tensor[]", self._run_registered, self._fake
+        )
+        registry.differentiate(operator, self._backward_registered, self._save_registered)
+        registry.differentiate(self._operator, self._refuse_second_derivative)
+
+        def forward(ctx: Any, attributes: Attributes, *inputs: Any) -> tuple[Any, ...]:
+            outputs = run(inputs, attributes)
+            _save(ctx, inputs, attributes, outputs)
+            return tuple(outputs)
+
+        def backward(ctx: Any, *incoming: Any) -> tuple[Any, ...]:
+            return None, *self._backward(ctx, incoming, ctx.needs_input_grad[1:])
+
+        methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+        function: Any = type(signature.info.unique_name, (torch.autograd.Function,), methods)
+        self.apply: Callable[..., tuple[Any, ...]] = function.apply
+
+    def _save_registered(
+        self, ctx: Any, arguments: Sequence[Any], attributes: Attributes, output: Any
+    ) -> None:
+        outputs = output if isinstance(output, tuple | list) else [output]
+        _save(ctx, self._signature.flattened(arguments), attributes, outputs)
+
+    def _backward_registered(self, ctx: Any, *incoming: Any) -> Inputs:
+        signature = self._signature
+        needs = [need is True for need in signature.flattened(ctx.needs_input_grad)]
+        results = self._backward(ctx, incoming[0] if signature.has_optional_outputs else incoming, needs)
+        return signature.nested(tuple(results), count=sum(item is not None for item in ctx.saved_tensors))
+
+    def _backward(self, ctx: Any, incoming: Sequence[Any], needs: Sequence[bool]) -> list[Any]:
+        lists, attributes, outputs = ctx.call
+        inputs = tuple(
+            [
+                listed if tensor is None else tensor
+                for tensor, listed in zip(ctx.saved_tensors, lists, strict=True)
+            ]
+        )
+        seeds = list(incoming)
+        for place, (shape, dtype) in enumerate(outputs):
+            if not dtype.is_floating_point:
+                seeds[place] = None
+            elif seeds[place] is None:
+                seeds[place] = inputs[needs.index(True)].new_zeros((), dtype=dtype).expand(shape)
+        if self._signature.transposes(attributes):
+            order = self._signature.permutation
+            seeds = [
+                seed if seed is None else seed.movedim(tuple(range(len(order))), order) for seed in seeds
+            ]
+        if "outputs" in attributes:
+            attributes = {name: value for name, value in attributes.items() if name != "outputs"}
+        wanted = sum([1 << position for position, need in enumerate(needs) if need])
+        if not torch.is_grad_enabled() and needs_no_dispatcher((*inputs, *seeds), has_lists=True):
+            results = self.gradients.compute(inputs, attributes, seeds, wanted)
+        else:
+            results = self._operator(
+                *self._signature.nested(inputs), seeds, wanted, **self._signature.bind(inputs, attributes)[1]
+            )
+        found = iter(results)
+        return [next(found) if need else None for need in needs]
+
+    def _run_registered(self, /, *arguments: Any, **attributes: Any) -> list[Any]:
+        *given, seeds, wanted = arguments
+        return self.gradients.compute(self._signature.flattened(given), attributes, seeds, wanted)
+
+    def _fake(self, /, *arguments: Any, **_: Any) -> list[Any]:
+        *given, _seeds, wanted = arguments
+        inputs = self._signature.flattened(given)
+        return [item.new_empty(item.shape) for position, item in enumerate(inputs) if wanted >> position & 1]
+
+    def _refuse_second_derivative(self, *_: Any) -> NoReturn:
+        raise Error(f"{self._signature.name} has no second derivative")

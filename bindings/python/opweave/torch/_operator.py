@@ -1,0 +1,153 @@
+"""An operator as a function of tensors, and its registration with PyTorch."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import torch
+from torch import _C, get_num_threads, is_grad_enabled
+from torch.compiler import is_compiling
+
+from .._native import Error, TensorOperator
+from ._autograd import Autograd
+from ._eager import has_tangent, needs_no_dispatcher
+from ._fake import fake_outputs
+from ._in_place import InPlace
+from ._registry import Registry
+from ._signature import Attributes, Inputs, Signature
+from ._sources import BuiltIn, Source
+
+registered: list["Operator"] = []
+
+
+class Operator:
+    """Called as a function of `opweave.ops` is, on tensors. `default` is its operator in `torch.ops`."""
+
+    def __init__(self, kernel: TensorOperator, signature: Signature, source: Source) -> None:
+        self.__name__ = signature.info.unique_name
+        self.__doc__ = signature.info.doc
+        self.signature = signature
+        self.source = source
+        self._kernel = kernel
+        self._wanted = (1 << signature.info.required_outputs) - 1
+        needs_binding = signature.has_optional_outputs or any(item.is_list for item in signature.inputs)
+        self._plain_count = (
+            -1 if needs_binding or "type" in signature.kinds.values() else len(signature.inputs)
+        )
+
+        registry = Registry(source.namespace, self.__name__)
+        outputs = (
+            "Tensor[]"
+            if signature.has_optional_outputs
+            else f"({', '.join(['Tensor'] * len(signature.outputs))})"
+        )
+        parameters = signature.schema(more_attributes="int? outputs=None" * signature.has_optional_outputs)
+        self.default = registry.define("", f"({parameters}) -> {outputs}", self._run_registered, self._fake)
+        registry.promote_under_autocast(self.default, self._promoted)
+        self._autograd = Autograd(kernel, signature, source, registry, self.default, self._run)
+        self._in_place = InPlace(kernel, signature, registry)
+        registered.append(self)
+
+    def __repr__(self) -> str:
+        return f"<opweave.torch operator {self.__name__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.source.reduce(self.__name__)
+
+    def __deepcopy__(self, memo: object) -> "Operator":
+        return self
+
+    def __call__(self, /, *inputs: Any, out: Any = None, **attributes: Any) -> Any:
+        if (
+            is_compiling()
+            or out is not None
+            or len(inputs) != self._plain_count
+            or not needs_no_dispatcher(inputs)
+        ):
+            inputs, attributes = self.signature.bind(inputs, attributes)
+            if out is not None:
+                return self._in_place.write(inputs, attributes, out)
+            if is_compiling() or not needs_no_dispatcher(inputs, has_lists=True):
+                return self._dispatch(inputs, attributes)
+        results: Sequence[Any]
+        if is_grad_enabled() and _C._any_requires_grad(*inputs):
+            results = self._autograd.apply(attributes, *inputs)
+        else:
+            results = self._run(inputs, attributes)
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _dispatch(self, inputs: Inputs, attributes: Attributes) -> Any:
+        if not is_compiling() and has_tangent(inputs):
+            raise Error(f"{self.__name__} has no forward-mode derivative")
+        numbers = {
+            name: value.item() if isinstance(value, torch.Tensor) else value
+            for name, value in attributes.items()
+        }
+        results = self.default(*self.signature.nested(inputs), **numbers)
+        if not self.signature.has_optional_outputs:
+            return results
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _run(self, inputs: Inputs, attributes: Attributes) -> list[Any]:
+        wanted = self._wanted
+        if "outputs" in attributes and self.signature.has_optional_outputs:
+            wanted = (1 << self.signature.output_count(attributes)) - 1
+            attributes = {**attributes, "outputs": None}
+        return self._kernel.run(inputs, attributes, get_num_threads(), wanted)
+
+    def _as_returned(self, results: list[Any]) -> Any:
+        if self.signature.has_optional_outputs:
+            return results
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _run_registered(self, /, *arguments: Any, **attributes: Any) -> Any:
+        return self._as_returned(self._run(self.signature.flattened(arguments), attributes))
+
+    def _fake(self, /, *arguments: Any, **attributes: Any) -> Any:
+        inputs = self.signature.flattened(arguments)
+        return self._as_returned(fake_outputs(self._kernel, self.signature, self.source, inputs, attributes))
+
+    def _promoted(self, arguments: Sequence[Any]) -> Inputs:
+        """Floats that must have one type get the widest among them, or float32 if the operator lacks that."""
+        signature = self.signature
+        inputs = list(signature.flattened(arguments))
+        sharing: dict[str, list[int]] = {}
+        for position, value in enumerate(inputs):
+            if isinstance(value, torch.Tensor) and value.is_floating_point():
+                sharing.setdefault(signature.operand_at(position).type, []).append(position)
+        for positions in sharing.values():
+            dtypes = {inputs[position].dtype for position in positions}
+            dtype = (
+                torch.float64
+                if torch.float64 in dtypes
+                else dtypes.pop()
+                if len(dtypes) == 1
+                else torch.float32
+            )
+            if dtype != torch.float64 and not signature.takes(positions[0], dtype):
+                dtype = torch.float32
+            for position in positions:
+                inputs[position] = inputs[position].to(dtype)
+        return signature.nested(tuple(inputs))
+
+
+def newest_operators(kernels: Iterable[TensorOperator], source: Source) -> dict[str, Operator]:
+    """By name, those that PyTorch can call. It would take a built-in random one for a pure function."""
+    described = sorted(
+        ((kernel, Signature(kernel)) for kernel in kernels), key=lambda pair: pair[1].info.since
+    )
+    newest = {signature.info.unique_name: (kernel, signature) for kernel, signature in described}
+    return {
+        name: Operator(kernel, signature, source)
+        for name, (kernel, signature) in newest.items()
+        if signature.fits_pytorch and not (signature.is_random and isinstance(source, BuiltIn))
+    }
+
+
+@cache
+def built_in_operators() -> dict[str, Operator]:
+    return newest_operators(TensorOperator.built_in(), BuiltIn())
+
+
+def built_in_operator(name: str) -> Operator:
+    return built_in_operators()[name]

@@ -1,0 +1,1 @@
+"""Derives the gradient of a formula, as another formula."""
