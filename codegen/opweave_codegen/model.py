@@ -138,6 +138,8 @@ class Routine:
     sample: tuple[SampleInput | None, ...] = ()
     large_sample: tuple[SampleInput | None, ...] = ()
     body: Body | None = None
+    twins: tuple[int, ...] = ()
+    """For each output of a gradient, the first that equals it whenever the two have one shape."""
 
     @property
     def is_row_formula(self) -> bool:

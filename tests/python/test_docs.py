@@ -17,6 +17,7 @@ from opweave.cli import main
 from opweave_codegen.check.catalogue import builtin_catalogue
 from opweave_codegen.diagnostics import Report
 from opweave_codegen.emit.library import make_kernels
+from opweave_codegen.gradient.operator import gradient_of
 from opweave_codegen.load.structure import SCHEMA_FILE
 from opweave_codegen.pages.command import catalogue_pages
 from opweave_codegen.pages.mathematics import latex
@@ -42,6 +43,18 @@ def test_formulas_are_typeset_as_mathematics():
     assert typeset("Softsign") == [r"y = \frac{x}{1 + \left| x \right|}"]
     assert typeset("MulSub")[0] == r"\text{product} = a \cdot b"
     assert typeset("Neg") == ["y = -x"]
+
+
+def test_a_page_shows_the_derived_gradient():
+    def typeset(name):
+        derived = gradient_of(builtin_catalogue().operator(name))
+        return latex(derived.formulas[0], [item.name for item in derived.signature.outputs])
+
+    assert typeset("Mul")[0] == r"\text{grad-a} = \sum_{\to a} \left(\text{grad-c} \cdot b\right)"
+    assert typeset("Log") == [r"\text{grad-x} = \frac{\text{grad-y}}{x}"]
+    pages = catalogue_pages(make_kernels(builtin_catalogue().operators(), Report()), is_built_in=True)
+    assert "## Gradient\n\n<div" in pages["operator/Max.md"]
+    assert "## Gradient\n\nNone." in pages["operator/MatMul.md"]
 
 
 def test_each_page_s_python_gives_the_outputs_that_it_shows(subtests):
@@ -74,7 +87,7 @@ def test_a_user_s_spec_gets_a_page_on_which_text_stays_text(cli, tmp_path):
     assert cli("docs", tmp_path / "spec.yaml", "-o", tmp_path / "site")[0] == 0
     page = (tmp_path / "site/operator/SoftCap.html").read_text()
     assert "&lt;script&gt;alert(1)&lt;/script&gt; *not bold* {ref}`nowhere` | $x$ # no heading" in page
-    assert page.count("<math") == page.count("</math>") == 1
+    assert page.count("<math") == page.count("</math>") == 2
 
 
 PYTHON_SCOPE = """

@@ -1,30 +1,26 @@
-"""The gallery beside PyTorch, which is large, so that only `make test-all` installs it."""
-
-import importlib
+"""The gallery beside PyTorch."""
 
 import numpy as np
 import pytest
+import torch
 
 import opweave
-from helpers import ROOT
-from opweave_bench.row_cases import as_tensor, row_cases
-
-pytestmark = pytest.mark.exhaustive
-
-
-@pytest.fixture(scope="module")
-def torch():
-    return importlib.import_module("torch")
+import torch_helpers
+from opweave_bench.row_cases import as_tensor
 
 
 @pytest.fixture(scope="module")
 def gallery():
-    return opweave.define(ROOT / "examples/gallery")
+    """The functions of arrays, from the library that the other tests compile too."""
+    torch_helpers.gallery()
+    return opweave.ops.in_domain("com.example")
 
 
 @pytest.mark.parametrize(("element_type", "slack"), [("float32", 2e-5), ("bfloat16", 2**-7)])
-@pytest.mark.parametrize("case", row_cases(odd=1), ids=lambda case: f"{case.operator}{case.layout}")
-def test_a_row_formula_agrees_with_pytorch_in_float64(torch, gallery, case, element_type, slack):
+@pytest.mark.parametrize(
+    "case", torch_helpers.ODD_ROW_CASES, ids=lambda case: f"{case.operator}{case.layout}"
+)
+def test_a_row_formula_agrees_with_pytorch_in_float64(gallery, case, element_type, slack):
     inputs = case.make_inputs(element_type)
     tensors = [as_tensor(torch, array) for array in inputs]
     expected = case.torch(torch, *(item.double() if item.is_floating_point() else item for item in tensors))
@@ -35,7 +31,7 @@ def test_a_row_formula_agrees_with_pytorch_in_float64(torch, gallery, case, elem
         np.testing.assert_allclose(result.astype(np.float64), wanted.numpy(), rtol=slack, atol=2e-5)
 
 
-def test_adamw_in_place_follows_pytorchs_optimiser(torch, gallery):
+def test_adamw_in_place_follows_pytorchs_optimiser(gallery):
     random = np.random.default_rng(0)
     p, m, v = random.standard_normal(1001, np.float32), np.zeros(1001, np.float32), np.zeros(1001, np.float32)
     parameter = torch.nn.Parameter(torch.from_numpy(p.copy()))

@@ -68,3 +68,18 @@ def test_cupy_arrays_come_back_as_cupy_arrays():
     with cupy.cuda.Stream(non_blocking=True):
         y = ops.Rotary(cupy.asarray(X)[::2], side="left")
         assert_same(y.get(), ops.Rotary(X[::2], side="left"))
+
+
+def test_a_defined_operator_and_its_gradient_follow_the_current_stream(torch):
+    from torch_helpers import gallery, gradients, normal
+
+    inputs = [normal(*shape, dtype=torch.float32) for shape in ((300, 130), (300, 1), (130,))]
+    expected = gradients(gallery().AddRmsNorm, *inputs)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        found = gradients(
+            lambda *given: tuple(
+                item.cpu() for item in gallery().AddRmsNorm(*(item.cuda() for item in given))
+            ),
+            *inputs,
+        )
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)

@@ -299,3 +299,22 @@ def test_two_specs_cannot_share_a_name_and_an_opset(cli, tmp_path):
     for name in ("a.yaml", "b.yaml"):
         (tmp_path / name).write_text(SOFT_CAP)
     assert f"b.yaml:1:7: error: SoftCap is already defined in {tmp_path}/a.yaml" in cli("check", tmp_path)[2]
+
+
+@pytest.mark.parametrize(
+    ("gradient", "message"),
+    [
+        ("grad_x = grad_z", "11:20: error: unknown name 'grad_z'; did you mean 'grad_y'?"),
+        ("slope = grad_y", "11:11: error: the gradient never assigns grad_x; write grad_x = 0 for none"),
+        ("grad_x = x > 0", "11:20: error: grad_x must be T, not bool"),
+        ("y = x; grad_x = y", "11:11: error: y is an input or an attribute; assign to a new name"),
+    ],
+)
+def test_a_mistake_in_a_written_gradient_has_its_place(check, gradient, message):
+    (found,) = check(SOFT_CAP.replace(FORMULA, f"{FORMULA}\ngradient: {gradient}"))
+    assert found.startswith(message)
+
+
+def test_a_gradient_needs_floats(check):
+    spec = "name: Twice\ndomain: mine\ninputs: {x: int32}\noutputs: {y: int32}\ncompute: y = 2 * x\ngradient: grad_x = 0\n"
+    assert check(spec) == ["6:1: error: a gradient needs a float input and a float output"]

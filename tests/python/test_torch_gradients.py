@@ -12,8 +12,8 @@ import opweave.torch
 from helpers import ROOT, raises
 from opweave.torch import ops
 from opweave.torch._gradients import compile_gradients, key_of
-from opweave_bench.row_cases import as_tensor, row_cases
-from torch_helpers import assert_gradients_match, gallery, gradients, listed, normal, opcheck
+from opweave_bench.row_cases import as_tensor
+from torch_helpers import ODD_ROW_CASES, assert_gradients_match, gallery, gradients, listed, normal, opcheck
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -93,10 +93,7 @@ class TestGallery:
     @pytest.mark.parametrize("element_type", ["float32", "bfloat16"])
     @pytest.mark.parametrize(
         "case",
-        [
-            pytest.param(case, marks=[pytest.mark.exhaustive] * (case.elements > 3e6))
-            for case in row_cases(odd=1)
-        ],
+        ODD_ROW_CASES,
         ids=lambda case: f"{case.operator}{case.layout}",
     )
     def test_a_gradient_agrees_with_pytorchs_in_float64(self, case, element_type):
@@ -142,6 +139,14 @@ class TestBroadcasting:
             assert all(
                 map(torch.equal, gradients(gallery().LayerNorm, *some), itertools.compress(whole, needs))
             )
+
+    def test_inputs_with_equal_gradients_accumulate_them_apart(self):
+        x, residual, weight = normal(4, 5), normal(4, 5, seed=1), normal(5)
+        gallery().AddRmsNorm(x, residual, weight)[0].sum().backward()
+        once = residual.grad.clone()
+        gallery().AddRmsNorm(x, residual.detach(), weight)[0].sum().backward()
+        assert torch.equal(residual.grad, once)
+        assert torch.equal(x.grad, 2 * once)
 
     def test_an_unused_output_passes_nothing_back(self):
         inputs = [normal(4, 5), normal(5), normal(5, seed=1)]
@@ -347,4 +352,4 @@ class TestRefusals:
     def test_the_registered_gradient_checks_the_shape_that_it_is_given(self):
         operator, x = gallery().PackedSwiglu._autograd._operator, normal(3, 8).detach()
         with raises("cannot broadcast"):
-            operator(x, [x[:2, :4]], 1)
+            operator(x, [x[:2, :4]], [0])

@@ -3,10 +3,16 @@
 import math
 from functools import cache
 
+import pytest
 import torch
 
 import opweave.torch
 from helpers import ROOT
+from opweave_bench.row_cases import row_cases
+
+ODD_ROW_CASES = [
+    pytest.param(case, marks=[pytest.mark.exhaustive] * (case.elements > 3e6)) for case in row_cases(odd=1)
+]
 
 
 @cache

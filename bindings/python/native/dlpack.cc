@@ -37,23 +37,26 @@ nb::dlpack::dtype ToDlpack(const DlpackType& type) {
   return {static_cast<uint8_t>(type.code), static_cast<uint8_t>(8 * ElementSize(type.element_type)), 1};
 }
 
-/// In our own memory, which reuses freed blocks and asks for huge pages.
+/// In our own memory, which reuses freed blocks, asks for huge pages, and is quicker to get.
 OwnedTensor InOwnMemory(const nb::dlpack::dltensor& prototype, size_t bytes) {
   struct Holder {
     ManagedTensor managed;
     std::shared_ptr<void> memory;
-    Shape shape;
-    Shape strides;
+    int64_t shape[kMaxRank];
+    int64_t strides[kMaxRank];
   };
-  const Shape shape(prototype.shape, prototype.shape + prototype.ndim);
-  auto holder = std::make_unique<Holder>(Holder{{}, AllocateBytes(bytes), shape, Shape(shape.size(), 1)});
-  for (size_t axis = shape.size(); axis-- > 1;)
-    holder->strides[axis - 1] = holder->strides[axis] * shape[axis];
+  auto holder = std::make_unique_for_overwrite<Holder>();
+  holder->memory = AllocateBytes(bytes);
+  int64_t count = 1;
+  for (int32_t axis = prototype.ndim; axis-- > 0; count *= std::max<int64_t>(prototype.shape[axis], 1)) {
+    holder->shape[axis] = prototype.shape[axis];
+    holder->strides[axis] = count;
+  }
   const auto release = [](ManagedTensor* self) { delete static_cast<Holder*>(self->owner); };
   holder->managed = {kDlpackMajorVersion, 0, holder.get(), release, 0, prototype};
   holder->managed.tensor.data = holder->memory.get();
-  holder->managed.tensor.shape = holder->shape.data();
-  holder->managed.tensor.strides = holder->strides.data();
+  holder->managed.tensor.shape = holder->shape;
+  holder->managed.tensor.strides = holder->strides;
   return OwnedTensor(&holder.release()->managed);
 }
 
@@ -94,8 +97,6 @@ nb::dlpack::dltensor TensorExchange::Read(nb::handle tensor) const {
 }
 
 OwnedTensor TensorExchange::Allocate(int32_t element_type, Dims shape, nb::dlpack::device device) const {
-  // From here up, fresh pages cost about as much as computing them.
-  constexpr size_t kLeastOwnBytes = size_t{256} << 10;
   const auto* type = std::ranges::find(kDlpackTypes, element_type, &DlpackType::element_type);
   if (type == kDlpackTypes.end()) Fail("a tensor cannot hold ", ElementTypeName(element_type));
   nb::dlpack::dltensor prototype{.device = device,
@@ -103,8 +104,7 @@ OwnedTensor TensorExchange::Allocate(int32_t element_type, Dims shape, nb::dlpac
                                  .dtype = ToDlpack(*type),
                                  .shape = const_cast<int64_t*>(shape.data())};
   const size_t bytes = CheckedElementCount(shape) * ElementSize(element_type);
-  if (device.device_type == nb::device::cpu::value && bytes >= kLeastOwnBytes)
-    return InOwnMemory(prototype, bytes);
+  if (device.device_type == nb::device::cpu::value) return InOwnMemory(prototype, bytes);
   ManagedTensor* result = nullptr;
   std::string complaint;
   const auto report = [](void* context, const char* /*kind*/, const char* message) {

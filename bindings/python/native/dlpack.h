@@ -34,7 +34,7 @@ class TensorExchange {
   /// It lasts until Python code runs again.
   nb::dlpack::dltensor Read(nb::handle tensor) const;
 
-  /// Dense and uninitialised. It does not need the GIL.
+  /// Dense and uninitialised; on a GPU, from the library's allocator. It does not need the GIL.
   OwnedTensor Allocate(int32_t element_type, runtime::Dims shape, nb::dlpack::device device) const;
 
   nb::object ToPython(OwnedTensor tensor) const;

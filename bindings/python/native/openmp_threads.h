@@ -3,10 +3,12 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <map>
 #include <string>
 
 #include "opweave/base/borrowed_threads.h"
+#include "opweave/base/small_array.h"
 #include "opweave/dispatch/kernel_context.h"
 
 namespace opweave::python {
@@ -18,8 +20,7 @@ class OpenMpThreads {
     void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_NOLOAD);
     if (handle == nullptr) return;
     runtime_ = {reinterpret_cast<decltype(Runtime::parallel)>(dlsym(handle, "GOMP_parallel")),
-                reinterpret_cast<int (*)()>(dlsym(handle, "omp_get_thread_num")),
-                reinterpret_cast<int (*)()>(dlsym(handle, "omp_get_num_threads"))};
+                reinterpret_cast<int (*)()>(dlsym(handle, "omp_get_thread_num"))};
   }
 
   const runtime::KernelContext& ContextFor(uint32_t threads) {
@@ -34,7 +35,6 @@ class OpenMpThreads {
   struct Runtime {
     void (*parallel)(void (*body)(void*), void* context, unsigned threads, unsigned flags);
     int (*thread_number)();
-    int (*thread_count)();
   };
 
   class Team final : public runtime::BorrowedThreads {
@@ -44,15 +44,24 @@ class OpenMpThreads {
     uint32_t concurrency() const override { return threads_; }
 
    private:
-    /// It always asks for the whole team, because GNU's runtime ends the threads that a region leaves out.
+    /// Each thread starts on the share that PyTorch's own loops would give it, and then helps the others. It
+    /// always asks for the whole team, because GNU's runtime ends the threads that a region leaves out.
     void Distribute(size_t count, runtime::Task task) override {
-      auto share = [&] {
-        const size_t member = runtime_.thread_number();
-        const size_t members = runtime_.thread_count();
-        for (size_t index = count * member / members; index < count * (member + 1) / members; ++index)
-          task(index);
+      struct alignas(64) Share {
+        std::atomic<size_t> taken = 0;
       };
-      runtime_.parallel([](void* context) { (*static_cast<decltype(share)*>(context))(); }, &share, threads_,
+      runtime::SmallArray<Share, 16> shares(threads_);
+      auto work = [&] {
+        const size_t member = runtime_.thread_number();
+        for (size_t turn = 0; turn < threads_; ++turn) {
+          const size_t owner = (member + turn) % threads_;
+          const size_t begin = count * owner / threads_;
+          const size_t size = count * (owner + 1) / threads_ - begin;
+          std::atomic<size_t>& taken = shares.span()[owner].taken;
+          for (size_t next = 0; taken.load() < size && (next = taken++) < size;) task(begin + next);
+        }
+      };
+      runtime_.parallel([](void* context) { (*static_cast<decltype(work)*>(context))(); }, &work, threads_,
                         0);
     }
 

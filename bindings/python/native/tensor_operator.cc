@@ -249,6 +249,8 @@ nb::dict DescribeSignature(const OperatorRow& row) {
   description["permutation"] = TupleOf(row.transpose.permutation, std::identity());
   description["transposes_when"] = row.transpose.when >= 0 ? row.attributes[row.transpose.when].name : "";
   description["is_elementwise"] = row.routine == nullptr;
+  description["twins"] =
+      TupleOf(row.routine != nullptr ? row.routine->twins : List<int32_t>(), std::identity());
   description["is_random"] = row.routine != nullptr && row.routine->is_random;
   return description;
 }

@@ -25,7 +25,8 @@ def _cupy_of(array: Any) -> Any:
 def _export_tensor(torch: Any, tensor: Any, is_output: bool) -> Any:
     if tensor.requires_grad and torch.is_grad_enabled():
         warnings.warn(
-            "a tensor requires a gradient, which opweave does not track; detach it, or use torch.no_grad()",
+            "a tensor requires a gradient, which opweave does not track here; "
+            "use opweave.torch, detach it, or use torch.no_grad()",
             stacklevel=3,
         )
     # Such a view keeps its sign in a flag, which DLPack has no place for.

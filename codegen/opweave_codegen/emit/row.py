@@ -102,6 +102,7 @@ class Row:
             ".prepacked_inputs = kPrepacked": bool(routine.prepacked),
             ".sample = kSampleRows": bool(routine.sample),
             ".large_sample = kLargeSampleRows": bool(routine.large_sample),
+            ".twins = kTwins": bool(routine.twins),
         }
         return [field for field, applies in fields.items() if applies]
 
@@ -140,6 +141,7 @@ class Row:
                     self.operator.formulas.index(self.operator.formula_for(item)) for item in self.variants
                 )
                 lists["const Program* kPrograms"] = [f"&kProgram{number + 1}" for number in numbers]
+            lists["int32_t kTwins"] = list(map(str, routine.twins))
             lists["size_t kPrepacked"] = [str(position) for position in routine.prepacked or ()]
         lists["const char* kIgnored"] = [cpp_text.string(name) for name in self.operator.ignored_attributes]
         for index, attribute in enumerate(self.signature.attributes):

@@ -65,6 +65,12 @@ class Algebra:
         """An expression in the syntax of formulas, whose numbers have this type."""
         return self._read(_parsed(text), type_, values)
 
+    def product(self, type_: ValueType, factors: Sequence[Expression]) -> Expression:
+        result = self.number(type_, 1)
+        for factor in factors:
+            result = self._apply(OPERATORS["*", 2], [result, factor])
+        return result
+
     def masked(self, test: Expression | None, value: Expression) -> Expression:
         """`where(test, value, 0)`, with one test on the outside."""
         inner, bare = unmasked(value)

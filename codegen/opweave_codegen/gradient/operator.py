@@ -21,6 +21,7 @@ from ..expressions import (
     RowOperation,
     ValueType,
     fixed_type,
+    is_kind,
     rebuilt,
     relinked,
 )
@@ -127,6 +128,17 @@ def _derive(
     return _with_names(Formula(formula.label, served, tuple(given), gradients), names)
 
 
+def _twins(formulas: Sequence[Formula]) -> tuple[int, ...]:
+    """The two operands of a sum, say, get one value, each summed back to its own shape."""
+
+    def unsummed(output: Expression) -> Expression:
+        node = output.value if isinstance(output, Named) else output
+        return node.operands[0] if is_kind(node, [RowKind.SUM_TO]) else output
+
+    values = list(zip(*(map(unsummed, formula.outputs) for formula in formulas), strict=True))
+    return tuple(map(values.index, values))
+
+
 def gradient_of(operator: Operator, call: Call = ANY_CALL) -> Operator:
     """Raises NoGradientError if there is none, or none that serves any call."""
     if not operator.formulas:
@@ -170,16 +182,17 @@ def gradient_of(operator: Operator, call: Call = ANY_CALL) -> Operator:
 
     variants = signature.combinations(list(types.values()))
     used = {operator.formula_for(variant) for variant in variants}
+    formulas = tuple(derive(formula) for formula in operator.formulas if formula in used)
     return dataclasses.replace(
         operator,
         doc=f"The gradient of {operator.name}.",
         family="gradients",
         signature=signature,
-        formulas=tuple(derive(formula) for formula in operator.formulas if formula in used),
+        formulas=formulas,
         broadcast="multidirectional",
         transpose=None,
         max_ulp=None,
         tuning=dataclasses.replace(operator.tuning, profile=f"{operator.tuning.profile}_gradient"),
-        routine=Routine(row_rules=RowRules(), takes_strides=True, streams=True),
+        routine=Routine(row_rules=RowRules(), takes_strides=True, streams=True, twins=_twins(formulas)),
         examples=(),
     )

@@ -25,7 +25,11 @@ from ..expressions import (
 )
 from ..rowwise.shapes import Reduced, ShapeClass, ShapeClasses
 from .algebra import Algebra, is_number, unmasked
+from .polynomials import is_always_zero, multiplied_out
 from .views import canonical, complement
+
+# The two equal terms of a * a, as one.
+_OF_SQUARE = ("2 * g * a",)
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class Reversal:
         """The gradient of each node at which it is one expression."""
 
         nodes = list(walk(outputs, _differentiated_operands))
+        self._forward = set(walk(outputs))
         self._varying: set[Expression] = set()
         for node in nodes:
             follows = isinstance(node, Input) or not self._varying.isdisjoint(_differentiated_operands(node))
@@ -105,6 +110,7 @@ class Reversal:
         terms = self._merged(terms, node, may_widen=self._may_widen and not is_per_row)
         if is_per_row:
             terms = self._merged([self._folded(term, node) for term in terms], node, may_widen=False)
+            terms = [term for term in terms if not is_always_zero(unmasked(term.value)[1])]
         if len(terms) == 1:
             self.arrived[node] = terms[0].value
         return terms
@@ -135,7 +141,15 @@ class Reversal:
         algebra, type_ = self._algebra, term.value.type
         copies = algebra.row(type_, RowKind.COPIES, wide.model, term.model)
         test, value = unmasked(term.value)
-        return algebra.masked(test, algebra.of("g * (1 / n)", type_, g=value, n=copies))
+        share = algebra.of("1 / n", type_, n=copies)
+        products = multiplied_out(
+            value, lambda node: node not in self._forward and self._shapes.extent(node) == 2
+        )
+        factors = products[0].factors if len(products) == 1 and not products[0].is_negative else (value,)
+        # Those of whole rows come first, so that their product is computed once for a row.
+        return algebra.masked(
+            test, algebra.product(type_, sorted([share, *factors], key=self._shapes.extent))
+        )
 
     def _shaped(self, term: _Term) -> Expression:
         if self._shapes[term.value] == self._shapes[term.model]:
@@ -152,7 +166,23 @@ class Reversal:
             axes = atom.axes
         else:
             axes = self._axes.setdefault(narrow, self._algebra.row(INT64, RowKind.BROADCAST_AXES, node))
-        total = self._algebra.row(node.type, RowKind.SUM, self._shaped(term), axes)
+
+        def is_same_along_row(value: Expression) -> bool:
+            return self._shapes[value] <= narrow
+
+        def may_open(value: Expression) -> bool:
+            return value not in self._forward and not is_same_along_row(value)
+
+        # With those factors outside, a sum need not wait for them, and can join an earlier pass.
+        algebra, total = self._algebra, None
+        for product in multiplied_out(term.value, may_open):
+            inside = [factor for factor in product.factors if not is_same_along_row(factor)]
+            outside = [factor for factor in product.factors if is_same_along_row(factor)]
+            summed = self._shaped(_Term(algebra.product(node.type, inside), term.model))
+            value = algebra.product(node.type, [*outside, algebra.row(node.type, RowKind.SUM, summed, axes)])
+            value = algebra.of("-a", node.type, a=value) if product.is_negative else value
+            total = value if total is None else algebra.of("a + b", node.type, a=total, b=value)
+        assert total is not None
         return _Term(total, node)
 
     def _sum_to(self, term: _Term, node: Expression) -> Expression:
@@ -178,7 +208,10 @@ class Reversal:
     def _through_primitive(self, node: Apply, term: _Term) -> None:
         test, gradient = unmasked(term.value)
         names = dict(zip("cab" if len(node.arguments) == 3 else "ab", node.arguments, strict=False))
-        for operand, text in zip(node.arguments, node.primitive.gradients, strict=False):
+        is_square = node.primitive.name == "*" and node.arguments[0] is node.arguments[1]
+        for operand, text in zip(
+            node.arguments, _OF_SQUARE if is_square else node.primitive.gradients, strict=False
+        ):
             if text and operand in self._varying:
                 value = self._algebra.of(text, node.type, g=gradient, y=node, **names)
                 value = self._algebra.masked(test, self._algebra.cast(value, operand.type))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from latex2mathml.converter import convert
 
@@ -54,6 +55,10 @@ _SHAPES = {
     "normcdf": r"\Phi\left({}\right)",
 }
 _LARGE_OPERATORS = {RowKind.SUM: r"\sum", RowKind.PROD: r"\prod", RowKind.MAX: r"\max", RowKind.MIN: r"\min"}
+_STEPS_OF_GRADIENTS = (
+    *(RowKind.BROADCAST_AXES, RowKind.INCOMING, RowKind.SHAPED, RowKind.SUM_TO, RowKind.PLACE_OF_PART),
+    RowKind.SCATTER,
+)
 _NONE = r"\text{None}"
 _LOOSEST, _PREFIXED, _ATOM = 0, 7, 8
 
@@ -75,17 +80,28 @@ def _number(value: float) -> str:
     return rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
 
 
+def _target(node: Expression) -> str:
+    """What a gradient is summed back to."""
+    return _word(node.name, "mathit") if isinstance(node, Input | Named) else r"\cdot"
+
+
+def _shown_operands(node: Expression) -> Sequence[Expression]:
+    """A step of a gradient has others for their shapes alone."""
+    is_step = is_kind(node, _STEPS_OF_GRADIENTS)
+    return node.parts if isinstance(node, RowOperation) and is_step else node.operands
+
+
 class _Typesetter:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self._typeset: dict[Expression, tuple[str, int]] = {}
 
-    def add(self, node: Expression, is_shared: bool) -> None:
+    def add(self, node: Expression, is_shared: bool, is_shown: bool) -> None:
         text, binding = self._of(node)
         if isinstance(node, Named) and is_shared:
             name = _word(node.name, "mathit")
             name += "'" * sum(line.startswith((f"{name} =", f"{name}'")) for line in self.lines)
-            self.lines.append(f"{name} = {text}")
+            self.lines += [f"{name} = {text}"] * is_shown
             text, binding = name, _ATOM
         self._typeset[node] = text, binding
 
@@ -104,8 +120,13 @@ class _Typesetter:
                 return f"{_word(node.name)} = {_word(node.choice)}", 3
             case Named():
                 return self._typeset[node.value]
+            case RowOperation(kind=RowKind.INCOMING | RowKind.SHAPED):
+                return self._typeset[node.arguments[0]]
             case RowOperation():
-                return self._row_operation(node), 6 if node.kind in _LARGE_OPERATORS else _ATOM
+                return self._row_operation(node), 6 if node.kind in (
+                    *_LARGE_OPERATORS,
+                    RowKind.SUM_TO,
+                ) else _ATOM
         assert isinstance(node, Apply)
         return self._application(node)
 
@@ -114,6 +135,14 @@ class _Typesetter:
         if node.kind in _LARGE_OPERATORS:
             return f"{_LARGE_OPERATORS[node.kind]}_{{{texts[1]}}} {self.text(node.arguments[0], _PREFIXED)}"
         match node.kind:
+            case RowKind.SUM_TO:
+                return rf"\sum_{{\to {_target(node.arguments[1])}}} {self.text(node.arguments[0], _PREFIXED)}"
+            case RowKind.BROADCAST_AXES:
+                return rf"\to {_target(node.arguments[0])}"
+            case RowKind.PLACE_OF_PART:
+                texts = [texts[0], texts[2]]
+            case RowKind.SCATTER:
+                texts = texts[1::2]
             case RowKind.INDEX:
                 return rf"{self.text(node.arguments[0], _ATOM)}\left[{', '.join(texts[1:])}\right]"
             case RowKind.SLICE:
@@ -163,8 +192,9 @@ class _Typesetter:
 def latex(formula: Formula, output_names: list[str]) -> list[str]:
     """One equation for each intermediate value that the spec names, and one for each output."""
     typesetter = _Typesetter()
+    shown = set(walk(formula.outputs, _shown_operands))
     for node in formula.nodes:
-        typesetter.add(node, is_shared=node not in formula.outputs)
+        typesetter.add(node, is_shared=node not in formula.outputs, is_shown=node in shown)
     outputs = zip(output_names, formula.outputs, strict=True)
     return [
         *typesetter.lines,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..attribute_text import as_written
 from ..emit.kernel import Kernel
+from ..gradient.operator import Call, NoGradientError, gradient_of
 from ..model import EVERY_OPSET, Attribute, AttributeSetting, Example, Operand
 from .mathematics import mathml
 
@@ -63,6 +64,20 @@ class OperatorPage:
         operator = self.kernel.operator
         names = [operand.name for operand in operator.signature.outputs]
         return [(formula.label, mathml(formula, names)) for formula in operator.formulas]
+
+    @property
+    def gradient(self) -> list[str]:
+        """Its equations for the first float that it takes; none if it has no gradient."""
+        operator = self.kernel.operator
+        binding = tuple(
+            (type_.name, (type_.floats or type_.elements)[0]) for type_ in operator.signature.value_types
+        )
+        try:
+            # The form for empty inputs has no scaling by a count of copies, which would only be clutter here.
+            derived = gradient_of(operator, Call(binding, input_count=2, has_empty_input=True))
+        except NoGradientError:
+            return []
+        return mathml(derived.formulas[0], [operand.name for operand in derived.signature.outputs])
 
     @property
     def broadcasting(self) -> str:

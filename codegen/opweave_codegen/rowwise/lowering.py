@@ -84,6 +84,8 @@ class _Draft:
     shape: ShapeClass
     axes: Expression | None = None
     results: list[tuple[Expression, Access]] = field(default_factory=list)
+    is_closed: bool = False
+    """Whether it is for some gradients alone."""
 
 
 @dataclass(eq=False)
@@ -140,6 +142,11 @@ def _overwrites(node: Expression) -> bool:
     return is_kind(node, [RowKind.SCATTER]) and node.operands[2] is node.operands[0]
 
 
+def _may_join(reads: set[Expression], others: set[Expression]) -> bool:
+    """It must not come to wait for a sum over all rows."""
+    return reads <= others and all(isinstance(node, Input) for node in others - reads)
+
+
 def _unshaped(node: Expression) -> Expression:
     """A sweep that has the shape broadcasts the value by itself."""
     return node.operands[0] if is_kind(node, [RowKind.SHAPED]) else node
@@ -162,6 +169,7 @@ class _Lowering:
         """The first level of sweeps that can use a node."""
         self._temporaries: dict[Expression, Access] = {}
         self._kept_by: dict[Expression, _Draft] = {}
+        self._gradient_drafts: dict[Expression, _Draft] = {}
 
         self._require(rules)
         shapes = [self._terms.shape_of(node) for node in self._outputs]
@@ -202,8 +210,11 @@ class _Lowering:
     def program(self) -> RowProgram:
         for node in self._nodes:
             self._schedule(node)
+        self._share_gradient_sweeps()
         for node, target in zip(self._outputs, self._targets, strict=True):
             self._store(node, target)
+        self._delay_folds()
+        self._drafts = [draft for draft in self._drafts if draft.results]
         self._drafts.sort(key=lambda draft: draft.level)
         self._keep_costly_values()
         steps: list[_Draft | _Move] = [*self._drafts, *self._moves]
@@ -273,6 +284,50 @@ class _Lowering:
             self._kept_by[node] = self._draft(level, node)
             self._kept_by[node].results.append((node, target))
 
+    def _share_gradient_sweeps(self) -> None:
+        """A gradient goes into the sweep of one that reads all that it does. Any other has its own, which a
+        call that does not want it leaves out."""
+        sums = (node for node in self._nodes if is_kind(node, [RowKind.SUM_TO]) and node not in self._kept)
+        reads = {
+            value: {
+                node
+                for node in walk([value], _read_by)
+                if isinstance(node, Input) or is_kind(node, [RowKind.SUM_TO])
+            }
+            for value in (node.operands[0] for node in sums)
+            if value not in self._kept and not is_kind(value, JOINS)
+        }
+        first_of: dict[_Draft, Expression] = {}
+        for value in sorted(reads, key=lambda value: -len(reads[value])):
+            suitable = (
+                draft
+                for draft, first in first_of.items()
+                if draft.shape == self._shapes[value] and _may_join(reads[value], reads[first])
+            )
+            if (draft := next(suitable, None)) is None:
+                self._drafts.append(draft := _Draft(0, self._shapes[value], is_closed=True))
+                first_of[draft] = value
+            draft.level = max(draft.level, self._ready[value])
+            self._gradient_drafts[value] = draft
+
+    def _delay_folds(self) -> None:
+        """Folds join a later sweep over the same axes, if nothing needs them before that."""
+        needs = {draft: set(walk((node for node, _ in draft.results), _read_by)) for draft in self._drafts}
+        for early, late in itertools.permutations(self._drafts, 2):
+            is_alike = (
+                early.axes
+                and (early.shape, early.axes) == (late.shape, late.axes)
+                and early.level < late.level
+            )
+            if not is_alike or not late.results or not all(access.fold for _, access in early.results):
+                continue
+            terms = {access.term for _, access in early.results}
+            folds = {node for node, access in self._temporaries.items() if access.term in terms}
+            if all(draft.level > late.level for draft in self._drafts if not folds.isdisjoint(needs[draft])):
+                late.results += early.results
+                needs[late] |= needs[early]
+                early.results = []
+
     def _temporary(self, node: Expression) -> Access:
         shape = self._terms.shape_of(node)
         term = self._terms.add("temporary", shape, number=next(self._temporary_numbers), type_=node.type)
@@ -280,7 +335,7 @@ class _Lowering:
 
     def _draft(self, level: int, value: Expression, axes: Expression | None = None) -> _Draft:
         for draft in self._drafts:
-            if (draft.level, draft.shape) == (level, self._shapes[value]) and (
+            if (draft.level, draft.shape, draft.is_closed) == (level, self._shapes[value], False) and (
                 None in (axes, draft.axes) or axes is draft.axes
             ):
                 draft.axes = draft.axes or axes
@@ -292,7 +347,7 @@ class _Lowering:
         """Returns the level at which all of it is in its place."""
         if isinstance(node, RowOperation) and node.kind in JOINS and node not in self._kept:
             return self._store_parts(node, target, earliest)
-        draft = self._kept_by.get(node)
+        draft = self._kept_by.get(node) or self._gradient_drafts.get(node)
         if draft is None or draft.level < earliest:
             draft = self._draft(max(self._ready[node], earliest), node)
         draft.results.append((_unshaped(node), target))

@@ -29,6 +29,7 @@ ExportedRow::ExportedRow(const runtime::OperatorRow& original)
   types = {types_.data(), types_.size()};
   default_arrays = {default_arrays_.data(), default_arrays_.size()};
   if (original.routine == nullptr) return;
+  twins = original.routine->twins;
   if (original.routine->infer != nullptr) traits |= format_2::kInfers;
   if (original.routine->is_row_formula) traits |= format_2::kRowFormula;
   if (original.routine->streams) traits |= format_2::kStreams;

@@ -36,6 +36,7 @@ struct OperatorRow : format_1::OperatorRow {
   /// Null, or an operator that the table does not list. It takes this one's inputs and attributes, and then
   /// the gradient of each float output; it gives that of each float input.
   const OperatorRow* gradient = nullptr;
+  List<int32_t> twins = {};
 };
 
 struct LibraryCall : format_1::LibraryCall {

@@ -124,6 +124,7 @@ ImportedRow::ImportedRow(const format_2::LibraryTable& table, const format_2::Op
   routine_.is_row_formula = routine_.works_by_rows = routine_.takes_strides =
       (stored.traits & format_2::kRowFormula) != 0;
   routine_.is_random = !routine_.is_row_formula;
+  if (stored.struct_size >= sizeof(format_2::OperatorRow)) routine_.twins = stored.twins;
   if (stored.gradient != nullptr) gradient_ = std::make_unique<ImportedRow>(table, *stored.gradient);
 }
 

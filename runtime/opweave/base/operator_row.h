@@ -235,6 +235,8 @@ struct RoutineRow {
   List<size_t> prepacked_inputs = {};
   List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.
+  /// For each output of a gradient, the first that equals it whenever the two have one shape and type.
+  List<int32_t> twins = {};
 };
 
 class LibraryLink;

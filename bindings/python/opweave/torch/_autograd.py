@@ -37,7 +37,7 @@ class Autograd:
     ) -> None:
         self._signature = signature
         self.gradients = Gradients(kernel, signature, source)
-        parameters = signature.schema("Tensor?[] incoming, int wanted")
+        parameters = signature.schema("Tensor?[] incoming, int[] wanted")
         self._operator = registry.define(
             "__backward", f"({parameters}) -> Tensor[]", self._run_registered, self._fake
         )
@@ -89,9 +89,9 @@ class Autograd:
             ]
         if "outputs" in attributes:
             attributes = {name: value for name, value in attributes.items() if name != "outputs"}
-        wanted = sum([1 << position for position, need in enumerate(needs) if need])
+        wanted = [position for position, need in enumerate(needs) if need]
         if not torch.is_grad_enabled() and needs_no_dispatcher((*inputs, *seeds), has_lists=True):
-            results = self.gradients.compute(inputs, attributes, seeds, wanted)
+            results = self.gradients.compute(inputs, attributes, seeds, wanted, may_share=True)
         else:
             results = self._operator(
                 *self._signature.nested(inputs), seeds, wanted, **self._signature.bind(inputs, attributes)[1]
@@ -101,12 +101,14 @@ class Autograd:
 
     def _run_registered(self, /, *arguments: Any, **attributes: Any) -> list[Any]:
         *given, seeds, wanted = arguments
-        return self.gradients.compute(self._signature.flattened(given), attributes, seeds, wanted)
+        return self.gradients.compute(
+            self._signature.flattened(given), attributes, seeds, wanted, may_share=False
+        )
 
     def _fake(self, /, *arguments: Any, **_: Any) -> list[Any]:
         *given, _seeds, wanted = arguments
         inputs = self._signature.flattened(given)
-        return [item.new_empty(item.shape) for position, item in enumerate(inputs) if wanted >> position & 1]
+        return [inputs[position].new_empty(inputs[position].shape) for position in wanted]
 
     def _refuse_second_derivative(self, *_: Any) -> NoReturn:
         raise Error(f"{self._signature.name} has no second derivative")

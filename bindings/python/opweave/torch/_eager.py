@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import _C
+from torch._C import (
+    _are_functorch_transforms_active,
+    _is_any_autocast_enabled,
+    _is_torch_function_mode_enabled,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
 from torch.autograd import forward_ad, profiler
 
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
@@ -21,11 +27,11 @@ def needs_no_dispatcher(operands: Iterable[Any], has_lists: bool = False) -> boo
         elif operand is not None and not (has_lists and type(operand) is list):
             return False
     return not (
-        _C._len_torch_dispatch_stack()
-        or _C._is_torch_function_mode_enabled()
-        or _C._is_any_autocast_enabled()
-        or _C._are_functorch_transforms_active()
-        or _C._is_tracing()
+        _len_torch_dispatch_stack()
+        or _is_torch_function_mode_enabled()
+        or _is_any_autocast_enabled()
+        or _are_functorch_transforms_active()
+        or _is_tracing()
         or profiler._is_profiler_enabled
         or forward_ad._current_level >= 0
     )

@@ -25,6 +25,8 @@ class _Kernel:
     input_count: int
     output_of: dict[int, int]
     """For the position of each float input, the output that is its gradient."""
+    twins: dict[int, int]
+    """For some positions, an earlier one that has the same gradient if it has the same shape and type."""
 
 
 CallKey = tuple[tuple[Any, ...], tuple[Any, ...], bool, bool]
@@ -33,7 +35,7 @@ empty."""
 
 
 def key_of(inputs: Inputs, seeds: Sequence[Any]) -> CallKey:
-    tensors = [item for item in inputs if isinstance(item, torch.Tensor)]
+    tensors = [item for item in inputs if item is not None and type(item) is not list]
     return (
         tuple([getattr(item, "dtype", None) for item in inputs]),
         tuple([None if seed is None else seed.dtype for seed in seeds]),
@@ -50,7 +52,12 @@ def _fitted(operator: TensorOperator, key: CallKey) -> _Kernel | None:
     for variant in signature.variants:
         if all(dtype is None or name_of(dtype) == name for dtype, name in zip(given, variant, strict=False)):
             floats = [position for position, name in enumerate(variant[:count]) if "float" in name]
-            return _Kernel(operator, count, {position: output for output, position in enumerate(floats)})
+            twins = {
+                floats[output]: floats[twin] for output, twin in enumerate(signature.twins) if twin != output
+            }
+            return _Kernel(
+                operator, count, {position: output for output, position in enumerate(floats)}, twins
+            )
     return None
 
 
@@ -61,9 +68,19 @@ class Gradients:
         self._source = source
         self._kernels: dict[CallKey, _Kernel] = {}
 
-    def compute(self, inputs: Inputs, attributes: Attributes, seeds: Sequence[Any], wanted: int) -> list[Any]:
-        """Of the inputs that have their bit in `wanted`. `seeds` has None for an output that is no float."""
-        key, positions = key_of(inputs, seeds), [place for place in range(len(inputs)) if wanted >> place & 1]
+    def compute(
+        self,
+        inputs: Inputs,
+        attributes: Attributes,
+        seeds: Sequence[Any],
+        positions: Sequence[int],
+        may_share: bool,
+    ) -> list[Any]:
+        """Of the inputs at these positions. `seeds` has None for an output that is no float.
+
+        With `may_share`, equal gradients are one tensor, as those of PyTorch's sum are.
+        """
+        key = key_of(inputs, seeds)
         given = [seed for seed in seeds if seed is not None]
         if key[3] and any(
             not any(map(torch.numel, group)) for group in (given, [inputs[at] for at in positions])
@@ -71,8 +88,18 @@ class Gradients:
             return [inputs[position].new_zeros(inputs[position].shape) for position in positions]
         kernel = self._kernels.get(key) or self._find(key)
         operands = (*inputs, *[None] * (kernel.input_count - len(inputs)), *given)
-        outputs = sum([1 << kernel.output_of[position] for position in positions])
-        return kernel.operator.run(operands, attributes, torch.get_num_threads(), outputs)
+        shared = {
+            position: twin
+            for position, twin in (kernel.twins.items() if may_share else ())
+            if twin in positions
+            and position in positions
+            and key[0][position] == key[0][twin]
+            and inputs[position].shape == inputs[twin].shape
+        }
+        computed = [position for position in positions if position not in shared]
+        outputs = sum([1 << kernel.output_of[position] for position in computed])
+        results = kernel.operator.run(operands, attributes, torch.get_num_threads(), outputs)
+        return [results[computed.index(shared.get(at, at))] for at in positions] if shared else results
 
     def _find(self, key: CallKey) -> _Kernel:
         # A library's has the gradients of the inputs that may be floats, and of all the outputs that may be.

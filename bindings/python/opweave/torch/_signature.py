@@ -49,6 +49,7 @@ class Signature:
         self.variants: tuple[tuple[str, ...], ...] = described["variants"]
         self.permutation: tuple[int, ...] = described["permutation"]
         self.is_elementwise: bool = described["is_elementwise"]
+        self.twins: tuple[int, ...] = described["twins"]
         self.is_random: bool = described["is_random"]
         self.defaults = dict(self.info.attributes)
         kinds = dict(zip(self.defaults, described["attribute_kinds"], strict=True))
