@@ -126,6 +126,11 @@ class Apply(Expression):
         return self.arguments
 
     @property
+    def named_operands(self) -> dict[str, Expression]:
+        """As the texts about a primitive call them."""
+        return dict(zip("cab" if len(self.arguments) == 3 else "ab", self.arguments, strict=False))
+
+    @property
     def operand_type(self) -> ValueType:
         """The type that the primitive works on."""
         return self.arguments[-1].type

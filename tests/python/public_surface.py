@@ -9,6 +9,7 @@ from collections import defaultdict
 from unittest import mock
 
 import opweave
+import opweave.torch
 from helpers import ROOT
 from opweave import cli
 from opweave_codegen.element_types import ALL
@@ -96,6 +97,12 @@ def current():
     ]
     found += [
         entry for name in ("ValueInfo", "NodeTime") for entry in _python(name, getattr(opweave.session, name))
+    ]
+    found += [("python opweave.torch", opweave.torch.__all__)]
+    found += [
+        entry
+        for name in {*opweave.torch.__all__} - {"ops", "Operator"}
+        for entry in _python(f"torch.{name}", getattr(opweave.torch, name))
     ]
     found += [(f"command {name}", _options(name)) for name in cli._COMMANDS]
     found += [

@@ -122,3 +122,8 @@ def test_what_goes_wrong_is_said_plainly(monkeypatch):
 def test_a_specs_warning_is_a_python_warning():
     with pytest.warns(UserWarning, match="compares each element with -1"):
         opweave.define(text("max(x, -1)", "Warned"))
+
+
+def test_an_input_may_default_to_infinity():
+    spec = text(1, "Capped").replace("{x: float32}", "{x: float32, cap: {type: float32, default: inf}}")
+    assert opweave.define(spec.replace("1 * x", "min(x, cap)")).Capped(X).tolist() == [[0.25, 0.75]]

@@ -87,7 +87,7 @@ def test_a_user_s_spec_gets_a_page_on_which_text_stays_text(cli, tmp_path):
     assert cli("docs", tmp_path / "spec.yaml", "-o", tmp_path / "site")[0] == 0
     page = (tmp_path / "site/operator/SoftCap.html").read_text()
     assert "&lt;script&gt;alert(1)&lt;/script&gt; *not bold* {ref}`nowhere` | $x$ # no heading" in page
-    assert page.count("<math") == page.count("</math>") == 2
+    assert page.count("<math") == page.count("</math>") == 3
 
 
 PYTHON_SCOPE = """

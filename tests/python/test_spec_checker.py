@@ -316,5 +316,7 @@ def test_a_mistake_in_a_written_gradient_has_its_place(check, gradient, message)
 
 
 def test_a_gradient_needs_floats(check):
-    spec = "name: Twice\ndomain: mine\ninputs: {x: int32}\noutputs: {y: int32}\ncompute: y = 2 * x\ngradient: grad_x = 0\n"
-    assert check(spec) == ["6:1: error: a gradient needs a float input and a float output"]
+    spec = "name: Twice\ndomain: mine\ninputs: {x: int32}\noutputs: {y: int32}\ncompute: y = 2 * x\n"
+    assert check(spec + "gradient: grad_x = 0\n") == [
+        "6:1: error: a gradient needs a float input and a float output"
+    ]

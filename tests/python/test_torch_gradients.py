@@ -56,7 +56,15 @@ def own():
         spec("Extremes", "x", "y = max(x) + 2 * min(x)"),
         spec("Kinks", "x", "y = relu(x) + 2 * abs(x) + 4 * clip(x, -1, 1) + 8 * leaky_relu(x, alpha=0.25)"),
         spec("Angle", "a b", "y = atan2(a, b)"),
-        spec("Guarded", "x", "y = where(x > 0, log(x) * sqrt(x), x)"),
+        spec("Guarded", "x", "y = where(x > 1, log(x) * sqrt(x) + acosh(x) + softplus(log(x)), x)"),
+        spec("GuardedRow", "x", "n = sqrt(sum(x * x)); y = where(n > 0, x / n, 0)"),
+        spec("Twice", "x w", "y = limited(x) * w + limited(x) * w"),
+        spec(
+            "Summing",
+            "x w",
+            "y = x * w",
+            "gradient: grad_x = sum(grad_y * w); grad_w = sum(grad_y * x, axis=0)",
+        ),
         spec("Rare", "a b", "y = log2(a) * exp2(b) + a ** 2.5 + a ** b + trunc(b) + logsumexp(b) + first(a)"),
         spec("Views", "x", "y = x[1:, ::3] * x[0, :1] + concat(x[..., :2], x[..., 2:] * 2)[1:, None, -1]"),
         spec("Rounded", "x", "y = round(x * 2)", "gradient: grad_x = 2 * grad_y"),
@@ -182,6 +190,8 @@ class TestLanguage:
         x = torch.tensor([-1.0, 0, 1], dtype=torch.float64, requires_grad=True)
         own.Guarded(x).sum().backward()
         assert x.grad.tolist() == [1, 1, 1]
+        zeros = torch.zeros(2, 3, dtype=torch.float64, requires_grad=True)
+        assert not gradients(own.GuardedRow, zeros)[0].any()
 
     def test_gradcheck_passes_for_the_rarer_functions_and_views(self, own):
         assert gradcheck(own.Rare, [positive(2, 3), normal(3)])
@@ -200,6 +210,10 @@ class TestLanguage:
         x, w = normal(2), torch.tensor([[0.75, 3.0], [0.75, -3.5]], dtype=torch.float64)
         own.OfLimited(x, w).sum().backward()
         assert x.grad.tolist() == [1, -0.5]
+        assert torch.autograd.grad(own.Twice(x, w).sum(), x)[0].tolist() == [2, -1]
+
+    def test_a_written_gradient_may_reduce_over_different_axes(self, own):
+        assert_gradients_match(own.Summing, torch.mul, normal(3, 1), normal(4))
 
 
 def built_in_call(name):

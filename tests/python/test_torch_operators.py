@@ -12,6 +12,7 @@ import torch
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.export import Dim
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.checkpoint import checkpoint
 
 import opweave.torch
 from helpers import ROOT, raises, run
@@ -72,6 +73,7 @@ class TestCalls:
     def test_inputs_may_be_named_left_out_or_repeated(self):
         x = torch.tensor([-2.0, 0.5, 3])
         assert ops.Clip(x, max=1).tolist() == [-2, 0.5, 1]
+        assert ops.Where(x > 0, 0.5, 0).tolist() == [0, 0.5, 0.5]
         assert ops.Sum(x, x, 1).tolist() == [-3, 2, 7]
         assert ops.ReduceSum(x[None], axes=torch.tensor([1]), keepdims=0).tolist() == [1.5]
         assert ops.Cast(x, to=torch.int8).tolist() == [-2, 0, 3]
@@ -143,6 +145,30 @@ class TestCalls:
             rtol=0.02,
         )
 
+    @pytest.mark.parametrize("dispatches", [False, True])
+    def test_a_checkpoint_gives_the_same_gradient(self, dispatches):
+        x = floats(3, 4)
+        with torch.autocast("cpu", enabled=dispatches):
+            found = gradients(lambda x: checkpoint(gallery().PackedSwiglu, x, use_reentrant=False), x)
+        torch.testing.assert_close(found, gradients(gallery().PackedSwiglu, x))
+
+    def test_the_backward_pass_has_the_attributes_of_the_forward_one(self):
+        x, scale = floats(3, 4), torch.tensor(2.0)
+        y = gallery().MaskedSoftmax(x, 0, scale=scale)
+        scale += 5
+        torch.testing.assert_close(gradients(lambda _: y, x), gradients(lambda x: (2 * x).softmax(-1), x))
+        with raises("attribute scale gets no gradient"):
+            gallery().MaskedSoftmax(x, x, scale=scale.requires_grad_())
+
+    def test_a_gradient_may_arrive_sparse_or_as_implicit_zeros(self):
+        x, rows = floats(3, 4), torch.tensor([0, 2])
+        sparse, dense = (
+            gradients(lambda x, way=way: torch.embedding(gallery().PackedSwiglu(x), rows, sparse=way), x)
+            for way in (True, False)
+        )
+        torch.testing.assert_close(sparse, dense)
+        assert not gradients(lambda x: gallery().PackedSwiglu(x).sgn(), x)[0].any()
+
     def test_kernels_run_on_pytorchs_own_threads(self):
         script = """
 import os, torch, opweave.torch
@@ -170,6 +196,18 @@ class TestTracing:
             inputs = floats(*shape), floats(*shape, seed=1)
             torch.testing.assert_close(compiled(*inputs), model(*inputs))
             torch.testing.assert_close(gradients(compiled, *inputs), gradients(model, *inputs))
+        assert counter.frame_count == 1
+
+    def test_a_number_that_changes_is_compiled_for_once(self):
+        softmax, counter = gallery().MaskedSoftmax, CompileCounterWithBackend("inductor")
+
+        def scaled(x, scale):
+            return softmax(softmax(x, scale, scale=scale), x, scale=x.shape[-1] ** -0.5)
+
+        compiled = torch.compile(scaled, fullgraph=True, dynamic=True, backend=counter)
+        for length in range(3, 7):
+            x, scale = floats(2, length), 1 / length
+            torch.testing.assert_close(gradients(compiled, x, scale), gradients(scaled, x, scale))
         assert counter.frame_count == 1
 
     def test_an_exported_program_keeps_lengths_that_a_formula_computes(self, tmp_path):
@@ -235,7 +273,7 @@ class TestInPlace:
 
     def test_the_mutation_is_declared(self):
         p, grad, m, v = (floats(5, seed=seed).detach().abs() for seed in range(4))
-        arguments = (None, grad, None, None, [p, m, v], [0, -1, 1, 2], [None] * 6)
+        arguments = (None, grad, None, None, [p, m, v], [0, -1, 1, 2])
         torch.library.opcheck(gallery().AdamW._in_place._operator, arguments, {"step": 2})
 
     def test_autograd_notices_a_saved_tensor_that_was_overwritten(self):
@@ -272,6 +310,24 @@ operators.Scaled(x).sum().backward()
 print(relu(operators.Scaled(x)).tolist(), x.grad.tolist())
 """
         assert run(sys.executable, "-c", script, tmp_path / "saved.pt") == "[0.0, 4.0] [2.0, 2.0]\n"
+
+    def test_a_library_of_the_first_release_runs_and_traces(self, tmp_path):
+        library = tmp_path / "libpinned.so"
+        run("cc", "-shared", "-fPIC", ROOT / "tests/compatibility/format_1_library.c", "-o", library)
+        script = """
+import sys, torch, opweave.torch
+pinned = opweave.torch.load_library(sys.argv[1])
+x = torch.ones(2, 3, requires_grad=True)
+offset = pinned.PinnedOffset
+print(pinned.PinnedRank(x).item(), offset(x.to("meta")).shape, offset(x, offset=1).sum().item())
+try:
+    pinned.PinnedOffset(x).sum().backward()
+except opweave.Error as error:
+    print(error)
+"""
+        results, refusal = run(sys.executable, "-c", script, library).splitlines()
+        assert results == "4.0 torch.Size([2, 3]) 12.0"
+        assert refusal.startswith("PinnedOffset has no gradient")
 
     def test_a_cpp_body_runs_but_has_no_gradient_and_needs_inference_to_trace(self):
         row_range = opweave.torch.define(ROOT / "examples/row_range.yaml").RowRange

@@ -72,6 +72,8 @@ class RowSyntax:
         self._expand = expand
         self._name_of = name_of
         self.reductions: list[RowOperation] = []
+        self.shares_axes = True
+        """False for a gradient, which may reduce over any."""
 
     def call(self, name: str, node: ast.Call) -> list[Value]:
         keywords = {str(keyword.arg): keyword for keyword in node.keywords}
@@ -136,7 +138,7 @@ class RowSyntax:
     def note_reduction(self, node: ast.AST, reduction: RowOperation) -> None:
         """What cannot be told here is checked in each call."""
         mine = _written_axes(reduction.arguments[1])
-        for other in self.reductions:
+        for other in self.reductions if self.shares_axes else ():
             theirs = _written_axes(other.arguments[1])
             if mine is None or theirs is None or mine == theirs:
                 continue

@@ -31,7 +31,7 @@ class _GradientReader(FormulaReader):
     def read_rule(self) -> WrittenGradient | None:
         self._read_statements()
         self._typer.warnings.clear()
-        self._rows.reductions.clear()
+        self._rows.shares_axes = False
         outputs = {name: self._scope[name] for name in self._outputs}
         seeds = {
             gradient_name(name): Seed(output.type, index, output)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from .. import element_types
 from ..expressions import Formula
 from ..model import Attribute, Body, Operand, Operator, Variant
-from ..rowwise.lowering import RowProgram, Sweep, lower
+from ..rowwise.lowering import lower
+from ..rowwise.program import RowProgram, Sweep
 from . import cpp_text
 from .calls import Calls
 from .declaration import struct_of

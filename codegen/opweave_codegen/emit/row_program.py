@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from .. import element_types
 from ..expressions import ValueType
 from ..model import Signature, Variant
-from ..rowwise.lowering import Access, RowProgram, Sweep
+from ..rowwise.program import Access, RowProgram, Sweep
 from ..rowwise.terms import ANY_FLOAT, Term
 from . import cpp_text
 from .functor import Functor

@@ -20,6 +20,7 @@ from ..expressions import (
     RowKind,
     RowOperation,
     ValueType,
+    WrittenGradient,
     fixed_type,
     is_kind,
     rebuilt,
@@ -107,6 +108,9 @@ def _derive(
         elif isinstance(node, Named) and not isinstance(node, Overridden):
             copies[node] = copies[node.value]
             names.setdefault(copies[node], node.name)
+        elif isinstance(node, WrittenGradient):
+            # Two equal calls stay two, as a written gradient need not be linear.
+            copies[node] = relinked(node, copies, node.type)
         else:
             copies[node] = algebra.shared(relinked(node, copies, retyped(node.type)))
 

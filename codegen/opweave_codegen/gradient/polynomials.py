@@ -54,7 +54,8 @@ def is_always_zero(root: Expression) -> bool:
     It is evaluated exactly, modulo a large prime, with a random number for each other node. A rational
     function that is not zero has a root there with a chance of about 2^-120.
     """
-    draw, values = random.Random(0), {}
+    draw = random.Random(0)
+    values: dict[Expression, int] = {}
     arithmetic = [("-", 1), ("+", 2), ("-", 2), ("*", 2), ("/", 2)]
     for node in walk([root], lambda node: node.operands if _step(node) in arithmetic else ()):
         operands: list[int] = [values[item] for item in node.operands] if _step(node) in arithmetic else []
@@ -73,3 +74,23 @@ def is_always_zero(root: Expression) -> bool:
                 value = 1 if isinstance(node, Constant) and node.value == 1 else draw.randrange(_PRIME)
         values[node] = value % _PRIME
     return values[root] == 0
+
+
+def vanishes_with(roots: Sequence[Expression], seed: Expression) -> set[Expression]:
+    """The nodes that are plainly zero where `seed` is."""
+    found = {seed}
+    for node in walk(roots):
+        flags = [item in found for item in node.operands]
+        match _step(node):
+            case ("*", 2):
+                vanishes = any(flags)
+            case ("/", 2):
+                vanishes = flags[0]
+            case ("where", 3):
+                vanishes = all(flags[1:])
+            case ("+" | "-" | "cast", _):
+                vanishes = all(flags)
+            case _:
+                vanishes = isinstance(node, Constant) and node.value == 0
+        found |= {node} if vanishes else set()
+    return found

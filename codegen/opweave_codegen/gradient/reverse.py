@@ -23,9 +23,9 @@ from ..expressions import (
     rebuilt,
     walk,
 )
-from ..rowwise.shapes import Reduced, ShapeClass, ShapeClasses
+from ..rowwise.shapes import OF_ELEMENT, OF_ROW, Reduced, ShapeClass, ShapeClasses
 from .algebra import Algebra, is_number, unmasked
-from .polynomials import is_always_zero, multiplied_out
+from .polynomials import is_always_zero, multiplied_out, vanishes_with
 from .views import canonical, complement
 
 # The two equal terms of a * a, as one.
@@ -106,7 +106,7 @@ class Reversal:
     def _collected(self, node: Expression) -> list[_Term]:
         """A node's gradient, in as few shapes as it can have."""
         terms = [*self._terms.pop(node, ()), *self._scattered(node)]
-        is_per_row = self._shapes.extent(node) == 1
+        is_per_row = self._shapes.extent(node) == OF_ROW
         terms = self._merged(terms, node, may_widen=self._may_widen and not is_per_row)
         if is_per_row:
             terms = self._merged([self._folded(term, node) for term in terms], node, may_widen=False)
@@ -143,7 +143,7 @@ class Reversal:
         test, value = unmasked(term.value)
         share = algebra.of("1 / n", type_, n=copies)
         products = multiplied_out(
-            value, lambda node: node not in self._forward and self._shapes.extent(node) == 2
+            value, lambda node: node not in self._forward and self._shapes.extent(node) == OF_ELEMENT
         )
         factors = products[0].factors if len(products) == 1 and not products[0].is_negative else (value,)
         # Those of whole rows come first, so that their product is computed once for a row.
@@ -173,9 +173,12 @@ class Reversal:
         def may_open(value: Expression) -> bool:
             return value not in self._forward and not is_same_along_row(value)
 
+        test, bare = unmasked(term.value)
+        if test is None or not is_same_along_row(test):
+            test, bare = None, term.value
         # With those factors outside, a sum need not wait for them, and can join an earlier pass.
         algebra, total = self._algebra, None
-        for product in multiplied_out(term.value, may_open):
+        for product in multiplied_out(bare, may_open):
             inside = [factor for factor in product.factors if not is_same_along_row(factor)]
             outside = [factor for factor in product.factors if is_same_along_row(factor)]
             summed = self._shaped(_Term(algebra.product(node.type, inside), term.model))
@@ -183,7 +186,7 @@ class Reversal:
             value = algebra.of("-a", node.type, a=value) if product.is_negative else value
             total = value if total is None else algebra.of("a + b", node.type, a=total, b=value)
         assert total is not None
-        return _Term(total, node)
+        return _Term(algebra.masked(test, total), node)
 
     def _sum_to(self, term: _Term, node: Expression) -> Expression:
         return self._algebra.row(node.type, RowKind.SUM_TO, self._shaped(term), node)
@@ -207,7 +210,7 @@ class Reversal:
 
     def _through_primitive(self, node: Apply, term: _Term) -> None:
         test, gradient = unmasked(term.value)
-        names = dict(zip("cab" if len(node.arguments) == 3 else "ab", node.arguments, strict=False))
+        names = node.named_operands
         is_square = node.primitive.name == "*" and node.arguments[0] is node.arguments[1]
         for operand, text in zip(
             node.arguments, _OF_SQUARE if is_square else node.primitive.gradients, strict=False
@@ -289,8 +292,11 @@ class Reversal:
                 copies[node] = self._algebra.shared(
                     rebuilt(node, node.type, [copies[item] for item in node.operands])
                 )
+        # Where the only gradient that arrives is masked out, so is one that is a multiple of it.
+        test = unmasked(next(iter(arrived.values())))[0] if len(rule.seeds) == 1 else None
+        multiples = vanishes_with(rule.gradients, rule.seeds[0])
         for argument, gradient in zip(rule.arguments, rule.gradients, strict=True):
-            value = copies[gradient]
+            value = self._algebra.masked(test if gradient in multiples else None, copies[gradient])
             self._give(
                 argument, _Term(value, self._algebra.row(value.type, RowKind.SHAPED, value, value, argument))
             )

@@ -135,8 +135,7 @@ class _Body:
         if name in ("<<", ">>"):
             return self._shifted(name, values[0], values[1], type_.name)
         if text := _in_other_terms(node):
-            operands = dict(zip("cab" if len(values) == 3 else "ab", node.arguments, strict=False))
-            return self.value_of(self._algebra.of(text, type_, **operands))
+            return self.value_of(self._algebra.of(text, type_, **node.named_operands))
         step = "negate" if (name, len(values)) == ("-", 1) else name
         return self._graph.node(
             step, *values, of_bools=type_ == BOOL, **({"fmod": 1} if name == "fmod" else {})

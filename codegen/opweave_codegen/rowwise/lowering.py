@@ -9,7 +9,6 @@ import dataclasses
 import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
 
 from ..expressions import (
     BOOL,
@@ -35,69 +34,13 @@ from ..expressions import (
 )
 from ..model import RowRules, Signature
 from ..primitives import CAST, EXP_OF_SCORES, FUNCTIONS, Effect
-from .shapes import ShapeClass, ShapeClasses
-from .terms import ANY_FLOAT, Term, Terms
+from .drafts import Draft, Move, delay_folds, drafts_for_gradients, read_by
+from .program import Access, RowProgram, Sweep
+from .shapes import OF_CALL, OF_ELEMENT, ShapeClasses
+from .terms import ANY_FLOAT, Terms
 
 # In the time of an addition. Storing a value and loading it again costs about this much.
 WORTH_KEEPING = 4
-
-
-@dataclass(frozen=True)
-class Access:
-    term: int
-    type: ValueType
-    is_stored: bool
-    """Whether it lies in an input or an output, where a 16-bit float is not yet widened."""
-    fold: RowKind | None = None
-    is_redirected: bool = False
-    """Whether a call may send it to a temporary instead, to be summed back."""
-
-
-@dataclass(frozen=True, eq=False)
-class Sweep:
-    formula: Formula
-    """Elementwise, from the reads to the writes and then the terms of the folds."""
-    shape: int
-    axes: int | None
-    reads: tuple[Access, ...]
-    writes: tuple[Access, ...]
-    folds: tuple[Access, ...]
-    cost: int
-    spans_rows: bool
-    """Whether it computes a value for each element, and not just one for each row or call."""
-    held: frozenset[int]
-    """The reads that have one value for a whole row, when it does."""
-    unless_one: int | None = None
-    sums_back: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class RowProgram:
-    terms: tuple[Term, ...]
-    outputs: tuple[int, ...]
-    sweeps: tuple[Sweep, ...]
-
-
-@dataclass(eq=False)
-class _Draft:
-    level: int
-    shape: ShapeClass
-    axes: Expression | None = None
-    results: list[tuple[Expression, Access]] = field(default_factory=list)
-    is_closed: bool = False
-    """Whether it is for some gradients alone."""
-
-
-@dataclass(eq=False)
-class _Move:
-    """A sweep that is needed only if a gradient's input turns out to be broadcast."""
-
-    level: int
-    shape: ShapeClass
-    copies: int
-    source: Access
-    target: Access
-    sums_back: bool
 
 
 def own_cost(node: Expression) -> int:
@@ -124,10 +67,6 @@ def _without_repeats(formula: Formula) -> dict[Expression, Expression]:
     return same
 
 
-def _read_by(node: Expression) -> tuple[Expression, ...]:
-    return node.parts if isinstance(node, RowOperation) else node.operands
-
-
 def _is_column(node: Expression) -> bool:
     """Whether it is written as x[..., None], and so is the same along the last axis."""
     return (
@@ -140,11 +79,6 @@ def _is_column(node: Expression) -> bool:
 def _overwrites(node: Expression) -> bool:
     """Only a temporary keeps two stores to one place in their order."""
     return is_kind(node, [RowKind.SCATTER]) and node.operands[2] is node.operands[0]
-
-
-def _may_join(reads: set[Expression], others: set[Expression]) -> bool:
-    """It must not come to wait for a sum over all rows."""
-    return reads <= others and all(isinstance(node, Input) for node in others - reads)
 
 
 def _unshaped(node: Expression) -> Expression:
@@ -162,14 +96,14 @@ class _Lowering:
         self._terms = Terms(signature, self._shapes, rules)
         self._nodes = self._computed_nodes()
         self._kept = self._nodes_to_keep()
-        self._drafts: list[_Draft] = []
-        self._moves: list[_Move] = []
+        self._drafts: list[Draft] = []
+        self._moves: list[Move] = []
         self._temporary_numbers = itertools.count()
         self._ready: dict[Expression, int] = {}
         """The first level of sweeps that can use a node."""
         self._temporaries: dict[Expression, Access] = {}
-        self._kept_by: dict[Expression, _Draft] = {}
-        self._gradient_drafts: dict[Expression, _Draft] = {}
+        self._kept_by: dict[Expression, Draft] = {}
+        self._gradient_drafts: dict[Expression, Draft] = {}
 
         self._require(rules)
         shapes = [self._terms.shape_of(node) for node in self._outputs]
@@ -210,16 +144,17 @@ class _Lowering:
     def program(self) -> RowProgram:
         for node in self._nodes:
             self._schedule(node)
-        self._share_gradient_sweeps()
+        self._gradient_drafts = drafts_for_gradients(self._nodes, self._kept, self._shapes, self._ready)
+        self._drafts += dict.fromkeys(self._gradient_drafts.values())
         for node, target in zip(self._outputs, self._targets, strict=True):
             self._store(node, target)
-        self._delay_folds()
+        delay_folds(self._drafts, self._temporaries)
         self._drafts = [draft for draft in self._drafts if draft.results]
         self._drafts.sort(key=lambda draft: draft.level)
         self._keep_costly_values()
-        steps: list[_Draft | _Move] = [*self._drafts, *self._moves]
+        steps: list[Draft | Move] = [*self._drafts, *self._moves]
         sweeps = tuple(
-            self._sweep(step, number) if isinstance(step, _Draft) else self._move(step, number)
+            self._sweep(step, number) if isinstance(step, Draft) else self._move(step, number)
             for number, step in enumerate(sorted(steps, key=lambda step: step.level), start=1)
         )
         return RowProgram(self._terms.listed, tuple(target.term for target in self._targets), sweeps)
@@ -230,13 +165,13 @@ class _Lowering:
         needed = set(self._outputs)
         for node in reversed(ordered):
             if node in needed:
-                needed.update(_read_by(node))
+                needed.update(read_by(node))
         return [node for node in ordered if node in needed]
 
     def _nodes_to_keep(self) -> set[Expression]:
         kept = {node for node in self._nodes if is_kind(node, FOLDS) or _overwrites(node)}
         for reader in self._nodes:
-            for node in _read_by(reader):
+            for node in read_by(reader):
                 if is_kind(node, JOINS):
                     is_kept = not is_kind(reader, JOINS)
                 elif isinstance(node, Apply) and (
@@ -244,7 +179,7 @@ class _Lowering:
                 ):
                     extent = self._shapes.extent(node)
                     is_kept = extent < self._shapes.extent(reader) and (
-                        extent > 0 or self._is_costly(node, kept)
+                        extent > OF_CALL or self._is_costly(node, kept)
                     )
                 else:
                     is_kept = isinstance(node, Apply) and is_kind(reader, VIEWS)
@@ -268,7 +203,7 @@ class _Lowering:
                     pending += (operand for operand in node.operands if operand not in stops)
 
     def _schedule(self, node: Expression) -> None:
-        level = max((self._ready[operand] for operand in _read_by(node)), default=0)
+        level = max((self._ready[operand] for operand in read_by(node)), default=0)
         self._ready[node] = level + (node in self._kept)
         if node not in self._kept:
             return
@@ -284,63 +219,19 @@ class _Lowering:
             self._kept_by[node] = self._draft(level, node)
             self._kept_by[node].results.append((node, target))
 
-    def _share_gradient_sweeps(self) -> None:
-        """A gradient goes into the sweep of one that reads all that it does. Any other has its own, which a
-        call that does not want it leaves out."""
-        sums = (node for node in self._nodes if is_kind(node, [RowKind.SUM_TO]) and node not in self._kept)
-        reads = {
-            value: {
-                node
-                for node in walk([value], _read_by)
-                if isinstance(node, Input) or is_kind(node, [RowKind.SUM_TO])
-            }
-            for value in (node.operands[0] for node in sums)
-            if value not in self._kept and not is_kind(value, JOINS)
-        }
-        first_of: dict[_Draft, Expression] = {}
-        for value in sorted(reads, key=lambda value: -len(reads[value])):
-            suitable = (
-                draft
-                for draft, first in first_of.items()
-                if draft.shape == self._shapes[value] and _may_join(reads[value], reads[first])
-            )
-            if (draft := next(suitable, None)) is None:
-                self._drafts.append(draft := _Draft(0, self._shapes[value], is_closed=True))
-                first_of[draft] = value
-            draft.level = max(draft.level, self._ready[value])
-            self._gradient_drafts[value] = draft
-
-    def _delay_folds(self) -> None:
-        """Folds join a later sweep over the same axes, if nothing needs them before that."""
-        needs = {draft: set(walk((node for node, _ in draft.results), _read_by)) for draft in self._drafts}
-        for early, late in itertools.permutations(self._drafts, 2):
-            is_alike = (
-                early.axes
-                and (early.shape, early.axes) == (late.shape, late.axes)
-                and early.level < late.level
-            )
-            if not is_alike or not late.results or not all(access.fold for _, access in early.results):
-                continue
-            terms = {access.term for _, access in early.results}
-            folds = {node for node, access in self._temporaries.items() if access.term in terms}
-            if all(draft.level > late.level for draft in self._drafts if not folds.isdisjoint(needs[draft])):
-                late.results += early.results
-                needs[late] |= needs[early]
-                early.results = []
-
     def _temporary(self, node: Expression) -> Access:
         shape = self._terms.shape_of(node)
         term = self._terms.add("temporary", shape, number=next(self._temporary_numbers), type_=node.type)
         return Access(term, node.type, is_stored=False)
 
-    def _draft(self, level: int, value: Expression, axes: Expression | None = None) -> _Draft:
+    def _draft(self, level: int, value: Expression, axes: Expression | None = None) -> Draft:
         for draft in self._drafts:
             if (draft.level, draft.shape, draft.is_closed) == (level, self._shapes[value], False) and (
                 None in (axes, draft.axes) or axes is draft.axes
             ):
                 draft.axes = draft.axes or axes
                 return draft
-        self._drafts.append(_Draft(level, self._shapes[value], axes))
+        self._drafts.append(Draft(level, self._shapes[value], axes))
         return self._drafts[-1]
 
     def _store(self, node: Expression, target: Access, earliest: int = 0) -> int:
@@ -377,15 +268,15 @@ class _Lowering:
         totals = target if target is self._temporaries.get(node) else self._temporary(node)
         either = self._terms.add("either", copies, target.term, terms.term)
         level = self._store(value, dataclasses.replace(target, term=either, is_redirected=True), earliest) + 1
-        self._moves.append(_Move(level, self._shapes[value], copies, terms, totals, sums_back=True))
+        self._moves.append(Move(level, self._shapes[value], copies, terms, totals, sums_back=True))
         if totals is not target:
             level += 1
-            self._moves.append(_Move(level, self._shapes[node], copies, totals, target, sums_back=False))
+            self._moves.append(Move(level, self._shapes[node], copies, totals, target, sums_back=False))
         return level
 
     def _keep_costly_values(self) -> None:
         """The first sweep that computes such a value stores it for the others."""
-        users: dict[Expression, set[_Draft]] = defaultdict(set)
+        users: dict[Expression, set[Draft]] = defaultdict(set)
         for draft in self._drafts:
             for node, _ in draft.results:
                 users[node].add(draft)
@@ -433,7 +324,7 @@ class _Lowering:
     def _scalar(self, number: int, type_: ValueType) -> Access:
         return Access(self._terms.add("scalar", number, type_=type_), type_, is_stored=False)
 
-    def _move(self, move: _Move, number: int) -> Sweep:
+    def _move(self, move: Move, number: int) -> Sweep:
         leaf = Input(move.source.type, "value 1")
         return Sweep(
             formula=Formula(f"{self._formula.label} sweep {number}", self._formula.served, (leaf,), (leaf,)),
@@ -449,7 +340,7 @@ class _Lowering:
             sums_back=move.sums_back,
         )
 
-    def _sweep(self, draft: _Draft, number: int) -> Sweep:
+    def _sweep(self, draft: Draft, number: int) -> Sweep:
         def is_read(node: Expression) -> bool:
             return isinstance(node, Input | RowOperation) or self._kept_by.get(node, draft) is not draft
 
@@ -469,7 +360,9 @@ class _Lowering:
                 name = node.name if isinstance(node, Input) else f"value {len(reads) + 1}"
                 copies[node] = leaf = Input(node.type, name)
                 reads[leaf] = self._memory_of(node)
-                advancing |= {leaf} if self._shapes.extent(node) == 2 and not _is_column(node) else set()
+                advancing |= (
+                    {leaf} if self._shapes.extent(node) == OF_ELEMENT and not _is_column(node) else set()
+                )
             else:
                 copies[node] = rebuilt(node, node.type, [copies[operand] for operand in node.operands])
 

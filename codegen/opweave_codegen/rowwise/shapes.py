@@ -26,6 +26,9 @@ class Reduced:
     text: str = field(compare=False)
 
 
+# The extents of a value: there is one for the whole call, for each row, or for each element.
+OF_CALL, OF_ROW, OF_ELEMENT = range(3)
+
 Atom = Input | RowOperation | Reduced
 ShapeClass = frozenset[Atom]
 """The shapes that are broadcast together. Values of one class have one shape in every call."""
@@ -69,14 +72,12 @@ class ShapeClasses:
         return frozenset(item for item in atoms if not (isinstance(item, Reduced) and item.shape <= atoms))
 
     def extent(self, node: Expression) -> int:
-        """0 for a value of the whole call, 1 for one of each row, and 2 for one of each element."""
-
         def of_atom(atom: Atom) -> int:
             if isinstance(atom, RowOperation):
                 return max(map(self.extent, atom.parts))
-            return 1 if isinstance(atom, Reduced) else 2
+            return OF_ROW if isinstance(atom, Reduced) else OF_ELEMENT
 
-        return max(map(of_atom, self[node]), default=0)
+        return max(map(of_atom, self[node]), default=OF_CALL)
 
     def have_one_rank(self, first: Expression, second: Expression) -> bool:
         def sources(shape: ShapeClass) -> set[Atom]:

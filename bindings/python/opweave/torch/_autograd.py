@@ -1,23 +1,38 @@
 """Connects an operator's gradient to autograd. Only the inputs are saved."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import torch
 
 from .._native import Error, TensorOperator
 from ._eager import needs_no_dispatcher
 from ._gradients import Gradients
+from ._numbers import unpack
 from ._registry import Registry
 from ._signature import Attributes, Inputs, Signature
 from ._sources import Source
 
 
-def _save(ctx: Any, inputs: Inputs, attributes: Attributes, outputs: Sequence[Any]) -> None:
+class _Call(NamedTuple):
+    """What the backward pass needs besides the saved tensors."""
+
+    lists: list[list[int] | None]
+    tensor_count: int
+    attributes: Attributes
+    outputs: list[tuple[Any, Any]]
+    """The shape and type of each."""
+
+
+def _save(
+    ctx: Any, inputs: Inputs, attributes: Attributes, outputs: Sequence[Any], numbers: Any = None
+) -> None:
+    tensors = [None if type(item) is list else item for item in inputs]
     ctx.set_materialize_grads(False)
-    ctx.save_for_backward(*[None if type(item) is list else item for item in inputs])
-    ctx.call = (
+    ctx.save_for_backward(*tensors, numbers)
+    ctx.call = _Call(
         [item if type(item) is list else None for item in inputs],
+        sum([item is not None for item in tensors]),
         attributes,
         [(item.shape, item.dtype) for item in outputs],
     )
@@ -37,7 +52,7 @@ class Autograd:
     ) -> None:
         self._signature = signature
         self.gradients = Gradients(kernel, signature, source)
-        parameters = signature.schema("Tensor?[] incoming, int[] wanted")
+        parameters = signature.schema("Tensor?[] _incoming, int[] _wanted")
         self._operator = registry.define(
             "__backward", f"({parameters}) -> Tensor[]", self._run_registered, self._fake
         )
@@ -60,28 +75,35 @@ class Autograd:
         self, ctx: Any, arguments: Sequence[Any], attributes: Attributes, output: Any
     ) -> None:
         outputs = output if isinstance(output, tuple | list) else [output]
-        _save(ctx, self._signature.flattened(arguments), attributes, outputs)
+        _save(
+            ctx,
+            self._signature.flattened(arguments),
+            attributes,
+            outputs,
+            *self._signature.after_inputs(arguments, 1),
+        )
 
     def _backward_registered(self, ctx: Any, *incoming: Any) -> Inputs:
         signature = self._signature
         needs = [need is True for need in signature.flattened(ctx.needs_input_grad)]
         results = self._backward(ctx, incoming[0] if signature.has_optional_outputs else incoming, needs)
-        return signature.nested(tuple(results), count=sum(item is not None for item in ctx.saved_tensors))
+        for_numbers = [None] * (len(ctx.needs_input_grad) - len(signature.inputs))
+        return *signature.nested(tuple(results), count=ctx.call.tensor_count), *for_numbers
 
     def _backward(self, ctx: Any, incoming: Sequence[Any], needs: Sequence[bool]) -> list[Any]:
-        lists, attributes, outputs = ctx.call
+        lists, _, attributes, outputs = ctx.call
+        *tensors, numbers = ctx.saved_tensors
         inputs = tuple(
-            [
-                listed if tensor is None else tensor
-                for tensor, listed in zip(ctx.saved_tensors, lists, strict=True)
-            ]
+            [listed if tensor is None else tensor for tensor, listed in zip(tensors, lists, strict=True)]
         )
         seeds = list(incoming)
         for place, (shape, dtype) in enumerate(outputs):
             if not dtype.is_floating_point:
                 seeds[place] = None
-            elif seeds[place] is None:
+            elif seeds[place] is None or seeds[place]._is_zerotensor():
                 seeds[place] = inputs[needs.index(True)].new_zeros((), dtype=dtype).expand(shape)
+            elif seeds[place].layout is not torch.strided:
+                seeds[place] = seeds[place].to_dense()
         if self._signature.transposes(attributes):
             order = self._signature.permutation
             seeds = [
@@ -90,24 +112,37 @@ class Autograd:
         if "outputs" in attributes:
             attributes = {name: value for name, value in attributes.items() if name != "outputs"}
         wanted = [position for position, need in enumerate(needs) if need]
-        if not torch.is_grad_enabled() and needs_no_dispatcher((*inputs, *seeds), has_lists=True):
+        if (
+            numbers is None
+            and not torch.is_grad_enabled()
+            and needs_no_dispatcher((*inputs, *seeds), has_lists=True)
+        ):
             results = self.gradients.compute(inputs, attributes, seeds, wanted, may_share=True)
         else:
+            flags = {
+                name: bool(value)
+                for name, value in attributes.items()
+                if self._signature.kinds.get(name) == "bool" and value is not None
+            }
             results = self._operator(
-                *self._signature.nested(inputs), seeds, wanted, **self._signature.bind(inputs, attributes)[1]
+                *self._signature.nested(inputs), seeds, wanted, numbers, **attributes | flags
             )
         found = iter(results)
         return [next(found) if need else None for need in needs]
 
     def _run_registered(self, /, *arguments: Any, **attributes: Any) -> list[Any]:
-        *given, seeds, wanted = arguments
+        signature = self._signature
+        seeds, wanted, numbers = signature.after_inputs(arguments, 3)
+        settings = unpack(numbers, attributes, signature.kinds)
         return self.gradients.compute(
-            self._signature.flattened(given), attributes, seeds, wanted, may_share=False
+            signature.flattened(arguments), settings, seeds, wanted, may_share=False
         )
 
     def _fake(self, /, *arguments: Any, **_: Any) -> list[Any]:
-        *given, _seeds, wanted = arguments
-        inputs = self._signature.flattened(given)
+        inputs, (_seeds, wanted) = (
+            self._signature.flattened(arguments),
+            self._signature.after_inputs(arguments, 2),
+        )
         return [inputs[position].new_empty(inputs[position].shape) for position in wanted]
 
     def _refuse_second_derivative(self, *_: Any) -> NoReturn:

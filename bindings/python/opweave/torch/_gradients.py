@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
@@ -29,14 +29,16 @@ class _Kernel:
     """For some positions, an earlier one that has the same gradient if it has the same shape and type."""
 
 
-CallKey = tuple[tuple[Any, ...], tuple[Any, ...], bool, bool]
-"""The types of the inputs and of the outputs' gradients, whether they are on a GPU, and whether an input is
-empty."""
+class CallKey(NamedTuple):
+    input_types: tuple[Any, ...]
+    seed_types: tuple[Any, ...]
+    is_on_gpu: bool
+    has_empty_input: bool
 
 
 def key_of(inputs: Inputs, seeds: Sequence[Any]) -> CallKey:
     tensors = [item for item in inputs if item is not None and type(item) is not list]
-    return (
+    return CallKey(
         tuple([getattr(item, "dtype", None) for item in inputs]),
         tuple([None if seed is None else seed.dtype for seed in seeds]),
         tensors[0].is_cuda,
@@ -46,9 +48,9 @@ def key_of(inputs: Inputs, seeds: Sequence[Any]) -> CallKey:
 
 def _fitted(operator: TensorOperator, key: CallKey) -> _Kernel | None:
     """None if it does not take these types."""
-    signature, seeds = Signature(operator), [dtype for dtype in key[1] if dtype is not None]
+    signature, seeds = Signature(operator), [dtype for dtype in key.seed_types if dtype is not None]
     count = len(signature.inputs) - len(seeds)
-    given = [*key[0], *[None] * (count - len(key[0])), *seeds]
+    given = [*key.input_types, *[None] * (count - len(key.input_types)), *seeds]
     for variant in signature.variants:
         if all(dtype is None or name_of(dtype) == name for dtype, name in zip(given, variant, strict=False)):
             floats = [position for position, name in enumerate(variant[:count]) if "float" in name]
@@ -82,7 +84,7 @@ class Gradients:
         """
         key = key_of(inputs, seeds)
         given = [seed for seed in seeds if seed is not None]
-        if key[3] and any(
+        if key.has_empty_input and any(
             not any(map(torch.numel, group)) for group in (given, [inputs[at] for at in positions])
         ):
             return [inputs[position].new_zeros(inputs[position].shape) for position in positions]
@@ -93,7 +95,7 @@ class Gradients:
             for position, twin in (kernel.twins.items() if may_share else ())
             if twin in positions
             and position in positions
-            and key[0][position] == key[0][twin]
+            and key.input_types[position] == key.input_types[twin]
             and inputs[position].shape == inputs[twin].shape
         }
         computed = [position for position in positions if position not in shared]
@@ -103,9 +105,9 @@ class Gradients:
 
     def _find(self, key: CallKey) -> _Kernel:
         # A library's has the gradients of the inputs that may be floats, and of all the outputs that may be.
-        is_usual = not key[3] and all(
+        is_usual = not key.has_empty_input and all(
             dtype is not None or not any("float" in variant[place] for variant in self._signature.variants)
-            for place, dtype in enumerate(key[1], start=len(self._signature.inputs))
+            for place, dtype in enumerate(key.seed_types, start=len(self._signature.inputs))
         )
         if self._prebuilt and is_usual and (kernel := _fitted(self._prebuilt, key)):
             self._kernels[key] = kernel
@@ -151,7 +153,7 @@ def compile_gradients(calls: Sequence[tuple[Gradients, CallKey]]) -> None:
         names = ", ".join(dict.fromkeys(operator.name for operator in derived))
         print(f"opweave: compiling the gradient of {names}", file=sys.stderr, flush=True)
         try:
-            build_operators(derived, library, cuda=calls[0][1][2], only_for=_native.instruction_set())
+            build_operators(derived, library, cuda=calls[0][1].is_on_gpu, only_for=_native.instruction_set())
         except CommandError as error:
             raise Error(f"the gradient of {names} must be compiled: {error}") from None
 

@@ -7,30 +7,21 @@ from torch.compiler import is_compiling
 
 from .._native import Error, TensorOperator
 from ._eager import needs_no_dispatcher
+from ._numbers import pack, unpack
 from ._registry import Registry
-from ._signature import Attributes, Inputs, Signature
+from ._signature import Attributes, Inputs, Signature, one_or_several
 
 _NOT_AN_OUTPUT = -1
 
 
-def _as_tensor(number: Any) -> Any:
-    """None for what the schema takes as it is. A float stays symbolic in a trace only as a factor of a
-    tensor."""
-    if isinstance(number, float) and is_compiling():
-        return torch.ones((), dtype=torch.float64, device="cpu") * number
-    return number if isinstance(number, torch.Tensor) else None
-
-
 class InPlace:
     """A schema cannot say that an input may be an output too. So such a tensor is passed once, in `out`, and
-    `aliases` has its place there. Numeric attributes may be tensors, which a trace does not take for
-    constants."""
+    `aliases` has its place there."""
 
     def __init__(self, kernel: TensorOperator, signature: Signature, registry: Registry) -> None:
         self._kernel = kernel
         self._signature = signature
-        self._numeric = [name for name, kind in signature.kinds.items() if kind in ("float", "int")]
-        parameters = signature.schema("Tensor(a!)[] out, int[] aliases, Tensor?[] numbers", all_optional=True)
+        parameters = signature.schema("Tensor(a!)[] _out, int[] _aliases", all_optional=True)
         self._operator = registry.define(
             "__out", f"({parameters}) -> ()", self._run_registered, lambda *_, **__: None
         )
@@ -50,7 +41,7 @@ class InPlace:
             self._run(inputs, attributes, targets)
         else:
             self._dispatch(inputs, attributes, targets)
-        return targets[0] if len(targets) == 1 else tuple(targets)
+        return one_or_several(targets)
 
     def _dispatch(self, inputs: Inputs, attributes: Attributes, targets: list[Any]) -> None:
         aliases = [_NOT_AN_OUTPUT] * len(inputs)
@@ -61,23 +52,19 @@ class InPlace:
         others = tuple(
             [value if alias == _NOT_AN_OUTPUT else None for value, alias in zip(inputs, aliases, strict=True)]
         )
-        numbers = [_as_tensor(attributes.get(key)) for key in self._numeric]
-        for key, number in zip(self._numeric, numbers, strict=True):
-            if number is not None:
-                del attributes[key]
+        numbers, settings = pack(attributes)
         self._operator(
-            *self._signature.nested(others, count=len(others)), targets, aliases, numbers, **attributes
+            *self._signature.nested(others, count=len(others)), targets, aliases, numbers, **settings
         )
 
     def _run_registered(self, /, *arguments: Any, **attributes: Any) -> None:
-        *given, targets, aliases, numbers = arguments
-        pairs = zip(self._signature.flattened(given), aliases, strict=True)
+        targets, aliases, numbers = self._signature.after_inputs(arguments, 3)
+        pairs = zip(self._signature.flattened(arguments), aliases, strict=True)
         inputs = tuple(value if alias == _NOT_AN_OUTPUT else targets[alias] for value, alias in pairs)
-        attributes |= {
-            key: value for key, value in zip(self._numeric, numbers, strict=True) if value is not None
-        }
-        self._run(inputs, attributes, targets)
+        self._run(inputs, unpack(numbers, attributes, self._signature.kinds), targets)
 
     def _run(self, inputs: Inputs, attributes: Attributes, targets: list[Any]) -> None:
+        if not torch.is_inference_mode_enabled() and any(target.is_inference() for target in targets):
+            raise Error(f"{self._signature.name}: an inference tensor can be written in inference mode alone")
         self._kernel.run_into(inputs, attributes, torch.get_num_threads(), tuple(targets))
         torch.autograd.graph.increment_version(targets)

@@ -19,12 +19,13 @@ from ._sources import Library
 _registered: dict[str, SimpleNamespace] = {}
 
 
-def _register(path: Path, contents: Iterable[bytes], recipe: tuple[Any, ...]) -> SimpleNamespace:
+def _register(
+    path: Path, kernels: list[_native.TensorOperator], contents: Iterable[bytes], recipe: tuple[Any, ...]
+) -> SimpleNamespace:
     """The namespace follows from the contents. So a graph that was compiled or exported keeps its meaning
     after a redefinition, and finds its operators in another process."""
     namespace = f"opweave_{digest_of(contents)[:12]}"
     if namespace not in _registered:
-        kernels = _native.TensorOperator.of_library(path)
         _registered[namespace] = SimpleNamespace(
             **newest_operators(kernels, Library(path, namespace, recipe))
         )
@@ -44,14 +45,16 @@ def _open_specs(specs: Specs, serves_sessions: bool = False) -> SimpleNamespace:
     def open_library(path: Path) -> SimpleNamespace:
         if serves_sessions:
             libraries.redefine(path)
-        return _register(path, specs.contents, (_open_specs, specs.portable()))
+        return _register(
+            path, _native.TensorOperator.of_library(path), specs.contents, (_open_specs, specs.portable())
+        )
 
     return specs.open(["--cuda"] if _native.WITH_CUDA and torch.cuda.is_available() else [], open_library)
 
 
 def _open_file(path: Path) -> SimpleNamespace:
-    _native.TensorOperator.of_library(path)
-    return _register(path, [path.read_bytes()], (_open_file, path))
+    kernels = _native.TensorOperator.of_library(path)
+    return _register(path, kernels, [path.read_bytes()], (_open_file, path))
 
 
 def define(*specs: Spec | Iterable[Spec]) -> SimpleNamespace:

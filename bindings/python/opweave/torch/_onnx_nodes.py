@@ -10,6 +10,7 @@ from opweave_codegen.element_types import BY_ONNX_CODE, ONNX_CODES
 from opweave_codegen.onnx_function.function import function_of
 
 from .._native import Error
+from ._numbers import PACKED
 from ._operator import Operator
 from ._signature import Attributes, Inputs
 
@@ -23,8 +24,6 @@ _ATTRIBUTE_TYPES = {
 
 def _attribute(operator: Operator, name: str, value: Any) -> Any:
     kind = operator.signature.kinds[name]
-    if isinstance(value, ir.Value):
-        raise Error(f"{operator.__name__}: attribute {name} must be a constant in ONNX; make it an input")
     if kind not in _ATTRIBUTE_TYPES:
         return ir.AttrInt64(name, ONNX_CODES[value] if kind == "type" else int(value))
     return ir.Attr(name, _ATTRIBUTE_TYPES[kind], float(value) if kind == "float" else value)
@@ -59,6 +58,11 @@ def add_node(operator: Operator, inputs: Inputs, attributes: Attributes, with_fu
     is_too_new = domain == "" and signature.info.since > opset
     if is_too_new and not with_function:
         raise Error(f"{signature.name} needs opset_version={signature.info.since}, or with_functions=True")
+    varying = attributes.get(PACKED) or " ".join(
+        name for name, item in attributes.items() if isinstance(item, ir.Value)
+    )
+    if varying:
+        raise Error(f"{signature.name}: an attribute must be a constant in ONNX; make {varying} an input")
     values = [
         recorder.opset.Constant(value=ir.tensor(np.array(item, np.int64)))
         if isinstance(item, list | tuple)

@@ -1,7 +1,7 @@
 """An operator as a function of tensors, and its registration with PyTorch."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import torch
@@ -13,11 +13,18 @@ from ._autograd import Autograd
 from ._eager import has_tangent, needs_no_dispatcher
 from ._fake import fake_outputs
 from ._in_place import InPlace
+from ._numbers import PACKED, pack, unpack
 from ._registry import Registry
-from ._signature import Attributes, Inputs, Signature
+from ._signature import Attributes, Inputs, Signature, one_or_several
 from ._sources import BuiltIn, Source
 
 registered: list["Operator"] = []
+# Attributes that the backward pass can keep as they are.
+_IMMUTABLE = frozenset({bool, int, float, str})
+
+
+def _value_of(attribute: Any) -> Any:
+    return attribute.item() if isinstance(attribute, torch.Tensor) else attribute
 
 
 class Operator:
@@ -58,35 +65,32 @@ class Operator:
         return self
 
     def __call__(self, /, *inputs: Any, out: Any = None, **attributes: Any) -> Any:
-        if (
-            is_compiling()
-            or out is not None
-            or len(inputs) != self._plain_count
-            or not needs_no_dispatcher(inputs)
+        is_plain = not is_compiling() and out is None and len(inputs) == self._plain_count
+        if not (
+            is_plain and needs_no_dispatcher(inputs) and _IMMUTABLE.issuperset(map(type, attributes.values()))
         ):
             inputs, attributes = self.signature.bind(inputs, attributes)
             if out is not None:
                 return self._in_place.write(inputs, attributes, out)
             if is_compiling() or not needs_no_dispatcher(inputs, has_lists=True):
                 return self._dispatch(inputs, attributes)
-        results: Sequence[Any]
+            attributes = {name: _value_of(item) for name, item in attributes.items()}
         if is_grad_enabled() and _C._any_requires_grad(*inputs):
-            results = self._autograd.apply(attributes, *inputs)
-        else:
-            results = self._run(inputs, attributes)
-        return results[0] if len(results) == 1 else tuple(results)
+            return one_or_several(self._autograd.apply(attributes, *inputs))
+        return one_or_several(self._run(inputs, attributes))
 
     def _dispatch(self, inputs: Inputs, attributes: Attributes) -> Any:
         if not is_compiling() and has_tangent(inputs):
             raise Error(f"{self.__name__} has no forward-mode derivative")
-        numbers = {
-            name: value.item() if isinstance(value, torch.Tensor) else value
-            for name, value in attributes.items()
+        # These may decide a shape.
+        kinds = ("bool",) if self.signature.is_elementwise else ("bool", "int")
+        attributes = {
+            name: _value_of(item) if self.signature.kinds.get(name) in kinds else item
+            for name, item in attributes.items()
         }
-        results = self.default(*self.signature.nested(inputs), **numbers)
-        if not self.signature.has_optional_outputs:
-            return results
-        return results[0] if len(results) == 1 else tuple(results)
+        numbers, settings = pack(attributes)
+        results = self.default(*self.signature.nested(inputs), numbers, **settings)
+        return one_or_several(results) if self.signature.has_optional_outputs else results
 
     def _run(self, inputs: Inputs, attributes: Attributes) -> list[Any]:
         wanted = self._wanted
@@ -96,15 +100,18 @@ class Operator:
         return self._kernel.run(inputs, attributes, get_num_threads(), wanted)
 
     def _as_returned(self, results: list[Any]) -> Any:
-        if self.signature.has_optional_outputs:
-            return results
-        return results[0] if len(results) == 1 else tuple(results)
+        return results if self.signature.has_optional_outputs else one_or_several(results)
 
     def _run_registered(self, /, *arguments: Any, **attributes: Any) -> Any:
-        return self._as_returned(self._run(self.signature.flattened(arguments), attributes))
+        signature = self.signature
+        (numbers,) = signature.after_inputs(arguments, 1)
+        return self._as_returned(
+            self._run(signature.flattened(arguments), unpack(numbers, attributes, signature.kinds))
+        )
 
     def _fake(self, /, *arguments: Any, **attributes: Any) -> Any:
         inputs = self.signature.flattened(arguments)
+        attributes |= dict.fromkeys((attributes.pop(PACKED, None) or "").split(), 0)
         return self._as_returned(fake_outputs(self._kernel, self.signature, self.source, inputs, attributes))
 
     def _promoted(self, arguments: Sequence[Any]) -> Inputs:
@@ -117,18 +124,12 @@ class Operator:
                 sharing.setdefault(signature.operand_at(position).type, []).append(position)
         for positions in sharing.values():
             dtypes = {inputs[position].dtype for position in positions}
-            dtype = (
-                torch.float64
-                if torch.float64 in dtypes
-                else dtypes.pop()
-                if len(dtypes) == 1
-                else torch.float32
-            )
+            dtype = reduce(torch.promote_types, dtypes)
             if dtype != torch.float64 and not signature.takes(positions[0], dtype):
                 dtype = torch.float32
             for position in positions:
                 inputs[position] = inputs[position].to(dtype)
-        return signature.nested(tuple(inputs))
+        return *signature.nested(tuple(inputs)), *signature.after_inputs(arguments, 1)
 
 
 def newest_operators(kernels: Iterable[TensorOperator], source: Source) -> dict[str, Operator]:

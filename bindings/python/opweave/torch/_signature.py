@@ -8,6 +8,7 @@ import torch
 
 from .._native import Error, TensorOperator
 from ..catalogue import operator_info
+from ._numbers import PACKED, as_tensor
 
 Inputs = tuple[Any, ...]
 """One item for each input, and for each repeat of a variadic one: a tensor, a list of ints, or None."""
@@ -18,6 +19,10 @@ _SCHEMA_TYPES = {
     **{"float": "float", "int": "SymInt", "bool": "bool", "string": "str", "type": "str"},
     **{"ints": "int[]", "floats": "float[]", "strings": "str[]"},
 }
+
+
+def one_or_several(results: Sequence[Any]) -> Any:
+    return results[0] if len(results) == 1 else tuple(results)
 
 
 def name_of(dtype: Any) -> str:
@@ -89,7 +94,7 @@ class Signature:
         return int(attributes.get("outputs") or self.info.required_outputs)
 
     def schema(self, more_inputs: str = "", more_attributes: str = "", all_optional: bool = False) -> str:
-        """The parameters. Inputs go by position, since a name such as `self` has its own meaning to PyTorch.
+        """The parameters. Those that are not attributes start with an underscore, as no attribute does.
 
         An attribute that is None has its default, so that no default needs spelling here.
         """
@@ -97,10 +102,14 @@ class Signature:
         for position, item in enumerate(self.inputs):
             optional = "?" * (all_optional or (item.optional and not item.variadic))
             type_ = "int[]" if item.is_list else "Tensor"
-            parameters.append(f"{type_}{optional}{'[]' * item.variadic} input_{position}")
+            parameters.append(f"{type_}{optional}{'[]' * item.variadic} _{position}")
         attributes = [f"{_SCHEMA_TYPES[kind]}? {name}=None" for name, kind in self.kinds.items()]
-        attributes += [more_attributes] if more_attributes else []
-        return ", ".join([*parameters, *filter(None, [more_inputs]), *["*"] * bool(attributes), *attributes])
+        after = ["Tensor? _numbers=None", "*", *attributes, f"str? {PACKED}=None"]
+        return ", ".join(filter(None, [*parameters, more_inputs, *after, more_attributes]))
+
+    def after_inputs(self, arguments: Sequence[Any], count: int) -> list[Any]:
+        """A schema's next arguments. PyTorch leaves out last ones that are None."""
+        return [*arguments[len(self.inputs) :], *[None] * count][:count]
 
     def nested(self, inputs: Inputs, count: int | None = None) -> Inputs:
         """As the schema takes them. A variadic input has as many as are not None, unless `count` says how
@@ -148,18 +157,18 @@ class Signature:
             return value
         if not isinstance(value, int | float | list | tuple):
             raise Error(f"{self.name}: input {operand.name} must be a tensor, not {type(value).__name__}")
-        natural = torch.tensor(value)
-        dtype, device = (
-            getattr(torch, operand.type) if operand.type.islower() else natural.dtype,
-            natural.device,
-        )
+        dtype = getattr(torch, operand.type) if operand.type.islower() else None
+        device, is_float = None, _holds_float(value)
         for place, other in enumerate(inputs):
+            shares_type = self.operand_at(place).type == operand.type
+            is_float = is_float or (shares_type and _holds_float(other))
             if isinstance(other, torch.Tensor) and not self.operand_at(place).host:
                 device = device if operand.host else other.device
-                dtype = other.dtype if self.operand_at(place).type == operand.type else dtype
+                dtype = other.dtype if shares_type else dtype
         # A float never becomes an integer.
-        fits = dtype.is_floating_point or not natural.dtype.is_floating_point
-        return torch.tensor(value, dtype=dtype if fits else natural.dtype, device=device)
+        if is_float and not (dtype and dtype.is_floating_point):
+            dtype = torch.get_default_dtype()
+        return as_tensor(value, dtype, device)
 
     def _as_attribute(self, name: str, value: Any) -> Any:
         kind = self.kinds.get(name)
@@ -170,9 +179,19 @@ class Signature:
         elif kind is None:
             known = f"its attributes are {', '.join(self.kinds)}" if self.kinds else "it has none"
             raise Error(f"{self.name}: unknown attribute {name!r}; {known}")
+        if isinstance(value, torch.Tensor) and value.requires_grad and torch.is_grad_enabled():
+            raise Error(f"{self.name}: attribute {name} gets no gradient; make it an input, or detach it")
+        if isinstance(value, torch.Tensor) and (value.ndim != 0 or kind not in ("float", "int", "bool")):
+            raise Error(f"{self.name}: attribute {name} cannot be a tensor of shape {list(value.shape)}")
+        if isinstance(value, list):
+            return list(value)
         if kind == "type" and not isinstance(value, str):
             return _type_name(value)
         return bool(value) if kind == "bool" and isinstance(value, int) else value
+
+
+def _holds_float(value: Any) -> bool:
+    return any(map(_holds_float, value)) if isinstance(value, list | tuple) else isinstance(value, float)
 
 
 def _type_name(value: Any) -> str:
