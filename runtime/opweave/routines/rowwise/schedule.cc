@@ -262,6 +262,12 @@ class GroupTiler {
       const int64_t next_tile = cut > 0 ? port.batch_strides[cut - 1] * tiled_.tile[cut - 1] : 0;
       port.ahead =
           static_cast<int32_t>(is_new || next_tile <= 0 || next_tile > kFarthest ? kWithinTile : next_tile);
+      // A short run is followed by the next row's, not by its neighbour in memory.
+      const PortLayout layout = step.whole_block[&port - step.ports.data()];
+      const int64_t run = step.pitch * port.width;
+      if (!layout.is_packed && run <= 4 * kWithinTile && layout.row_stride > 2 * run &&
+          layout.row_stride <= kFarthest)
+        port.ahead = static_cast<int32_t>(layout.row_stride * DivideUp(kWithinTile, run));
       // What every tile reads, such as a weight, stays in the cache.
       if (bytes <= kFarthest && std::ranges::all_of(port.batch_strides, std::logical_not())) port.ahead = 0;
       if (!is_new) continue;
