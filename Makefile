@@ -4,7 +4,8 @@ BIN := .venv/bin
 CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -DOPWEAVE_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 RESULTS := build/bench/results
-GALLERY := --library gallery --specs examples/gallery --output tests/generated
+GALLERY := --library gallery --specs examples/gallery --output tests/generated \
+  --gradient LayerNorm:bfloat16 --gradient RopeOfPairs:float32
 HIGHWAY := 1.4.0
 FUZZ_SECONDS := 1200
 # The default schedule spends most of its time on bookkeeping in a program of this size.

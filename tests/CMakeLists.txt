@@ -71,7 +71,8 @@ opweave_add_test(primitives_test SOURCES ${probe_tests} primitives/accuracy_test
 # The gallery's sources are committed, because the GPU checks build without the generator.
 set(gallery ${CMAKE_CURRENT_SOURCE_DIR}/generated)
 opweave_generate(gallery SPECS ${PROJECT_SOURCE_DIR}/examples/gallery OUTPUT ${gallery}
-                 TESTS ${CMAKE_CURRENT_BINARY_DIR}/gallery_tests)
+                 TESTS ${CMAKE_CURRENT_BINARY_DIR}/gallery_tests
+                 OPTIONS --gradient LayerNorm:bfloat16 --gradient RopeOfPairs:float32)
 opweave_add_kernels(gallery_kernels gallery ${gallery})
 list(TRANSFORM gallery_kernels_SHARDS REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/gallery_tests/\\0_test.cc"
      OUTPUT_VARIABLE gallery_tests)

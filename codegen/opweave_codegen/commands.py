@@ -13,6 +13,8 @@ from .diagnostics import CommandError, Report, counted
 from .emit import cpp_text
 from .emit.kernel import Kernel
 from .emit.library import BUILT_IN_LIBRARY, Library, make_kernels
+from .gradient.operator import NoGradientError
+from .gradient.standalone import standalone_gradient
 from .selection import select
 from .writer import plan_changes
 
@@ -76,10 +78,29 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", action="append", type=Path, default=[], help="only what this model needs; may be repeated"
     )
+    parser.add_argument(
+        "--gradient",
+        action="append",
+        default=[],
+        metavar="NAME:TYPE",
+        help="also this operator's gradient, as the operator NAMEGradient; may be repeated",
+    )
     parser.add_argument("--tests", type=Path, metavar="FOLDER", help="also write tests and benchmarks, there")
     parser.add_argument(
         "--library", type=_library_name, default=BUILT_IN_LIBRARY, help="the C++ namespace of the kernels"
     )
+
+
+def _gradient_kernel(kernels: Sequence[Kernel], request: str) -> Kernel:
+    name, _, element = request.partition(":")
+    operator = next((kernel.operator for kernel in kernels if kernel.name == name), None)
+    variants = [item for item in operator.signature.variants if item.main_type == element] if operator else []
+    if not operator or not variants:
+        raise CommandError(f"--gradient {request} does not name an operator and one of its types")
+    try:
+        return Kernel(standalone_gradient(operator, variants[0]), f"{name}Gradient")
+    except NoGradientError as reason:
+        raise CommandError(f"{name} has no gradient: {reason}") from None
 
 
 def generate(arguments: argparse.Namespace) -> int:
@@ -89,6 +110,7 @@ def generate(arguments: argparse.Namespace) -> int:
     kernels = select(loaded, arguments.only, arguments.type, arguments.model)
     selected = {kernel.name for kernel in kernels}
     left_out = [kernel.operator for kernel in loaded if kernel.name not in selected]
+    kernels += [_gradient_kernel(kernels, request) for request in arguments.gradient]
     kernels = [with_body_form(kernel, _INCLUDE_FOLDERS) for kernel in kernels]
     library = Library(arguments.library, kernels, arguments.output, left_out)
     plans = [plan_changes(arguments.output, library.sources())]

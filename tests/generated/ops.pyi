@@ -60,3 +60,7 @@ def RopeOfPairs(x: Input, cos: Input, sin: Input, out: Any = None) -> Array:
     """Rotary position embedding, which turns neighbouring elements together.
 
     Types: float32, float64, bfloat16."""
+def LayerNormGradient(x: Input, weight: Input, bias: Input, grad_y: Input, out: Any = None, *, eps: float = 1e-05) -> tuple[Array, Array, Array]:
+    """The gradient of LayerNorm."""
+def RopeOfPairsGradient(x: Input, cos: Input, sin: Input, grad_y: Input, out: Any = None) -> tuple[Array, Array, Array]:
+    """The gradient of RopeOfPairs."""

@@ -41,8 +41,11 @@ T FoldTerms(Fold fold, const std::vector<uint64_t>& terms) {
   return fold == Fold::kSum || fold == Fold::kProd ? static_cast<T>(total) : extreme;
 }
 
-void RunReferenceStep(const rowwise::Sweep& sweep, const rowwise::Step& step, EvaluateElement evaluate,
+void RunReferenceStep(rowwise::Sweep sweep, const rowwise::Step& step, EvaluateElement evaluate,
                       const AttributeValue* attributes, const std::vector<Tensor>& buffers) {
+  // Over whole tensors, summing back is a fold like any other.
+  static constexpr Fold kOneSum[] = {Fold::kSum};
+  if (sweep.sums_back) sweep.folds = kOneSum;
   std::vector<rowwise::Walk> walks;
   for (const rowwise::Operand& operand : step.operands) {
     const TensorView view = buffers[operand.buffer].view();
@@ -89,10 +92,13 @@ std::vector<Tensor> ReferenceOutputs(const OperatorRow& row, const Reference& re
   std::vector<Tensor> buffers;
   for (const Buffer& buffer : plan.buffers) {
     const bool is_input = buffer.kind == Buffer::Kind::kInput;
-    const TensorView view = buffers
-                                .emplace_back(is_input ? InType(inputs[buffer.index], buffer.loop_type)
-                                                       : Tensor(buffer.loop_type, buffer.shape))
-                                .view();
+    const bool is_rounded = buffer.kind != Buffer::Kind::kScalar && IsFloatType(buffer.loop_type) &&
+                            ElementSize(buffer.loop_type) == 2;
+    const TensorView view =
+        buffers
+            .emplace_back(is_input ? InType(inputs[buffer.index], buffer.loop_type)
+                                   : Tensor(is_rounded ? kFloat32 : buffer.loop_type, buffer.shape))
+            .view();
     if (buffer.kind == Buffer::Kind::kScalar) std::memcpy(view.data, &buffer.bits, ElementSize(buffer.type));
     if (buffer.kind == Buffer::Kind::kPositions)
       VisitNumberType(buffer.type,

@@ -59,7 +59,10 @@ def _enlarged(shape: Sequence[int]) -> Iterator[_Shape]:
     return itertools.product(*options)
 
 
-def _fits(operator: Operator, shapes: Sequence[_Shape | None], rows: int) -> bool:
+def shapes_for_sample(
+    operator: Operator, shapes: Sequence[_Shape | None], rows: int
+) -> list[tuple[int, ...]]:
+    """The outputs' shapes. Raises ValueError if the inputs' do not fit."""
     variant = operator.signature.variants[0]
     inputs = [
         None
@@ -73,8 +76,12 @@ def _fits(operator: Operator, shapes: Sequence[_Shape | None], rows: int) -> boo
     settings = {
         item.name: 0 if item.default is None else item.default for item in operator.signature.attributes
     }
+    return [output.shape for output in evaluate(operator, variant, inputs, settings)]
+
+
+def _fits(operator: Operator, shapes: Sequence[_Shape | None], rows: int) -> bool:
     try:
-        evaluate(operator, variant, inputs, settings)
+        shapes_for_sample(operator, shapes, rows)
     except ValueError:
         return False
     return True

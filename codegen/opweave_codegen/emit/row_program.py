@@ -98,7 +98,8 @@ def summed_type(sweep: Sweep, variant: Variant) -> str:
 def sweep_arguments(
     sweep: Sweep, functor: Functor, variant: Variant, is_reference: bool = False, converts: str | None = None
 ) -> str:
-    """Its functor and operand types, as template arguments. A reference has the folds among its outputs.
+    """Its functor and operand types, as template arguments. A reference rounds no result, and has the folds
+    among its outputs.
 
     Operands of the variable `converts` may lie in memory as any type of float.
     """
@@ -109,6 +110,8 @@ def sweep_arguments(
         spelt = cpp_text.ELEMENT_TYPES[
             declared if access.is_stored else element_types.computed_dtype(declared).name
         ]
+        if is_reference and access in sweep.writes:
+            return cpp_text.ELEMENT_TYPES[element_types.computed_dtype(declared).name]
         if access.is_redirected:
             return f"Redirected<{spelt}>"
         if access.type.name == converts and access not in sweep.folds:

@@ -13,6 +13,10 @@ namespace gallery_custom_2 {
 runtime::List<OperatorKernels> Family();
 }
 
+namespace gallery_gradients {
+runtime::List<OperatorKernels> Family();
+}
+
 }  // namespace opweave::cuda
 
 namespace gallery::cuda {
@@ -21,6 +25,7 @@ inline opweave::cuda::Families KernelFamilies() {
   return {
       opweave::cuda::gallery_custom_1::Family(),
       opweave::cuda::gallery_custom_2::Family(),
+      opweave::cuda::gallery_gradients::Family(),
   };
 }
 

@@ -20,6 +20,8 @@ void RegisterKernelFunctions() {
         &PackedSwiglu::Row(),
         &Rope::Row(),
         &RopeOfPairs::Row(),
+        &LayerNormGradient::Row(),
+        &RopeOfPairsGradient::Row(),
     };
     opweave::runtime::RegisterOperatorRows(user_rows, opweave::runtime::Origin::kUser);
     return true;

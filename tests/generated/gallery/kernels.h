@@ -3,4 +3,5 @@
 
 #include "gallery/kernels/custom_1.h"
 #include "gallery/kernels/custom_2.h"
+#include "gallery/kernels/gradients.h"
 #include "gallery/registration.h"

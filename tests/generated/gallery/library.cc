@@ -4,6 +4,7 @@
 
 #include "gallery/kernels/custom_1.h"
 #include "gallery/kernels/custom_2.h"
+#include "gallery/kernels/gradients.h"
 #ifdef OPWEAVE_LIBRARY_WITH_CUDA
 #include "gallery/cuda_kernels.h"
 #endif
@@ -23,6 +24,8 @@ runtime::List<const runtime::OperatorRow*> Rows() {
       &::gallery::kernel::PackedSwiglu::Row(),
       &::gallery::kernel::Rope::Row(),
       &::gallery::kernel::RopeOfPairs::Row(),
+      &::gallery::kernel::LayerNormGradient::Row(),
+      &::gallery::kernel::RopeOfPairsGradient::Row(),
   };
   return kRows;
 }
@@ -44,6 +47,8 @@ runtime::List<const char*> Specs() {
       "name: PackedSwiglu\ndomain: com.example\ndoc: SwiGLU on one input, whose rows hold the gate and then the value.\ntypes: {T: [float32, float64, bfloat16]}\ninputs: {x: T}\noutputs: {y: T}\ncompute: |\n  gate, value = split(x, 2)\n  y = silu(gate) * value\ncuda: true\nexamples:\n  - {inputs: {x: [[0, 1, 5, 2]]}, outputs: {y: [[0, 1.462117]]}}\n",
       "name: Rope\ndomain: com.example\ndoc: Rotary position embedding, which turns the two halves of each row together.\ntypes: {T: [float32, float64, bfloat16]}\ninputs: {x: T, cos: T, sin: T}\noutputs: {y: T}\ncompute: |\n  a, b = split(x, 2)\n  y = concat(a * cos - b * sin, b * cos + a * sin)\nsample: {x: [n, 128], cos: [n, 64], sin: [n, 64]}\ncuda: true\nexamples:\n  - {inputs: {x: [[1, 2, 3, 4]], cos: [[1, 0]], sin: [[0, 1]]}, outputs: {y: [[1, -4, 3, 2]]}}\n",
       "name: RopeOfPairs\ndomain: com.example\ndoc: Rotary position embedding, which turns neighbouring elements together.\ntypes: {T: [float32, float64, bfloat16]}\ninputs: {x: T, cos: T, sin: T}\noutputs: {y: T}\ncompute: |\n  a, b = x[..., 0::2], x[..., 1::2]\n  y = interleave(a * cos - b * sin, b * cos + a * sin)\nsample: {x: [n, 128], cos: [n, 64], sin: [n, 64]}\ncuda: true\nexamples:\n  - {inputs: {x: [[1, 2, 3, 4]], cos: [[1, 0]], sin: [[0, 1]]}, outputs: {y: [[1, 2, -4, 3]]}}\n",
+      "name: LayerNorm\ndomain: com.example\ndoc: Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.\ntypes: {T: [float32, float64, bfloat16]}\ninputs: {x: T, weight: T, bias: T}\noutputs: {y: T}\nattributes: {eps: 1e-5}\ncompute: |\n  centred = x - mean(x)\n  y = centred * rsqrt(mean(centred ** 2) + eps) * weight + bias\ncuda: true\nexamples:\n  - attributes: {eps: 0}\n    inputs: {x: [[1, 5], [8, 0], [2, 4]], weight: [1, 2], bias: [10, 20]}\n    outputs: {y: [[9, 22], [11, 18], [9, 22]]}\n",
+      "name: RopeOfPairs\ndomain: com.example\ndoc: Rotary position embedding, which turns neighbouring elements together.\ntypes: {T: [float32, float64, bfloat16]}\ninputs: {x: T, cos: T, sin: T}\noutputs: {y: T}\ncompute: |\n  a, b = x[..., 0::2], x[..., 1::2]\n  y = interleave(a * cos - b * sin, b * cos + a * sin)\nsample: {x: [n, 128], cos: [n, 64], sin: [n, 64]}\ncuda: true\nexamples:\n  - {inputs: {x: [[1, 2, 3, 4]], cos: [[1, 0]], sin: [[0, 1]]}, outputs: {y: [[1, 2, -4, 3]]}}\n",
   };
   return kSpecs;
 }
@@ -54,6 +59,7 @@ MakeBackendFn BackendMaker() {
     const cuda::Families families = {
         cuda::gallery_custom_1::Family(),
         cuda::gallery_custom_2::Family(),
+        cuda::gallery_gradients::Family(),
     };
     // A host cannot read this library's flag.
     return cuda::MakeBackend(families, static_cast<cuda::Stream>(stream.handle), stream.device,
