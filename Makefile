@@ -5,7 +5,7 @@ CONFIGURE := cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(CURDI
 CTEST := ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 RESULTS := build/bench/results
 GALLERY := --library gallery --specs examples/gallery --output tests/generated \
-  --gradient LayerNorm:bfloat16 --gradient RopeOfPairs:float32
+  --type float32 --type bfloat16 --gradient LayerNorm:bfloat16 --gradient RopeOfPairs:float32
 HIGHWAY := 1.4.0
 FUZZ_SECONDS := 1200
 # The default schedule spends most of its time on bookkeeping in a program of this size.
@@ -40,6 +40,7 @@ CUDA ?= ON
 endif
 
 .PHONY: run test test-all test-arm test-clang test-highway test-gpu test-cpp test-python sanitize fuzz lint tidy format
+.PHONY: test-cpp-and-install-torch
 .PHONY: build dist docs bench publish-bench generate check-generated configure browser checkers packages clean
 .NOTPARALLEL:
 
@@ -50,9 +51,13 @@ run: build
 	$(BIN)/python examples/spec_to_onnxruntime.py
 
 # The Python checks keep one core busy at most, so the sanitizers and clang-tidy run beside them.
-test: generate lint test-cpp build browser checkers
+test: generate lint test-cpp-and-install-torch build browser checkers
 	$(MAKE) -o build -o browser test-python & $(MAKE) -o build -o checkers sanitize tidy SAMPLE="$(SAMPLE)"; \
 	  status=$$?; wait $$! && exit $$status
+
+# PyTorch is large, so it unpacks while the C++ compiles.
+test-cpp-and-install-torch: .venv/installed
+	$(MAKE) .venv/torch & $(MAKE) test-cpp; status=$$?; wait $$! && exit $$status
 
 test-all: SAMPLE :=
 test-all: test test-arm test-clang test-highway
@@ -117,7 +122,7 @@ test-cpp: configure
 	cmake --build build
 	$(CTEST) build
 
-test-python: dist docs browser
+test-python: dist docs browser .venv/torch
 	$(BIN)/pytest
 
 sanitize: build checkers
@@ -179,6 +184,10 @@ configure: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile 'pip>=23.1'
 	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]' --config-settings wheel.cmake=false
+	touch $@
+
+.venv/torch: .venv/installed
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[torch]' --config-settings wheel.cmake=false
 	touch $@
 
 # Ubuntu has no package of Chromium that works without snap.

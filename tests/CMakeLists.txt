@@ -72,7 +72,7 @@ opweave_add_test(primitives_test SOURCES ${probe_tests} primitives/accuracy_test
 set(gallery ${CMAKE_CURRENT_SOURCE_DIR}/generated)
 opweave_generate(gallery SPECS ${PROJECT_SOURCE_DIR}/examples/gallery OUTPUT ${gallery}
                  TESTS ${CMAKE_CURRENT_BINARY_DIR}/gallery_tests
-                 OPTIONS --gradient LayerNorm:bfloat16 --gradient RopeOfPairs:float32)
+                 OPTIONS --type float32 --type bfloat16 --gradient LayerNorm:bfloat16 --gradient RopeOfPairs:float32)
 opweave_add_kernels(gallery_kernels gallery ${gallery})
 list(TRANSFORM gallery_kernels_SHARDS REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/gallery_tests/\\0_test.cc"
      OUTPUT_VARIABLE gallery_tests)

@@ -149,7 +149,7 @@ def test_the_cuda_source_gives_the_same_gradients(operators, tmp_path, monkeypat
                 np.testing.assert_allclose(result.astype(np.float64), wanted.double(), rtol=0, atol=slack)
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+@pytest.mark.parametrize("instruction_set", [pytest.param("baseline", marks=pytest.mark.exhaustive), "avx2"])
 def test_a_built_library_has_its_gradients_for_each_instruction_set(instruction_set, built_library):
     script = """
 import sys, torch, opweave.torch

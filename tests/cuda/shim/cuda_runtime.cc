@@ -1,14 +1,13 @@
 #include "cuda_runtime.h"
 
-#include <barrier>
+#include <ucontext.h>
+
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string_view>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -60,36 +59,56 @@ int GetDeviceOfPointer(int* device, int /*attribute*/, const void* pointer) {
 cudaStream_t captured_stream = nullptr;
 cudaGraph_t captured_graph = nullptr;
 
-/// The block that is running.
-struct Block {
-  const std::function<void()>& thread;
-  std::optional<std::barrier<>> barrier = {};
-  std::vector<std::jthread> others = {};
+/// The block that is running. Once its threads meet at a barrier, they take turns from one to the next.
+class Block {
+ public:
+  explicit Block(const std::function<void()>& thread) : thread_(thread) {}
 
   void Run() {
-    for (unsigned index = 0; index < blockDim.x && !barrier; ++index) {
+    for (unsigned index = 0; index < blockDim.x && contexts_.empty(); ++index) {
       threadIdx.x = index;
-      thread();
+      thread_();
     }
-    others.clear();
+    // The others wait at the last barrier. Each ends in its turn.
+    if (!contexts_.empty()) Meet();
   }
 
-  /// Thread 0 is the first to reach a barrier, and starts the others.
   void Meet() {
-    if (!barrier) {
-      barrier.emplace(blockDim.x);
-      for (unsigned index = 1; index < blockDim.x; ++index) {
-        others.emplace_back([this, index] {
-          threadIdx.x = index;
-          thread();
-        });
-      }
-    }
-    barrier->arrive_and_wait();
+    if (contexts_.empty()) StartOthers();
+    const unsigned own = threadIdx.x;
+    const unsigned next = threadIdx.x = (own + 1) % blockDim.x;
+    if (next != own) swapcontext(&contexts_[own], &contexts_[next]);
+    threadIdx.x = own;
   }
+
+ private:
+  static constexpr size_t kStackBytes = size_t{128} << 10;
+
+  static void RunOther();
+
+  /// Thread 0 is the first to reach a barrier, and stays on the caller's stack.
+  void StartOthers() {
+    static std::vector<std::vector<std::byte>> stacks;
+    while (stacks.size() < blockDim.x) stacks.emplace_back(kStackBytes);
+    contexts_.resize(blockDim.x);
+    for (unsigned index = 1; index < blockDim.x; ++index) Prepare(index, stacks[index].data());
+  }
+
+  void Prepare(unsigned index, std::byte* stack) {
+    ucontext_t& context = contexts_[index];
+    getcontext(&context);
+    context.uc_stack = {.ss_sp = stack, .ss_flags = 0, .ss_size = kStackBytes};
+    context.uc_link = &contexts_[(index + 1) % blockDim.x];
+    makecontext(&context, RunOther, 0);
+  }
+
+  const std::function<void()>& thread_;
+  std::vector<ucontext_t> contexts_;
 };
 
 Block* running = nullptr;
+
+void Block::RunOther() { running->thread_(); }
 
 }  // namespace
 
@@ -116,7 +135,7 @@ cudaError_t LaunchGrid(const cudaLaunchConfig_t& config, const std::function<voi
     blockDim = config.blockDim;
     // Backwards, so that nothing can rely on the order.
     for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;) {
-      Block block{thread};
+      Block block(thread);
       running = &block;
       block.Run();
       running = nullptr;

@@ -1,5 +1,5 @@
 // A stand-in for the CUDA runtime, with which the kernels' own source runs on the host. Blocks run one after
-// another. So do a block's threads, unless they meet at a barrier, for which they become real threads.
+// another. So do a block's threads, unless they meet at a barrier, from which on they take turns.
 // Device memory is the heap, where AddressSanitizer sees every access. There are two devices, each
 // with a context that a thread takes on as it would under CUDA 12. It shows nothing about speed.
 #pragma once

@@ -9,12 +9,10 @@ namespace opweave::cuda::gallery_custom_1 {
 
 constexpr Kernel kAdamWVariants[] = {
     kElementwise<AdamWFormula, Inputs<float, float, float, float>, Outputs<float, float, float>>,
-    kElementwise<AdamWFormula, Inputs<double, double, double, double>, Outputs<double, double, double>>,
 };
 
 constexpr Kernel kAddRmsNormVariants[] = {
     {.routine = RowFormula<Sweep<AddRmsNormFormulaSweep1, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<AddRmsNormFormulaSweep3, Inputs<float, float, float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<AddRmsNormFormulaSweep1, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<>>, Sweep<AddRmsNormFormulaSweep3, Inputs<double, double, double, double>, Outputs<double>, Folds<>>>},
     {.routine = RowFormula<Sweep<AddRmsNormFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<Folded<FoldSum, float>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<AddRmsNormFormulaSweep3, Inputs<Bfloat16, Bfloat16, float, Bfloat16>, Outputs<Bfloat16>, Folds<>>>},
 };
 
@@ -25,13 +23,11 @@ constexpr Kernel kBlockQuantiseVariants[] = {
 
 constexpr Kernel kCrossEntropyVariants[] = {
     {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<CrossEntropyFormulaSweep2, Inputs<float, uint64_t, uint64_t>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>, Sweep<CrossEntropyFormulaSweep5, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<CrossEntropyFormulaSweep2, Inputs<double, uint64_t, uint64_t>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<CrossEntropyFormulaSweep3, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<CrossEntropyFormulaSweep4, Inputs<double, double, double>, Outputs<double>, Folds<>>, Sweep<CrossEntropyFormulaSweep5, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<CrossEntropyFormulaSweep2, Inputs<Bfloat16, uint64_t, uint64_t>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<CrossEntropyFormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>, Sweep<CrossEntropyFormulaSweep5, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr Kernel kLayerNormVariants[] = {
     {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep3, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep5, Inputs<float, float, float, float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<LayerNormFormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<>>, Sweep<LayerNormFormulaSweep3, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<>>, Sweep<LayerNormFormulaSweep5, Inputs<double, double, double, double, double>, Outputs<double>, Folds<>>>},
     {.routine = RowFormula<Sweep<CrossEntropyFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<LayerNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep3, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<AddRmsNormFormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LayerNormFormulaSweep5, Inputs<Bfloat16, float, float, Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<>>>},
 };
 

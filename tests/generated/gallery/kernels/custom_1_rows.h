@@ -75,11 +75,9 @@ inline constexpr AttributeRow kAttributes[] = {
 };
 inline constexpr uint8_t kTypes[][7] = {
     {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
-    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "gallery",
@@ -135,19 +133,17 @@ inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {-1, 256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "eps", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-06F}},
 };
 inline constexpr uint8_t kTypes[][5] = {
     {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
-    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -279,16 +275,14 @@ inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 42, 1}
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {-1};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kInt64, kFloat32},
-    {kFloat64, kInt64, kFloat64},
     {kBfloat16, kInt64, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -347,19 +341,17 @@ inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "eps", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
 };
 inline constexpr uint8_t kTypes[][4] = {
     {kFloat32, kFloat32, kFloat32, kFloat32},
-    {kFloat64, kFloat64, kFloat64, kFloat64},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {

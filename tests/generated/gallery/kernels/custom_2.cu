@@ -9,37 +9,31 @@ namespace opweave::cuda::gallery_custom_2 {
 
 constexpr Kernel kL2NormaliseVariants[] = {
     {.routine = RowFormula<Sweep<L2NormaliseFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<L2NormaliseFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<L2NormaliseFormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<L2NormaliseFormulaSweep2, Inputs<double>, Outputs<double>, Folds<>>, Sweep<L2NormaliseFormulaSweep3, Inputs<double, double>, Outputs<double>, Folds<>>>},
     {.routine = RowFormula<Sweep<L2NormaliseFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>>, Sweep<L2NormaliseFormulaSweep3, Inputs<Bfloat16, float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr Kernel kMaskedMeanVariants[] = {
     {.routine = RowFormula<Sweep<MaskedMeanFormulaSweep1, Inputs<bool, float>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<MaskedMeanFormulaSweep3<float>, Inputs<float, int64_t>, Outputs<float>, Folds<>>, Sweep<MaskedMeanFormulaSweep4, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>>>},
-    {.routine = RowFormula<Sweep<MaskedMeanFormulaSweep1, Inputs<bool, double>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<MaskedMeanFormulaSweep3<double>, Inputs<double, int64_t>, Outputs<double>, Folds<>>, Sweep<MaskedMeanFormulaSweep4, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>>>},
     {.routine = RowFormula<Sweep<MaskedMeanFormulaSweep1, Inputs<bool, Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>>, Sweep<MaskedMeanFormulaSweep3<Bfloat16>, Inputs<float, int64_t>, Outputs<float>, Folds<>>, Sweep<MaskedMeanFormulaSweep4, Inputs<float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr Kernel kMaskedSoftmaxVariants[] = {
     {.routine = RowFormula<Sweep<MaskedSoftmaxFormulaSweep1, Inputs<float, float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<MaskedSoftmaxFormulaSweep2, Inputs<float, float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<MaskedSoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<MaskedSoftmaxFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<MaskedSoftmaxFormulaSweep1, Inputs<double, double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<MaskedSoftmaxFormulaSweep2, Inputs<double, double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>>, Sweep<MaskedSoftmaxFormulaSweep3, Inputs<double>, Outputs<double>, Folds<>>, Sweep<MaskedSoftmaxFormulaSweep4, Inputs<double, double>, Outputs<double>, Folds<>>>},
     {.routine = RowFormula<Sweep<MaskedSoftmaxFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<MaskedSoftmaxFormulaSweep2, Inputs<Bfloat16, Bfloat16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<MaskedSoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<MaskedSoftmaxFormulaSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr Kernel kPackedSwigluVariants[] = {
     {.routine = RowFormula<Sweep<PackedSwigluFormulaSweep1, Inputs<float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<PackedSwigluFormulaSweep1, Inputs<double, double>, Outputs<double>, Folds<>>>},
     {.routine = RowFormula<Sweep<PackedSwigluFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr Kernel kRopeVariants[] = {
     {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<double, double, double, double>, Outputs<double, double>, Folds<>>>},
     {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>>>},
 };
 
 constexpr Kernel kRopeOfPairsVariants[] = {
     {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<double, double, double, double>, Outputs<double, double>, Folds<>>>},
     {.routine = RowFormula<Sweep<RopeFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>>>},
 };
 

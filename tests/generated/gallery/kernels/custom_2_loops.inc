@@ -4,36 +4,30 @@
 
 constexpr Loop kL2NormaliseLoops[] = {
     {.routine = RowFormula<kSweep<L2NormaliseFormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, Work::kPerRow, 0>, kSweep<L2NormaliseFormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>, Work::kCheap, 0b10>>},
-    {.routine = RowFormula<kSweep<L2NormaliseFormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b0>, kSweep<L2NormaliseFormulaSweep2, Inputs<double>, Outputs<double>, Folds<>, Work::kPerRow, 0>, kSweep<L2NormaliseFormulaSweep3, Inputs<double, double>, Outputs<double>, Folds<>, Work::kCheap, 0b10>>},
     {.routine = RowFormula<kSweep<L2NormaliseFormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b0>, kSweep<L2NormaliseFormulaSweep2, Inputs<float>, Outputs<float>, Folds<>, Work::kPerRow, 0>, kSweep<L2NormaliseFormulaSweep3, Inputs<Bfloat16, float>, Outputs<Bfloat16>, Folds<>, Work::kCheap, 0b10>>},
 };
 
 constexpr Loop kMaskedMeanLoops[] = {
     {.routine = RowFormula<kSweep<MaskedMeanFormulaSweep1, Inputs<bool, float>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b1>, kSweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, Work::kPerRow, 0>, kSweep<MaskedMeanFormulaSweep3<float>, Inputs<float, int64_t>, Outputs<float>, Folds<>, Work::kPerRow, 0>, kSweep<MaskedMeanFormulaSweep4, Inputs<uint32_t>, Outputs<uint32_t>, Folds<>, Work::kPerRow, 0>>},
-    {.routine = RowFormula<kSweep<MaskedMeanFormulaSweep1, Inputs<bool, double>, Outputs<>, Folds<Folded<FoldSum, double>>, Work::kCheap, 0b1>, kSweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, Work::kPerRow, 0>, kSweep<MaskedMeanFormulaSweep3<double>, Inputs<double, int64_t>, Outputs<double>, Folds<>, Work::kPerRow, 0>, kSweep<MaskedMeanFormulaSweep4, Inputs<uint64_t>, Outputs<uint64_t>, Folds<>, Work::kPerRow, 0>>},
     {.routine = RowFormula<kSweep<MaskedMeanFormulaSweep1, Inputs<bool, Bfloat16>, Outputs<>, Folds<Folded<FoldSum, float>>, Work::kCheap, 0b1>, kSweep<MaskedMeanFormulaSweep2, Inputs<bool>, Outputs<>, Folds<Folded<FoldSum, int64_t>>, Work::kPerRow, 0>, kSweep<MaskedMeanFormulaSweep3<Bfloat16>, Inputs<float, int64_t>, Outputs<float>, Folds<>, Work::kPerRow, 0>, kSweep<MaskedMeanFormulaSweep4, Inputs<float>, Outputs<Bfloat16>, Folds<>, Work::kPerRow, 0>>},
 };
 
 constexpr Loop kMaskedSoftmaxLoops[] = {
     {.routine = RowFormula<kSweep<MaskedSoftmaxFormulaSweep1, Inputs<float, float>, Outputs<>, Folds<Folded<FoldMax, float>>, Work::kCheap, 0b0>, kSweep<MaskedSoftmaxFormulaSweep2, Inputs<float, float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, Work::kCostly, 0b100>, kSweep<MaskedSoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, Work::kPerRow, 0>, kSweep<MaskedSoftmaxFormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>, Work::kCheap, 0b10>>},
-    {.routine = RowFormula<kSweep<MaskedSoftmaxFormulaSweep1, Inputs<double, double>, Outputs<>, Folds<Folded<FoldMax, double>>, Work::kCheap, 0b0>, kSweep<MaskedSoftmaxFormulaSweep2, Inputs<double, double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>, Work::kCostly, 0b100>, kSweep<MaskedSoftmaxFormulaSweep3, Inputs<double>, Outputs<double>, Folds<>, Work::kPerRow, 0>, kSweep<MaskedSoftmaxFormulaSweep4, Inputs<double, double>, Outputs<double>, Folds<>, Work::kCheap, 0b10>>},
     {.routine = RowFormula<kSweep<MaskedSoftmaxFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>, Work::kCheap, 0b0>, kSweep<MaskedSoftmaxFormulaSweep2, Inputs<Bfloat16, Bfloat16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>, Work::kCostly, 0b100>, kSweep<MaskedSoftmaxFormulaSweep3, Inputs<float>, Outputs<float>, Folds<>, Work::kPerRow, 0>, kSweep<MaskedSoftmaxFormulaSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>, Work::kCheap, 0b10>>},
 };
 
 constexpr Loop kPackedSwigluLoops[] = {
     {.routine = RowFormula<kSweep<PackedSwigluFormulaSweep1, Inputs<float, float>, Outputs<float>, Folds<>, Work::kCostly, 0b0>>},
-    {.routine = RowFormula<kSweep<PackedSwigluFormulaSweep1, Inputs<double, double>, Outputs<double>, Folds<>, Work::kCostly, 0b0>>},
     {.routine = RowFormula<kSweep<PackedSwigluFormulaSweep1, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>, Folds<>, Work::kCostly, 0b0>>},
 };
 
 constexpr Loop kRopeLoops[] = {
     {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>, Work::kCheap, 0b0>>},
-    {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<double, double, double, double>, Outputs<double, double>, Folds<>, Work::kCheap, 0b0>>},
     {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>, Work::kCheap, 0b0>>},
 };
 
 constexpr Loop kRopeOfPairsLoops[] = {
     {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<float, float, float, float>, Outputs<float, float>, Folds<>, Work::kCheap, 0b0>>},
-    {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<double, double, double, double>, Outputs<double, double>, Folds<>, Work::kCheap, 0b0>>},
     {.routine = RowFormula<kSweep<RopeFormulaSweep1, Inputs<Bfloat16, Bfloat16, Bfloat16, Bfloat16>, Outputs<Bfloat16, Bfloat16>, Folds<>, Work::kCheap, 0b0>>},
 };

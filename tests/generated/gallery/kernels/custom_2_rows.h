@@ -67,20 +67,18 @@ inline constexpr Sweep kProgram1Sweeps[] = {
 inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 13, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
     {.name = "eps", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-12F}},
 };
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
     {kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -143,16 +141,14 @@ inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 37, 1}
 inline constexpr int64_t kSampleShape0[] = {-1, 12, 64};
 inline constexpr int64_t kSampleShape1[] = {-1, 12};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kBool, kFloat32},
-    {kFloat64, kBool, kFloat64},
     {kBfloat16, kBool, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -205,19 +201,17 @@ inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 23, 1}
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "scale", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
-    {kFloat64, kFloat64, kFloat64},
     {kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -261,16 +255,14 @@ inline constexpr Sweep kProgram1Sweeps[] = {
 inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 10, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
     {kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -323,16 +315,14 @@ inline constexpr int64_t kSampleShape0[] = {-1, 128};
 inline constexpr int64_t kSampleShape1[] = {-1, 64};
 inline constexpr int64_t kSampleShape2[] = {-1, 64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr uint8_t kTypes[][4] = {
     {kFloat32, kFloat32, kFloat32, kFloat32},
-    {kFloat64, kFloat64, kFloat64, kFloat64},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -389,16 +379,14 @@ inline constexpr int64_t kSampleShape0[] = {-1, 128};
 inline constexpr int64_t kSampleShape1[] = {-1, 64};
 inline constexpr int64_t kSampleShape2[] = {-1, 64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1};
 inline constexpr uint8_t kTypes[][4] = {
     {kFloat32, kFloat32, kFloat32, kFloat32},
-    {kFloat64, kFloat64, kFloat64, kFloat64},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[1]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
