@@ -38,8 +38,11 @@ def assert_fits_the_window(page):
 def test_the_pages_render_and_the_filters_work(page, cli, tmp_path):
     page.goto((SITE / "operator/Softsign.html").as_uri())
     expect(page.locator("h1")).to_contain_text("Softsign")
-    numerator, denominator = (part.bounding_box() for part in page.locator("mfrac > *").all())
-    assert numerator["y"] < denominator["y"]
+    fractions = page.locator("mfrac").all()
+    assert len(fractions) > 1  # The formula's, and its gradient's.
+    for fraction in fractions:
+        numerator, denominator = (part.bounding_box() for part in fraction.locator(":scope > *").all())
+        assert numerator["y"] < denominator["y"]
     assert_fits_the_window(page)
     page.goto((SITE / "search.html").as_uri() + "?q=MulMulSigmoid")
     expect(page.locator(".search a").first).to_have_text("MulMulSigmoid", timeout=20_000)
