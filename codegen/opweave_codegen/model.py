@@ -126,6 +126,7 @@ class Routine:
     permutes: bool = False
     reshapes: bool = False
     streams: bool = False
+    has_channels_last_form: bool = False
     row_rules: RowRules | None = None
     """None for all but a row formula."""
     is_device_template: bool = False

@@ -48,6 +48,10 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
             ("handwritten",), "the file's name becomes a C++ name; write it as in gather_nd.yaml"
         )
     traits = source.get("traits", default=[])
+    if "has_channels_last_form" in traits and not any(
+        (item.name, item.kind) == ("channels_last", "bool") for item in signature.attributes
+    ):
+        source.key_error(("traits",), "'has_channels_last_form' needs a bool attribute 'channels_last'")
     return Routine(
         implementation=implementation_of(source),
         takes_strides="reads_strides" in traits,
@@ -58,6 +62,7 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         permutes="permutes" in traits,
         reshapes="reshapes" in traits,
         streams="streams" in traits,
+        has_channels_last_form="has_channels_last_form" in traits,
         prepacked=_read_prepacked(source, signature),
         calls=source.get("calls"),
         sample=read_sample(source, signature, "sample"),

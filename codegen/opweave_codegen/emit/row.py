@@ -96,6 +96,7 @@ class Row:
             ".permutes = true": routine.permutes,
             ".reshapes = true": routine.reshapes,
             ".streams = true": routine.streams,
+            ".has_channels_last_form = true": routine.has_channels_last_form,
             ".works_by_rows = true": routine.is_row_formula,
             ".is_row_formula = true": routine.is_row_formula,
             ".programs = kPrograms": routine.is_row_formula,

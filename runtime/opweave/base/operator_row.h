@@ -229,6 +229,8 @@ struct RoutineRow {
   bool permutes = false;     ///< Whether its result is its whole first input under other strides.
   bool reshapes = false;     ///< Whether its result is its whole first input, in order, under another shape.
   bool streams = false;      ///< Whether it stores a large first output past the cache.
+  /// Whether its attribute `channels_last` moves axis 1 of its first input and its first output to the end.
+  bool has_channels_last_form = false;
   bool works_by_rows = false;   ///< Whether `infer` may tell its row axes.
   bool is_row_formula = false;  ///< It then takes any strides, for every input but a list of axes.
   List<const rowwise::Program*> programs = {};  ///< One for each variant, unless they stay in a library.

@@ -1,0 +1,69 @@
+// Where the kernel of a convolution or a pool lies on its input, for each element of the output.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "opweave/base/shape.h"
+
+namespace opweave::routines {
+
+inline constexpr size_t kMaxSpatialAxes = 3;
+
+/// From `begin` up to `end`, which is not included and is never smaller.
+struct Interval {
+  int64_t begin;
+  int64_t end;
+
+  int64_t size() const { return end - begin; }
+  bool operator==(const Interval&) const = default;
+};
+
+/// One spatial axis. A tap is one element of the kernel.
+struct WindowAxis {
+  int64_t input = 1;
+  int64_t output = 1;
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t pad_before = 0;
+  int64_t pad_after = 0;
+
+  /// The distance from the first tap to just past the last.
+  int64_t extent() const { return (kernel - 1) * dilation + 1; }
+
+  /// The place in the input that a tap reads for an output. It may lie in the padding.
+  int64_t PlaceOf(int64_t out, int64_t tap) const { return out * stride + tap * dilation - pad_before; }
+
+  /// The taps that lie on the input for this output.
+  Interval TapsOf(int64_t out) const { return Inside(PlaceOf(out, 0), dilation, kernel); }
+
+  /// The outputs for which this tap lies on the input.
+  Interval OutputsOf(int64_t tap) const { return Inside(PlaceOf(0, tap), stride, output); }
+
+  bool operator==(const WindowAxis&) const = default;
+
+ private:
+  /// The i below `count` for which first + i * step lies on the input.
+  Interval Inside(int64_t first, int64_t step, int64_t count) const {
+    const int64_t begin = first < 0 ? std::min(runtime::DivideUp(-first, step), count) : 0;
+    if (first + (count - 1) * step < input) return {begin, count};
+    return {begin, std::max(first < input ? runtime::DivideUp(input - first, step) : 0, begin)};
+  }
+};
+
+/// Always has depth, height and width. With fewer spatial axes, the first have length 1.
+struct SlidingWindow {
+  size_t rank = 0;
+  std::array<WindowAxis, kMaxSpatialAxes> axes = {};
+
+  /// Counted among the `rank` axes that the tensors have.
+  WindowAxis& operator[](size_t axis) { return axes[kMaxSpatialAxes - rank + axis]; }
+  const WindowAxis& operator[](size_t axis) const { return axes[kMaxSpatialAxes - rank + axis]; }
+
+  int64_t input_pixels() const { return axes[0].input * axes[1].input * axes[2].input; }
+  int64_t output_pixels() const { return axes[0].output * axes[1].output * axes[2].output; }
+  int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
+};
+
+}  // namespace opweave::routines
