@@ -1,6 +1,7 @@
 #include "opweave/routines/rowwise/pieces.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "opweave/base/convert.h"
