@@ -59,6 +59,7 @@ else()
 endif()
 # Handwritten operators include their generated declarations.
 target_include_directories(opweave_routines PRIVATE ${OPWEAVE_GENERATED})
+include(cmake/pocketfft.cmake)
 opweave_add_kernels(opweave_kernels opweave ${OPWEAVE_GENERATED})
 target_include_directories(opweave_kernels PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bindings/cpp>)
 set_target_properties(opweave_kernels PROPERTIES EXPORT_NAME kernels)

@@ -14,6 +14,15 @@ function(opweave_fetch name repository tag)
   include_directories(SYSTEM ${source} ${source}/include ${source}/src)
 endfunction()
 
+# Stops with the advice unless the file arrives with this hash.
+function(opweave_download url sha256 file advice)
+  file(DOWNLOAD ${url} ${file} STATUS status TLS_VERIFY ON INACTIVITY_TIMEOUT 60)
+  file(SHA256 ${file} received)
+  if(NOT received STREQUAL sha256)
+    message(FATAL_ERROR "opweave: cannot download ${url} (status: ${status}; SHA-256: ${received}). ${advice}")
+  endif()
+endfunction()
+
 find_package(Threads REQUIRED)
 
 find_package(hwy 1.0.3 CONFIG QUIET)

@@ -12,13 +12,8 @@ set(folder ${PROJECT_BINARY_DIR}/_deps/onnxruntime)
 set(url https://conda.anaconda.org/conda-forge/linux-64/${package}.conda)
 
 message(STATUS "opweave: fetching ONNX Runtime's headers")
-file(DOWNLOAD ${url} ${folder}/package.zip STATUS status TLS_VERIFY ON INACTIVITY_TIMEOUT 60)
-file(SHA256 ${folder}/package.zip received)
-if(NOT received STREQUAL package_sha256)
-  message(FATAL_ERROR "opweave: cannot download ${url} (status: ${status}; SHA-256: ${received}). Set "
-                      "OPWEAVE_ONNXRUNTIME_INCLUDE_DIR to the folder with onnxruntime_c_api.h, or "
-                      "OPWEAVE_ONNXRUNTIME=OFF to build without the adapter.")
-endif()
+opweave_download(${url} ${package_sha256} ${folder}/package.zip "Set OPWEAVE_ONNXRUNTIME_INCLUDE_DIR to the folder \
+with onnxruntime_c_api.h, or OPWEAVE_ONNXRUNTIME=OFF to build without the adapter.")
 file(ARCHIVE_EXTRACT INPUT ${folder}/package.zip DESTINATION ${folder} PATTERNS pkg-*)
 file(ARCHIVE_EXTRACT INPUT ${folder}/pkg-${package}.tar.zst DESTINATION ${folder} PATTERNS */onnxruntime_c_api.h)
 file(REMOVE ${folder}/package.zip ${folder}/pkg-${package}.tar.zst)

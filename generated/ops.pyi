@@ -164,6 +164,14 @@ def BitwiseXor(x: Input, y: Input, out: Any = None) -> Array:
     """Keeps the bits that are set in exactly one input.
 
     Types: int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def BlackmanWindow(size: Input, out: Any = None, *, periodic: bool | int = True, output_datatype: DTypeLike | int = 'float32') -> Array:
+    """The window 0.42 - 0.5 cos(2 pi n / D) + 0.08 cos(4 pi n / D).
+
+    periodic: Whether D is size, as for a spectrum, or size - 1, for a symmetric window.
+
+    Types of I: int64, int32.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
 def Cast(x: Input, out: Any = None, *, to: DTypeLike | int) -> Array:
     """Converts x to another type. Floats round once, to nearest even. A float becomes an integer by rounding toward zero and saturating, with 0 for NaN. Integers wrap. Numbers become the shortest text that reads back the same.
 
@@ -228,6 +236,20 @@ def CumSum(x: Input, axis: Input, out: Any = None, *, exclusive: bool | int = Fa
     reverse: Whether it runs from the end.
 
     Types of T: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
+
+    Types of I: int64, int32."""
+def DFT(input: Input, dft_length: Input = None, axis: Input = None, out: Any = None, *, inverse: bool | int = False, onesided: bool | int = False) -> Array:
+    """The discrete Fourier transform along an axis. The last axis holds one real number, or the real and the imaginary part of a complex one.
+
+    dft_length: The input is cut or padded with zeros to suit this length. By default it is taken whole.
+
+    axis: By default the last but one.
+
+    inverse: Whether it goes from a spectrum to a signal. That divides by the length.
+
+    onesided: Whether the signal is real, and the spectrum only its first dft_length / 2 + 1 bins.
+
+    Types of T: float32, float64, float16, bfloat16.
 
     Types of I: int64, int32."""
 def Div(a: Input, b: Input, out: Any = None) -> Array:
@@ -350,6 +372,22 @@ def GreaterOrEqual(x: Input, y: Input, out: Any = None) -> Array:
     """True where x is at least y. False where either is NaN.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def HammingWindow(size: Input, out: Any = None, *, alpha: float = 0.54, beta: float = 0.46, periodic: bool | int = True, output_datatype: DTypeLike | int = 'float32') -> Array:
+    """The window alpha - beta cos(2 pi n / D).
+
+    periodic: Whether D is size, as for a spectrum, or size - 1, for a symmetric window.
+
+    Types of I: int64, int32.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def HannWindow(size: Input, out: Any = None, *, periodic: bool | int = True, output_datatype: DTypeLike | int = 'float32') -> Array:
+    """The window 0.5 - 0.5 cos(2 pi n / D).
+
+    periodic: Whether D is size, as for a spectrum, or size - 1, for a symmetric window.
+
+    Types of I: int64, int32.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
 def HardSigmoid(x: Input, out: Any = None, *, alpha: float = 0.2, beta: float = 0.5) -> Array:
     """A line, limited to the range from 0 to 1. Where it nears 0, the error bound counts in units of beta.
 
@@ -440,6 +478,14 @@ def Mean(first: Input, *rest: Input, out: Any = None) -> Array:
     """The mean of the inputs.
 
     Types: float32, float64, float16, bfloat16."""
+def MelWeightMatrix(num_mel_bins: Input, dft_length: Input, sample_rate: Input, lower_edge_hertz: Input, upper_edge_hertz: Input, out: Any = None, *, output_datatype: DTypeLike | int = 'float32') -> Array:
+    """The matrix that turns a one-sided spectrum into bands of the mel scale, as [dft_length / 2 + 1, num_mel_bins]. Each column is a triangle of height 1 whose corners lie on whole bins.
+
+    Types of I: int64, int32.
+
+    Types of F: float32, float64, float16, bfloat16.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
 def Min(first: Input, *rest: Input, out: Any = None) -> Array:
     """The least of the inputs, or NaN if any is NaN.
 
@@ -700,6 +746,22 @@ def Round(x: Input, out: Any = None) -> Array:
     """Rounds x to the nearest whole number, and to the even one on a tie.
 
     Types: float32, float64, float16, bfloat16."""
+def STFT(signal: Input, frame_step: Input, window: Input = None, frame_length: Input = None, out: Any = None, *, onesided: bool | int = True) -> Array:
+    """The short-time Fourier transform: the spectrum of each whole frame of a signal, as [batch, frames, bins, 2]. The signal is not padded.
+
+    signal: [batch, samples, 1] or [batch, samples] if it is real, and [batch, samples, 2] if complex.
+
+    frame_step: The samples from the start of one frame to that of the next.
+
+    window: A weight for each sample of a frame.
+
+    frame_length: By default that of the window, or else of the signal.
+
+    onesided: Whether to keep only the first frame_length / 2 + 1 bins.
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of I: int64, int32."""
 def Scaler(x: Input, offset: Input = None, scale: Input = None, out: Any = None) -> Array:
     """Shifts and then scales each feature.
 

@@ -15,7 +15,7 @@ _ALLOWED = {
     "call": _LOWEST,
     "rowwise": {"base", "op"},
     "microkernels": {"base", "simd", "hwy"},
-    "routines": {"base", "op", "rowwise", "microkernels"},
+    "routines": {"base", "op", "rowwise", "microkernels", "pocketfft_hdronly.h"},
     "ops": {"base", "op", "microkernels", "routines"},
     "simd": {"base", "op", "rowwise", "microkernels", "routines", "hwy"},
     "abi": {"base", "op", "platform"},
@@ -30,7 +30,16 @@ _ALLOWED = {
 }
 # Public headers that keep their paths, though they belong to another layer.
 _LAYER_OF = {"base/library_table.h": "abi"}
-_LIBRARIES = {"cpuinfo.h", "google", "hwy", "nanobind", "nlohmann", "numpy", "protozero"}
+_LIBRARIES = {
+    "cpuinfo.h",
+    "google",
+    "hwy",
+    "nanobind",
+    "nlohmann",
+    "numpy",
+    "pocketfft_hdronly.h",
+    "protozero",
+}
 
 
 def violations(runtime: Path) -> Iterator[str]:

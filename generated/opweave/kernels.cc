@@ -175,10 +175,18 @@ void RegisterKernelFunctions() {
     const opweave::runtime::OperatorRow* const later_release_rows[] = {
         &AiOpweaveAttention::Row(),
         &AiOpweaveRotaryEmbedding::Row(),
+        &BlackmanWindow::Row(),
         &CopySign::Row(),
+        &DFTV17::Row(),
+        &DFT::Row(),
         &Erfc::Row(),
+        &HammingWindowV17::Row(),
+        &HammingWindow::Row(),
+        &HannWindow::Row(),
         &LayerNormalization::Row(),
+        &MelWeightMatrix::Row(),
         &NormalCdf::Row(),
+        &STFT::Row(),
         &ThresholdedReluV1::Row(),
     };
     opweave::runtime::RegisterOperatorRows(later_release_rows, opweave::runtime::Origin::kLaterRelease);

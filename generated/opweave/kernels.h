@@ -26,6 +26,7 @@
 #include "opweave/kernels/reduction_4.h"
 #include "opweave/kernels/sequence.h"
 #include "opweave/kernels/shape.h"
+#include "opweave/kernels/signal.h"
 #include "opweave/kernels/special.h"
 #include "opweave/kernels/trigonometric.h"
 #include "opweave/registration.h"

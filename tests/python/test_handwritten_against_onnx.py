@@ -22,7 +22,14 @@ from spec_calls import MOST_ELEMENTS, as_model, examples_of, opsets_of, varied
 pytestmark = pytest.mark.filterwarnings("ignore")
 SPECS = builtin_catalogue().operators()
 # Our refusals of what ONNX's documentation forbids and both judges let pass.
-FORBIDDEN = ("position must hold one value", "qk_matmul_output_mode must be from 0 to 3", "lengths from 0 to")
+FORBIDDEN = (
+    "size must not be negative",
+    "has no period",
+    "the edges must rise",
+    "position must hold one value",
+    "qk_matmul_output_mode must be from 0 to 3",
+    "lengths from 0 to",
+)
 
 
 def opsets_served(operator):
