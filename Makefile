@@ -10,11 +10,11 @@ HIGHWAY := 1.4.0
 FUZZ_SECONDS := 1200
 # The default schedule spends most of its time on bookkeeping in a program of this size.
 FUZZ_OPTIONS := -entropic=0 -max_len=16384 -timeout=20 -malloc_limit_mb=128 -print_final_stats=1
-EXPORTER := --editable '.[export]' --config-settings wheel.cmake=false
+install_extras = $(BIN)/python -m pip install --quiet --no-compile --editable '.[$(1)]' --config-settings wheel.cmake=false
 # The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
 # handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
 SAMPLE := attention matrix movement normalization reduction
-SAMPLED_TESTS = $(SAMPLE) copy indexing ml sequence shape
+SAMPLED_TESTS = $(SAMPLE) copy indexing ml sequence shape signal
 SAMPLED_OPERATORS = $(filter-out indexing normalization reduction,$(SAMPLED_TESTS)) indexing:float16,int8 \
   normalization:float32,float16 SimplifiedLayerNormalization:float64 bitwise comparison logical ReduceSum \
   Add AddMul AddSharedInput Erf Gelu:float32 ReduceMean:float32 Sigmoid Sqrt \
@@ -40,7 +40,7 @@ CUDA ?= ON
 endif
 
 .PHONY: run test test-all test-arm test-clang test-highway test-gpu test-cpp test-python sanitize fuzz lint tidy format
-.PHONY: test-cpp-and-install-torch
+.PHONY: test-cpp-and-install-torch phonemiser
 .PHONY: build dist docs bench publish-bench generate check-generated configure browser checkers packages clean
 .NOTPARALLEL:
 
@@ -51,8 +51,8 @@ run: build
 	$(BIN)/python examples/spec_to_onnxruntime.py
 
 # The Python checks keep one core busy at most, so the sanitizers and clang-tidy run beside them.
-test: generate lint test-cpp-and-install-torch build browser checkers
-	$(MAKE) -o build -o browser test-python & $(MAKE) -o build -o checkers sanitize tidy SAMPLE="$(SAMPLE)"; \
+test: generate lint test-cpp-and-install-torch build browser phonemiser checkers
+	$(MAKE) -o build -o browser -o phonemiser test-python & $(MAKE) -o build -o checkers sanitize tidy SAMPLE="$(SAMPLE)"; \
 	  status=$$?; wait $$! && exit $$status
 
 # PyTorch is large, so it unpacks while the C++ compiles.
@@ -63,7 +63,6 @@ test-all: SAMPLE :=
 test-all: test test-arm test-clang test-highway
 	OPWEAVE_EXHAUSTIVE=1 $(CTEST) build
 	OPWEAVE_EXHAUSTIVE=1 scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex load
-	$(BIN)/pip install --quiet $(EXPORTER)
 	$(BIN)/pytest -m exhaustive
 
 # Builds and runs the C++ tests in a folder of their own, with these options.
@@ -99,12 +98,12 @@ build: configure
 dist: build
 	scripts/make_packages.sh
 
-bench: build
-	$(BIN)/pip install --quiet $(EXPORTER)
+bench: build .venv/torch
+	$(call install_extras,openvino)
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
-	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --rows examples/gallery --training examples/gallery \
-	  --kernels build/bench/operator_benchmark --json $(RESULTS).json
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --rows examples/gallery \
+	  --training examples/gallery --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)
 
@@ -122,7 +121,7 @@ test-cpp: configure
 	cmake --build build
 	$(CTEST) build
 
-test-python: dist docs browser .venv/torch
+test-python: dist docs browser phonemiser .venv/torch
 	$(BIN)/pytest
 
 sanitize: build checkers
@@ -183,16 +182,20 @@ configure: .venv/installed
 .venv/installed: pyproject.toml | packages
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile 'pip>=23.1'
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]' --config-settings wheel.cmake=false
+	$(call install_extras,dev)
 	touch $@
 
 .venv/torch: .venv/installed
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[torch]' --config-settings wheel.cmake=false
+	$(call install_extras,export)
 	touch $@
 
 # Ubuntu has no package of Chromium that works without snap.
 browser: .venv/installed
 	scripts/install_packages.sh chromium || $(BIN)/playwright install --with-deps --only-shell chromium
+
+# For examples/speak.py.
+phonemiser:
+	scripts/install_packages.sh espeak-ng
 
 # clang-tidy 22 skips system headers, which makes it five times as fast. Without it, the default one serves.
 checkers:

@@ -1,1 +1,1 @@
-"""Times opweave beside ONNX Runtime, PyTorch, NumPy and numexpr."""
+"""Times opweave beside ONNX Runtime, OpenVINO, PyTorch, NumPy and numexpr."""

@@ -9,7 +9,8 @@ import onnx
 from opweave import Session
 
 from .measure import best_time
-from .model_cases import Feed, ModelCase
+from .model_cases import ModelCase
+from .model_files import Feed
 
 _HEADER = '<ir_version: 10, opset_import: ["": 20]> graph'
 _CHAIN = "t = Mul(a, b) u = Add(t, c) v = Relu(u) w = Sub(v, a) x = Mul(w, b) y = Abs(x)"

@@ -22,12 +22,25 @@ def best_time(call: Call, seconds: float) -> float:
     """The best of the samples that fit in `seconds`, after a warm-up."""
     timer = timeit.Timer(call)
     timer.timeit(1)
-    calls = max(1, int(_SAMPLE_SECONDS / timer.timeit(1)))
+    once = timer.timeit(1)
+    if once > max(seconds, _SAMPLE_SECONDS):
+        return once
+    calls = max(1, int(_SAMPLE_SECONDS / once))
     deadline = time.perf_counter() + seconds
     best = timer.timeit(calls)
     while time.perf_counter() < deadline:
         best = min(best, timer.timeit(calls))
     return best / calls
+
+
+def race(calls: Sequence[Call], rounds: int, seconds: float = 0.1) -> list[float]:
+    """The best time of each call. They take turns, which spreads a noisy spell over all of them."""
+    best = [float("inf")] * len(calls)
+    for _ in range(rounds):
+        for index, call in enumerate(calls):
+            time.sleep(PAUSE_SECONDS)
+            best[index] = min(best[index], best_time(call, seconds))
+    return best
 
 
 def _require_agreement(case: Case, peer: str, call: Call, output: np.ndarray, expected: np.ndarray) -> None:

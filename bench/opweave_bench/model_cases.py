@@ -1,11 +1,11 @@
 """Whole models, and their matrix products, timed beside ONNX Runtime."""
 
 import importlib
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -14,12 +14,12 @@ from onnx import helper, numpy_helper
 from opweave import Error, Session
 
 from . import real_models
-from .measure import PAUSE_SECONDS, best_time
+from .measure import best_time, race
 from .memory import in_fresh_process, status_bytes
+from .model_files import Feed
+from .model_peers import MODEL_PEERS
 from .peers import onnxruntime_session
 from .results import Result
-
-Feed = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class ModelCase:
     tolerance: float = 1e-4
     """The largest difference from ONNX Runtime, as a share of the output's largest value."""
     suite: str = "models"
+    rewrite: bool = False
 
 
 def _product(a: tuple[int, ...], b: tuple[int, ...], is_weight: bool) -> tuple[bytes, Feed]:
@@ -82,32 +83,39 @@ def whole_models(with_decoder: bool) -> Iterator[ModelCase]:
         yield case("distilgpt2", real_models.distilgpt2_path, real_models.distilgpt2_feed, *size)
 
 
-def measure(case: ModelCase, threads: int, seconds: float, rounds: int) -> Result:
-    model, feed = case.make()
-    calls = [
-        partial(session.run, None, feed)
-        for session in (Session(model, threads), onnxruntime_session(model, threads))
+def largest_difference(actual: Sequence[np.ndarray], expected: Sequence[np.ndarray]) -> float:
+    """As a share of its output's largest value. Infinite if a type or a shape differs."""
+    differences = [
+        np.abs(a - e).max() / np.abs(e).max() if (a.dtype, a.shape) == (e.dtype, e.shape) else np.inf
+        for a, e in zip(actual, expected, strict=True)
     ]
-    actual, expected = (call()[0] for call in calls)
-    difference = float(np.abs(actual - expected).max() / np.abs(expected).max())
-    if not difference <= case.tolerance:
-        raise Error(f"onnxruntime disagrees with opweave on {case.name}, {case.shape}, by {difference:.2g}")
-    best = [float("inf")] * len(calls)
-    for _ in range(rounds):
-        for index, call in enumerate(calls):
-            time.sleep(PAUSE_SECONDS)
-            best[index] = min(best[index], best_time(call, seconds))
-    ours, peers = best[0], {"onnxruntime": best[1]}
-    return Result(
-        case.suite, case.name, actual.dtype.name, case.shape, 0, ours, peers, operations=case.operations
-    )
+    return float(np.max(differences))
 
 
-def _peak_bytes(is_ours: bool, model: Path | bytes, feed: Feed, threads: int) -> int:
-    if not is_ours:
+def measure(
+    case: ModelCase, threads: int, seconds: float, rounds: int, peers: Sequence[str] = ("onnxruntime",)
+) -> Result:
+    """Holds everyone to ONNX Runtime's answers first, whether or not that is among the peers."""
+    model, feed = case.make()
+    calls = {name: MODEL_PEERS[name](model, feed, threads) for name in dict.fromkeys(["onnxruntime", *peers])}
+    calls["opweave"] = partial(Session(model, threads, rewrite=case.rewrite).run, None, feed)
+    answers = {name: call() for name, call in calls.items()}
+    for name, actual in answers.items():
+        difference = largest_difference(actual, answers["onnxruntime"])
+        if not difference <= case.tolerance:
+            raise Error(
+                f"onnxruntime disagrees with {name} on {case.name}, {case.shape}, by {difference:.2g}"
+            )
+    ours, *others = race([calls[name] for name in ("opweave", *peers)], rounds, seconds)
+    element_type, times = answers["opweave"][0].dtype.name, dict(zip(peers, others, strict=True))
+    return Result(case.suite, case.name, element_type, case.shape, 0, ours, times, operations=case.operations)
+
+
+def _peak_bytes(load: Callable[..., Any], model: Path | bytes, feed: Feed, threads: int) -> int:
+    if load is onnxruntime_session:
         importlib.import_module("onnxruntime")
     before = status_bytes("VmRSS")
-    session = (Session if is_ours else onnxruntime_session)(model, threads)
+    session = load(model, threads)
     for _ in range(3):
         session.run(None, feed)
     return status_bytes("VmHWM") - before
@@ -115,7 +123,8 @@ def _peak_bytes(is_ours: bool, model: Path | bytes, feed: Feed, threads: int) ->
 
 def peak_memory(case: ModelCase, threads: int) -> list[int]:
     """What loading the model and running it three times adds to a process: ours, and ONNX Runtime's."""
-    return [in_fresh_process(_peak_bytes, is_ours, *case.make(), threads) for is_ours in (True, False)]
+    loaders = (partial(Session, rewrite=case.rewrite), onnxruntime_session)
+    return [in_fresh_process(_peak_bytes, load, *case.make(), threads) for load in loaders]
 
 
 def load_time(nodes: int) -> float:

@@ -1,7 +1,6 @@
 """What `rewrite=True` gains and costs, and what `out=` saves a decoder."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,7 @@ import onnx
 from opweave import Session
 
 from . import real_models
-from .measure import PAUSE_SECONDS, best_time
+from .measure import race
 from .peers import onnxruntime_session
 
 _CACHED_TOKENS = 3000
@@ -24,15 +23,6 @@ _STEPS = {
 }
 
 
-def _race(calls: Sequence[Callable[[], object]], rounds: int, seconds: float = 0.1) -> list[float]:
-    best = [float("inf")] * len(calls)
-    for _ in range(rounds):
-        for index, call in enumerate(calls):
-            time.sleep(PAUSE_SECONDS)
-            best[index] = min(best[index], best_time(call, seconds))
-    return best
-
-
 def text_models(threads: int, rounds: int) -> Iterator[tuple[str, list[float]]]:
     """Times without `rewrite`, with it, and in ONNX Runtime: of loading, and then of runs."""
     for name, source in real_models.TEXT_MODELS.items():
@@ -42,11 +32,11 @@ def text_models(threads: int, rounds: int) -> Iterator[tuple[str, list[float]]]:
                 partial(load, path, threads)
                 for load in (Session, partial(Session, rewrite=True), onnxruntime_session)
             ]
-            yield f"{name}, {exporter}, loading", _race(loaders, 1, 0)
+            yield f"{name}, {exporter}, loading", race(loaders, 1, 0)
             sessions = [load() for load in loaders]
             for size in ((1, 16), (1, 128), (3, 37)):
                 runs = [partial(session.run, None, source.feed(*size)) for session in sessions]
-                yield f"{name}, {exporter}, {size[0]} x {size[1]}", _race(runs, rounds)
+                yield f"{name}, {exporter}, {size[0]} x {size[1]}", race(runs, rounds)
 
 
 def decoding_steps(threads: int, rounds: int) -> dict[str, float]:
@@ -67,4 +57,4 @@ def decoding_steps(threads: int, rounds: int) -> dict[str, float]:
             continue
         calls[f"{name}, with out"] = partial(session.run, ["y"], feed, out=present)
         calls[f"{name}, copied"] = partial(session.run, None, feed)
-    return dict(zip(calls, _race(list(calls.values()), rounds), strict=True))
+    return dict(zip(calls, race(list(calls.values()), rounds), strict=True))

@@ -11,7 +11,7 @@ from opweave.cli import terminal
 from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
-from . import attention, models, rows, training
+from . import attention, models, networks, rows, training
 from .table import print_results
 
 
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--peer",
         action="append",
-        choices=[*peers.PEERS, "torch-flex"],
+        choices=[*peers.PEERS, "openvino", "torch-flex"],
         help="default: all that are installed, but for torch-flex, which compiles for minutes",
     )
     parser.add_argument("--quick", action="store_true", help="one short round, at 1Mi unless --size is given")
@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--llama": "the fused operators that move data, on the shapes of LLaMA",
         "--attention": "attention, plain and with modifiers",
         "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
+        "--networks": "vision and audio models, beside ONNX Runtime and OpenVINO",
     }.items():
         suites.add_argument(flag, action="store_true", help=summary)
     suites.add_argument(
@@ -63,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GALLERY",
         help="the same forward and backward, through opweave.torch",
     )
+    networks.add_arguments(parser)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
 
@@ -131,6 +133,9 @@ def main(arguments: argparse.Namespace) -> int:
     )
     if arguments.models:
         models.prepare(arguments)
+    arguments.networks = networks.is_wanted(arguments)
+    if arguments.networks:
+        networks.prepare(arguments)
     set_threads(arguments.threads)
     details = describe_machine()
     print("{processor}, {instruction_set}, {threads} threads".format(**details))
@@ -142,6 +147,7 @@ def main(arguments: argparse.Namespace) -> int:
         "llama": partial(_run_cases, suite=llama_cases.LLAMA, sizes=[0], seconds=0.1),
         "attention": attention.run,
         "models": models.run,
+        "networks": networks.run,
         "rows": rows.run,
         "training": training.run,
         "kernels": _run_kernels,

@@ -8,7 +8,7 @@ from opweave.cli import terminal
 
 from .. import graph_cases, model_cases, peers, real_models, rewrite_cases
 from ..results import Run
-from .table import print_results
+from .table import print_peak_memory, print_results
 
 
 def _print_times(heading: str, times: Mapping[str, float]) -> None:
@@ -54,9 +54,7 @@ def run(arguments: argparse.Namespace) -> Run:
     )
     print()
     peaks = {f"{case.name}, {case.shape}": model_cases.peak_memory(case, threads) for case in models}
-    columns = ["opweave", "onnxruntime"]
-    rows = ([name, *(f"{size / 2**20:.0f} MiB" for size in sizes)] for name, sizes in peaks.items())
-    terminal.print_table(["peak memory", *columns], rows, columns)
+    print_peak_memory(peaks)
     return Run(
         results,
         {

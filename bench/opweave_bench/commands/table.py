@@ -1,8 +1,8 @@
-"""The table that every suite of `opweave bench` prints."""
+"""The tables that the suites of `opweave bench` share."""
 
 import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from opweave.cli import terminal
 
@@ -30,3 +30,9 @@ def print_results(results: Sequence[Result]) -> None:
             print(
                 f"\nlead over the fastest peer: {mean:.2f} as a geometric mean, {min(leads):.2f} at worst\n"
             )
+
+
+def print_peak_memory(peaks: Mapping[str, Sequence[int]]) -> None:
+    columns = ["opweave", "onnxruntime"]
+    rows = ([name, *(f"{size / 2**20:.0f} MiB" for size in sizes)] for name, sizes in peaks.items())
+    terminal.print_table(["peak memory", *columns], rows, columns)
