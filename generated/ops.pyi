@@ -216,6 +216,42 @@ def ConstantOfShape(shape: Input, value: Input = None, out: Any = None) -> Array
     """A tensor that holds one value throughout, by default a float32 0.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
+def Conv(x: Input, w: Input, b: Input = None, out: Any = None, *, auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., group: int = 1, kernel_shape: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ..., channels_last: bool | int = False) -> Array:
+    """Slides filters over an image with one, two or three spatial axes.
+
+    x: [batch, channels, spatial...]
+
+    w: [output channels, channels / group, kernel...]
+
+    b: One for each output channel.
+
+    kernel_shape: It must be that of the weights.
+
+    pads: The amounts before each spatial axis and then those after.
+
+    channels_last: Whether the images have their channels as the last axis.
+
+    Types: float32, float64, float16, bfloat16."""
+def ConvTranspose(x: Input, w: Input, b: Input = None, out: Any = None, *, auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., group: int = 1, kernel_shape: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ..., output_padding: ArrayLike = ..., output_shape: ArrayLike = ..., channels_last: bool | int = False) -> Array:
+    """Adds a copy of the filters, scaled by each input, to the output. It is the gradient of Conv.
+
+    x: [batch, channels, spatial...]
+
+    w: [channels, output channels / group, kernel...]
+
+    b: One for each output channel.
+
+    kernel_shape: It must be that of the weights.
+
+    pads: The amounts before each spatial axis and then those after.
+
+    output_padding: Further outputs at the end of each spatial axis.
+
+    output_shape: The spatial lengths of the output. They then decide the pads.
+
+    channels_last: Whether the images have their channels as the last axis.
+
+    Types: float32, float64, float16, bfloat16."""
 def CopySign(magnitude: Input, sign: Input, out: Any = None) -> Array:
     """The magnitude of one value with the sign of another.
 
@@ -252,6 +288,14 @@ def DFT(input: Input, dft_length: Input = None, axis: Input = None, out: Any = N
     Types of T: float32, float64, float16, bfloat16.
 
     Types of I: int64, int32."""
+def DepthwiseBlock(x: Input, expand_w: Input, expand_b: Input, w: Input, b: Input = None, project_w: Input = None, project_b: Input = None, z: Input = None, out: Any = None, *, activations: ArrayLike = ..., activation_params: ArrayLike = ..., auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ...) -> Array:
+    """A depthwise convolution between two pointwise ones, each with an activation, as in MobileNet. The images are [batch, height, width, channels], and the weights are as Conv takes them. `rewrite=True` makes this node.
+
+    z: Is added to the projection before its activation.
+
+    activations: One of FusedConv's for each layer.
+
+    activation_params: Those of each activation in turn."""
 def Div(a: Input, b: Input, out: Any = None) -> Array:
     """Divides a by b. An integer quotient is rounded toward zero, and is 0 if b is.
 
@@ -332,6 +376,22 @@ def FlexAttention(q: Input, k: Input, v: Input, out: Any = None, *, scale: float
     Types: float32, float64, float16, bfloat16."""
 def Floor(x: Input, out: Any = None) -> Array:
     """Rounds x down to a whole number.
+
+    Types: float32, float64, float16, bfloat16."""
+def FusedConv(x: Input, w: Input, b: Input = None, z: Input = None, out: Any = None, *, activation: str = '', activation_params: ArrayLike = ..., auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., group: int = 1, kernel_shape: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ..., channels_last: bool | int = False) -> Array:
+    """activation(Conv(x, w, b) + z). ONNX Runtime's optimiser writes this node, and so does `rewrite=True`.
+
+    z: Has the shape of the output.
+
+    activation: Relu, Clip, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Tanh or Silu; or none.
+
+    activation_params: The bounds of Clip, the alpha of LeakyRelu, or the alpha and beta of HardSigmoid.
+
+    kernel_shape: It must be that of the weights.
+
+    pads: The amounts before each spatial axis and then those after.
+
+    channels_last: Whether the images have their channels as the last axis.
 
     Types: float32, float64, float16, bfloat16."""
 def Gather(data: Input, indices: Input, out: Any = None, *, axis: int = 0) -> Array:

@@ -10,6 +10,7 @@
 #include "opweave/kernels/bitwise.h"
 #include "opweave/kernels/cast.h"
 #include "opweave/kernels/comparison.h"
+#include "opweave/kernels/convolution.h"
 #include "opweave/kernels/copy.h"
 #include "opweave/kernels/exponential.h"
 #include "opweave/kernels/fused.h"

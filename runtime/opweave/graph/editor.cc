@@ -150,10 +150,10 @@ const std::vector<Value*>& Editor::EmitMany(Node& before, const Operator& op,
 }
 
 void Editor::Redefine(Node& node, const Operator& op, const std::vector<Value*>& inputs,
-                      Attributes attributes) {
+                      Attributes attributes, const Node* named_after) {
   std::vector<Value*> orphans;
   Unlink(node, orphans);
-  node.source = SourceOf(op, node.source.name, std::move(attributes));
+  node.source = SourceOf(op, (named_after != nullptr ? named_after : &node)->source.name, std::move(attributes));
   Link(node, inputs);
   Resolve(node);
   RemoveUnneeded(std::move(orphans));

@@ -39,16 +39,19 @@ void RequireKernels(const Graph& graph, const Preparation& preparation) {
        details);
 }
 
-/// Without rewrites, the typed graph only serves subgraphs and large Constant nodes. It doubles the time per
-/// node.
-bool GainsFromTypes(const Graph& graph) {
+/// Without rewrites, the typed graph only serves subgraphs, large Constant nodes and the layout of images. It
+/// doubles the time per node.
+bool GainsFromTypes(const Graph& graph, const Preparation& preparation) {
   const auto is_subgraph_or_weight = [](const auto& attribute) {
     const auto* tensor = std::get_if<Tensor>(&attribute.second);
     return tensor != nullptr ? tensor->size_bytes() >= passes::kLargeConstantBytes
                              : std::holds_alternative<std::shared_ptr<const Graph>>(attribute.second);
   };
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return std::ranges::any_of(node.attributes, is_subgraph_or_weight);
+    const DispatchEntry* entry = KernelDispatchTable().Find(node.domain, node.op_type, preparation.OpsetOf(node));
+    const RoutineRow* routine = entry != nullptr && entry->row != nullptr ? entry->row->routine : nullptr;
+    return (routine != nullptr && routine->has_channels_last_form) ||
+           std::ranges::any_of(node.attributes, is_subgraph_or_weight);
   });
 }
 
@@ -73,7 +76,7 @@ std::unique_ptr<const Program> MakeProgram(Model& model, const KernelContext& co
   InlineFunctions(model, options.limits);
   Schedule schedule(model.graph);
   RequireKernels(model.graph, preparation);
-  if (options.rewrite || inspect || GainsFromTypes(model.graph)) {
+  if (options.rewrite || inspect || GainsFromTypes(model.graph, preparation)) {
     preparation.weights = Optimize(model, schedule, preparation.nodes, options.rewrite, inspect);
     schedule = Schedule(model.graph);
   } else {

@@ -34,7 +34,14 @@ std::vector<Pass> AllPasses() {
       {"attention", FuseAttention},
       {"movement", CancelMovement},
       {"projections", JoinProjections()},
+      {"group normalisation", FuseGroupNormalization},
+      {"global pools", FuseGlobalPool},
+      {"convolution padding", FoldPadding},
+      {"convolution weights", FoldChannelScale},
+      {"convolution epilogues", FuseConvolutionEpilogue},
       {"16-bit floats", KeepFloat32BetweenFormulas()},
+      {"layout", KeepChannelsLast(), false},
+      {"depthwise blocks", FuseDepthwiseBlock},
   };
 }
 

@@ -1,10 +1,22 @@
 #include "opweave/passes/rules.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "opweave/base/convert.h"
 
 namespace opweave::passes {
+
+std::string_view ChoiceOf(const Node& node, std::string_view attribute) {
+  const int64_t choice = node.Attribute(attribute).integer;
+  return std::ranges::find(node.spec()->row().attributes, attribute, &runtime::AttributeRow::name)->choices[choice];
+}
+
+int64_t IntegerAttribute(const Node& node, const std::string& attribute) {
+  const auto given = node.source.attributes.find(attribute);
+  const auto* number = given != node.source.attributes.end() ? std::get_if<int64_t>(&given->second) : nullptr;
+  return number != nullptr ? *number : 0;
+}
 
 Tensor Scalar(int32_t element_type, double number) {
   Tensor tensor(element_type, {});

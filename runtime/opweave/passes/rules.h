@@ -35,10 +35,17 @@ Verdict FuseGelu(Editor& editor, Node& node);
 Verdict FuseSilu(Editor& editor, Node& node);
 Verdict FuseRotaryEmbedding(Editor& editor, Node& node);
 Verdict FuseAttention(Editor& editor, Node& node);
+Verdict FuseGroupNormalization(Editor& editor, Node& node);
+Verdict FuseGlobalPool(Editor& editor, Node& node);
+Verdict FoldPadding(Editor& editor, Node& node);
+Verdict FoldChannelScale(Editor& editor, Node& node);
+Verdict FuseConvolutionEpilogue(Editor& editor, Node& node);
+Verdict FuseDepthwiseBlock(Editor& editor, Node& node);
 // These remember the nodes that they have seen.
 Rule SimplifyShapeArithmetic();
 Rule ShareCommonSubexpressions();
 Rule JoinProjections();
+Rule KeepChannelsLast();
 Rule KeepFloat32BetweenFormulas();
 
 inline constexpr const char* kOwnDomain = "ai.opweave";
@@ -56,6 +63,10 @@ inline bool IsLastAxis(int64_t axis, const Value* of) {
 }
 
 inline Tensor ListOf(const Shape& numbers) { return Tensor::From<int64_t>({std::ssize(numbers)}, numbers); }
+/// An attribute with choices, by the name of the one that the node has.
+std::string_view ChoiceOf(const Node& node, std::string_view attribute);
+/// An int attribute that only some versions of the operator have; 0 if the node does not give it.
+int64_t IntegerAttribute(const Node& node, const std::string& attribute);
 /// A scalar of a type of float.
 Tensor Scalar(int32_t element_type, double number);
 /// That of a Transpose, with every axis counted from the front. Nothing for another node, or if it is

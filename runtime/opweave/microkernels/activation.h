@@ -1,0 +1,38 @@
+// The activations that a convolution applies to its own result.
+#pragma once
+
+#include <limits>
+
+#include "opweave/base/operator_row.h"
+#include "opweave/microkernels/matrix.h"
+
+namespace opweave::microkernels {
+
+/// What a microkernel does to its totals before it stores them: min(max(total + residual, low), high). A NaN
+/// stays.
+struct StoreOptions {
+  const void* residual = nullptr;  ///< Laid out as the result is.
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+};
+
+struct Activation {
+  /// A clamp costs nothing, as it is one of the StoreOptions. The others take a pass over the cached result.
+  enum class Kind { kClamp, kLeakyRelu, kHardSigmoid, kHardSwish, kSigmoid, kTanh, kSilu };
+
+  StoreOptions Storing(const void* residual) const {
+    return kind == Kind::kClamp ? StoreOptions{residual, alpha, beta} : StoreOptions{residual};
+  }
+
+  Kind kind = Kind::kClamp;
+  float alpha = StoreOptions().low;
+  float beta = StoreOptions().high;
+};
+
+using ActivationMicrokernel = void (*)(const Activation&, const Matrix& block, int64_t rows, int64_t columns);
+
+/// Changes a block of float32 or float64 in place, unless the activation is a clamp.
+void Activate(const Activation& activation, const Matrix& block, int64_t rows, int64_t columns,
+              runtime::InstructionSet instruction_set);
+
+}  // namespace opweave::microkernels

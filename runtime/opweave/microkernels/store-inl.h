@@ -1,0 +1,54 @@
+// How the microkernels of convolution keep their totals in registers, and store them.
+#if defined(OPWEAVE_MICROKERNELS_STORE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OPWEAVE_MICROKERNELS_STORE_INL_H
+#undef OPWEAVE_MICROKERNELS_STORE_INL_H
+#else
+#define OPWEAVE_MICROKERNELS_STORE_INL_H
+#endif
+
+#include <utility>
+
+#include "opweave/microkernels/activation.h"
+#include "opweave/simd/math-inl.h"
+#include "opweave/simd/rows-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+
+/// Calls body(0) to body(kCount - 1) with constants, so that arrays of vectors stay in registers.
+template <int64_t kCount, class Body>
+HWY_INLINE void Unrolled(const Body& body) {
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...> /*indices*/) HWY_ATTR {
+    (body(std::integral_constant<int64_t, kIndex>()), ...);
+  }(std::make_index_sequence<kCount>());
+}
+
+/// StoreOptions, held in registers.
+template <class C>
+class Storer {
+ public:
+  using V = Vec<C, HWY_LANES(C)>;
+
+  HWY_INLINE Storer(const microkernels::StoreOptions& options, void* result)
+      : result_(static_cast<C*>(result)),
+        residual_(static_cast<const C*>(options.residual)),
+        low_(options.low),
+        high_(options.high) {}
+
+  template <class Step>
+  HWY_INLINE void Store(Step step, int64_t offset, V total) const {
+    if (residual_ != nullptr) total = total + step.Load(residual_ + offset);
+    step.Store(detail::AtMost(detail::AtLeast(total, low_), high_), result_ + offset);
+  }
+
+ private:
+  C* result_;
+  const C* residual_;
+  V low_;
+  V high_;
+};
+
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

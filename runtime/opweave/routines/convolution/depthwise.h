@@ -1,0 +1,16 @@
+// Convolution in which each channel has a kernel of its own.
+#pragma once
+
+#include "opweave/microkernels/depthwise.h"
+#include "opweave/routines/convolution/problem.h"
+
+namespace opweave::routines {
+
+void RunDepthwise(const ops::Context& context, const Convolution& convolution);
+
+/// The call for some pixels and channels of a row, which `y` starts at. It lacks its sources.
+microkernels::DepthwiseRow DepthwiseRowOf(const Filters& filters, const WindowAxis& across, Interval pixels,
+                                          Interval channels, int64_t x_stride, const microkernels::Matrix& y,
+                                          const microkernels::StoreOptions& store);
+
+}  // namespace opweave::routines

@@ -1,0 +1,340 @@
+#include "opweave/routines/convolution/direct.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using microkernels::ConvolutionStrip;
+using microkernels::Matrix;
+
+/// So many rows of a strip stay in the second-level cache, with as many that are being prefetched.
+constexpr int64_t kMostStripRows = 512;
+constexpr int64_t kMostSegments = 64;
+constexpr int64_t kMostBlockPixels = 240;
+/// With fewer channels, the taps in a row of the kernel are joined into one segment.
+constexpr int64_t kShortSegment = 32;
+
+using Coordinates = std::array<int64_t, kMaxSpatialAxes>;
+
+/// Along one axis, the outputs that have the same taps. A convolution has one phase. A transposed one has a
+/// phase for each step of its stride, so that it multiplies no zeros between its inputs. A cell has one output
+/// of each phase.
+struct AxisPhase {
+  explicit AxisPhase(const WindowAxis& axis)
+      : outputs(axis.output), taps(axis.kernel), origin(-axis.pad_before), cell_step(axis.stride), tap_distance(axis.dilation) {}
+
+  AxisPhase(const WindowAxis& axis, int64_t phase)
+      : first_output(phase), output_step(axis.stride), outputs(DivideUp(axis.output - phase, axis.stride)) {
+    const int64_t common = std::gcd(axis.stride, axis.dilation);
+    tap_step = axis.stride / common;
+    tap_distance = -axis.dilation / common;
+    const auto distance = [&] { return phase + axis.pad_before - first_tap * axis.dilation; };
+    const int64_t candidates = std::min(axis.kernel, tap_step);
+    while (first_tap < candidates && distance() % axis.stride != 0) ++first_tap;
+    taps = first_tap < candidates ? DivideUp(axis.kernel - first_tap, tap_step) : 0;
+    origin = distance() / axis.stride;
+  }
+
+  /// The place in the input that one of these taps reads for a cell.
+  int64_t PlaceOf(int64_t cell, int64_t tap) const { return origin + cell * cell_step + tap * tap_distance; }
+
+  int64_t first_output = 0;
+  int64_t output_step = 1;
+  int64_t outputs;
+  int64_t first_tap = 0;
+  int64_t tap_step = 1;
+  int64_t taps = 0;
+  int64_t origin = 0;
+  int64_t cell_step = 1;
+  int64_t tap_distance = 0;
+};
+
+using Phase = std::array<AxisPhase, kMaxSpatialAxes>;
+
+/// Cells that follow each other along the width.
+struct CellRun {
+  int64_t image;
+  Coordinates first;
+  int64_t count;
+};
+
+/// Multiplies the same rows of each strip, and prefetches those that come next. `y` starts at the first strip,
+/// and b at row `b_offset`.
+void MultiplyStrips(const Filters& filters, Interval strips, ConvolutionStrip product, const Matrix& y,
+                    Interval weight_rows, int64_t b_offset) {
+  const microkernels::StoreOptions store = product.store;
+  const int64_t a_offset = product.a_offset;
+  const auto* a = static_cast<const std::byte*>(product.a);
+  FilterStrip strip = filters.Strip(strips.begin);
+  const int64_t left = strip.left;
+  for (int64_t index = strips.begin; index < strips.end; ++index) {
+    Interruption::Check();
+    const bool is_last = index + 1 == strips.end;
+    const bool goes_deeper = is_last && weight_rows.end < filters.taps() * filters.group_inputs();
+    const FilterStrip next = filters.Strip(goes_deeper ? strips.begin : (index + 1) % filters.strips());
+    product.a_offset = a_offset + strip.first_input;
+    if (a != nullptr) product.a = a + strip.first_input * y.width;
+    product.b = strip.weights.From(b_offset).data;
+    product.c = y.From(0, strip.left - left).data;
+    product.columns = strip.columns;
+    product.bias = strip.bias;
+    if (store.residual != nullptr)
+      product.store.residual = static_cast<const std::byte*>(store.residual) + (strip.left - left) * y.width;
+    product.next = next.weights.From(goes_deeper ? weight_rows.end : (is_last ? 0 : weight_rows.begin)).data;
+    product.next_bytes = weight_rows.size() * next.weights.row_stride * y.width;
+    filters.kernel().multiply(product);
+    strip = next;
+  }
+}
+
+/// The cells of one block, in one phase, for some strips.
+class PhaseBlock {
+ public:
+  PhaseBlock(const Convolution& convolution, const Phase& phase, std::span<const CellRun> runs)
+      : convolution_(convolution),
+        filters_(convolution.filters),
+        phase_(phase),
+        runs_(runs),
+        joined_taps_(JoinedTaps(convolution)),
+        row_segments_(phase[2].taps / joined_taps_),
+        segment_length_(joined_taps_ * filters_.group_inputs()) {
+    for (const CellRun& run : runs) rows_ += run.count;
+  }
+
+  void Multiply(Interval strips) const {
+    const int64_t width = convolution_.x.width;
+    const int64_t segments = segment_length_ > 0 ? phase_[0].taps * phase_[1].taps * row_segments_ : 0;
+    const int64_t pieces = std::max<int64_t>(DivideUp(segment_length_, kMostStripRows), 1);
+    const int64_t most_segments = std::clamp<int64_t>(kMostStripRows / std::max<int64_t>(segment_length_, 1), 1, kMostSegments);
+    const int64_t rounds = std::max<int64_t>(DivideUp(segments, most_segments), 1);
+    const int64_t zero_bytes = joined_taps_ * filters_.inputs() * width;
+    const Scratch<const void*> table(most_segments * rows_);
+    const ScratchBytes zeros(zero_bytes + (joined_taps_ > 1 ? most_segments * rows_ * zero_bytes : 0));
+    std::memset(zeros.data(), 0, zero_bytes);
+    int64_t b_rows[kMostSegments] = {};
+    int64_t c_rows[kMostBlockPixels];
+    ListOutputs(c_rows);
+    const int64_t left = filters_.Strip(strips.begin).left;
+    for (int64_t round = 0; round < rounds; ++round) {
+      const Interval some = PartOf(segments, rounds, round);
+      std::byte* patches = zeros.data() + zero_bytes;
+      for (int64_t index = 0; index < some.size(); ++index)
+        b_rows[index] = PointAt(some.begin + index, zeros.data(), patches, table.data() + index * rows_);
+      for (int64_t piece = 0; piece < pieces; ++piece) {
+        const Interval depth = PartOf(segment_length_, pieces, piece);
+        const bool is_last = round + 1 == rounds && piece + 1 == pieces;
+        const int64_t first_row = b_rows[0] + depth.begin;
+        MultiplyStrips(filters_, strips,
+                       {.a_table = table.data(),
+                        .a_offset = depth.begin,
+                        .b_rows = b_rows,
+                        .c_stride = convolution_.y.row_stride,
+                        .c_rows = c_rows,
+                        .rows = rows_,
+                        .segments = some.size(),
+                        .depth = depth.size(),
+                        .accumulate = round + piece > 0,
+                        .store = is_last ? convolution_.StoringAt(0, left) : microkernels::StoreOptions()},
+                       convolution_.y.From(0, left), {first_row, first_row + some.size() * depth.size()}, depth.begin);
+      }
+    }
+  }
+
+ private:
+  static int64_t JoinedTaps(const Convolution& convolution) {
+    const WindowAxis& across = convolution.window.axes[2];
+    const int64_t channels = convolution.filters.inputs();
+    return !convolution.is_transposed && convolution.filters.groups() == 1 && across.dilation == 1 &&
+                   channels < kShortSegment && across.kernel * channels <= kMostStripRows
+               ? across.kernel
+               : 1;
+  }
+
+  void ListOutputs(int64_t* pixels) const {
+    for (const CellRun& run : runs_) {
+      int64_t pixel = run.image;
+      for (size_t axis = 0; axis < kMaxSpatialAxes; ++axis) {
+        pixel = pixel * convolution_.window.axes[axis].output + phase_[axis].first_output +
+                run.first[axis] * phase_[axis].output_step;
+      }
+      for (int64_t cell = 0; cell < run.count; ++cell) *pixels++ = pixel + cell * phase_[2].output_step;
+    }
+  }
+
+  /// Lists where each row finds a segment: in the image, among the zeros, or, if it lies partly in the padding,
+  /// in a new patch. Returns the segment's first row of weights.
+  int64_t PointAt(int64_t segment, const std::byte* zeros, std::byte*& patches, const void** starts) const {
+    const auto& [deep, down, across] = convolution_.window.axes;
+    const Coordinates tap = {segment / row_segments_ / phase_[1].taps, segment / row_segments_ % phase_[1].taps,
+                             segment % row_segments_};
+    const int64_t pixel_bytes = convolution_.x.row_stride * convolution_.x.width;
+    const int64_t step = phase_[2].cell_step;
+    const int64_t last_start = across.input - joined_taps_;
+    for (const CellRun& run : runs_) {
+      const int64_t plane = phase_[0].PlaceOf(run.first[0], tap[0]);
+      const int64_t row = phase_[1].PlaceOf(run.first[1], tap[1]);
+      const void** const end = starts + run.count;
+      if (plane < 0 || plane >= deep.input || row < 0 || row >= down.input) {
+        starts = std::fill_n(starts, run.count, zeros);
+        continue;
+      }
+      const std::byte* line = convolution_.x.From(((run.image * deep.input + plane) * down.input + row) * across.input).data;
+      for (int64_t place = phase_[2].PlaceOf(run.first[2], tap[2]); starts != end; ++starts, place += step) {
+        if (place >= 0 && place <= last_start) {
+          *starts = line + place * pixel_bytes;
+          continue;
+        }
+        const Interval inside{std::max<int64_t>(place, 0), std::min(place + joined_taps_, across.input)};
+        *starts = inside.size() > 0 ? patches : zeros;
+        if (inside.size() <= 0) continue;
+        std::memset(patches, 0, joined_taps_ * pixel_bytes);
+        std::memcpy(patches + (inside.begin - place) * pixel_bytes, line + inside.begin * pixel_bytes,
+                    inside.size() * pixel_bytes);
+        patches += joined_taps_ * pixel_bytes;
+      }
+    }
+    int64_t number = 0;
+    for (size_t axis = 0; axis < kMaxSpatialAxes; ++axis)
+      number = number * convolution_.window.axes[axis].kernel + phase_[axis].first_tap + tap[axis] * phase_[axis].tap_step;
+    return number * filters_.group_inputs();
+  }
+
+  const Convolution& convolution_;
+  const Filters& filters_;
+  const Phase& phase_;
+  std::span<const CellRun> runs_;
+  int64_t joined_taps_;
+  int64_t row_segments_;
+  int64_t segment_length_;
+  int64_t rows_ = 0;
+};
+
+Coordinates CellsOf(const Convolution& convolution) {
+  Coordinates cells;
+  std::ranges::transform(convolution.window.axes, cells.begin(), [&](const WindowAxis& axis) {
+    return convolution.is_transposed ? DivideUp(axis.output, axis.stride) : axis.output;
+  });
+  return cells;
+}
+
+/// The cells of a block, numbered over the whole batch, that have an output in a phase.
+std::span<const CellRun> RunsOf(const Coordinates& grid, Interval cells, const Phase& phase, CellRun* runs) {
+  size_t count = 0;
+  for (int64_t cell = cells.begin; cell < cells.end;) {
+    const int64_t row = cell / grid[2];
+    const Coordinates first = {row / grid[1] % grid[0], row % grid[1], cell % grid[2]};
+    const int64_t length = std::min(cells.end - cell, grid[2] - first[2]);
+    if (first[0] < phase[0].outputs && first[1] < phase[1].outputs && first[2] < phase[2].outputs)
+      runs[count++] = {row / grid[1] / grid[0], first, std::min(length, phase[2].outputs - first[2])};
+    cell += length;
+  }
+  return {runs, count};
+}
+
+/// Computes and finishes every phase of some cells.
+void ConvolveTransposedCells(const Convolution& convolution, Interval cells, Interval strips) {
+  const auto& [deep, down, across] = convolution.window.axes;
+  const Coordinates grid = CellsOf(convolution);
+  CellRun runs[kMostBlockPixels];
+  for (int64_t plane = 0; plane < std::min(deep.stride, deep.output); ++plane) {
+    for (int64_t row = 0; row < std::min(down.stride, down.output); ++row) {
+      Phase phase = {AxisPhase(deep, plane), AxisPhase(down, row), AxisPhase(across, 0)};
+      // The first phase along the width has every cell, so it goes last.
+      std::span<const CellRun> some;
+      for (int64_t column = std::min(across.stride, across.output); column-- > 0;) {
+        phase[2] = AxisPhase(across, column);
+        some = RunsOf(grid, cells, phase, runs);
+        if (!some.empty()) PhaseBlock(convolution, phase, some).Multiply(strips);
+      }
+      for (const CellRun& run : some) {
+        const int64_t line = ((run.image * deep.output + run.first[0] * deep.stride + plane) * down.output +
+                              run.first[1] * down.stride + row) * across.output;
+        convolution.Finish({line + run.first[2] * across.stride,
+                            line + std::min((run.first[2] + run.count) * across.stride, across.output)},
+                           convolution.filters.ColumnsOf(strips));
+      }
+    }
+  }
+}
+
+bool IsPointwise(const WindowAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
+}
+
+}  // namespace
+
+void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x, int64_t rows, const Matrix& y,
+                       const microkernels::StoreOptions& store) {
+  const int64_t pieces = DivideUp(filters.group_inputs(), kMostStripRows);
+  for (int64_t piece = 0; piece < pieces; ++piece) {
+    const Interval depth = PartOf(filters.group_inputs(), pieces, piece);
+    MultiplyStrips(filters, strips,
+                   {.a = x.From(0, depth.begin).data,
+                    .a_stride = x.row_stride,
+                    .c_stride = y.row_stride,
+                    .rows = rows,
+                    .depth = depth.size(),
+                    .accumulate = piece > 0,
+                    .store = piece + 1 == pieces ? store : microkernels::StoreOptions()},
+                   y, depth, depth.begin);
+  }
+}
+
+void ConvolvePixels(const Convolution& convolution, Interval pixels, Interval strips) {
+  const auto& axes = convolution.window.axes;
+  if (std::ranges::all_of(axes, IsPointwise) && convolution.filters.inputs() > 0) {
+    const int64_t left = convolution.filters.Strip(strips.begin).left;
+    return ConvolvePointwise(convolution.filters, strips, convolution.x.From(pixels.begin), pixels.size(),
+                             convolution.y.From(pixels.begin, left), convolution.StoringAt(pixels.begin, left));
+  }
+  const Phase phase = {AxisPhase(axes[0]), AxisPhase(axes[1]), AxisPhase(axes[2])};
+  CellRun runs[kMostBlockPixels];
+  PhaseBlock(convolution, phase, RunsOf(CellsOf(convolution), pixels, phase, runs)).Multiply(strips);
+}
+
+void RunDirect(const ops::Context& context, const Convolution& convolution) {
+  // The pixels of a block stay in the second-level cache, with their results, while the strips pass by.
+  constexpr int64_t kBlockElements = 64 << 10;
+  constexpr int64_t kFewestBlockPixels = 48;
+  constexpr int64_t kMostBlockColumns = 512;
+  const Filters& filters = convolution.filters;
+  const int64_t tile_rows = filters.kernel().tile_rows;
+  const int64_t cells = convolution.batch * ElementCount(CellsOf(convolution));
+  const int64_t weights = filters.taps() * filters.group_inputs() * filters.outputs();
+  const Team team = convolution.TeamFor(
+      context, static_cast<double>(std::max<int64_t>(cells, 16)) * static_cast<double>(filters.taps() * filters.group_inputs()) *
+                   static_cast<double>(std::max(filters.outputs(), filters.strips() * filters.kernel().lanes)));
+  const int64_t threads = team.threads();
+  const int64_t block_pixels =
+      std::clamp(kBlockElements / std::max<int64_t>(std::min(filters.inputs(), kMostStripRows) + std::min(filters.outputs(), kMostBlockColumns), 1),
+                 kFewestBlockPixels, kMostBlockPixels) / tile_rows * tile_rows;
+  int64_t blocks = DivideUp(cells, block_pixels);
+  int64_t bands = DivideUp(filters.strips(), kMostBlockColumns / filters.kernel().tile_columns);
+  // Each thread reads all of the smaller operand, and its share of the larger.
+  const bool shares_weights = weights > convolution.batch * convolution.window.input_pixels() * filters.inputs() &&
+                              filters.strips() >= threads;
+  if (shares_weights) {
+    bands = std::min(RoundUp(std::max(bands, DivideUp(2 * threads, blocks)), threads), filters.strips());
+    if (filters.strips() % threads != 0 && filters.strips() < 8 * threads) blocks = RoundUp(blocks, threads);
+  } else {
+    blocks = RoundUp(blocks, threads);
+  }
+  team.ForRanges(blocks * bands, [&](int64_t begin, int64_t end) {
+    for (int64_t unit = begin; unit < end; ++unit) {
+      const Interval block = PartOf(cells, blocks, shares_weights ? unit % blocks : unit / bands, tile_rows);
+      const Interval strips = PartOf(filters.strips(), bands, shares_weights ? unit / blocks : unit % bands);
+      if (block.size() == 0) continue;
+      if (convolution.is_transposed) {
+        ConvolveTransposedCells(convolution, block, strips);
+      } else {
+        ConvolvePixels(convolution, block, strips);
+        convolution.Finish(block, filters.ColumnsOf(strips));
+      }
+    }
+  });
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,18 @@
+// Convolution as a matrix product whose left factor is read from the image, through a table of pointers.
+#pragma once
+
+#include "opweave/routines/convolution/problem.h"
+
+namespace opweave::routines {
+
+/// For any convolution, transposed or not, whose filters are not depthwise.
+void RunDirect(const ops::Context& context, const Convolution& convolution);
+
+/// Stores some consecutive pixels of y on this thread, without finishing them. Not for a transposed one.
+void ConvolvePixels(const Convolution& convolution, Interval pixels, Interval strips);
+
+/// The same for a kernel of one tap on `rows` rows of `x`. `y` and the residual start at the first strip.
+void ConvolvePointwise(const Filters& filters, Interval strips, const microkernels::Matrix& x, int64_t rows,
+                       const microkernels::Matrix& y, const microkernels::StoreOptions& store);
+
+}  // namespace opweave::routines

@@ -1,0 +1,70 @@
+#include "opweave/routines/convolution/filters.h"
+
+#include <cstring>
+
+#include "opweave/base/strided_copy.h"
+#include "opweave/routines/convolution/staging.h"
+
+namespace opweave::routines {
+
+using namespace runtime;
+using microkernels::Matrix;
+
+Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t groups, bool is_transposed,
+                 InstructionSet instruction_set, Team team)
+    : instruction_set_(instruction_set),
+      kernel_(&microkernels::ConvolutionFor(ComputedType(weights.element_type), instruction_set)),
+      groups_(groups),
+      group_inputs_(is_transposed ? weights.dims[0] / groups : weights.dims[1]),
+      group_outputs_(is_transposed ? weights.dims[1] : weights.dims[0] / groups),
+      taps_(ElementCount(weights.shape().subspan(2))),
+      is_depthwise_(!is_transposed && groups > 1 && group_inputs_ == 1 && group_outputs_ == 1),
+      group_vectors_(DivideUp(is_depthwise_ ? groups : group_outputs_, kernel_->lanes)),
+      group_strips_(DivideUp(group_outputs_, kernel_->tile_columns)),
+      packed_(ComputedType(weights.element_type),
+              {is_depthwise_ ? 1 : groups, 1 + taps_ * group_inputs_, group_vectors_ * kernel_->lanes}) {
+  const Staged dense_weights(weights, instruction_set, team);
+  const Staged dense_bias(bias, instruction_set, team);
+  const auto width = static_cast<int64_t>(ElementSize(type()));
+  const int64_t input_stride = is_transposed ? group_outputs_ * taps_ : taps_;
+  const int64_t output_stride = is_transposed ? taps_ : group_inputs_ * taps_;
+  team.ForRanges(strips(), [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index) {
+      const FilterStrip strip = Strip(index);
+      auto* start = static_cast<std::byte*>(const_cast<void*>(strip.bias));
+      const int64_t row_bytes = strip.weights.row_stride * width;
+      std::memset(start, 0, row_bytes * (strip.columns < strip.weights.row_stride ? 1 + taps_ * group_inputs_ : 1));
+      if (dense_bias.data() != nullptr) std::memcpy(start, dense_bias.data() + strip.left * width, strip.columns * width);
+      if (group_inputs_ == 0) continue;
+      const int64_t first = is_transposed ? strip.first_input * input_stride + strip.left % group_outputs_ * taps_
+                                          : strip.left * output_stride;
+      CopyAxis axes[] = {{taps_, width, group_inputs_ * row_bytes},
+                         {group_inputs_, input_stride * width, row_bytes},
+                         {strip.columns, output_stride * width, width}};
+      StridedCopy(dense_weights.data() + first * width, strip.weights.data, width,
+                  std::span(axes).subspan(taps_ == 1 ? 1 : 0));
+    }
+  });
+}
+
+FilterStrip Filters::Strip(int64_t index) const {
+  const int64_t lanes = kernel_->lanes;
+  const int64_t rows = 1 + taps_ * group_inputs_;
+  const Matrix all(packed_.data(), type(), group_vectors_ * lanes);
+  if (is_depthwise_) return {0, groups_, 0, all.From(1), all.data};
+  // A group's vectors are shared out evenly, since a narrow strip is slow.
+  const int64_t group = index / group_strips_;
+  const int64_t left = index % group_strips_ * group_vectors_ / group_strips_ * lanes;
+  const int64_t right = (index % group_strips_ + 1) * group_vectors_ / group_strips_ * lanes;
+  Matrix strip = all.From(group * rows, left * rows);
+  strip.row_stride = right - left;
+  return {group * group_outputs_ + left, std::min(right, group_outputs_) - left, group * group_inputs_,
+          strip.From(1), strip.data};
+}
+
+Interval Filters::ColumnsOf(Interval strips) const {
+  const FilterStrip last = Strip(strips.end - 1);
+  return {Strip(strips.begin).left, last.left + last.columns};
+}
+
+}  // namespace opweave::routines

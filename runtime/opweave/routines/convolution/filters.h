@@ -1,0 +1,60 @@
+// The weights and the bias of a convolution, laid out for its microkernel.
+#pragma once
+
+#include "opweave/base/executor.h"
+#include "opweave/base/tensor.h"
+#include "opweave/microkernels/convolution.h"
+#include "opweave/routines/sliding_window.h"
+
+namespace opweave::routines {
+
+/// Some output channels of one group, at most a tile wide.
+struct FilterStrip {
+  int64_t left;  ///< The first of them.
+  int64_t columns;
+  int64_t first_input;          ///< The group's first input channel.
+  microkernels::Matrix weights;  ///< A row for each input channel of each tap.
+  const void* bias;
+};
+
+/// Holds float32 for 16-bit floats. It is the same for every algorithm and every size of image.
+class Filters {
+ public:
+  /// `weights` is [outputs, inputs / groups, kernel...], or if transposed [inputs, outputs / groups, kernel...].
+  /// `bias` may have no type. Their shapes must have been checked.
+  Filters(const runtime::TensorView& weights, const runtime::TensorView& bias, int64_t groups,
+          bool is_transposed, runtime::InstructionSet instruction_set, runtime::Team team = {});
+
+  int32_t type() const { return packed_.element_type(); }
+  runtime::InstructionSet instruction_set() const { return instruction_set_; }
+  const microkernels::ConvolutionMicrokernel& kernel() const { return *kernel_; }
+  int64_t groups() const { return groups_; }
+  int64_t group_inputs() const { return group_inputs_; }
+  int64_t inputs() const { return groups_ * group_inputs_; }
+  int64_t outputs() const { return groups_ * group_outputs_; }
+  int64_t taps() const { return taps_; }
+
+  /// Whether each output channel reads only the input channel of its number. There is then one strip, of all
+  /// channels, with a row for each tap.
+  bool is_depthwise() const { return is_depthwise_; }
+
+  int64_t strips() const { return is_depthwise_ ? 1 : groups_ * group_strips_; }
+  FilterStrip Strip(int64_t index) const;
+
+  /// The output channels of these strips.
+  Interval ColumnsOf(Interval strips) const;
+
+ private:
+  runtime::InstructionSet instruction_set_;
+  const microkernels::ConvolutionMicrokernel* kernel_;
+  int64_t groups_;
+  int64_t group_inputs_;
+  int64_t group_outputs_;
+  int64_t taps_;
+  bool is_depthwise_;
+  int64_t group_vectors_;
+  int64_t group_strips_;
+  runtime::Tensor packed_;  ///< The strips, each as its bias and then its weights.
+};
+
+}  // namespace opweave::routines

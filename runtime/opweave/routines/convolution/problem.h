@@ -1,0 +1,57 @@
+// A convolution as every algorithm sees it: on dense images with their channels last, in the filters' type.
+#pragma once
+
+#include "opweave/base/node_options.h"
+#include "opweave/op/context.h"
+#include "opweave/routines/convolution/filters.h"
+
+namespace opweave::routines {
+
+/// y = activation(x * filters + residual). The matrices have a row for each pixel of the batch.
+struct Convolution {
+  /// The threads for about this many multiply-adds in vectors, and for reading x and writing y.
+  runtime::Team TeamFor(const ops::Context& context, double products) const {
+    // So many take about as long as moving one element.
+    constexpr double kProductsPerElement = 32;
+    const auto moved = static_cast<double>(batch * window.input_pixels() * filters.inputs() +
+                                           output_pixels() * filters.outputs());
+    return context.TeamFor(static_cast<int64_t>(std::min(products / kProductsPerElement + moved / 2, 0x1p52)),
+                           filters.type());
+  }
+
+  int64_t output_pixels() const { return batch * window.output_pixels(); }
+
+  /// For the block of y that starts at this pixel and channel.
+  microkernels::StoreOptions StoringAt(int64_t pixel, int64_t channel) const {
+    return activation.Storing(residual.data != nullptr ? residual.From(pixel, channel).data : nullptr);
+  }
+
+  /// Does what is left once a microkernel has stored a block of y.
+  void Finish(Interval pixels, Interval channels) const {
+    Activate(activation, y.From(pixels.begin, channels.begin), pixels.size(), channels.size(),
+             filters.instruction_set());
+    if (consumer != nullptr) consumer->Take(pixels.begin, channels.begin, pixels.size(), channels.size());
+  }
+
+  const Filters& filters;
+  /// If transposed, an input adds to the output at `PlaceOf(input, tap)`, and the padding may be negative.
+  SlidingWindow window;
+  bool is_transposed = false;
+  int64_t batch = 1;
+  microkernels::Matrix x = {};
+  microkernels::Matrix y = {};
+  microkernels::Matrix residual = {};  ///< Without data if there is none.
+  microkernels::Activation activation = {};
+  const runtime::TileConsumer* consumer = nullptr;
+};
+
+/// Part `index` of `count` things that are cut into `parts`, at multiples of `step`.
+inline Interval PartOf(int64_t count, int64_t parts, int64_t index, int64_t step = 1) {
+  const int64_t steps = runtime::DivideUp(count, step);
+  const auto start = [&](int64_t part) {
+    return std::min((steps / parts * part + std::min(part, steps % parts)) * step, count);
+  };
+  return {start(index), start(index + 1)};
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,38 @@
+// Brings operands into the form that convolution computes on, dense and in float32 or float64, and back.
+#pragma once
+
+#include "opweave/base/executor.h"
+#include "opweave/base/window.h"
+
+namespace opweave::routines {
+
+/// float32 for a 16-bit float.
+inline int32_t ComputedType(int32_t element_type) {
+  return element_type == runtime::kFloat64 ? runtime::kFloat64 : runtime::kFloat32;
+}
+
+/// A view of an image as [batch, spatial..., channels].
+runtime::Window WithChannelsLast(const runtime::TensorView& image, bool is_so_already);
+
+/// The elements of a view in that form. It has memory of its own only if the view has another.
+class Staged {
+ public:
+  /// For an input, which is copied. One without a type has no data.
+  Staged(const runtime::TensorView& input, runtime::InstructionSet instruction_set, runtime::Team team);
+  /// For an output, which is neither read nor written.
+  explicit Staged(const runtime::TensorView& output);
+  ~Staged() { copy_.Release(); }
+  Staged(const Staged&) = delete;
+  Staged& operator=(const Staged&) = delete;
+
+  std::byte* data() const { return data_; }
+  bool is_copy() const { return copy_.element_type() != runtime::kUndefinedType; }
+
+  void CopyTo(const runtime::TensorView& output, runtime::InstructionSet instruction_set, runtime::Team team) const;
+
+ private:
+  runtime::Tensor copy_;
+  std::byte* data_;
+};
+
+}  // namespace opweave::routines
