@@ -42,7 +42,7 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
   constexpr int64_t kLanes = ConvolutionTile<C>::kLanes;
   using V = Vec<C, kLanes>;
   const auto last_lanes = static_cast<size_t>(strip.columns - (kVectors - 1) * kLanes);
-  const auto each_vector = [last_lanes](int64_t vector, const auto& visit) HWY_ATTR {
+  const auto each_vector = [last_lanes](int64_t vector, const auto& visit) OPWEAVE_INLINE_LAMBDA {
     if (vector + 1 < kVectors || last_lanes == kLanes) return visit(WholeStep<kLanes>{vector * kLanes});
     return visit(PartialStep<kLanes>{vector * kLanes, last_lanes});
   };
@@ -51,13 +51,13 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
   uintptr_t next = ahead.at;
   for (; tiles > 0; --tiles, top += kRows) {
     int64_t offsets[kRows];
-    Unrolled<kRows>([&](int64_t row) HWY_ATTR {
+    Unrolled<kRows>([&](int64_t row) OPWEAVE_INLINE_LAMBDA {
       offsets[row] = (strip.c_rows != nullptr ? strip.c_rows[top + row] : top + row) * strip.c_stride;
     });
     const auto* c = static_cast<const C*>(strip.c);
     V totals[] = {(static_cast<void>(kIndex), V(0))...};
     if (strip.accumulate) {
-      ((totals[kIndex] = each_vector(kIndex % kVectors, [&](auto step) HWY_ATTR {
+      ((totals[kIndex] = each_vector(kIndex % kVectors, [&](auto step) OPWEAVE_INLINE_LAMBDA {
           return step.Load(c + offsets[kIndex / kVectors]);
         })),
        ...);
@@ -73,10 +73,10 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
       const auto* b = static_cast<const C*>(strip.b);
       if (strip.a_table != nullptr) {
         const void* const* starts = strip.a_table + segment * strip.rows + top;
-        Unrolled<kRows>([&](int64_t row) HWY_ATTR { a[row] = static_cast<const C*>(starts[row]) + strip.a_offset; });
+        Unrolled<kRows>([&](int64_t row) OPWEAVE_INLINE_LAMBDA { a[row] = static_cast<const C*>(starts[row]) + strip.a_offset; });
         b += strip.b_rows[segment] * kVectors * kLanes;
       } else {
-        Unrolled<kRows>([&](int64_t row) HWY_ATTR { a[row] = static_cast<const C*>(strip.a) + (top + row) * strip.a_stride; });
+        Unrolled<kRows>([&](int64_t row) OPWEAVE_INLINE_LAMBDA { a[row] = static_cast<const C*>(strip.a) + (top + row) * strip.a_stride; });
       }
       for (int64_t at = 0; at < depth; ++at, b += kVectors * kLanes, next += next_step) {
         __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);  // NOLINT(performance-no-int-to-ptr)
@@ -88,7 +88,7 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
     }
     const Storer<C> storer(strip.store, strip.c);
     (each_vector(kIndex % kVectors,
-                 [&](auto step) HWY_ATTR { storer.Store(step, offsets[kIndex / kVectors], totals[kIndex]); }),
+                 [&](auto step) OPWEAVE_INLINE_LAMBDA { storer.Store(step, offsets[kIndex / kVectors], totals[kIndex]); }),
      ...);
   }
   ahead.at = next;

@@ -30,9 +30,10 @@ HWY_INLINE void DepthwiseTile(const DepthwiseRow& row, int64_t left, int64_t pix
   for (const DepthwiseSource& source : row.sources)
     accumulate(static_cast<const C*>(source.x), static_cast<const C*>(source.weights), totals);
   const Storer<C> storer(row.store, row.y);
-  const int64_t y_stride = row.y_stride;
-  Unrolled<kTilePixels>([&](int64_t pixel) HWY_ATTR {
-    if (pixel < pixels) storer.Store(step, (left + pixel) * y_stride, totals[pixel]);
+  int64_t offset = left * row.y_stride;
+  Unrolled<kTilePixels>([&](int64_t pixel) OPWEAVE_INLINE_LAMBDA {
+    if (pixel < pixels) storer.Store(step, offset, totals[pixel]);
+    offset = Opaque(offset + row.y_stride);
   });
 }
 
@@ -40,28 +41,39 @@ HWY_INLINE void DepthwiseTile(const DepthwiseRow& row, int64_t left, int64_t pix
 template <class C, int64_t kTaps, int64_t kStride, bool kIsAtEdge>
 HWY_INLINE void SlideTile(const DepthwiseRow& row, int64_t left, int64_t pixels) {
   constexpr int64_t kLanes = HWY_LANES(C);
+  static constexpr int64_t kPlaces = (kTilePixels - 1) * kStride + kTaps;
   using V = Vec<C, kLanes>;
   const int64_t first = row.first + left * kStride;
-  const int64_t begin = -first;
-  const int64_t end = row.width - first;
+  // A bit for each place that lies on the input.
+  const auto below = [](int64_t count) { return (1U << std::clamp<int64_t>(count, 0, kPlaces)) - 1; };
+  const uint32_t inside = below(row.width - first) & ~below(-first);
   const int64_t x_stride = row.x_stride;
   const int64_t weight_stride = row.weight_stride;
   for (int64_t channel = 0; channel < row.channels; channel += kLanes) {
     const WholeStep<kLanes> step{std::min(channel, row.channels - kLanes)};
-    DepthwiseTile<C>(row, left, pixels, step, [&](const C* x, const C* weights, V* totals) HWY_ATTR {
+    DepthwiseTile<C>(row, left, pixels, step, [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
+      constexpr WholeStep<kLanes> kFirst{0};
       hn::Vec<typename V::D> taps[kTaps];
-      Unrolled<kTaps>([&](int64_t tap) HWY_ATTR { taps[tap] = step.Load(weights + tap * weight_stride).raw; });
-      int64_t offset = first * x_stride;
-      Unrolled<(kTilePixels - 1) * kStride + kTaps>([&](auto place) HWY_ATTR {
-        if (!kIsAtEdge || (place >= begin && place < end)) {
-          const V input = step.Load(x + offset);
-          Unrolled<kTilePixels>([&](auto pixel) HWY_ATTR {
+      x += step.at;
+      weights += step.at;
+      int64_t offset = 0;
+      Unrolled<kTaps>([&](int64_t tap) OPWEAVE_INLINE_LAMBDA {
+        taps[tap] = kFirst.Load(weights + offset).raw;
+        offset = Opaque(offset + weight_stride);
+      });
+      offset = first * x_stride;
+      uint32_t places = inside;
+      Unrolled<kPlaces>([&](auto place) OPWEAVE_INLINE_LAMBDA {
+        if (kIsAtEdge) places = Opaque(places);
+        if (!kIsAtEdge || HWY_LIKELY((places >> place & 1U) != 0)) {
+          const V input = kFirst.Load(x + offset);
+          Unrolled<kTilePixels>([&](auto pixel) OPWEAVE_INLINE_LAMBDA {
             constexpr int64_t kTap = decltype(place)::value - decltype(pixel)::value * kStride;
             if constexpr (kTap >= 0 && kTap < kTaps)
               totals[pixel] = hn::MulAdd(input.raw, taps[kTap], totals[pixel].raw);
           });
         }
-        offset += x_stride;
+        offset = Opaque(offset + x_stride);
       });
     });
   }
@@ -88,12 +100,12 @@ HWY_NOINLINE HWY_FLATTEN void GatherRow(const DepthwiseRow& given) {
   using V = Vec<C, HWY_LANES(C)>;
   const DepthwiseRow row = given;
   for (int64_t left = 0; left < row.pixels; left += kTilePixels) {
-    ForEachStep<HWY_LANES(C)>(row.channels, [&](auto step) HWY_ATTR {
-      DepthwiseTile<C>(row, left, row.pixels - left, step, [&](const C* x, const C* weights, V* totals) HWY_ATTR {
+    ForEachStep<HWY_LANES(C)>(row.channels, [&](auto step) OPWEAVE_INLINE_LAMBDA {
+      DepthwiseTile<C>(row, left, row.pixels - left, step, [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
         for (int64_t tap = 0; tap < row.taps; ++tap) {
           const V weight = step.Load(weights + tap * row.weight_stride);
           const int64_t first = row.first + left * row.stride + tap * row.dilation;
-          Unrolled<kTilePixels>([&](int64_t pixel) HWY_ATTR {
+          Unrolled<kTilePixels>([&](int64_t pixel) OPWEAVE_INLINE_LAMBDA {
             const int64_t place = first + pixel * row.stride;
             if (static_cast<uint64_t>(place) < static_cast<uint64_t>(row.width))
               totals[pixel] = hn::MulAdd(step.Load(x + place * row.x_stride).raw, weight.raw, totals[pixel].raw);

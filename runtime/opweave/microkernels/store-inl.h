@@ -12,13 +12,25 @@
 #include "opweave/simd/math-inl.h"
 #include "opweave/simd/rows-inl.h"
 
+// GCC's `flatten` gives up on deeply nested lambdas, and the arrays that they capture then stay in memory.
+#undef OPWEAVE_INLINE_LAMBDA
+#define OPWEAVE_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
+
+/// The same value, of which the compiler then knows nothing. It would otherwise keep a variable for each of a
+/// tile's addresses, and run out of registers.
+template <class T>
+HWY_INLINE T Opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
 
 /// Calls body(0) to body(kCount - 1) with constants, so that arrays of vectors stay in registers.
 template <int64_t kCount, class Body>
 HWY_INLINE void Unrolled(const Body& body) {
-  [&]<size_t... kIndex>(std::index_sequence<kIndex...> /*indices*/) HWY_ATTR {
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...> /*indices*/) OPWEAVE_INLINE_LAMBDA {
     (body(std::integral_constant<int64_t, kIndex>()), ...);
   }(std::make_index_sequence<kCount>());
 }

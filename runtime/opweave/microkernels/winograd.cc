@@ -80,15 +80,15 @@ HWY_INLINE void TransformOutputLine(const Get& get, const Put& put) {
 }
 
 HWY_FLATTEN void TransformInput(const float* const* pixels, int64_t channels, WinogradPoints to) {
-  ForEachStep<kFloatLanes>(channels, [&](auto step) HWY_ATTR {
+  ForEachStep<kFloatLanes>(channels, [&](auto step) OPWEAVE_INLINE_LAMBDA {
     RawFloats half[kWinogradInputs][kWinogradInputs];
     for (int64_t row = 0; row < kWinogradInputs; ++row) {
-      TransformInputLine([&](int64_t at) HWY_ATTR { return step.Load(pixels[row * kWinogradInputs + at]); },
-                         [&](int64_t at, Floats value) HWY_ATTR { half[at][row] = value.raw; });
+      TransformInputLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return step.Load(pixels[row * kWinogradInputs + at]); },
+                         [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA { half[at][row] = value.raw; });
     }
     for (int64_t column = 0; column < kWinogradInputs; ++column) {
-      TransformInputLine([&](int64_t at) HWY_ATTR { return Floats(half[column][at]); },
-                         [&](int64_t at, Floats value) HWY_ATTR {
+      TransformInputLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return Floats(half[column][at]); },
+                         [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA {
                            WholeStep<kFloatLanes>{step.at}.Store(value, to.data + (column * kWinogradInputs + at) * to.stride);
                          });
     }
@@ -98,14 +98,14 @@ HWY_FLATTEN void TransformInput(const float* const* pixels, int64_t channels, Wi
 HWY_FLATTEN void TransformWeights(const float* weights, int64_t tap_stride, int64_t count, WinogradPoints to) {
   for (WholeStep<kFloatLanes> step{0}; step.at < count; step.at += kFloatLanes) {
     RawFloats half[kWinogradInputs][3];
-    Unrolled<3>([&](int64_t row) HWY_ATTR {
-      TransformWeightLine([&](int64_t at) HWY_ATTR { return step.Load(weights + (row * 3 + at) * tap_stride); },
-                          [&](int64_t at, Floats value) HWY_ATTR { half[at][row] = value.raw; });
+    Unrolled<3>([&](int64_t row) OPWEAVE_INLINE_LAMBDA {
+      TransformWeightLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return step.Load(weights + (row * 3 + at) * tap_stride); },
+                          [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA { half[at][row] = value.raw; });
     });
     float* point = to.data;
-    Unrolled<kWinogradInputs>([&](int64_t column) HWY_ATTR {
-      TransformWeightLine([&](int64_t at) HWY_ATTR { return Floats(half[column][at]); },
-                          [&](int64_t /*at*/, Floats value) HWY_ATTR { step.Store(value, std::exchange(point, point + to.stride)); });
+    Unrolled<kWinogradInputs>([&](int64_t column) OPWEAVE_INLINE_LAMBDA {
+      TransformWeightLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return Floats(half[column][at]); },
+                          [&](int64_t /*at*/, Floats value) OPWEAVE_INLINE_LAMBDA { step.Store(value, std::exchange(point, point + to.stride)); });
     });
   }
 }
@@ -114,19 +114,19 @@ HWY_FLATTEN bool TransformOutput(WinogradPoints from, const WinogradOutput& give
   const WinogradOutput output = given;
   const Storer<float> storer(output.store, output.y);
   Floats sum(0);
-  ForEachStep<kFloatLanes>(output.channels, [&](auto step) HWY_ATTR {
+  ForEachStep<kFloatLanes>(output.channels, [&](auto step) OPWEAVE_INLINE_LAMBDA {
     const WholeStep<kFloatLanes> whole{step.at};
     RawFloats half[kWinogradOutputs][kWinogradInputs];
     for (int64_t column = 0; column < kWinogradInputs; ++column) {
       TransformOutputLine(
-          [&](int64_t at) HWY_ATTR { return whole.Load(from.data + (column * kWinogradInputs + at) * from.stride); },
-          [&](int64_t at, Floats value) HWY_ATTR { half[at][column] = value.raw; });
+          [&](int64_t at) OPWEAVE_INLINE_LAMBDA { return whole.Load(from.data + (column * kWinogradInputs + at) * from.stride); },
+          [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA { half[at][column] = value.raw; });
     }
     const Floats bias = whole.Load(output.bias);
     for (int64_t row = 0; row < output.rows; ++row) {
       Floats row_sum(0);
-      TransformOutputLine([&](int64_t at) HWY_ATTR { return Floats(half[row][at]); },
-                          [&](int64_t at, Floats value) HWY_ATTR {
+      TransformOutputLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return Floats(half[row][at]); },
+                          [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA {
                             if (at >= output.pixels) return;
                             row_sum = at == 0 ? value : row_sum + value;
                             storer.Store(step, row * output.row_stride + at * output.pixel_stride, value + bias);
