@@ -21,6 +21,7 @@
 #include "opweave/kernels/movement.h"
 #include "opweave/kernels/normalization_1.h"
 #include "opweave/kernels/normalization_2.h"
+#include "opweave/kernels/pooling.h"
 #include "opweave/kernels/reduction_1.h"
 #include "opweave/kernels/reduction_2.h"
 #include "opweave/kernels/reduction_3.h"

@@ -98,9 +98,12 @@ def as_model(call):
     """A model of one node, and its feed. Axes and indices are constants, which shape inference can read."""
     signature = call.operator.signature
     kinds = {item.name: item.kind for item in signature.attributes}
+    codes = {item.name: dict(zip(item.choices, item.codes, strict=False)) for item in signature.attributes}
     attributes = {
         name: element_types.ONNX_CODES.get(value, 0)
         if kinds[name] == "type"
+        else codes[name][value]
+        if codes[name]
         else numpy_helper.from_array(value)
         if isinstance(value, np.ndarray)
         else value

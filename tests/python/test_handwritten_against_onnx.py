@@ -23,6 +23,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 SPECS = builtin_catalogue().operators()
 # Our refusals of what ONNX's documentation forbids and both judges let pass.
 FORBIDDEN = (
+    "cannot be given together with auto_pad",
+    "there, with its padding",
     "size must not be negative",
     "has no period",
     "the edges must rise",
@@ -80,6 +82,14 @@ def as_declared(result, declared):
     return result.astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
 
 
+def as_the_reference_needs(call):
+    """Before opset 14, its BatchNormalization blends the batch's statistics in even when it is not training."""
+    if call.operator.name != "BatchNormalization" or call.opset >= 14:
+        return call
+    attributes = {name: value for name, value in call.attributes.items() if name != "spatial"}
+    return call.changed(opset=14, attributes=attributes) if call.attributes.get("spatial", 1) else call
+
+
 def judged(call):
     """The outputs that ONNX asks for, worked out in 64 bits, or None for an invalid or huge call."""
     try:
@@ -89,7 +99,7 @@ def judged(call):
             for item in declared
         ):
             return None
-        model, feed = as_model(call.widened())
+        model, feed = as_model(as_the_reference_needs(call.widened()))
         results = ReferenceEvaluator(model).run(None, feed)
         return [as_declared(*pair) for pair in zip(results, declared, strict=True)]
     except Exception:

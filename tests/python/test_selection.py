@@ -48,12 +48,12 @@ def test_a_model_chooses_for_itself_and_its_subgraphs(selected, tmp_path):
 
 
 def test_a_choice_that_cannot_be_met_is_named(selected, tmp_path):
-    onnx.save(parse_model("(float[1, 1, 2] x) => (y) { y = GlobalMaxPool(x) }"), tmp_path / "m.onnx")
+    onnx.save(parse_model("(float[1, 1, 2] x) => (y) { y = Unheard(x) }"), tmp_path / "m.onnx")
     for choice, message in [
         ({"only": ["Addd"]}, "did you mean 'Add'"),
         ({"types": ["float"]}, "unknown type 'float'"),
         ({"only": ["Tanh:int8"]}, "Tanh takes none of the types int8"),
-        ({"models": [tmp_path / "m.onnx"]}, "uses operators that have no spec: GlobalMaxPool"),
+        ({"models": [tmp_path / "m.onnx"]}, "uses operators that have no spec: Unheard"),
         ({"models": [tmp_path / "absent.onnx"]}, "cannot read the model"),
     ]:
         with pytest.raises(CommandError, match=message):

@@ -5,6 +5,188 @@
 
 namespace opweave::kernel {
 
+/// Normalises each channel by the given mean and variance, and then scales and shifts it. With more than one
+/// output it is training: it takes the batch's own instead, and blends them into the given ones.
+/// epsilon: Added under the square root.
+/// momentum: The weight of the given statistics in the running ones.
+/// spatial: If not then each place may have parameters of its own.
+/// channels_last: Whether x and y have their channels last. Not in ONNX.
+/// saved_mean: The mean of the batch.
+/// saved_var: The variance of the batch.
+/// Types: float32, float64, float16.
+class BatchNormalizationV1 : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor x;
+    Tensor scale;
+    Tensor bias;
+    Tensor mean;
+    Tensor var;
+    float epsilon = 1e-05F;
+    float momentum = 0.9F;
+    int64_t spatial = 1;
+    int64_t channels_last = 0;
+  };
+
+  struct Outputs {
+    Tensor y;
+    Tensor running_mean = {};
+    Tensor running_var = {};
+    Tensor saved_mean = {};
+    Tensor saved_var = {};
+  };
+
+  explicit BatchNormalizationV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.scale, arguments.bias, arguments.mean, arguments.var, arguments.epsilon, arguments.momentum, arguments.spatial, arguments.channels_last);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.scale, arguments.bias, arguments.mean, arguments.var, arguments.epsilon, arguments.momentum, arguments.spatial, arguments.channels_last, outputs.y, outputs.running_mean, outputs.running_var, outputs.saved_mean, outputs.saved_var);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& mean, const Tensor& var, float epsilon = 1e-05F, float momentum = 0.9F, int64_t spatial = 1, int64_t channels_last = 0) const {
+    return Call({x, scale, bias, mean, var}, {{.real = epsilon}, {.real = momentum}, {.integer = spatial}, {.integer = channels_last}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& mean, const Tensor& var, float epsilon, float momentum, int64_t spatial, int64_t channels_last, Tensor& y) const {
+    Fill({x.view(), scale.view(), bias.view(), mean.view(), var.view()}, {{.real = epsilon}, {.real = momentum}, {.integer = spatial}, {.integer = channels_last}}, {&y});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& mean, const Tensor& var, Tensor& y) const {
+    (*this)(x, scale, bias, mean, var, 1e-05F, 0.9F, 1, 0, y);
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& mean, const Tensor& var, float epsilon, float momentum, int64_t spatial, int64_t channels_last, Tensor& y, Tensor& running_mean, Tensor& running_var, Tensor& saved_mean, Tensor& saved_var) const {
+    Fill({x.view(), scale.view(), bias.view(), mean.view(), var.view()}, {{.real = epsilon}, {.real = momentum}, {.integer = spatial}, {.integer = channels_last}}, {&y, &running_mean, &running_var, &saved_mean, &saved_var});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& mean, const Tensor& var, Tensor& y, Tensor& running_mean, Tensor& running_var, Tensor& saved_mean, Tensor& saved_var) const {
+    (*this)(x, scale, bias, mean, var, 1e-05F, 0.9F, 1, 0, y, running_mean, running_var, saved_mean, saved_var);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Normalises each channel by the given mean and variance, and then scales and shifts it. In training mode it
+/// takes the batch's own instead, and blends them into the given ones.
+/// epsilon: Added under the square root.
+/// momentum: The weight of the given statistics in the running ones.
+/// channels_last: Whether x and y have their channels last. Not in ONNX.
+/// running_mean: Only in training mode.
+/// running_var: Only in training mode.
+/// Types of T: float32, float64, float16, bfloat16.
+/// Types of V: float32, float64, float16, bfloat16.
+/// Types of U: float32, float64, float16, bfloat16.
+class BatchNormalization : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor x;
+    Tensor scale;
+    Tensor bias;
+    Tensor input_mean;
+    Tensor input_var;
+    float epsilon = 1e-05F;
+    float momentum = 0.9F;
+    int64_t training_mode = 0;
+    int64_t channels_last = 0;
+  };
+
+  struct Outputs {
+    Tensor y;
+    Tensor running_mean = {};
+    Tensor running_var = {};
+  };
+
+  explicit BatchNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.scale, arguments.bias, arguments.input_mean, arguments.input_var, arguments.epsilon, arguments.momentum, arguments.training_mode, arguments.channels_last);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.scale, arguments.bias, arguments.input_mean, arguments.input_var, arguments.epsilon, arguments.momentum, arguments.training_mode, arguments.channels_last, outputs.y, outputs.running_mean, outputs.running_var);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& input_mean, const Tensor& input_var, float epsilon = 1e-05F, float momentum = 0.9F, int64_t training_mode = 0, int64_t channels_last = 0) const {
+    return Call({x, scale, bias, input_mean, input_var}, {{.real = epsilon}, {.real = momentum}, {.integer = training_mode}, {.integer = channels_last}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& input_mean, const Tensor& input_var, float epsilon, float momentum, int64_t training_mode, int64_t channels_last, Tensor& y) const {
+    Fill({x.view(), scale.view(), bias.view(), input_mean.view(), input_var.view()}, {{.real = epsilon}, {.real = momentum}, {.integer = training_mode}, {.integer = channels_last}}, {&y});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& input_mean, const Tensor& input_var, Tensor& y) const {
+    (*this)(x, scale, bias, input_mean, input_var, 1e-05F, 0.9F, 0, 0, y);
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& input_mean, const Tensor& input_var, float epsilon, float momentum, int64_t training_mode, int64_t channels_last, Tensor& y, Tensor& running_mean, Tensor& running_var) const {
+    Fill({x.view(), scale.view(), bias.view(), input_mean.view(), input_var.view()}, {{.real = epsilon}, {.real = momentum}, {.integer = training_mode}, {.integer = channels_last}}, {&y, &running_mean, &running_var});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, const Tensor& input_mean, const Tensor& input_var, Tensor& y, Tensor& running_mean, Tensor& running_var) const {
+    (*this)(x, scale, bias, input_mean, input_var, 1e-05F, 0.9F, 0, 0, y, running_mean, running_var);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Gives each group of channels of each image a mean of 0 and a variance of 1, and then scales and shifts
+/// each channel. The scale and the bias may instead have a value for each group, as before opset 21.
+/// num_groups: It must divide the number of channels.
+/// epsilon: Added under the square root.
+/// channels_last: Whether x and y have their channels last. Not in ONNX.
+/// Types: float32, float64, float16, bfloat16.
+class GroupNormalization : public OperatorKernel {
+ public:
+  explicit GroupNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t num_groups, float epsilon = 1e-05F, int64_t channels_last = 0) const {
+    return Call({x, scale, bias}, {{.integer = num_groups}, {.real = epsilon}, {.integer = channels_last}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t num_groups, float epsilon, int64_t channels_last, Tensor& y) const {
+    Fill({x.view(), scale.view(), bias.view()}, {{.integer = num_groups}, {.real = epsilon}, {.integer = channels_last}}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Gives each channel of each image a mean of 0 and a variance of 1, and then scales and shifts it.
+/// epsilon: Added under the square root.
+/// channels_last: Whether x and y have their channels last. Not in ONNX.
+/// Types: float32, float64, float16, bfloat16.
+class InstanceNormalization : public OperatorKernel {
+ public:
+  explicit InstanceNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, float epsilon = 1e-05F, int64_t channels_last = 0) const {
+    return Call({x, scale, bias}, {{.real = epsilon}, {.integer = channels_last}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, float epsilon, int64_t channels_last, Tensor& y) const {
+    Fill({x.view(), scale.view(), bias.view()}, {{.real = epsilon}, {.integer = channels_last}}, {&y});
+  }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, Tensor& y) const {
+    (*this)(x, scale, bias, 1e-05F, 0, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Local response normalisation. It divides each element by (bias + alpha / size * s) ^ beta, where s is the
+/// sum of the squares in the channels around it.
+/// size: How many channels are summed. An even number reaches further forward than back.
+/// channels_last: Whether x and y have their channels last. Not in ONNX.
+/// Types: float32, float64, float16, bfloat16.
+class LRN : public OperatorKernel {
+ public:
+  explicit LRN(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int64_t size, float alpha = 1e-04F, float beta = 0.75F, float bias = 1.0F, int64_t channels_last = 0) const {
+    return Call({x}, {{.integer = size}, {.real = alpha}, {.real = beta}, {.real = bias}, {.integer = channels_last}})[0].tensor();
+  }
+  void operator()(const Tensor& x, int64_t size, float alpha, float beta, float bias, int64_t channels_last, Tensor& y) const {
+    Fill({x.view()}, {{.integer = size}, {.real = alpha}, {.real = beta}, {.real = bias}, {.integer = channels_last}}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Gives each row a mean of 0 and a variance of 1, and then scales and shifts it. Before opset 17 it was ONNX
 /// Runtime's own, whose result has the type of the scale.
 /// axis: The first of the axes that are normalised together.
@@ -123,6 +305,46 @@ class LayerNormalization : public OperatorKernel {
   }
   void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y, Tensor& mean, Tensor& inverse_deviation) const {
     Fill({x.view(), scale.view(), {}}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y, &mean, &inverse_deviation});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The logarithm of Softmax over all the axes from the given one onward.
+/// Types: float32, float64, float16.
+class LogSoftmaxV1 : public OperatorKernel {
+ public:
+  explicit LogSoftmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, 1, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The logarithm of Softmax along an axis.
+/// Types: float32, float64, float16, bfloat16.
+class LogSoftmax : public OperatorKernel {
+ public:
+  explicit LogSoftmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, -1, output);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

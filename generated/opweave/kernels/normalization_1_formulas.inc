@@ -62,6 +62,40 @@ struct LayerNormalizationV1FormulaSweep6 {
   }
 };
 
+/// The logarithm of Softmax over all the axes from the given one onward.
+struct LogSoftmaxV1FormulaSweep1 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V input) const {
+    return input;
+  }
+};
+
+/// The logarithm of Softmax over all the axes from the given one onward.
+struct LogSoftmaxV1FormulaSweep2 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V input, V value_2) const {
+    const auto shared = input - value_2;
+    const auto shared_2 = shared == 0;
+    return Several(Where(shared_2, V(0), ExpOfScores(shared)), Where(shared_2, V(1), V(0)));
+  }
+};
+
+/// The logarithm of Softmax over all the axes from the given one onward.
+struct LogSoftmaxV1FormulaSweep3 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
+    return Log1p(value_1 + (value_2 - 1));
+  }
+};
+
+/// The logarithm of Softmax over all the axes from the given one onward.
+struct LogSoftmaxV1FormulaSweep4 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V input, V value_2, V value_3) const {
+    return input - value_2 - value_3;
+  }
+};
+
 /// ONNX Runtime's name for RMSNormalization.
 struct SimplifiedLayerNormalizationFormulaSweep1 {
   template <class V>

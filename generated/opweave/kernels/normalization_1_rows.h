@@ -5,6 +5,11 @@
 #include <limits>
 
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/normalization/batch_normalization.h"
+#include "opweave/ops/normalization/batch_normalization_1.h"
+#include "opweave/ops/normalization/group_normalization.h"
+#include "opweave/ops/normalization/instance_normalization.h"
+#include "opweave/ops/normalization/lrn.h"
 #include "opweave/rowwise/inference.h"
 
 namespace opweave::rows {
@@ -12,6 +17,36 @@ namespace opweave::rows {
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kNormalization1Tuning1 = {
+    .profile = "memory_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kNormalization1Tuning2 = {
+    .profile = "compute_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kNormalization1Tuning3 = {
     .profile = "compute_bound_rows",
     .abi = 1,
     .cpu = {
@@ -25,6 +60,259 @@ inline constexpr TuningRow kNormalization1Tuning1 = {
         .maximum = {.block_size = 512, .work_per_thread = 64},
     },
 };
+
+namespace parts_of_BatchNormalizationV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "scale", .type = "T"},
+    {.name = "bias", .type = "T"},
+    {.name = "mean", .type = "T"},
+    {.name = "var", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}, {.name = "running_mean", .type = "T", .optional = true}, {.name = "running_var", .type = "T", .optional = true}, {.name = "saved_mean", .type = "T", .optional = true}, {.name = "saved_var", .type = "T", .optional = true}};
+inline constexpr int64_t kSampleShape0[] = {-1, 4, 64};
+inline constexpr int64_t kSampleShape1[] = {4};
+inline constexpr int64_t kSampleShape2[] = {4};
+inline constexpr int64_t kSampleShape3[] = {4};
+inline constexpr int64_t kSampleShape4[] = {4};
+inline constexpr int64_t kSampleValues4[] = {1, 2, 3, 4};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}, {.given = true, .shape = kSampleShape3}, {.given = true, .shape = kSampleShape4, .values = kSampleValues4}};
+inline constexpr const char* kIgnored[] = {"is_test", "consumed_inputs"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
+    {.name = "momentum", .kind = AttributeKind::kFloat, .default_value = {.real = 0.9F}},
+    {.name = "spatial", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+    {.name = "channels_last", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][10] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::BatchNormalization1Op>::Run, .infer = opweave::ops::Entries<opweave::ops::BatchNormalization1Op>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "BatchNormalization",
+    .kernel = "BatchNormalizationV1",
+    .doc = "Normalises each channel by the given mean and variance, and then scales and shifts it. With more than one output it is training: it takes the batch's own instead, and blends them into the given ones.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning1,
+};
+}  // namespace parts_of_BatchNormalizationV1
+inline constexpr const OperatorRow& kBatchNormalizationV1 = parts_of_BatchNormalizationV1::kRow;
+
+namespace parts_of_BatchNormalization {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+    {.name = "bias", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+    {.name = "input_mean", .type = "U", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+    {.name = "input_var", .type = "U", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}, {.name = "running_mean", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}, {.name = "running_var", .type = "U", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
+inline constexpr int64_t kSampleShape0[] = {-1, 4, 64};
+inline constexpr int64_t kSampleShape1[] = {4};
+inline constexpr int64_t kSampleShape2[] = {4};
+inline constexpr int64_t kSampleShape3[] = {4};
+inline constexpr int64_t kSampleShape4[] = {4};
+inline constexpr int64_t kSampleValues4[] = {1, 2, 3, 4};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}, {.given = true, .shape = kSampleShape3}, {.given = true, .shape = kSampleShape4, .values = kSampleValues4}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
+    {.name = "momentum", .kind = AttributeKind::kFloat, .default_value = {.real = 0.9F}},
+    {.name = "training_mode", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "channels_last", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][8] = {
+    {kFloat32, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kFloat32, kUndefinedType, kUndefinedType},
+    {kFloat64, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kFloat64, kUndefinedType, kUndefinedType},
+    {kFloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kFloat16, kUndefinedType, kUndefinedType},
+    {kBfloat16, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kBfloat16, kUndefinedType, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 14, kTypes[0]},
+    {kFloat64, 14, kTypes[1]},
+    {kFloat16, 14, kTypes[2]},
+    {kBfloat16, 14, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::BatchNormalizationOp>::Run, .infer = opweave::ops::Entries<opweave::ops::BatchNormalizationOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "BatchNormalization",
+    .kernel = "BatchNormalization",
+    .doc = "Normalises each channel by the given mean and variance, and then scales and shifts it. In training mode it takes the batch's own instead, and blends them into the given ones.",
+    .domains = kDomains,
+    .since = 14,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning1,
+};
+}  // namespace parts_of_BatchNormalization
+inline constexpr const OperatorRow& kBatchNormalization = parts_of_BatchNormalization::kRow;
+
+namespace parts_of_GroupNormalization {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "scale", .type = "T"},
+    {.name = "bias", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {-1, 4, 64};
+inline constexpr int64_t kSampleShape1[] = {4};
+inline constexpr int64_t kSampleShape2[] = {4};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr const char* kIgnored[] = {"stash_type"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "num_groups", .kind = AttributeKind::kInt, .required = true},
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
+    {.name = "channels_last", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 18, kTypes[0]},
+    {kFloat64, 18, kTypes[1]},
+    {kFloat16, 18, kTypes[2]},
+    {kBfloat16, 18, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GroupNormalizationOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GroupNormalizationOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "GroupNormalization",
+    .kernel = "GroupNormalization",
+    .doc = "Gives each group of channels of each image a mean of 0 and a variance of 1, and then scales and shifts each channel. The scale and the bias may instead have a value for each group, as before opset 21.",
+    .domains = kDomains,
+    .since = 18,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning1,
+};
+}  // namespace parts_of_GroupNormalization
+inline constexpr const OperatorRow& kGroupNormalization = parts_of_GroupNormalization::kRow;
+
+namespace parts_of_InstanceNormalization {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "scale", .type = "T"},
+    {.name = "bias", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {-1, 4, 64};
+inline constexpr int64_t kSampleShape1[] = {4};
+inline constexpr int64_t kSampleShape2[] = {4};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr const char* kIgnored[] = {"consumed_inputs"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
+    {.name = "channels_last", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::InstanceNormalizationOp>::Run, .infer = opweave::ops::Entries<opweave::ops::InstanceNormalizationOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "InstanceNormalization",
+    .kernel = "InstanceNormalization",
+    .doc = "Gives each channel of each image a mean of 0 and a variance of 1, and then scales and shifts it.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning1,
+};
+}  // namespace parts_of_InstanceNormalization
+inline constexpr const OperatorRow& kInstanceNormalization = parts_of_InstanceNormalization::kRow;
+
+namespace parts_of_LRN {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {-1, 16, 16};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "size", .kind = AttributeKind::kInt, .required = true},
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-04F}},
+    {.name = "beta", .kind = AttributeKind::kFloat, .default_value = {.real = 0.75F}},
+    {.name = "bias", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+    {.name = "channels_last", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LrnOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LrnOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LRN",
+    .kernel = "LRN",
+    .doc = "Local response normalisation. It divides each element by (bias + alpha / size * s) ^ beta, where s is the sum of the squares in the channels around it.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning2,
+};
+}  // namespace parts_of_LRN
+inline constexpr const OperatorRow& kLRN = parts_of_LRN::kRow;
 
 namespace parts_of_LayerNormalizationV1 {
 inline constexpr const char* kDomains[] = {""};
@@ -107,7 +395,7 @@ inline constexpr OperatorRow kRow = {
     .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning1,
+    .tuning = &kNormalization1Tuning3,
 };
 }  // namespace parts_of_LayerNormalizationV1
 inline constexpr const OperatorRow& kLayerNormalizationV1 = parts_of_LayerNormalizationV1::kRow;
@@ -193,10 +481,136 @@ inline constexpr OperatorRow kRow = {
     .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning1,
+    .tuning = &kNormalization1Tuning3,
 };
 }  // namespace parts_of_LayerNormalization
 inline constexpr const OperatorRow& kLayerNormalization = parts_of_LayerNormalization::kRow;
+
+namespace parts_of_LogSoftmaxV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "input"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
+    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
+    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LogSoftmax",
+    .kernel = "LogSoftmaxV1",
+    .doc = "The logarithm of Softmax over all the axes from the given one onward.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kNormalization1Tuning3,
+};
+}  // namespace parts_of_LogSoftmaxV1
+inline constexpr const OperatorRow& kLogSoftmaxV1 = parts_of_LogSoftmaxV1::kRow;
+
+namespace parts_of_LogSoftmax {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "input"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
+    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
+    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 13, kTypes[0]},
+    {kFloat64, 13, kTypes[1]},
+    {kFloat16, 13, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LogSoftmax",
+    .kernel = "LogSoftmax",
+    .doc = "The logarithm of Softmax along an axis.",
+    .domains = kDomains,
+    .since = 13,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kNormalization1Tuning3,
+};
+}  // namespace parts_of_LogSoftmax
+inline constexpr const OperatorRow& kLogSoftmax = parts_of_LogSoftmax::kRow;
 
 namespace parts_of_SimplifiedLayerNormalization {
 inline constexpr const char* kDomains[] = {"", "com.microsoft"};
@@ -266,7 +680,7 @@ inline constexpr OperatorRow kRow = {
     .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning1,
+    .tuning = &kNormalization1Tuning3,
 };
 }  // namespace parts_of_SimplifiedLayerNormalization
 inline constexpr const OperatorRow& kSimplifiedLayerNormalization = parts_of_SimplifiedLayerNormalization::kRow;

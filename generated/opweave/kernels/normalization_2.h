@@ -5,40 +5,45 @@
 
 namespace opweave::kernel {
 
-/// The logarithm of Softmax over all the axes from the given one onward.
-/// Types: float32, float64, float16.
-class LogSoftmaxV1 : public OperatorKernel {
+/// Divides each row by its L1 or L2 norm. A row of zeros stays as it is.
+/// p: The norm. A node gives 1 or 2.
+/// Types: float32, float64, float16, bfloat16.
+class LpNormalization : public OperatorKernel {
  public:
-  explicit LogSoftmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  enum class P { kL1, kL2 };
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
-    return Call({input}, {{.integer = axis}})[0].tensor();
+  explicit LpNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1, P p = P::kL2) const {
+    return Call({input}, {{.integer = axis}, {.integer = static_cast<int64_t>(p)}})[0].tensor();
   }
-  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
-    Fill({input.view()}, {{.integer = axis}}, {&output});
+  void operator()(const Tensor& input, int64_t axis, P p, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}, {.integer = static_cast<int64_t>(p)}}, {&output});
   }
   void operator()(const Tensor& input, Tensor& output) const {
-    (*this)(input, 1, output);
+    (*this)(input, -1, P::kL2, output);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();
 };
 
-/// The logarithm of Softmax along an axis.
+/// Subtracts the mean over some axes, and divides by the standard deviation.
+/// axes: An empty list means all.
+/// epsilon: Added after the square root.
 /// Types: float32, float64, float16, bfloat16.
-class LogSoftmax : public OperatorKernel {
+class MeanVarianceNormalization : public OperatorKernel {
  public:
-  explicit LogSoftmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+  explicit MeanVarianceNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
-    return Call({input}, {{.integer = axis}})[0].tensor();
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<int64_t>& axes = std::vector<int64_t>{0, 2, 3}, float epsilon = 1e-09F) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(axes)), {.real = epsilon}})[0].tensor();
   }
-  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
-    Fill({input.view()}, {{.integer = axis}}, {&output});
+  void operator()(const Tensor& x, const std::vector<int64_t>& axes, float epsilon, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(axes)), {.real = epsilon}}, {&y});
   }
-  void operator()(const Tensor& input, Tensor& output) const {
-    (*this)(input, -1, output);
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, std::vector<int64_t>{0, 2, 3}, 1e-09F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

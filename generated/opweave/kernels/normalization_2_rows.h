@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/rowwise/inference.h"
 
@@ -26,100 +27,43 @@ inline constexpr TuningRow kNormalization2Tuning1 = {
     },
 };
 
-namespace parts_of_LogSoftmaxV1 {
+namespace parts_of_LpNormalization {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
     {.name = "input", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
-inline constexpr Term kProgram1Terms[] = {
-    {.kind = TermKind::kInput, .text = "input"},
-    {.kind = TermKind::kAttribute, .text = "axis"},
-    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
-};
-inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
-    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
-    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
-};
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
-inline constexpr int64_t kSampleShape0[] = {-1, 256};
-inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kFloat16, 1, kTypes[2]},
-};
-inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "LogSoftmax",
-    .kernel = "LogSoftmaxV1",
-    .doc = "The logarithm of Softmax over all the axes from the given one onward.",
-    .domains = kDomains,
-    .since = 1,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .routine = &kRoutine,
-    .runs_on_cuda = true,
-    .tuning = &kNormalization2Tuning1,
-};
-}  // namespace parts_of_LogSoftmaxV1
-inline constexpr const OperatorRow& kLogSoftmaxV1 = parts_of_LogSoftmaxV1::kRow;
-
-namespace parts_of_LogSoftmax {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "input", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 0, 5, 5, 6, 0, 6, 9, 7, 7, 8, 9, 8, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "input"},
     {.kind = TermKind::kAttribute, .text = "axis"},
     {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(abs(input))"},
     {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .number = 4, .type = ComputedLike(0)},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
-    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
-    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
+    {0, 2, {kProgram1Numbers + 9, 2}, 1, {kProgram1Folds + 0, 1}},
+    {3, kNoTerm, {kProgram1Numbers + 11, 2}, 1},
+    {0, 2, {kProgram1Numbers + 13, 4}, 2, {kProgram1Folds + 1, 1}},
+    {3, kNoTerm, {kProgram1Numbers + 17, 2}, 1},
+    {0, kNoTerm, {kProgram1Numbers + 19, 3}, 2},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 22, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr const char* kChoices1[] = {"L1", "L2"};
+inline constexpr int64_t kCodes1[] = {1, 2};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "p", .kind = AttributeKind::kChoice, .default_value = {.integer = 1}, .choices = kChoices1, .codes = kCodes1},
 };
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
@@ -128,29 +72,101 @@ inline constexpr uint8_t kTypes[][2] = {
     {kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 13, kTypes[0]},
-    {kFloat64, 13, kTypes[1]},
-    {kFloat16, 13, kTypes[2]},
-    {kBfloat16, 13, kTypes[3]},
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
-    .name = "LogSoftmax",
-    .kernel = "LogSoftmax",
-    .doc = "The logarithm of Softmax along an axis.",
+    .name = "LpNormalization",
+    .kernel = "LpNormalization",
+    .doc = "Divides each row by its L1 or L2 norm. A row of zeros stays as it is.",
     .domains = kDomains,
-    .since = 13,
+    .since = 1,
     .inputs = kInputs,
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
     .routine = &kRoutine,
-    .runs_on_cuda = true,
+    .runs_on_cuda = false,
     .tuning = &kNormalization2Tuning1,
 };
-}  // namespace parts_of_LogSoftmax
-inline constexpr const OperatorRow& kLogSoftmax = parts_of_LogSoftmax::kRow;
+}  // namespace parts_of_LpNormalization
+inline constexpr const OperatorRow& kLpNormalization = parts_of_LpNormalization::kRow;
+
+namespace parts_of_MeanVarianceNormalization {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 0, 4, 4, 4, 4, 2, 0, 3, 10, 0, 3, 12, 0, 11, 6, 6, 13, 7, 0, 11, 7, 8, 8, 13, 9, 0, 11, 7, 9, 5, 5};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "x"},
+    {.kind = TermKind::kAttribute, .text = "axes"},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kListedAxes, .arguments = {kProgram1Numbers + 0, 2}, .text = "axes"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "mean(x - origin)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 4, 1}, .text = "y"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 8, 1}, .number = 3, .type = ComputedLike(0)},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 9, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kFirst, .arguments = {kProgram1Numbers + 10, 3}, .text = "first(x)"},
+    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 13, 2}, .text = "mean(x - origin)"},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 15, 1}, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 16, 3}, 2, {kProgram1Folds + 0, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 19, 3}, 2},
+    {0, 3, {kProgram1Numbers + 22, 4}, 3, {kProgram1Folds + 1, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 26, 3}, 2},
+    {0, kNoTerm, {kProgram1Numbers + 29, 5}, 4},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 34, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr int64_t kDefault0[] = {0, 2, 3};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axes", .kind = AttributeKind::kInts, .default_array = ArrayOf(kDefault0)},
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-09F}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "MeanVarianceNormalization",
+    .kernel = "MeanVarianceNormalization",
+    .doc = "Subtracts the mean over some axes, and divides by the standard deviation.",
+    .domains = kDomains,
+    .since = 9,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization2Tuning1,
+};
+}  // namespace parts_of_MeanVarianceNormalization
+inline constexpr const OperatorRow& kMeanVarianceNormalization = parts_of_MeanVarianceNormalization::kRow;
 
 namespace parts_of_RMSNormalization {
 inline constexpr const char* kDomains[] = {""};

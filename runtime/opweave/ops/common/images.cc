@@ -52,10 +52,8 @@ FixedShape ImageShape::With(int64_t new_channels, const routines::SlidingWindow&
   return With(new_channels, Dims(lengths, outputs.rank));
 }
 
-routines::SlidingWindow ReadWindow(const WindowAttributes& attributes, Dims spatial) {
+void CheckWindowLists(const WindowAttributes& attributes, Dims spatial) {
   const size_t rank = spatial.size();
-  if (rank > routines::kMaxSpatialAxes)
-    Fail("at most ", routines::kMaxSpatialAxes, " spatial axes are supported, but the input has ", rank);
   if (attributes.kernel.size() != rank)
     Fail("the kernel ", DimsText(attributes.kernel), " must have ", rank, " axes, as the image ",
          DimsText(spatial), " has");
@@ -65,10 +63,18 @@ routines::SlidingWindow ReadWindow(const WindowAttributes& attributes, Dims spat
   if (attributes.auto_pad != AutoPad::kNotSet &&
       std::ranges::any_of(attributes.pads, [](int64_t pad) { return pad != 0; }))
     Fail("pads ", ShapeText(attributes.pads), " cannot be given together with auto_pad");
+}
+
+routines::SlidingWindow ReadWindow(const WindowAttributes& attributes, Dims spatial) {
+  const size_t rank = spatial.size();
+  if (rank > routines::kMaxSpatialAxes)
+    Fail("at most ", routines::kMaxSpatialAxes, " spatial axes are supported, but the input has ", rank);
+  CheckWindowLists(attributes, spatial);
   routines::SlidingWindow window{.rank = rank};
   for (size_t index = 0; index < rank; ++index) {
     routines::WindowAxis& axis = window[index];
     axis.input = spatial[index];
+    if (axis.input > kLargestWindowSetting * kLargestWindowSetting) Fail("the image ", DimsText(spatial), " is too large");
     axis.kernel = attributes.kernel[index];
     if (axis.kernel == 0 || axis.kernel > kLargestWindowSetting)
       Fail("the lengths of the kernel ", DimsText(attributes.kernel), " must be from 1 to ",

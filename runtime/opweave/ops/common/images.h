@@ -34,6 +34,9 @@ struct WindowAttributes {
   bool ceil_mode = false;
 };
 
+/// Checks the length of each list, and the values of all but the kernel. There may be any number of axes.
+void CheckWindowLists(const WindowAttributes& attributes, Dims spatial);
+
 /// Checks each list, and gives a window that lacks only its outputs and its automatic padding.
 routines::SlidingWindow ReadWindow(const WindowAttributes& attributes, Dims spatial);
 

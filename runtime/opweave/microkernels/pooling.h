@@ -1,0 +1,46 @@
+// Folds windows along one axis. Each is folded in the order of its taps, so its bits do not depend on which
+// way the lanes run.
+#pragma once
+
+#include "opweave/base/operator_row.h"
+
+namespace opweave::microkernels {
+
+/// NaN wins a maximum. Without taps, a maximum is the type's least value and a sum is -0.
+enum class PoolFold { kMax, kSum };
+
+/// Strides are in elements.
+struct PoolLoop {
+  int64_t count = 1;
+  int64_t x_stride = 0;
+  int64_t y_stride = 0;
+};
+
+/// Lines of windows that all have the same taps. A tap, and so a result, is `length` consecutive elements.
+struct PoolWindows {
+  const std::byte* x;
+  std::byte* y;
+  PoolLoop lines;
+  PoolLoop windows = {};
+  int64_t taps = 0;
+  int64_t tap_stride = 0;
+  int64_t length = 1;
+  /// Null, or each sum is divided by its line's count times its window's. They have the elements' type.
+  const std::byte* line_counts = nullptr;
+  const std::byte* window_counts = nullptr;
+};
+
+struct PoolingMicrokernels {
+  /// The lanes run along a tap.
+  void (*lanes_in_taps)(const PoolWindows& job);
+
+  /// A lane for each window. The `length` is 1, the results of a line are consecutive, and its windows start
+  /// 1 or 2 elements apart. It may read the element after a line's last tap.
+  void (*lanes_in_windows)(const PoolWindows& job);
+};
+
+/// For float32 and float64, and the maximum of int8 and uint8.
+const PoolingMicrokernels& PoolingFor(PoolFold fold, int32_t element_type,
+                                      runtime::InstructionSet instruction_set);
+
+}  // namespace opweave::microkernels
