@@ -136,6 +136,18 @@ def Attention(q: Input, k: Input, v: Input, attn_mask: Input = None, past_key: I
     Types of W: float32, float64, float16, bfloat16.
 
     Types of M: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
+def Bernoulli(input: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'undefined') -> Array:
+    """Draws 1 with each of the input's probabilities, and otherwise 0.
+
+    input: One above 1 counts as 1. NaN and one below 0 count as 0.
+
+    seed: Makes every call draw the same numbers.
+
+    dtype: By default the input's type.
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
 def Binarizer(x: Input, out: Any = None, *, threshold: float = 0.0) -> Array:
     """1 where x is above the threshold, and otherwise 0.
 
@@ -596,6 +608,18 @@ def MulSub(a: Input, b: Input, c: Input, out: Any = None, *, negative: bool | in
     negative: Swaps the two sides of the subtraction.
 
     Types: float32, float64, float16, bfloat16."""
+def Multinomial(input: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'int32', sample_size: int = 1) -> Array:
+    """Draws classes for each row, with replacement, by the probabilities that its softmax gives.
+
+    input: Logits, as [batch, classes]. The greatest of a row must be finite, and none NaN.
+
+    seed: Makes every call draw the same numbers.
+
+    output: [batch, sample_size]
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of U: int32, int64."""
 def Neg(x: Input, out: Any = None) -> Array:
     """Changes the sign of x.
 
@@ -672,6 +696,46 @@ def RMSNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1,
     Types of T: float32, float64, float16, bfloat16.
 
     Types of V: float32, float64, float16, bfloat16."""
+def RandomNormal(shape: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'float32', mean: float = 0.0, scale: float = 1.0) -> Array:
+    """Draws a tensor from a normal distribution.
+
+    seed: Makes every call draw the same numbers.
+
+    scale: The standard deviation.
+
+    Types: float32, float64, float16, bfloat16."""
+def RandomNormalLike(input: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'undefined', mean: float = 0.0, scale: float = 1.0) -> Array:
+    """Draws a tensor of the input's shape from a normal distribution.
+
+    input: Its elements are not read.
+
+    seed: Makes every call draw the same numbers.
+
+    dtype: By default the input's type.
+
+    scale: The standard deviation.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
+
+    Types of U: float32, float64, float16, bfloat16."""
+def RandomUniform(shape: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'float32', low: float = 0.0, high: float = 1.0) -> Array:
+    """Draws a tensor evenly from low up to high, which is left out.
+
+    seed: Makes every call draw the same numbers.
+
+    Types: float32, float64, float16, bfloat16."""
+def RandomUniformLike(input: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'undefined', low: float = 0.0, high: float = 1.0) -> Array:
+    """Draws a tensor of the input's shape evenly from low up to high, which is left out.
+
+    input: Its elements are not read.
+
+    seed: Makes every call draw the same numbers.
+
+    dtype: By default the input's type.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
+
+    Types of U: float32, float64, float16, bfloat16."""
 def Range(start: Input, limit: Input, delta: Input, out: Any = None) -> Array:
     """The numbers from start up to but not including limit, delta apart.
 

@@ -49,8 +49,16 @@ def needs_a_subgraph(operator):
     return any(item.required and item.type.name == "GRAPH" for item in onnx_attributes(operator).values())
 
 
+def draws_its_own_numbers(operator):
+    """ONNX leaves the generator open, so test_random_operators.py tests their distributions instead."""
+    return operator.family == "random"
+
+
 HANDWRITTEN = [
-    item for item in SPECS if not item.is_elementwise and opsets_served(item) and not needs_a_subgraph(item)
+    item
+    for item in SPECS
+    if not item.is_elementwise and opsets_served(item)
+    if not needs_a_subgraph(item) and not draws_its_own_numbers(item)
 ]
 
 

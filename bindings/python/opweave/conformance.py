@@ -24,6 +24,7 @@ ROUNDED_AWAY = (
     "they expect what their own graph rounds away, so the reference evaluator of onnx fails them too"
 )
 ROUNDED_OFTEN = "it expects a float16 Softmax that rounds after each of its steps, and ours rounds once"
+DRAWN = "they expect the very numbers that one generator drew, which ONNX leaves to each runtime"
 # The attributes whose integer is an element type.
 _TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype")
 
@@ -98,6 +99,8 @@ def reason_to_set_aside(case: Any) -> str | None:
     """Why a case cannot pass although every operator and type in it is present."""
     if re.fullmatch(r"test_logsoftmax_small_log_probability_.*_expanded(_ver18)?", case.name):
         return ROUNDED_AWAY
+    if case.name.startswith("test_bernoulli"):
+        return DRAWN
     return ROUNDED_OFTEN if case.name == "test_attention_4d_causal_fp16_expanded" else None
 
 

@@ -1,0 +1,49 @@
+// Moves consecutive floats between the type that they are stored in and the one that they are computed in.
+#pragma once
+
+#include <cstring>
+
+#include "opweave/microkernels/conversion.h"
+#include "opweave/op/context.h"
+
+namespace opweave::routines {
+
+/// float32 for the 16-bit floats, and otherwise the type itself.
+constexpr int32_t ComputedTypeOf(int32_t type) {
+  return type == runtime::kFloat16 || type == runtime::kBfloat16 ? runtime::kFloat32 : type;
+}
+
+/// Converts from one type of float to another, or copies if they are the same.
+class RunConverter {
+ public:
+  RunConverter(int32_t from, int32_t to, runtime::InstructionSet instruction_set)
+      : convert_(from != to ? microkernels::ConversionFor(from, to, instruction_set) : nullptr),
+        from_width_(static_cast<int64_t>(runtime::ElementSize(from))),
+        to_width_(static_cast<int64_t>(runtime::ElementSize(to))) {}
+
+  /// The positions count elements.
+  void operator()(const void* source, int64_t source_at, void* target, int64_t target_at,
+                  int64_t count) const {
+    if (count == 0) return;
+    const std::byte* from = static_cast<const std::byte*>(source) + source_at * from_width_;
+    std::byte* to = static_cast<std::byte*>(target) + target_at * to_width_;
+    if (convert_ != nullptr) return convert_(from, from_width_, to, to_width_, count);
+    std::memcpy(to, from, count * to_width_);
+  }
+
+ private:
+  microkernels::ConversionMicrokernel convert_;
+  int64_t from_width_;
+  int64_t to_width_;
+};
+
+/// Both are dense, and have as many elements.
+inline void ConvertInto(const ops::Context& context, const runtime::TensorView& source,
+                        const runtime::TensorView& target) {
+  const RunConverter convert(source.element_type, target.element_type, context.instruction_set());
+  context.TeamFor(target).ForRanges(target.size(), [&](int64_t begin, int64_t end) {
+    convert(source.data, begin, target.data, begin, end - begin);
+  });
+}
+
+}  // namespace opweave::routines
