@@ -14,6 +14,7 @@
 #include "opweave/kernels/copy.h"
 #include "opweave/kernels/exponential.h"
 #include "opweave/kernels/fused.h"
+#include "opweave/kernels/image.h"
 #include "opweave/kernels/indexing.h"
 #include "opweave/kernels/logical.h"
 #include "opweave/kernels/matrix.h"

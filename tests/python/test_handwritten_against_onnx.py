@@ -15,6 +15,7 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 import opweave
+from image_reference import mended_image_operators
 from opweave_codegen import element_types
 from opweave_codegen.check.catalogue import builtin_catalogue
 from spec_calls import MOST_ELEMENTS, as_model, examples_of, opsets_of, varied
@@ -109,6 +110,8 @@ def judged(call):
             return None
         model, feed = as_model(as_the_reference_needs(call.widened()))
         results = ReferenceEvaluator(model).run(None, feed)
+        model, feed = as_model(call.widened())
+        results = ReferenceEvaluator(model, new_ops=mended_image_operators(call.opset)).run(None, feed)
         return [as_declared(*pair) for pair in zip(results, declared, strict=True)]
     except Exception:
         return None

@@ -32,6 +32,12 @@ int64_t GrowingLength(List<SampleRow> rows, int64_t elements) {
   return 0;
 }
 
+/// For an input whose type the variant leaves open.
+int32_t OpenSampleType(uint32_t allowed_types, int32_t main_type) {
+  if (allowed_types == TypeSet(kInt32, kInt64)) return kInt64;
+  return (allowed_types & TypeSet(main_type)) != 0 ? main_type : kFloat32;
+}
+
 std::vector<SampleInput> RoutineSample(List<SampleRow> rows, int64_t elements) {
   const int64_t growing = GrowingLength(rows, elements);
   std::vector<SampleInput> inputs;
@@ -61,8 +67,8 @@ SampleShapes::SampleShapes(const OperatorRow& row, const VariantRow& variant, in
     const List<SampleRow> sample = elements == kLargeSample ? row.routine->large_sample : row.routine->sample;
     inputs = RoutineSample(sample, elements);
     for (size_t input = 0; input < inputs.size(); ++input) {
-      const bool is_index = row.inputs[input].allowed_types == TypeSet(kInt32, kInt64);
-      if (input_types[input] == kUndefinedType) input_types[input] = is_index ? kInt64 : variant.main_type;
+      if (input_types[input] == kUndefinedType)
+        input_types[input] = OpenSampleType(row.inputs[input].allowed_types, variant.main_type);
       if (!sample[input].given) input_types[input] = kUndefinedType;
     }
   } else {
@@ -79,8 +85,13 @@ std::vector<Tensor> SampleShapes::MakeInputs() const {
   for (size_t input = 0; input < inputs.size(); ++input) {
     const auto& [shape, values] = inputs[input];
     if (input_types[input] == kUndefinedType) continue;
-    tensors[input] = values.empty() ? SampleTensor(input_types[input], shape, input)
-                                    : Tensor::From<int64_t>(shape, values);
+    if (values.empty()) {
+      tensors[input] = SampleTensor(input_types[input], shape, input);
+    } else if (input_types[input] == kFloat32) {
+      tensors[input] = Tensor::From<float>(shape, std::vector<float>(values.begin(), values.end()));
+    } else {
+      tensors[input] = Tensor::From<int64_t>(shape, values);
+    }
   }
   return tensors;
 }

@@ -1,0 +1,15 @@
+#include "opweave/ops/image/grid_sample.h"
+
+#include "opweave/ops/common/grid_sampling.h"
+
+namespace opweave::ops {
+
+void GridSampleOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {
+  InferGridSampling(GridOptions::From(attributes), inputs, outputs);
+}
+
+void GridSampleOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+  SampleGrid(context, GridOptions::From(attributes), inputs, outputs);
+}
+
+}  // namespace opweave::ops

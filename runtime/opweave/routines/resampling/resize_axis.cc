@@ -1,0 +1,122 @@
+#include "opweave/routines/resampling/resize_axis.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace opweave::routines {
+namespace {
+
+/// Antialiasing stretches the filter by the inverse of this.
+double FilterScale(const ResizeOptions& options, const ResizeAxis& axis) {
+  return options.antialias ? std::min(axis.scale.value(), 1.0) : 1;
+}
+
+/// The taps on each side of a coordinate.
+int64_t FilterRadius(const ResizeOptions& options, const ResizeAxis& axis) {
+  const double support = static_cast<double>(WidthOf(options.filter)) / 2 / FilterScale(options, axis);
+  return static_cast<int64_t>(std::ceil(support));
+}
+
+/// A triangle, or Keys' cubic convolution.
+double FilterWeightAt(const ResizeOptions& options, double distance) {
+  const double a = options.cubic_coefficient;
+  if (options.filter == microkernels::Filter::kLinear) return std::max(1 - distance, 0.0);
+  if (distance < 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+  return distance < 2 ? a * (distance - 1) * (distance - 2) * (distance - 2) : 0;
+}
+
+/// For a number that an int64 holds. The baseline instruction set has no floor.
+int64_t FloorToInteger(double x) {
+  const auto whole = static_cast<int64_t>(x);
+  return static_cast<double>(whole) > x ? whole - 1 : whole;
+}
+
+}  // namespace
+
+double ResizeAxis::CoordinateOf(const ResizeOptions& options, int64_t out) const {
+  const auto x = static_cast<double>(out);
+  const auto last_input = static_cast<double>(input - 1);
+  const auto last_output = static_cast<double>(output - 1);
+  const auto unscaled = [&](double place) {
+    const double quotient = place * scale.inputs / scale.outputs;
+    // 3 / 0.6f is meant to be 5, and is so in float32. In float64 it falls short, and picks another pixel.
+    const bool rounds = scale.is_rounded && options.filter == microkernels::Filter::kNearest && quotient < 0x1p20;
+    return rounds ? static_cast<float>(quotient) : quotient;
+  };
+  switch (options.transform) {
+    case CoordinateTransform::kHalfPixel: return unscaled(x + 0.5) - 0.5;
+    case CoordinateTransform::kHalfPixelSymmetric:
+      return (last_input + 1 - unscaled(last_output + 1)) / 2 + unscaled(x + 0.5) - 0.5;
+    case CoordinateTransform::kPytorchHalfPixel: return output > 1 ? unscaled(x + 0.5) - 0.5 : 0;
+    case CoordinateTransform::kAlignCorners: return output > 1 ? x * last_input / last_output : 0;
+    case CoordinateTransform::kAsymmetric: return unscaled(x);
+    case CoordinateTransform::kTfHalfPixelForNn: return unscaled(x + 0.5);
+    case CoordinateTransform::kTfCropAndResize: break;
+  }
+  if (output == 1) return (start + end) / 2 * last_input;
+  // The sum could round past the last pixel, which would then be extrapolated.
+  if (out == output - 1) return end * last_input;
+  return start * last_input + x * (end - start) * last_input / last_output;
+}
+
+int64_t ResizeAxis::NearestTo(const ResizeOptions& options, int64_t out) const {
+  if (!Changes()) return out;
+  const double x = std::clamp(CoordinateOf(options, out), 0.0, static_cast<double>(input - 1));
+  const auto below = static_cast<int64_t>(x);
+  const double fraction = x - static_cast<double>(below);
+  switch (options.rounding) {
+    case NearestRounding::kRoundPreferFloor: return below + (fraction > 0.5 ? 1 : 0);
+    case NearestRounding::kRoundPreferCeil: return below + (fraction >= 0.5 ? 1 : 0);
+    case NearestRounding::kCeil: return below + (fraction > 0 ? 1 : 0);
+    case NearestRounding::kCeilIfShrinking: return below + (fraction > 0 && scale.outputs < scale.inputs ? 1 : 0);
+    case NearestRounding::kFloor: break;
+  }
+  return below;
+}
+
+Interval ResizeAxis::Interpolated(const ResizeOptions& options) const {
+  Interval inside{0, output};
+  if (options.transform != CoordinateTransform::kTfCropAndResize) return inside;
+  const auto is_outside = [&](int64_t out) {
+    const double x = CoordinateOf(options, out);
+    return x < 0 || x > static_cast<double>(input - 1);
+  };
+  while (inside.size() > 0 && is_outside(inside.begin)) ++inside.begin;
+  while (inside.size() > 0 && is_outside(inside.end - 1)) --inside.end;
+  return inside;
+}
+
+AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options, const ResizeAxis& axis,
+                       int32_t weight_type, int64_t repeat)
+    : inputs_(axis.input * repeat),
+      repeat_(repeat),
+      table_(context, weight_type, 2 * FilterRadius(options, axis), axis.output * repeat),
+      firsts_(context.Scratch<int32_t>(axis.output * repeat)) {
+  const int64_t count = tap_count();
+  const double filter_scale = FilterScale(options, axis);
+  const auto weights = context.Scratch<double>(count);
+  const auto clamped = [&](int64_t pixel) { return std::clamp<int64_t>(pixel, 0, axis.input - 1) * repeat; };
+  for (int64_t out = 0; out < axis.output; ++out) {
+    if (out % 1024 == 1023) context.CheckStop();
+    // Only a cropped output lies further out, and that one is extrapolated.
+    const double x = std::clamp(axis.CoordinateOf(options, out), -0x1p33, 0x1p33);
+    const int64_t first = FloorToInteger(x) + 1 - count / 2;
+    for (int64_t tap = 0; tap < count; ++tap) {
+      const int64_t pixel = first + tap;
+      const bool is_excluded = options.exclude_outside && (pixel < 0 || pixel >= axis.input);
+      weights[tap] =
+          is_excluded ? 0 : FilterWeightAt(options, std::abs(static_cast<double>(pixel) - x) * filter_scale);
+    }
+    const bool normalises = options.antialias || options.exclude_outside;
+    const double total = normalises ? std::accumulate(weights.data(), weights.data() + count, 0.0) : 0;
+    for (int64_t tap = 0; tap < count; ++tap) {
+      const double weight = total != 0 ? weights[tap] / total : weights[tap];
+      // A tap without weight reads nothing, so that an infinity there does not make a NaN.
+      for (int64_t element = 0; element < repeat; ++element)
+        table_.Set(tap, out * repeat + element, weight == 0 ? microkernels::kOutside : clamped(first + tap) + element, weight);
+    }
+    std::fill_n(firsts_.data() + out * repeat, repeat, static_cast<int32_t>(clamped(first)));
+  }
+}
+
+}  // namespace opweave::routines

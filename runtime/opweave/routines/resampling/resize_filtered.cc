@@ -1,0 +1,202 @@
+#include <optional>
+
+#include "opweave/base/window.h"
+#include "opweave/routines/resampling/elements.h"
+#include "opweave/routines/resampling/resize.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using microkernels::Matrix;
+
+/// Resizes the columns of [planes, rows, columns, depth], and perhaps its rows, in tiles that stay in cache.
+class PlaneResize {
+ public:
+  /// `axis` is that of the columns. With `first_axis` equal to it or just before, the rows are resized too,
+  /// and that one goes first.
+  PlaneResize(const ops::Context& context, const ResizeProblem& problem, const TensorView& x,
+              const TensorView& y, size_t axis, std::optional<size_t> first_axis)
+      : context_(context),
+        computed_(InterpolatedType(problem.x.element_type)),
+        computed_width_(static_cast<int64_t>(ElementSize(computed_))),
+        folds_(microkernels::ResamplingFor(computed_, context.instruction_set()).sum),
+        depth_(ElementCount(x.shape().subspan(axis + 1)) / SpelledOutDepth(x, y, axis)),
+        columns_(context, problem.options, problem.axes[axis], computed_, SpelledOutDepth(x, y, axis)),
+        resizes_rows_first_(first_axis.has_value() && *first_axis != axis),
+        source_(x.data, x.element_type, columns_.inputs() * depth_),
+        target_(y.data, y.element_type, columns_.outputs() * depth_),
+        source_end_(source_.From(0, x.size()).data) {
+    if (first_axis.has_value()) rows_.emplace(context, problem.options, problem.axes[axis - 1], computed_, 1);
+    output_rows_ = rows_ ? rows_->outputs() : y.size() / target_.row_stride;
+    planes_ = y.size() / target_.row_stride / output_rows_;
+    ChooseTile();
+  }
+
+  void Run() const {
+    const int64_t row_tiles = DivideUp(output_rows_, tile_rows_);
+    const int64_t column_tiles = DivideUp(columns_.outputs(), tile_columns_);
+    const int64_t elements = planes_ * output_rows_ * std::max(source_.row_stride, target_.row_stride);
+    const int64_t tile_work = tile_rows_ * tile_columns_ * depth_ * columns_.tap_count();
+    const int64_t tiles_per_check = DivideUp(int64_t{1} << 20, tile_work);
+    context_.TeamFor(2 * elements, computed_).ForRanges(planes_ * row_tiles * column_tiles, [&](int64_t begin, int64_t end) {
+      for (int64_t tile = begin; tile < end; ++tile) {
+        if ((tile - begin) % tiles_per_check == 0) context_.CheckStop();
+        const int64_t top = tile / column_tiles % row_tiles * tile_rows_;
+        const int64_t left = tile % column_tiles * tile_columns_;
+        ResizeTile(tile / column_tiles / row_tiles, {top, std::min(top + tile_rows_, output_rows_)},
+                   {left, std::min(left + tile_columns_, columns_.outputs())});
+      }
+    });
+  }
+
+ private:
+  /// Some rows and columns of a plane, and where they lie.
+  struct Patch {
+    Matrix matrix;
+    Interval rows;
+    Interval columns;
+    const void* end;  ///< Of the memory that holds them.
+  };
+
+  /// A depth that would leave most of a vector empty becomes part of the columns.
+  static int64_t SpelledOutDepth(const TensorView& x, const TensorView& y, size_t axis) {
+    const int64_t depth = ElementCount(x.shape().subspan(axis + 1));
+    return depth < 8 && std::max(x.dims[axis], y.dims[axis]) * depth <= kMostPlaces ? depth : 1;
+  }
+
+  void ChooseTile() {
+    constexpr int64_t kRowBytes = 8 << 10;
+    constexpr int64_t kTileBytes = 32 << 10;
+    const int64_t column_bytes = depth_ * computed_width_ * DivideUp(columns_.inputs(), columns_.outputs());
+    const int64_t most_columns = std::max<int64_t>(kRowBytes / column_bytes, depth_ == 1 ? 64 : 1);
+    tile_columns_ = DivideUp(columns_.outputs(), DivideUp(columns_.outputs(), most_columns));
+    // Where the columns go first, those of the rows that two tiles share are resized twice.
+    const int64_t fewest_rows = rows_ && !resizes_rows_first_ ? 32 : depth_ == 1 ? 8 : 1;
+    tile_rows_ = std::min(std::max(kTileBytes / (tile_columns_ * column_bytes), fewest_rows), output_rows_);
+  }
+
+  void ResizeTile(int64_t plane, Interval rows, Interval columns) const {
+    const Interval input_rows = rows_ ? rows_->InputsOf(rows) : rows;
+    const Interval input_columns = columns_.InputsOf(columns);
+    const int64_t first_row = (rows_ ? plane * rows_->inputs() : 0) + input_rows.begin;
+    const Patch source{source_.From(first_row, input_columns.begin * depth_), input_rows, input_columns, source_end_};
+    const Patch target{target_.From(plane * output_rows_ + rows.begin, columns.begin * depth_), rows, columns, nullptr};
+    if (source_.type == computed_) return ResizeAndRound(source, target);
+    WithBuffer(input_rows, input_columns, [&](const Patch& wide) {
+      Convert(source, wide);
+      ResizeAndRound(wide, target);
+    });
+  }
+
+  void ResizeAndRound(const Patch& source, const Patch& target) const {
+    if (target_.type == computed_) return Resize(source, target);
+    WithBuffer(target.rows, target.columns, [&](const Patch& wide) {
+      Resize(source, wide);
+      Convert(wide, target);
+    });
+  }
+
+  void Resize(const Patch& source, const Patch& target) const {
+    if (!rows_) return ResizeColumns(source, target);
+    if (resizes_rows_first_) {
+      WithBuffer(target.rows, source.columns, [&](const Patch& between) {
+        ResizeRows(source, between);
+        ResizeColumns(between, target);
+      });
+    } else {
+      WithBuffer(source.rows, target.columns, [&](const Patch& between) {
+        ResizeColumns(source, between);
+        ResizeRows(between, target);
+      });
+    }
+  }
+
+  /// The spare elements at its end let the last row be read in whole vectors.
+  template <class Use>
+  void WithBuffer(Interval rows, Interval columns, const Use& use) const {
+    constexpr int64_t kSpare = 32;
+    const int64_t stride = RoundUp(columns.size() * depth_, 16);
+    const int64_t bytes = (rows.size() * stride + kSpare) * computed_width_;
+    const auto memory = context_.Scratch<std::byte>(bytes);
+    use(Patch{Matrix(memory.data(), computed_, stride), rows, columns, memory.data() + bytes});
+  }
+
+  void Convert(const Patch& source, const Patch& target) const {
+    ConvertBlock(context_, source.matrix, target.matrix, source.rows.size(), source.columns.size() * depth_,
+                 ToInteger::kRoundToEven);
+  }
+
+  void ResizeRows(const Patch& source, const Patch& target) const {
+    folds_.across({rows_->TapsOf(target.rows), source.matrix.Transposed(), target.matrix.Transposed(),
+                   target.columns.size() * depth_, source.end, source.rows.begin});
+  }
+
+  void ResizeColumns(const Patch& source, const Patch& target) const {
+    const microkernels::Taps taps = columns_.TapsOf(target.columns);
+    if (depth_ == 1)
+      return folds_.along({taps, source.matrix, target.matrix, target.rows.size(), source.end, source.columns.begin});
+    for (int64_t row = 0; row < target.rows.size(); ++row) {
+      folds_.across({taps, Matrix(source.matrix.From(row).data, computed_, 1, depth_),
+                     Matrix(target.matrix.From(row).data, computed_, 1, depth_), depth_, source.end,
+                     source.columns.begin});
+    }
+  }
+
+  const ops::Context& context_;
+  ElementType computed_;
+  int64_t computed_width_;
+  const microkernels::TapFolds& folds_;
+  int64_t depth_;
+  AxisFilter columns_;
+  std::optional<AxisFilter> rows_;
+  bool resizes_rows_first_;
+  Matrix source_;
+  Matrix target_;
+  const void* source_end_;
+  /// Without a filter for the rows, all are in one plane.
+  int64_t planes_;
+  int64_t output_rows_;
+  int64_t tile_rows_;
+  int64_t tile_columns_;
+};
+
+/// Axes that shrink go first, from the outermost, and the others last, from the innermost. That leaves the
+/// fewest lines to the innermost, which is the dearest; and nothing on the way outgrows both x and y.
+FixedShape OrderOfResizing(const ResizeProblem& problem) {
+  const auto rank = static_cast<int64_t>(problem.axes.size());
+  FixedShape order;
+  const auto append_if = [&](int64_t logical, bool shrinks) {
+    const bool moves = problem.is_channels_last && logical > 0;
+    const int64_t index = !moves ? logical : logical == 1 ? rank - 1 : logical - 1;
+    const ResizeAxis& axis = problem.axes[index];
+    if (axis.Changes() && (axis.output < axis.input) == shrinks) order.Append(index);
+  };
+  for (int64_t axis = 0; axis < rank; ++axis) append_if(axis, true);
+  for (int64_t axis = rank - 1; axis >= 0; --axis) append_if(axis, false);
+  return order;
+}
+
+}  // namespace
+
+void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem) {
+  const FixedShape order = OrderOfResizing(problem);
+  FixedShape shape;
+  shape.Append(problem.x.shape());
+  Tensor source;
+  for (size_t done = 0; done < order.rank;) {
+    const bool is_first = done == 0;
+    const int64_t first = order.dims[done++];
+    const bool is_pair = done < order.rank && std::abs(order.dims[done] - first) == 1;
+    const int64_t second = is_pair ? order.dims[done++] : first;
+    for (const int64_t axis : {first, second}) shape.dims[axis] = problem.axes[axis].output;
+    const bool is_last = done == order.rank;
+    Tensor target = is_last ? Tensor() : context.NewTensor(InterpolatedType(problem.x.element_type), shape.view());
+    PlaneResize(context, problem, is_first ? problem.x : source.view(), is_last ? problem.y : target.view(),
+                std::max(first, second), is_pair ? std::optional<size_t>(first) : std::nullopt)
+        .Run();
+    source = std::move(target);
+  }
+}
+
+}  // namespace opweave::routines
