@@ -29,6 +29,7 @@ FORBIDDEN = (
     "size must not be negative",
     "has no period",
     "the edges must rise",
+    "sample_rate must be at least 1",
     "position must hold one value",
     "qk_matmul_output_mode must be from 0 to 3",
     "lengths from 0 to",

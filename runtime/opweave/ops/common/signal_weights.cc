@@ -33,15 +33,11 @@ void InferCosineWindow(int32_t output_datatype, bool periodic, const Inputs& inp
 }
 
 void FillCosineWindow(const Context& context, const CosineWindow& window, const TensorView& target) {
-  constexpr int64_t kWeightsPerCheck = 1 << 16;
   const auto period = static_cast<double>(window.periodic ? target.size() : target.size() - 1);
-  context.TeamFor(target).ForRanges(target.size(), [&](int64_t begin, int64_t end) {
-    for (int64_t index = begin; index < end; ++index) {
-      if (index % kWeightsPerCheck == 0) context.CheckStop();
-      const double cosine = std::cos(2 * std::numbers::pi * static_cast<double>(index) / period);
-      // In this order the peak of each window is exactly 1, which matters to an integer.
-      StoreWeight(target, index, window.a2 * (2 * cosine * cosine - 1) - window.a1 * cosine + window.a0);
-    }
+  FillWithWeights(context, target, [&](int64_t index) {
+    const double cosine = std::cos(2 * std::numbers::pi * static_cast<double>(index) / period);
+    // In this order the peak of each window is exactly 1, which matters to an integer.
+    return window.a2 * (2 * cosine * cosine - 1) - window.a1 * cosine + window.a0;
   });
 }
 
