@@ -50,6 +50,16 @@ def AddSharedInput(a: Input, b: Input, c: Input, out: Any = None) -> tuple[Array
     """Adds a to b and to c. Each output has its own broadcast shape.
 
     Types: float32, float64, float16, bfloat16."""
+def AffineGrid(theta: Input, size: Input, out: Any = None, *, align_corners: bool | int = False) -> Array:
+    """The grid at which GridSample applies an affine map. Each point is theta times a pixel's coordinates, from -1 to 1, and a 1.
+
+    theta: [N,2,3] for images, or [N,3,4] for volumes.
+
+    size: The shape of the images that the grid will give. Their channels do not matter.
+
+    align_corners: Whether -1 and 1 are the centres of the outer pixels rather than their edges.
+
+    Types: float32, float64, float16, bfloat16."""
 def AiOpweaveAttention(q: Input, k: Input, v: Input, mask: Input = None, out: Any = None, *, scale: float = 1.0, repeats: int = 1, nan_to_zero: bool | int = False) -> Array:
     """softmax(scale q k^T + mask) v, exactly as MatMul, Add and Softmax would broadcast it. Q, K and V have two to four axes, and end in [length, size]. `rewrite=True` makes this node.
 
@@ -136,6 +146,42 @@ def Attention(q: Input, k: Input, v: Input, attn_mask: Input = None, past_key: I
     Types of W: float32, float64, float16, bfloat16.
 
     Types of M: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
+def AveragePool(x: Input, out: Any = None, *, kernel_shape: ArrayLike, strides: ArrayLike = ..., pads: ArrayLike = ..., auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., ceil_mode: bool | int = False, count_include_pad: bool | int = False, channels_last: bool | int = False) -> Array:
+    """The mean of each window.
+
+    kernel_shape: The number of taps along each spatial axis.
+
+    strides: The steps between windows; 1 by default.
+
+    pads: The padding before each spatial axis and then that after.
+
+    dilations: The steps between taps; 1 by default.
+
+    ceil_mode: Whether a last window may reach past the padding.
+
+    count_include_pad: Whether the padding counts as zeros.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
+def BatchNormalization(x: Input, scale: Input, bias: Input, input_mean: Input, input_var: Input, out: Any = None, *, epsilon: float = 1e-05, momentum: float = 0.9, training_mode: bool | int = False, channels_last: bool | int = False, outputs: int | None = None) -> Any:
+    """Normalises each channel by the given mean and variance, and then scales and shifts it. In training mode it takes the batch's own instead, and blends them into the given ones.
+
+    epsilon: Added under the square root.
+
+    momentum: The weight of the given statistics in the running ones.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    running_mean: Only in training mode.
+
+    running_var: Only in training mode.
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of V: float32, float64, float16, bfloat16.
+
+    Types of U: float32, float64, float16, bfloat16."""
 def Bernoulli(input: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'undefined') -> Array:
     """Draws 1 with each of the input's probabilities, and otherwise 0.
 
@@ -196,6 +242,18 @@ def CastLike(x: Input, target_type: Input, out: Any = None) -> Array:
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
 
     Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def CausalConvWithState(input: Input, weight: Input, bias: Input = None, past_state: Input = None, out: Any = None, *, activation: Literal['none', 'silu', 'swish'] = 'none', dilation: int = 1) -> tuple[Array, Array]:
+    """A depthwise convolution over time that sees no later sample, and can go on from where an earlier call ended.
+
+    input: [batch, channels, length]
+
+    weight: [channels, 1, taps]
+
+    past_state: [batch, channels, (taps - 1) * dilation]; zeros by default
+
+    present_state: The past_state of the next call.
+
+    Types: float32, float16, bfloat16."""
 def Ceil(x: Input, out: Any = None) -> Array:
     """Rounds x up to a whole number.
 
@@ -206,10 +264,36 @@ def Celu(x: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
     alpha: The depth of the curve.
 
     Types: float32, float64, float16, bfloat16."""
+def CenterCropPad(input_data: Input, shape: Input, axes: Input = None, out: Any = None) -> Array:
+    """Crops each axis about its middle, or pads it with zeros. An odd element is taken from, or added at, the end.
+
+    shape: The new length of each listed axis.
+
+    axes: All by default.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
+
+    Types of I: int64, int32."""
 def Clip(x: Input, min: Input = None, max: Input = None, out: Any = None) -> Array:
     """Limits x to the range from min to max. If min is above max, the result is max.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def Col2Im(input: Input, image_shape: Input, block_shape: Input, out: Any = None, *, strides: ArrayLike = ..., dilations: ArrayLike = ..., pads: ArrayLike = ...) -> Array:
+    """Adds sliding blocks back into an image, as PyTorch's fold does. Bools are joined by or.
+
+    input: The batch, then the channels times a block's elements, then the blocks.
+
+    image_shape: The spatial lengths of the output.
+
+    block_shape: Those of a block before it is dilated.
+
+    strides: 1 by default.
+
+    dilations: 1 by default.
+
+    pads: Before each axis and then after each. What falls there is dropped.
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
 def Concat(*inputs: Input, out: Any = None, axis: int) -> Array:
     """Lays the inputs end to end along an axis.
 
@@ -300,6 +384,38 @@ def DFT(input: Input, dft_length: Input = None, axis: Input = None, out: Any = N
     Types of T: float32, float64, float16, bfloat16.
 
     Types of I: int64, int32."""
+def DeformConv(x: Input, w: Input, offset: Input, b: Input = None, mask: Input = None, out: Any = None, *, group: int = 1, offset_group: int = 1, kernel_shape: ArrayLike = ..., strides: ArrayLike = ..., dilations: ArrayLike = ..., pads: ArrayLike = ...) -> Array:
+    """A convolution in which each tap of each output is moved by an offset, and reads x by linear interpolation. Beyond x lie zeros.
+
+    w: The filters, the channels of a group, and the kernel.
+
+    offset: In pixels. Its channels count the offset groups, the taps, and the spatial axes from the outermost.
+
+    b: Added for each filter.
+
+    mask: A factor for each sample. Its channels count the offset groups and the taps.
+
+    offset_group: The runs of channels that have offsets and masks of their own.
+
+    kernel_shape: That of w by default.
+
+    strides: 1 by default.
+
+    dilations: 1 by default.
+
+    pads: Before each axis and then after each.
+
+    Types: float32, float64, float16, bfloat16."""
+def DepthToSpace(input: Input, blocksize: Input, out: Any = None, *, mode: Literal['DCR', 'CRD'] = 'DCR', channels_last: bool | int = False) -> Array:
+    """Spreads the channels of each pixel over a square block of pixels.
+
+    blocksize: The side of a block.
+
+    mode: The depth counts a block's rows, its columns and then the channels; with CRD, the channels first.
+
+    channels_last: Whether axis 1 of the input and the output has moved to the end.
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def DepthwiseBlock(x: Input, expand_w: Input, expand_b: Input, w: Input, b: Input = None, project_w: Input = None, project_b: Input = None, z: Input = None, out: Any = None, *, activations: ArrayLike = ..., activation_params: ArrayLike = ..., auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ...) -> Array:
     """A depthwise convolution between two pointwise ones, each with an activation, as in MobileNet. The images are [batch, height, width, channels], and the weights are as Conv takes them. `rewrite=True` makes this node.
 
@@ -322,6 +438,12 @@ def Dropout(data: Input, ratio: Input = None, training_mode: Input = None, seed:
     Types of T: float32, float64, float16, bfloat16.
 
     Types of R: float32, float64, float16, bfloat16."""
+def Einsum(*inputs: Input, out: Any = None, equation: str) -> Array:
+    """Sums of products in Einstein's notation, as NumPy's einsum.
+
+    equation: Such as \"bij,bjk->bik\".
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
 def Elu(x: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
     """x where it is positive, and otherwise a curve that falls to -alpha.
 
@@ -406,6 +528,42 @@ def FusedConv(x: Input, w: Input, b: Input = None, z: Input = None, out: Any = N
     channels_last: Whether the images have their channels as the last axis.
 
     Types: float32, float64, float16, bfloat16."""
+def GRU(x: Input, w: Input, r: Input, b: Input = None, sequence_lens: Input = None, initial_h: Input = None, out: Any = None, *, activations: ArrayLike = ..., activation_alpha: ArrayLike = ..., activation_beta: ArrayLike = ..., clip: float = ..., direction: Literal['forward', 'reverse', 'bidirectional'] = 'forward', hidden_size: int = 0, layout: bool | int = False, output_sequence: bool | int = False, linear_before_reset: bool | int = False, outputs: int | None = None) -> Any:
+    """A layer of gated recurrent units.
+
+    x: [steps, batch, inputs]
+
+    w: [directions, 3 * hidden, inputs], for the update gate, the reset gate and the candidate
+
+    r: [directions, 3 * hidden, hidden]
+
+    b: [directions, 6 * hidden]: the bias of w, and then that of r
+
+    sequence_lens: The steps of each sequence. y is 0 after them.
+
+    initial_h: [directions, batch, hidden]
+
+    activations: Two, by default Sigmoid and Tanh, for each direction.
+
+    activation_alpha: Taken in turn by the activations that have an alpha.
+
+    activation_beta: The same for beta.
+
+    clip: Bounds what enters each gate's activation.
+
+    hidden_size: It must be that of the weights. 0 leaves it to them.
+
+    layout: Whether the batch is the first axis of x, y and the states.
+
+    output_sequence: Of the first opsets, and without effect.
+
+    linear_before_reset: Whether the reset gate applies after r, as in PyTorch.
+
+    y: [steps, directions, batch, hidden]
+
+    y_h: The last hidden state.
+
+    Types: float32, float64, float16, bfloat16."""
 def Gather(data: Input, indices: Input, out: Any = None, *, axis: int = 0) -> Array:
     """Picks positions of one axis. The axes of the indices take its place.
 
@@ -436,6 +594,24 @@ def Gemm(a: Input, b: Input, c: Input = None, out: Any = None, *, transA: bool |
     """alpha a b + beta c, where a and b may be transposed first. With a beta of 0, c is not read.
 
     Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64."""
+def GlobalAveragePool(x: Input, out: Any = None, *, channels_last: bool | int = False) -> Array:
+    """The mean of each channel of each image.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
+def GlobalLpPool(x: Input, out: Any = None, *, p: int = 2, channels_last: bool | int = False) -> Array:
+    """The p-norm of each channel of each image.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
+def GlobalMaxPool(x: Input, out: Any = None, *, channels_last: bool | int = False) -> Array:
+    """The greatest element of each channel of each image. NaN wins.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
 def Greater(x: Input, y: Input, out: Any = None) -> Array:
     """True where x is greater than y. False where either is NaN.
 
@@ -444,6 +620,28 @@ def GreaterOrEqual(x: Input, y: Input, out: Any = None) -> Array:
     """True where x is at least y. False where either is NaN.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def GridSample(x: Input, grid: Input, out: Any = None, *, mode: Literal['nearest', 'linear', 'cubic'] = 'linear', padding_mode: Literal['zeros', 'border', 'reflection'] = 'zeros', align_corners: bool | int = False) -> Array:
+    """Interpolates each channel of x at the points of a grid. Integers are rounded toward zero.
+
+    grid: The batch, the output's spatial axes, and a point's coordinates from the innermost axis. -1 to 1 spans the image.
+
+    padding_mode: What a tap beyond the image reads.
+
+    align_corners: Whether -1 and 1 are the centres of the outer pixels rather than their edges.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
+
+    Types of G: float32, float64, float16, bfloat16."""
+def GroupNormalization(x: Input, scale: Input, bias: Input, out: Any = None, *, num_groups: int, epsilon: float = 1e-05, channels_last: bool | int = False) -> Array:
+    """Gives each group of channels of each image a mean of 0 and a variance of 1, and then scales and shifts each channel. The scale and the bias may instead have a value for each group, as before opset 21.
+
+    num_groups: It must divide the number of channels.
+
+    epsilon: Added under the square root.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
 def HammingWindow(size: Input, out: Any = None, *, alpha: float = 0.54, beta: float = 0.46, periodic: bool | int = True, output_datatype: DTypeLike | int = 'float32') -> Array:
     """The window alpha - beta cos(2 pi n / D).
 
@@ -476,6 +674,14 @@ def Identity(input: Input, out: Any = None) -> Any:
     """Its input, which may be a tensor, a sequence or an optional.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def InstanceNormalization(x: Input, scale: Input, bias: Input, out: Any = None, *, epsilon: float = 1e-05, channels_last: bool | int = False) -> Array:
+    """Gives each channel of each image a mean of 0 and a variance of 1, and then scales and shifts it.
+
+    epsilon: Added under the square root.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
 def IsInf(x: Input, out: Any = None, *, detect_positive: bool | int = True, detect_negative: bool | int = True) -> Array:
     """True where the input is infinite.
 
@@ -486,6 +692,56 @@ def IsInf(x: Input, out: Any = None, *, detect_positive: bool | int = True, dete
     Types: float32, float64, float16, bfloat16."""
 def IsNaN(x: Input, out: Any = None) -> Array:
     """True where the input is not a number.
+
+    Types: float32, float64, float16, bfloat16."""
+def LRN(x: Input, out: Any = None, *, size: int, alpha: float = 0.0001, beta: float = 0.75, bias: float = 1.0, channels_last: bool | int = False) -> Array:
+    """Local response normalisation. It divides each element by (bias + alpha / size * s) ^ beta, where s is the sum of the squares in the channels around it.
+
+    size: How many channels are summed. An even number reaches further forward than back.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
+def LSTM(x: Input, w: Input, r: Input, b: Input = None, sequence_lens: Input = None, initial_h: Input = None, initial_c: Input = None, p: Input = None, out: Any = None, *, activations: ArrayLike = ..., activation_alpha: ArrayLike = ..., activation_beta: ArrayLike = ..., clip: float = ..., direction: Literal['forward', 'reverse', 'bidirectional'] = 'forward', hidden_size: int = 0, layout: bool | int = False, output_sequence: bool | int = False, input_forget: bool | int = False, outputs: int | None = None) -> Any:
+    """A layer of long short-term memory.
+
+    x: [steps, batch, inputs]
+
+    w: [directions, 4 * hidden, inputs], for the input, output and forget gates and the candidate
+
+    r: [directions, 4 * hidden, hidden]
+
+    b: [directions, 8 * hidden]: the bias of w, and then that of r
+
+    sequence_lens: The steps of each sequence. y is 0 after them.
+
+    initial_h: [directions, batch, hidden]
+
+    initial_c: [directions, batch, hidden]
+
+    p: [directions, 3 * hidden]: the peepholes of the three gates
+
+    activations: Three, by default Sigmoid, Tanh and Tanh, for each direction.
+
+    activation_alpha: Taken in turn by the activations that have an alpha.
+
+    activation_beta: The same for beta.
+
+    clip: Bounds what enters each gate's activation.
+
+    hidden_size: It must be that of the weights. 0 leaves it to them.
+
+    layout: Whether the batch is the first axis of x, y and the states.
+
+    output_sequence: Of the first opsets, and without effect.
+
+    input_forget: Whether the forget gate is 1 minus the input gate.
+
+    y: [steps, directions, batch, hidden]
+
+    y_h: The last hidden state.
+
+    y_c: The last cell state.
 
     Types: float32, float64, float16, bfloat16."""
 def LayerNormalization(x: Input, scale: Input, bias: Input = None, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 1e-05, outputs: int | None = None) -> Any:
@@ -526,6 +782,28 @@ def LogSoftmax(input: Input, out: Any = None, *, axis: int = -1) -> Array:
     """The logarithm of Softmax along an axis.
 
     Types: float32, float64, float16, bfloat16."""
+def LpNormalization(input: Input, out: Any = None, *, axis: int = -1, p: Literal['L1', 'L2'] | int = 'L2') -> Array:
+    """Divides each row by its L1 or L2 norm. A row of zeros stays as it is.
+
+    p: The norm. A node gives 1 or 2.
+
+    Types: float32, float64, float16, bfloat16."""
+def LpPool(x: Input, out: Any = None, *, kernel_shape: ArrayLike, strides: ArrayLike = ..., pads: ArrayLike = ..., auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., ceil_mode: bool | int = False, p: int = 2, channels_last: bool | int = False) -> Array:
+    """The p-norm of each window.
+
+    kernel_shape: The number of taps along each spatial axis.
+
+    strides: The steps between windows; 1 by default.
+
+    pads: The padding before each spatial axis and then that after.
+
+    dilations: The steps between taps; 1 by default.
+
+    ceil_mode: Whether a last window may reach past the padding.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    Types: float32, float64, float16, bfloat16."""
 def MaskedScatterNDOfShape(shape: Input, indices: Input, updates: Input, out: Any = None, *, reduction: Literal['none', 'add', 'mul', 'min', 'max'] = 'add', strategy: Literal['none', 'optimize'] = 'none', maskedValue: int = -1) -> Array:
     """ScatterNDOfShape that skips each row of indices in which the masked value occurs.
 
@@ -546,8 +824,60 @@ def Max(first: Input, *rest: Input, out: Any = None) -> Array:
     """The greatest of the inputs, or NaN if any is NaN.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def MaxPool(x: Input, out: Any = None, *, kernel_shape: ArrayLike, strides: ArrayLike = ..., pads: ArrayLike = ..., auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., ceil_mode: bool | int = False, storage_order: bool | int = False, channels_last: bool | int = False, outputs: int | None = None) -> Any:
+    """The greatest element of each window, and its index. NaN wins, and padding never does.
+
+    kernel_shape: The number of taps along each spatial axis.
+
+    strides: The steps between windows; 1 by default.
+
+    pads: The padding before each spatial axis and then that after.
+
+    dilations: The steps between taps; 1 by default.
+
+    ceil_mode: Whether a last window may reach past the padding.
+
+    storage_order: Whether indices count the spatial axes in column-major order.
+
+    channels_last: Whether x and y have their channels last. Not in ONNX.
+
+    indices: Where each maximum first occurs in the whole of x.
+
+    Types: float32, float64, float16, bfloat16, int8, uint8."""
+def MaxRoiPool(x: Input, rois: Input, out: Any = None, *, pooled_shape: ArrayLike, spatial_scale: float = 1.0) -> Array:
+    """Cuts each region into bins of whole pixels, and takes the greatest of each bin. An empty bin gives 0.
+
+    rois: A row for each region: its image, and then left, top, right and bottom, all included.
+
+    pooled_shape: The bins down and across.
+
+    spatial_scale: Turns the rois into pixels of x.
+
+    Types: float32, float64, float16, bfloat16."""
+def MaxUnpool(x: Input, indices: Input, output_shape: Input = None, out: Any = None, *, kernel_shape: ArrayLike, strides: ArrayLike = ..., pads: ArrayLike = ...) -> Array:
+    """Puts each element where MaxPool found it, among zeros. The last of equal indices wins.
+
+    indices: The place of each element in the whole output.
+
+    output_shape: By default the least shape that pools to that of x.
+
+    kernel_shape: The number of taps along each spatial axis.
+
+    strides: The steps between windows; 1 by default.
+
+    pads: The padding before each spatial axis and then that after.
+
+    Types: float32, float64, float16, bfloat16."""
 def Mean(first: Input, *rest: Input, out: Any = None) -> Array:
     """The mean of the inputs.
+
+    Types: float32, float64, float16, bfloat16."""
+def MeanVarianceNormalization(x: Input, out: Any = None, *, axes: ArrayLike = ..., epsilon: float = 1e-09) -> Array:
+    """Subtracts the mean over some axes, and divides by the standard deviation.
+
+    axes: An empty list means all.
+
+    epsilon: Added after the square root.
 
     Types: float32, float64, float16, bfloat16."""
 def MelWeightMatrix(num_mel_bins: Input, dft_length: Input, sample_rate: Input, lower_edge_hertz: Input, upper_edge_hertz: Input, out: Any = None, *, output_datatype: DTypeLike | int = 'float32') -> Array:
@@ -628,6 +958,22 @@ def NegXplus1(x: Input, out: Any = None) -> Array:
     """Subtracts x from 1.
 
     Types: float32, float64, float16, bfloat16, int32."""
+def NonMaxSuppression(boxes: Input, scores: Input, max_output_boxes_per_class: Input = None, iou_threshold: Input = None, score_threshold: Input = None, out: Any = None, *, center_point_box: bool | int = False) -> Array:
+    """For each image and class, selects boxes by falling score, and skips those that overlap a selected one too much.
+
+    boxes: [batch,count,4]
+
+    scores: [batch,classes,count]
+
+    max_output_boxes_per_class: 0 by default.
+
+    iou_threshold: The greatest intersection over union that is kept; 0 by default.
+
+    score_threshold: Only a greater score counts.
+
+    center_point_box: Whether a box is its centre and its size rather than two opposite corners.
+
+    selected_indices: A row for each selected box: its image, its class and its index."""
 def NonZero(x: Input, out: Any = None) -> Array:
     """The coordinates of the elements that are not zero, with one row for each axis.
 
@@ -696,6 +1042,40 @@ def RMSNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1,
     Types of T: float32, float64, float16, bfloat16.
 
     Types of V: float32, float64, float16, bfloat16."""
+def RNN(x: Input, w: Input, r: Input, b: Input = None, sequence_lens: Input = None, initial_h: Input = None, out: Any = None, *, activations: ArrayLike = ..., activation_alpha: ArrayLike = ..., activation_beta: ArrayLike = ..., clip: float = ..., direction: Literal['forward', 'reverse', 'bidirectional'] = 'forward', hidden_size: int = 0, layout: bool | int = False, output_sequence: bool | int = False, outputs: int | None = None) -> Any:
+    """A recurrent layer without gates.
+
+    x: [steps, batch, inputs]
+
+    w: [directions, hidden, inputs]
+
+    r: [directions, hidden, hidden]
+
+    b: [directions, 2 * hidden]: the bias of w, and then that of r
+
+    sequence_lens: The steps of each sequence. y is 0 after them.
+
+    initial_h: [directions, batch, hidden]
+
+    activations: One, by default Tanh, for each direction.
+
+    activation_alpha: Taken in turn by the activations that have an alpha.
+
+    activation_beta: The same for beta.
+
+    clip: Bounds what enters each gate's activation.
+
+    hidden_size: It must be that of the weights. 0 leaves it to them.
+
+    layout: Whether the batch is the first axis of x, y and the states.
+
+    output_sequence: Of the first opsets, and without effect.
+
+    y: [steps, directions, batch, hidden]
+
+    y_h: The last hidden state.
+
+    Types: float32, float64, float16, bfloat16."""
 def RandomNormal(shape: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'float32', mean: float = 0.0, scale: float = 1.0) -> Array:
     """Draws a tensor from a normal distribution.
 
@@ -842,6 +1222,48 @@ def Reshape(data: Input, shape: Input, out: Any = None, *, allowzero: bool | int
     allowzero: Whether a 0 is a length rather than a copy of the same axis.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def Resize(x: Input, roi: Input = None, scales: Input = None, sizes: Input = None, out: Any = None, *, mode: Literal['nearest', 'linear', 'cubic'] = 'nearest', coordinate_transformation_mode: Literal['half_pixel', 'half_pixel_symmetric', 'pytorch_half_pixel', 'align_corners', 'asymmetric', 'tf_half_pixel_for_nn', 'tf_crop_and_resize'] = 'half_pixel', nearest_mode: Literal['round_prefer_floor', 'round_prefer_ceil', 'floor', 'ceil'] = 'round_prefer_floor', cubic_coeff_a: float = -0.75, antialias: bool | int = False, exclude_outside: bool | int = False, extrapolation_value: float = 0.0, axes: ArrayLike = ..., keep_aspect_ratio_policy: Literal['stretch', 'not_larger', 'not_smaller'] = 'stretch', channels_last: bool | int = False) -> Array:
+    """Interpolates x at evenly spaced places along any of its axes. Integers are rounded to nearest even.
+
+    roi: For tf_crop_and_resize. The start on each axis and then the ends; 0 to 1 is all.
+
+    scales: A factor for each axis. The lengths are rounded down.
+
+    sizes: A length for each axis; in place of the scales.
+
+    coordinate_transformation_mode: Where an output lies in the input.
+
+    antialias: Whether a linear or cubic filter widens as an axis shrinks.
+
+    exclude_outside: Whether taps beyond the input are dropped. Otherwise they read its edge.
+
+    extrapolation_value: For an output that the roi puts beyond the input.
+
+    axes: Those that the lists are for; all by default.
+
+    keep_aspect_ratio_policy: Unless it is stretch, the listed axes share one scale, and the sizes are bounds.
+
+    channels_last: Whether axis 1 of the input and the output has moved to the end. Lists still count it as axis 1.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
+
+    Types of R: float32, float64, float16."""
+def RoiAlign(x: Input, rois: Input, batch_indices: Input, out: Any = None, *, mode: Literal['avg', 'max'] = 'avg', output_height: int = 1, output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1.0, coordinate_transformation_mode: Literal['half_pixel', 'output_half_pixel'] = 'half_pixel') -> Array:
+    """Cuts each region into bins, and pools bilinear samples that are evenly spaced in each bin.
+
+    rois: A row for each region: left, top, right and bottom.
+
+    batch_indices: The image of each region.
+
+    mode: max takes the greatest weighted pixel of any sample.
+
+    sampling_ratio: The samples along each side of a bin; with 0 its length rounded up.
+
+    spatial_scale: Turns the rois into pixels of x.
+
+    coordinate_transformation_mode: The second puts whole coordinates at the centres of pixels, and makes a region at least one pixel wide.
+
+    Types: float32, float64, float16, bfloat16."""
 def Rotary(x: Input, splits: Input = None, out: Any = None, *, side: str | int) -> Array:
     """Swaps the two halves of the last axis and negates one, as rotary position embeddings do.
 
@@ -1030,6 +1452,16 @@ def Softsign(x: Input, out: Any = None) -> Array:
     """Squashes x into the range from -1 to 1, more slowly than tanh.
 
     Types: float32, float64, float16, bfloat16."""
+def SpaceToDepth(input: Input, blocksize: Input, out: Any = None, *, mode: Literal['DCR', 'CRD'] = 'DCR', channels_last: bool | int = False) -> Array:
+    """Gathers each square block of pixels into the channels of one.
+
+    blocksize: The side of a block.
+
+    mode: The depth counts a block's rows, its columns and then the channels; with CRD, the channels first.
+
+    channels_last: Whether axis 1 of the input and the output has moved to the end.
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def Split(input: Input, split: Input = None, out: Any = None, *, axis: int = 0, num_outputs: int = 0, outputs: int | None = None) -> Any:
     """Cuts the input along an axis, into parts of the listed lengths or else of equal length.
 
@@ -1128,6 +1560,16 @@ def Unsqueeze(data: Input, axes: Input, out: Any = None) -> Array:
     """Adds axes of length 1, at the listed places of the result.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def Upsample(x: Input, scales: Input, out: Any = None, *, mode: Literal['nearest', 'linear', 'bilinear'] = 'nearest', channels_last: bool | int = False) -> Array:
+    """Interpolates x at each output's index divided by the scale. Resize took its place in opset 10.
+
+    scales: A factor for each axis. The lengths are rounded down.
+
+    mode: The last two are the same.
+
+    channels_last: Whether axis 1 of the input and the output has moved to the end. Lists still count it as axis 1.
+
+    Types: float32, float64, float16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def Where(condition: Input, x: Input, y: Input, out: Any = None) -> Array:
     """Takes x where the condition is true and y elsewhere, bit for bit.
 

@@ -23,6 +23,8 @@
 #include "opweave/kernels/normalization_1.h"
 #include "opweave/kernels/normalization_2.h"
 #include "opweave/kernels/pooling.h"
+#include "opweave/kernels/random.h"
+#include "opweave/kernels/recurrent.h"
 #include "opweave/kernels/reduction_1.h"
 #include "opweave/kernels/reduction_2.h"
 #include "opweave/kernels/reduction_3.h"

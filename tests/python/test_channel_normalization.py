@@ -9,12 +9,23 @@ from models import FLOATS, assert_close, random_values, run, run_all
 from test_same_answers import other_instruction_sets
 
 EPSILON = float(np.float32(1e-5))
-SHAPES = [(5, 6), (2, 6, 1, 1), (2, 4, 5), (1, 150, 7, 7), (3, 22, 14, 15), (1, 2, 70_001), (1, 64, 1500), (2, 2, 3, 2, 5)]
+SHAPES = [
+    (5, 6),
+    (2, 6, 1, 1),
+    (2, 4, 5),
+    (1, 150, 7, 7),
+    (3, 22, 14, 15),
+    (1, 2, 70_001),
+    (1, 64, 1500),
+    (2, 2, 3, 2, 5),
+]
 
 
 def standardised(x, axes, epsilon=EPSILON):
     exact = x.astype(np.longdouble)
-    return ((exact - exact.mean(axes, keepdims=True)) / np.sqrt(exact.var(axes, keepdims=True) + epsilon)).astype(np.float64)
+    return (
+        (exact - exact.mean(axes, keepdims=True)) / np.sqrt(exact.var(axes, keepdims=True) + epsilon)
+    ).astype(np.float64)
 
 
 def per_channel(values, x):
@@ -38,7 +49,9 @@ def test_normalisations_follow_their_definition(shape, type_name):
         expected = standardised(x.reshape(shape[0], groups, -1), -1).reshape(shape)
         check(run_in_both_layouts("GroupNormalization", x, scale, bias, num_groups=groups), expected)
     given = ("BatchNormalization", x, scale, bias, mean, variance)
-    check(run_in_both_layouts(*given), (x - per_channel(mean, x)) / np.sqrt(per_channel(variance, x) + EPSILON))
+    check(
+        run_in_both_layouts(*given), (x - per_channel(mean, x)) / np.sqrt(per_channel(variance, x) + EPSILON)
+    )
     check(run_in_both_layouts(*given, training_mode=1), standardised(x, (0, *spatial)))
 
 
@@ -48,7 +61,9 @@ def test_local_response_follows_its_definition(size, beta, type_name):
     for shape in [(3, 2), (2, 7, 5, 3), (1, 40, 27, 27)]:
         x = random_values(np.random.default_rng(0), shape, type_name)
         squares = x.astype(np.float64) ** 2
-        sums = [squares[:, max(at - (size - 1) // 2, 0) : at + size // 2 + 1].sum(1) for at in range(shape[1])]
+        sums = [
+            squares[:, max(at - (size - 1) // 2, 0) : at + size // 2 + 1].sum(1) for at in range(shape[1])
+        ]
         found = run_in_both_layouts("LRN", x, size=size, alpha=size / 4, beta=beta, bias=2.0)
         assert_close(found, x.astype(np.float64) / (2 + np.stack(sums, 1) / 4) ** beta, type_name)
 
@@ -68,9 +83,13 @@ def test_a_large_mean_or_an_outlier_costs_no_accuracy_on_long_rows(offset, first
     found = run_in_both_layouts("GroupNormalization", x, ones, zeros, num_groups=1)
     assert_close(found, standardised(x, (1, 2)), "float32", scale=0.01)
     wide = (item.astype(np.float64) for item in (x, ones, zeros))
-    assert_close(run("InstanceNormalization", *wide), standardised(x, -1), "float64", scale=max(offset / 8, 1))
+    assert_close(
+        run("InstanceNormalization", *wide), standardised(x, -1), "float64", scale=max(offset / 8, 1)
+    )
     if first == 0:
-        assert_close(run("MeanVarianceNormalization", x, axes=[-1]), standardised(x, -1, 0), "float32", scale=1)
+        assert_close(
+            run("MeanVarianceNormalization", x, axes=[-1]), standardised(x, -1, 0), "float32", scale=1
+        )
 
 
 def test_a_constant_channel_gives_its_bias_and_nan_stays_in_its_channel():
@@ -95,9 +114,13 @@ def test_before_opset_9_each_place_may_have_its_own_parameters():
     x, lists = random.random((4, 3, 5, 2), np.float32), random.random((4, 3, 5, 2), np.float32) + 1
     settings = {"opset": 7, "spatial": 0}
     (theirs,) = run_in_onnxruntime("BatchNormalization", x, *lists, **settings)
-    np.testing.assert_allclose(run_in_both_layouts("BatchNormalization", x, *lists, **settings), theirs, atol=1e-6)
+    np.testing.assert_allclose(
+        run_in_both_layouts("BatchNormalization", x, *lists, **settings), theirs, atol=1e-6
+    )
     for channels_last, image in enumerate([x, np.moveaxis(x, 1, -1)]):
-        outputs = run_all("BatchNormalization", image, *lists, outputs=5, channels_last=channels_last, **settings)
+        outputs = run_all(
+            "BatchNormalization", image, *lists, outputs=5, channels_last=channels_last, **settings
+        )
         np.testing.assert_allclose(outputs[3:], [x.mean(0), x.var(0)], atol=1e-6)
 
 
@@ -108,7 +131,9 @@ def test_a_list_is_a_batch_of_one_channel():
 
 def test_opset_18_scales_each_group():
     x = np.float32([[[1], [5], [8], [0]]])
-    y = run("GroupNormalization", x, np.float32([1, 2]), np.float32([10, 20]), opset=18, num_groups=2, epsilon=0.0)
+    y = run(
+        "GroupNormalization", x, np.float32([1, 2]), np.float32([10, 20]), opset=18, num_groups=2, epsilon=0.0
+    )
     assert y.ravel().tolist() == [9, 11, 22, 18]
 
 
@@ -120,7 +145,12 @@ def test_a_norm_neither_overflows_nor_underflows():
 @pytest.mark.parametrize(
     ("name", "lengths", "attributes", "message"),
     [
-        ("InstanceNormalization", [4, 3], {}, "bias must have shape [4], a value for each channel, but has [3]"),
+        (
+            "InstanceNormalization",
+            [4, 3],
+            {},
+            "bias must have shape [4], a value for each channel, but has [3]",
+        ),
         ("BatchNormalization", [4, 4, 4, 1], {}, "input_var must have shape [4]"),
         ("BatchNormalization", [4] * 4, {"outputs": 3}, "outputs only in training_mode"),
         ("GroupNormalization", [4, 4], {"num_groups": 3}, "num_groups 3 does not divide the 4 channels"),
@@ -131,4 +161,9 @@ def test_a_norm_neither_overflows_nor_underflows():
 )
 def test_bad_input_is_named(name, lengths, attributes, message):
     with raises(message):
-        run_all(name, np.ones((1, 4, 2), np.float32), *(np.ones(length, np.float32) for length in lengths), **attributes)
+        run_all(
+            name,
+            np.ones((1, 4, 2), np.float32),
+            *(np.ones(length, np.float32) for length in lengths),
+            **attributes,
+        )

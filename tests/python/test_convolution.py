@@ -68,7 +68,11 @@ def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(specia
 
 
 def test_a_deep_kernel_is_summed_whole():
-    for x, w in (((1, 1100, 9), (5, 1100, 2)), ((1, 1, 3000), (3, 1, 2900)), ((1, 1300, 3, 3), (70, 1300, 1, 1))):
+    for x, w in (
+        ((1, 1100, 9), (5, 1100, 2)),
+        ((1, 1, 3000), (3, 1, 2900)),
+        ((1, 1300, 3, 3), (70, 1300, 1, 1)),
+    ):
         x, w = np.round(noise(*x)), np.round(noise(*w))
         assert_same(run_threaded("Conv", x, w), convolved(x, w).astype(np.float32))
 
@@ -91,7 +95,9 @@ def test_same_padding_counts_the_dilation():
 
 def test_a_transposed_convolution_with_same_padding_multiplies_the_length_by_its_stride():
     ones = np.ones((1, 1, 3), np.float32)
-    assert run("ConvTranspose", ones, ones, auto_pad="SAME_UPPER", strides=[2], output_padding=[1]).shape[2] == 6
+    assert (
+        run("ConvTranspose", ones, ones, auto_pad="SAME_UPPER", strides=[2], output_padding=[1]).shape[2] == 6
+    )
     actual = run("ConvTranspose", ones, ones[..., :1], auto_pad="SAME_LOWER", strides=[2])
     assert actual.tolist() == [[[1, 0, 1, 0, 1, 0]]]
 
@@ -107,18 +113,39 @@ def test_an_output_shape_decides_the_pads_as_in_onnx_runtime(auto_pad, length):
 
 @pytest.mark.parametrize(
     ("activation", "parameters"),
-    [("Relu", []), ("Tanh", []), ("Sigmoid", []), ("LeakyRelu", [0.1]), ("Clip", [-1.0, 2.0]), ("HardSigmoid", [0.3, 0.4])],
+    [
+        ("Relu", []),
+        ("Tanh", []),
+        ("Sigmoid", []),
+        ("LeakyRelu", [0.1]),
+        ("Clip", [-1.0, 2.0]),
+        ("HardSigmoid", [0.3, 0.4]),
+    ],
 )
 @pytest.mark.parametrize(("group", "kernel"), [(1, 1), (1, 3), (20, 3)])
 def test_fused_conv_is_onnx_runtimes(activation, parameters, group, kernel):
-    inputs = [noise(2, 20, 9, 11), noise(20, 20 // group, kernel, kernel) / 4, noise(20), noise(2, 20, 9, 11, seed=1)]
+    inputs = [
+        noise(2, 20, 9, 11),
+        noise(20, 20 // group, kernel, kernel) / 4,
+        noise(20),
+        noise(2, 20, 9, 11, seed=1),
+    ]
     attributes = {"activation_params": parameters} if parameters else {}
     model, feed = one_node(
-        "FusedConv", inputs, 22, constants=[1, 2], activation=activation, group=group, pads=[kernel // 2] * 4, **attributes
+        "FusedConv",
+        inputs,
+        22,
+        constants=[1, 2],
+        activation=activation,
+        group=group,
+        pads=[kernel // 2] * 4,
+        **attributes,
     )
     model.graph.node[0].domain = "com.microsoft"
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
-    model.graph.input[0].type.tensor_type.shape.dim.extend(onnx.TensorShapeProto.Dimension() for _ in range(4))
+    model.graph.input[0].type.tensor_type.shape.dim.extend(
+        onnx.TensorShapeProto.Dimension() for _ in range(4)
+    )
     (actual,) = opweave.Session(model).run(None, feed)
     np.testing.assert_allclose(actual, in_onnxruntime(model, feed), 1e-4, 1e-4, strict=True)
 
@@ -142,7 +169,12 @@ def test_a_vast_dilation_costs_no_memory():
 @pytest.mark.parametrize(
     ("name", "shapes", "attributes", "message"),
     [
-        ("Conv", [(1, 4, 5), (2, 3, 1)], {}, "the input has 4 channels, but the weights [2,3,1] with group 1 take 3"),
+        (
+            "Conv",
+            [(1, 4, 5), (2, 3, 1)],
+            {},
+            "the input has 4 channels, but the weights [2,3,1] with group 1 take 3",
+        ),
         ("Conv", [(1, 4, 5), (3, 2, 1)], {"group": 2}, "group 2 does not divide the 3 output channels"),
         ("Conv", [(1, 4, 5), (2, 4, 1)], {"group": 0}, "group must be 1 or more, but is 0"),
         ("Conv", [(1, 1, 5), (2, 1, 1), (3,)], {}, "b has shape [3], but the weights [2,1,1] need [2]"),
@@ -151,19 +183,43 @@ def test_a_vast_dilation_costs_no_memory():
         ("Conv", [(1, 1, 5), (1, 1, 3)], {"pads": [1]}, "pads [1] must have 2 values"),
         ("Conv", [(1, 1, 5), (1, 1, 3)], {"pads": [-1, 0]}, "pads [-1,0] must be from 0"),
         ("Conv", [(1, 1, 5), (1, 1, 3)], {"pads": [2**62, 2**62]}, "must be from 0 to"),
-        ("Conv", [(1, 1, 5), (1, 1, 3)], {"kernel_shape": [2]}, "kernel_shape [2] differs from that of the weights [1,1,3]"),
+        (
+            "Conv",
+            [(1, 1, 5), (1, 1, 3)],
+            {"kernel_shape": [2]},
+            "kernel_shape [2] differs from that of the weights [1,1,3]",
+        ),
         ("Conv", [(1, 1, 5, 5), (1, 1, 3)], {}, "the kernel [3] must have 2 axes"),
         ("Conv", [(1, 1, 1, 1, 1)] * 2, {"pads": [2**30] * 6}, "too large"),
         ("ConvTranspose", [(1, 2, 5), (3, 1, 1)], {}, "the input has 2 channels, but the weights [3,1,1]"),
-        ("ConvTranspose", [(1, 1, 2), (1, 1, 1)], {"pads": [2, 2]}, "the pads 2 and 2 remove more than the 2 outputs"),
-        ("ConvTranspose", [(1, 1, 2), (1, 1, 1)], {"output_padding": [1]}, "output_padding [1] must be from 0 to below"),
-        ("ConvTranspose", [(1, 1, 2), (1, 1, 1)], {"output_shape": [-1]}, "output_shape [-1] must have 1 lengths"),
+        (
+            "ConvTranspose",
+            [(1, 1, 2), (1, 1, 1)],
+            {"pads": [2, 2]},
+            "the pads 2 and 2 remove more than the 2 outputs",
+        ),
+        (
+            "ConvTranspose",
+            [(1, 1, 2), (1, 1, 1)],
+            {"output_padding": [1]},
+            "output_padding [1] must be from 0 to below",
+        ),
+        (
+            "ConvTranspose",
+            [(1, 1, 2), (1, 1, 1)],
+            {"output_shape": [-1]},
+            "output_shape [-1] must have 1 lengths",
+        ),
         ("ConvTranspose", [(0, 1, 2**40), (1, 1, 1)], {"strides": [2**30]}, "overflows"),
     ],
 )
 def test_a_contradiction_names_the_node_and_the_numbers(name, shapes, attributes, message):
-    model, feed = one_node(name, [np.zeros(shape, np.float32) for shape in shapes], constants=[1], **attributes)
-    model.graph.input[0].type.tensor_type.shape.dim.extend(onnx.TensorShapeProto.Dimension() for _ in shapes[0])
+    model, feed = one_node(
+        name, [np.zeros(shape, np.float32) for shape in shapes], constants=[1], **attributes
+    )
+    model.graph.input[0].type.tensor_type.shape.dim.extend(
+        onnx.TensorShapeProto.Dimension() for _ in shapes[0]
+    )
     for rewrite in (False, True):
         with raises(message) as refusal:
             opweave.Session(model, rewrite=rewrite).run(None, feed)

@@ -93,7 +93,7 @@ def as_declared(result, declared):
 
 
 def as_the_reference_needs(call):
-    """Before opset 14, its BatchNormalization blends the batch's statistics in even when it is not training."""
+    """Before opset 14, its BatchNormalization blends the batch's statistics in, training or not."""
     if call.operator.name != "BatchNormalization" or call.opset >= 14:
         return call
     attributes = {name: value for name, value in call.attributes.items() if name != "spatial"}
@@ -110,8 +110,6 @@ def judged(call):
         ):
             return None
         model, feed = as_model(as_the_reference_needs(call.widened()))
-        results = ReferenceEvaluator(model).run(None, feed)
-        model, feed = as_model(call.widened())
         results = ReferenceEvaluator(model, new_ops=mended_image_operators(call.opset)).run(None, feed)
         return [as_declared(*pair) for pair in zip(results, declared, strict=True)]
     except Exception:

@@ -68,7 +68,10 @@ def random_resizing(random):
     longest = [700, 90, 20][rank - 1]
     shape = [random.integers(1, 3), random.choice([1, 3, 9, 20, 70]), *random.integers(1, longest, rank)]
     chances = [0.1, 0.1, *[0.85] * rank]
-    sizes = [random.integers(1, 2 * n + 3) if random.random() < p else n for n, p in zip(shape, chances, strict=True)]
+    sizes = [
+        random.integers(1, 2 * n + 3) if random.random() < p else n
+        for n, p in zip(shape, chances, strict=True)
+    ]
     return tuple(shape), ints(*sizes)
 
 
@@ -95,12 +98,16 @@ class TestResize:
             expected = x = random_values(random, shape, type_name)
             for axis, (old, new) in enumerate(zip(shape, sizes, strict=True)):
                 expected = expected.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
-            assert_same(in_both_layouts("Resize", x, None, None, sizes, nearest_mode="round_prefer_ceil"), expected)
+            assert_same(
+                in_both_layouts("Resize", x, None, None, sizes, nearest_mode="round_prefer_ceil"), expected
+            )
 
     @pytest.mark.parametrize("rounding", ROUNDINGS)
     def test_scales_that_are_not_exact_give_the_lengths_and_pixels_of_onnxruntime(self, rounding):
         x = normal(1, 1, 10, 30)
-        for transform, scale in itertools.product(["half_pixel", "asymmetric"], [0.3, 0.6, 0.7, 0.9, 1.2, 2.3]):
+        for transform, scale in itertools.product(
+            ["half_pixel", "asymmetric"], [0.3, 0.6, 0.7, 0.9, 1.2, 2.3]
+        ):
             inputs = x, None, floats(1, 1, scale, scale)
             attributes = {"coordinate_transformation_mode": transform, "nearest_mode": rounding}
             assert_same(run("Resize", *inputs, **attributes), in_onnxruntime("Resize", *inputs, **attributes))
@@ -113,7 +120,9 @@ class TestResize:
     def test_old_opsets_match_onnxruntime(self, name, opset, scales, mode):
         inputs = normal(2, 9, 11, 23), floats(1, 1, *scales)
         expected = in_onnxruntime(name, *inputs, opset=opset, mode=mode)
-        np.testing.assert_allclose(in_both_layouts(name, *inputs, opset=opset, mode=mode), expected, atol=2e-5)
+        np.testing.assert_allclose(
+            in_both_layouts(name, *inputs, opset=opset, mode=mode), expected, atol=2e-5
+        )
 
     @pytest.mark.parametrize("size", [(7, 50), (45, 9), (1, 1)])
     @pytest.mark.parametrize(("mode", "antialias"), itertools.product(["linear", "cubic"], [False, True]))
@@ -126,7 +135,12 @@ class TestResize:
 
     @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
     def test_a_region_may_be_flipped_and_reach_outside(self, mode):
-        inputs = normal(1, 9, 40, 33).astype(np.float64), np.array([1.25, -0.125, -0.25, 0.75]), None, ints(70, 50)
+        inputs = (
+            normal(1, 9, 40, 33).astype(np.float64),
+            np.array([1.25, -0.125, -0.25, 0.75]),
+            None,
+            ints(70, 50),
+        )
         attributes = {"coordinate_transformation_mode": "tf_crop_and_resize", "extrapolation_value": 7.0}
         attributes |= {"mode": mode, "axes": [-1, 2]}
         expected = in_reference("Resize", *inputs, **attributes)
@@ -137,12 +151,16 @@ class TestResize:
         x = random_values(np.random.default_rng(0), (1, 3, 9, 37), type_name)
         for mode, scales in ("linear", (1, 1, 2, 2)), ("cubic", (1, 1, 1, 2)):
             inputs = x, None, floats(*scales)
-            assert_same(in_both_layouts("Resize", *inputs, mode=mode), in_reference("Resize", *inputs, mode=mode))
+            assert_same(
+                in_both_layouts("Resize", *inputs, mode=mode), in_reference("Resize", *inputs, mode=mode)
+            )
 
     def test_axes_that_keep_their_length_are_never_shifted(self):
         x = normal(4, 4, 1, 1)
         attributes = {"coordinate_transformation_mode": "tf_half_pixel_for_nn", "nearest_mode": "ceil"}
-        assert_same(run("Resize", x, floats(), floats(), ints(4, 4, 3, 3), opset=11, **attributes), np.tile(x, (3, 3)))
+        assert_same(
+            run("Resize", x, floats(), floats(), ints(4, 4, 3, 3), opset=11, **attributes), np.tile(x, (3, 3))
+        )
 
     def test_an_infinity_without_weight_does_not_spread(self):
         attributes = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
@@ -161,9 +179,13 @@ class TestGridSample:
             grid = random.uniform(-2.5, 2.5, (2, *random.integers(1, 24 // (rank - 1), rank), rank))
             grid = grid.astype("float64" if type_name == "float64" else "float32")
             aligns = bool(random.integers(2))
-            y = run_threaded("GridSample", x, grid, mode=mode, padding_mode=padding, align_corners=int(aligns))
+            y = run_threaded(
+                "GridSample", x, grid, mode=mode, padding_mode=padding, align_corners=int(aligns)
+            )
             their_mode = mode if mode == "nearest" else "bi" + mode
-            exact = in_torch(functional.grid_sample, x, grid, mode=their_mode, padding_mode=padding, align_corners=aligns)
+            exact = in_torch(
+                functional.grid_sample, x, grid, mode=their_mode, padding_mode=padding, align_corners=aligns
+            )
             assert_close(y, exact, type_name, scale=20)
 
     @pytest.mark.parametrize("rank", [1, 3])
@@ -177,7 +199,9 @@ class TestGridSample:
     def test_wild_coordinates_read_the_padding(self, mode, channels):
         x = np.tile(floats(1, 2, 3), (1, channels, 1))
         grid = np.tile(floats(np.nan, -np.inf, -3e38, 2.5e38, np.inf), 4).reshape(1, -1, 1)
-        zeros, border, mirrored = (run("GridSample", x, grid, mode=mode, padding_mode=item) for item in PADDINGS)
+        zeros, border, mirrored = (
+            run("GridSample", x, grid, mode=mode, padding_mode=item) for item in PADDINGS
+        )
         assert not zeros.any()
         assert_same(border, np.tile(floats(1, 1, 1, 3, 3), (1, channels, 4)))
         assert set(mirrored.flat) <= {1, 2, 3}
@@ -189,7 +213,9 @@ class TestGridSample:
         theta = normal(size[0], len(size) - 2, len(size) - 1)
         with pytest.warns(UserWarning, match="unit-size") if aligns and 1 in size[2:] else np.errstate():
             expected = in_torch(functional.affine_grid, theta, size=size, align_corners=aligns)
-        assert_close(run("AffineGrid", theta, ints(*size), align_corners=int(aligns)), expected, "float32", scale=1)
+        assert_close(
+            run("AffineGrid", theta, ints(*size), align_corners=int(aligns)), expected, "float32", scale=1
+        )
 
 
 class TestRegions:
@@ -218,13 +244,18 @@ class TestRegions:
         for channels, count, bins in (3, 40, [3, 5]), (70, 40, [7, 7]), (16, 1, [20, 19]):
             corners = np.sort(random.uniform(-12, 70, (count, 2, 2)), 1).reshape(count, 4)
             rois = np.column_stack([random.integers(0, 2, count), corners]).astype(np.float32)
-            inputs, attributes = (normal(2, channels, 21, 30), rois), {"pooled_shape": bins, "spatial_scale": 0.5}
+            inputs, attributes = (
+                (normal(2, channels, 21, 30), rois),
+                {"pooled_shape": bins, "spatial_scale": 0.5},
+            )
             expected = in_onnxruntime("MaxRoiPool", *inputs, **attributes)
             assert_same(run_threaded("MaxRoiPool", *inputs, **attributes), expected)
 
     @pytest.mark.parametrize("centres", [0, 1])
     @pytest.mark.parametrize(("most", "overlap", "least"), [(2**62, 0.25, None), (70, 0.5, 0.5), (5, 0, 0)])
-    def test_suppression_matches_onnxruntime_with_ties_and_swapped_corners(self, centres, most, overlap, least):
+    def test_suppression_matches_onnxruntime_with_ties_and_swapped_corners(
+        self, centres, most, overlap, least
+    ):
         random = np.random.default_rng(0)
         boxes = random.integers(-2, 12, (2, 600, 4)).astype(np.float32)
         scores = random.integers(-4, 9, (2, 30, 600)).astype(np.float32) / 8
@@ -237,7 +268,12 @@ class TestRegions:
 def test_blocks_move_to_space_and_back_in_both_layouts(mode):
     for random, type_name in trials(TYPES, 2):
         side = int(random.choice([1, 2, 2, 3, 4, 5, 17]))
-        shape = (2, side * side * random.choice([1, 3, 18]), random.integers(1, 4), random.integers(1, 140 // side))
+        shape = (
+            2,
+            side * side * random.choice([1, 3, 18]),
+            random.integers(1, 4),
+            random.integers(1, 140 // side),
+        )
         x = random_values(random, shape, type_name)
         y = in_both_layouts("DepthToSpace", x, blocksize=side, mode=mode)
         assert_same(y, in_reference("DepthToSpace", x, blocksize=side, mode=mode))
@@ -273,7 +309,12 @@ def deformed_convolution(x, w, offset, b, mask, group, offset_group, strides, di
     offset = offset.reshape(batch, offset_group, taps.shape[1], rank, -1)
     weights = mask.reshape(*offset.shape[:3], -1, 1)
     for axis in range(rank):
-        at = offset[:, :, :, axis] + taps[axis, :, None] * dilations[axis] + places[axis] * strides[axis] - pads[axis]
+        at = (
+            offset[:, :, :, axis]
+            + taps[axis, :, None] * dilations[axis]
+            + places[axis] * strides[axis]
+            - pads[axis]
+        )
         tent = np.maximum(1 - np.abs(at[..., None] - np.arange(x.shape[2 + axis])), 0)
         weights = (weights[..., None] * tent[..., None, :]).reshape(*at.shape, -1)
     planes = x.reshape(batch, offset_group, channels // offset_group, -1)
@@ -287,13 +328,21 @@ def test_deform_conv_matches_a_sum_over_all_pixels(rank):
     for random, type_name in trials(FLOATS, 2):
         kernel, attributes, image, outputs = random_window(random, rank)
         group, offset_group = random.choice([1, 2, 3], 2).tolist()
-        channels, filters, taps = random.choice([6, 18, 150]), 6 * random.integers(1, 4), offset_group * kernel.prod()
+        channels, filters, taps = (
+            random.choice([6, 18, 150]),
+            6 * random.integers(1, 4),
+            offset_group * kernel.prod(),
+        )
         shapes = [(2, channels, *image), (filters, channels // group, *kernel), (2, taps * rank, *outputs)]
-        inputs = [random_values(random, shape, type_name) for shape in [*shapes, (filters,), (2, taps, *outputs)]]
+        inputs = [
+            random_values(random, shape, type_name) for shape in [*shapes, (filters,), (2, taps, *outputs)]
+        ]
         inputs[2] = (np.round(inputs[2].astype(np.float64) * 32) / 16).astype(dtype_of(type_name))
         attributes |= {"group": group, "offset_group": offset_group}
         exact = deformed_convolution(*(x.astype(np.float64) for x in inputs), **attributes)
-        assert_close(run_threaded("DeformConv", *inputs, **attributes), exact, type_name, scale=np.abs(exact).max())
+        assert_close(
+            run_threaded("DeformConv", *inputs, **attributes), exact, type_name, scale=np.abs(exact).max()
+        )
 
 
 def test_deform_conv_reads_zeros_at_wild_offsets_and_from_no_channels():

@@ -34,11 +34,13 @@ def taps_of(x, padding, beyond, kernel_shape, strides, dilations, pads, ceil_mod
     padded = np.pad(x, [(0, 0), (0, 0), *zip(pads[:rank], pads[rank:], strict=True)], constant_values=padding)
     places = []
     for axis, (kernel, stride, dilation) in enumerate(zip(kernel_shape, strides, dilations, strict=True)):
-        starts = np.arange(0, padded.shape[2 + axis] - (kernel - 1) * dilation + ceil_mode * (stride - 1), stride)
+        starts = np.arange(
+            0, padded.shape[2 + axis] - (kernel - 1) * dilation + ceil_mode * (stride - 1), stride
+        )
         starts = starts[:-1] if ceil_mode and starts[-1] >= pads[axis] + x.shape[2 + axis] else starts
         places.append([starts + tap * dilation for tap in range(kernel)])
     padded = np.pad(padded, [(0, 0), (0, 0), *[(0, stride) for stride in strides]], constant_values=beyond)
-    return np.stack([padded[..., *np.ix_(*tap)] for tap in itertools.product(*places)])
+    return np.stack([padded[(..., *np.ix_(*tap))] for tap in itertools.product(*places)])
 
 
 def assert_pools_follow_their_definition(x, window):
@@ -55,7 +57,9 @@ def assert_pools_follow_their_definition(x, window):
         found = run_in_both_layouts("AveragePool", x, count_include_pad=includes_pad, **window)
         assert_close(found, means, type_name, scale=1)
     for p in (2, 3):
-        assert_close(run_in_both_layouts("LpPool", x, p=p, **window), np.linalg.norm(taps, p, axis=0), type_name)
+        assert_close(
+            run_in_both_layouts("LpPool", x, p=p, **window), np.linalg.norm(taps, p, axis=0), type_name
+        )
 
 
 def test_random_windows_follow_the_definition():
@@ -90,12 +94,22 @@ def test_many_tiles_and_windows_in_the_padding_follow_the_definition(shape, kern
 @pytest.mark.parametrize("type_name", FLOATS)
 def test_global_pools_follow_the_definition(type_name):
     random = np.random.default_rng(0)
-    for shape in [(2, 3), (3, 5, 1, 1), (1, 1157, 7, 7), (2, 21, 14, 14), (1, 32, 57, 55), (1, 1, 70_001), (1, 2, 2, 3, 2, 3)]:
+    for shape in [
+        (2, 3),
+        (3, 5, 1, 1),
+        (1, 1157, 7, 7),
+        (2, 21, 14, 14),
+        (1, 32, 57, 55),
+        (1, 1, 70_001),
+        (1, 2, 2, 3, 2, 3),
+    ]:
         x = random_values(random, shape, type_name)
         exact, over = x.astype(np.float64), {"axis": tuple(range(2, len(shape))), "keepdims": True}
         assert_same(run_in_both_layouts("GlobalMaxPool", x), exact.max(**over).astype(x.dtype))
         assert_close(run_in_both_layouts("GlobalAveragePool", x), exact.mean(**over), type_name, scale=0.2)
-        assert_close(run_in_both_layouts("GlobalLpPool", x, p=3), np.cbrt((abs(exact) ** 3).sum(**over)), type_name)
+        assert_close(
+            run_in_both_layouts("GlobalLpPool", x, p=3), np.cbrt((abs(exact) ** 3).sum(**over)), type_name
+        )
 
 
 @pytest.mark.parametrize("instruction_set", other_instruction_sets())
@@ -115,7 +129,9 @@ def test_ceil_mode_counts_and_indices_are_pytorchs():
         ceil_mode = bool(window["ceil_mode"])
         for includes_pad in (False, True):
             theirs = getattr(torch.nn.functional, f"avg_pool{rank}d")(*given, ceil_mode, includes_pad)
-            assert_close(run("AveragePool", x, count_include_pad=includes_pad, **window), theirs.numpy(), "float32")
+            assert_close(
+                run("AveragePool", x, count_include_pad=includes_pad, **window), theirs.numpy(), "float32"
+            )
         maxima, places = getattr(torch.nn.functional, f"max_pool{rank}d")(*given, 1, ceil_mode, True)
         planes = np.arange(6).reshape(2, 3, *[1] * rank) * x[0, 0].size
         y, indices = run_all("MaxPool", x, outputs=2, **window)
@@ -126,13 +142,20 @@ def test_ceil_mode_counts_and_indices_are_pytorchs():
 @pytest.mark.parametrize("auto_pad", ["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])
 def test_automatic_padding_and_storage_order_are_onnx_runtimes(auto_pad):
     for random, _ in trials(["float32"], 25):
-        spatial, window = random_window(random, random.integers(1, 4), lambda kernel: 0 * kernel, dilates=False)
+        spatial, window = random_window(
+            random, random.integers(1, 4), lambda kernel: 0 * kernel, dilates=False
+        )
         window["strides"] = np.minimum(window["strides"], window["kernel_shape"]).tolist()
         del window["pads"]
         window["auto_pad"] = auto_pad
         x = random.integers(-3, 3, (2, 2, *spatial)).astype(np.float32)
-        for name, more in [("AveragePool", {"count_include_pad": 1}), ("MaxPool", {"outputs": 2, "storage_order": 1})]:
-            pairs = zip(run_all(name, x, **window, **more), run_in_onnxruntime(name, x, **window, **more), strict=True)
+        for name, more in [
+            ("AveragePool", {"count_include_pad": 1}),
+            ("MaxPool", {"outputs": 2, "storage_order": 1}),
+        ]:
+            pairs = zip(
+                run_all(name, x, **window, **more), run_in_onnxruntime(name, x, **window, **more), strict=True
+            )
             for ours, theirs in pairs:
                 np.testing.assert_allclose(ours, theirs, 1e-6, strict=True)
 
@@ -149,16 +172,22 @@ def test_nan_wins_a_maximum_and_a_window_of_the_least_value_has_an_index():
     y, indices = run_all("MaxPool", x, outputs=2, kernel_shape=[2], strides=[2], pads=[2, 0])
     assert_same(y, np.float32([[[-np.inf, np.nan, np.nan, -np.inf]]]))
     assert indices.tolist() == [[[-1, 1, 2, 4]]]
-    assert run_all("MaxPool", np.int8([[[-128, -128, -1]]]), outputs=2, kernel_shape=[2])[1].tolist() == [[[0, 2]]]
+    assert run_all("MaxPool", np.int8([[[-128, -128, -1]]]), outputs=2, kernel_shape=[2])[1].tolist() == [
+        [[0, 2]]
+    ]
     image = np.where(np.eye(300).reshape(1, 300, 300), np.nan, 1).astype(np.float32)
     assert np.isnan(run_in_both_layouts("GlobalMaxPool", image)).all()
 
 
 def test_sums_and_powers_outgrow_their_type():
     large = np.full((1, 1, 4), 60_000, np.float16)
-    assert run("AveragePool", large, kernel_shape=[4]).item() == run("GlobalAveragePool", large).item() == 60_000
+    assert (
+        run("AveragePool", large, kernel_shape=[4]).item() == run("GlobalAveragePool", large).item() == 60_000
+    )
     assert run("GlobalLpPool", np.float32([[[3, 4]]]) * 2**100).item() == 5 * 2**100
-    assert run("GlobalAveragePool", np.full((1, 1, 2**22), 0.1, np.float32)).item() == pytest.approx(0.1, 3e-7)
+    assert run("GlobalAveragePool", np.full((1, 1, 2**22), 0.1, np.float32)).item() == pytest.approx(
+        0.1, 3e-7
+    )
 
 
 def test_unpooling_puts_maxima_back_in_a_shape_that_the_stride_does_not_divide():

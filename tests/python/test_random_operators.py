@@ -7,7 +7,18 @@ import pytest
 
 import opweave
 from helpers import assert_same, raises
-from models import FLOATS, INTEGERS, TYPES, code_of, dtype_of, load, one_node, random_values, run, run_threaded
+from models import (
+    FLOATS,
+    INTEGERS,
+    TYPES,
+    code_of,
+    dtype_of,
+    load,
+    one_node,
+    random_values,
+    run,
+    run_threaded,
+)
 
 COUNT = 200_003
 SEEDS = [{}, {"seed": 0.0}, {"seed": -2.5}]

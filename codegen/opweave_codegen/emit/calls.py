@@ -94,7 +94,8 @@ class Calls:
         self.handwritten = operator.routine.calls if operator.routine else None
         """The header of a base class that has the calls instead."""
         self._inputs = signature.inputs
-        self._required_outputs = tuple(operand for operand in signature.outputs if not operand.optional)
+        required = tuple(operand for operand in signature.outputs if not operand.optional)
+        self._required_outputs = required or signature.outputs[:1]
         self._attributes = f"{{{', '.join(item.value for item in self.parameters)}}}"
 
     @property

@@ -5,6 +5,7 @@
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& CausalConvWithState::Row() { return rows::kCausalConvWithState; }
 const opweave::runtime::OperatorRow& Conv::Row() { return rows::kConv; }
 const opweave::runtime::OperatorRow& ConvTranspose::Row() { return rows::kConvTranspose; }
 const opweave::runtime::OperatorRow& DepthwiseBlock::Row() { return rows::kDepthwiseBlock; }

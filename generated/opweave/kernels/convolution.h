@@ -5,6 +5,66 @@
 
 namespace opweave::kernel {
 
+/// A depthwise convolution over time that sees no later sample, and can go on from where an earlier call
+/// ended.
+/// input: [batch, channels, length]
+/// weight: [channels, 1, taps]
+/// past_state: [batch, channels, (taps - 1) * dilation]; zeros by default
+/// present_state: The past_state of the next call.
+/// Types: float32, float16, bfloat16.
+class CausalConvWithState : public OperatorKernel {
+ public:
+  enum class Activation { kNone, kSilu, kSwish };
+
+  struct Arguments {
+    Tensor input;
+    Tensor weight;
+    Tensor bias = {};
+    Tensor past_state = {};
+    Activation activation = Activation::kNone;
+    int64_t dilation = 1;
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor present_state;
+  };
+
+  explicit CausalConvWithState(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] std::array<Tensor, 2> Run(const Arguments& arguments) const {
+    return (*this)(arguments.input, arguments.weight, arguments.bias, arguments.past_state, arguments.activation, arguments.dilation);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.input, arguments.weight, arguments.bias, arguments.past_state, arguments.activation, arguments.dilation, outputs.output, outputs.present_state);
+  }
+
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& input, const Tensor& weight, const Tensor& bias, const Tensor& past_state, Activation activation = Activation::kNone, int64_t dilation = 1) const {
+    return TensorsOf<2>(Call({input, weight, bias, past_state}, {{.integer = static_cast<int64_t>(activation)}, {.integer = dilation}}));
+  }
+  void operator()(const Tensor& input, const Tensor& weight, const Tensor& bias, const Tensor& past_state, Activation activation, int64_t dilation, Tensor& output, Tensor& present_state) const {
+    Fill({input.view(), weight.view(), bias.view(), past_state.view()}, {{.integer = static_cast<int64_t>(activation)}, {.integer = dilation}}, {&output, &present_state});
+  }
+  void operator()(const Tensor& input, const Tensor& weight, const Tensor& bias, const Tensor& past_state, Tensor& output, Tensor& present_state) const {
+    (*this)(input, weight, bias, past_state, Activation::kNone, 1, output, present_state);
+  }
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& input, const Tensor& weight, const Tensor& bias, Activation activation = Activation::kNone, int64_t dilation = 1) const {
+    return TensorsOf<2>(Call({input, weight, bias, {}}, {{.integer = static_cast<int64_t>(activation)}, {.integer = dilation}}));
+  }
+  void operator()(const Tensor& input, const Tensor& weight, const Tensor& bias, Activation activation, int64_t dilation, Tensor& output, Tensor& present_state) const {
+    Fill({input.view(), weight.view(), bias.view(), {}}, {{.integer = static_cast<int64_t>(activation)}, {.integer = dilation}}, {&output, &present_state});
+  }
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& input, const Tensor& weight, Activation activation = Activation::kNone, int64_t dilation = 1) const {
+    return TensorsOf<2>(Call({input, weight, {}, {}}, {{.integer = static_cast<int64_t>(activation)}, {.integer = dilation}}));
+  }
+  void operator()(const Tensor& input, const Tensor& weight, Activation activation, int64_t dilation, Tensor& output, Tensor& present_state) const {
+    Fill({input.view(), weight.view(), {}, {}}, {{.integer = static_cast<int64_t>(activation)}, {.integer = dilation}}, {&output, &present_state});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Slides filters over an image with one, two or three spatial axes.
 /// x: [batch, channels, spatial...]
 /// w: [output channels, channels / group, kernel...]

@@ -6,6 +6,7 @@
 
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/convolution/causal_conv_with_state.h"
 #include "opweave/ops/convolution/conv.h"
 #include "opweave/ops/convolution/conv_transpose.h"
 #include "opweave/ops/convolution/depthwise_block.h"
@@ -29,6 +30,53 @@ inline constexpr TuningRow kConvolutionTuning1 = {
         .maximum = {.block_size = 512, .work_per_thread = 64},
     },
 };
+
+namespace parts_of_CausalConvWithState {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "weight", .type = "T"},
+    {.name = "bias", .type = "T", .optional = true},
+    {.name = "past_state", .type = "T", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "present_state", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {1, 24, -1};
+inline constexpr int64_t kSampleShape1[] = {24, 1, 4};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {}, {}};
+inline constexpr size_t kPrepacked[] = {1, 2};
+inline constexpr const char* kChoices0[] = {"none", "silu", "swish"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "activation", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+    {.name = "dilation", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][6] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 27, kTypes[0]},
+    {kFloat16, 27, kTypes[1]},
+    {kBfloat16, 27, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::CausalConvWithStateOp>::Run, .infer = opweave::ops::Entries<opweave::ops::CausalConvWithStateOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::CausalConvWithStateOp>::Prepare, .takes_strides = true, .prepacked_inputs = kPrepacked, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "CausalConvWithState",
+    .kernel = "CausalConvWithState",
+    .doc = "A depthwise convolution over time that sees no later sample, and can go on from where an earlier call ended.",
+    .domains = kDomains,
+    .since = 27,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kConvolutionTuning1,
+};
+}  // namespace parts_of_CausalConvWithState
+inline constexpr const OperatorRow& kCausalConvWithState = parts_of_CausalConvWithState::kRow;
 
 namespace parts_of_Conv {
 inline constexpr const char* kDomains[] = {""};

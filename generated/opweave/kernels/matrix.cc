@@ -5,6 +5,7 @@
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& Einsum::Row() { return rows::kEinsum; }
 const opweave::runtime::OperatorRow& Gemm::Row() { return rows::kGemm; }
 const opweave::runtime::OperatorRow& MatMul::Row() { return rows::kMatMul; }
 

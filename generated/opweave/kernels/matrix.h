@@ -5,6 +5,24 @@
 
 namespace opweave::kernel {
 
+/// Sums of products in Einstein's notation, as NumPy's einsum.
+/// equation: Such as "bij,bjk->bik".
+/// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64.
+class Einsum : public OperatorKernel {
+ public:
+  explicit Einsum(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& inputs, std::string_view equation) const {
+    return Call(Followed({}, inputs), {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(equation))})[0].tensor();
+  }
+  void operator()(const std::vector<Tensor>& inputs, std::string_view equation, Tensor& output) const {
+    FillFrom(Followed({}, inputs), {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(equation))}, {output});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// alpha a b + beta c, where a and b may be transposed first. With a beta of 0, c is not read.
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class Gemm : public OperatorKernel {

@@ -4,7 +4,9 @@
 
 #include <limits>
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/matrix/einsum.h"
 #include "opweave/ops/matrix/gemm.h"
 #include "opweave/ops/matrix/mat_mul.h"
 
@@ -13,6 +15,21 @@ namespace opweave::rows {
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kMatrixTuning1 = {
+    .profile = "memory_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kMatrixTuning2 = {
     .profile = "gemm",
     .abi = 1,
     .cpu = {
@@ -26,6 +43,62 @@ inline constexpr TuningRow kMatrixTuning1 = {
         .maximum = {.block_size = 512, .work_per_thread = 64},
     },
 };
+
+namespace parts_of_Einsum {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "inputs", .type = "T", .variadic = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "equation", .kind = AttributeKind::kText, .required = true},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+    {kInt8, kInt8},
+    {kInt16, kInt16},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+    {kUint8, kUint8},
+    {kUint16, kUint16},
+    {kUint32, kUint32},
+    {kUint64, kUint64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 12, kTypes[0]},
+    {kFloat64, 12, kTypes[1]},
+    {kFloat16, 12, kTypes[2]},
+    {kBfloat16, 28, kTypes[3]},
+    {kInt8, 12, kTypes[4]},
+    {kInt16, 12, kTypes[5]},
+    {kInt32, 12, kTypes[6]},
+    {kInt64, 12, kTypes[7]},
+    {kUint8, 12, kTypes[8]},
+    {kUint16, 12, kTypes[9]},
+    {kUint32, 12, kTypes[10]},
+    {kUint64, 12, kTypes[11]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::EinsumOp>::Run, .infer = opweave::ops::Entries<opweave::ops::EinsumOp>::Infer, .takes_strides = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Einsum",
+    .kernel = "Einsum",
+    .doc = "Sums of products in Einstein's notation, as NumPy's einsum.",
+    .domains = kDomains,
+    .since = 12,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMatrixTuning1,
+};
+}  // namespace parts_of_Einsum
+inline constexpr const OperatorRow& kEinsum = parts_of_Einsum::kRow;
 
 namespace parts_of_Gemm {
 inline constexpr const char* kDomains[] = {""};
@@ -80,7 +153,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kMatrixTuning1,
+    .tuning = &kMatrixTuning2,
 };
 }  // namespace parts_of_Gemm
 inline constexpr const OperatorRow& kGemm = parts_of_Gemm::kRow;
@@ -129,7 +202,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kMatrixTuning1,
+    .tuning = &kMatrixTuning2,
 };
 }  // namespace parts_of_MatMul
 inline constexpr const OperatorRow& kMatMul = parts_of_MatMul::kRow;

@@ -57,6 +57,10 @@ bool CanReplace(const OperatorRow& row, Views inputs, size_t input, Views output
 }  // namespace
 
 size_t RequiredOutputs(const OperatorRow& row) {
+  // Where all are optional, a call still has a place for the first, and gives it by default.
+  if (std::all_of(row.outputs.begin(), row.outputs.end(),
+                  [](const OperandRow& output) { return output.optional; }))
+    return 1;
   return std::count_if(row.outputs.begin(), row.outputs.end(),
                        [](const OperandRow& output) { return !output.optional && !output.variadic; });
 }

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/activation.cc"
 #include <hwy/foreach_target.h>
 
-#include "opweave/microkernels/store-inl.h"
+#include "opweave/microkernels/activation-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -28,21 +28,8 @@ HWY_INLINE void Apply(const Matrix& block, int64_t rows, int64_t columns, const 
 template <class C>
 HWY_FLATTEN void ActivateBlock(const Activation& activation, const Matrix& block, int64_t rows,
                                int64_t columns) {
-  using V = Vec<C, HWY_LANES(C)>;
-  using enum Activation::Kind;
-  const V alpha(activation.alpha);
-  const V beta(activation.beta);
-  const auto apply = [&](const auto& function) HWY_ATTR { Apply<C>(block, rows, columns, function); };
-  const auto ramp = [=](V x) HWY_ATTR { return detail::AtMost(detail::AtLeast(alpha * x + beta, 0), 1); };
-  switch (activation.kind) {
-    case kClamp: return;
-    case kLeakyRelu: return apply([=](V x) HWY_ATTR { return Where(x < 0, alpha * x, x); });
-    case kHardSigmoid: return apply(ramp);
-    case kHardSwish: return apply([=](V x) HWY_ATTR { return x * ramp(x); });
-    case kSigmoid: return apply([](V x) HWY_ATTR { return Sigmoid(x); });
-    case kTanh: return apply([](V x) HWY_ATTR { return Tanh(x); });
-    case kSilu: return apply([](V x) HWY_ATTR { return x * Sigmoid(x); });
-  }
+  VisitActivation<Vec<C, HWY_LANES(C)>>(
+      activation, [&](const auto& function) HWY_ATTR { Apply<C>(block, rows, columns, function); });
 }
 
 template <class C>
@@ -65,7 +52,8 @@ void Activate(const Activation& activation, const Matrix& block, int64_t rows, i
   static constexpr const ActivationMicrokernel* kFloats[] = OPWEAVE_PER_INSTRUCTION_SET(kActivation<float>);
   static constexpr const ActivationMicrokernel* kDoubles[] = OPWEAVE_PER_INSTRUCTION_SET(kActivation<double>);
   if (activation.kind == Activation::Kind::kClamp) return;
-  (*WidestUpTo(instruction_set, block.type == runtime::kFloat64 ? kDoubles : kFloats))(activation, block, rows, columns);
+  (*WidestUpTo(instruction_set, block.type == runtime::kFloat64 ? kDoubles : kFloats))(activation, block,
+                                                                                       rows, columns);
 }
 
 }  // namespace opweave::microkernels

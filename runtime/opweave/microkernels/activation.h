@@ -1,4 +1,4 @@
-// The activations that a convolution applies to its own result.
+// The activations that a convolution or a recurrent layer applies to its own sums.
 #pragma once
 
 #include <limits>
@@ -18,7 +18,22 @@ struct StoreOptions {
 
 struct Activation {
   /// A clamp costs nothing, as it is one of the StoreOptions. The others take a pass over the cached result.
-  enum class Kind { kClamp, kLeakyRelu, kHardSigmoid, kHardSwish, kSigmoid, kTanh, kSilu };
+  enum class Kind {
+    kClamp,
+    kLeakyRelu,
+    kHardSigmoid,
+    kHardSwish,
+    kSigmoid,
+    kTanh,
+    kSilu,
+    // Only recurrent layers have these.
+    kAffine,
+    kThresholdedRelu,
+    kScaledTanh,
+    kElu,
+    kSoftsign,
+    kSoftplus
+  };
 
   StoreOptions Storing(const void* residual) const {
     return kind == Kind::kClamp ? StoreOptions{residual, alpha, beta} : StoreOptions{residual};

@@ -9,7 +9,7 @@
 #include "opweave/base/convert.h"
 #include "opweave/base/error.h"
 #include "opweave/microkernels/random.h"
-#include "opweave/routines/float_runs.h"
+#include "opweave/routines/floats.h"
 
 namespace opweave::routines {
 namespace {

@@ -26,9 +26,11 @@ class SampledBins : public routines::Bins {
       Fail("a region from ", from, " to ", to, " is too large for the spatial_scale ", options.spatial_scale);
     start_ = start;
     bin_size_ = (options.shifts_half_pixel ? size : std::max<Real>(size, 1)) / static_cast<Real>(bins);
-    samples_ = is_adaptive_ ? std::max(std::ceil(bin_size_), 0.0) : static_cast<double>(options.sampling_ratio);
+    samples_ =
+        is_adaptive_ ? std::max(std::ceil(bin_size_), 0.0) : static_cast<double>(options.sampling_ratio);
     // Adaptive samples are more than half a pixel apart, so only so many can touch the image.
-    visits_ = static_cast<int64_t>(is_adaptive_ ? std::min(samples_, static_cast<double>(2 * length + 8)) : samples_);
+    visits_ = static_cast<int64_t>(is_adaptive_ ? std::min(samples_, static_cast<double>(2 * length + 8))
+                                                : samples_);
   }
 
   int64_t MostTaps() const override { return 2 * visits_ + 1; }
@@ -36,8 +38,11 @@ class SampledBins : public routines::Bins {
   int64_t ListTaps(int64_t bin, Tap* taps) const override {
     if (visits_ == 0) return 0;
     const double low = start_ + static_cast<double>(bin_size_ < 0 ? bin + 1 : bin) * bin_size_;
-    const auto position_of = [&](double sample) { return low + (sample + 0.5) * std::abs(bin_size_) / samples_; };
-    const double skipped = is_adaptive_ ? std::max(std::floor((-1 - low) / (bin_size_ / samples_)) - 1, 0.0) : 0;
+    const auto position_of = [&](double sample) {
+      return low + (sample + 0.5) * std::abs(bin_size_) / samples_;
+    };
+    const double skipped =
+        is_adaptive_ ? std::max(std::floor((-1 - low) / (bin_size_ / samples_)) - 1, 0.0) : 0;
     int64_t count = 0;
     int64_t inside = 0;
     for (int64_t visit = 0; visit < visits_; ++visit) {
@@ -84,27 +89,33 @@ void InferAlignedRegions(const AlignmentOptions& options, const Inputs& inputs, 
   std::array shape = PooledRegionsShape(inputs, 4, options.rows, options.columns);
   const Dims images = inputs[kRegionImages].shape();
   if (images.size() != 1 || !MayEqual(images[0], shape[0]))
-    Fail("batch_indices ", DimsText(images), " must list an image for each of the rois ", DimsText(inputs[1].shape()));
+    Fail("batch_indices ", DimsText(images), " must list an image for each of the rois ",
+         DimsText(inputs[1].shape()));
   if (options.sampling_ratio < 0 || options.sampling_ratio > kLargestSamplingRatio)
     Fail("sampling_ratio must be from 0 to ", kLargestSamplingRatio, ", not ", options.sampling_ratio);
   shape[0] = Merged(shape[0], images[0]);
   outputs.Set(0, inputs[0].element_type, shape);
 }
 
-void AlignRegions(const Context& context, const AlignmentOptions& options, const Inputs& inputs, Outputs& outputs) {
+void AlignRegions(const Context& context, const AlignmentOptions& options, const Inputs& inputs,
+                  Outputs& outputs) {
   const TensorView& x = inputs[0];
   const IntegerList images(inputs, kRegionImages);
   const auto region_of = [&](int64_t index) {
     const std::array corners = ReadRegion(inputs, index);
     const auto bins = [&](size_t corner, int64_t count, int64_t length) {
-      return routines::VisitReal(routines::InterpolatedType(x.element_type), [&]<class Real>(std::type_identity<Real>) {
-        return SampledBins(options, static_cast<Real>(corners[corner]), static_cast<Real>(corners[corner + 2]), count, length);
-      });
+      return routines::VisitReal(routines::InterpolatedType(x.element_type),
+                                 [&]<class Real>(std::type_identity<Real>) {
+                                   return SampledBins(options, static_cast<Real>(corners[corner]),
+                                                      static_cast<Real>(corners[corner + 2]), count, length);
+                                 });
     };
     return routines::Region<SampledBins>{ImageOfRegion(inputs, index, static_cast<double>(images[index])),
-                                         bins(1, options.rows, x.dims[2]), bins(0, options.columns, x.dims[3])};
+                                         bins(1, options.rows, x.dims[2]),
+                                         bins(0, options.columns, x.dims[3])};
   };
-  routines::PoolRegions(context, options.takes_max ? routines::Pooling::kMax : routines::Pooling::kSum, x, outputs, region_of);
+  routines::PoolRegions(context, options.takes_max ? routines::BinFold::kMax : routines::BinFold::kSum, x,
+                        outputs, region_of);
 }
 
 }  // namespace opweave::ops

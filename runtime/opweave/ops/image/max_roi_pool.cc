@@ -15,17 +15,23 @@ class WholePixelBins : public routines::Bins {
   WholePixelBins(double from, double to, float scale, int64_t bins, int64_t length)
       : length_(static_cast<double>(length)), start_(std::round(static_cast<float>(from * scale))) {
     const float size = std::round(static_cast<float>(to * scale)) - start_ + 1;
-    if (!std::isfinite(size)) Fail("a region from ", from, " to ", to, " is too large for the spatial_scale ", scale);
+    if (!std::isfinite(size))
+      Fail("a region from ", from, " to ", to, " is too large for the spatial_scale ", scale);
     bin_size_ = std::max(size, 1.0F) / static_cast<float>(bins);
   }
 
   /// Both edges are rounded outward.
-  int64_t MostTaps() const override { return static_cast<int64_t>(std::min(std::ceil(bin_size_) + 2.0, length_ + 1)); }
+  int64_t MostTaps() const override {
+    return static_cast<int64_t>(std::min(std::ceil(bin_size_) + 2.0, length_ + 1));
+  }
 
   int64_t ListTaps(int64_t bin, Tap* taps) const override {
-    const auto pixel_at = [&](double edge) { return static_cast<int64_t>(std::clamp(start_ + edge, 0.0, length_)); };
+    const auto pixel_at = [&](double edge) {
+      return static_cast<int64_t>(std::clamp(start_ + edge, 0.0, length_));
+    };
     const int64_t first = pixel_at(std::floor(static_cast<float>(bin) * bin_size_));
-    const int64_t count = std::min(pixel_at(std::ceil(static_cast<float>(bin + 1) * bin_size_)) - first, MostTaps());
+    const int64_t count =
+        std::min(pixel_at(std::ceil(static_cast<float>(bin + 1) * bin_size_)) - first, MostTaps());
     for (int64_t tap = 0; tap < count; ++tap) taps[tap] = {first + tap, 1};
     return count;
   }
@@ -45,9 +51,10 @@ void MaxRoiPoolOp::Infer(const Attributes& attributes, const Inputs& inputs, Out
   outputs.Set(kY, inputs[kX].element_type, PooledRegionsShape(inputs, 5, pooled[0], pooled[1]));
 }
 
-void MaxRoiPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void MaxRoiPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                       Outputs& outputs) {
   const TensorView& x = inputs[kX];
-  routines::PoolRegions(context, routines::Pooling::kMax, x, outputs, [&](int64_t index) {
+  routines::PoolRegions(context, routines::BinFold::kMax, x, outputs, [&](int64_t index) {
     const auto [image, left, top, right, bottom] = ReadRegion(inputs, index);
     return routines::Region<WholePixelBins>{
         ImageOfRegion(inputs, index, std::trunc(image)),

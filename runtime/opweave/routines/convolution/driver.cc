@@ -2,10 +2,20 @@
 
 #include "opweave/routines/convolution/depthwise.h"
 #include "opweave/routines/convolution/direct.h"
-#include "opweave/routines/convolution/staging.h"
 #include "opweave/routines/convolution/winograd.h"
+#include "opweave/routines/staging.h"
 
 namespace opweave::routines {
+namespace {
+
+/// A view of an image as [batch, spatial..., channels].
+runtime::Window WithChannelsLast(const runtime::TensorView& image, bool is_so_already) {
+  runtime::Window window(image);
+  for (size_t axis = 1; !is_so_already && axis + 1 < image.rank; ++axis) window.Swap(axis, axis + 1);
+  return window;
+}
+
+}  // namespace
 
 void Convolve(const ops::Context& context, const Convolution& convolution) {
   if (convolution.filters.is_depthwise()) return RunDepthwise(context, convolution);
@@ -19,7 +29,8 @@ void RunConvolution(const ops::Context& context, Convolution convolution, const 
   const runtime::Window target = WithChannelsLast(images.y, images.are_channels_last);
   const Staged y(target.view());
   {
-    const Staged x(WithChannelsLast(images.x, images.are_channels_last).view(), instruction_set, context.TeamFor(images.x));
+    const Staged x(WithChannelsLast(images.x, images.are_channels_last).view(), instruction_set,
+                   context.TeamFor(images.x));
     const Staged residual(WithChannelsLast(images.residual, images.are_channels_last).view(), instruction_set,
                           context.TeamFor(images.y));
     convolution.batch = images.x.dims[0];

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "opweave/base/strided_copy.h"
-#include "opweave/routines/convolution/staging.h"
+#include "opweave/routines/staging.h"
 
 namespace opweave::routines {
 
@@ -33,11 +33,14 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
       const FilterStrip strip = Strip(index);
       auto* start = static_cast<std::byte*>(const_cast<void*>(strip.bias));
       const int64_t row_bytes = strip.weights.row_stride * width;
-      std::memset(start, 0, row_bytes * (strip.columns < strip.weights.row_stride ? 1 + taps_ * group_inputs_ : 1));
-      if (dense_bias.data() != nullptr) std::memcpy(start, dense_bias.data() + strip.left * width, strip.columns * width);
+      std::memset(start, 0,
+                  row_bytes * (strip.columns < strip.weights.row_stride ? 1 + taps_ * group_inputs_ : 1));
+      if (dense_bias.data() != nullptr)
+        std::memcpy(start, dense_bias.data() + strip.left * width, strip.columns * width);
       if (group_inputs_ == 0) continue;
-      const int64_t first = is_transposed ? strip.first_input * input_stride + strip.left % group_outputs_ * taps_
-                                          : strip.left * output_stride;
+      const int64_t first = is_transposed
+                                ? strip.first_input * input_stride + strip.left % group_outputs_ * taps_
+                                : strip.left * output_stride;
       CopyAxis axes[] = {{taps_, width, group_inputs_ * row_bytes},
                          {group_inputs_, input_stride * width, row_bytes},
                          {strip.columns, output_stride * width, width}};

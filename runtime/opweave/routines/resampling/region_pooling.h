@@ -6,7 +6,8 @@
 
 namespace opweave::routines {
 
-/// The bins of one region along one axis. A bin's taps in the image are the products of those along each axis.
+/// The bins of one region along one axis. A bin's taps in the image are the products of those along each
+/// axis.
 class Bins {
  public:
   struct Tap {
@@ -23,7 +24,7 @@ class Bins {
   virtual int64_t ListTaps(int64_t bin, Tap* taps) const = 0;
 };
 
-enum class Pooling { kSum, kMax };
+enum class BinFold { kSum, kMax };
 
 template <class AxisBins>
 struct Region {
@@ -33,12 +34,12 @@ struct Region {
 };
 
 /// Fills entry `index` of y, which is [regions, channels, rows of bins, columns of bins].
-void PoolRegion(const ops::Context& context, const ImageSampler& sampler, Pooling pooling, int64_t width,
+void PoolRegion(const ops::Context& context, const ImageSampler& sampler, BinFold fold, int64_t width,
                 const Region<const Bins&>& region, const runtime::TensorView& y, int64_t index);
 
 /// Makes the first output. region_of(index) gives a Region; it may throw, and is asked for each before that.
 template <class RegionOf>
-void PoolRegions(const ops::Context& context, Pooling pooling, const runtime::TensorView& x,
+void PoolRegions(const ops::Context& context, BinFold fold, const runtime::TensorView& x,
                  ops::Outputs& outputs, const RegionOf& region_of) {
   double reads = 0;
   for (int64_t index = 0; index < outputs.ShapeOf(0)[0]; ++index) {
@@ -55,7 +56,7 @@ void PoolRegions(const ops::Context& context, Pooling pooling, const runtime::Te
   context.TeamFor(work / 4, sampler.computed_type()).ForRanges(y.dims[0], [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) {
       const auto region = region_of(index);
-      PoolRegion(context, sampler, pooling, x.dims[3], {region.image, region.rows, region.columns}, y, index);
+      PoolRegion(context, sampler, fold, x.dims[3], {region.image, region.rows, region.columns}, y, index);
     }
   });
 }

@@ -1,18 +1,10 @@
-// Brings operands into the form that convolution computes on, dense and in float32 or float64, and back.
+// Brings operands into the form that routines compute on, dense and in their ComputedType, and back.
 #pragma once
 
-#include "opweave/base/executor.h"
 #include "opweave/base/window.h"
+#include "opweave/routines/floats.h"
 
 namespace opweave::routines {
-
-/// float32 for a 16-bit float.
-inline int32_t ComputedType(int32_t element_type) {
-  return element_type == runtime::kFloat64 ? runtime::kFloat64 : runtime::kFloat32;
-}
-
-/// A view of an image as [batch, spatial..., channels].
-runtime::Window WithChannelsLast(const runtime::TensorView& image, bool is_so_already);
 
 /// The elements of a view in that form. It has memory of its own only if the view has another.
 class Staged {
@@ -28,7 +20,8 @@ class Staged {
   std::byte* data() const { return data_; }
   bool is_copy() const { return copy_.element_type() != runtime::kUndefinedType; }
 
-  void CopyTo(const runtime::TensorView& output, runtime::InstructionSet instruction_set, runtime::Team team) const;
+  void CopyTo(const runtime::TensorView& output, runtime::InstructionSet instruction_set,
+              runtime::Team team) const;
 
  private:
   runtime::Tensor copy_;

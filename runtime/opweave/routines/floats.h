@@ -1,4 +1,4 @@
-// Moves consecutive floats between the type that they are stored in and the one that they are computed in.
+// Moves floats between the type that they are stored in and the one that they are computed in.
 #pragma once
 
 #include <cstring>
@@ -9,7 +9,7 @@
 namespace opweave::routines {
 
 /// float32 for the 16-bit floats, and otherwise the type itself.
-constexpr int32_t ComputedTypeOf(int32_t type) {
+constexpr int32_t ComputedType(int32_t type) {
   return type == runtime::kFloat16 || type == runtime::kBfloat16 ? runtime::kFloat32 : type;
 }
 
@@ -37,13 +37,15 @@ class RunConverter {
   int64_t to_width_;
 };
 
-/// Both are dense, and have as many elements.
-inline void ConvertInto(const ops::Context& context, const runtime::TensorView& source,
-                        const runtime::TensorView& target) {
-  const RunConverter convert(source.element_type, target.element_type, context.instruction_set());
-  context.TeamFor(target).ForRanges(target.size(), [&](int64_t begin, int64_t end) {
-    convert(source.data, begin, target.data, begin, end - begin);
-  });
+/// Between views of one shape, with any strides and of any types of float.
+void CopyFloats(const runtime::TensorView& source, const runtime::TensorView& target,
+                runtime::InstructionSet instruction_set, runtime::Team team);
+
+inline void CopyFloats(const ops::Context& context, const runtime::TensorView& source,
+                       const runtime::TensorView& target) {
+  CopyFloats(source, target, context.instruction_set(), context.TeamFor(target));
 }
+
+bool IsRowMajor(const runtime::TensorView& view);
 
 }  // namespace opweave::routines
