@@ -5,7 +5,7 @@ import math
 import numpy as np
 from onnx.numpy_helper import saturate_cast
 from onnx.reference.op_run import OpRun
-from onnx.reference.ops import op_grid_sample, op_roi_align
+from onnx.reference.ops import op_grid_sample, op_resize, op_roi_align
 
 
 def resized_asymmetrically(x, scales, mode):
@@ -22,11 +22,13 @@ def resized_asymmetrically(x, scales, mode):
     return y if mode == "nearest" else saturate_cast(y, x.dtype)
 
 
-class Resize(OpRun):
-    """Of opset 10."""
+class Resize(op_resize.Resize):
+    """The original lacks opset 10, and computes cubic weights in float32."""
 
-    def _run(self, x, scales, mode, **_):
-        return (resized_asymmetrically(x, scales, mode),)
+    def _run(self, x, *inputs, **attributes):
+        if self.run_params["opsets"][""] < 11:
+            return (resized_asymmetrically(x, *inputs, attributes["mode"]),)
+        return super()._run(x, *inputs, **{**attributes, "cubic_coeff_a": float(attributes["cubic_coeff_a"])})
 
 
 class Upsample(OpRun):
@@ -75,4 +77,4 @@ class MaxRoiPool(OpRun):
 
 def mended_image_operators(opset):
     """For the `new_ops` of a ReferenceEvaluator."""
-    return [Upsample, GridSample, MaxRoiPool, *[Resize] * (opset < 11), *[RoiAlign] * (opset < 16)]
+    return [Upsample, GridSample, MaxRoiPool, Resize, *[RoiAlign] * (opset < 16)]

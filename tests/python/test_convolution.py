@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 
 import opweave
+from channel_helpers import run_in_both_layouts
 from convolutions import convolved, random_call, spread
 from helpers import assert_same, raises
 from models import FLOATS, one_node, run, run_threaded
@@ -65,6 +66,25 @@ def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(specia
     x[0, 3, 5, 6] = x[0, 20, 12, 0] = special
     actual = run_threaded("Conv", x, w, group=group, pads=[1] * 4)
     np.testing.assert_allclose(actual, convolved(x, w, group=group, pads=[1] * 4), 1e-4, 1e-4)
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_few_channels_on_many_pixels_have_the_same_bits_in_both_layouts(rank):
+    """With the channels first, these put a pixel in each lane."""
+    random = np.random.default_rng(rank)
+    for _ in range(60 // rank):
+        kernel, strides, dilations = (random.choice([1, 1, 2, 3, 5], rank).tolist() for _ in range(3))
+        group, inputs, outputs = (int(random.choice(items)) for items in ([1, 2], [1, 3, 7], [1, 3, 20, 70]))
+        x = noise(2, group * inputs, *[[3001], [25, 300], [21, 22, 30]][rank - 1])
+        w = noise(group * outputs, inputs, *kernel)
+        window = {
+            "strides": strides,
+            "dilations": dilations,
+            "pads": random.integers(0, 4, 2 * rank).tolist(),
+        }
+        actual = run_in_both_layouts("Conv", x, w, w.sum(1).ravel()[: len(w)], group=group, **window)
+        expected = convolved(x, w, w.sum(1).ravel()[: len(w)], group=group, **window)
+        np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
 
 
 def test_a_deep_kernel_is_summed_whole():

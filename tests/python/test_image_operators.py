@@ -12,8 +12,10 @@ from torch.nn import functional
 
 import opweave
 from helpers import assert_same
+from image_reference import mended_image_operators
 from models import (
     FLOATS,
+    NEWEST,
     TYPES,
     assert_close,
     dtype_of,
@@ -40,7 +42,7 @@ def floats(*values):
 
 def in_reference(name, *inputs, **attributes):
     model, feed = one_node(name, inputs, **attributes)
-    return ReferenceEvaluator(model).run(None, feed)[0]
+    return ReferenceEvaluator(model, new_ops=mended_image_operators(NEWEST)).run(None, feed)[0]
 
 
 def in_onnxruntime(name, *inputs, opset=19, **attributes):
@@ -106,7 +108,7 @@ class TestResize:
     def test_scales_that_are_not_exact_give_the_lengths_and_pixels_of_onnxruntime(self, rounding):
         x = normal(1, 1, 10, 30)
         for transform, scale in itertools.product(
-            ["half_pixel", "asymmetric"], [0.3, 0.6, 0.7, 0.9, 1.2, 2.3]
+            ["half_pixel", "asymmetric"], [0.3, 0.6, 0.7, 0.9, 1.2, 1.3, 2.3]
         ):
             inputs = x, None, floats(1, 1, scale, scale)
             attributes = {"coordinate_transformation_mode": transform, "nearest_mode": rounding}

@@ -122,7 +122,8 @@ void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> 
   }
 }
 
-/// Drops axes of length 1 and joins those that continue each other. Returns how many are left.
+}  // namespace
+
 size_t MergedAxes(const TensorView& source, const TensorView& target, CopyAxis* axes) {
   int64_t from[kMaxRank];
   int64_t to[kMaxRank];
@@ -140,8 +141,6 @@ size_t MergedAxes(const TensorView& source, const TensorView& target, CopyAxis* 
   }
   return count;
 }
-
-}  // namespace
 
 void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std::span<CopyAxis> axes) {
   constexpr int64_t kShortRun = 12;

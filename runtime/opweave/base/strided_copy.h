@@ -17,6 +17,10 @@ struct CopyAxis {
   int64_t target_stride;
 };
 
+/// The axes of a copy between views, without those of length 1, and joined where they continue each other.
+/// Returns how many there are.
+size_t MergedAxes(const TensorView& source, const TensorView& target, CopyAxis* axes);
+
 /// Copies elements of 1, 2, 4 or 8 bytes, or strings. `axes` run outermost first, and may be reordered.
 void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std::span<CopyAxis> axes);
 

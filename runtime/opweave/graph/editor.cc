@@ -153,7 +153,8 @@ void Editor::Redefine(Node& node, const Operator& op, const std::vector<Value*>&
                       Attributes attributes, const Node* named_after) {
   std::vector<Value*> orphans;
   Unlink(node, orphans);
-  node.source = SourceOf(op, (named_after != nullptr ? named_after : &node)->source.name, std::move(attributes));
+  node.source =
+      SourceOf(op, (named_after != nullptr ? named_after : &node)->source.name, std::move(attributes));
   Link(node, inputs);
   Resolve(node);
   RemoveUnneeded(std::move(orphans));

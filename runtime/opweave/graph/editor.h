@@ -46,8 +46,8 @@ class Editor {
   }
   /// Has a node compute its outputs in another way. What only the old way needed is removed. Errors then
   /// call it by the name of `named_after`, if it takes over that node's work.
-  void Redefine(Node& node, const Operator& op, const std::vector<Value*>& inputs,
-                Attributes attributes = {}, const Node* named_after = nullptr);
+  void Redefine(Node& node, const Operator& op, const std::vector<Value*>& inputs, Attributes attributes = {},
+                const Node* named_after = nullptr);
   /// Has the readers of a value read an equal one. Returns false, and does nothing, for a graph's output.
   bool Replace(Value& old, Value& equal);
   /// Makes initializers of a node's outputs, which must all be constant.

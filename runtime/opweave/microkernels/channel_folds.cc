@@ -144,17 +144,18 @@ void FoldInterleaved(const ChannelChunks& given, int64_t chunk, int64_t begin, i
   for (int64_t pixel = start; pixel < stop; pixel += kBlockPixels) {
     const int64_t count = std::min(stop - pixel, kBlockPixels);
     const auto* x = static_cast<const typename Kind::Element*>(job.x) + pixel * job.channels;
-    ForEachNarrowingStep<HWY_LANES(typename Kind::Total)>(begin, end, [&]<size_t N>(WholeStep<N> step) HWY_ATTR {
-      using Totals = typename Kind::template Totals<N>;
-      const auto origins = Kind::Origins(job, step);
-      Totals block = FoldWays<Totals, kWays>(x + step.at, job.channels, count / kWays, origins);
-      for (int64_t last = count / kWays * kWays; last < count; ++last)
-        block.Add(x + last * job.channels + step.at, origins);
-      const WholeStep<N> place{chunk * job.channels + step.at};
-      Totals result = pixel == start ? Totals() : Totals::Load(job, place);
-      result.Merge(block);
-      result.Store(job, place);
-    });
+    ForEachNarrowingStep<HWY_LANES(typename Kind::Total)>(
+        begin, end, [&]<size_t N>(WholeStep<N> step) HWY_ATTR {
+          using Totals = typename Kind::template Totals<N>;
+          const auto origins = Kind::Origins(job, step);
+          Totals block = FoldWays<Totals, kWays>(x + step.at, job.channels, count / kWays, origins);
+          for (int64_t last = count / kWays * kWays; last < count; ++last)
+            block.Add(x + last * job.channels + step.at, origins);
+          const WholeStep<N> place{chunk * job.channels + step.at};
+          Totals result = pixel == start ? Totals() : Totals::Load(job, place);
+          result.Merge(block);
+          result.Store(job, place);
+        });
   }
 }
 

@@ -1,6 +1,6 @@
-// Folds each channel of an image over its pixels, in an order that is quick in both layouts. A chunk of pixels
-// is cut into blocks of 64. In a block, pixel i goes to total i % 8; those totals are folded half onto half,
-// and any last pixels that do not make up 8 follow. The blocks' results are then folded in order.
+// Folds each channel of an image over its pixels, in an order that is quick in both layouts. A chunk of
+// pixels is cut into blocks of 64. In a block, pixel i goes to total i % 8; those totals are folded half onto
+// half, and any last pixels that do not make up 8 follow. The blocks' results are then folded in order.
 #pragma once
 
 #include "opweave/base/operator_row.h"

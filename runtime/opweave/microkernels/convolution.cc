@@ -17,8 +17,8 @@ namespace {
 
 using microkernels::ConvolutionStrip;
 
-/// Each row of a tile takes a pointer, so it has fewer rows than GEMM's. Its width divides the usual counts of
-/// channels.
+/// Each row of a tile takes a pointer, so it has fewer rows than GEMM's. Its width divides the usual counts
+/// of channels.
 template <class C>
 struct ConvolutionTile {
   static constexpr bool kIsTuned = std::is_same_v<C, float> && HWY_LANES(C) > 1;
@@ -46,7 +46,9 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
     if (vector + 1 < kVectors || last_lanes == kLanes) return visit(WholeStep<kLanes>{vector * kLanes});
     return visit(PartialStep<kLanes>{vector * kLanes, last_lanes});
   };
-  const int64_t depth = strip.depth;
+  const int64_t a_step = strip.a_depth_stride;
+  const int64_t a_end = strip.depth * a_step;
+  const int64_t b_step = strip.b_stride != 0 ? strip.b_stride : kVectors * kLanes;
   const int64_t next_step = ahead.step;
   uintptr_t next = ahead.at;
   for (; tiles > 0; --tiles, top += kRows) {
@@ -57,14 +59,17 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
     const auto* c = static_cast<const C*>(strip.c);
     V totals[] = {(static_cast<void>(kIndex), V(0))...};
     if (strip.accumulate) {
-      ((totals[kIndex] = each_vector(kIndex % kVectors, [&](auto step) OPWEAVE_INLINE_LAMBDA {
-          return step.Load(c + offsets[kIndex / kVectors]);
-        })),
+      ((totals[kIndex] = each_vector(
+            kIndex % kVectors,
+            [&](auto step) OPWEAVE_INLINE_LAMBDA { return step.Load(c + offsets[kIndex / kVectors]); })),
        ...);
     } else {
       (__builtin_prefetch(c + offsets[kIndex / kVectors] + kIndex % kVectors * kLanes, 1), ...);
-      if (const auto* bias = static_cast<const C*>(strip.bias))
+      if (const auto* bias = static_cast<const C*>(strip.bias); strip.has_bias_by_row) {
+        ((totals[kIndex] = V(bias[top + kIndex / kVectors])), ...);
+      } else if (bias != nullptr) {
         ((totals[kIndex] = WholeStep<kLanes>{kIndex % kVectors * kLanes}.Load(bias)), ...);
+      }
     }
     if (const auto* residual = static_cast<const C*>(strip.store.residual))
       (__builtin_prefetch(residual + offsets[kIndex / kVectors] + kIndex % kVectors * kLanes), ...);
@@ -73,29 +78,36 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
       const auto* b = static_cast<const C*>(strip.b);
       if (strip.a_table != nullptr) {
         const void* const* starts = strip.a_table + segment * strip.rows + top;
-        Unrolled<kRows>([&](int64_t row) OPWEAVE_INLINE_LAMBDA { a[row] = static_cast<const C*>(starts[row]) + strip.a_offset; });
-        b += strip.b_rows[segment] * kVectors * kLanes;
+        Unrolled<kRows>([&](int64_t row) OPWEAVE_INLINE_LAMBDA {
+          a[row] = static_cast<const C*>(starts[row]) + strip.a_offset;
+        });
+        b += strip.b_offsets[segment];
       } else {
-        Unrolled<kRows>([&](int64_t row) OPWEAVE_INLINE_LAMBDA { a[row] = static_cast<const C*>(strip.a) + (top + row) * strip.a_stride; });
+        Unrolled<kRows>([&](int64_t row) OPWEAVE_INLINE_LAMBDA {
+          a[row] = static_cast<const C*>(strip.a) + (top + row) * strip.a_stride;
+        });
       }
-      for (int64_t at = 0; at < depth; ++at, b += kVectors * kLanes, next += next_step) {
+      for (int64_t at = 0; at != a_end; at += a_step, b += b_step, next += next_step) {
         __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-        ((totals[kIndex] = hn::MulAdd(V(a[kIndex / kVectors][at]).raw,
-                                      WholeStep<kLanes>{kIndex % kVectors * kLanes}.Load(b).raw,
-                                      totals[kIndex].raw)),
+        ((totals[kIndex] =
+              hn::MulAdd(V(a[kIndex / kVectors][at]).raw,
+                         WholeStep<kLanes>{kIndex % kVectors * kLanes}.Load(b).raw, totals[kIndex].raw)),
          ...);
       }
     }
     const Storer<C> storer(strip.store, strip.c);
     (each_vector(kIndex % kVectors,
-                 [&](auto step) OPWEAVE_INLINE_LAMBDA { storer.Store(step, offsets[kIndex / kVectors], totals[kIndex]); }),
+                 [&](auto step) OPWEAVE_INLINE_LAMBDA {
+                   storer.Store(step, offsets[kIndex / kVectors], totals[kIndex]);
+                 }),
      ...);
   }
   ahead.at = next;
 }
 
 template <class C, int64_t kRows, int64_t kVectors>
-HWY_NOINLINE HWY_FLATTEN void ConvolveTiles(const ConvolutionStrip& strip, int64_t top, int64_t tiles, Prefetch& ahead) {
+HWY_NOINLINE HWY_FLATTEN void ConvolveTiles(const ConvolutionStrip& strip, int64_t top, int64_t tiles,
+                                            Prefetch& ahead) {
   ConvolveTilesOf<C, kRows, kVectors>(strip, top, tiles, ahead, std::make_index_sequence<kRows * kVectors>());
 }
 
@@ -121,7 +133,8 @@ void ConvolveStrip(const ConvolutionStrip& strip) {
   const int64_t steps = runtime::DivideUp(strip.rows, Shape::kRows) * strip.segments * strip.depth;
   Prefetch ahead{reinterpret_cast<uintptr_t>(strip.b), 0};
   if (strip.next_bytes > 0 && steps > 0)
-    ahead = {reinterpret_cast<uintptr_t>(strip.next), std::min<int64_t>(runtime::DivideUp(strip.next_bytes, steps), 64)};
+    ahead = {reinterpret_cast<uintptr_t>(strip.next),
+             std::min<int64_t>(runtime::DivideUp(strip.next_bytes, steps), 64)};
   ConvolveFrom<C, Shape::kRows, Shape::kVectors>(strip, 0, ahead);
 }
 
@@ -144,7 +157,8 @@ using runtime::InstructionSet;
 const ConvolutionMicrokernel& ConvolutionFor(int32_t element_type, InstructionSet instruction_set) {
   using namespace simd;
   static constexpr const ConvolutionMicrokernel* kFloats[] = OPWEAVE_PER_INSTRUCTION_SET(kConvolution<float>);
-  static constexpr const ConvolutionMicrokernel* kDoubles[] = OPWEAVE_PER_INSTRUCTION_SET(kConvolution<double>);
+  static constexpr const ConvolutionMicrokernel* kDoubles[] =
+      OPWEAVE_PER_INSTRUCTION_SET(kConvolution<double>);
   return *WidestUpTo(instruction_set, element_type == runtime::kFloat64 ? kDoubles : kFloats);
 }
 

@@ -37,7 +37,8 @@ HWY_INLINE void DepthwiseTile(const DepthwiseRow& row, int64_t left, int64_t pix
   });
 }
 
-/// Loads each input once for all the taps that use it. The last vector of channels may overlap the one before.
+/// Loads each input once for all the taps that use it. The last vector of channels may overlap the one
+/// before.
 template <class C, int64_t kTaps, int64_t kStride, bool kIsAtEdge>
 HWY_INLINE void SlideTile(const DepthwiseRow& row, int64_t left, int64_t pixels) {
   constexpr int64_t kLanes = HWY_LANES(C);
@@ -51,31 +52,32 @@ HWY_INLINE void SlideTile(const DepthwiseRow& row, int64_t left, int64_t pixels)
   const int64_t weight_stride = row.weight_stride;
   for (int64_t channel = 0; channel < row.channels; channel += kLanes) {
     const WholeStep<kLanes> step{std::min(channel, row.channels - kLanes)};
-    DepthwiseTile<C>(row, left, pixels, step, [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
-      constexpr WholeStep<kLanes> kFirst{0};
-      hn::Vec<typename V::D> taps[kTaps];
-      x += step.at;
-      weights += step.at;
-      int64_t offset = 0;
-      Unrolled<kTaps>([&](int64_t tap) OPWEAVE_INLINE_LAMBDA {
-        taps[tap] = kFirst.Load(weights + offset).raw;
-        offset = Opaque(offset + weight_stride);
-      });
-      offset = first * x_stride;
-      uint32_t places = inside;
-      Unrolled<kPlaces>([&](auto place) OPWEAVE_INLINE_LAMBDA {
-        if (kIsAtEdge) places = Opaque(places);
-        if (!kIsAtEdge || HWY_LIKELY((places >> place & 1U) != 0)) {
-          const V input = kFirst.Load(x + offset);
-          Unrolled<kTilePixels>([&](auto pixel) OPWEAVE_INLINE_LAMBDA {
-            constexpr int64_t kTap = decltype(place)::value - decltype(pixel)::value * kStride;
-            if constexpr (kTap >= 0 && kTap < kTaps)
-              totals[pixel] = hn::MulAdd(input.raw, taps[kTap], totals[pixel].raw);
+    DepthwiseTile<C>(
+        row, left, pixels, step, [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
+          constexpr WholeStep<kLanes> kFirst{0};
+          hn::Vec<typename V::D> taps[kTaps];
+          x += step.at;
+          weights += step.at;
+          int64_t offset = 0;
+          Unrolled<kTaps>([&](int64_t tap) OPWEAVE_INLINE_LAMBDA {
+            taps[tap] = kFirst.Load(weights + offset).raw;
+            offset = Opaque(offset + weight_stride);
           });
-        }
-        offset = Opaque(offset + x_stride);
-      });
-    });
+          offset = first * x_stride;
+          uint32_t places = inside;
+          Unrolled<kPlaces>([&](auto place) OPWEAVE_INLINE_LAMBDA {
+            if (kIsAtEdge) places = Opaque(places);
+            if (!kIsAtEdge || HWY_LIKELY((places >> place & 1U) != 0)) {
+              const V input = kFirst.Load(x + offset);
+              Unrolled<kTilePixels>([&](auto pixel) OPWEAVE_INLINE_LAMBDA {
+                constexpr int64_t kTap = decltype(place)::value - decltype(pixel)::value * kStride;
+                if constexpr (kTap >= 0 && kTap < kTaps)
+                  totals[pixel] = hn::MulAdd(input.raw, taps[kTap], totals[pixel].raw);
+              });
+            }
+            offset = Opaque(offset + x_stride);
+          });
+        });
   }
 }
 
@@ -101,17 +103,19 @@ HWY_NOINLINE HWY_FLATTEN void GatherRow(const DepthwiseRow& given) {
   const DepthwiseRow row = given;
   for (int64_t left = 0; left < row.pixels; left += kTilePixels) {
     ForEachStep<HWY_LANES(C)>(row.channels, [&](auto step) OPWEAVE_INLINE_LAMBDA {
-      DepthwiseTile<C>(row, left, row.pixels - left, step, [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
-        for (int64_t tap = 0; tap < row.taps; ++tap) {
-          const V weight = step.Load(weights + tap * row.weight_stride);
-          const int64_t first = row.first + left * row.stride + tap * row.dilation;
-          Unrolled<kTilePixels>([&](int64_t pixel) OPWEAVE_INLINE_LAMBDA {
-            const int64_t place = first + pixel * row.stride;
-            if (static_cast<uint64_t>(place) < static_cast<uint64_t>(row.width))
-              totals[pixel] = hn::MulAdd(step.Load(x + place * row.x_stride).raw, weight.raw, totals[pixel].raw);
-          });
-        }
-      });
+      DepthwiseTile<C>(row, left, row.pixels - left, step,
+                       [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
+                         for (int64_t tap = 0; tap < row.taps; ++tap) {
+                           const V weight = step.Load(weights + tap * row.weight_stride);
+                           const int64_t first = row.first + left * row.stride + tap * row.dilation;
+                           Unrolled<kTilePixels>([&](int64_t pixel) OPWEAVE_INLINE_LAMBDA {
+                             const int64_t place = first + pixel * row.stride;
+                             if (static_cast<uint64_t>(place) < static_cast<uint64_t>(row.width))
+                               totals[pixel] = hn::MulAdd(step.Load(x + place * row.x_stride).raw, weight.raw,
+                                                          totals[pixel].raw);
+                           });
+                         }
+                       });
     });
   }
 }

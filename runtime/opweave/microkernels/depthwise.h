@@ -13,8 +13,8 @@ struct DepthwiseSource {
   const void* weights;
 };
 
-/// Some pixels of one row of the output. Each is its bias plus its taps in order, without those that lie in the
-/// padding. Strides count the elements between pixels, or between taps.
+/// Some pixels of one row of the output. Each is its bias plus its taps in order, without those that lie in
+/// the padding. Strides count the elements between pixels, or between taps.
 struct DepthwiseRow {
   std::span<const DepthwiseSource> sources;
   int64_t x_stride;

@@ -33,9 +33,8 @@ void MapChannels(const std::byte* from, const ChannelMaps& maps, int64_t rows, i
       const V factor(factors[channel]);
       const V shift(shifts[channel]);
       const auto map = [&](WholeStep<N> step) HWY_ATTR {
-        const auto pick = [step](V of_row, const T* of_columns) HWY_ATTR {
-          return kRowsAreChannels ? of_row : step.Load(of_columns);
-        };
+        const auto pick = [step](V of_row, const T* of_columns)
+                              HWY_ATTR { return kRowsAreChannels ? of_row : step.Load(of_columns); };
         const V centred = step.Load(x) - pick(centre, centres);
         step.Store(V(hn::MulAdd(centred.raw, pick(factor, factors).raw, pick(shift, shifts).raw)), y);
       };

@@ -27,7 +27,8 @@ struct NormalizationMicrokernels {
   MapMicrokernel map_rows;     ///< Each row is a channel.
   MapMicrokernel map_columns;  ///< Each column is.
   void (*square)(const std::byte* x, int64_t count, std::byte* y);
-  void (*damp)(const std::byte* x, const std::byte* sums, const Damping& damping, int64_t count, std::byte* y);
+  void (*damp)(const std::byte* x, const std::byte* sums, const Damping& damping, int64_t count,
+               std::byte* y);
 };
 
 /// For float32 and float64.

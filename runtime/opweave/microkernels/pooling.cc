@@ -40,7 +40,8 @@ HWY_INLINE void FoldTaps(const T* x, int64_t taps, int64_t tap_stride, int64_t l
   int64_t at = 0;
   for (; N == kPoolLanes<T> && at + 4 * kLanes <= length; at += 4 * kLanes) {
     const T* tap = x + at * kStep;
-    const auto load = [&](int64_t vector) HWY_ATTR { return LoadEvery<N, kStep>(tap + vector * kLanes * kStep); };
+    const auto load = [&](int64_t vector)
+                          HWY_ATTR { return LoadEvery<N, kStep>(tap + vector * kLanes * kStep); };
     auto a = load(0);
     auto b = load(1);
     auto c = load(2);
@@ -104,13 +105,14 @@ HWY_NOINLINE void PoolWindowsApart(const PoolWindows& given) {
     for (int64_t line = 0; line < job.lines.count; ++line) {
       const T* x = reinterpret_cast<const T*>(job.x) + line * job.lines.x_stride;
       T* y = reinterpret_cast<T*>(job.y) + line * job.lines.y_stride;
-      FoldTaps<Fold, N, kStep>(
-          x, job.taps, job.tap_stride, job.windows.count, [&](WholeStep<N> step, Vec<T, N> total) HWY_ATTR {
-            if constexpr (kDivides<Fold>) {
-              if (line_counts != nullptr) total = total / (step.Load(window_counts) * line_counts[line]);
-            }
-            step.Store(total, y);
-          });
+      FoldTaps<Fold, N, kStep>(x, job.taps, job.tap_stride, job.windows.count,
+                               [&](WholeStep<N> step, Vec<T, N> total) HWY_ATTR {
+                                 if constexpr (kDivides<Fold>) {
+                                   if (line_counts != nullptr)
+                                     total = total / (step.Load(window_counts) * line_counts[line]);
+                                 }
+                                 step.Store(total, y);
+                               });
     }
   });
 }

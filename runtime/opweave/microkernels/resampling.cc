@@ -103,7 +103,8 @@ class LineGroup {
   using Places = Vec<int32_t, kLanes>;
   using Raw = hn::Vec<typename V::D>;
 
-  /// Places that lie within one or two vectors are permuted out of those, which is much quicker than a gather.
+  /// Places that lie within one or two vectors are permuted out of those, which is much quicker than a
+  /// gather.
   template <class Step>
   HWY_INLINE void AddTap(Step step, int64_t first, Raw* totals) const {
     const typename V::D d;
@@ -133,7 +134,8 @@ class LineGroup {
       add(permuted);
     } else if (span <= 2 * kLanes && start + 2 * kLanes <= readable_) {
       const auto is_in_first = offsets < kLanes;
-      add([&](const float* from) HWY_ATTR { return Where(is_in_first, permuted(from), permuted(from + kLanes)); });
+      add([&](const float* from)
+              HWY_ATTR { return Where(is_in_first, permuted(from), permuted(from + kLanes)); });
     } else {
       add([&](const float* from) HWY_ATTR { return V(hn::GatherIndex(d, from, inside.raw)); });
     }
@@ -175,7 +177,8 @@ void Across(const Resampling& job) {
   const int64_t table_size = taps.count * taps.stride;
   for (int64_t output = 0; output < taps.outputs; ++output) {
     T* target = job.target.as<T>() + output * job.target.column_stride;
-    const auto fold_vectors = [=]<int64_t kVectors>(auto step, std::integral_constant<int64_t, kVectors>) HWY_ATTR {
+    const auto fold_vectors = [=]<int64_t kVectors>(auto step,
+                                                    std::integral_constant<int64_t, kVectors>) HWY_ATTR {
       hn::Vec<typename V::D> totals[kVectors];
 #pragma GCC unroll 4
       for (auto& total : totals) total = V(Fold::kIdentity).raw;
@@ -189,7 +192,8 @@ void Across(const Resampling& job) {
         }
       }
 #pragma GCC unroll 4
-      for (int64_t index = 0; index < kVectors; ++index) step.Store(V(totals[index]), target + index * kLanes);
+      for (int64_t index = 0; index < kVectors; ++index)
+        step.Store(V(totals[index]), target + index * kLanes);
     };
     int64_t done = 0;
     for (; done + kUnrolled * kLanes <= lines; done += kUnrolled * kLanes)

@@ -32,7 +32,8 @@ template <int64_t kCount, class Body>
 HWY_INLINE void Unrolled(const Body& body) {
   [&]<size_t... kIndex>(std::index_sequence<kIndex...> /*indices*/) OPWEAVE_INLINE_LAMBDA {
     (body(std::integral_constant<int64_t, kIndex>()), ...);
-  }(std::make_index_sequence<kCount>());
+  }
+  (std::make_index_sequence<kCount>());
 }
 
 /// StoreOptions, held in registers.

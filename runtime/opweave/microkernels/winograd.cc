@@ -83,29 +83,35 @@ HWY_FLATTEN void TransformInput(const float* const* pixels, int64_t channels, Wi
   ForEachStep<kFloatLanes>(channels, [&](auto step) OPWEAVE_INLINE_LAMBDA {
     RawFloats half[kWinogradInputs][kWinogradInputs];
     for (int64_t row = 0; row < kWinogradInputs; ++row) {
-      TransformInputLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return step.Load(pixels[row * kWinogradInputs + at]); },
+      TransformInputLine([&](int64_t at)
+                             OPWEAVE_INLINE_LAMBDA { return step.Load(pixels[row * kWinogradInputs + at]); },
                          [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA { half[at][row] = value.raw; });
     }
     for (int64_t column = 0; column < kWinogradInputs; ++column) {
       TransformInputLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return Floats(half[column][at]); },
                          [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA {
-                           WholeStep<kFloatLanes>{step.at}.Store(value, to.data + (column * kWinogradInputs + at) * to.stride);
+                           WholeStep<kFloatLanes>{step.at}.Store(
+                               value, to.data + (column * kWinogradInputs + at) * to.stride);
                          });
     }
   });
 }
 
-HWY_FLATTEN void TransformWeights(const float* weights, int64_t tap_stride, int64_t count, WinogradPoints to) {
+HWY_FLATTEN void TransformWeights(const float* weights, int64_t tap_stride, int64_t count,
+                                  WinogradPoints to) {
   for (WholeStep<kFloatLanes> step{0}; step.at < count; step.at += kFloatLanes) {
     RawFloats half[kWinogradInputs][3];
     Unrolled<3>([&](int64_t row) OPWEAVE_INLINE_LAMBDA {
-      TransformWeightLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return step.Load(weights + (row * 3 + at) * tap_stride); },
-                          [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA { half[at][row] = value.raw; });
+      TransformWeightLine(
+          [&](int64_t at) OPWEAVE_INLINE_LAMBDA { return step.Load(weights + (row * 3 + at) * tap_stride); },
+          [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA { half[at][row] = value.raw; });
     });
     float* point = to.data;
     Unrolled<kWinogradInputs>([&](int64_t column) OPWEAVE_INLINE_LAMBDA {
       TransformWeightLine([&](int64_t at) OPWEAVE_INLINE_LAMBDA { return Floats(half[column][at]); },
-                          [&](int64_t /*at*/, Floats value) OPWEAVE_INLINE_LAMBDA { step.Store(value, std::exchange(point, point + to.stride)); });
+                          [&](int64_t /*at*/, Floats value) OPWEAVE_INLINE_LAMBDA {
+                            step.Store(value, std::exchange(point, point + to.stride));
+                          });
     });
   }
 }
@@ -119,7 +125,9 @@ HWY_FLATTEN bool TransformOutput(WinogradPoints from, const WinogradOutput& give
     RawFloats half[kWinogradOutputs][kWinogradInputs];
     for (int64_t column = 0; column < kWinogradInputs; ++column) {
       TransformOutputLine(
-          [&](int64_t at) OPWEAVE_INLINE_LAMBDA { return whole.Load(from.data + (column * kWinogradInputs + at) * from.stride); },
+          [&](int64_t at) OPWEAVE_INLINE_LAMBDA {
+            return whole.Load(from.data + (column * kWinogradInputs + at) * from.stride);
+          },
           [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA { half[at][column] = value.raw; });
     }
     const Floats bias = whole.Load(output.bias);
@@ -129,7 +137,8 @@ HWY_FLATTEN bool TransformOutput(WinogradPoints from, const WinogradOutput& give
                           [&](int64_t at, Floats value) OPWEAVE_INLINE_LAMBDA {
                             if (at >= output.pixels) return;
                             row_sum = at == 0 ? value : row_sum + value;
-                            storer.Store(step, row * output.row_stride + at * output.pixel_stride, value + bias);
+                            storer.Store(step, row * output.row_stride + at * output.pixel_stride,
+                                         value + bias);
                           });
       sum = sum + row_sum;
     }
@@ -137,7 +146,8 @@ HWY_FLATTEN bool TransformOutput(WinogradPoints from, const WinogradOutput& give
   return hn::AllTrue(Floats::D(), hn::IsFinite(sum.raw));
 }
 
-constexpr microkernels::WinogradMicrokernels kWinogradDescriptor = {TransformInput, TransformWeights, TransformOutput};
+constexpr microkernels::WinogradMicrokernels kWinogradDescriptor = {TransformInput, TransformWeights,
+                                                                    TransformOutput};
 constexpr const microkernels::WinogradMicrokernels* kWinograd = &kWinogradDescriptor;
 
 }  // namespace

@@ -48,7 +48,8 @@ bool GainsFromTypes(const Graph& graph, const Preparation& preparation) {
                              : std::holds_alternative<std::shared_ptr<const Graph>>(attribute.second);
   };
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const DispatchEntry* entry = KernelDispatchTable().Find(node.domain, node.op_type, preparation.OpsetOf(node));
+    const DispatchEntry* entry =
+        KernelDispatchTable().Find(node.domain, node.op_type, preparation.OpsetOf(node));
     const RoutineRow* routine = entry != nullptr && entry->row != nullptr ? entry->row->routine : nullptr;
     return (routine != nullptr && routine->has_channels_last_form) ||
            std::ranges::any_of(node.attributes, is_subgraph_or_weight);

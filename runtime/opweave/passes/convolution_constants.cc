@@ -20,7 +20,8 @@ struct ChannelMap {
 template <class Visit>
 void VisitFloats(const Tensor& tensor, const Visit& visit) {
   runtime::VisitElementType(tensor.element_type(), [&]<class T>(std::type_identity<T>) {
-    if constexpr (std::floating_point<scalar::Computed<T>>) visit(std::span(tensor.view().as<T>(), tensor.size()));
+    if constexpr (std::floating_point<scalar::Computed<T>>)
+      visit(std::span(tensor.view().as<T>(), tensor.size()));
   });
 }
 
@@ -44,7 +45,8 @@ std::optional<ChannelMap> MapOfBatchNormalization(const Node& node, int64_t chan
                : std::nullopt;
   };
   const auto [scale, bias, mean, variance] = std::array{given(1), given(2), given(3), given(4)};
-  if (!scale || !bias || !mean || !variance || IntegerAttribute(node, "training_mode") != 0) return std::nullopt;
+  if (!scale || !bias || !mean || !variance || IntegerAttribute(node, "training_mode") != 0)
+    return std::nullopt;
   ChannelMap map{*scale, *bias};
   for (int64_t channel = 0; channel < channels; ++channel) {
     map.scale[channel] /= std::sqrt((*variance)[channel] + node.Attribute("epsilon").real);
@@ -56,17 +58,21 @@ std::optional<ChannelMap> MapOfBatchNormalization(const Node& node, int64_t chan
 /// What a node does to `x`, if that is such a map.
 std::optional<ChannelMap> MapOf(const Node& node, const Value* x, int64_t channels) {
   if (node.Is("BatchNormalization"))
-    return node.inputs[0] == x && IntegerAttribute(node, "channels_last") == 0 ? MapOfBatchNormalization(node, channels) : std::nullopt;
+    return node.inputs[0] == x && IntegerAttribute(node, "channels_last") == 0
+               ? MapOfBatchNormalization(node, channels)
+               : std::nullopt;
   const Value* constant = graph::OtherInput(node, x);
   std::optional<Numbers> numbers = PerChannel(constant, channels);
   const int64_t spatial_axes = x->facts.rank() - 2;
-  if (!numbers || constant->facts.element_type != x->facts.element_type || constant->facts.rank() > x->facts.rank() ||
-      (node.inputs[0] != x && !node.Is("Mul") && !node.Is("Add")))
+  if (!numbers || constant->facts.element_type != x->facts.element_type ||
+      constant->facts.rank() > x->facts.rank() || (node.inputs[0] != x && !node.Is("Mul") && !node.Is("Add")))
     return std::nullopt;
   const Tensor& tensor = *constant->facts.constant();
-  if (tensor.size() != 1 && (constant->facts.rank() <= spatial_axes || tensor.shape().rbegin()[spatial_axes] != channels))
+  if (tensor.size() != 1 &&
+      (constant->facts.rank() <= spatial_axes || tensor.shape().rbegin()[spatial_axes] != channels))
     return std::nullopt;
-  if (node.Is("Div")) std::ranges::transform(*numbers, numbers->begin(), [](double number) { return 1 / number; });
+  if (node.Is("Div"))
+    std::ranges::transform(*numbers, numbers->begin(), [](double number) { return 1 / number; });
   if (node.Is("Sub")) std::ranges::transform(*numbers, numbers->begin(), std::negate());
   if (node.Is("Mul") || node.Is("Div")) return ChannelMap{*numbers, Numbers(channels, 0)};
   return ChannelMap{Numbers(channels, 1), *numbers};
@@ -111,11 +117,13 @@ std::optional<Shape> ZeroPadsOf(const Node& pad) {
 
 /// Conv(Pad(x, p), pads = q) = Conv(x, pads = p + q)
 Verdict FoldPadding(Editor& editor, Node& node) {
-  const Node* pad = IsConvolution(&node) && !HasChannelsLast(node) ? graph::ProducerIf(node.inputs[0], "Pad") : nullptr;
+  const Node* pad =
+      IsConvolution(&node) && !HasChannelsLast(node) ? graph::ProducerIf(node.inputs[0], "Pad") : nullptr;
   if (!HasKnownResult(pad)) return {};
   const std::optional<Shape> amounts = ZeroPadsOf(*pad);
   if (!amounts) return LeftAlone("the Pad before it is not known to add a constant number of zeros");
-  if (ChoiceOf(node, "auto_pad").starts_with("SAME")) return LeftAlone("its own padding depends on the padded input");
+  if (ChoiceOf(node, "auto_pad").starts_with("SAME"))
+    return LeftAlone("its own padding depends on the padded input");
   constexpr int64_t kMostPadding = 1 << 20;
   const size_t rank = amounts->size() / 2;
   const std::span<const int64_t> own = runtime::ListAttribute<int64_t>(node.Attribute("pads"));
@@ -138,8 +146,8 @@ Verdict FoldPadding(Editor& editor, Node& node) {
 
 /// Conv(x, w, b) * s + t = Conv(x, w * s, b * s + t), for constants s and t of each channel
 Verdict FoldChannelScale(Editor& editor, Node& node) {
-  if (!HasKnownResult(&node) ||
-      !(node.Is("BatchNormalization") || node.Is("Mul") || node.Is("Div") || node.Is("Add") || node.Is("Sub")))
+  if (!HasKnownResult(&node) || !(node.Is("BatchNormalization") || node.Is("Mul") || node.Is("Div") ||
+                                  node.Is("Add") || node.Is("Sub")))
     return {};
   Value* result = node.inputs[node.inputs[0]->facts.constant() != nullptr ? 1 : 0];
   const Node* convolution = SoleProducerFor(node, result);
@@ -152,7 +160,8 @@ Verdict FoldChannelScale(Editor& editor, Node& node) {
   const std::optional<ChannelMap> map = MapOf(node, result, channels);
   if (!map) return {};
   const Value* old_bias = convolution->input(kBiasInput);
-  const std::optional<Numbers> offsets = old_bias != nullptr ? PerChannel(old_bias, channels) : Numbers(channels);
+  const std::optional<Numbers> offsets =
+      old_bias != nullptr ? PerChannel(old_bias, channels) : Numbers(channels);
   if (!offsets) return LeftAlone("the convolution's bias is not constant");
 
   std::vector<Value*> inputs = {convolution->inputs[0], convolution->inputs[kWeightsInput], nullptr};
@@ -163,14 +172,17 @@ Verdict FoldChannelScale(Editor& editor, Node& node) {
   });
   Tensor scaled;
   if (std::ranges::count(map->scale, 1) != channels) {
-    if (inputs[kWeightsInput]->only_reader() == nullptr) return LeftAlone("the convolution shares its weights");
+    if (inputs[kWeightsInput]->only_reader() == nullptr)
+      return LeftAlone("the convolution shares its weights");
     scaled = weights->Clone();
     const Shape& shape = weights->shape();
     const bool is_transposed = convolution->Is("ConvTranspose");
     const int64_t group_runs = shape[0] / convolution->Attribute("group").integer * shape[1];
-    is_finite &= Recompute(scaled, scaled.size() / (is_transposed ? shape[0] * shape[1] : channels), [&](int64_t run, double weight) {
-      return weight * map->scale[is_transposed ? run / group_runs * shape[1] + run % shape[1] : run];
-    });
+    is_finite &= Recompute(
+        scaled, scaled.size() / (is_transposed ? shape[0] * shape[1] : channels),
+        [&](int64_t run, double weight) {
+          return weight * map->scale[is_transposed ? run / group_runs * shape[1] + run % shape[1] : run];
+        });
   }
   if (!is_finite) return LeftAlone("the folded weights would not be finite");
   if (scaled.size() > 0) inputs[kWeightsInput] = editor.Constant(node, std::move(scaled));

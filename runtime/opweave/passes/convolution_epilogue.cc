@@ -15,7 +15,8 @@ struct FusedActivation {
 std::optional<float> BoundOfClip(const Node& clip, size_t input) {
   std::optional<double> bound = clip.spec()->row().inputs[input].default_value;
   if (clip.input(input) != nullptr) {
-    bound = KeepsRank(clip.inputs[input], clip.inputs[0]) ? graph::NumberIn(clip.inputs[input]) : std::nullopt;
+    bound =
+        KeepsRank(clip.inputs[input], clip.inputs[0]) ? graph::NumberIn(clip.inputs[input]) : std::nullopt;
   } else if (const runtime::Value* held = clip.spec()->AttributeInput(input, runtime::kFloat32)) {
     bound = held->tensor().values<float>()[0];
   }
@@ -27,7 +28,8 @@ std::optional<FusedActivation> AsActivation(const Node& node) {
   for (const char* name : {"Relu", "Sigmoid", "Tanh", "HardSwish"}) {
     if (node.Is(name)) return FusedActivation{name};
   }
-  if (node.source.op_type == "MulSigmoid" && node.source.domain == kFusedDomain) return FusedActivation{"Silu"};
+  if (node.source.op_type == "MulSigmoid" && node.source.domain == kFusedDomain)
+    return FusedActivation{"Silu"};
   if (node.Is("LeakyRelu")) return FusedActivation{"LeakyRelu", {node.Attribute("alpha").real}};
   if (node.Is("HardSigmoid"))
     return FusedActivation{"HardSigmoid", {node.Attribute("alpha").real, node.Attribute("beta").real}};
@@ -68,7 +70,9 @@ Verdict FuseConvolutionEpilogue(Editor& editor, Node& node) {
     Value* residual = node.inputs[1 - input];
     if (residual->facts.shape != own.shape || residual->facts.element_type != own.element_type)
       return LeftAlone("what it adds is not known to have the shape of the convolution's result");
-    editor.Redefine(node, kFusedConv, {convolution->inputs[0], convolution->inputs[kWeightsInput], convolution->input(kBiasInput), residual},
+    editor.Redefine(node, kFusedConv,
+                    {convolution->inputs[0], convolution->inputs[kWeightsInput],
+                     convolution->input(kBiasInput), residual},
                     convolution->source.attributes, convolution);
     return Changed("became the residual of the convolution before it");
   }

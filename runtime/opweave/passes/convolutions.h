@@ -18,15 +18,16 @@ inline bool HasKnownResult(const Node* node) {
 
 /// A Conv or a FusedConv that inference has accepted.
 inline bool IsConvolution(const Node* node) {
-  return HasKnownResult(node) &&
-         (node->Is("Conv") || (node->source.op_type == kFusedConv.op_type && node->source.domain == kFusedConv.domain));
+  return HasKnownResult(node) && (node->Is("Conv") || (node->source.op_type == kFusedConv.op_type &&
+                                                       node->source.domain == kFusedConv.domain));
 }
 
 inline bool HasChannelsLast(const Node& node) { return node.Attribute("channels_last").integer != 0; }
 
 /// The producer of a value that only this node needs, in the same graph; or null.
 inline Node* SoleProducerFor(const Node& node, const Value* value) {
-  return value != nullptr && value->only_reader() == &node && value->graph == node.graph ? value->producer : nullptr;
+  return value != nullptr && value->only_reader() == &node && value->graph == node.graph ? value->producer
+                                                                                         : nullptr;
 }
 
 /// The operator that a node has now. It is valid until that changes.

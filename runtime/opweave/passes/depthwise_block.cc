@@ -12,8 +12,9 @@ std::optional<Shape> BlockWeightsOf(const Node* node) {
   if (!IsConvolution(node) || !HasChannelsLast(*node)) return std::nullopt;
   const graph::Facts& weights = node->inputs[kWeightsInput]->facts;
   const Value* bias = node->input(kBiasInput);
-  if (weights.constant() == nullptr || weights.elements.size() == 0 || weights.element_type != runtime::kFloat32 ||
-      weights.rank() != 4 || (bias != nullptr && bias->facts.constant() == nullptr))
+  if (weights.constant() == nullptr || weights.elements.size() == 0 ||
+      weights.element_type != runtime::kFloat32 || weights.rank() != 4 ||
+      (bias != nullptr && bias->facts.constant() == nullptr))
     return std::nullopt;
   return weights.shape;
 }
@@ -33,13 +34,14 @@ bool IsPointwiseConvolution(const Node* node) {
 /// Conv1x1(DepthwiseConv(Conv1x1(x))) = DepthwiseBlock(x), also without one of the pointwise convolutions
 Verdict FuseDepthwiseBlock(Editor& editor, Node& node) {
   const std::optional<Shape> weights = BlockWeightsOf(&node);
-  if (!weights || (*weights)[0] < 2 || (*weights)[0] != node.Attribute("group").integer || (*weights)[1] != 1 ||
-      node.input(kResidualInput) != nullptr)
+  if (!weights || (*weights)[0] < 2 || (*weights)[0] != node.Attribute("group").integer ||
+      (*weights)[1] != 1 || node.input(kResidualInput) != nullptr)
     return {};
   Node* expand = SoleProducerFor(node, node.inputs[0]);
   Node* project = node.outputs[0]->only_reader();
   if (!IsPointwiseConvolution(expand) || expand->input(kResidualInput) != nullptr) expand = nullptr;
-  if (!IsPointwiseConvolution(project) || project->graph != node.graph || project->inputs[0] != node.outputs[0])
+  if (!IsPointwiseConvolution(project) || project->graph != node.graph ||
+      project->inputs[0] != node.outputs[0])
     project = nullptr;
   if (expand == nullptr && project == nullptr) return {};
   if (!Editor::Offers(kDepthwiseBlock, runtime::kFloat32)) return LeftAlone(kNoKernel);
@@ -48,7 +50,8 @@ Verdict FuseDepthwiseBlock(Editor& editor, Node& node) {
   std::vector<std::string> activations;
   std::vector<float> parameters;
   for (const Node* layer : {expand, &node, project}) {
-    for (const size_t input : {kWeightsInput, kBiasInput}) inputs.push_back(layer != nullptr ? layer->input(input) : nullptr);
+    for (const size_t input : {kWeightsInput, kBiasInput})
+      inputs.push_back(layer != nullptr ? layer->input(input) : nullptr);
     const bool is_fused = layer != nullptr && !layer->Is("Conv");
     activations.emplace_back(is_fused ? runtime::TextAttribute(layer->Attribute("activation")) : "");
     if (!is_fused) continue;
@@ -59,9 +62,11 @@ Verdict FuseDepthwiseBlock(Editor& editor, Node& node) {
   runtime::Attributes attributes = {{"activations", activations}};
   if (!parameters.empty()) attributes["activation_params"] = parameters;
   for (const char* name : {"auto_pad", "dilations", "pads", "strides"}) {
-    if (const auto given = node.source.attributes.find(name); given != node.source.attributes.end()) attributes.insert(*given);
+    if (const auto given = node.source.attributes.find(name); given != node.source.attributes.end())
+      attributes.insert(*given);
   }
-  editor.Redefine(project != nullptr ? *project : node, kDepthwiseBlock, inputs, std::move(attributes), &node);
+  editor.Redefine(project != nullptr ? *project : node, kDepthwiseBlock, inputs, std::move(attributes),
+                  &node);
   return Changed("became a DepthwiseBlock with the pointwise convolutions around it");
 }
 

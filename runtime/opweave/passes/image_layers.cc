@@ -16,16 +16,19 @@ bool IsFilledWith(const Value* value, float number) {
 /// The constant that a node applies to each channel of `x`, as a list.
 std::optional<Tensor> ChannelConstant(const Node* node, const Value* x, const Shape& image) {
   const Tensor* tensor = node != nullptr ? graph::OtherInput(*node, x)->facts.constant() : nullptr;
-  if (tensor == nullptr || tensor->element_type() != x->facts.element_type || tensor->size() != image[1]) return std::nullopt;
+  if (tensor == nullptr || tensor->element_type() != x->facts.element_type || tensor->size() != image[1])
+    return std::nullopt;
   const Shape& shape = tensor->shape();
-  if (shape.size() + 1 < image.size() || shape.size() > image.size() || shape.rbegin()[std::ssize(image) - 2] != image[1])
+  if (shape.size() + 1 < image.size() || shape.size() > image.size() ||
+      shape.rbegin()[std::ssize(image) - 2] != image[1])
     return std::nullopt;
   return tensor->Reshaped({image[1]});
 }
 
 }  // namespace
 
-/// Reshape(InstanceNormalization(Reshape(x, [batch, groups, -1]), 1, 0), Shape(x)) * s + b = GroupNormalization(x, s, b)
+/// Reshape(InstanceNormalization(Reshape(x, [batch, groups, -1]), 1, 0), Shape(x)) * s + b =
+/// GroupNormalization(x, s, b)
 Verdict FuseGroupNormalization(Editor& editor, Node& node) {
   if (!node.Is("InstanceNormalization") || !HasKnownResult(&node) || HasChannelsLast(node)) return {};
   const Node* split = graph::ProducerIf(node.inputs[0], "Reshape");
@@ -37,18 +40,21 @@ Verdict FuseGroupNormalization(Editor& editor, Node& node) {
   const Node* shape = graph::ProducerIf(join->input(1), "Shape");
   const bool is_restored = join->outputs[0]->facts.shape == image ||
                            (shape != nullptr && shape->inputs[0] == x && shape->source.attributes.empty());
-  if (image.size() < 3 || grouped[0] != image[0] || image[1] <= 0 || grouped[1] <= 0 || image[1] % grouped[1] != 0 || !is_restored)
+  if (image.size() < 3 || grouped[0] != image[0] || image[1] <= 0 || grouped[1] <= 0 ||
+      image[1] % grouped[1] != 0 || !is_restored)
     return LeftAlone("the reshapes around it are not known to group the channels and restore them");
   if (!IsFilledWith(node.input(1), 1) || !IsFilledWith(node.input(2), 0))
     return LeftAlone("it has a scale or a bias of its own");
   const Node* scaling = graph::ReaderIf(join->outputs[0], "Mul");
   const std::optional<Tensor> scale = ChannelConstant(scaling, join->outputs[0], image);
   Node* shifting = scale ? graph::ReaderIf(scaling->outputs[0], "Add") : nullptr;
-  const std::optional<Tensor> bias = shifting != nullptr ? ChannelConstant(shifting, scaling->outputs[0], image) : std::nullopt;
+  const std::optional<Tensor> bias =
+      shifting != nullptr ? ChannelConstant(shifting, scaling->outputs[0], image) : std::nullopt;
   if (!scale || !bias) return LeftAlone("no constant scale and bias of each channel follow");
   constexpr Operator kGroupNormalization{"GroupNormalization", 21};
   if (!Editor::Offers(kGroupNormalization, x->facts.element_type)) return LeftAlone(kNoKernel);
-  editor.Redefine(*shifting, kGroupNormalization, {x, editor.Constant(node, *scale), editor.Constant(node, *bias)},
+  editor.Redefine(*shifting, kGroupNormalization,
+                  {x, editor.Constant(node, *scale), editor.Constant(node, *bias)},
                   {{"num_groups", grouped[1]}, {"epsilon", node.Attribute("epsilon").real}});
   return Changed("became part of a GroupNormalization");
 }

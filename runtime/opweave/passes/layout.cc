@@ -1,7 +1,9 @@
-// Keeps images channels-last. A convolution is put between two transposes, and each later node that can work in
-// that layout moves the second one past itself, until it meets the first of the next convolution. No bit changes.
+// Keeps images channels-last. A convolution is put between two transposes, and each later node that can work
+// in that layout moves the second one past itself, until it meets the first of the next convolution. No bit
+// changes.
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 #include "opweave/base/window.h"
@@ -32,13 +34,28 @@ Shape ToChannelsFirst(int64_t rank) {
 /// What a value was transposed from, if that has its channels last.
 Value* ChannelsLastSource(const Value* value) {
   const int64_t rank = value != nullptr ? value->facts.rank() : -1;
-  return rank >= 3 && PermutationOf(value->producer) == ToChannelsFirst(rank) ? value->producer->inputs[0] : nullptr;
+  return rank >= 3 && PermutationOf(value->producer) == ToChannelsFirst(rank) ? value->producer->inputs[0]
+                                                                              : nullptr;
 }
 
 /// Whether it has at most one long axis beside the batch, so that a transposition moves nothing.
 bool IsSameInBothLayouts(const Value* value) {
   const Shape shape = value->facts.shape.value_or(Shape());
-  return shape.size() < 2 || std::ranges::count_if(shape.begin() + 1, shape.end(), [](int64_t length) { return length != 1; }) < 2;
+  return shape.size() < 2 || std::ranges::count_if(shape.begin() + 1, shape.end(),
+                                                   [](int64_t length) { return length != 1; }) < 2;
+}
+
+bool HasChannelsLastForm(const Node& node) {
+  const runtime::RoutineRow* routine = node.is_built_in ? node.spec()->row().routine : nullptr;
+  return routine != nullptr && routine->has_channels_last_form;
+}
+
+/// Whether it is worth transposing an image for, as a convolution is.
+bool Leads(const Node& node) { return HasChannelsLastForm(node) && node.spec()->row().routine->gives_tiles; }
+
+bool IsFollowedByLeader(const Node& node) {
+  return std::any_of(std::next(node.place), node.graph->nodes.end(),
+                     [](const Node& later) { return !later.is_removed && Leads(later); });
 }
 
 /// How a node would be written for channels-last images.
@@ -53,28 +70,35 @@ class LayoutRule {
  public:
   Verdict operator()(Editor& editor, Node& node) {
     if (!node.is_built_in || !node.bodies.empty() || editor.context().device() != nullptr) return {};
-    const runtime::RoutineRow* routine = node.spec()->row().routine;
-    const bool has_form = routine != nullptr && routine->has_channels_last_form;
-    const bool leads = has_form && routine->gives_tiles;
-    has_seen_convolution_ = has_seen_convolution_ || leads;
-    if (!has_seen_convolution_ || node.input(0) == nullptr || node.outputs[0] == nullptr) return {};
-    if (node.Is("Transpose")) return CancelMovement(editor, node);
+    const bool has_form = HasChannelsLastForm(node);
+    if (node.input(0) == nullptr || node.outputs[0] == nullptr) return {};
     const int64_t rank = node.outputs[0]->facts.rank();
+    // A convolution that stands alone is as quick in its own layout.
+    const bool leads =
+        Leads(node) && (ChannelsLastSource(node.inputs[0]) != nullptr || IsFollowedByLeader(node));
+    if (leads) image_ranks_.insert(rank);
+    if (!image_ranks_.contains(rank)) return {};
+    if (node.Is("Transpose")) return CancelMovement(editor, node);
     if (rank < 3 || !(leads || std::ranges::any_of(node.inputs, ChannelsLastSource))) return {};
     if (!Editor::Offers(kTranspose, node.outputs[0]->facts.element_type)) return LeftAlone(kNoKernel);
 
     ChannelsLastForm form{OperatorOf(node), node.inputs, node.source.attributes};
     const bool suits = has_form ? SetChannelsLast(node, leads, form)
-                                : (node.spec()->is_elementwise() ? MoveOperands(node, rank, form) : MoveAxes(editor, node, rank, form));
-    if (!suits || std::ranges::any_of(form.images, [&](size_t input) { return node.inputs[input]->facts.rank() < 0; })) return {};
-    for (const size_t input : form.images) form.inputs[input] = WithChannelsLast(editor, node, *node.inputs[input], rank);
+                                : (node.spec()->is_elementwise() ? MoveOperands(node, rank, form)
+                                                                 : MoveAxes(editor, node, rank, form));
+    if (!suits ||
+        std::ranges::any_of(form.images, [&](size_t input) { return node.inputs[input]->facts.rank() < 0; }))
+      return {};
+    for (const size_t input : form.images)
+      form.inputs[input] = WithChannelsLast(editor, node, *node.inputs[input], rank);
     Rewrite(editor, node, std::move(form), rank);
     return Changed("runs with the channels last");
   }
 
  private:
   static bool SetChannelsLast(const Node& node, bool leads, ChannelsLastForm& form) {
-    if (HasChannelsLast(node) || !(leads || ChannelsLastSource(node.inputs[0]) != nullptr) || node.outputs.size() != 1)
+    if (HasChannelsLast(node) || !(leads || ChannelsLastSource(node.inputs[0]) != nullptr) ||
+        node.outputs.size() != 1)
       return false;
     form.attributes["channels_last"] = int64_t{1};
     if (IsConvolution(&node) && node.input(kResidualInput) != nullptr) form.images.push_back(kResidualInput);
@@ -102,7 +126,9 @@ class LayoutRule {
     bool has_image = false;
     for (size_t input = 0; input < node.inputs.size(); ++input) {
       const Value* value = node.inputs[input];
-      if (value == nullptr || (value->facts.shape && ops::CountOf(*value->facts.shape) == 1 && value->facts.rank() < rank)) continue;
+      if (value == nullptr ||
+          (value->facts.shape && ops::CountOf(*value->facts.shape) == 1 && value->facts.rank() < rank))
+        continue;
       form.images.push_back(input);
       has_image = has_image || (value->facts.rank() == rank && ChannelsLastSource(value) != nullptr);
     }
@@ -118,7 +144,8 @@ class LayoutRule {
       form.images.resize(node.Is("Concat") ? node.inputs.size() : 1);
       std::iota(form.images.begin(), form.images.end(), 0);
       const auto is_replaceable = [](const Value* output) { return output != nullptr && !output->is_output; };
-      return IsWorthMoving(node, form.images) && (node.outputs.size() == 1 || std::ranges::all_of(node.outputs, is_replaceable));
+      return IsWorthMoving(node, form.images) &&
+             (node.outputs.size() == 1 || std::ranges::all_of(node.outputs, is_replaceable));
     }
     if (!(node.Is("Slice") || node.Is("Pad")) || ChannelsLastSource(node.inputs[0]) == nullptr) return false;
     std::optional<Shape> axes = node.Integers(kAxesInput);
@@ -126,19 +153,22 @@ class LayoutRule {
       axes.emplace(rank);
       std::iota(axes->begin(), axes->end(), 0);
     }
-    if (!axes || std::ranges::any_of(*axes, [rank](int64_t axis) { return axis < -rank || axis >= rank; })) return false;
+    if (!axes || std::ranges::any_of(*axes, [rank](int64_t axis) { return axis < -rank || axis >= rank; }))
+      return false;
     for (int64_t& axis : *axes) axis = places[runtime::NormalAxis(axis, rank)];
     if (form.attributes.contains("axes")) {
       form.attributes["axes"] = *axes;
     } else if (form.attributes.contains("pads")) {
       const Shape pads = node.Integers(1).value_or(Shape());
       Shape moved(pads.size());
-      for (size_t index = 0; index < pads.size(); ++index) moved[index / rank * rank + places[index % rank]] = pads[index];
+      for (size_t index = 0; index < pads.size(); ++index)
+        moved[index / rank * rank + places[index % rank]] = pads[index];
       form.attributes["pads"] = moved;
     } else {
       const bool is_narrow = node.Is("Slice") && node.inputs[1]->facts.element_type == runtime::kInt32;
       form.inputs.resize(std::max(form.inputs.size(), kAxesInput + 1));
-      form.inputs[kAxesInput] = editor.Constant(node, is_narrow ? Tensor::From<int32_t>({std::ssize(*axes)}, *axes) : ListOf(*axes));
+      form.inputs[kAxesInput] = editor.Constant(
+          node, is_narrow ? Tensor::From<int32_t>({std::ssize(*axes)}, *axes) : ListOf(*axes));
     }
     return true;
   }
@@ -146,7 +176,9 @@ class LayoutRule {
   Value* WithChannelsLast(Editor& editor, Node& reader, Value& value, int64_t rank) {
     if (Value* source = value.facts.rank() == rank ? ChannelsLastSource(&value) : nullptr) return source;
     Value*& made = transposed_[&value];
-    if (made != nullptr && made->graph == reader.graph && made->facts.rank() == rank && !made->producer->is_removed) return made;
+    if (made != nullptr && made->graph == reader.graph && made->facts.rank() == rank &&
+        !made->producer->is_removed)
+      return made;
     made = &value;
     if (value.facts.rank() < rank) {
       Shape front(rank - value.facts.rank());
@@ -158,9 +190,11 @@ class LayoutRule {
 
   static void Rewrite(Editor& editor, Node& node, ChannelsLastForm form, int64_t rank) {
     const size_t count = node.outputs.size();
-    const std::vector<Value*> results = editor.EmitMany(node, form.op, form.inputs, std::move(form.attributes), count);
+    const std::vector<Value*> results =
+        editor.EmitMany(node, form.op, form.inputs, std::move(form.attributes), count);
     // Errors and profiles then name the node that the model has.
-    results[0]->producer->source.name = node.source.name.empty() ? node.outputs[0]->name : std::exchange(node.source.name, {});
+    results[0]->producer->source.name =
+        node.source.name.empty() ? node.outputs[0]->name : std::exchange(node.source.name, {});
     const runtime::Attributes back = {{"perm", ToChannelsFirst(rank)}};
     const Shape order = ToChannelsLast(rank);
     for (size_t output = 0; output < count; ++output) {
@@ -177,7 +211,7 @@ class LayoutRule {
     }
   }
 
-  bool has_seen_convolution_ = false;
+  std::set<int64_t> image_ranks_;
   std::unordered_map<const Value*, Value*> transposed_;
 };
 

@@ -9,7 +9,8 @@ namespace opweave::passes {
 
 std::string_view ChoiceOf(const Node& node, std::string_view attribute) {
   const int64_t choice = node.Attribute(attribute).integer;
-  return std::ranges::find(node.spec()->row().attributes, attribute, &runtime::AttributeRow::name)->choices[choice];
+  return std::ranges::find(node.spec()->row().attributes, attribute, &runtime::AttributeRow::name)
+      ->choices[choice];
 }
 
 int64_t IntegerAttribute(const Node& node, const std::string& attribute) {

@@ -61,12 +61,13 @@ ChannelLayout AsOneImage(const ChannelLayout& layout) {
 
 void WriteMaps(const Moments* moments, const ChannelScaling& scaling, int64_t channels, int32_t element_type,
                void* maps) {
-  if (element_type == runtime::kFloat64) return WriteMapsAs(moments, scaling, channels, static_cast<double*>(maps));
+  if (element_type == runtime::kFloat64)
+    return WriteMapsAs(moments, scaling, channels, static_cast<double*>(maps));
   WriteMapsAs(moments, scaling, channels, static_cast<float*>(maps));
 }
 
-void MapImages(const ops::Context& context, ChannelLayout layout, const void* maps, const runtime::TensorView& x,
-               const runtime::TensorView& y) {
+void MapImages(const ops::Context& context, ChannelLayout layout, const void* maps,
+               const runtime::TensorView& x, const runtime::TensorView& y) {
   if (layout.is_channels_last || layout.pixels == 1) layout = AsOneImage(layout);
   ForEachSlab(context.TeamFor(x), layout, 1, [&](const Slab& slab) {
     MapSlab(context, slab, maps, layout.channels, slab.first_channel, x, y);
@@ -89,7 +90,8 @@ void MeasureBatch(const ops::Context& context, ChannelLayout layout, const runti
 }
 
 void NormalizeGroups(const ops::Context& context, const ChannelLayout& layout, int64_t group_size,
-                     const ChannelScaling& scaling, const runtime::TensorView& x, const runtime::TensorView& y) {
+                     const ChannelScaling& scaling, const runtime::TensorView& x,
+                     const runtime::TensorView& y) {
   ForEachSlab(context.TeamFor(x), layout, group_size, [&](const Slab& slab) {
     const auto moments = context.Scratch<Moments>(slab.channels);
     const auto maps = context.Scratch<double>(kMapElements * slab.channels);

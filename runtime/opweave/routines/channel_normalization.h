@@ -20,8 +20,8 @@ void WriteMaps(const Moments* moments, const ChannelScaling& scaling, int64_t ch
                void* maps);
 
 /// Applies the maps of all the channels to each image. x must not be empty.
-void MapImages(const ops::Context& context, ChannelLayout layout, const void* maps, const runtime::TensorView& x,
-               const runtime::TensorView& y);
+void MapImages(const ops::Context& context, ChannelLayout layout, const void* maps,
+               const runtime::TensorView& x, const runtime::TensorView& y);
 
 /// The moments of each channel over the whole batch. They are NaN if that is empty.
 void MeasureBatch(const ops::Context& context, ChannelLayout layout, const runtime::TensorView& x,
@@ -29,6 +29,7 @@ void MeasureBatch(const ops::Context& context, ChannelLayout layout, const runti
 
 /// Normalises each group of consecutive channels of each image by its own moments. x must not be empty.
 void NormalizeGroups(const ops::Context& context, const ChannelLayout& layout, int64_t group_size,
-                     const ChannelScaling& scaling, const runtime::TensorView& x, const runtime::TensorView& y);
+                     const ChannelScaling& scaling, const runtime::TensorView& x,
+                     const runtime::TensorView& y);
 
 }  // namespace opweave::routines

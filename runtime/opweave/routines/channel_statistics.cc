@@ -12,8 +12,8 @@ namespace {
 using microkernels::ChannelChunks;
 using microkernels::ChannelFold;
 
-/// Chunks are what threads share, and a float32 sum runs no longer than one. Their size follows from the number
-/// of pixels alone.
+/// Chunks are what threads share, and a float32 sum runs no longer than one. Their size follows from the
+/// number of pixels alone.
 ChannelChunks ChunksOf(const Slab& slab, const runtime::TensorView& x) {
   constexpr int64_t kShortest = 96;
   constexpr int64_t kLongest = 1024;
@@ -39,12 +39,13 @@ void FoldChunks(const ops::Context& context, ChannelFold fold, int32_t element_t
   const int64_t cuts = runtime::DivideUp(slab.team.threads(), job.chunks);
   const int64_t width = runtime::RoundUp(runtime::DivideUp(job.channels, cuts), 16);
   const int64_t parts = runtime::DivideUp(job.channels, width);
-  ForPieces(context, slab.team, job.chunks * parts, job.chunk_pixels * width, [&](int64_t begin, int64_t end) {
-    for (int64_t index = begin; index < end; ++index) {
-      const int64_t first = index % parts * width;
-      kernels.interleaved(job, index / parts, first, std::min(first + width, job.channels));
-    }
-  });
+  ForPieces(context, slab.team, job.chunks * parts, job.chunk_pixels * width,
+            [&](int64_t begin, int64_t end) {
+              for (int64_t index = begin; index < end; ++index) {
+                const int64_t first = index % parts * width;
+                kernels.interleaved(job, index / parts, first, std::min(first + width, job.channels));
+              }
+            });
 }
 
 /// Adds up the rows of [chunks, channels].
@@ -63,7 +64,8 @@ void PoolSlab(const ops::Context& context, Pooling pooling, const Slab& slab, co
   ChannelChunks job = ChunksOf(slab, x);
   const auto totals = context.Scratch<T>(job.chunks * job.channels);
   job.totals = totals.data();
-  FoldChunks(context, pooling == Pooling::kMax ? ChannelFold::kMax : ChannelFold::kSum, x.element_type, slab, job);
+  FoldChunks(context, pooling == Pooling::kMax ? ChannelFold::kMax : ChannelFold::kSum, x.element_type, slab,
+             job);
   const auto divisor = static_cast<T>(pooling == Pooling::kMean ? job.pixels : 1);
   if (job.chunks == 1) {
     for (int64_t channel = 0; channel < job.channels; ++channel) y[channel] = totals[channel] / divisor;
@@ -78,7 +80,8 @@ void PoolSlab(const ops::Context& context, Pooling pooling, const Slab& slab, co
   } else {
     const auto sums = context.Scratch<double>(job.channels);
     AddChunks(job, totals.data(), sums.data());
-    for (int64_t channel = 0; channel < job.channels; ++channel) y[channel] = static_cast<T>(sums[channel] / divisor);
+    for (int64_t channel = 0; channel < job.channels; ++channel)
+      y[channel] = static_cast<T>(sums[channel] / divisor);
   }
 }
 
@@ -100,7 +103,8 @@ void PoolChannels(const ops::Context& context, Pooling pooling, const ChannelLay
 void RunGlobalPool(const ops::Context& context, Pooling pooling, const ChannelLayout& layout,
                    const runtime::TensorView& x, const runtime::TensorView& y) {
   if (y.size() == 0) return;
-  (x.element_type == runtime::kFloat64 ? PoolChannels<double> : PoolChannels<float>)(context, pooling, layout, x, y);
+  (x.element_type == runtime::kFloat64 ? PoolChannels<double> : PoolChannels<float>)(context, pooling, layout,
+                                                                                     x, y);
 }
 
 void MeasureChannels(const ops::Context& context, const Slab& slab, const runtime::TensorView& x,

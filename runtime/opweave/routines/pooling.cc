@@ -22,7 +22,9 @@ bool PassesThrough(const WindowAxis& axis) {
 int64_t MostTaps(const WindowAxis& axis) { return std::clamp<int64_t>(axis.input, 1, axis.kernel); }
 
 /// The distance that this many windows cover.
-int64_t SpanOf(const WindowAxis& axis, int64_t windows) { return (windows - 1) * axis.stride + axis.extent(); }
+int64_t SpanOf(const WindowAxis& axis, int64_t windows) {
+  return (windows - 1) * axis.stride + axis.extent();
+}
 
 /// The part of the input that these outputs cover.
 Interval InputsOf(const WindowAxis& axis, Interval outputs) {
@@ -56,8 +58,9 @@ class TiledPool {
     const int64_t room = kPoolTileBytes / bytes_;
     const int64_t window_work = problem.channels * MostTaps(width_);
     // Neighbouring tiles both fold the columns that they share, so a tile spans at least two windows.
-    columns_ = EvenPart(width_.output, std::min(std::max(room / problem.channels, width_.extent()) / width_.stride,
-                                                kPoolTileWork / window_work));
+    columns_ =
+        EvenPart(width_.output, std::min(std::max(room / problem.channels, width_.extent()) / width_.stride,
+                                         kPoolTileWork / window_work));
     const int64_t span = SpanOf(width_, columns_);
     pitch_ = pads_lines_ ? span + 1 : std::clamp<int64_t>(width_.input, 1, span) * problem.channels;
     const int64_t lines =
@@ -70,14 +73,17 @@ class TiledPool {
     row_tiles_ = DivideUp(height_.output, rows_);
   }
 
-  int64_t tiles() const { return DivideUp(problem_.planes, planes_) * depth_.output * row_tiles_ * column_tiles_; }
+  int64_t tiles() const {
+    return DivideUp(problem_.planes, planes_) * depth_.output * row_tiles_ * column_tiles_;
+  }
 
   void Run(int64_t begin, int64_t end) const {
     const int64_t slice_rows = PassesThrough(depth_) ? 0 : std::min(SpanOf(height_, rows_), height_.input);
     const auto slice = context_.Scratch<std::byte>((slice_rows * pitch_ + 1) * bytes_);
     const auto lines = context_.Scratch<std::byte>(planes_ * rows_ * pitch_ * bytes_);
     const auto counts = context_.Scratch<std::byte>((planes_ * rows_ + columns_) * bytes_);
-    const Buffers buffers{slice.data(), lines.data(), counts.data(), counts.data() + planes_ * rows_ * bytes_};
+    const Buffers buffers{slice.data(), lines.data(), counts.data(),
+                          counts.data() + planes_ * rows_ * bytes_};
     for (int64_t index = begin; index < end; ++index) {
       context_.CheckStop();
       const Tile tile = TileAt(index);
@@ -109,7 +115,9 @@ class TiledPool {
     int64_t pitch;
   };
 
-  bool divides() const { return problem_.pooling == Pooling::kMean || problem_.pooling == Pooling::kPaddedMean; }
+  bool divides() const {
+    return problem_.pooling == Pooling::kMean || problem_.pooling == Pooling::kPaddedMean;
+  }
 
   Tile TileAt(int64_t index) const {
     const auto part = [](int64_t at, int64_t size, int64_t count) {
@@ -118,11 +126,13 @@ class TiledPool {
     const int64_t band = index / column_tiles_;
     const int64_t slice = band / row_tiles_;
     return {part(slice / depth_.output, planes_, problem_.planes), slice % depth_.output,
-            part(band % row_tiles_, rows_, height_.output), part(index % column_tiles_, columns_, width_.output)};
+            part(band % row_tiles_, rows_, height_.output),
+            part(index % column_tiles_, columns_, width_.output)};
   }
 
   double DivisorOf(WindowAxis axis, int64_t out) const {
-    if (problem_.pooling == Pooling::kPaddedMean) axis.input += std::exchange(axis.pad_before, 0) + axis.pad_after;
+    if (problem_.pooling == Pooling::kPaddedMean)
+      axis.input += std::exchange(axis.pad_before, 0) + axis.pad_after;
     return static_cast<double>(axis.TapsOf(out).size());
   }
 
@@ -138,7 +148,8 @@ class TiledPool {
     const int64_t rows = tile.rows.size();
     for (int64_t row = 0; row < rows; ++row) {
       const double count = DivisorOf(depth_, tile.depth) * DivisorOf(height_, tile.rows.begin + row);
-      for (int64_t plane = 0; plane < tile.planes.size(); ++plane) SetCount(counts, plane * rows + row, count);
+      for (int64_t plane = 0; plane < tile.planes.size(); ++plane)
+        SetCount(counts, plane * rows + row, count);
     }
   }
 
@@ -154,7 +165,8 @@ class TiledPool {
     if (!pads_lines_) return;
     const int64_t margin = MarginOf(columns);
     // A window without taps gives the value that changes no fold.
-    for (const Interval part : {Interval{0, margin}, Interval{margin + InputsOf(width_, columns).size(), pitch_}}) {
+    for (const Interval part :
+         {Interval{0, margin}, Interval{margin + InputsOf(width_, columns).size(), pitch_}}) {
       kernels_.lanes_in_taps({.x = buffers.lines,
                               .y = buffers.lines + part.begin * bytes_,
                               .lines = {planes_ * rows_, 0, pitch_},
@@ -163,7 +175,8 @@ class TiledPool {
   }
 
   /// Folds the windows of some outputs. `job` has all that does not depend on the axis.
-  void FoldAxis(const WindowAxis& axis, Interval outputs, Source source, int64_t y_pitch, PoolWindows job) const {
+  void FoldAxis(const WindowAxis& axis, Interval outputs, Source source, int64_t y_pitch,
+                PoolWindows job) const {
     // Steps beyond the input are never taken, and their strides could overflow.
     job.tap_stride = std::min(axis.dilation, axis.input) * source.pitch;
     job.windows = {1, std::min(axis.stride, axis.input) * source.pitch, y_pitch};
@@ -213,7 +226,8 @@ class TiledPool {
                 .length = length});
     }
 
-    const int64_t first_row = (tile.planes.begin * depth_.output + tile.depth) * height_.output + tile.rows.begin;
+    const int64_t first_row =
+        (tile.planes.begin * depth_.output + tile.depth) * height_.output + tile.rows.begin;
     PoolWindows job{.x = lines.data,
                     .y = y_ + (first_row * width_.output + tile.columns.begin) * channels * bytes_,
                     .lines = {tile.planes.size() * tile.rows.size(), line_pitch, width_.output * channels},

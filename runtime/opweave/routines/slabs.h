@@ -15,7 +15,8 @@ struct ChannelLayout {
   bool is_channels_last;
 };
 
-/// Some whole channels of one image, which are consecutive in memory. With channels last, that is all of them.
+/// Some whole channels of one image, which are consecutive in memory. With channels last, that is all of
+/// them.
 struct Slab {
   /// How far into the tensor it starts, in elements.
   int64_t offset() const { return first * pixels; }
@@ -45,8 +46,7 @@ void ForPieces(const ops::Context& context, runtime::Team team, int64_t count, i
 /// Calls visit(slab) for slabs of whole groups of channels, which are small enough to stay in the cache if
 /// they can be. Where there are enough, each has a thread to itself. The layout must not be empty.
 template <class Visit>
-void ForEachSlab(runtime::Team team, const ChannelLayout& layout,
-                 int64_t group_size, const Visit& visit) {
+void ForEachSlab(runtime::Team team, const ChannelLayout& layout, int64_t group_size, const Visit& visit) {
   constexpr int64_t kSlabElements = 1 << 16;
   const int64_t groups = layout.channels / group_size;
   const int64_t wanted = std::max(team.tasks / layout.batch, layout.channels * layout.pixels / kSlabElements);

@@ -21,15 +21,16 @@ class BatchNormChannels {
     layout_ = shape.size() == 1 ? routines::ChannelLayout{shape[0], 1, 1, false}
                                 : ChannelsOf(inputs, settings.channels_last);
     if (!settings.allows_per_place || inputs[kScale].rank < 2 || shape.size() < 3) {
-      for (size_t input = kScale; input <= kVariance; ++input) CheckPerChannel(inputs, input, layout_.channels);
+      for (size_t input = kScale; input <= kVariance; ++input)
+        CheckPerChannel(inputs, input, layout_.channels);
       return;
     }
     FixedShape places;
     places.Append(layout_.channels).Append(shape.subspan(settings.channels_last ? 1 : 2, shape.size() - 2));
     for (size_t input = kScale; input <= kVariance; ++input) {
       if (!MayEqual(inputs[input].shape(), places.view()))
-        Fail(inputs.NameOf(input), " must have shape ", DimsText(places.view()), " when spatial is 0, but has ",
-             DimsText(inputs[input].shape()));
+        Fail(inputs.NameOf(input), " must have shape ", DimsText(places.view()),
+             " when spatial is 0, but has ", DimsText(inputs[input].shape()));
     }
     if (settings.channels_last) transposed_rows_ = layout_.channels;
     layout_ = {layout_.batch, CountOf(places.view()), 1, true};
@@ -44,7 +45,8 @@ class BatchNormChannels {
 
   /// It may reorder the values.
   void Write(const Context& context, double* values, const TensorView& parameter) const {
-    if (transposed_rows_ > 0 && layout_.channels > 0) Transpose(context, layout_.channels / transposed_rows_, values);
+    if (transposed_rows_ > 0 && layout_.channels > 0)
+      Transpose(context, layout_.channels / transposed_rows_, values);
     CopyFloats(context, ShapedLike(parameter, kFloat64, values), parameter);
   }
 
@@ -68,7 +70,8 @@ void ReportBatch(const Context& context, const BatchNormChannels& channels, doub
   for (size_t output = 1; output < outputs.count(); ++output) {
     if (!outputs.Wants(output)) continue;
     const bool is_mean = output % 2 == 1;
-    channels.Read(context, inputs[is_mean ? BatchNormChannels::kMean : BatchNormChannels::kVariance], values.data());
+    channels.Read(context, inputs[is_mean ? BatchNormChannels::kMean : BatchNormChannels::kVariance],
+                  values.data());
     for (int64_t channel = 0; channel < count; ++channel) {
       const double own = is_mean ? moments[channel].mean : moments[channel].variance;
       values[channel] = output <= 2 ? values[channel] * momentum + own * (1 - momentum) : own;
@@ -84,7 +87,8 @@ void InferBatchNorm(const BatchNormSettings& settings, const Inputs& inputs, siz
   const BatchNormChannels checked(settings, inputs);
   outputs.Set(0, inputs[0].element_type, inputs[0].shape());
   const TensorView& mean = inputs[BatchNormChannels::kMean];
-  for (size_t output = 1; output < declared_outputs; ++output) outputs.Set(output, mean.element_type, mean.shape());
+  for (size_t output = 1; output < declared_outputs; ++output)
+    outputs.Set(output, mean.element_type, mean.shape());
 }
 
 void RunBatchNorm(const Context& context, const BatchNormSettings& settings, const Inputs& inputs,
@@ -103,12 +107,14 @@ void RunBatchNorm(const Context& context, const BatchNormSettings& settings, con
     } else {
       channels.Read(context, inputs[BatchNormChannels::kMean], first);
       channels.Read(context, inputs[BatchNormChannels::kVariance], second);
-      for (int64_t channel = 0; channel < count; ++channel) moments[channel] = {first[channel], second[channel]};
+      for (int64_t channel = 0; channel < count; ++channel)
+        moments[channel] = {first[channel], second[channel]};
     }
     if (y.size() == 0) return;
     channels.Read(context, inputs[BatchNormChannels::kScale], first);
     channels.Read(context, inputs[BatchNormChannels::kBias], second);
-    routines::WriteMaps(moments.data(), {first, second, settings.epsilon}, count, x.element_type, maps.data());
+    routines::WriteMaps(moments.data(), {first, second, settings.epsilon}, count, x.element_type,
+                        maps.data());
     routines::MapImages(context, channels.layout(), maps.data(), x, y);
   });
 }

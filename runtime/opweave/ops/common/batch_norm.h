@@ -18,6 +18,7 @@ struct BatchNormSettings {
 void InferBatchNorm(const BatchNormSettings& settings, const Inputs& inputs, size_t declared_outputs,
                     OutputFacts& outputs);
 
-void RunBatchNorm(const Context& context, const BatchNormSettings& settings, const Inputs& inputs, Outputs& outputs);
+void RunBatchNorm(const Context& context, const BatchNormSettings& settings, const Inputs& inputs,
+                  Outputs& outputs);
 
 }  // namespace opweave::ops

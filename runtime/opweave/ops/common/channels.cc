@@ -18,7 +18,8 @@ void SpreadOverChannels(const Context& context, const TensorView& list, int64_t 
 
 routines::ChannelLayout ChannelsOf(const Inputs& inputs, bool channels_last) {
   const Dims shape = inputs[0].shape();
-  if (shape.size() < 2) Fail(inputs.NameOf(0), " must have a batch and channels, but has shape ", DimsText(shape));
+  if (shape.size() < 2)
+    Fail(inputs.NameOf(0), " must have a batch and channels, but has shape ", DimsText(shape));
   return {shape[0], channels_last ? shape.back() : shape[1],
           CountOf(shape.subspan(channels_last ? 1 : 2, shape.size() - 2)), channels_last};
 }
@@ -38,7 +39,8 @@ void RunGroupNormalization(const Context& context, const routines::ChannelLayout
   SpreadOverChannels(context, inputs[1], layout.channels, scales.data());
   SpreadOverChannels(context, inputs[2], layout.channels, biases.data());
   InComputedType(context, inputs[0], output, [&](const TensorView& x, const TensorView& y) {
-    routines::NormalizeGroups(context, layout, layout.channels / groups, {scales.data(), biases.data(), epsilon}, x, y);
+    routines::NormalizeGroups(context, layout, layout.channels / groups,
+                              {scales.data(), biases.data(), epsilon}, x, y);
   });
 }
 

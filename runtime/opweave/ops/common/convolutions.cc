@@ -40,23 +40,27 @@ void SpreadAxis(routines::WindowAxis& axis, AutoPad auto_pad, int64_t extra, std
          " outputs that an axis of ", axis.input, " inputs has");
 }
 
-routines::SlidingWindow SpreadWindow(const ConvolutionSettings& settings, const WindowAttributes& attributes, Dims spatial) {
+routines::SlidingWindow SpreadWindow(const ConvolutionSettings& settings, const WindowAttributes& attributes,
+                                     Dims spatial) {
   routines::SlidingWindow window = ReadWindow(attributes, spatial);
   const size_t rank = window.rank;
   const Dims extras = settings.output_padding;
   // Some exporters list the batch and the channels too.
-  const Dims lengths = settings.output_shape.size() == rank + 2 ? settings.output_shape.last(rank) : settings.output_shape;
+  const Dims lengths =
+      settings.output_shape.size() == rank + 2 ? settings.output_shape.last(rank) : settings.output_shape;
   if (!extras.empty() && extras.size() != rank)
     Fail("output_padding ", ShapeText(extras), " must have ", rank, " values");
   if (!lengths.empty() && (lengths.size() != rank || std::ranges::min(lengths) < 0))
-    Fail("output_shape ", ShapeText(settings.output_shape), " must have ", rank, " lengths, none of them negative");
+    Fail("output_shape ", ShapeText(settings.output_shape), " must have ", rank,
+         " lengths, none of them negative");
   for (size_t index = 0; index < rank; ++index) {
     routines::WindowAxis& axis = window[index];
     const int64_t extra = extras.empty() ? 0 : extras[index];
     if (extra < 0 || extra >= std::max(axis.stride, axis.dilation))
       Fail("output_padding ", ShapeText(extras), " must be from 0 to below the stride ", axis.stride,
            " or the dilation ", axis.dilation, " along spatial axis ", index);
-    SpreadAxis(axis, attributes.auto_pad, extra, lengths.empty() ? std::nullopt : std::optional(ScaledLength(lengths[index], 1)));
+    SpreadAxis(axis, attributes.auto_pad, extra,
+               lengths.empty() ? std::nullopt : std::optional(ScaledLength(lengths[index], 1)));
   }
   return window;
 }
@@ -64,7 +68,8 @@ routines::SlidingWindow SpreadWindow(const ConvolutionSettings& settings, const 
 routines::SlidingWindow WindowOf(const ConvolutionSettings& settings, const ImageShape& image, Dims weights) {
   WindowAttributes attributes = settings.window;
   attributes.kernel = weights.subspan(2);
-  return settings.is_transposed ? SpreadWindow(settings, attributes, image.spatial) : SlideWindow(attributes, image.spatial);
+  return settings.is_transposed ? SpreadWindow(settings, attributes, image.spatial)
+                                : SlideWindow(attributes, image.spatial);
 }
 
 }  // namespace
@@ -72,7 +77,8 @@ routines::SlidingWindow WindowOf(const ConvolutionSettings& settings, const Imag
 int64_t CheckFilters(const Inputs& inputs, size_t weights, size_t bias, int64_t groups, bool is_transposed) {
   const Dims shape = inputs[weights].shape();
   if (shape.size() < 3)
-    Fail("the weights ", inputs.NameOf(weights), " must have two axes of channels and a kernel, but have shape ", DimsText(shape));
+    Fail("the weights ", inputs.NameOf(weights),
+         " must have two axes of channels and a kernel, but have shape ", DimsText(shape));
   if (groups < 1) Fail("group must be 1 or more, but is ", groups);
   if (IsKnown(shape[0]) && shape[0] % groups != 0)
     Fail("group ", groups, " does not divide the ", shape[0], is_transposed ? " input" : " output",
@@ -80,17 +86,19 @@ int64_t CheckFilters(const Inputs& inputs, size_t weights, size_t bias, int64_t 
   int64_t outputs = shape[is_transposed ? 1 : 0];
   if (is_transposed && groups > 1) outputs = IsKnown(outputs) ? ScaledLength(outputs, groups) : kUnknown;
   if (inputs.Has(bias) && !MayEqual(inputs[bias].shape(), {&outputs, 1}))
-    Fail("the bias ", inputs.NameOf(bias), " has shape ", DimsText(inputs[bias].shape()), ", but the weights ",
-         DimsText(shape), " need ", DimsText({&outputs, 1}));
+    Fail("the bias ", inputs.NameOf(bias), " has shape ", DimsText(inputs[bias].shape()),
+         ", but the weights ", DimsText(shape), " need ", DimsText({&outputs, 1}));
   return outputs;
 }
 
 void CheckResidual(const Inputs& inputs, size_t residual, Dims output) {
   if (inputs.Has(residual) && !MayEqual(inputs[residual].shape(), output))
-    Fail(inputs.NameOf(residual), " has shape ", DimsText(inputs[residual].shape()), ", but the output has ", DimsText(output));
+    Fail(inputs.NameOf(residual), " has shape ", DimsText(inputs[residual].shape()), ", but the output has ",
+         DimsText(output));
 }
 
-bool CanPackFilters(const Inputs& constants, size_t weights, size_t bias, int64_t groups, bool is_transposed) {
+bool CanPackFilters(const Inputs& constants, size_t weights, size_t bias, int64_t groups,
+                    bool is_transposed) {
   try {
     CheckFilters(constants, weights, bias, groups, is_transposed);
   } catch (const Error&) {
@@ -108,23 +116,26 @@ FixedShape InferConvolution(const ConvolutionSettings& settings, const Inputs& i
     Fail("kernel_shape ", ShapeText(kernel_shape), " differs from that of the weights ", DimsText(weights));
   const int64_t taken = weights[settings.is_transposed ? 0 : 1];
   const int64_t sharing = settings.is_transposed ? 1 : settings.groups;
-  if (IsKnown(image.channels) && (image.channels % sharing != 0 || !MayEqual(image.channels / sharing, taken)))
+  if (IsKnown(image.channels) &&
+      (image.channels % sharing != 0 || !MayEqual(image.channels / sharing, taken)))
     Fail("the input has ", image.channels, " channels, but the weights ", DimsText(weights), " with group ",
          settings.groups, " take ", sharing > 1 ? Concat(sharing, " times ") : "", taken);
   routines::SlidingWindow window = WindowOf(settings, image, weights);
   for (routines::WindowAxis& axis : window.axes) {
     // A length that is kept keeps its symbol, which proves that a residual fits.
-    const bool pads_to_same = settings.window.auto_pad == AutoPad::kSameUpper || settings.window.auto_pad == AutoPad::kSameLower ||
+    const bool pads_to_same = settings.window.auto_pad == AutoPad::kSameUpper ||
+                              settings.window.auto_pad == AutoPad::kSameLower ||
                               axis.pad_before + axis.pad_after + 1 == axis.extent();
-    if (!settings.is_transposed && !IsKnown(axis.input) && IsKnown(axis.kernel) && axis.stride == 1 && pads_to_same)
+    if (!settings.is_transposed && !IsKnown(axis.input) && IsKnown(axis.kernel) && axis.stride == 1 &&
+        pads_to_same)
       axis.output = axis.input;
   }
   return image.With(outputs, window);
 }
 
-void ComputeConvolution(const Context& context, const ConvolutionSettings& settings, const routines::Filters* prepacked,
-                        const Inputs& inputs, Outputs& outputs, const microkernels::Activation& activation,
-                        const TensorView& residual) {
+void ComputeConvolution(const Context& context, const ConvolutionSettings& settings,
+                        const routines::Filters* prepacked, const Inputs& inputs, Outputs& outputs,
+                        const microkernels::Activation& activation, const TensorView& residual) {
   const TensorView y = outputs.Make(0);
   if (y.size() == 0) return;
   std::optional<routines::Filters> packed;
@@ -163,7 +174,8 @@ microkernels::Activation ReadActivation(std::string_view name, std::span<const f
     Fail("unknown activation '", name, "'; the choices are ",
          Join(std::span(kActivations).subspan(1), [](const Named& item) { return item.name; }));
   if (parameters.size() < found->parameters)
-    Fail("the activation ", name, " takes ", found->parameters, " activation_params, but has ", parameters.size());
+    Fail("the activation ", name, " takes ", found->parameters, " activation_params, but has ",
+         parameters.size());
   Activation activation = found->activation;
   if (found->parameters > 0) activation.alpha = parameters[0];
   if (found->parameters > 1) activation.beta = parameters[1];

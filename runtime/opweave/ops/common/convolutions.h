@@ -48,7 +48,8 @@ bool CanPackFilters(const Inputs& constants, size_t weights, size_t bias, int64_
 
 /// For a State whose only member is its Filters.
 template <class State>
-std::shared_ptr<const State> PrepareConvolution(InstructionSet instruction_set, const ConvolutionSettings& settings,
+std::shared_ptr<const State> PrepareConvolution(InstructionSet instruction_set,
+                                                const ConvolutionSettings& settings,
                                                 const Inputs& constants) {
   if (!CanPackFilters(constants, 1, 2, settings.groups, settings.is_transposed)) return nullptr;
   return std::make_shared<State>(
@@ -56,9 +57,9 @@ std::shared_ptr<const State> PrepareConvolution(InstructionSet instruction_set, 
 }
 
 /// `prepacked` is null, or stands in for the weights and the bias.
-void ComputeConvolution(const Context& context, const ConvolutionSettings& settings, const routines::Filters* prepacked,
-                        const Inputs& inputs, Outputs& outputs, const microkernels::Activation& activation = {},
-                        const TensorView& residual = {});
+void ComputeConvolution(const Context& context, const ConvolutionSettings& settings,
+                        const routines::Filters* prepacked, const Inputs& inputs, Outputs& outputs,
+                        const microkernels::Activation& activation = {}, const TensorView& residual = {});
 
 /// One of FusedConv's activations. It takes its own from the front of `parameters`.
 microkernels::Activation ReadActivation(std::string_view name, std::span<const float>& parameters);

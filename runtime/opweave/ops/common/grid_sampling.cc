@@ -57,7 +57,8 @@ void SampleGridIn(const Context& context, const GridOptions& options, const Tens
       if (sampler) {
         sampler->Sample(taps.sum(), taps.taps(), image, {0, channels}, target);
       } else {
-        routines::PickElements(context, {taps.taps(), planes.From(image * channels), target, channels, planes.From(0, x.size()).data});
+        routines::PickElements(context, {taps.taps(), planes.From(image * channels), target, channels,
+                                         planes.From(0, x.size()).data});
       }
     }
   });
@@ -72,14 +73,16 @@ void InferGridSampling(const GridOptions& options, const Inputs& inputs, OutputF
   const size_t rank = image.spatial.size();
   if (rank > routines::kMaxSpatialAxes)
     Fail("at most ", routines::kMaxSpatialAxes, " spatial axes are supported, but the input has ", rank);
-  if (grid.size() != x.rank || !MayEqual(grid[0], image.batch) || !MayEqual(grid.back(), static_cast<int64_t>(rank)))
-    Fail("the grid ", DimsText(grid), " must have the batch and the rank of x ", DimsText(x.shape()), ", and ",
-         rank, " coordinates on its last axis");
+  if (grid.size() != x.rank || !MayEqual(grid[0], image.batch) ||
+      !MayEqual(grid.back(), static_cast<int64_t>(rank)))
+    Fail("the grid ", DimsText(grid), " must have the batch and the rank of x ", DimsText(x.shape()),
+         ", and ", rank, " coordinates on its last axis");
   if (options.filter != microkernels::Filter::kNearest && InfoOf(x.element_type).kind == ElementKind::kOther)
     Fail("only the mode nearest can sample a tensor of ", ElementTypeName(x.element_type));
   image.batch = Merged(image.batch, grid[0]);
   const FixedShape shape = image.With(image.channels, grid.subspan(1, rank));
-  if (options.padding != microkernels::Padding::kZeros && CountOf(image.spatial) == 0 && CountOf(shape.view()) > 0)
+  if (options.padding != microkernels::Padding::kZeros && CountOf(image.spatial) == 0 &&
+      CountOf(shape.view()) > 0)
     Fail("x ", DimsText(x.shape()), " has no pixels to pad with");
   outputs.Set(0, x.element_type, shape.view());
 }
@@ -91,9 +94,9 @@ void SampleGrid(const Context& context, const GridOptions& options, const Inputs
   const TensorView y = outputs.Make(0);
   if (y.size() == 0) return;
   const TensorView& precise = options.filter == microkernels::Filter::kNearest ? inputs[1] : x;
-  routines::VisitReal(routines::InterpolatedType(precise.element_type), [&]<class Real>(std::type_identity<Real>) {
-    SampleGridIn<Real>(context, options, x, inputs[1], y);
-  });
+  routines::VisitReal(
+      routines::InterpolatedType(precise.element_type),
+      [&]<class Real>(std::type_identity<Real>) { SampleGridIn<Real>(context, options, x, inputs[1], y); });
 }
 
 }  // namespace opweave::ops

@@ -74,7 +74,8 @@ routines::SlidingWindow ReadWindow(const WindowAttributes& attributes, Dims spat
   for (size_t index = 0; index < rank; ++index) {
     routines::WindowAxis& axis = window[index];
     axis.input = spatial[index];
-    if (axis.input > kLargestWindowSetting * kLargestWindowSetting) Fail("the image ", DimsText(spatial), " is too large");
+    if (axis.input > kLargestWindowSetting * kLargestWindowSetting)
+      Fail("the image ", DimsText(spatial), " is too large");
     axis.kernel = attributes.kernel[index];
     if (axis.kernel == 0 || axis.kernel > kLargestWindowSetting)
       Fail("the lengths of the kernel ", DimsText(attributes.kernel), " must be from 1 to ",
@@ -106,6 +107,9 @@ routines::SlidingWindow SlideWindow(const WindowAttributes& attributes, Dims spa
       axis.output = room / axis.stride + 1;
       // No window starts in the padding at the end.
       if (attributes.ceil_mode && axis.PlaceOf(axis.output - 1, 0) >= axis.input) --axis.output;
+      // ONNX's tests count what such a window overhangs as padding. PyTorch does not, but has no dilation.
+      if (attributes.ceil_mode && attributes.pads.empty() && axis.dilation > 1)
+        axis.pad_after = std::max<int64_t>(axis.PlaceOf(axis.output - 1, 0) + axis.extent() - axis.input, 0);
     }
   }
   return window;

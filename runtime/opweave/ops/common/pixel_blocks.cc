@@ -32,8 +32,8 @@ void InterleaveBlockColumns(const Context& context, const BlockWindows& windows)
   context.TeamFor(deep.view()).ForRanges(ElementCount(shape.first(3)), [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const int64_t plane = row / shape[2];
-      const int64_t first =
-          plane / shape[1] * deep.stride(0) + plane % shape[1] * deep.stride(1) + row % shape[2] * deep.stride(2);
+      const int64_t first = plane / shape[1] * deep.stride(0) + plane % shape[1] * deep.stride(1) +
+                            row % shape[2] * deep.stride(2);
       for (int64_t block_row = 0; block_row < side; ++block_row) {
         std::byte* runs = deep.view().bytes() + (first + block_row * deep.stride(3)) * width;
         std::byte* joined = windows.wide.view().bytes() + (row * side + block_row) * length * side * width;

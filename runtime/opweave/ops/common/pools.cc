@@ -65,8 +65,8 @@ void InferGlobalPool(const Inputs& inputs, bool channels_last, OutputFacts& outp
   outputs.Set(0, inputs[0].element_type, shape.view());
 }
 
-void Pool(const Context& context, routines::Pooling pooling, const PoolGeometry& geometry, const TensorView& x,
-          const TensorView& y) {
+void Pool(const Context& context, routines::Pooling pooling, const PoolGeometry& geometry,
+          const TensorView& x, const TensorView& y) {
   const ImageShape& image = geometry.image;
   const routines::PoolProblem problem{pooling, geometry.window,
                                       image.is_channels_last ? image.batch : image.batch * image.channels,
@@ -93,7 +93,8 @@ void PoolGlobally(const Context& context, routines::Pooling pooling, const Input
 void PoolNormsGlobally(const Context& context, double p, const Inputs& inputs, bool channels_last,
                        const TensorView& y) {
   RootOfSums(context, p, inputs[0], y, [&](const TensorView& powers, const TensorView& sums) {
-    routines::RunGlobalPool(context, routines::Pooling::kSum, ChannelsOf(inputs, channels_last), powers, sums);
+    routines::RunGlobalPool(context, routines::Pooling::kSum, ChannelsOf(inputs, channels_last), powers,
+                            sums);
   });
 }
 

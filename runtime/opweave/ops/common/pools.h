@@ -30,8 +30,8 @@ void CheckNormOrder(double p);
 
 void InferGlobalPool(const Inputs& inputs, bool channels_last, OutputFacts& outputs);
 
-void Pool(const Context& context, routines::Pooling pooling, const PoolGeometry& geometry, const TensorView& x,
-          const TensorView& y);
+void Pool(const Context& context, routines::Pooling pooling, const PoolGeometry& geometry,
+          const TensorView& x, const TensorView& y);
 void PoolNorms(const Context& context, double p, const PoolGeometry& geometry, const TensorView& x,
                const TensorView& y);
 

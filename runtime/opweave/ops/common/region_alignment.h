@@ -8,8 +8,12 @@ namespace opweave::ops {
 struct AlignmentOptions {
   template <class Attributes>
   static AlignmentOptions From(const Attributes& attributes, bool shifts_half_pixel) {
-    return {attributes.output_height, attributes.output_width, attributes.sampling_ratio,
-            attributes.spatial_scale, attributes.mode == Attributes::Mode::kMax, shifts_half_pixel};
+    return {attributes.output_height,
+            attributes.output_width,
+            attributes.sampling_ratio,
+            attributes.spatial_scale,
+            attributes.mode == Attributes::Mode::kMax,
+            shifts_half_pixel};
   }
 
   int64_t rows;
@@ -21,6 +25,7 @@ struct AlignmentOptions {
 };
 
 void InferAlignedRegions(const AlignmentOptions& options, const Inputs& inputs, OutputFacts& outputs);
-void AlignRegions(const Context& context, const AlignmentOptions& options, const Inputs& inputs, Outputs& outputs);
+void AlignRegions(const Context& context, const AlignmentOptions& options, const Inputs& inputs,
+                  Outputs& outputs);
 
 }  // namespace opweave::ops

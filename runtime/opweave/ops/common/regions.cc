@@ -6,13 +6,15 @@
 
 namespace opweave::ops {
 
-std::array<int64_t, 4> PooledRegionsShape(const Inputs& inputs, int64_t values, int64_t rows, int64_t columns) {
+std::array<int64_t, 4> PooledRegionsShape(const Inputs& inputs, int64_t values, int64_t rows,
+                                          int64_t columns) {
   const Dims x = inputs[0].shape();
   const Dims regions = inputs[1].shape();
   if (x.size() != 4) Fail("x must have rank 4, but has shape ", DimsText(x));
   if (regions.size() != 2 || !MayEqual(regions[1], values))
     Fail("rois must have a row of ", values, " numbers for each region, but has shape ", DimsText(regions));
-  if (rows < 1 || columns < 1) Fail("the pooled height and width must be at least 1, not ", rows, " and ", columns);
+  if (rows < 1 || columns < 1)
+    Fail("the pooled height and width must be at least 1, not ", rows, " and ", columns);
   return {regions[0], x[1], rows, columns};
 }
 

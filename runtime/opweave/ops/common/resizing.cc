@@ -25,11 +25,13 @@ double RealAt(const TensorView& view, size_t index) {
 
 }  // namespace
 
-Resizing::Resizing(const Inputs& inputs, const routines::ResizeOptions& options, bool channels_last, Dims axes)
+Resizing::Resizing(const Inputs& inputs, const routines::ResizeOptions& options, bool channels_last,
+                   Dims axes)
     : inputs_(inputs), x_(inputs[0]), options_(options), is_channels_last_(channels_last && x_.rank > 2) {
   if (options.filter != microkernels::Filter::kNearest && InfoOf(x_.element_type).kind == ElementKind::kOther)
     Fail("only the mode nearest can resize a tensor of ", ElementTypeName(x_.element_type));
-  for (size_t axis = 0; axis < x_.rank; ++axis) axes_[axis] = {.input = x_.dims[axis], .output = x_.dims[axis]};
+  for (size_t axis = 0; axis < x_.rank; ++axis)
+    axes_[axis] = {.input = x_.dims[axis], .output = x_.dims[axis]};
   uint64_t seen = 0;
   for (size_t index = 0; index < (axes.empty() ? x_.rank : axes.size()); ++index) {
     size_t axis = axes.empty() ? index : NormalAxis(axes[index], x_.rank);
@@ -85,15 +87,16 @@ Resizing& Resizing::SetSizes(size_t input, AspectRatioPolicy policy) {
       axis.output = sizes.dims[index];
     } else if (!IsKnown(axis.input)) {
       return *this;
-    } else if (axis.input > 0 &&
-               (!shared || (axis.scale.value() < shared->value()) == (policy == AspectRatioPolicy::kNotLarger))) {
+    } else if (axis.input > 0 && (!shared || (axis.scale.value() < shared->value()) ==
+                                                 (policy == AspectRatioPolicy::kNotLarger))) {
       shared = axis.scale;
     }
   }
   for (size_t index = 0; index < listed_.rank && policy != AspectRatioPolicy::kStretch; ++index) {
     ResizeAxis& axis = Listed(index);
     axis.scale = shared.value_or(ResizeScale());
-    axis.output = ResizedLength(static_cast<double>(axis.input) * axis.scale.outputs / axis.scale.inputs + 0.5);
+    axis.output =
+        ResizedLength(static_cast<double>(axis.input) * axis.scale.outputs / axis.scale.inputs + 0.5);
   }
   return *this;
 }
@@ -106,7 +109,8 @@ Resizing& Resizing::SetRegion(size_t input) {
     axis.start = RealAt(inputs_[input], index);
     axis.end = RealAt(inputs_[input], listed_.rank + index);
     if (!(std::abs(axis.start) + std::abs(axis.end) < 0x1p128))
-      Fail(inputs_.NameOf(input), " must be finite in float32, but reaches from ", axis.start, " to ", axis.end);
+      Fail(inputs_.NameOf(input), " must be finite in float32, but reaches from ", axis.start, " to ",
+           axis.end);
   }
   return *this;
 }
@@ -121,8 +125,10 @@ void Resizing::Run(const Context& context, Outputs& outputs) const {
   const std::span axes(axes_, x_.rank);
   if (std::ranges::none_of(axes, &ResizeAxis::Changes)) return outputs.Share(0, 0);
   for (const ResizeAxis& axis : axes) {
-    if (axis.Changes() && std::max(axis.input, axis.output) > routines::kMostPlaces && CountOf(outputs.ShapeOf(0)) != 0)
-      Fail("cannot resize an axis from ", axis.input, " to ", axis.output, ": the limit is ", routines::kMostPlaces);
+    if (axis.Changes() && std::max(axis.input, axis.output) > routines::kMostPlaces &&
+        CountOf(outputs.ShapeOf(0)) != 0)
+      Fail("cannot resize an axis from ", axis.input, " to ", axis.output, ": the limit is ",
+           routines::kMostPlaces);
   }
   const routines::ResizeProblem problem{options_, axes, is_channels_last_, x_, outputs.Make(0)};
   if (problem.y.size() == 0) return;
@@ -143,10 +149,12 @@ void Resizing::Extrapolate(const Context& context, const TensorView& y) const {
   });
   for (size_t axis = 0; axis < y.rank; ++axis) {
     const routines::Interval inside = axes_[axis].Interpolated(options_);
-    for (const routines::Interval outside : {routines::Interval{0, inside.begin}, {inside.end, y.dims[axis]}}) {
+    for (const routines::Interval outside :
+         {routines::Interval{0, inside.begin}, {inside.end, y.dims[axis]}}) {
       if (outside.size() == 0) continue;
       const Window border = Window(y).Narrow(axis, outside.begin, outside.size());
-      CopyView(Window(value.view()).BroadcastTo(border.shape()).view(), border.view(), context.TeamFor(border.view()));
+      CopyView(Window(value.view()).BroadcastTo(border.shape()).view(), border.view(),
+               context.TeamFor(border.view()));
     }
   }
 }

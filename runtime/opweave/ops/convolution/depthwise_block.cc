@@ -18,15 +18,19 @@ int64_t CheckBlockLayer(const Inputs& inputs, size_t weights, int64_t channels) 
   }
   const int64_t outputs = CheckFilters(inputs, weights, weights + 1, 1, false);
   const Dims shape = inputs[weights].shape();
-  const std::array<int64_t, 4> expected = weights == DepthwiseBlockOp::kW ? std::array<int64_t, 4>{channels, 1, kUnknown, kUnknown}
-                                                            : std::array<int64_t, 4>{kUnknown, channels, 1, 1};
+  const std::array<int64_t, 4> expected = weights == DepthwiseBlockOp::kW
+                                              ? std::array<int64_t, 4>{channels, 1, kUnknown, kUnknown}
+                                              : std::array<int64_t, 4>{kUnknown, channels, 1, 1};
   if (!MayEqual(shape, expected) || std::ranges::count(shape, 0) > 0)
-    Fail(inputs.NameOf(weights), " must have shape ", DimsText(expected), " and some elements, but has ", DimsText(shape));
-  if (weights == DepthwiseBlockOp::kW && outputs == 1) Fail("a depthwise convolution needs two channels or more");
+    Fail(inputs.NameOf(weights), " must have shape ", DimsText(expected), " and some elements, but has ",
+         DimsText(shape));
+  if (weights == DepthwiseBlockOp::kW && outputs == 1)
+    Fail("a depthwise convolution needs two channels or more");
   return outputs;
 }
 
-std::array<microkernels::Activation, kBlockLayers> BlockActivations(const DepthwiseBlockOp::Attributes& attributes) {
+std::array<microkernels::Activation, kBlockLayers> BlockActivations(
+    const DepthwiseBlockOp::Attributes& attributes) {
   if (attributes.activations.size() != kBlockLayers)
     Fail("activations must have ", kBlockLayers, " names, but has ", attributes.activations.size());
   std::span<const float> parameters = attributes.activation_params;
@@ -37,14 +41,16 @@ std::array<microkernels::Activation, kBlockLayers> BlockActivations(const Depthw
 }
 
 routines::SlidingWindow BlockWindow(const DepthwiseBlockOp::Attributes& attributes, const Inputs& inputs) {
-  return SlideWindow({inputs[DepthwiseBlockOp::kW].shape().subspan(2), attributes.strides, attributes.dilations, attributes.pads,
-                      static_cast<AutoPad>(attributes.auto_pad)},
+  return SlideWindow({inputs[DepthwiseBlockOp::kW].shape().subspan(2), attributes.strides,
+                      attributes.dilations, attributes.pads, static_cast<AutoPad>(attributes.auto_pad)},
                      ImageShape(inputs, DepthwiseBlockOp::kX, true).spatial);
 }
 
-std::optional<routines::Filters> PackBlockLayer(const Inputs& inputs, size_t weights, InstructionSet instruction_set) {
+std::optional<routines::Filters> PackBlockLayer(const Inputs& inputs, size_t weights,
+                                                InstructionSet instruction_set) {
   if (!inputs.Has(weights)) return std::nullopt;
-  return routines::Filters(inputs[weights], inputs[weights + 1], weights == DepthwiseBlockOp::kW ? inputs[weights].dims[0] : 1, false,
+  return routines::Filters(inputs[weights], inputs[weights + 1],
+                           weights == DepthwiseBlockOp::kW ? inputs[weights].dims[0] : 1, false,
                            instruction_set);
 }
 
@@ -62,7 +68,8 @@ void DepthwiseBlockOp::Infer(const Attributes& attributes, const Inputs& inputs,
   BlockActivations(attributes);
   const ImageShape image(inputs, kX, true);
   int64_t channels = image.channels;
-  for (const size_t weights : {kExpandW, kW, kProjectW}) channels = CheckBlockLayer(inputs, weights, channels);
+  for (const size_t weights : {kExpandW, kW, kProjectW})
+    channels = CheckBlockLayer(inputs, weights, channels);
   const FixedShape shape = image.With(channels, BlockWindow(attributes, inputs));
   if (inputs.Has(kZ) && !inputs.Has(kProjectW)) Fail("z needs project_w");
   CheckResidual(inputs, kZ, shape.view());
@@ -70,7 +77,8 @@ void DepthwiseBlockOp::Infer(const Attributes& attributes, const Inputs& inputs,
 }
 
 std::shared_ptr<const DepthwiseBlockOp::State> DepthwiseBlockOp::Prepare(InstructionSet instruction_set,
-                                                                         const Attributes& /*attributes*/, const Inputs& constants) {
+                                                                         const Attributes& /*attributes*/,
+                                                                         const Inputs& constants) {
   for (const size_t weights : {kExpandW, kW, kProjectW}) {
     if (constants.Has(weights) && !CanPackFilters(constants, weights, weights + 1, 1, false)) return nullptr;
   }

@@ -9,7 +9,8 @@ microkernels::Activation ActivationOf(const FusedConvOp::Attributes& attributes)
   std::span<const float> parameters = attributes.activation_params;
   const microkernels::Activation activation = ReadActivation(attributes.activation, parameters);
   if (!parameters.empty())
-    Fail("activation_params has ", parameters.size(), " more than the activation '", attributes.activation, "' takes");
+    Fail("activation_params has ", parameters.size(), " more than the activation '", attributes.activation,
+         "' takes");
   return activation;
 }
 
@@ -26,12 +27,17 @@ void FusedConvOp::Infer(const Attributes& attributes, const Inputs& inputs, Outp
   outputs.Set(kY, inputs[kX].element_type, shape.view());
 }
 
-std::shared_ptr<const FusedConvOp::State> FusedConvOp::Prepare(InstructionSet instruction_set, const Attributes& attributes, const Inputs& constants) {
+std::shared_ptr<const FusedConvOp::State> FusedConvOp::Prepare(InstructionSet instruction_set,
+                                                               const Attributes& attributes,
+                                                               const Inputs& constants) {
   return PrepareConvolution<State>(instruction_set, ConvolutionSettings::From(attributes), constants);
 }
 
-void FusedConvOp::Run(const Context& context, const State* state, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
-  ComputeConvolution(context, ConvolutionSettings::From(attributes), state != nullptr ? &state->filters : nullptr, inputs, outputs, ActivationOf(attributes), inputs[kZ]);
+void FusedConvOp::Run(const Context& context, const State* state, const Attributes& attributes,
+                      const Inputs& inputs, Outputs& outputs) {
+  ComputeConvolution(context, ConvolutionSettings::From(attributes),
+                     state != nullptr ? &state->filters : nullptr, inputs, outputs, ActivationOf(attributes),
+                     inputs[kZ]);
 }
 
 }  // namespace opweave::ops

@@ -13,7 +13,8 @@ double NormalisedCentre(int64_t pixel, int64_t length, bool align_corners) {
 
 /// A row of the grid is what its columns add, which an image's rows share, plus what its other axes do.
 template <class Real, int64_t kRank>
-void FillAffineGrid(const Context& context, bool align_corners, const TensorView& theta, const TensorView& grid) {
+void FillAffineGrid(const Context& context, bool align_corners, const TensorView& theta,
+                    const TensorView& grid) {
   using microkernels::Matrix;
   constexpr int64_t kEntries = kRank * (kRank + 1);
   const int64_t columns = grid.dims[kRank];
@@ -27,7 +28,8 @@ void FillAffineGrid(const Context& context, bool align_corners, const TensorView
         routines::ConvertBlock(context, Matrix(theta.data, theta.element_type, kEntries).From(row / rows),
                                Matrix::Of(matrix[0], kEntries), 1, kEntries);
         for (int64_t at = 0; at < columns * kRank; ++at)
-          by_column[at] = matrix[at % kRank][0] * static_cast<Real>(NormalisedCentre(at / kRank, columns, align_corners));
+          by_column[at] =
+              matrix[at % kRank][0] * static_cast<Real>(NormalisedCentre(at / kRank, columns, align_corners));
       }
       Real shift[kRank];
       for (int64_t coordinate = 0; coordinate < kRank; ++coordinate) {
@@ -44,7 +46,8 @@ void FillAffineGrid(const Context& context, bool align_corners, const TensorView
           points[at + coordinate] = by_column[at + coordinate] + shift[coordinate];
       }
       routines::ConvertBlock(context, Matrix::Of(points.data(), 0),
-                             Matrix(grid.data, grid.element_type, columns * kRank).From(row), 1, columns * kRank);
+                             Matrix(grid.data, grid.element_type, columns * kRank).From(row), 1,
+                             columns * kRank);
     }
   });
 }
@@ -55,7 +58,8 @@ void AffineGridOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs,
   const TensorView& theta = inputs[kTheta];
   const int64_t listed = ListLength(inputs, kSize);
   const auto fits = [&](int64_t rank) {
-    return theta.rank == 3 && MayEqual(theta.dims[1], rank) && MayEqual(theta.dims[2], rank + 1) && MayEqual(listed, rank + 2);
+    return theta.rank == 3 && MayEqual(theta.dims[1], rank) && MayEqual(theta.dims[2], rank + 1) &&
+           MayEqual(listed, rank + 2);
   };
   if (!fits(2) && !fits(3))
     Fail("theta must be [N,2,3] with a size of 4 lengths, or [N,3,4] with 5, but they have shapes ",
@@ -77,7 +81,8 @@ void AffineGridOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs,
   outputs.Set(kGrid, theta.element_type, shape.Append(rank).view());
 }
 
-void AffineGridOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void AffineGridOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                       Outputs& outputs) {
   const TensorView grid = outputs.Make(kGrid);
   if (grid.size() == 0) return;
   routines::VisitReal(grid.element_type, [&]<class Real>(std::type_identity<Real>) {

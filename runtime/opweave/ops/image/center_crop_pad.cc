@@ -21,7 +21,8 @@ void CenterCropPadOp::Infer(const Attributes& /*attributes*/, const Inputs& inpu
   outputs.Set(kOutputData, data.element_type, shape.view());
 }
 
-void CenterCropPadOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs, Outputs& outputs) {
+void CenterCropPadOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs,
+                          Outputs& outputs) {
   const TensorView& data = inputs[kInputData];
   const TensorView target = outputs.Make(kOutputData);
   if (target.size() == 0) return;
@@ -31,7 +32,8 @@ void CenterCropPadOp::Run(const Context& context, const Attributes& /*attributes
   for (size_t axis = 0; axis < data.rank; ++axis) {
     const int64_t length = std::min(data.dims[axis], target.dims[axis]);
     const int64_t before = (target.dims[axis] - length) / 2;
-    for (const auto& [start, end] : {std::pair<int64_t, int64_t>{0, before}, {before + length, target.dims[axis]}}) {
+    for (const auto& [start, end] :
+         {std::pair<int64_t, int64_t>{0, before}, {before + length, target.dims[axis]}}) {
       if (start == end) continue;
       const Window border = Window(middle).Narrow(axis, start, end - start);
       Clear(border.view(), context.TeamFor(border.view()));

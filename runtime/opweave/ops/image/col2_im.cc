@@ -11,7 +11,8 @@ routines::SlidingWindow WindowOfBlocks(const Col2ImOp::Attributes& attributes, c
   const FixedShape image = IntegerList(inputs, Col2ImOp::kImageShape).AsShape();
   const FixedShape block = IntegerList(inputs, Col2ImOp::kBlockShape).AsShape();
   if (!IsKnown(image.view()) || !IsKnown(block.view()) || image.rank == 0)
-    Fail("image_shape ", ShapeText(image.view()), " and block_shape ", ShapeText(block.view()), " must list lengths");
+    Fail("image_shape ", ShapeText(image.view()), " and block_shape ", ShapeText(block.view()),
+         " must list lengths");
   CheckedElementCount(image.view());
   CheckedElementCount(block.view());
   return SlideWindow({block.view(), attributes.strides, attributes.dilations, attributes.pads}, image.view());
@@ -33,7 +34,8 @@ void AddTapOfBlocks(const routines::SlidingWindow& window, int64_t tap, const vo
   };
   for (int64_t z = slices.begin; z < slices.end && columns.size() > 0; ++z) {
     for (int64_t y = rows.begin; y < rows.end; ++y) {
-      const auto* from = static_cast<const StoredAs<T>*>(blocks) + (z * height.output + y) * width.output + columns.begin;
+      const auto* from =
+          static_cast<const StoredAs<T>*>(blocks) + (z * height.output + y) * width.output + columns.begin;
       auto* to = static_cast<StoredAs<T>*>(plane) +
                  (depth.PlaceOf(z, tap_z) * height.input + height.PlaceOf(y, tap_y)) * width.input + left;
       // Two loops, so that the compiler vectorises the first.
@@ -49,7 +51,8 @@ void AddTapOfBlocks(const routines::SlidingWindow& window, int64_t tap, const vo
 auto TapAdderFor(int32_t type) {
   if (type == kBool) return AddTapOfBlocks<bool>;
   if (IsFloatType(type)) return type == kFloat64 ? AddTapOfBlocks<double> : AddTapOfBlocks<float>;
-  if (ElementSize(type) <= 2) return ElementSize(type) == 1 ? AddTapOfBlocks<uint8_t> : AddTapOfBlocks<uint16_t>;
+  if (ElementSize(type) <= 2)
+    return ElementSize(type) == 1 ? AddTapOfBlocks<uint8_t> : AddTapOfBlocks<uint16_t>;
   return ElementSize(type) == 4 ? AddTapOfBlocks<uint32_t> : AddTapOfBlocks<uint64_t>;
 }
 
@@ -68,7 +71,8 @@ void Col2ImOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputF
   }
   const routines::SlidingWindow window = WindowOfBlocks(attributes, inputs);
   if (IsKnown(data.dims[1]) && data.dims[1] % window.taps() != 0)
-    Fail("axis 1 of the input ", DimsText(data.shape()), " must be a multiple of a block's ", window.taps(), " elements");
+    Fail("axis 1 of the input ", DimsText(data.shape()), " must be a multiple of a block's ", window.taps(),
+         " elements");
   shape.Append(IsKnown(data.dims[1]) ? data.dims[1] / window.taps() : kUnknown);
   FixedShape blocks;
   for (size_t axis = 0; axis < window.rank; ++axis) {
@@ -76,11 +80,13 @@ void Col2ImOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputF
     blocks.Append(window[axis].output);
   }
   if (!MayEqual(data.dims[2], CheckedElementCount(blocks.view())))
-    Fail("the image has ", ShapeText(blocks.view()), " blocks, but the input ", DimsText(data.shape()), " has ", data.dims[2]);
+    Fail("the image has ", ShapeText(blocks.view()), " blocks, but the input ", DimsText(data.shape()),
+         " has ", data.dims[2]);
   outputs.Set(kOutput, data.element_type, shape.view());
 }
 
-void Col2ImOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void Col2ImOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                   Outputs& outputs) {
   using microkernels::Matrix;
   const TensorView& data = inputs[kInput];
   const TensorView image = outputs.Make(kOutput);
@@ -92,22 +98,23 @@ void Col2ImOp::Run(const Context& context, const Attributes& attributes, const I
   const bool widens = type == kFloat16 || type == kBfloat16;
   const auto add_tap = TapAdderFor(type);
   const int64_t taps_per_check = DivideUp(int64_t{1} << 20, blocks);
-  context.TeamFor(data.size() + image.size(), type).ForRanges(image.size() / pixels, [&](int64_t begin, int64_t end) {
-    const auto wide = context.Scratch<float>(widens ? pixels + blocks : 0);
-    for (int64_t plane = begin; plane < end; ++plane) {
-      const Matrix target = Matrix(image.data, type, pixels).From(plane);
-      const Matrix totals = widens ? Matrix::Of(wide.data(), pixels) : target;
-      std::fill_n(totals.data, pixels * totals.width, std::byte{0});
-      for (int64_t tap = 0; tap < window.taps(); ++tap) {
-        const int64_t row = plane * window.taps() + tap;
-        if (row % taps_per_check == 0) context.CheckStop();
-        const Matrix source = Matrix(data.data, type, blocks).From(row);
-        if (widens) routines::ConvertBlock(context, source, totals.From(1), 1, blocks);
-        add_tap(window, tap, widens ? totals.From(1).data : source.data, totals.data);
-      }
-      if (widens) routines::ConvertBlock(context, totals, target, 1, pixels);
-    }
-  });
+  context.TeamFor(data.size() + image.size(), type)
+      .ForRanges(image.size() / pixels, [&](int64_t begin, int64_t end) {
+        const auto wide = context.Scratch<float>(widens ? pixels + blocks : 0);
+        for (int64_t plane = begin; plane < end; ++plane) {
+          const Matrix target = Matrix(image.data, type, pixels).From(plane);
+          const Matrix totals = widens ? Matrix::Of(wide.data(), pixels) : target;
+          std::fill_n(totals.data, pixels * totals.width, std::byte{0});
+          for (int64_t tap = 0; tap < window.taps(); ++tap) {
+            const int64_t row = plane * window.taps() + tap;
+            if (row % taps_per_check == 0) context.CheckStop();
+            const Matrix source = Matrix(data.data, type, blocks).From(row);
+            if (widens) routines::ConvertBlock(context, source, totals.From(1), 1, blocks);
+            add_tap(window, tap, widens ? totals.From(1).data : source.data, totals.data);
+          }
+          if (widens) routines::ConvertBlock(context, totals, target, 1, pixels);
+        }
+      });
 }
 
 }  // namespace opweave::ops

@@ -14,8 +14,10 @@ namespace {
 
 routines::SlidingWindow DeformedWindow(const DeformConvOp::Attributes& attributes, const Inputs& inputs) {
   const Dims kernel = inputs[DeformConvOp::kW].shape().subspan(2);
-  if (!attributes.kernel_shape.empty() && (!IsKnown(attributes.kernel_shape) || !MayEqual(attributes.kernel_shape, kernel)))
-    Fail("kernel_shape ", ShapeText(attributes.kernel_shape), " differs from the kernel of w, ", DimsText(kernel));
+  if (!attributes.kernel_shape.empty() &&
+      (!IsKnown(attributes.kernel_shape) || !MayEqual(attributes.kernel_shape, kernel)))
+    Fail("kernel_shape ", ShapeText(attributes.kernel_shape), " differs from the kernel of w, ",
+         DimsText(kernel));
   return SlideWindow({kernel, attributes.strides, attributes.dilations, attributes.pads},
                      inputs[DeformConvOp::kX].shape().subspan(2));
 }
@@ -24,8 +26,8 @@ routines::SlidingWindow DeformedWindow(const DeformConvOp::Attributes& attribute
 template <class Real>
 class DeformedConvolution {
  public:
-  DeformedConvolution(const Context& context, const DeformConvOp::Attributes& attributes, const Inputs& inputs,
-                      const TensorView& y)
+  DeformedConvolution(const Context& context, const DeformConvOp::Attributes& attributes,
+                      const Inputs& inputs, const TensorView& y)
       : context_(context),
         inputs_(inputs),
         y_(y),
@@ -38,9 +40,10 @@ class DeformedConvolution {
         pixels_(window_.output_pixels()),
         depth_(channels_ / groups_ * window_.taps()),
         strip_(gemm_.tile_columns),
-        sampler_(context, inputs[Op::kX],
-                 static_cast<double>(y.dims[0] * pixels_) * static_cast<double>(window_.taps() << window_.rank),
-                 channels_ / offset_groups_),
+        sampler_(
+            context, inputs[Op::kX],
+            static_cast<double>(y.dims[0] * pixels_) * static_cast<double>(window_.taps() << window_.rank),
+            channels_ / offset_groups_),
         weights_(MatrixOf(Op::kW, depth_)),
         wide_weights_(context.Scratch<Real>(weights_.type == kElementTypeOf<Real> ? 0 : filters_ * depth_)),
         bias_(context.Scratch<Real>(filters_)) {
@@ -68,7 +71,8 @@ class DeformedConvolution {
         Sample(image, first, count, samples.data());
         Multiply(samples.data(), count, totals.data());
         routines::ConvertBlock(context_, Matrix::Of(totals.data(), strip_),
-                               Matrix(y_.data, y_.element_type, pixels_).From(image * filters_, first), filters_, count);
+                               Matrix(y_.data, y_.element_type, pixels_).From(image * filters_, first),
+                               filters_, count);
       }
     });
   }
@@ -77,7 +81,9 @@ class DeformedConvolution {
   using Op = DeformConvOp;
   using Matrix = microkernels::Matrix;
 
-  Matrix MatrixOf(size_t input, int64_t columns) const { return {inputs_[input].data, inputs_[input].element_type, columns}; }
+  Matrix MatrixOf(size_t input, int64_t columns) const {
+    return {inputs_[input].data, inputs_[input].element_type, columns};
+  }
 
   void Read(const Matrix& row, int64_t count, Real* to) const {
     routines::ConvertBlock(context_, row, Matrix::Of(to, count), 1, count);
@@ -86,11 +92,13 @@ class DeformedConvolution {
   /// `samples` is [channels, taps, strip], so that its first two axes are the weights' last.
   void Sample(int64_t image, int64_t first, int64_t count, Real* samples) const {
     const auto rank = static_cast<int64_t>(window_.rank);
-    routines::PointTaps<Real> points(context_, microkernels::Filter::kLinear, microkernels::Padding::kZeros, rank, strip_);
+    routines::PointTaps<Real> points(context_, microkernels::Filter::kLinear, microkernels::Padding::kZeros,
+                                     rank, strip_);
     const auto corners = context_.Scratch<Real>(rank * strip_);
     for (int64_t point = 0; point < count; ++point) {
       for (int64_t axis = rank - 1, rest = first + point; axis >= 0; rest /= window_[axis--].output)
-        corners[axis * strip_ + point] = static_cast<Real>(window_[axis].PlaceOf(rest % window_[axis].output, 0));
+        corners[axis * strip_ + point] =
+            static_cast<Real>(window_[axis].PlaceOf(rest % window_[axis].output, 0));
     }
     const int64_t channels = channels_ / offset_groups_;
     for (int64_t group = 0; group < offset_groups_; ++group) {
@@ -98,13 +106,16 @@ class DeformedConvolution {
         const int64_t row = (image * offset_groups_ + group) * window_.taps() + tap;
         if (row % 64 == 63) context_.CheckStop();
         points.Start(count);
-        if (inputs_.Has(Op::kMask)) Read(MatrixOf(Op::kMask, pixels_).From(row, first), count, points.weights());
+        if (inputs_.Has(Op::kMask))
+          Read(MatrixOf(Op::kMask, pixels_).From(row, first), count, points.weights());
         for (int64_t axis = 0, inner_taps = window_.taps(); axis < rank; ++axis) {
           inner_taps /= window_[axis].kernel;
-          const auto reach = static_cast<Real>(tap / inner_taps % window_[axis].kernel * window_[axis].dilation);
+          const auto reach =
+              static_cast<Real>(tap / inner_taps % window_[axis].kernel * window_[axis].dilation);
           Real* coordinates = points.coordinates();
           Read(MatrixOf(Op::kOffset, pixels_).From(row * rank + axis, first), count, coordinates);
-          for (int64_t point = 0; point < count; ++point) coordinates[point] += corners[axis * strip_ + point] + reach;
+          for (int64_t point = 0; point < count; ++point)
+            coordinates[point] += corners[axis * strip_ + point] + reach;
           points.AddAxis(window_[axis].input);
         }
         sampler_.Sample(points.sum(), points.taps(), image, {group * channels, (group + 1) * channels},
@@ -116,7 +127,8 @@ class DeformedConvolution {
   void Multiply(const Real* samples, int64_t count, Real* totals) const {
     constexpr int64_t kDeepestStrip = 384;
     const int64_t filters = filters_ / groups_;
-    for (int64_t filter = 0; filter < filters_; ++filter) std::fill_n(totals + filter * strip_, strip_, bias_[filter]);
+    for (int64_t filter = 0; filter < filters_; ++filter)
+      std::fill_n(totals + filter * strip_, strip_, bias_[filter]);
     for (int64_t group = 0; group < groups_; ++group) {
       for (int64_t done = 0; done < depth_; done += kDeepestStrip) {
         if (group == 0 || done > 0) context_.CheckStop();
@@ -158,21 +170,24 @@ class DeformedConvolution {
 void DeformConvOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {
   const ImageShape image(inputs, kX, false);
   const Dims w = inputs[kW].shape();
-  if (w.size() != inputs[kX].rank) Fail("w ", DimsText(w), " must have the rank of x ", DimsText(inputs[kX].shape()));
+  if (w.size() != inputs[kX].rank)
+    Fail("w ", DimsText(w), " must have the rank of x ", DimsText(inputs[kX].shape()));
   const auto require_divisor = [](const char* name, int64_t groups, int64_t count, const char* counted) {
     if (groups < 1) Fail(name, " must be at least 1, not ", groups);
-    if (IsKnown(count) && count % groups != 0) Fail(name, " ", groups, " does not divide the ", count, " ", counted);
+    if (IsKnown(count) && count % groups != 0)
+      Fail(name, " ", groups, " does not divide the ", count, " ", counted);
   };
   require_divisor("group", attributes.group, image.channels, "channels of x");
   require_divisor("group", attributes.group, w[0], "filters of w");
   require_divisor("offset_group", attributes.offset_group, image.channels, "channels of x");
   if (IsKnown(image.channels) && !MayEqual(image.channels / attributes.group, w[1]))
-    Fail("w ", DimsText(w), " must have ", image.channels / attributes.group, " channels, for the ", image.channels,
-         " of x in ", attributes.group, " groups");
+    Fail("w ", DimsText(w), " must have ", image.channels / attributes.group, " channels, for the ",
+         image.channels, " of x in ", attributes.group, " groups");
   const routines::SlidingWindow window = DeformedWindow(attributes, inputs);
   const auto require_shape = [&](size_t input, Dims shape) {
     if (inputs.Has(input) && !MayEqual(inputs[input].shape(), shape))
-      Fail(inputs.NameOf(input), " must have shape ", DimsText(shape), ", not ", DimsText(inputs[input].shape()));
+      Fail(inputs.NameOf(input), " must have shape ", DimsText(shape), ", not ",
+           DimsText(inputs[input].shape()));
   };
   FixedShape samples;
   samples.Append(attributes.offset_group).Append(w.subspan(2));
@@ -183,7 +198,8 @@ void DeformConvOp::Infer(const Attributes& attributes, const Inputs& inputs, Out
   outputs.Set(kY, inputs[kX].element_type, image.With(w[0], window).view());
 }
 
-void DeformConvOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void DeformConvOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                       Outputs& outputs) {
   const bool has_samples = inputs[kX].size() > 0;
   if (has_samples) routines::CheckPixelCount(inputs[kX].shape());
   const TensorView y = outputs.Make(kY);

@@ -8,7 +8,8 @@ void DepthToSpaceOp::Infer(const Attributes& attributes, const Inputs& inputs, O
   PixelBlocks(attributes, inputs, PixelBlocks::Direction::kToSpace).Describe(outputs);
 }
 
-void DepthToSpaceOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void DepthToSpaceOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                         Outputs& outputs) {
   PixelBlocks(attributes, inputs, PixelBlocks::Direction::kToSpace).Run(context, outputs);
 }
 

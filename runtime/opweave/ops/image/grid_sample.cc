@@ -8,7 +8,8 @@ void GridSampleOp::Infer(const Attributes& attributes, const Inputs& inputs, Out
   InferGridSampling(GridOptions::From(attributes), inputs, outputs);
 }
 
-void GridSampleOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void GridSampleOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                       Outputs& outputs) {
   SampleGrid(context, GridOptions::From(attributes), inputs, outputs);
 }
 

@@ -8,7 +8,8 @@ void GridSample16Op::Infer(const Attributes& attributes, const Inputs& inputs, O
   InferGridSampling(GridOptions::From(attributes), inputs, outputs);
 }
 
-void GridSample16Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void GridSample16Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                         Outputs& outputs) {
   SampleGrid(context, GridOptions::From(attributes), inputs, outputs);
 }
 

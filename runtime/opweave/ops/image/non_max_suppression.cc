@@ -20,7 +20,9 @@ struct SuppressionSettings {
 class SelectedBoxes {
  public:
   SelectedBoxes(const Context& context, const SuppressionSettings& settings)
-      : settings_(settings), room_(RoundUp(settings.most_boxes, kGroup)), values_(context.Scratch<float>(5 * room_)) {}
+      : settings_(settings),
+        room_(RoundUp(settings.most_boxes, kGroup)),
+        values_(context.Scratch<float>(5 * room_)) {}
 
   int64_t size() const { return size_; }
 
@@ -48,9 +50,10 @@ class SelectedBoxes {
   };
 
   Box BoxOf(const float* v) const {
-    Box box = settings_.has_centres
-                  ? Box{v[1] - v[3] / 2, v[0] - v[2] / 2, v[1] + v[3] / 2, v[0] + v[2] / 2, 0}
-                  : Box{std::min(v[0], v[2]), std::min(v[1], v[3]), std::max(v[2], v[0]), std::max(v[3], v[1]), 0};
+    Box box =
+        settings_.has_centres
+            ? Box{v[1] - v[3] / 2, v[0] - v[2] / 2, v[1] + v[3] / 2, v[0] + v[2] / 2, 0}
+            : Box{std::min(v[0], v[2]), std::min(v[1], v[3]), std::max(v[2], v[0]), std::max(v[3], v[1]), 0};
     box.area = (box.bottom - box.top) * (box.right - box.left);
     return box;
   }
@@ -116,9 +119,12 @@ SuppressionSettings ReadSuppressionSettings(bool has_centres, const Inputs& inpu
   using Op = NonMaxSuppressionOp;
   SuppressionSettings settings{0, 0, std::nullopt, has_centres};
   if (HasSetting(inputs, Op::kMaxOutputBoxesPerClass))
-    settings.most_boxes = std::clamp<int64_t>(ReadInteger(inputs, Op::kMaxOutputBoxesPerClass), 0, inputs[Op::kBoxes].dims[1]);
-  if (HasSetting(inputs, Op::kIouThreshold)) settings.iou_threshold = static_cast<float>(ReadReal(inputs, Op::kIouThreshold));
-  if (HasSetting(inputs, Op::kScoreThreshold)) settings.score_threshold = static_cast<float>(ReadReal(inputs, Op::kScoreThreshold));
+    settings.most_boxes =
+        std::clamp<int64_t>(ReadInteger(inputs, Op::kMaxOutputBoxesPerClass), 0, inputs[Op::kBoxes].dims[1]);
+  if (HasSetting(inputs, Op::kIouThreshold))
+    settings.iou_threshold = static_cast<float>(ReadReal(inputs, Op::kIouThreshold));
+  if (HasSetting(inputs, Op::kScoreThreshold))
+    settings.score_threshold = static_cast<float>(ReadReal(inputs, Op::kScoreThreshold));
   if (!(settings.iou_threshold >= 0 && settings.iou_threshold <= 1))
     Fail("iou_threshold must be from 0 to 1, not ", settings.iou_threshold);
   return settings;
@@ -126,29 +132,35 @@ SuppressionSettings ReadSuppressionSettings(bool has_centres, const Inputs& inpu
 
 }  // namespace
 
-void NonMaxSuppressionOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs, OutputFacts& outputs) {
+void NonMaxSuppressionOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs,
+                                OutputFacts& outputs) {
   const Dims boxes = inputs[kBoxes].shape();
   const Dims scores = inputs[kScores].shape();
-  if (boxes.size() != 3 || scores.size() != 3 || !MayEqual(boxes[2], 4) || !MayEqual(boxes[0], scores[0]) || !MayEqual(boxes[1], scores[2]))
-    Fail("boxes must be [batch,count,4] and scores [batch,classes,count], but they are ", DimsText(boxes), " and ", DimsText(scores));
+  if (boxes.size() != 3 || scores.size() != 3 || !MayEqual(boxes[2], 4) || !MayEqual(boxes[0], scores[0]) ||
+      !MayEqual(boxes[1], scores[2]))
+    Fail("boxes must be [batch,count,4] and scores [batch,classes,count], but they are ", DimsText(boxes),
+         " and ", DimsText(scores));
   const int64_t shape[] = {kUnknown, 3};
   outputs.Set(kSelectedIndices, kInt64, shape);
 }
 
-void NonMaxSuppressionOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void NonMaxSuppressionOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                              Outputs& outputs) {
   const SuppressionSettings settings = ReadSuppressionSettings(attributes.center_point_box, inputs);
   const TensorView& scores = inputs[kScores];
   const int64_t classes = scores.dims[1];
   const int64_t count = scores.dims[2];
   const int64_t lists = scores.size() == 0 || settings.most_boxes == 0 ? 0 : scores.dims[0] * classes;
-  if (lists > 0 && count > UINT32_MAX) Fail("cannot choose among ", count, " boxes: the limit is ", UINT32_MAX);
+  if (lists > 0 && count > UINT32_MAX)
+    Fail("cannot choose among ", count, " boxes: the limit is ", UINT32_MAX);
   const auto sizes = context.Scratch<int64_t>(lists);
   const auto chosen = context.Scratch<uint32_t>(lists * settings.most_boxes);
   context.TeamFor(scores).ForRanges(lists, [&](int64_t begin, int64_t end) {
     for (int64_t list = begin; list < end; ++list) {
       if (list % 64 == 0) context.CheckStop();
-      sizes[list] = SelectBoxes(context, settings, inputs[kBoxes].as<float>() + list / classes * count * 4,
-                                scores.as<float>() + list * count, count, &chosen[list * settings.most_boxes]);
+      sizes[list] =
+          SelectBoxes(context, settings, inputs[kBoxes].as<float>() + list / classes * count * 4,
+                      scores.as<float>() + list * count, count, &chosen[list * settings.most_boxes]);
     }
   });
   const int64_t shape[] = {std::accumulate(sizes.data(), sizes.data() + lists, int64_t{0}), 3};

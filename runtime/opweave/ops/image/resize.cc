@@ -19,13 +19,15 @@ Resizing ReadResizing(const ResizeOp::Attributes& attributes, const Inputs& inpu
   const int64_t scales = ListLength(inputs, ResizeOp::kScales);
   const int64_t sizes = ListLength(inputs, ResizeOp::kSizes);
   if (scales > 0 && sizes > 0) Fail("scales and sizes cannot both be given");
-  if (!inputs.Has(ResizeOp::kScales) && !inputs.Has(ResizeOp::kSizes)) Fail("either scales or sizes must be given");
+  if (!inputs.Has(ResizeOp::kScales) && !inputs.Has(ResizeOp::kSizes))
+    Fail("either scales or sizes must be given");
   if (sizes > 0 || !inputs.Has(ResizeOp::kScales)) {
     resizing.SetSizes(ResizeOp::kSizes, static_cast<AspectRatioPolicy>(attributes.keep_aspect_ratio_policy));
   } else if (scales > 0 || sizes == 0) {
     resizing.SetScales(ResizeOp::kScales);
   }
-  if (options.transform == routines::CoordinateTransform::kTfCropAndResize) resizing.SetRegion(ResizeOp::kRoi);
+  if (options.transform == routines::CoordinateTransform::kTfCropAndResize)
+    resizing.SetRegion(ResizeOp::kRoi);
   return resizing;
 }
 
@@ -35,7 +37,8 @@ void ResizeOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputF
   ReadResizing(attributes, inputs).Describe(outputs);
 }
 
-void ResizeOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void ResizeOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                   Outputs& outputs) {
   ReadResizing(attributes, inputs).Run(context, outputs);
 }
 

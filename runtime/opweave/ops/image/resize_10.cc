@@ -8,7 +8,8 @@ void Resize10Op::Infer(const Attributes& attributes, const Inputs& inputs, Outpu
   AsymmetricResizing(attributes, inputs).SetScales(kScales).Describe(outputs);
 }
 
-void Resize10Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void Resize10Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                     Outputs& outputs) {
   AsymmetricResizing(attributes, inputs).SetScales(kScales).Run(context, outputs);
 }
 

@@ -7,7 +7,8 @@ namespace {
 
 AlignmentOptions AlignmentOf(const RoiAlignOp::Attributes& attributes) {
   using Transform = RoiAlignOp::Attributes::CoordinateTransformationMode;
-  return AlignmentOptions::From(attributes, attributes.coordinate_transformation_mode == Transform::kHalfPixel);
+  return AlignmentOptions::From(attributes,
+                                attributes.coordinate_transformation_mode == Transform::kHalfPixel);
 }
 
 }  // namespace
@@ -16,7 +17,8 @@ void RoiAlignOp::Infer(const Attributes& attributes, const Inputs& inputs, Outpu
   InferAlignedRegions(AlignmentOf(attributes), inputs, outputs);
 }
 
-void RoiAlignOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void RoiAlignOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                     Outputs& outputs) {
   AlignRegions(context, AlignmentOf(attributes), inputs, outputs);
 }
 

@@ -8,7 +8,8 @@ void RoiAlign10Op::Infer(const Attributes& attributes, const Inputs& inputs, Out
   InferAlignedRegions(AlignmentOptions::From(attributes, /*shifts_half_pixel=*/false), inputs, outputs);
 }
 
-void RoiAlign10Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void RoiAlign10Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                       Outputs& outputs) {
   AlignRegions(context, AlignmentOptions::From(attributes, /*shifts_half_pixel=*/false), inputs, outputs);
 }
 

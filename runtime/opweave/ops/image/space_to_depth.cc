@@ -8,7 +8,8 @@ void SpaceToDepthOp::Infer(const Attributes& attributes, const Inputs& inputs, O
   PixelBlocks(attributes, inputs, PixelBlocks::Direction::kToDepth).Describe(outputs);
 }
 
-void SpaceToDepthOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void SpaceToDepthOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                         Outputs& outputs) {
   PixelBlocks(attributes, inputs, PixelBlocks::Direction::kToDepth).Run(context, outputs);
 }
 

@@ -8,7 +8,8 @@ void UpsampleOp::Infer(const Attributes& attributes, const Inputs& inputs, Outpu
   AsymmetricResizing(attributes, inputs).SetScales(kScales).Describe(outputs);
 }
 
-void UpsampleOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void UpsampleOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                     Outputs& outputs) {
   AsymmetricResizing(attributes, inputs).SetScales(kScales).Run(context, outputs);
 }
 

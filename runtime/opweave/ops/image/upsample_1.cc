@@ -19,7 +19,8 @@ void Upsample1Op::Infer(const Attributes& attributes, const Inputs& inputs, Outp
   ReadUpsampling(attributes, inputs).Describe(outputs);
 }
 
-void Upsample1Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void Upsample1Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                      Outputs& outputs) {
   ReadUpsampling(attributes, inputs).Run(context, outputs);
 }
 

@@ -6,7 +6,9 @@ namespace opweave::ops {
 namespace {
 
 BatchNormSettings BatchNormSettingsOf(const BatchNormalizationOp::Attributes& attributes) {
-  return {.epsilon = attributes.epsilon, .momentum = attributes.momentum, .channels_last = attributes.channels_last,
+  return {.epsilon = attributes.epsilon,
+          .momentum = attributes.momentum,
+          .channels_last = attributes.channels_last,
           .is_training = attributes.training_mode};
 }
 
@@ -16,7 +18,8 @@ void BatchNormalizationOp::Infer(const Attributes& attributes, const Inputs& inp
   InferBatchNorm(BatchNormSettingsOf(attributes), inputs, kDeclaredOutputs, outputs);
 }
 
-void BatchNormalizationOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void BatchNormalizationOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                               Outputs& outputs) {
   if (!attributes.training_mode && (outputs.Wants(kRunningMean) || outputs.Wants(kRunningVar)))
     Fail("running_mean and running_var are outputs only in training_mode");
   RunBatchNorm(context, BatchNormSettingsOf(attributes), inputs, outputs);

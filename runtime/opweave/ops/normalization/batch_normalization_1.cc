@@ -6,8 +6,11 @@ namespace opweave::ops {
 namespace {
 
 BatchNormSettings BatchNormSettingsOf(const BatchNormalization1Op::Attributes& attributes) {
-  return {.epsilon = attributes.epsilon, .momentum = attributes.momentum, .channels_last = attributes.channels_last,
-          .is_training = false, .allows_per_place = !attributes.spatial};
+  return {.epsilon = attributes.epsilon,
+          .momentum = attributes.momentum,
+          .channels_last = attributes.channels_last,
+          .is_training = false,
+          .allows_per_place = !attributes.spatial};
 }
 
 }  // namespace
@@ -16,9 +19,11 @@ void BatchNormalization1Op::Infer(const Attributes& attributes, const Inputs& in
   InferBatchNorm(BatchNormSettingsOf(attributes), inputs, kDeclaredOutputs, outputs);
 }
 
-void BatchNormalization1Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void BatchNormalization1Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                                Outputs& outputs) {
   BatchNormSettings settings = BatchNormSettingsOf(attributes);
-  for (size_t output = kRunningMean; output < kDeclaredOutputs; ++output) settings.is_training |= outputs.Wants(output);
+  for (size_t output = kRunningMean; output < kDeclaredOutputs; ++output)
+    settings.is_training |= outputs.Wants(output);
   RunBatchNorm(context, settings, inputs, outputs);
 }
 

@@ -13,7 +13,11 @@ routines::PoolProblem SumsOfNeighbours(const routines::ChannelLayout& layout, in
   const int64_t before = std::min((size - 1) / 2, layout.channels - 1);
   const int64_t after = std::min(size / 2, layout.channels - 1);
   routines::SlidingWindow window{.rank = 1};
-  window[0] = {.input = layout.channels, .output = layout.channels, .kernel = before + 1 + after, .pad_before = before, .pad_after = after};
+  window[0] = {.input = layout.channels,
+               .output = layout.channels,
+               .kernel = before + 1 + after,
+               .pad_before = before,
+               .pad_after = after};
   if (layout.is_channels_last) return {routines::Pooling::kSum, window, layout.batch * layout.pixels, 1};
   return {routines::Pooling::kSum, window, layout.batch, layout.pixels};
 }
@@ -26,11 +30,14 @@ void LrnOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFact
   outputs.Set(kY, inputs[kX].element_type, inputs[kX].shape());
 }
 
-void LrnOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void LrnOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                Outputs& outputs) {
   const TensorView output = outputs.Make(kY);
   if (output.size() == 0) return;
-  const routines::PoolProblem neighbours = SumsOfNeighbours(ChannelsOf(inputs, attributes.channels_last), attributes.size);
-  const microkernels::Damping damping{attributes.bias, attributes.alpha / static_cast<double>(attributes.size), attributes.beta};
+  const routines::PoolProblem neighbours =
+      SumsOfNeighbours(ChannelsOf(inputs, attributes.channels_last), attributes.size);
+  const microkernels::Damping damping{
+      attributes.bias, attributes.alpha / static_cast<double>(attributes.size), attributes.beta};
   InComputedType(context, inputs[kX], output, [&](const TensorView& x, const TensorView& y) {
     const auto& kernels = microkernels::NormalizationFor(x.element_type, context.instruction_set());
     const auto bytes = static_cast<int64_t>(ElementSize(x.element_type));

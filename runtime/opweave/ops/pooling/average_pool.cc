@@ -8,7 +8,8 @@ void AveragePoolOp::Infer(const Attributes& attributes, const Inputs& inputs, Ou
   outputs.Set(kY, inputs[kX].element_type, PoolGeometry(attributes, inputs).OutputShape().view());
 }
 
-void AveragePoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void AveragePoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                        Outputs& outputs) {
   Pool(context, attributes.count_include_pad ? routines::Pooling::kPaddedMean : routines::Pooling::kMean,
        PoolGeometry(attributes, inputs), inputs[kX], outputs.Make(kY));
 }

@@ -8,7 +8,8 @@ void GlobalAveragePoolOp::Infer(const Attributes& attributes, const Inputs& inpu
   InferGlobalPool(inputs, attributes.channels_last, outputs);
 }
 
-void GlobalAveragePoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void GlobalAveragePoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                              Outputs& outputs) {
   PoolGlobally(context, routines::Pooling::kMean, inputs, attributes.channels_last, outputs.Make(kY));
 }
 

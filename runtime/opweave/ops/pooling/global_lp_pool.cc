@@ -9,8 +9,10 @@ void GlobalLpPoolOp::Infer(const Attributes& attributes, const Inputs& inputs, O
   InferGlobalPool(inputs, attributes.channels_last, outputs);
 }
 
-void GlobalLpPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
-  PoolNormsGlobally(context, static_cast<double>(attributes.p), inputs, attributes.channels_last, outputs.Make(kY));
+void GlobalLpPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                         Outputs& outputs) {
+  PoolNormsGlobally(context, static_cast<double>(attributes.p), inputs, attributes.channels_last,
+                    outputs.Make(kY));
 }
 
 }  // namespace opweave::ops

@@ -9,7 +9,8 @@ void GlobalLpPool1Op::Infer(const Attributes& attributes, const Inputs& inputs, 
   InferGlobalPool(inputs, attributes.channels_last, outputs);
 }
 
-void GlobalLpPool1Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void GlobalLpPool1Op::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                          Outputs& outputs) {
   PoolNormsGlobally(context, attributes.p, inputs, attributes.channels_last, outputs.Make(kY));
 }
 

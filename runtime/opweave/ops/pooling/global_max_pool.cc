@@ -8,7 +8,8 @@ void GlobalMaxPoolOp::Infer(const Attributes& attributes, const Inputs& inputs, 
   InferGlobalPool(inputs, attributes.channels_last, outputs);
 }
 
-void GlobalMaxPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void GlobalMaxPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                          Outputs& outputs) {
   PoolGlobally(context, routines::Pooling::kMax, inputs, attributes.channels_last, outputs.Make(kY));
 }
 

@@ -9,8 +9,10 @@ void LpPoolOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputF
   outputs.Set(kY, inputs[kX].element_type, PoolGeometry(attributes, inputs).OutputShape().view());
 }
 
-void LpPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
-  PoolNorms(context, static_cast<double>(attributes.p), PoolGeometry(attributes, inputs), inputs[kX], outputs.Make(kY));
+void LpPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                   Outputs& outputs) {
+  PoolNorms(context, static_cast<double>(attributes.p), PoolGeometry(attributes, inputs), inputs[kX],
+            outputs.Make(kY));
 }
 
 }  // namespace opweave::ops

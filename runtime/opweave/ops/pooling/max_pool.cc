@@ -18,7 +18,8 @@ int64_t PlaceOfMaximum(const routines::SlidingWindow& window, const int64_t (&ou
   int64_t found = -1;
   for (int64_t slice = taps[0].end - 1; slice >= taps[0].begin; --slice) {
     for (int64_t row = taps[1].end - 1; row >= taps[1].begin; --row) {
-      const int64_t line = (depth.PlaceOf(out[0], slice) * height.input + height.PlaceOf(out[1], row)) * width.input;
+      const int64_t line =
+          (depth.PlaceOf(out[0], slice) * height.input + height.PlaceOf(out[1], row)) * width.input;
       for (int64_t column = taps[2].end - 1; column >= taps[2].begin; --column) {
         const int64_t place = line + width.PlaceOf(out[2], column);
         const int64_t matches = int64_t{plane[place] == maximum} | int64_t{std::isnan(plane[place])};
@@ -40,7 +41,8 @@ template <class T>
 void FindMaxima(const Context& context, const routines::SlidingWindow& given, bool is_column_major,
                 const TensorView& x, const TensorView& y, int64_t* indices) {
   int64_t most_taps = 1;
-  for (const routines::WindowAxis& axis : given.axes) most_taps *= std::clamp<int64_t>(axis.input, 1, axis.kernel);
+  for (const routines::WindowAxis& axis : given.axes)
+    most_taps *= std::clamp<int64_t>(axis.input, 1, axis.kernel);
   // A tap here takes about as long as moving 16 bytes.
   const Team team = context.TeamForBytes(y.size() * std::min<int64_t>(most_taps, 64) * 16);
   routines::ForPieces(context, team, y.size(), most_taps, [&](int64_t begin, int64_t end) {
@@ -69,9 +71,11 @@ void MaxPoolOp::Infer(const Attributes& attributes, const Inputs& inputs, Output
   outputs.Set(kIndices, kInt64, shape.view());
 }
 
-void MaxPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs, Outputs& outputs) {
+void MaxPoolOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
+                    Outputs& outputs) {
   const PoolGeometry geometry(attributes, inputs);
-  if (!outputs.Wants(kIndices)) return Pool(context, routines::Pooling::kMax, geometry, inputs[kX], outputs.Make(kY));
+  if (!outputs.Wants(kIndices))
+    return Pool(context, routines::Pooling::kMax, geometry, inputs[kX], outputs.Make(kY));
   if (attributes.channels_last) Fail("indices cannot be given together with channels_last");
   InComputedType(context, inputs[kX], outputs.Make(kY), [&](const TensorView& x, const TensorView& y) {
     Pool(context, routines::Pooling::kMax, geometry, x, y);

@@ -17,7 +17,8 @@ FixedShape UnpooledShape(const MaxUnpoolOp::Attributes& attributes, const ImageS
       continue;
     }
     const int64_t stride = attributes.strides.empty() ? 1 : attributes.strides[axis];
-    const int64_t padding = attributes.pads.empty() ? 0 : attributes.pads[axis] + attributes.pads[rank + axis];
+    const int64_t padding =
+        attributes.pads.empty() ? 0 : attributes.pads[axis] + attributes.pads[rank + axis];
     int64_t length = 0;
     if (__builtin_mul_overflow(image.spatial[axis] - 1, stride, &length) ||
         __builtin_add_overflow(length, attributes.kernel_shape[axis] - padding, &length) || length < 0)
@@ -35,18 +36,23 @@ void MaxUnpoolOp::Infer(const Attributes& attributes, const Inputs& inputs, Outp
   const ImageShape image(inputs, kX, false);
   if (!MayEqual(x.shape(), inputs[kIndices].shape()))
     Fail("indices ", DimsText(inputs[kIndices].shape()), " must have the shape of x, ", DimsText(x.shape()));
-  CheckWindowLists({.kernel = attributes.kernel_shape, .strides = attributes.strides, .pads = attributes.pads}, image.spatial);
+  CheckWindowLists(
+      {.kernel = attributes.kernel_shape, .strides = attributes.strides, .pads = attributes.pads},
+      image.spatial);
   CheckKernelShape(attributes.kernel_shape);
-  if (!inputs.Has(kOutputShape)) return outputs.Set(kOutput, x.element_type, UnpooledShape(attributes, image).view());
+  if (!inputs.Has(kOutputShape))
+    return outputs.Set(kOutput, x.element_type, UnpooledShape(attributes, image).view());
   if (const int64_t length = ListLength(inputs, kOutputShape); !MayEqual(length, x.rank))
-    Fail("output_shape must have ", x.rank, " values, as x ", DimsText(x.shape()), " has axes, but has ", length);
+    Fail("output_shape must have ", x.rank, " values, as x ", DimsText(x.shape()), " has axes, but has ",
+         length);
   if (!inputs.CanRead(kOutputShape)) return outputs.SetRank(kOutput, x.element_type, x.rank);
   const FixedShape shape = IntegerList(inputs, kOutputShape).AsShape();
   CheckedElementCount(shape.view());
   outputs.Set(kOutput, x.element_type, shape.view());
 }
 
-void MaxUnpoolOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs, Outputs& outputs) {
+void MaxUnpoolOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs,
+                      Outputs& outputs) {
   const TensorView& x = inputs[kX];
   const int64_t* indices = inputs[kIndices].as<int64_t>();
   const int64_t size = CheckedElementCount(outputs.ShapeOf(kOutput));

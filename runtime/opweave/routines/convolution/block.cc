@@ -10,12 +10,11 @@ using namespace runtime;
 using microkernels::DepthwiseSource;
 using microkernels::Matrix;
 
-int64_t Knob2(const char* name, int64_t otherwise) { const char* v = std::getenv(name); return v ? std::atoll(v) : otherwise; }
-
-void RunPointwiseLayer(const BlockLayer& layer, Interval strips, const Matrix& x, int64_t pixels, const Matrix& y,
-                       const void* residual = nullptr) {
+void RunPointwiseLayer(const BlockLayer& layer, Interval strips, const Matrix& x, int64_t pixels,
+                       const Matrix& y, const void* residual = nullptr) {
   ConvolvePointwise(*layer.filters, strips, x, pixels, y, layer.activation.Storing(residual));
-  Activate(layer.activation, y, pixels, layer.filters->ColumnsOf(strips).size(), layer.filters->instruction_set());
+  Activate(layer.activation, y, pixels, layer.filters->ColumnsOf(strips).size(),
+           layer.filters->instruction_set());
 }
 
 /// Some output rows of one image, for the channels of some strips of the expansion.
@@ -53,15 +52,16 @@ class BlockBand {
       }
       const Matrix filtered = Matrix::Of(filtered_.data(), stride_);
       Filter(rows, filtered);
-      RunPointwiseLayer(block_.project, {0, block_.project.filters->strips()}, filtered, rows.size() * across_.output,
-                        block_.y.From(pixel), block_.residual.data != nullptr ? block_.residual.From(pixel).data : nullptr);
+      RunPointwiseLayer(block_.project, {0, block_.project.filters->strips()}, filtered,
+                        rows.size() * across_.output, block_.y.From(pixel),
+                        block_.residual.data != nullptr ? block_.residual.From(pixel).data : nullptr);
     }
   }
 
  private:
   /// Enough for the products to pay for reading their weights.
   int64_t RowsAtATime() const {
-    static const int64_t kStepPixels = Knob2("SP", 56);
+    constexpr int64_t kStepPixels = 56;
     return DivideUp(rows_.size(), DivideUp(rows_.size(), DivideUp(kStepPixels, across_.output)));
   }
 
@@ -91,7 +91,8 @@ class BlockBand {
     const Matrix weights = filters->Strip(0).weights;
     microkernels::DepthwiseRow call =
         DepthwiseRowOf(*filters, across_, {0, across_.output}, channels_,
-                       block_.expand.filters != nullptr ? stride_ : block_.x.row_stride, target, activation.Storing(nullptr));
+                       block_.expand.filters != nullptr ? stride_ : block_.x.row_stride, target,
+                       activation.Storing(nullptr));
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       const Interval taps = down_.TapsOf(row);
       for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
@@ -129,10 +130,13 @@ Team TeamForBlock(const ops::Context& context, const DepthwiseBlock& block) {
 
 /// Neighbouring bands both expand the rows between them, so each thread gets few.
 void RunByRows(const Team& team, const DepthwiseBlock& block) {
-  static const int64_t kBandRows = Knob2("BR", 14);
+  constexpr int64_t kBandRows = 14;
   const int64_t height = block.window.axes[1].output;
   const int64_t rows = block.batch * height;
-  const int64_t bands = std::min(team.threads() * std::clamp<int64_t>(rows / team.threads() / kBandRows, 1, std::max<int64_t>(block.batch / team.threads(), 2)), rows);
+  const int64_t bands =
+      std::min(team.threads() * std::clamp<int64_t>(rows / team.threads() / kBandRows, 1,
+                                                    std::max<int64_t>(block.batch / team.threads(), 2)),
+               rows);
   const Interval strips{0, block.expand.filters != nullptr ? block.expand.filters->strips() : 1};
   team.ForRanges(bands, [&](int64_t begin, int64_t end) {
     const int64_t last = PartOf(rows, bands, end - 1).end;
@@ -146,13 +150,15 @@ void RunByRows(const Team& team, const DepthwiseBlock& block) {
 
 /// For a block without a projection.
 void RunByChannels(const Team& team, const DepthwiseBlock& block) {
-  static const int64_t kBandChannels = Knob2("BC", 64);
+  constexpr int64_t kBandChannels = 64;
   const Filters& expand = *block.expand.filters;
-  const int64_t bands = std::min(RoundUp(DivideUp(expand.outputs(), kBandChannels), team.threads()), expand.strips());
+  const int64_t bands =
+      std::min(RoundUp(DivideUp(expand.outputs(), kBandChannels), team.threads()), expand.strips());
   team.ForRanges(bands * block.batch, [&](int64_t begin, int64_t end) {
     for (int64_t unit = begin; unit < end; ++unit) {
       BlockBand(block, unit % block.batch, {0, block.window.axes[1].output},
-                PartOf(expand.strips(), bands, unit / block.batch)).Run();
+                PartOf(expand.strips(), bands, unit / block.batch))
+          .Run();
     }
   });
 }
@@ -161,7 +167,7 @@ void RunByChannels(const Team& team, const DepthwiseBlock& block) {
 
 void RunDepthwiseBlock(const ops::Context& context, const DepthwiseBlock& block) {
   // A smaller image stays in the cache whole. Threads then share the weights, which are the larger operand.
-  static const int64_t kCachedElements = Knob2("CE", 128 << 10);
+  constexpr int64_t kCachedElements = 128 << 10;
   const Team team = TeamForBlock(context, block);
   const int64_t pixels = block.batch * block.window.output_pixels();
   const int64_t channels = block.depthwise.filters->outputs();

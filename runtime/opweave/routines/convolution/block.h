@@ -11,8 +11,9 @@ struct BlockLayer {
   microkernels::Activation activation;
 };
 
-/// y = project(depthwise(expand(x))), with the residual added before the last activation. It is in float32 with two spatial axes. Nothing may be empty. The
-/// result has the bits that the layers would give one by one.
+/// y = project(depthwise(expand(x))), with the residual added before the last activation. It is in float32
+/// with two spatial axes. Nothing may be empty. The result has the bits that the layers would give one by
+/// one.
 struct DepthwiseBlock {
   BlockLayer expand;
   BlockLayer depthwise;

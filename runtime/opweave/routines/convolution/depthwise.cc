@@ -7,8 +7,9 @@ using microkernels::DepthwiseRow;
 using microkernels::DepthwiseSource;
 using microkernels::Matrix;
 
-DepthwiseRow DepthwiseRowOf(const Filters& filters, const WindowAxis& across, Interval pixels, Interval channels,
-                            int64_t x_stride, const Matrix& y, const microkernels::StoreOptions& store) {
+DepthwiseRow DepthwiseRowOf(const Filters& filters, const WindowAxis& across, Interval pixels,
+                            Interval channels, int64_t x_stride, const Matrix& y,
+                            const microkernels::StoreOptions& store) {
   const FilterStrip strip = filters.Strip(0);
   return {.sources = {},
           .x_stride = x_stride,
@@ -40,9 +41,11 @@ void RunDepthwise(const ops::Context& context, const Convolution& convolution) {
   const Matrix weights = filters.Strip(0).weights;
   const auto kernel = microkernels::DepthwiseFor(filters.type(), filters.instruction_set());
   const int64_t pixel_products = filters.taps() * filters.outputs();
-  const int64_t pieces = DivideUp(across.output, RoundUp(DivideUp(kPieceProducts, pixel_products), kPieceStep));
-  const Team team = convolution.TeamFor(
-      context, kCostOfProduct * static_cast<double>(convolution.output_pixels()) * static_cast<double>(pixel_products));
+  const int64_t pieces =
+      DivideUp(across.output, RoundUp(DivideUp(kPieceProducts, pixel_products), kPieceStep));
+  const Team team =
+      convolution.TeamFor(context, kCostOfProduct * static_cast<double>(convolution.output_pixels()) *
+                                       static_cast<double>(pixel_products));
   team.ForRanges(convolution.output_pixels() / across.output * pieces, [&](int64_t begin, int64_t end) {
     const Scratch<DepthwiseSource> sources(deep.kernel * down.kernel);
     for (int64_t unit = begin; unit < end; ++unit) {
@@ -56,7 +59,8 @@ void RunDepthwise(const ops::Context& context, const Convolution& convolution) {
       size_t count = 0;
       for (int64_t i = planes.begin; i < planes.end && across.input > 0; ++i) {
         for (int64_t j = rows.begin; j < rows.end; ++j) {
-          const int64_t input = (image * deep.input + deep.PlaceOf(plane, i)) * down.input + down.PlaceOf(row, j);
+          const int64_t input =
+              (image * deep.input + deep.PlaceOf(plane, i)) * down.input + down.PlaceOf(row, j);
           sources.data()[count++] = {convolution.x.From(input * across.input).data,
                                      weights.From((i * down.kernel + j) * across.kernel).data};
         }

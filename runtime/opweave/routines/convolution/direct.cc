@@ -20,11 +20,15 @@ constexpr int64_t kShortSegment = 32;
 using Coordinates = std::array<int64_t, kMaxSpatialAxes>;
 
 /// Along one axis, the outputs that have the same taps. A convolution has one phase. A transposed one has a
-/// phase for each step of its stride, so that it multiplies no zeros between its inputs. A cell has one output
-/// of each phase.
+/// phase for each step of its stride, so that it multiplies no zeros between its inputs. A cell has one
+/// output of each phase.
 struct AxisPhase {
   explicit AxisPhase(const WindowAxis& axis)
-      : outputs(axis.output), taps(axis.kernel), origin(-axis.pad_before), cell_step(axis.stride), tap_distance(axis.dilation) {}
+      : outputs(axis.output),
+        taps(axis.kernel),
+        origin(-axis.pad_before),
+        cell_step(axis.stride),
+        tap_distance(axis.dilation) {}
 
   AxisPhase(const WindowAxis& axis, int64_t phase)
       : first_output(phase), output_step(axis.stride), outputs(DivideUp(axis.output - phase, axis.stride)) {
@@ -61,13 +65,16 @@ struct CellRun {
   int64_t count;
 };
 
-/// Multiplies the same rows of each strip, and prefetches those that come next. `y` starts at the first strip,
-/// and b at row `b_offset`.
+/// Multiplies the same rows of each strip, and prefetches those that come next. `y` starts at the first
+/// strip, and b at row `b_offset`. Here the offsets of the segments count rows.
 void MultiplyStrips(const Filters& filters, Interval strips, ConvolutionStrip product, const Matrix& y,
                     Interval weight_rows, int64_t b_offset) {
   const microkernels::StoreOptions store = product.store;
   const int64_t a_offset = product.a_offset;
   const auto* a = static_cast<const std::byte*>(product.a);
+  const int64_t* b_rows = product.b_offsets;
+  int64_t b_offsets[kMostSegments];
+  product.b_offsets = b_offsets;
   FilterStrip strip = filters.Strip(strips.begin);
   const int64_t left = strip.left;
   for (int64_t index = strips.begin; index < strips.end; ++index) {
@@ -78,6 +85,8 @@ void MultiplyStrips(const Filters& filters, Interval strips, ConvolutionStrip pr
     product.a_offset = a_offset + strip.first_input;
     if (a != nullptr) product.a = a + strip.first_input * y.width;
     product.b = strip.weights.From(b_offset).data;
+    for (int64_t segment = 0; b_rows != nullptr && segment < product.segments; ++segment)
+      b_offsets[segment] = b_rows[segment] * strip.weights.row_stride;
     product.c = y.From(0, strip.left - left).data;
     product.columns = strip.columns;
     product.bias = strip.bias;
@@ -108,7 +117,8 @@ class PhaseBlock {
     const int64_t width = convolution_.x.width;
     const int64_t segments = segment_length_ > 0 ? phase_[0].taps * phase_[1].taps * row_segments_ : 0;
     const int64_t pieces = std::max<int64_t>(DivideUp(segment_length_, kMostStripRows), 1);
-    const int64_t most_segments = std::clamp<int64_t>(kMostStripRows / std::max<int64_t>(segment_length_, 1), 1, kMostSegments);
+    const int64_t most_segments =
+        std::clamp<int64_t>(kMostStripRows / std::max<int64_t>(segment_length_, 1), 1, kMostSegments);
     const int64_t rounds = std::max<int64_t>(DivideUp(segments, most_segments), 1);
     const int64_t zero_bytes = joined_taps_ * filters_.inputs() * width;
     const Scratch<const void*> table(most_segments * rows_);
@@ -130,7 +140,7 @@ class PhaseBlock {
         MultiplyStrips(filters_, strips,
                        {.a_table = table.data(),
                         .a_offset = depth.begin,
-                        .b_rows = b_rows,
+                        .b_offsets = b_rows,
                         .c_stride = convolution_.y.row_stride,
                         .c_rows = c_rows,
                         .rows = rows_,
@@ -138,7 +148,8 @@ class PhaseBlock {
                         .depth = depth.size(),
                         .accumulate = round + piece > 0,
                         .store = is_last ? convolution_.StoringAt(0, left) : microkernels::StoreOptions()},
-                       convolution_.y.From(0, left), {first_row, first_row + some.size() * depth.size()}, depth.begin);
+                       convolution_.y.From(0, left), {first_row, first_row + some.size() * depth.size()},
+                       depth.begin);
       }
     }
   }
@@ -164,12 +175,12 @@ class PhaseBlock {
     }
   }
 
-  /// Lists where each row finds a segment: in the image, among the zeros, or, if it lies partly in the padding,
-  /// in a new patch. Returns the segment's first row of weights.
+  /// Lists where each row finds a segment: in the image, among the zeros, or, if it lies partly in the
+  /// padding, in a new patch. Returns the segment's first row of weights.
   int64_t PointAt(int64_t segment, const std::byte* zeros, std::byte*& patches, const void** starts) const {
     const auto& [deep, down, across] = convolution_.window.axes;
-    const Coordinates tap = {segment / row_segments_ / phase_[1].taps, segment / row_segments_ % phase_[1].taps,
-                             segment % row_segments_};
+    const Coordinates tap = {segment / row_segments_ / phase_[1].taps,
+                             segment / row_segments_ % phase_[1].taps, segment % row_segments_};
     const int64_t pixel_bytes = convolution_.x.row_stride * convolution_.x.width;
     const int64_t step = phase_[2].cell_step;
     const int64_t last_start = across.input - joined_taps_;
@@ -181,10 +192,15 @@ class PhaseBlock {
         starts = std::fill_n(starts, run.count, zeros);
         continue;
       }
-      const std::byte* line = convolution_.x.From(((run.image * deep.input + plane) * down.input + row) * across.input).data;
+      const std::byte* line =
+          convolution_.x.From(((run.image * deep.input + plane) * down.input + row) * across.input).data;
       for (int64_t place = phase_[2].PlaceOf(run.first[2], tap[2]); starts != end; ++starts, place += step) {
         if (place >= 0 && place <= last_start) {
-          *starts = line + place * pixel_bytes;
+          const int64_t count = std::min<int64_t>(end - starts, (last_start - place) / step + 1);
+          const std::byte* start = line + place * pixel_bytes;
+          for (int64_t cell = 0; cell < count; ++cell) starts[cell] = start + cell * step * pixel_bytes;
+          starts += count - 1;
+          place += (count - 1) * step;
           continue;
         }
         const Interval inside{std::max<int64_t>(place, 0), std::min(place + joined_taps_, across.input)};
@@ -198,7 +214,8 @@ class PhaseBlock {
     }
     int64_t number = 0;
     for (size_t axis = 0; axis < kMaxSpatialAxes; ++axis)
-      number = number * convolution_.window.axes[axis].kernel + phase_[axis].first_tap + tap[axis] * phase_[axis].tap_step;
+      number = number * convolution_.window.axes[axis].kernel + phase_[axis].first_tap +
+               tap[axis] * phase_[axis].tap_step;
     return number * filters_.group_inputs();
   }
 
@@ -251,7 +268,8 @@ void ConvolveTransposedCells(const Convolution& convolution, Interval cells, Int
       }
       for (const CellRun& run : some) {
         const int64_t line = ((run.image * deep.output + run.first[0] * deep.stride + plane) * down.output +
-                              run.first[1] * down.stride + row) * across.output;
+                              run.first[1] * down.stride + row) *
+                             across.output;
         convolution.Finish({line + run.first[2] * across.stride,
                             line + std::min((run.first[2] + run.count) * across.stride, across.output)},
                            convolution.filters.ColumnsOf(strips));
@@ -260,14 +278,10 @@ void ConvolveTransposedCells(const Convolution& convolution, Interval cells, Int
   }
 }
 
-bool IsPointwise(const WindowAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
-}
-
 }  // namespace
 
-void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x, int64_t rows, const Matrix& y,
-                       const microkernels::StoreOptions& store) {
+void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x, int64_t rows,
+                       const Matrix& y, const microkernels::StoreOptions& store) {
   const int64_t pieces = DivideUp(filters.group_inputs(), kMostStripRows);
   for (int64_t piece = 0; piece < pieces; ++piece) {
     const Interval depth = PartOf(filters.group_inputs(), pieces, piece);
@@ -288,7 +302,8 @@ void ConvolvePixels(const Convolution& convolution, Interval pixels, Interval st
   if (std::ranges::all_of(axes, IsPointwise) && convolution.filters.inputs() > 0) {
     const int64_t left = convolution.filters.Strip(strips.begin).left;
     return ConvolvePointwise(convolution.filters, strips, convolution.x.From(pixels.begin), pixels.size(),
-                             convolution.y.From(pixels.begin, left), convolution.StoringAt(pixels.begin, left));
+                             convolution.y.From(pixels.begin, left),
+                             convolution.StoringAt(pixels.begin, left));
   }
   const Phase phase = {AxisPhase(axes[0]), AxisPhase(axes[1]), AxisPhase(axes[2])};
   CellRun runs[kMostBlockPixels];
@@ -305,17 +320,23 @@ void RunDirect(const ops::Context& context, const Convolution& convolution) {
   const int64_t cells = convolution.batch * ElementCount(CellsOf(convolution));
   const int64_t weights = filters.taps() * filters.group_inputs() * filters.outputs();
   const Team team = convolution.TeamFor(
-      context, static_cast<double>(std::max<int64_t>(cells, 16)) * static_cast<double>(filters.taps() * filters.group_inputs()) *
-                   static_cast<double>(std::max(filters.outputs(), filters.strips() * filters.kernel().lanes)));
+      context,
+      static_cast<double>(std::max<int64_t>(cells, 16)) *
+          static_cast<double>(filters.taps() * filters.group_inputs()) *
+          static_cast<double>(std::max(filters.outputs(), filters.strips() * filters.kernel().lanes)));
   const int64_t threads = team.threads();
   const int64_t block_pixels =
-      std::clamp(kBlockElements / std::max<int64_t>(std::min(filters.inputs(), kMostStripRows) + std::min(filters.outputs(), kMostBlockColumns), 1),
-                 kFewestBlockPixels, kMostBlockPixels) / tile_rows * tile_rows;
+      std::clamp(kBlockElements / std::max<int64_t>(std::min(filters.inputs(), kMostStripRows) +
+                                                        std::min(filters.outputs(), kMostBlockColumns),
+                                                    1),
+                 kFewestBlockPixels, kMostBlockPixels) /
+      tile_rows * tile_rows;
   int64_t blocks = DivideUp(cells, block_pixels);
   int64_t bands = DivideUp(filters.strips(), kMostBlockColumns / filters.kernel().tile_columns);
   // Each thread reads all of the smaller operand, and its share of the larger.
-  const bool shares_weights = weights > convolution.batch * convolution.window.input_pixels() * filters.inputs() &&
-                              filters.strips() >= threads;
+  const bool shares_weights =
+      weights > convolution.batch * convolution.window.input_pixels() * filters.inputs() &&
+      filters.strips() >= threads;
   if (shares_weights) {
     bands = std::min(RoundUp(std::max(bands, DivideUp(2 * threads, blocks)), threads), filters.strips());
     if (filters.strips() % threads != 0 && filters.strips() < 8 * threads) blocks = RoundUp(blocks, threads);

@@ -15,7 +15,4 @@ struct Images {
 /// Fills in the matrices and the consumer of `convolution`, and runs it.
 void RunConvolution(const ops::Context& context, Convolution convolution, const Images& images);
 
-/// For one that has its matrices.
-void Convolve(const ops::Context& context, const Convolution& convolution);
-
 }  // namespace opweave::routines

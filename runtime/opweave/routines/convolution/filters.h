@@ -12,7 +12,7 @@ namespace opweave::routines {
 struct FilterStrip {
   int64_t left;  ///< The first of them.
   int64_t columns;
-  int64_t first_input;          ///< The group's first input channel.
+  int64_t first_input;           ///< The group's first input channel.
   microkernels::Matrix weights;  ///< A row for each input channel of each tap.
   const void* bias;
 };
@@ -20,8 +20,8 @@ struct FilterStrip {
 /// Holds float32 for 16-bit floats. It is the same for every algorithm and every size of image.
 class Filters {
  public:
-  /// `weights` is [outputs, inputs / groups, kernel...], or if transposed [inputs, outputs / groups, kernel...].
-  /// `bias` may have no type. Their shapes must have been checked.
+  /// `weights` is [outputs, inputs / groups, kernel...], or if transposed [inputs, outputs / groups,
+  /// kernel...]. `bias` may have no type. Their shapes must have been checked.
   Filters(const runtime::TensorView& weights, const runtime::TensorView& bias, int64_t groups,
           bool is_transposed, runtime::InstructionSet instruction_set, runtime::Team team = {});
 

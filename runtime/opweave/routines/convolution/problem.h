@@ -45,6 +45,10 @@ struct Convolution {
   const runtime::TileConsumer* consumer = nullptr;
 };
 
+inline bool IsPointwise(const WindowAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
+}
+
 /// Part `index` of `count` things that are cut into `parts`, at multiples of `step`.
 inline Interval PartOf(int64_t count, int64_t parts, int64_t index, int64_t step = 1) {
   const int64_t steps = runtime::DivideUp(count, step);

@@ -1,6 +1,5 @@
 #include "opweave/routines/convolution/winograd.h"
 
-#include <cstdlib>
 #include <numeric>
 
 #include "opweave/microkernels/winograd.h"
@@ -15,15 +14,14 @@ using microkernels::kWinogradOutputs;
 using microkernels::kWinogradPoints;
 using microkernels::WinogradPoints;
 
-int64_t Knob(const char* name, int64_t otherwise) { const char* v = std::getenv(name); return v ? std::atoll(v) : otherwise; }
-
 constexpr int64_t kWinogradTaps = 9;
 
 /// Working memory for `length` values at each point.
 class PointBuffer {
  public:
   /// An odd number of cache lines apart, the points do not compete for a set of the cache.
-  explicit PointBuffer(int64_t length) : stride_(RoundUp(length, 32) + 16), values_(kWinogradPoints * stride_) {}
+  explicit PointBuffer(int64_t length)
+      : stride_(RoundUp(length, 32) + 16), values_(kWinogradPoints * stride_) {}
 
   WinogradPoints From(int64_t offset) const { return {values_.data() + offset, stride_}; }
   float* At(int64_t point) const { return values_.data() + point * stride_; }
@@ -50,8 +48,9 @@ class TiledConvolution {
 
   void Run(Interval tiles, Interval strips) const {
     // So many weights of each point are transformed at a time.
-    static const int64_t kPieceWeights = Knob("PW", 2048);
-    const int64_t strip_width = std::min(filters_.kernel().tile_columns, RoundUp(filters_.outputs(), filters_.kernel().lanes));
+    constexpr int64_t kPieceWeights = 2048;
+    const int64_t strip_width =
+        std::min(filters_.kernel().tile_columns, RoundUp(filters_.outputs(), filters_.kernel().lanes));
     const int64_t pieces = DivideUp(filters_.inputs(), kPieceWeights / strip_width);
     const PointBuffer inputs(tiles.size() * input_stride_);
     const PointBuffer weights(DivideUp(filters_.inputs(), pieces) * strip_width);
@@ -61,7 +60,8 @@ class TiledConvolution {
       const FilterStrip strip = filters_.Strip(index);
       for (int64_t piece = 0; piece < pieces; ++piece) {
         Interruption::Check();
-        const FilterStrip next = piece + 1 < pieces ? strip : filters_.Strip(index + 1 < strips.end ? index + 1 : strips.begin);
+        const FilterStrip next =
+            piece + 1 < pieces ? strip : filters_.Strip(index + 1 < strips.end ? index + 1 : strips.begin);
         Multiply(inputs, tiles.size(), strip, PartOf(filters_.inputs(), pieces, piece), weights, totals,
                  next.weights.From(PartOf(filters_.inputs(), pieces, (piece + 1) % pieces).begin));
       }
@@ -80,7 +80,8 @@ class TiledConvolution {
 
   Corner CornerOf(int64_t tile) const {
     const int64_t line = tile / tiles_across_;
-    return {line / tiles_down_, line % tiles_down_ * kWinogradOutputs, tile % tiles_across_ * kWinogradOutputs};
+    return {line / tiles_down_, line % tiles_down_ * kWinogradOutputs,
+            tile % tiles_across_ * kWinogradOutputs};
   }
 
   int64_t PixelOf(const Corner& corner) const {
@@ -100,7 +101,8 @@ class TiledConvolution {
         for (int64_t j = 0; j < kWinogradInputs; ++j) {
           const int64_t column = across_.PlaceOf(corner.column, j);
           const bool is_inside = row >= 0 && row < down_.input && column >= 0 && column < across_.input;
-          pixels[i * kWinogradInputs + j] = is_inside ? image + (row * across_.input + column) * channels : zeros.data();
+          pixels[i * kWinogradInputs + j] =
+              is_inside ? image + (row * across_.input + column) * channels : zeros.data();
         }
       }
       transforms_.transform_input(pixels, channels, inputs.From((tile - tiles.begin) * input_stride_));
@@ -109,41 +111,47 @@ class TiledConvolution {
 
   /// Adds the products of some input channels to the totals, and prefetches as many from `next`.
   void Multiply(const PointBuffer& inputs, int64_t tiles, const FilterStrip& strip, Interval depth,
-                const PointBuffer& weights, const PointBuffer& totals, const microkernels::Matrix& next) const {
+                const PointBuffer& weights, const PointBuffer& totals,
+                const microkernels::Matrix& next) const {
     constexpr int64_t kPointsPerTap = kWinogradPoints / kWinogradTaps;
     const int64_t width = strip.weights.row_stride;
     transforms_.transform_weights(strip.weights.From(depth.begin).as<float>(), filters_.inputs() * width,
                                   depth.size() * width, weights.From(0));
-    microkernels::ConvolutionStrip product{.a_stride = input_stride_,
-                                           .c_stride = width,
-                                           .rows = tiles,
-                                           .depth = depth.size(),
-                                           .columns = width,
-                                           .accumulate = depth.begin > 0,
-                                           .next_bytes = depth.size() * next.row_stride * next.width / kPointsPerTap};
+    microkernels::ConvolutionStrip product{
+        .a_stride = input_stride_,
+        .c_stride = width,
+        .rows = tiles,
+        .depth = depth.size(),
+        .columns = width,
+        .accumulate = depth.begin > 0,
+        .next_bytes = depth.size() * next.row_stride * next.width / kPointsPerTap};
     for (int64_t point = 0; point < kWinogradPoints; ++point) {
       product.a = inputs.At(point) + depth.begin;
       product.b = weights.At(point);
       product.c = totals.At(point);
-      product.next = next.From(point / kPointsPerTap * filters_.inputs()).data + point % kPointsPerTap * product.next_bytes;
+      product.next = next.From(point / kPointsPerTap * filters_.inputs()).data +
+                     point % kPointsPerTap * product.next_bytes;
       filters_.kernel().multiply(product);
     }
   }
 
-  void TransformOutputs(const PointBuffer& totals, Interval tiles, const FilterStrip& strip, int64_t index) const {
+  void TransformOutputs(const PointBuffer& totals, Interval tiles, const FilterStrip& strip,
+                        int64_t index) const {
     const int64_t channels = convolution_.y.row_stride;
     for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
       const Corner corner = CornerOf(tile);
       const int64_t pixel = PixelOf(corner);
-      const microkernels::WinogradOutput output{.y = convolution_.y.From(pixel, strip.left).as<float>(),
-                                                .row_stride = across_.output * channels,
-                                                .pixel_stride = channels,
-                                                .rows = std::min(kWinogradOutputs, down_.output - corner.row),
-                                                .pixels = std::min(kWinogradOutputs, across_.output - corner.column),
-                                                .channels = strip.columns,
-                                                .bias = static_cast<const float*>(strip.bias),
-                                                .store = convolution_.StoringAt(pixel, strip.left)};
-      if (transforms_.transform_output(totals.From((tile - tiles.begin) * strip.weights.row_stride), output)) continue;
+      const microkernels::WinogradOutput output{
+          .y = convolution_.y.From(pixel, strip.left).as<float>(),
+          .row_stride = across_.output * channels,
+          .pixel_stride = channels,
+          .rows = std::min(kWinogradOutputs, down_.output - corner.row),
+          .pixels = std::min(kWinogradOutputs, across_.output - corner.column),
+          .channels = strip.columns,
+          .bias = static_cast<const float*>(strip.bias),
+          .store = convolution_.StoringAt(pixel, strip.left)};
+      if (transforms_.transform_output(totals.From((tile - tiles.begin) * strip.weights.row_stride), output))
+        continue;
       // An infinity or a NaN must reach only the outputs whose kernel lies on it.
       for (int64_t row = 0; row < output.rows; ++row) {
         const int64_t first = pixel + row * across_.output;
@@ -184,9 +192,9 @@ bool SuitsWinograd(const Convolution& convolution) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
   const Filters& filters = convolution.filters;
-  if (convolution.is_transposed || filters.type() != kFloat32 || filters.groups() != 1 || deep != WindowAxis() ||
-      !has_three_taps(down) || !has_three_taps(across) ||
-      std::min(filters.inputs(), filters.outputs()) < kFewestChannels || Knob("NOWINO", 0))
+  if (convolution.is_transposed || filters.type() != kFloat32 || filters.groups() != 1 ||
+      deep != WindowAxis() || !has_three_taps(down) || !has_three_taps(across) ||
+      std::min(filters.inputs(), filters.outputs()) < kFewestChannels)
     return false;
   // Transforming the weights costs about as much as multiplying so many tiles by them.
   constexpr int64_t kTilesForWeights = 4;
@@ -195,21 +203,24 @@ bool SuitsWinograd(const Convolution& convolution) {
 }
 
 void RunWinograd(const ops::Context& context, const Convolution& convolution) {
-  static const int64_t kMostBlockTiles = Knob("BT", 36);
+  constexpr int64_t kMostBlockTiles = 36;
   const Filters& filters = convolution.filters;
   const TiledConvolution tiled(convolution);
-  const Team team = convolution.TeamFor(context, static_cast<double>(tiled.tiles() * kWinogradPoints) *
-                                                     static_cast<double>(filters.inputs() * filters.outputs()));
+  const Team team =
+      convolution.TeamFor(context, static_cast<double>(tiled.tiles() * kWinogradPoints) *
+                                       static_cast<double>(filters.inputs() * filters.outputs()));
   const int64_t threads = team.threads();
   int64_t blocks = DivideUp(tiled.tiles(), kMostBlockTiles);
   // A further block transforms the weights again, and a further band the inputs.
-  const bool shares_weights = blocks < 4 * threads && filters.strips() >= threads && filters.outputs() >= 64 * threads;
+  const bool shares_weights =
+      blocks < 4 * threads && filters.strips() >= threads && filters.outputs() >= 64 * threads;
   const int64_t bands = shares_weights ? threads / std::gcd(blocks, threads) : 1;
   if (!shares_weights) blocks = std::min(RoundUp(blocks, threads), tiled.tiles());
   const int64_t step = tiled.tiles() >= 2 * blocks ? 2 : 1;
   team.ForRanges(blocks * bands, [&](int64_t begin, int64_t end) {
     for (int64_t unit = begin; unit < end; ++unit)
-      tiled.Run(PartOf(tiled.tiles(), blocks, unit % blocks, step), PartOf(filters.strips(), bands, unit / blocks));
+      tiled.Run(PartOf(tiled.tiles(), blocks, unit % blocks, step),
+                PartOf(filters.strips(), bands, unit / blocks));
   });
 }
 

@@ -27,7 +27,8 @@ void NarrowToIntegers(const RealFor<Integer>* source, Integer* target, int64_t c
     }
   } else {
     for (int64_t at = 0; at < count; ++at)
-      target[at] = scalar::Convert<Integer>(rounding == ToInteger::kTruncate ? source[at] : std::rint(source[at]));
+      target[at] =
+          scalar::Convert<Integer>(rounding == ToInteger::kTruncate ? source[at] : std::rint(source[at]));
   }
 }
 
@@ -69,7 +70,9 @@ void PickElements(const ops::Context& context, const microkernels::Resampling& j
     return microkernels::ResamplingFor(kFloat32, context.instruction_set()).pick(job);
   const int32_t* places = job.taps.places;
   const int64_t outputs = job.taps.outputs;
-  const auto line_of = [&](int64_t line) { return job.source_lines != nullptr ? job.source_lines[line] : line; };
+  const auto line_of = [&](int64_t line) {
+    return job.source_lines != nullptr ? job.source_lines[line] : line;
+  };
   VisitWidth(job.source.width, [&]<class Word>(std::type_identity<Word>) {
     for (int64_t line = 0; line < job.lines; ++line) {
       const Word* source = job.source.From(line_of(line)).as<Word>();

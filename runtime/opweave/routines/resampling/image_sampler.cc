@@ -28,7 +28,8 @@ void CheckPixelCount(Dims shape) {
     Fail("cannot sample an image of ", ShapeText(shape.subspan(2)), " pixels: the limit is ", kMostPlaces);
 }
 
-ImageSampler::ImageSampler(const ops::Context& context, const TensorView& x, double reads, int64_t channels_at_once)
+ImageSampler::ImageSampler(const ops::Context& context, const TensorView& x, double reads,
+                           int64_t channels_at_once)
     : context_(context),
       computed_type_(InterpolatedType(x.element_type)),
       channels_(x.dims[1]),
@@ -58,9 +59,10 @@ void ImageSampler::Copy(const TensorView& x) {
         const int64_t channels = std::min(kSampledChannels, channels_ - first);
         Matrix source = Matrix(x.data, x.element_type, pixels_).From(image * channels_ + first, left);
         if (source.type != computed_type_) {
-          const Matrix wide = is_channels_last_
-                                  ? Matrix(buffer.data(), computed_type_, kBlock)
-                                  : Matrix(images_.data, computed_type_, pixels_).From(image * channels_ + first, left);
+          const Matrix wide =
+              is_channels_last_
+                  ? Matrix(buffer.data(), computed_type_, kBlock)
+                  : Matrix(images_.data, computed_type_, pixels_).From(image * channels_ + first, left);
           ConvertBlock(context_, source, wide, channels, count);
           source = wide;
         }
@@ -92,7 +94,8 @@ void ImageSampler::Sample(const microkernels::TapFolds& folds, const microkernel
     } else {
       folds.along({taps, source.From(channels.begin + done), result, lines, source_end});
     }
-    if (target.type != computed_type_) ConvertBlock(context_, unrounded, target.From(done), lines, taps.outputs);
+    if (target.type != computed_type_)
+      ConvertBlock(context_, unrounded, target.From(done), lines, taps.outputs);
   }
 }
 

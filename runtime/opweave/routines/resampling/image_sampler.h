@@ -16,7 +16,8 @@ class ImageSampler {
  public:
   /// `x` is dense, not empty, and has its channels first. In all, each channel will be read at about `reads`
   /// taps, together with `channels_at_once` in all.
-  ImageSampler(const ops::Context& context, const runtime::TensorView& x, double reads, int64_t channels_at_once);
+  ImageSampler(const ops::Context& context, const runtime::TensorView& x, double reads,
+               int64_t channels_at_once);
 
   runtime::ElementType computed_type() const { return computed_type_; }
 

@@ -40,18 +40,25 @@ double ResizeAxis::CoordinateOf(const ResizeOptions& options, int64_t out) const
   const auto unscaled = [&](double place) {
     const double quotient = place * scale.inputs / scale.outputs;
     // 3 / 0.6f is meant to be 5, and is so in float32. In float64 it falls short, and picks another pixel.
-    const bool rounds = scale.is_rounded && options.filter == microkernels::Filter::kNearest && quotient < 0x1p20;
+    const bool rounds =
+        scale.is_rounded && options.filter == microkernels::Filter::kNearest && quotient < 0x1p20;
     return rounds ? static_cast<float>(quotient) : quotient;
   };
   switch (options.transform) {
-    case CoordinateTransform::kHalfPixel: return unscaled(x + 0.5) - 0.5;
+    case CoordinateTransform::kHalfPixel:
+      return unscaled(x + 0.5) - 0.5;
     case CoordinateTransform::kHalfPixelSymmetric:
       return (last_input + 1 - unscaled(last_output + 1)) / 2 + unscaled(x + 0.5) - 0.5;
-    case CoordinateTransform::kPytorchHalfPixel: return output > 1 ? unscaled(x + 0.5) - 0.5 : 0;
-    case CoordinateTransform::kAlignCorners: return output > 1 ? x * last_input / last_output : 0;
-    case CoordinateTransform::kAsymmetric: return unscaled(x);
-    case CoordinateTransform::kTfHalfPixelForNn: return unscaled(x + 0.5);
-    case CoordinateTransform::kTfCropAndResize: break;
+    case CoordinateTransform::kPytorchHalfPixel:
+      return output > 1 ? unscaled(x + 0.5) - 0.5 : 0;
+    case CoordinateTransform::kAlignCorners:
+      return output > 1 ? x * last_input / last_output : 0;
+    case CoordinateTransform::kAsymmetric:
+      return unscaled(x);
+    case CoordinateTransform::kTfHalfPixelForNn:
+      return unscaled(x + 0.5);
+    case CoordinateTransform::kTfCropAndResize:
+      break;
   }
   if (output == 1) return (start + end) / 2 * last_input;
   // The sum could round past the last pixel, which would then be extrapolated.
@@ -64,12 +71,19 @@ int64_t ResizeAxis::NearestTo(const ResizeOptions& options, int64_t out) const {
   const double x = std::clamp(CoordinateOf(options, out), 0.0, static_cast<double>(input - 1));
   const auto below = static_cast<int64_t>(x);
   const double fraction = x - static_cast<double>(below);
+  // As in ONNX Runtime, a tie that a rounded scale just misses is still one.
+  const double slack = scale.is_rounded ? 1e-6 : 0;
   switch (options.rounding) {
-    case NearestRounding::kRoundPreferFloor: return below + (fraction > 0.5 ? 1 : 0);
-    case NearestRounding::kRoundPreferCeil: return below + (fraction >= 0.5 ? 1 : 0);
-    case NearestRounding::kCeil: return below + (fraction > 0 ? 1 : 0);
-    case NearestRounding::kCeilIfShrinking: return below + (fraction > 0 && scale.outputs < scale.inputs ? 1 : 0);
-    case NearestRounding::kFloor: break;
+    case NearestRounding::kRoundPreferFloor:
+      return below + (fraction > 0.5 + slack ? 1 : 0);
+    case NearestRounding::kRoundPreferCeil:
+      return below + (fraction >= 0.5 - slack ? 1 : 0);
+    case NearestRounding::kCeil:
+      return below + (fraction > 0 ? 1 : 0);
+    case NearestRounding::kCeilIfShrinking:
+      return below + (fraction > 0 && scale.outputs < scale.inputs ? 1 : 0);
+    case NearestRounding::kFloor:
+      break;
   }
   return below;
 }
@@ -113,7 +127,8 @@ AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options
       const double weight = total != 0 ? weights[tap] / total : weights[tap];
       // A tap without weight reads nothing, so that an infinity there does not make a NaN.
       for (int64_t element = 0; element < repeat; ++element)
-        table_.Set(tap, out * repeat + element, weight == 0 ? microkernels::kOutside : clamped(first + tap) + element, weight);
+        table_.Set(tap, out * repeat + element,
+                   weight == 0 ? microkernels::kOutside : clamped(first + tap) + element, weight);
     }
     std::fill_n(firsts_.data() + out * repeat, repeat, static_cast<int32_t>(clamped(first)));
   }

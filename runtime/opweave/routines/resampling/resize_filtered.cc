@@ -39,15 +39,16 @@ class PlaneResize {
     const int64_t elements = planes_ * output_rows_ * std::max(source_.row_stride, target_.row_stride);
     const int64_t tile_work = tile_rows_ * tile_columns_ * depth_ * columns_.tap_count();
     const int64_t tiles_per_check = DivideUp(int64_t{1} << 20, tile_work);
-    context_.TeamFor(2 * elements, computed_).ForRanges(planes_ * row_tiles * column_tiles, [&](int64_t begin, int64_t end) {
-      for (int64_t tile = begin; tile < end; ++tile) {
-        if ((tile - begin) % tiles_per_check == 0) context_.CheckStop();
-        const int64_t top = tile / column_tiles % row_tiles * tile_rows_;
-        const int64_t left = tile % column_tiles * tile_columns_;
-        ResizeTile(tile / column_tiles / row_tiles, {top, std::min(top + tile_rows_, output_rows_)},
-                   {left, std::min(left + tile_columns_, columns_.outputs())});
-      }
-    });
+    context_.TeamFor(2 * elements, computed_)
+        .ForRanges(planes_ * row_tiles * column_tiles, [&](int64_t begin, int64_t end) {
+          for (int64_t tile = begin; tile < end; ++tile) {
+            if ((tile - begin) % tiles_per_check == 0) context_.CheckStop();
+            const int64_t top = tile / column_tiles % row_tiles * tile_rows_;
+            const int64_t left = tile % column_tiles * tile_columns_;
+            ResizeTile(tile / column_tiles / row_tiles, {top, std::min(top + tile_rows_, output_rows_)},
+                       {left, std::min(left + tile_columns_, columns_.outputs())});
+          }
+        });
   }
 
  private:
@@ -80,8 +81,10 @@ class PlaneResize {
     const Interval input_rows = rows_ ? rows_->InputsOf(rows) : rows;
     const Interval input_columns = columns_.InputsOf(columns);
     const int64_t first_row = (rows_ ? plane * rows_->inputs() : 0) + input_rows.begin;
-    const Patch source{source_.From(first_row, input_columns.begin * depth_), input_rows, input_columns, source_end_};
-    const Patch target{target_.From(plane * output_rows_ + rows.begin, columns.begin * depth_), rows, columns, nullptr};
+    const Patch source{source_.From(first_row, input_columns.begin * depth_), input_rows, input_columns,
+                       source_end_};
+    const Patch target{target_.From(plane * output_rows_ + rows.begin, columns.begin * depth_), rows, columns,
+                       nullptr};
     if (source_.type == computed_) return ResizeAndRound(source, target);
     WithBuffer(input_rows, input_columns, [&](const Patch& wide) {
       Convert(source, wide);
@@ -135,7 +138,8 @@ class PlaneResize {
   void ResizeColumns(const Patch& source, const Patch& target) const {
     const microkernels::Taps taps = columns_.TapsOf(target.columns);
     if (depth_ == 1)
-      return folds_.along({taps, source.matrix, target.matrix, target.rows.size(), source.end, source.columns.begin});
+      return folds_.along(
+          {taps, source.matrix, target.matrix, target.rows.size(), source.end, source.columns.begin});
     for (int64_t row = 0; row < target.rows.size(); ++row) {
       folds_.across({taps, Matrix(source.matrix.From(row).data, computed_, 1, depth_),
                      Matrix(target.matrix.From(row).data, computed_, 1, depth_), depth_, source.end,
@@ -191,7 +195,8 @@ void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem)
     const int64_t second = is_pair ? order.dims[done++] : first;
     for (const int64_t axis : {first, second}) shape.dims[axis] = problem.axes[axis].output;
     const bool is_last = done == order.rank;
-    Tensor target = is_last ? Tensor() : context.NewTensor(InterpolatedType(problem.x.element_type), shape.view());
+    Tensor target =
+        is_last ? Tensor() : context.NewTensor(InterpolatedType(problem.x.element_type), shape.view());
     PlaneResize(context, problem, is_first ? problem.x : source.view(), is_last ? problem.y : target.view(),
                 std::max(first, second), is_pair ? std::optional<size_t>(first) : std::nullopt)
         .Run();

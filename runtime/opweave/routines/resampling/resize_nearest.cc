@@ -69,7 +69,8 @@ class NearestResize {
     size_t axis = rank;
     while (axis > 0 && !problem_.axes[axis - 1].Changes()) --axis;
     const bool is_short = ElementCount(problem_.y.shape().subspan(axis)) < kShortestRun;
-    return problem_.x.element_type == kString || (axis > 0 && is_short && FitsTable(axis - 1, rank, kMostPlaces))
+    return problem_.x.element_type == kString ||
+                   (axis > 0 && is_short && FitsTable(axis - 1, rank, kMostPlaces))
                ? rank
                : axis;
   }
@@ -78,7 +79,8 @@ class NearestResize {
   size_t FirstLineAxis() const {
     constexpr int64_t kShortLine = 256;
     size_t axis = run_axis_;
-    while (axis > 0 && !problem_.axes[axis - 1].Changes() && FitsTable(axis - 1, run_axis_, kShortLine)) --axis;
+    while (axis > 0 && !problem_.axes[axis - 1].Changes() && FitsTable(axis - 1, run_axis_, kShortLine))
+      --axis;
     if (axis > 0 && FitsTable(axis - 1, run_axis_, kMostPlaces)) --axis;
     const bool picks = run_axis_ == problem_.axes.size();
     while (axis > 0 && picks && FitsTable(axis - 1, run_axis_, kShortLine)) --axis;
@@ -115,8 +117,10 @@ class NearestResize {
   int64_t TakeSourceLine(int64_t* position) const {
     int64_t line = 0;
     for (size_t axis = 0; axis < line_axis_; ++axis)
-      line = line * problem_.axes[axis].input + (tables_[axis] != nullptr ? tables_[axis][position[axis]] : position[axis]);
-    for (size_t axis = line_axis_; axis-- > 0 && ++position[axis] == problem_.axes[axis].output;) position[axis] = 0;
+      line = line * problem_.axes[axis].input +
+             (tables_[axis] != nullptr ? tables_[axis][position[axis]] : position[axis]);
+    for (size_t axis = line_axis_; axis-- > 0 && ++position[axis] == problem_.axes[axis].output;)
+      position[axis] = 0;
     return line;
   }
 
@@ -147,7 +151,8 @@ class NearestResize {
 
 void ResizeToNearest(const ops::Context& context, const ResizeProblem& problem) {
   const NearestResize resize(context, problem);
-  context.TeamFor(problem.y).ForRanges(resize.lines(), [&](int64_t begin, int64_t end) { resize.Run(begin, end); });
+  context.TeamFor(problem.y).ForRanges(resize.lines(),
+                                       [&](int64_t begin, int64_t end) { resize.Run(begin, end); });
 }
 
 }  // namespace opweave::routines

@@ -21,7 +21,8 @@ class TapTable {
 
   /// The taps of `count` outputs.
   microkernels::Taps Part(int64_t first, int64_t count) const {
-    return {places_.data() + first, weights_.data() + first * weight_bytes_, taps_.count, count, taps_.stride};
+    return {places_.data() + first, weights_.data() + first * weight_bytes_, taps_.count, count,
+            taps_.stride};
   }
 
   void Set(int64_t tap, int64_t output, int64_t place, double weight) {

@@ -1,0 +1,96 @@
+#include "opweave/microkernels/transposition.h"
+
+#include "opweave/base/strided_copy.h"
+#include "opweave/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "opweave/microkernels/transposition.cc"
+#include <hwy/foreach_target.h>
+
+#include "opweave/microkernels/store-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+namespace {
+
+using microkernels::Matrix;
+
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+/// Four elements from every fourth row. Loads do the moves across 128-bit blocks, which shuffles are slow at.
+template <size_t N>
+HWY_INLINE auto LoadQuads(const float* from, int64_t stride) {
+  const hn::CappedTag<float, N> d;
+  if constexpr (N == 4) {
+    return hn::LoadU(d, from);
+  } else {
+    return hn::Combine(d, LoadQuads<N / 2>(from + int64_t{N / 2} * stride, stride),
+                       LoadQuads<N / 2>(from, stride));
+  }
+}
+
+/// Four columns of as many rows as a vector has lanes.
+HWY_INLINE void TransposeQuads(const float* from, int64_t from_stride, float* to, int64_t to_stride) {
+  const hn::ScalableTag<float> d;
+  hn::Vec<decltype(d)> rows[4];
+  Unrolled<4>([&](int64_t row) OPWEAVE_INLINE_LAMBDA {
+    rows[row] = LoadQuads<HWY_LANES(float)>(from + row * from_stride, from_stride);
+  });
+  const auto even_low = hn::InterleaveLower(d, rows[0], rows[2]);
+  const auto even_high = hn::InterleaveUpper(d, rows[0], rows[2]);
+  const auto odd_low = hn::InterleaveLower(d, rows[1], rows[3]);
+  const auto odd_high = hn::InterleaveUpper(d, rows[1], rows[3]);
+  hn::StoreU(hn::InterleaveLower(d, even_low, odd_low), d, to);
+  hn::StoreU(hn::InterleaveUpper(d, even_low, odd_low), d, to + to_stride);
+  hn::StoreU(hn::InterleaveLower(d, even_high, odd_high), d, to + 2 * to_stride);
+  hn::StoreU(hn::InterleaveUpper(d, even_high, odd_high), d, to + 3 * to_stride);
+}
+
+/// A last square that would not fit overlaps the one before.
+void TransposeBlock(const Matrix& source, const Matrix& target, int64_t rows, int64_t columns) {
+  constexpr int64_t kSide = microkernels::kLeastTransposed;
+  constexpr int64_t kBandRows = 256;
+  const float* from = source.as<float>();
+  auto* to = target.as<float>();
+  const int64_t from_stride = source.row_stride;
+  const int64_t to_stride = target.row_stride;
+  for (int64_t top = 0; top < rows; top += kBandRows) {
+    for (int64_t x = 0; x < columns; x += kSide) {
+      const int64_t left = std::min(x, columns - kSide);
+      for (int64_t y = top; y < std::min(top + kBandRows, rows); y += HWY_LANES(float)) {
+        const int64_t row = std::min<int64_t>(y, rows - HWY_LANES(float));
+        for (int64_t column = left; column < left + kSide; column += 4)
+          TransposeQuads(from + row * from_stride + column, from_stride, to + column * to_stride + row,
+                         to_stride);
+      }
+    }
+  }
+}
+#else
+void TransposeBlock(const Matrix& source, const Matrix& target, int64_t rows, int64_t columns) {
+  runtime::CopyAxis axes[] = {{columns, 4, 4 * target.row_stride}, {rows, 4 * source.row_stride, 4}};
+  runtime::StridedCopy(source.data, target.data, 4, axes);
+}
+#endif
+
+constexpr auto kTransposeEntry = TransposeBlock;
+[[maybe_unused]] constexpr const auto* kTransposition = &kTransposeEntry;
+
+}  // namespace
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opweave::microkernels {
+
+using runtime::InstructionSet;
+
+void TransposeWords(const Matrix& source, const Matrix& target, int64_t rows, int64_t columns,
+                    InstructionSet instruction_set) {
+  using namespace simd;
+  using Entry = void (*)(const Matrix&, const Matrix&, int64_t, int64_t);
+  static constexpr const Entry* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kTransposition);
+  (*WidestUpTo(instruction_set, kTable))(source, target, rows, columns);
+}
+
+}  // namespace opweave::microkernels
+#endif

@@ -1,0 +1,211 @@
+#include "opweave/routines/convolution/planar.h"
+
+#include <cstring>
+#include <numeric>
+
+#include "opweave/routines/convolution/winograd.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using microkernels::Matrix;
+
+/// The shifted inputs of a block stay in the second-level cache.
+constexpr int64_t kShiftedElements = 48 << 10;
+
+/// A block's inputs are copied once for each column of the kernel, so that those of any tap lie as the
+/// outputs do. Rows of the kernel share a copy where they read the same rows of the image, some outputs
+/// apart.
+class ShiftedInputs {
+ public:
+  explicit ShiftedInputs(const Convolution& convolution)
+      : convolution_(convolution),
+        deep_(convolution.window.axes[0]),
+        down_(convolution.window.axes[1]),
+        across_(convolution.window.axes[2]),
+        phases_(std::min(down_.kernel, down_.stride / std::gcd(down_.stride, down_.dilation))) {}
+
+  /// Of each channel.
+  int64_t copies() const { return deep_.kernel * phases_ * across_.kernel; }
+  /// A copy has so many more than the block.
+  int64_t extra_rows() const { return RowsBelow(down_.kernel - 1); }
+
+  /// `copies` has a row for each channel of each copy.
+  template <class T>
+  void Fill(int64_t first_channel, int64_t plane, Interval rows, Interval columns,
+            const Matrix& copies) const {
+    const int64_t channels = convolution_.filters.group_inputs();
+    for (int64_t copy = 0; copy < this->copies(); ++copy) {
+      const int64_t depth = deep_.PlaceOf(plane, copy / across_.kernel / phases_);
+      const int64_t tap = copy % across_.kernel;
+      const int64_t first_row = down_.PlaceOf(rows.begin, copy / across_.kernel % phases_);
+      const auto within = [&](int64_t column) {
+        return std::clamp(column, columns.begin, columns.end) - columns.begin;
+      };
+      const Interval inside{within(across_.OutputsOf(tap).begin), within(across_.OutputsOf(tap).end)};
+      for (int64_t channel = 0; channel < channels; ++channel) {
+        T* to = copies.From(copy * channels + channel).template as<T>();
+        const T* image = convolution_.x.From(first_channel + channel).template as<T>();
+        for (int64_t line = 0; line < rows.size() + extra_rows(); ++line, to += columns.size()) {
+          const int64_t row = first_row + line * down_.stride;
+          if (depth < 0 || depth >= deep_.input || row < 0 || row >= down_.input || inside.size() == 0) {
+            std::fill_n(to, columns.size(), T{});
+            continue;
+          }
+          std::fill_n(to, inside.begin, T{});
+          CopyRun(image + (depth * down_.input + row) * across_.input +
+                      across_.PlaceOf(columns.begin + inside.begin, tap),
+                  inside.size(), to + inside.begin);
+          std::fill(to + inside.end, to + columns.size(), T{});
+        }
+        // The last vector reads on, and stale bits there could be slow subnormals.
+        std::fill_n(to, convolution_.filters.kernel().lanes, T{});
+      }
+    }
+  }
+
+  int64_t OffsetOf(int64_t tap, int64_t columns, const Matrix& copies) const {
+    const int64_t row = tap / across_.kernel % down_.kernel;
+    const int64_t copy = (tap / across_.kernel / down_.kernel * phases_ + row % phases_) * across_.kernel +
+                         tap % across_.kernel;
+    return copy * convolution_.filters.group_inputs() * copies.row_stride + RowsBelow(row) * columns;
+  }
+
+ private:
+  /// How far into its copy a row of the kernel starts.
+  int64_t RowsBelow(int64_t row) const { return row / phases_ * phases_ * down_.dilation / down_.stride; }
+
+  template <class T>
+  void CopyRun(const T* __restrict from, int64_t count, T* __restrict to) const {
+    const int64_t stride = across_.stride;
+    if (stride == 1) {
+      std::memcpy(to, from, count * sizeof(T));
+    } else if (stride == 2) {
+      for (int64_t at = 0; at < count; ++at) to[at] = from[2 * at];
+    } else {
+      for (int64_t at = 0; at < count; ++at) to[at] = from[stride * at];
+    }
+  }
+
+  const Convolution& convolution_;
+  const WindowAxis& deep_;
+  const WindowAxis& down_;
+  const WindowAxis& across_;
+  int64_t phases_;
+};
+
+/// Some whole rows of one plane, or a part of one row, for the outputs of one group.
+struct PlanarBlock {
+  int64_t image;
+  int64_t group;
+  int64_t plane;
+  Interval rows;
+  Interval columns;
+};
+
+void ConvolveBlock(const Convolution& convolution, const ShiftedInputs& shifted, const PlanarBlock& block) {
+  const Filters& filters = convolution.filters;
+  const auto& kernel = filters.kernel();
+  const auto& [deep, down, across] = convolution.window.axes;
+  const int64_t pixels = block.rows.size() * block.columns.size();
+  // An odd number of vectors apart, the channels do not compete for a set of the cache.
+  const int64_t stride =
+      RoundUp(pixels + shifted.extra_rows() * block.columns.size(), 2 * kernel.lanes) + kernel.lanes;
+  const ScratchBytes memory(shifted.copies() * filters.group_inputs() * stride * convolution.x.width);
+  const Matrix copies(memory.data(), filters.type(), stride);
+  const int64_t first_channel = block.image * filters.inputs() + block.group * filters.group_inputs();
+  filters.type() == kFloat64
+      ? shifted.Fill<double>(first_channel, block.plane, block.rows, block.columns, copies)
+      : shifted.Fill<float>(first_channel, block.plane, block.rows, block.columns, copies);
+  const Scratch<int64_t> offsets(filters.taps());
+  for (int64_t tap = 0; tap < filters.taps(); ++tap)
+    offsets[tap] = shifted.OffsetOf(tap, block.columns.size(), copies);
+  const Scratch<const void*> table(filters.taps() * kernel.tile_columns);
+  const int64_t first_pixel =
+      (block.plane * down.output + block.rows.begin) * across.output + block.columns.begin;
+  const int64_t group_strips = filters.strips() / filters.groups();
+  for (int64_t index = 0; index < group_strips; ++index) {
+    Interruption::Check();
+    const FilterStrip strip = filters.Strip(block.group * group_strips + index);
+    for (int64_t tap = 0; tap < filters.taps(); ++tap) {
+      for (int64_t output = 0; output < strip.columns; ++output)
+        table[tap * strip.columns + output] = strip.weights.From(tap * filters.group_inputs(), output).data;
+    }
+    const int64_t channel = block.image * filters.outputs() + strip.left;
+    const int64_t parts = DivideUp(pixels, kernel.tile_columns);
+    for (int64_t part = 0; part < parts; ++part) {
+      const Interval some = PartOf(pixels, parts, part, kernel.lanes);
+      kernel.multiply({.a_table = table.data(),
+                       .a_depth_stride = strip.weights.row_stride,
+                       .b = copies.From(0, some.begin).data,
+                       .b_stride = stride,
+                       .b_offsets = offsets.data(),
+                       .c = convolution.y.From(channel, first_pixel + some.begin).data,
+                       .c_stride = convolution.y.row_stride,
+                       .rows = strip.columns,
+                       .segments = filters.taps(),
+                       .depth = filters.group_inputs(),
+                       .columns = some.size(),
+                       .bias = strip.bias,
+                       .has_bias_by_row = true,
+                       .store = convolution.StoringAt(channel, first_pixel + some.begin)});
+    }
+    convolution.Finish({channel, channel + strip.columns}, {first_pixel, first_pixel + pixels});
+  }
+}
+
+}  // namespace
+
+bool SuitsPlanar(const Convolution& convolution, bool are_channels_last) {
+  // With more to add up for each output, transposing costs little beside it.
+  constexpr int64_t kMostProducts = 128;
+  const Filters& filters = convolution.filters;
+  const int64_t lanes = filters.kernel().lanes;
+  const int64_t outputs = filters.outputs() / filters.groups();
+  const int64_t pixels = convolution.window.axes[1].output * convolution.window.axes[2].output;
+  const ShiftedInputs shifted(convolution);
+  if (convolution.is_transposed || filters.is_depthwise() || filters.inputs() == 0 || lanes == 1 ||
+      pixels < 8 * lanes || shifted.extra_rows() > 8 ||
+      shifted.copies() * filters.group_inputs() * (1 + shifted.extra_rows()) > kShiftedElements / lanes ||
+      SuitsWinograd(convolution))
+    return false;
+  if (2 * outputs <= lanes && filters.taps() > 2) return true;
+  return !are_channels_last && filters.taps() * filters.group_inputs() <= kMostProducts;
+}
+
+void RunPlanar(const ops::Context& context, const Convolution& given) {
+  Convolution convolution = given;
+  // Without a stride or padding, a kernel of one tap sees an image as one row.
+  if (std::ranges::all_of(given.window.axes, IsPointwise))
+    convolution.window.axes = {{{}, {}, {given.window.input_pixels(), given.window.input_pixels()}}};
+  const Filters& filters = convolution.filters;
+  const int64_t planes = convolution.window.axes[0].output;
+  const int64_t height = convolution.window.axes[1].output;
+  const int64_t width = convolution.window.axes[2].output;
+  const ShiftedInputs shifted(convolution);
+  const Team team = convolution.TeamFor(
+      context, static_cast<double>(convolution.output_pixels()) *
+                   static_cast<double>(filters.taps() * filters.group_inputs() * filters.outputs()));
+  const int64_t images = convolution.batch * filters.groups() * planes;
+  const int64_t share = DivideUp(height * width, DivideUp(team.threads(), images));
+  const int64_t room = std::clamp<int64_t>(kShiftedElements / (shifted.copies() * filters.group_inputs()), 1,
+                                           16 * filters.kernel().tile_columns);
+  const int64_t most_pixels = std::min(std::max(room, filters.kernel().tile_columns), share);
+  const int64_t pieces =
+      DivideUp(width, std::max(most_pixels, height > 1 ? 4 * filters.kernel().tile_columns : 1));
+  int64_t bands = DivideUp(height, std::max(most_pixels / width, 2 * shifted.extra_rows() + 1));
+  if (pieces > 1) bands = height;
+  if (images == 1 && pieces == 1) bands = std::min(RoundUp(bands, team.threads()), height);
+  team.ForRanges(images * bands * pieces, [&](int64_t begin, int64_t end) {
+    for (int64_t unit = begin; unit < end; ++unit) {
+      const int64_t image = unit / pieces / bands;
+      const PlanarBlock block{image / planes / filters.groups(), image / planes % filters.groups(),
+                              image % planes, PartOf(height, bands, unit / pieces % bands),
+                              PartOf(width, pieces, unit % pieces, filters.kernel().lanes)};
+      if (block.columns.size() > 0) ConvolveBlock(convolution, shifted, block);
+    }
+  });
+}
+
+}  // namespace opweave::routines
