@@ -230,14 +230,22 @@ def BlackmanWindow(size: Input, out: Any = None, *, periodic: bool | int = True,
     Types of I: int64, int32.
 
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
-def Cast(x: Input, out: Any = None, *, to: DTypeLike | int) -> Array:
+def Cast(x: Input, out: Any = None, *, to: DTypeLike | int, saturate: bool | int = True, round_mode: Literal['up', 'down', 'nearest'] = 'up') -> Array:
     """Converts x to another type. Floats round once, to nearest even. A float becomes an integer by rounding toward zero and saturating, with 0 for NaN. Integers wrap. Numbers become the shortest text that reads back the same.
+
+    saturate: Whether what is too large for a float8 becomes its largest value.
+
+    round_mode: For float8_e8m0fnu.
 
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
 
     Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
-def CastLike(x: Input, target_type: Input, out: Any = None) -> Array:
+def CastLike(x: Input, target_type: Input, out: Any = None, *, saturate: bool | int = True, round_mode: Literal['up', 'down', 'nearest'] = 'up') -> Array:
     """Converts x, as Cast does, to the type of another tensor.
+
+    saturate: Whether what is too large for a float8 becomes its largest value.
+
+    round_mode: For float8_e8m0fnu.
 
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
 

@@ -39,6 +39,8 @@ class Case:
     interval: tuple[float, float] | None = None
     """Where the floats lie, with integers of 0 or 1. Otherwise the floats are normal."""
     suite: str = "elementwise"
+    mixes_elements: bool = False
+    """Whether its rounding errors go with its largest result, as those of a Fourier transform do."""
 
     def make_inputs(self, elements: int) -> list[np.ndarray]:
         random = np.random.default_rng(0)

@@ -50,8 +50,9 @@ def _require_agreement(case: Case, peer: str, call: Call, output: np.ndarray, ex
     if expected.dtype.kind == "f":
         # An unfused chain rounds after every step.
         slack = 16 * float(np.finfo(expected.dtype).eps)
+        size = float(np.abs(expected).max(initial=1)) if case.mixes_elements else 1
         agrees = np.array_equal(actual, expected) or np.allclose(
-            actual.astype(np.float32), expected.astype(np.float32), rtol=slack, atol=slack
+            actual.astype(np.float32), expected.astype(np.float32), rtol=slack, atol=slack * size
         )
     else:
         agrees = np.array_equal(actual, expected)

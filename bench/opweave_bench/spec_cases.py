@@ -9,6 +9,7 @@ import onnx
 
 from opweave import ops
 from opweave_codegen.check.catalogue import builtin_catalogue
+from opweave_codegen.element_types import ONNX_CODES
 from opweave_codegen.model import EVERY_OPSET, Operand, Operator, SampleInput
 
 from .case import Case, Recipe, Shape
@@ -42,6 +43,9 @@ def _attributes(operator: Operator, element_type: str) -> dict[str, Any]:
         if item.sets
         else operator.examples[0].attributes[item.name]
         for item in required
+    } | {
+        name: ONNX_CODES.get(str(value), list(value) if isinstance(value, tuple) else value)
+        for name, value in operator.sample_attributes.items()
     }
 
 
@@ -54,7 +58,7 @@ def _onnx_text(operator: Operator, operands: list[Operand], attributes: dict[str
     settings = ", ".join(f"{name} = {value!r}".replace("'", '"') for name, value in attributes.items())
     outputs = [
         f"y{index or ''}" for index, item in enumerate(operator.signature.outputs) if not item.optional
-    ]
+    ] or ["y"]
     name = f"{domain}.{operator.name}".lstrip(".") + (f"<{settings}>" if settings else "")
     return f"{', '.join(outputs)} = {name}({', '.join('abcdefgh'[: len(operands)])})"
 
@@ -66,7 +70,11 @@ def _case(operator: Operator, element_type: str) -> Case:
         for index, item in enumerate(operands)
         if element_type not in item.type.elements
     }
-    given = {index: np.array(sample.values) for index, sample in enumerate(samples) if sample.values}
+    given = {
+        index: np.array(sample.values, other_types.get(index, element_type))
+        for index, sample in enumerate(samples)
+        if sample.values
+    }
     attributes = _attributes(operator, element_type)
     is_defined = True
     if operator.is_elementwise:
@@ -83,6 +91,7 @@ def _case(operator: Operator, element_type: str) -> Case:
         given,
         interval=(0.05, 0.95) if is_defined else (1.05, 1.95),
         suite="every operator",
+        mixes_elements=operator.is_handwritten,
     )
 
 
@@ -93,6 +102,10 @@ def spec_cases() -> Iterator[Case]:
         routine = operator.routine
         moves_data = routine and routine.streams and not routine.is_row_formula
         has_own_suite = moves_data or (routine and (routine.gives_tiles or routine.large_sample))
+        # A case leaves out only last inputs, and those that it is given are the same at every size.
+        leading = routine.sample[: len(_samples(operator))] if routine else ()
+        if any(sample is None or None in sample.values for sample in leading):
+            continue
         if operator.is_elementwise or (routine and routine.sample and not has_own_suite):
             for element_type in TYPES:
                 if element_type in operator.signature.main_variable.elements:

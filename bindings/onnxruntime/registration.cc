@@ -42,6 +42,8 @@ class Domains {
  private:
   void Add(const OperatorRow& row, Device device) {
     for (const VariantRow& variant : row.variants) {
+      if (std::any_of(variant.types, variant.types + row.inputs.size() + row.outputs.size(), IsNarrowType))
+        continue;
       const CustomOp& op = ops_.emplace_back(api_, row, variant, device);
       for (const char* name : row.domains) {
         OrtCustomOpDomain*& domain = domains_[name];

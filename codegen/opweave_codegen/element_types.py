@@ -11,6 +11,10 @@ UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = (*SIGNED, *UNSIGNED)
 NUMBERS = (*FLOATS, *INTEGERS)
 ALL = (*NUMBERS, "bool", "string")
+FLOAT8 = ("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz")
+NARROW = (*FLOAT8, "uint4", "int4", "float4_e2m1fn", "float8_e8m0fnu", "uint2", "int2")
+"""In the order of their codes. Only `narrow_types` may name them."""
+NARROW_GROUPS = {"narrow": NARROW, "float8": FLOAT8, **{name: (name,) for name in NARROW}}
 _LARGEST_BFLOAT16 = float.fromhex("0x1.FEp127")
 
 ONNX_CODES = {

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -138,6 +138,7 @@ class Routine:
     calls: str | None = None
     sample: tuple[SampleInput | None, ...] = ()
     large_sample: tuple[SampleInput | None, ...] = ()
+    sample_attributes: tuple[tuple[str, AttributeSetting], ...] = ()
     body: Body | None = None
     twins: tuple[int, ...] = ()
     """For each output of a gradient, the first that equals it whenever the two have one shape."""
@@ -208,6 +209,8 @@ class Signature:
     """Whether one variant serves every choice of the types other than the main one."""
     selected_types: frozenset[str] | None = None
     """In a selective build, the types that a variable may stand for."""
+    narrow_types: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What each variable may also stand for. No code is generated for these."""
 
     @property
     def formula_attributes(self) -> tuple[Attribute, ...]:
@@ -248,6 +251,21 @@ class Signature:
     @property
     def variants(self) -> list[Variant]:
         return [variant for variant in self.combinations(self.varying_types) if self.is_selected(variant)]
+
+    @property
+    def narrow_variants(self) -> list[Variant]:
+        """They follow the others in a row. A build of selected types has none."""
+        if not self.narrow_types or len(self.selected_types or element_types.ALL) < len(element_types.ALL):
+            return []
+        widened = [
+            ValueType(type_.name, (*type_.elements, *self.narrow_types.get(type_.name, ())))
+            for type_ in self.varying_types
+        ]
+        return [
+            variant
+            for variant in self.combinations(widened)
+            if (types := set(variant.binding.values())) & set(element_types.NARROW) and "string" not in types
+        ]
 
     def is_selected(self, variant: Variant) -> bool:
         return self.selected_types is None or all(
@@ -293,6 +311,16 @@ class Operator:
     examples: tuple[Example, ...] = ()
     text: str = ""
     """The spec as it is written."""
+
+    @property
+    def sample_attributes(self) -> dict[str, AttributeSetting]:
+        """Those that a handwritten operator's sample does not leave at their defaults."""
+        if not (self.is_handwritten and self.routine and self.routine.sample):
+            return {}
+        required = [item.name for item in self.signature.attributes if item.default is None]
+        return {name: self.examples[0].attributes[name] for name in required} | dict(
+            self.routine.sample_attributes
+        )
 
     @property
     def is_handwritten(self) -> bool:

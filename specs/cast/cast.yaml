@@ -7,11 +7,13 @@ doc: >-
   back the same.
 types: {T: [any], U: [any]}
 types_since: {9: [string], 13: [bfloat16]}
+narrow_types: {T: narrow, U: narrow}
 inputs: {x: T}
 outputs: {y: U}
 attributes:
   to: {type: type, sets: U}
-ignored_attributes: [saturate, round_mode]
+  saturate: {type: bool, default: true, doc: Whether what is too large for a float8 becomes its largest value.}
+  round_mode: {type: string, choices: [up, down, nearest], default: up, doc: For float8_e8m0fnu.}
 compute: y = cast(x, U)
 examples:
   - types: {T: float32}

@@ -4,6 +4,7 @@ since: 2
 doc: Adds elements before and after each axis, or removes them for a negative amount.
 types: {T: [any], I: [int64, int32]}
 types_since: {11: [integers], 13: [bfloat16, bool, string]}
+narrow_types: {T: narrow}
 inputs:
   data: T
   pads: {type: int64, attribute: {before: 11}, doc: The amounts before each axis and then those after.}

@@ -4,6 +4,7 @@ since: 1
 doc: Permutes the axes, by default into reverse order.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs:
   data: T
   perm: {type: int64, optional: true, attribute: true, doc: The axis of the data for each axis of the result.}

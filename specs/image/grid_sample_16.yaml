@@ -13,6 +13,7 @@ attributes:
   align_corners: {type: bool, default: false, doc: Whether -1 and 1 are the centres of the outer pixels rather than their edges.}
 handwritten: true
 sample: {x: [n, 4, 8, 8], grid: [n, 8, 8, 2]}
+sample_attributes: {mode: nearest}
 examples:
   - inputs: {x: [[[[4, 8], [12, 16]]]], grid: [[[[0, 0], [0.5, -0.5], [1, 0.5]]]]}
     outputs: {y: [[[[10, 8, 8]]]]}

@@ -18,3 +18,4 @@ examples:
   - attributes: {mode: linear}
     inputs: {x: [0, 4], scales: [4]}
     outputs: {y: [0, 1, 2, 3, 4, 4, 4, 4]}
+  - {inputs: {x: [[[[1, 2]]]], scales: [1, 1, 2, 2]}, outputs: {y: [[[[1, 1, 2, 2], [1, 1, 2, 2]]]]}}

@@ -4,6 +4,7 @@ since: 10
 doc: True where the input is infinite.
 types: {T: [floats]}
 types_since: {20: [float16, bfloat16]}
+narrow_types: {T: float8}
 inputs: {x: T}
 outputs: {y: bool}
 attributes:

@@ -4,6 +4,7 @@ since: 9
 doc: True where the input is not a number.
 types: {T: [floats]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: float8}
 inputs: {x: T}
 outputs: {y: bool}
 compute: y = isnan(x)

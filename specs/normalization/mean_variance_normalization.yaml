@@ -16,7 +16,7 @@ compute: |
   centred = (x - origin) - mean(x - origin)
   y = centred * (1 / (sqrt(mean(centred ** 2)) + epsilon))
 tuning: {profile: compute_bound}
-sample: {x: [n, 256]}
+sample: {x: [2, n, 8, 16]}
 examples:
   - attributes: {axes: [-1], epsilon: 1}
     inputs: {x: [[1, 7], [4, 4]]}

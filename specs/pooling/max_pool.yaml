@@ -37,3 +37,6 @@ examples:
   - attributes: {kernel_shape: [2], auto_pad: SAME_UPPER}
     inputs: {x: [[[3, 1, 2]]]}
     outputs: {y: [[[3, 2, 2]]]}
+  - attributes: {kernel_shape: [2], pads: [1, 0]}
+    inputs: {x: [[[-3, 1, 0]]]}
+    outputs: {y: [[[-3, 1, 1]]]}

@@ -16,6 +16,7 @@ handwritten: true
 traits: [random, reads_strides]
 tuning: {profile: compute_bound}
 sample: {input: [n, 64], seed: []}
+sample_attributes: {dtype: float32}
 examples:
   - types: {T: int32, U: float32}
     attributes: {dtype: float32, mean: 3, scale: 0}

@@ -36,3 +36,6 @@ examples:
   - attributes: {hidden_size: 1, linear_before_reset: true}
     inputs: {x: [[[1]]], w: [[[0], [0], [-2]]], r: [[[0], [0], [1]]], b: [[0, 0, 0, 0, 0, 1]], initial_h: [[[3]]]}
     outputs: {y: [[[[1.5]]]], y_h: [[[1.5]]]}
+  - attributes: {hidden_size: 1, layout: true, clip: 99, activations: [Sigmoid, Tanh], activation_alpha: [1], activation_beta: [1]}
+    inputs: {x: [[[1]], [[-1]]], w: [[[0], [0], [50]]], r: [[[0], [0], [2]]]}
+    outputs: {y: [[[[0.5]]], [[[-0.5]]]], y_h: [[[0.5]], [[-0.5]]]}

@@ -36,3 +36,6 @@ examples:
   - attributes: {hidden_size: 1}
     inputs: {x: [[[1]], [[-1]]], w: [[[0], [0], [0], [50]]], r: [[[0], [0], [0], [2]]], initial_c: [[[199]]]}
     outputs: {y: [[[[0.5]]], [[[0.5]]]], y_h: [[[0.5]]], y_c: [[[49.5]]]}
+  - attributes: {hidden_size: 1, layout: true, clip: 99, activations: [Sigmoid, Tanh, Tanh], activation_alpha: [1], activation_beta: [1]}
+    inputs: {x: [[[1]], [[-1]]], w: [[[0], [0], [0], [0]]], r: [[[0], [0], [0], [2]]]}
+    outputs: {y: [[[[0]]], [[[0]]]], y_h: [[[0]], [[0]]], y_c: [[[0]], [[0]]]}

@@ -35,3 +35,6 @@ examples:
   - attributes: {hidden_size: 1, direction: reverse}
     inputs: {x: [[[0]], [[50]]], w: [[[1]]], r: [[[-50]]]}
     outputs: {y: [[[[-1]]], [[[1]]]], y_h: [[[-1]]]}
+  - attributes: {hidden_size: 1, layout: true, clip: 99, activations: [Affine], activation_alpha: [2], activation_beta: [1]}
+    inputs: {x: [[[1]], [[-1]]], w: [[[3]]], r: [[[1]]]}
+    outputs: {y: [[[[7]]], [[[-5]]]], y_h: [[[7]], [[-5]]]}

@@ -3,6 +3,7 @@ domain: ai.onnx
 since: 15
 doc: An optional that holds the input, or nothing if there is none.
 types: {T: [any]}
+narrow_types: {T: narrow}
 inputs:
   input: {type: T, kind: any, optional: true}
 outputs:

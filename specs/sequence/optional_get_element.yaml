@@ -3,6 +3,7 @@ domain: ai.onnx
 since: 15
 doc: The content of an optional, which must not be empty.
 types: {T: [any]}
+narrow_types: {T: narrow}
 inputs:
   input: {type: T, kind: any}
 outputs:

@@ -3,6 +3,7 @@ domain: ai.onnx
 since: 15
 doc: Whether an optional holds something.
 types: {T: [any]}
+narrow_types: {T: narrow}
 inputs:
   input: {type: T, kind: any, optional: true}
 outputs: {output: bool}

@@ -3,6 +3,7 @@ domain: ai.onnx
 since: 1
 doc: The one value that it is given.
 types: {T: [any]}
+narrow_types: {T: narrow}
 inputs:
   value: {type: T, optional: true, attribute: true}
   sparse_value: {type: T, optional: true, attribute: true}

@@ -4,6 +4,7 @@ since: 9
 doc: A tensor that holds one value throughout, by default a float32 0.
 types: {T: [numbers, bool]}
 types_since: {20: [bfloat16]}
+narrow_types: {T: narrow}
 inputs:
   shape: int64
   value: {type: T, optional: true, attribute: true}

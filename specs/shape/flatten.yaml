@@ -4,6 +4,7 @@ since: 1
 doc: A matrix, whose rows stand for the axes before the given one.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs: {input: T}
 outputs: {output: T}
 attributes:

@@ -4,6 +4,7 @@ since: 1
 doc: Its input, which may be a tensor, a sequence or an optional.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs:
   input: {type: T, kind: any}
 outputs:

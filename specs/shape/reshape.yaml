@@ -4,6 +4,7 @@ since: 5
 doc: The same elements under another shape, in which one -1 stands for whatever is left.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs: {data: T, shape: int64}
 outputs: {reshaped: T}
 attributes:

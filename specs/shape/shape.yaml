@@ -4,6 +4,7 @@ since: 1
 doc: The lengths of the axes from start up to end.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs: {data: T}
 outputs: {shape: int64}
 attributes:

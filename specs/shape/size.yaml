@@ -4,6 +4,7 @@ since: 1
 doc: The number of elements.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs: {data: T}
 outputs: {size: int64}
 handwritten: true

@@ -4,6 +4,7 @@ since: 1
 doc: Drops the listed axes of length 1, or else all of them.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs:
   data: T
   axes: {type: int64, optional: true, attribute: {before: 13}}

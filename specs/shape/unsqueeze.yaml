@@ -4,6 +4,7 @@ since: 1
 doc: Adds axes of length 1, at the listed places of the result.
 types: {T: [any]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: narrow}
 inputs:
   data: T
   axes: {type: int64, attribute: {before: 13}}

@@ -42,7 +42,8 @@ TEST_F(KernelTuning, EveryVariantHasASchemaAndACallbackPerInstructionSet) {
     if (entry->row->routine != nullptr && entry->row->routine->sample.size() == 0) continue;
     for (const InstructionSet set : platform::SupportedInstructionSets()) {
       for (const VariantRow& variant : entry->row->variants) {
-        EXPECT_TRUE(registry.FindCalibrationFunction(TuningKeyOf(*entry->row, set, variant.main_type)))
+        // Narrow types keep the defaults.
+        EXPECT_NE(static_cast<bool>(registry.FindCalibrationFunction(TuningKeyOf(*entry->row, set, variant.main_type))), IsNarrowType(variant.main_type))
             << entry->name;
       }
     }

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from onnx.numpy_helper import saturate_cast
 from onnx.reference.op_run import OpRun
-from onnx.reference.ops import op_grid_sample, op_resize, op_roi_align
+from onnx.reference.ops import op_grid_sample, op_max_pool, op_resize, op_roi_align
 
 
 def resized_asymmetrically(x, scales, mode):
@@ -56,6 +56,14 @@ class GridSample(op_grid_sample.GridSample_20):
         return (np.maximum(y, np.iinfo(x.dtype).min).astype(x.dtype),)
 
 
+class MaxPool(op_max_pool.MaxPool):
+    """For a window that holds only padding the original gives NaN. PyTorch gives -inf."""
+
+    def _run(self, x, **attributes):
+        y, *indices = super()._run(x, **attributes)
+        return (np.where(np.isnan(y) & ~np.isnan(x).any(), -np.inf, y) if x.dtype.kind == "f" else y, *indices)
+
+
 class MaxRoiPool(OpRun):
     def _run(self, x, rois, pooled_shape, spatial_scale):
         def bins(start, end, count):
@@ -77,4 +85,4 @@ class MaxRoiPool(OpRun):
 
 def mended_image_operators(opset):
     """For the `new_ops` of a ReferenceEvaluator."""
-    return [Upsample, GridSample, MaxRoiPool, Resize, *[RoiAlign] * (opset < 16)]
+    return [Upsample, GridSample, MaxPool, MaxRoiPool, Resize, *[RoiAlign] * (opset < 16)]

@@ -90,7 +90,7 @@ def examples_of(operator, opset):
             {operand.name: value for operand, value in given if value is not None},
             len(example.outputs)
             if signature.outputs[-1].variadic
-            else sum(not item.optional for item in signature.outputs),
+            else sum(not item.optional for item in signature.outputs) or 1,
         )
 
 

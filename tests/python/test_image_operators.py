@@ -211,9 +211,11 @@ class TestGridSample:
 
     @pytest.mark.parametrize("aligns", [False, True])
     @pytest.mark.parametrize("size", [(2, 3, 5, 37), (3, 1, 1, 4), (2, 1, 3, 4, 5)])
-    def test_an_affine_grid_matches_pytorch(self, size, aligns):
+    def test_an_affine_grid_matches_pytorch_or_on_a_lone_corner_the_reference(self, size, aligns):
         theta = normal(size[0], len(size) - 2, len(size) - 1)
-        with pytest.warns(UserWarning, match="unit-size") if aligns and 1 in size[2:] else np.errstate():
+        if aligns and 1 in size[2:]:
+            expected = in_reference("AffineGrid", theta, ints(*size), align_corners=1).astype(np.float64)
+        else:
             expected = in_torch(functional.affine_grid, theta, size=size, align_corners=aligns)
         assert_close(
             run("AffineGrid", theta, ints(*size), align_corners=int(aligns)), expected, "float32", scale=1

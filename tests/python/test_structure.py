@@ -24,6 +24,9 @@ MAY_NAME_OPERATORS = (
     "runtime/opweave/dispatch/registration.cc",
     "runtime/opweave/model/control_flow.cc",
     "runtime/opweave/onnx/functions.cc",
+    # Attributes that name an activation.
+    "runtime/opweave/ops/common/convolutions.cc",
+    "runtime/opweave/ops/common/recurrent_layers.cc",
     # From a formula's primitives to ONNX operators.
     "runtime/opweave/model/modifier/formula_graph.cc",
     "codegen/opweave_codegen/onnx_function/operators.py",
@@ -77,7 +80,7 @@ def test_formula_graphs_name_operators_in_one_table(named_operators):
 
 def test_handwritten_operators_get_memory_and_the_stop_check_from_their_context():
     direct = re.compile(
-        r"scratch\.h|interruption\.h|\bInterruption\b|\bScratchBytes\b|(?<!context\.)\bScratch<"
+        r"scratch\.h|interruption\.h|\bInterruption\b|\bScratchBytes\b|(?<!context\.)(?<!context_\.)\bScratch<"
         r"|\bTensor::CopyOf|\bTensor( [a-z_]+)?\([^)]|\bthread_local\b"
     )
     assert [

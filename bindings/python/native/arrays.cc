@@ -15,18 +15,16 @@ namespace {
 
 using namespace runtime;
 
-/// NumPy's type numbers by element type.
-std::array<int, kBfloat16 + 1> type_numbers = {NPY_NOTYPE,  NPY_FLOAT32, NPY_UINT8,  NPY_INT8,   NPY_UINT16,
-                                               NPY_INT16,   NPY_INT32,   NPY_INT64,  NPY_OBJECT, NPY_BOOL,
-                                               NPY_FLOAT16, NPY_FLOAT64, NPY_UINT32, NPY_UINT64, NPY_NOTYPE,
-                                               NPY_NOTYPE,  NPY_NOTYPE};
+/// NumPy's type numbers by element type. Those of ml_dtypes start as 0.
+std::array<int, kInt2 + 1> type_numbers = {
+    NPY_NOTYPE, NPY_FLOAT32, NPY_UINT8,   NPY_INT8,    NPY_UINT16, NPY_INT16,  NPY_INT32,  NPY_INT64,
+    NPY_OBJECT, NPY_BOOL,    NPY_FLOAT16, NPY_FLOAT64, NPY_UINT32, NPY_UINT64, NPY_NOTYPE, NPY_NOTYPE};
 
-/// Importing ml_dtypes can take seconds, so that waits until a bfloat16 turns up.
+/// Importing ml_dtypes can take seconds, so that waits until one of its types turns up.
 int TypeNumber(int32_t element_type) {
-  if (element_type == kBfloat16 && type_numbers[kBfloat16] == NPY_NOTYPE) {
-    const nb::object bfloat16 = nb::module_::import_("ml_dtypes").attr("bfloat16");
-    type_numbers[kBfloat16] =
-        nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(bfloat16).attr("num"));
+  if (element_type >= kBfloat16 && type_numbers[element_type] == 0) {
+    const nb::object type = nb::module_::import_("ml_dtypes").attr(InfoOf(element_type).name);
+    type_numbers[element_type] = nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(type).attr("num"));
   }
   return type_numbers[element_type];
 }
@@ -43,10 +41,12 @@ nb::object Checked(PyObject* result) {
 
 int32_t ElementTypeOf(PyArrayObject* array) {
   const int number = PyArray_TYPE(array);
-  for (size_t type = 1; type < type_numbers.size(); ++type) {
-    if (type_numbers[type] == number) return static_cast<int32_t>(type);
+  for (int32_t type = 1; type < kBfloat16; ++type) {
+    if (type_numbers[type] == number) return type;
   }
-  if (number >= NPY_USERDEF && number == TypeNumber(kBfloat16)) return kBfloat16;
+  for (int32_t type = kBfloat16; number >= NPY_USERDEF && type <= kInt2; ++type) {
+    if (TypeNumber(type) == number) return type;
+  }
   if (number == NPY_LONGLONG) return kInt64;
   if (number == NPY_ULONGLONG) return kUint64;
   if (number == NPY_UNICODE || number == NPY_STRING || number == NPY_VSTRING) return kString;
@@ -71,7 +71,7 @@ nb::object FromUntyped(nb::handle value, int32_t wanted_type) {
   nb::object natural = Checked(PyArray_FROM_O(value.ptr()));
   if (wanted_type == kUndefinedType || wanted_type == kString) return natural;
   // As in NumPy, a value takes a type of its own kind or a higher one: a float never becomes an integer.
-  const bool wants_float = wanted_type == kBfloat16 || PyTypeNum_ISFLOAT(TypeNumber(wanted_type));
+  const bool wants_float = InfoOf(wanted_type).kind == ElementKind::kFloat;
   PyArrayObject* array = AsArray(natural);
   const bool converts = PyArray_SIZE(array) == 0 || PyArray_ISBOOL(array) ||
                         (PyArray_ISINTEGER(array) && wanted_type != kBool) ||

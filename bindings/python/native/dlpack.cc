@@ -19,7 +19,8 @@ struct DlpackType {
   DlpackCode code;
 };
 
-constexpr std::array<DlpackType, 13> kDlpackTypes = {{{kFloat32, DlpackCode::Float},
+// DLPack packs the types of fewer than 8 bits, which have a byte each here.
+constexpr std::array<DlpackType, 18> kDlpackTypes = {{{kFloat32, DlpackCode::Float},
                                                       {kBfloat16, DlpackCode::Bfloat},
                                                       {kFloat16, DlpackCode::Float},
                                                       {kFloat64, DlpackCode::Float},
@@ -31,7 +32,12 @@ constexpr std::array<DlpackType, 13> kDlpackTypes = {{{kFloat32, DlpackCode::Flo
                                                       {kUint8, DlpackCode::UInt},
                                                       {kUint16, DlpackCode::UInt},
                                                       {kUint32, DlpackCode::UInt},
-                                                      {kUint64, DlpackCode::UInt}}};
+                                                      {kUint64, DlpackCode::UInt},
+                                                      {kFloat8E4m3fn, DlpackCode::Float8_E4M3FN},
+                                                      {kFloat8E4m3fnuz, DlpackCode::Float8_E4M3FNUZ},
+                                                      {kFloat8E5m2, DlpackCode::Float8_E5M2},
+                                                      {kFloat8E5m2fnuz, DlpackCode::Float8_E5M2FNUZ},
+                                                      {kFloat8E8m0fnu, DlpackCode::Float8_E8M0FNU}}};
 
 nb::dlpack::dtype ToDlpack(const DlpackType& type) {
   return {static_cast<uint8_t>(type.code), static_cast<uint8_t>(8 * ElementSize(type.element_type)), 1};

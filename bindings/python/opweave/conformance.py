@@ -16,7 +16,7 @@ from . import backend
 from .catalogue import operators
 
 CONTROL_FLOW = ("If", "Loop", "Scan")
-ELEMENT_TYPES = frozenset(range(TensorProto.FLOAT, TensorProto.BFLOAT16 + 1)) - {
+ELEMENT_TYPES = frozenset(range(TensorProto.FLOAT, TensorProto.INT2 + 1)) - {
     TensorProto.COMPLEX64,
     TensorProto.COMPLEX128,
 }

@@ -1,12 +1,14 @@
 """Reads the spec of a handwritten operator."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..diagnostics import unknown
 from ..load.source import Source
-from ..model import Routine, Signature
+from ..model import AttributeSetting, Routine, Signature
 from .routine import read_sample
+from .settings import read_setting
 
 _FOREIGN_KEYS = ("compute", "template", "body", "broadcast", "transpose", "options", "reduction")
 
@@ -17,7 +19,9 @@ def implementation_of(source: Source) -> str:
 
 
 def refuse_handwritten_keys(source: Source) -> None:
-    for key in sorted({"traits", "prepacks", "calls"}.intersection(source.get(default={}))):
+    for key in sorted(
+        {"traits", "prepacks", "calls", "sample_attributes"}.intersection(source.get(default={}))
+    ):
         source.key_error((key,), f"only a handwritten operator has {key!r}")
 
 
@@ -35,6 +39,15 @@ def _read_prepacked(source: Source, signature: Signature) -> tuple[int, ...] | N
                 ("prepacks",), f"{name} cannot be prepacked: it must be one tensor that a node names"
             )
     return tuple(position for position, name in enumerate(inputs) if name in listed)
+
+
+def _read_sample_attributes(source: Source, signature: Signature) -> Iterator[tuple[str, AttributeSetting]]:
+    declared = {item.name: item for item in signature.attributes}
+    for name in source.get("sample_attributes", default={}):
+        if name not in declared:
+            source.key_error(("sample_attributes", name), unknown("attribute", name, declared))
+        elif (setting := read_setting(source, ("sample_attributes", name), declared[name])) is not None:
+            yield name, setting
 
 
 def read_handwritten(source: Source, signature: Signature) -> Routine:
@@ -67,4 +80,5 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         calls=source.get("calls"),
         sample=read_sample(source, signature, "sample"),
         large_sample=read_sample(source, signature, "large_sample"),
+        sample_attributes=tuple(_read_sample_attributes(source, signature)),
     )

@@ -100,7 +100,8 @@ def _warn_of_unused_names(source: Source, operator: Operator) -> None:
     # An input may be there only to give its type to a cast.
     targets = {node.type.name for formula in operator.formulas for node in formula.casts}
     used |= {item.name for item in operator.signature.inputs if item.type.name in targets}
-    for key in ("inputs", "attributes"):
+    # The loops of narrow types may read the attributes.
+    for key in ("inputs",) if operator.signature.narrow_types else ("inputs", "attributes"):
         for name in source.get(key, default={}).keys() - used:
             source.report.warning(source.document.at_key(key, name), f"the formula never uses {name}")
 

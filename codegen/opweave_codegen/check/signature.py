@@ -160,6 +160,19 @@ def _read_type_since(source: Source, since: int, used: set[str]) -> dict[str, in
     return type_since
 
 
+def _read_narrow_types(source: Source, variables: dict[str, ValueType]) -> dict[str, tuple[str, ...]]:
+    narrow = {}
+    for variable, written in source.get("narrow_types", default={}).items():
+        path = ("narrow_types", variable)
+        if variable not in variables:
+            source.key_error(path, unknown("type variable", variable, variables))
+        names = [written] if isinstance(written, str) else written or []
+        for name in (name for name in names if name not in element_types.NARROW_GROUPS):
+            source.error(path, unknown("narrow type", str(name), element_types.NARROW_GROUPS))
+        narrow[variable] = tuple(item for name in names for item in element_types.NARROW_GROUPS.get(name, ()))
+    return narrow
+
+
 def _check_output_types(source: Source, signature: Signature) -> None:
     """A formula's call must tell which variant is meant."""
     known = {operand.type for operand in signature.inputs}
@@ -198,7 +211,14 @@ def read_signature(source: Source, is_routine: bool, has_body: bool) -> Signatur
     type_since = _read_type_since(source, since, used)
     leaves_types_open = is_routine or source.get("rows", "mixes_floats", default=False)
     signature = Signature(
-        inputs, outputs, attributes, since, type_since, is_routine or has_body, leaves_types_open
+        inputs,
+        outputs,
+        attributes,
+        since,
+        type_since,
+        is_routine or has_body,
+        leaves_types_open,
+        narrow_types=_read_narrow_types(source, variables),
     )
 
     _check_output_types(source, signature)

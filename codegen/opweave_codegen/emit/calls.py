@@ -177,10 +177,11 @@ class Calls:
         for outputs in dict.fromkeys((self._required_outputs, self._operator.signature.outputs)):
             targets, statement = self._filling(outputs, views if has_views else None, values)
             overloads.append(Overload("void", declared + attributes + targets, statement))
-            if self.parameters and not required and not left_out:
-                names = [parameter.rpartition(" ")[2] for parameter in (*declared, *targets)]
-                names[len(declared) : len(declared)] = [str(item.default) for item in self.parameters]
-                overloads.append(Overload("void", declared + targets, f"(*this)({', '.join(names)});"))
+            if optional and not left_out:
+                front = declared + attributes[:required]
+                names = [parameter.rpartition(" ")[2] for parameter in (*front, *targets)]
+                names[len(front) : len(front)] = [str(item.default) for item in self.parameters[required:]]
+                overloads.append(Overload("void", front + targets, f"(*this)({', '.join(names)});"))
         return overloads
 
     def _returning(self, views: str | None, values: str) -> tuple[str, str]:

@@ -69,7 +69,7 @@ def is_reserved(name: str) -> bool:
 
 
 def type_code(element: str) -> str:
-    return "kUndefinedType" if element == "undefined" else f"k{element.capitalize()}"
+    return "kUndefinedType" if element == "undefined" else f"k{camel_case(element)}"
 
 
 def integer(value: int) -> str:

@@ -219,6 +219,10 @@ class Kernel:
             )
         return f"kLoop<{self.loop_arguments(variant, hoists=True)}>"
 
+    def narrow_entry(self, variant: Variant) -> str:
+        ends = (variant.type_of(self.signature.inputs[0]), variant.type_of(self.signature.outputs[0]))
+        return f"{{narrow::{self.name}<{', '.join(f'runtime::{cpp_text.type_code(end)}' for end in ends)}>}}"
+
     def cuda_entry(self, variant: Variant) -> str:
         if not self.operator.runs_on_cuda(variant):
             return "{}"

@@ -39,7 +39,7 @@ class Row:
     def __init__(self, operator: Operator) -> None:
         self.operator = operator
         self.signature = operator.signature
-        self.variants = operator.signature.variants
+        self.variants = [*operator.signature.variants, *operator.signature.narrow_variants]
 
     @property
     def domains(self) -> list[str]:
@@ -53,9 +53,8 @@ class Row:
         if operand.kind != "tensor":
             fields.append(f".kind = ValueKind::k{operand.kind.capitalize()}")
         if operand.type not in self.signature.varying_types:
-            fields.append(
-                f".allowed_types = TypeSet({', '.join(map(cpp_text.type_code, operand.type.elements))})"
-            )
+            allowed = (*operand.type.elements, *self.signature.narrow_types.get(operand.type.name, ()))
+            fields.append(f".allowed_types = TypeSet({', '.join(map(cpp_text.type_code, allowed))})")
         if operand.default is not None:
             fields.append(f".default_value = {cpp_text.real(operand.default)}")
         if operand.attribute is not None:
@@ -103,6 +102,7 @@ class Row:
             ".prepacked_inputs = kPrepacked": bool(routine.prepacked),
             ".sample = kSampleRows": bool(routine.sample),
             ".large_sample = kLargeSampleRows": bool(routine.large_sample),
+            ".sample_attributes = kSampleAttributes": bool(self.operator.sample_attributes),
             ".twins = kTwins": bool(routine.twins),
         }
         return [field for field, applies in fields.items() if applies]
@@ -129,6 +129,18 @@ class Row:
             rows.append(f"{{{', '.join(fields)}}}")
         return lists | {f"SampleRow k{title}Rows": rows}
 
+    def _sample_attribute_lists(self) -> dict[str, list[str]]:
+        lists: dict[str, list[str]] = {}
+        rows = []
+        for index, attribute in enumerate(self.signature.attributes):
+            setting = self.operator.sample_attributes.get(attribute.name)
+            if isinstance(setting, tuple):
+                lists[f"{arrays.ITEM_TYPES[attribute.kind]} kSampled{index}"] = arrays.items(setting)
+                rows.append(f"{{.position = {index}, .array = ArrayOf(kSampled{index})}}")
+            elif setting is not None:
+                rows.append(f"{{{index}, {attribute_value(attribute, setting)}}}")
+        return lists | {"SampleAttribute kSampleAttributes": rows}
+
     @property
     def lists(self) -> dict[str, list[str]]:
         """The arrays that the row and its parts point to, by their declarations."""
@@ -137,6 +149,7 @@ class Row:
             lists = self._sample_lists("Sample", routine.sample) | self._sample_lists(
                 "LargeSample", routine.large_sample
             )
+            lists |= self._sample_attribute_lists()
             if routine.is_row_formula:
                 numbers = (
                     self.operator.formulas.index(self.operator.formula_for(item)) for item in self.variants

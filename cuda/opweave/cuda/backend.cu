@@ -33,6 +33,8 @@ class Backend final : public DeviceBackend {
       for (const OperatorKernels& entry : family) {
         if (std::string_view(entry.kernel) != row.kernel || std::string_view(entry.library) != row.library)
           continue;
+        // Those of narrow types come last, and have no entry.
+        if (variant >= entry.variants.size()) return nullptr;
         const cuda::Kernel& kernel = entry.variants[variant];
         return kernel.elementwise != nullptr || kernel.routine != nullptr ? &kernel : nullptr;
       }

@@ -2,6 +2,7 @@
 #include "opweave/kernels/cast.h"
 
 #include "opweave/kernels/cast_rows.h"
+#include "opweave/microkernels/narrow_loops.h"
 
 #define OPWEAVE_TARGET_SOURCE "opweave/kernels/cast_loops.inc"
 #include "opweave/simd/each_target.h"

@@ -8,19 +8,26 @@ namespace opweave::kernel {
 /// Converts x to another type. Floats round once, to nearest even. A float becomes an integer by rounding
 /// toward zero and saturating, with 0 for NaN. Integers wrap. Numbers become the shortest text that reads
 /// back the same.
+/// saturate: Whether what is too large for a float8 becomes its largest value.
+/// round_mode: For float8_e8m0fnu.
 /// Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
 /// Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
 class Cast : public OperatorKernel {
  public:
+  enum class RoundMode { kUp, kDown, kNearest };
+
   explicit Cast(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int32_t to) const {
-    return std::get<0>(Compute<1>({x.view()}, {{.integer = to}}));
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int32_t to, int64_t saturate = 1, RoundMode round_mode = RoundMode::kUp) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.integer = to}, {.integer = saturate}, {.integer = static_cast<int64_t>(round_mode)}}));
+  }
+  void operator()(const Tensor& x, int32_t to, int64_t saturate, RoundMode round_mode, Tensor& y) const {
+    Fill({x.view()}, {{.integer = to}, {.integer = saturate}, {.integer = static_cast<int64_t>(round_mode)}}, {&y});
   }
   void operator()(const Tensor& x, int32_t to, Tensor& y) const {
-    Fill({x.view()}, {{.integer = to}}, {&y});
+    (*this)(x, to, 1, RoundMode::kUp, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -28,19 +35,26 @@ class Cast : public OperatorKernel {
 };
 
 /// Converts x, as Cast does, to the type of another tensor.
+/// saturate: Whether what is too large for a float8 becomes its largest value.
+/// round_mode: For float8_e8m0fnu.
 /// Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
 /// Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
 class CastLike : public OperatorKernel {
  public:
+  enum class RoundMode { kUp, kDown, kNearest };
+
   explicit CastLike(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& target_type) const {
-    return std::get<0>(Compute<1>({x.view(), target_type.view()}, {}));
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& target_type, int64_t saturate = 1, RoundMode round_mode = RoundMode::kUp) const {
+    return std::get<0>(Compute<1>({x.view(), target_type.view()}, {{.integer = saturate}, {.integer = static_cast<int64_t>(round_mode)}}));
+  }
+  void operator()(const Tensor& x, const Tensor& target_type, int64_t saturate, RoundMode round_mode, Tensor& y) const {
+    Fill({x.view(), target_type.view()}, {{.integer = saturate}, {.integer = static_cast<int64_t>(round_mode)}}, {&y});
   }
   void operator()(const Tensor& x, const Tensor& target_type, Tensor& y) const {
-    Fill({x.view(), target_type.view()}, {}, {&y});
+    (*this)(x, target_type, 1, RoundMode::kUp, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }

@@ -41,6 +41,7 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "result", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr SampleAttribute kSampleAttributes[] = {{0, {.integer = 1}}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "axis", .kind = AttributeKind::kInt, .required = true},
 };
@@ -76,7 +77,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 4, kTypes[12]},
     {kString, 4, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConcatOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConcatOp>::Infer, .takes_strides = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConcatOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConcatOp>::Infer, .takes_strides = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "Concat",
@@ -188,6 +189,16 @@ inline constexpr uint8_t kTypes[][5] = {
     {kUint64, kInt64, kUint64, kUndefinedType, kUint64},
     {kBool, kInt64, kBool, kUndefinedType, kBool},
     {kString, kInt64, kString, kUndefinedType, kString},
+    {kFloat8E4m3fn, kInt64, kFloat8E4m3fn, kUndefinedType, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kInt64, kFloat8E4m3fnuz, kUndefinedType, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kInt64, kFloat8E5m2, kUndefinedType, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kInt64, kFloat8E5m2fnuz, kUndefinedType, kFloat8E5m2fnuz},
+    {kUint4, kInt64, kUint4, kUndefinedType, kUint4},
+    {kInt4, kInt64, kInt4, kUndefinedType, kInt4},
+    {kFloat4E2m1fn, kInt64, kFloat4E2m1fn, kUndefinedType, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kInt64, kFloat8E8m0fnu, kUndefinedType, kFloat8E8m0fnu},
+    {kUint2, kInt64, kUint2, kUndefinedType, kUint2},
+    {kInt2, kInt64, kInt2, kUndefinedType, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 2, kTypes[0]},
@@ -204,6 +215,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 11, kTypes[11]},
     {kBool, 13, kTypes[12]},
     {kString, 13, kTypes[13]},
+    {kFloat8E4m3fn, 2, kTypes[14]},
+    {kFloat8E4m3fnuz, 2, kTypes[15]},
+    {kFloat8E5m2, 2, kTypes[16]},
+    {kFloat8E5m2fnuz, 2, kTypes[17]},
+    {kUint4, 2, kTypes[18]},
+    {kInt4, 2, kTypes[19]},
+    {kFloat4E2m1fn, 2, kTypes[20]},
+    {kFloat8E8m0fnu, 2, kTypes[21]},
+    {kUint2, 2, kTypes[22]},
+    {kInt2, 2, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::PadOp>::Run, .infer = opweave::ops::Entries<opweave::ops::PadOp>::Infer, .takes_strides = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -437,6 +458,16 @@ inline constexpr uint8_t kTypes[][3] = {
     {kUint64, kInt64, kUint64},
     {kBool, kInt64, kBool},
     {kString, kInt64, kString},
+    {kFloat8E4m3fn, kInt64, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kInt64, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kInt64, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kInt64, kFloat8E5m2fnuz},
+    {kUint4, kInt64, kUint4},
+    {kInt4, kInt64, kInt4},
+    {kFloat4E2m1fn, kInt64, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kInt64, kFloat8E8m0fnu},
+    {kUint2, kInt64, kUint2},
+    {kInt2, kInt64, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -453,6 +484,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 1, kTypes[11]},
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
+    {kFloat8E4m3fn, 1, kTypes[14]},
+    {kFloat8E4m3fnuz, 1, kTypes[15]},
+    {kFloat8E5m2, 1, kTypes[16]},
+    {kFloat8E5m2fnuz, 1, kTypes[17]},
+    {kUint4, 1, kTypes[18]},
+    {kInt4, 1, kTypes[19]},
+    {kFloat4E2m1fn, 1, kTypes[20]},
+    {kFloat8E8m0fnu, 1, kTypes[21]},
+    {kUint2, 1, kTypes[22]},
+    {kInt2, 1, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TransposeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TransposeOp>::Infer, .takes_strides = true, .is_view = true, .permutes = true, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {

@@ -267,6 +267,9 @@ class MaxRoiPool : public OperatorKernel {
   void operator()(const Tensor& x, const Tensor& rois, const std::vector<int64_t>& pooled_shape, float spatial_scale, Tensor& y) const {
     Fill({x.view(), rois.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pooled_shape)), {.real = spatial_scale}}, {&y});
   }
+  void operator()(const Tensor& x, const Tensor& rois, const std::vector<int64_t>& pooled_shape, Tensor& y) const {
+    (*this)(x, rois, pooled_shape, 1.0F, y);
+  }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();
@@ -548,6 +551,9 @@ class UpsampleV1 : public OperatorKernel {
   }
   void operator()(const Tensor& x, float height_scale, float width_scale, Mode mode, int64_t channels_last, Tensor& y) const {
     Fill({x.view()}, {{.real = height_scale}, {.real = width_scale}, {.integer = static_cast<int64_t>(mode)}, {.integer = channels_last}}, {&y});
+  }
+  void operator()(const Tensor& x, float height_scale, float width_scale, Tensor& y) const {
+    (*this)(x, height_scale, width_scale, Mode::kNearest, 0, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

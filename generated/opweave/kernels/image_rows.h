@@ -362,6 +362,7 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 4, 8, 8};
 inline constexpr int64_t kSampleShape1[] = {-1, 8, 8, 2};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
+inline constexpr SampleAttribute kSampleAttributes[] = {{0, {.integer = 0}}};
 inline constexpr const char* kChoices0[] = {"nearest", "bilinear", "bicubic"};
 inline constexpr const char* kChoices1[] = {"zeros", "border", "reflection"};
 inline constexpr AttributeRow kAttributes[] = {
@@ -399,7 +400,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 16, kTypes[11]},
     {kString, 16, kTypes[12]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GridSample16Op>::Run, .infer = opweave::ops::Entries<opweave::ops::GridSample16Op>::Infer, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GridSample16Op>::Run, .infer = opweave::ops::Entries<opweave::ops::GridSample16Op>::Infer, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "GridSample",
@@ -428,6 +429,7 @@ inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 4, 8, 8};
 inline constexpr int64_t kSampleShape1[] = {-1, 8, 8, 2};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
+inline constexpr SampleAttribute kSampleAttributes[] = {{0, {.integer = 0}}};
 inline constexpr const char* kChoices0[] = {"nearest", "linear", "cubic"};
 inline constexpr const char* kChoices1[] = {"zeros", "border", "reflection"};
 inline constexpr AttributeRow kAttributes[] = {
@@ -467,7 +469,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 20, kTypes[12]},
     {kString, 20, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GridSampleOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GridSampleOp>::Infer, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GridSampleOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GridSampleOp>::Infer, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "GridSample",

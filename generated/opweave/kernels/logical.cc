@@ -2,6 +2,7 @@
 #include "opweave/kernels/logical.h"
 
 #include "opweave/kernels/logical_rows.h"
+#include "opweave/microkernels/narrow_loops.h"
 
 #define OPWEAVE_TARGET_SOURCE "opweave/kernels/logical_loops.inc"
 #include "opweave/simd/each_target.h"

@@ -11,6 +11,10 @@ constexpr Loop kIsInfLoops[] = {
     kLoop<IsInfFormula, Inputs<double>, Outputs<bool>>,
     kLoop<IsInfFormula, Inputs<Unwidened<Float16>>, Outputs<bool>>,
     kLoop<IsInfFormula, Inputs<Unwidened<Bfloat16>>, Outputs<bool>>,
+    {narrow::IsInf<runtime::kFloat8E4m3fn, runtime::kBool>},
+    {narrow::IsInf<runtime::kFloat8E4m3fnuz, runtime::kBool>},
+    {narrow::IsInf<runtime::kFloat8E5m2, runtime::kBool>},
+    {narrow::IsInf<runtime::kFloat8E5m2fnuz, runtime::kBool>},
 };
 
 constexpr Loop kIsNaNLoops[] = {
@@ -18,6 +22,10 @@ constexpr Loop kIsNaNLoops[] = {
     kLoop<IsNaNFormula, Inputs<double>, Outputs<bool>>,
     kLoop<IsNaNFormula, Inputs<Unwidened<Float16>>, Outputs<bool>>,
     kLoop<IsNaNFormula, Inputs<Unwidened<Bfloat16>>, Outputs<bool>>,
+    {narrow::IsNaN<runtime::kFloat8E4m3fn, runtime::kBool>},
+    {narrow::IsNaN<runtime::kFloat8E4m3fnuz, runtime::kBool>},
+    {narrow::IsNaN<runtime::kFloat8E5m2, runtime::kBool>},
+    {narrow::IsNaN<runtime::kFloat8E5m2fnuz, runtime::kBool>},
 };
 
 constexpr Loop kNotLoops[] = {

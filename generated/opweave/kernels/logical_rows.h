@@ -69,12 +69,20 @@ inline constexpr uint8_t kTypes[][2] = {
     {kFloat64, kBool},
     {kFloat16, kBool},
     {kBfloat16, kBool},
+    {kFloat8E4m3fn, kBool},
+    {kFloat8E4m3fnuz, kBool},
+    {kFloat8E5m2, kBool},
+    {kFloat8E5m2fnuz, kBool},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 10, kTypes[0]},
     {kFloat64, 10, kTypes[1]},
     {kFloat16, 20, kTypes[2]},
     {kBfloat16, 20, kTypes[3]},
+    {kFloat8E4m3fn, 10, kTypes[4]},
+    {kFloat8E4m3fnuz, 10, kTypes[5]},
+    {kFloat8E5m2, 10, kTypes[6]},
+    {kFloat8E5m2fnuz, 10, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -104,12 +112,20 @@ inline constexpr uint8_t kTypes[][2] = {
     {kFloat64, kBool},
     {kFloat16, kBool},
     {kBfloat16, kBool},
+    {kFloat8E4m3fn, kBool},
+    {kFloat8E4m3fnuz, kBool},
+    {kFloat8E5m2, kBool},
+    {kFloat8E5m2fnuz, kBool},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 9, kTypes[0]},
     {kFloat64, 9, kTypes[1]},
     {kFloat16, 9, kTypes[2]},
     {kBfloat16, 13, kTypes[3]},
+    {kFloat8E4m3fn, 9, kTypes[4]},
+    {kFloat8E4m3fnuz, 9, kTypes[5]},
+    {kFloat8E5m2, 9, kTypes[6]},
+    {kFloat8E5m2fnuz, 9, kTypes[7]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",

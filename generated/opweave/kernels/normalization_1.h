@@ -140,6 +140,9 @@ class GroupNormalization : public OperatorKernel {
   void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t num_groups, float epsilon, int64_t channels_last, Tensor& y) const {
     Fill({x.view(), scale.view(), bias.view()}, {{.integer = num_groups}, {.real = epsilon}, {.integer = channels_last}}, {&y});
   }
+  void operator()(const Tensor& x, const Tensor& scale, const Tensor& bias, int64_t num_groups, Tensor& y) const {
+    (*this)(x, scale, bias, num_groups, 1e-05F, 0, y);
+  }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();
@@ -181,6 +184,9 @@ class LRN : public OperatorKernel {
   }
   void operator()(const Tensor& x, int64_t size, float alpha, float beta, float bias, int64_t channels_last, Tensor& y) const {
     Fill({x.view()}, {{.integer = size}, {.real = alpha}, {.real = beta}, {.real = bias}, {.integer = channels_last}}, {&y});
+  }
+  void operator()(const Tensor& x, int64_t size, Tensor& y) const {
+    (*this)(x, size, 1e-04F, 0.75F, 1.0F, 0, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

@@ -181,6 +181,7 @@ inline constexpr int64_t kSampleShape0[] = {-1, 4, 64};
 inline constexpr int64_t kSampleShape1[] = {4};
 inline constexpr int64_t kSampleShape2[] = {4};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
+inline constexpr SampleAttribute kSampleAttributes[] = {{0, {.integer = 2}}};
 inline constexpr const char* kIgnored[] = {"stash_type"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "num_groups", .kind = AttributeKind::kInt, .required = true},
@@ -199,7 +200,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 18, kTypes[2]},
     {kBfloat16, 18, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GroupNormalizationOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GroupNormalizationOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GroupNormalizationOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GroupNormalizationOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "GroupNormalization",
@@ -276,6 +277,7 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 16, 16};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr SampleAttribute kSampleAttributes[] = {{0, {.integer = 3}}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "size", .kind = AttributeKind::kInt, .required = true},
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-04F}},
@@ -295,7 +297,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[2]},
     {kBfloat16, 13, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LrnOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LrnOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LrnOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LrnOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LRN",

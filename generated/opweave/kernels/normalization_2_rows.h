@@ -129,7 +129,7 @@ inline constexpr Sweep kProgram1Sweeps[] = {
     {0, kNoTerm, {kProgram1Numbers + 29, 5}, 4},
 };
 inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 34, 1}, kProgram1Sweeps};
-inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape0[] = {2, -1, 8, 16};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr int64_t kDefault0[] = {0, 2, 3};

@@ -26,6 +26,9 @@ class AveragePool : public OperatorKernel {
   void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, const std::vector<int64_t>& strides, const std::vector<int64_t>& pads, AutoPad auto_pad, const std::vector<int64_t>& dilations, int64_t ceil_mode, int64_t count_include_pad, int64_t channels_last, Tensor& y) const {
     Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_shape)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), {.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), {.integer = ceil_mode}, {.integer = count_include_pad}, {.integer = channels_last}}, {&y});
   }
+  void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, Tensor& y) const {
+    (*this)(x, kernel_shape, std::vector<int64_t>{}, std::vector<int64_t>{}, AutoPad::kNotset, std::vector<int64_t>{}, 0, 0, 0, y);
+  }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();
@@ -133,6 +136,9 @@ class LpPoolV1 : public OperatorKernel {
   void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, const std::vector<int64_t>& strides, const std::vector<int64_t>& pads, AutoPad auto_pad, float p, int64_t channels_last, Tensor& y) const {
     Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_shape)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), {.integer = static_cast<int64_t>(auto_pad)}, {.real = p}, {.integer = channels_last}}, {&y});
   }
+  void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, Tensor& y) const {
+    (*this)(x, kernel_shape, std::vector<int64_t>{}, std::vector<int64_t>{}, AutoPad::kNotset, 2.0F, 0, y);
+  }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();
@@ -157,6 +163,9 @@ class LpPool : public OperatorKernel {
   }
   void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, const std::vector<int64_t>& strides, const std::vector<int64_t>& pads, AutoPad auto_pad, const std::vector<int64_t>& dilations, int64_t ceil_mode, int64_t p, int64_t channels_last, Tensor& y) const {
     Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_shape)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), {.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), {.integer = ceil_mode}, {.integer = p}, {.integer = channels_last}}, {&y});
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, Tensor& y) const {
+    (*this)(x, kernel_shape, std::vector<int64_t>{}, std::vector<int64_t>{}, AutoPad::kNotset, std::vector<int64_t>{}, 0, 2, 0, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -209,8 +218,14 @@ class MaxPool : public OperatorKernel {
   void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, const std::vector<int64_t>& strides, const std::vector<int64_t>& pads, AutoPad auto_pad, const std::vector<int64_t>& dilations, int64_t ceil_mode, int64_t storage_order, int64_t channels_last, Tensor& y) const {
     Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_shape)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), {.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), {.integer = ceil_mode}, {.integer = storage_order}, {.integer = channels_last}}, {&y});
   }
+  void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, Tensor& y) const {
+    (*this)(x, kernel_shape, std::vector<int64_t>{}, std::vector<int64_t>{}, AutoPad::kNotset, std::vector<int64_t>{}, 0, 0, 0, y);
+  }
   void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, const std::vector<int64_t>& strides, const std::vector<int64_t>& pads, AutoPad auto_pad, const std::vector<int64_t>& dilations, int64_t ceil_mode, int64_t storage_order, int64_t channels_last, Tensor& y, Tensor& indices) const {
     Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_shape)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), {.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), {.integer = ceil_mode}, {.integer = storage_order}, {.integer = channels_last}}, {&y, &indices});
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& kernel_shape, Tensor& y, Tensor& indices) const {
+    (*this)(x, kernel_shape, std::vector<int64_t>{}, std::vector<int64_t>{}, AutoPad::kNotset, std::vector<int64_t>{}, 0, 0, 0, y, indices);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -253,6 +268,9 @@ class MaxUnpool : public OperatorKernel {
   }
   void operator()(const Tensor& x, const Tensor& indices, const Tensor& output_shape, const std::vector<int64_t>& kernel_shape, const std::vector<int64_t>& strides, const std::vector<int64_t>& pads, Tensor& output) const {
     Fill({x.view(), indices.view(), output_shape.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_shape)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads))}, {&output});
+  }
+  void operator()(const Tensor& x, const Tensor& indices, const Tensor& output_shape, const std::vector<int64_t>& kernel_shape, Tensor& output) const {
+    (*this)(x, indices, output_shape, kernel_shape, std::vector<int64_t>{}, std::vector<int64_t>{}, output);
   }
   OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& indices, const std::vector<int64_t>& kernel_shape, const std::vector<int64_t>& strides = std::vector<int64_t>{}, const std::vector<int64_t>& pads = std::vector<int64_t>{}) const {
     return Call({x, indices, {}}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_shape)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads))})[0].tensor();

@@ -58,6 +58,8 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 4, 8, 8};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr int64_t kSampled0[] = {2, 2};
+inline constexpr SampleAttribute kSampleAttributes[] = {{.position = 0, .array = ArrayOf(kSampled0)}};
 inline constexpr const char* kChoices3[] = {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "kernel_shape", .kind = AttributeKind::kInts, .required = true},
@@ -81,7 +83,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 1, kTypes[2]},
     {kBfloat16, 22, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::AveragePoolOp>::Run, .infer = opweave::ops::Entries<opweave::ops::AveragePoolOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::AveragePoolOp>::Run, .infer = opweave::ops::Entries<opweave::ops::AveragePoolOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "AveragePool",
@@ -318,6 +320,8 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
 inline constexpr int64_t kSampleShape0[] = {-1, 4, 8, 8};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr int64_t kSampled0[] = {2, 2};
+inline constexpr SampleAttribute kSampleAttributes[] = {{.position = 0, .array = ArrayOf(kSampled0)}};
 inline constexpr const char* kChoices3[] = {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "kernel_shape", .kind = AttributeKind::kInts, .required = true},
@@ -341,7 +345,7 @@ inline constexpr VariantRow kVariants[] = {
     {kFloat16, 2, kTypes[2]},
     {kBfloat16, 22, kTypes[3]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LpPoolOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LpPoolOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LpPoolOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LpPoolOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "LpPool",
@@ -368,6 +372,8 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}, {.name = "indices", .type = "int64", .optional = true}};
 inline constexpr int64_t kSampleShape0[] = {-1, 4, 8, 8};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr int64_t kSampled0[] = {2, 2};
+inline constexpr SampleAttribute kSampleAttributes[] = {{.position = 0, .array = ArrayOf(kSampled0)}};
 inline constexpr const char* kChoices3[] = {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "kernel_shape", .kind = AttributeKind::kInts, .required = true},
@@ -395,7 +401,7 @@ inline constexpr VariantRow kVariants[] = {
     {kInt8, 12, kTypes[4]},
     {kUint8, 12, kTypes[5]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MaxPoolOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MaxPoolOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MaxPoolOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MaxPoolOp>::Infer, .has_channels_last_form = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "MaxPool",

@@ -173,6 +173,7 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "U", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
 inline constexpr int64_t kSampleShape0[] = {-1, 64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true}};
+inline constexpr SampleAttribute kSampleAttributes[] = {{0, {.integer = kFloat32}}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "dtype", .kind = AttributeKind::kType, .default_value = {.integer = kUndefinedType}},
     {.name = "mean", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
@@ -210,7 +211,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RandomNormalLikeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RandomNormalLikeOp>::Infer, .takes_strides = true, .is_random = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RandomNormalLikeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RandomNormalLikeOp>::Infer, .takes_strides = true, .is_random = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "RandomNormalLike",
@@ -284,6 +285,7 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "U", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
 inline constexpr int64_t kSampleShape0[] = {-1, 64};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true}};
+inline constexpr SampleAttribute kSampleAttributes[] = {{0, {.integer = kFloat32}}};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "dtype", .kind = AttributeKind::kType, .default_value = {.integer = kUndefinedType}},
     {.name = "low", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
@@ -321,7 +323,7 @@ inline constexpr VariantRow kVariants[] = {
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
 };
-inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RandomUniformLikeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RandomUniformLikeOp>::Infer, .takes_strides = true, .is_random = true, .sample = kSampleRows};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::RandomUniformLikeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::RandomUniformLikeOp>::Infer, .takes_strides = true, .is_random = true, .sample = kSampleRows, .sample_attributes = kSampleAttributes};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "RandomUniformLike",

@@ -19,6 +19,9 @@ class ConcatFromSequence : public OperatorKernel {
   void operator()(const Value& sequence, int64_t axis, int64_t new_axis, Tensor& result) const {
     FillFrom({sequence}, {{.integer = axis}, {.integer = new_axis}}, {result});
   }
+  void operator()(const Value& sequence, int64_t axis, Tensor& result) const {
+    (*this)(sequence, axis, 0, result);
+  }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();

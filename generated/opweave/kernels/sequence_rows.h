@@ -120,6 +120,16 @@ inline constexpr uint8_t kTypes[][2] = {
     {kUint64, kUint64},
     {kBool, kBool},
     {kString, kString},
+    {kFloat8E4m3fn, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kFloat8E5m2fnuz},
+    {kUint4, kUint4},
+    {kInt4, kInt4},
+    {kFloat4E2m1fn, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kFloat8E8m0fnu},
+    {kUint2, kUint2},
+    {kInt2, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 15, kTypes[0]},
@@ -136,6 +146,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 15, kTypes[11]},
     {kBool, 15, kTypes[12]},
     {kString, 15, kTypes[13]},
+    {kFloat8E4m3fn, 15, kTypes[14]},
+    {kFloat8E4m3fnuz, 15, kTypes[15]},
+    {kFloat8E5m2, 15, kTypes[16]},
+    {kFloat8E5m2fnuz, 15, kTypes[17]},
+    {kUint4, 15, kTypes[18]},
+    {kInt4, 15, kTypes[19]},
+    {kFloat4E2m1fn, 15, kTypes[20]},
+    {kFloat8E8m0fnu, 15, kTypes[21]},
+    {kUint2, 15, kTypes[22]},
+    {kInt2, 15, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OptionalOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OptionalOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
@@ -177,6 +197,16 @@ inline constexpr uint8_t kTypes[][2] = {
     {kUint64, kUint64},
     {kBool, kBool},
     {kString, kString},
+    {kFloat8E4m3fn, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kFloat8E5m2fnuz},
+    {kUint4, kUint4},
+    {kInt4, kInt4},
+    {kFloat4E2m1fn, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kFloat8E8m0fnu},
+    {kUint2, kUint2},
+    {kInt2, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 15, kTypes[0]},
@@ -193,6 +223,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 15, kTypes[11]},
     {kBool, 15, kTypes[12]},
     {kString, 15, kTypes[13]},
+    {kFloat8E4m3fn, 15, kTypes[14]},
+    {kFloat8E4m3fnuz, 15, kTypes[15]},
+    {kFloat8E5m2, 15, kTypes[16]},
+    {kFloat8E5m2fnuz, 15, kTypes[17]},
+    {kUint4, 15, kTypes[18]},
+    {kInt4, 15, kTypes[19]},
+    {kFloat4E2m1fn, 15, kTypes[20]},
+    {kFloat8E8m0fnu, 15, kTypes[21]},
+    {kUint2, 15, kTypes[22]},
+    {kInt2, 15, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OptionalGetElementOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OptionalGetElementOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {
@@ -233,6 +273,16 @@ inline constexpr uint8_t kTypes[][2] = {
     {kUint64, kBool},
     {kBool, kBool},
     {kString, kBool},
+    {kFloat8E4m3fn, kBool},
+    {kFloat8E4m3fnuz, kBool},
+    {kFloat8E5m2, kBool},
+    {kFloat8E5m2fnuz, kBool},
+    {kUint4, kBool},
+    {kInt4, kBool},
+    {kFloat4E2m1fn, kBool},
+    {kFloat8E8m0fnu, kBool},
+    {kUint2, kBool},
+    {kInt2, kBool},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 15, kTypes[0]},
@@ -249,6 +299,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 15, kTypes[11]},
     {kBool, 15, kTypes[12]},
     {kString, 15, kTypes[13]},
+    {kFloat8E4m3fn, 15, kTypes[14]},
+    {kFloat8E4m3fnuz, 15, kTypes[15]},
+    {kFloat8E5m2, 15, kTypes[16]},
+    {kFloat8E5m2fnuz, 15, kTypes[17]},
+    {kUint4, 15, kTypes[18]},
+    {kInt4, 15, kTypes[19]},
+    {kFloat4E2m1fn, 15, kTypes[20]},
+    {kFloat8E8m0fnu, 15, kTypes[21]},
+    {kUint2, 15, kTypes[22]},
+    {kInt2, 15, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OptionalHasElementOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OptionalHasElementOp>::Infer, .takes_strides = true};
 inline constexpr OperatorRow kRow = {

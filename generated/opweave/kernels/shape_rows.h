@@ -123,6 +123,16 @@ inline constexpr uint8_t kTypes[][3] = {
     {kInt64, kUint32, kUint32},
     {kInt64, kUint64, kUint64},
     {kInt64, kBool, kBool},
+    {kInt64, kFloat8E4m3fn, kFloat8E4m3fn},
+    {kInt64, kFloat8E4m3fnuz, kFloat8E4m3fnuz},
+    {kInt64, kFloat8E5m2, kFloat8E5m2},
+    {kInt64, kFloat8E5m2fnuz, kFloat8E5m2fnuz},
+    {kInt64, kUint4, kUint4},
+    {kInt64, kInt4, kInt4},
+    {kInt64, kFloat4E2m1fn, kFloat4E2m1fn},
+    {kInt64, kFloat8E8m0fnu, kFloat8E8m0fnu},
+    {kInt64, kUint2, kUint2},
+    {kInt64, kInt2, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 9, kTypes[0]},
@@ -138,6 +148,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint32, 9, kTypes[10]},
     {kUint64, 9, kTypes[11]},
     {kBool, 9, kTypes[12]},
+    {kFloat8E4m3fn, 9, kTypes[13]},
+    {kFloat8E4m3fnuz, 9, kTypes[14]},
+    {kFloat8E5m2, 9, kTypes[15]},
+    {kFloat8E5m2fnuz, 9, kTypes[16]},
+    {kUint4, 9, kTypes[17]},
+    {kInt4, 9, kTypes[18]},
+    {kFloat4E2m1fn, 9, kTypes[19]},
+    {kFloat8E8m0fnu, 9, kTypes[20]},
+    {kUint2, 9, kTypes[21]},
+    {kInt2, 9, kTypes[22]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ConstantOfShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ConstantOfShapeOp>::Infer};
 inline constexpr OperatorRow kRow = {
@@ -315,6 +335,16 @@ inline constexpr uint8_t kTypes[][2] = {
     {kUint64, kUint64},
     {kBool, kBool},
     {kString, kString},
+    {kFloat8E4m3fn, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kFloat8E5m2fnuz},
+    {kUint4, kUint4},
+    {kInt4, kInt4},
+    {kFloat4E2m1fn, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kFloat8E8m0fnu},
+    {kUint2, kUint2},
+    {kInt2, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -331,6 +361,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 1, kTypes[11]},
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
+    {kFloat8E4m3fn, 1, kTypes[14]},
+    {kFloat8E4m3fnuz, 1, kTypes[15]},
+    {kFloat8E5m2, 1, kTypes[16]},
+    {kFloat8E5m2fnuz, 1, kTypes[17]},
+    {kUint4, 1, kTypes[18]},
+    {kInt4, 1, kTypes[19]},
+    {kFloat4E2m1fn, 1, kTypes[20]},
+    {kFloat8E8m0fnu, 1, kTypes[21]},
+    {kUint2, 1, kTypes[22]},
+    {kInt2, 1, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FlattenOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FlattenOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
@@ -372,6 +412,16 @@ inline constexpr uint8_t kTypes[][2] = {
     {kUint64, kUint64},
     {kBool, kBool},
     {kString, kString},
+    {kFloat8E4m3fn, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kFloat8E5m2fnuz},
+    {kUint4, kUint4},
+    {kInt4, kInt4},
+    {kFloat4E2m1fn, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kFloat8E8m0fnu},
+    {kUint2, kUint2},
+    {kInt2, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -388,6 +438,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 1, kTypes[11]},
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
+    {kFloat8E4m3fn, 1, kTypes[14]},
+    {kFloat8E4m3fnuz, 1, kTypes[15]},
+    {kFloat8E5m2, 1, kTypes[16]},
+    {kFloat8E5m2fnuz, 1, kTypes[17]},
+    {kUint4, 1, kTypes[18]},
+    {kInt4, 1, kTypes[19]},
+    {kFloat4E2m1fn, 1, kTypes[20]},
+    {kFloat8E8m0fnu, 1, kTypes[21]},
+    {kUint2, 1, kTypes[22]},
+    {kInt2, 1, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::IdentityOp>::Run, .infer = opweave::ops::Entries<opweave::ops::IdentityOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
@@ -536,6 +596,16 @@ inline constexpr uint8_t kTypes[][3] = {
     {kUint64, kInt64, kUint64},
     {kBool, kInt64, kBool},
     {kString, kInt64, kString},
+    {kFloat8E4m3fn, kInt64, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kInt64, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kInt64, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kInt64, kFloat8E5m2fnuz},
+    {kUint4, kInt64, kUint4},
+    {kInt4, kInt64, kInt4},
+    {kFloat4E2m1fn, kInt64, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kInt64, kFloat8E8m0fnu},
+    {kUint2, kInt64, kUint2},
+    {kInt2, kInt64, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 5, kTypes[0]},
@@ -552,6 +622,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 5, kTypes[11]},
     {kBool, 5, kTypes[12]},
     {kString, 5, kTypes[13]},
+    {kFloat8E4m3fn, 5, kTypes[14]},
+    {kFloat8E4m3fnuz, 5, kTypes[15]},
+    {kFloat8E5m2, 5, kTypes[16]},
+    {kFloat8E5m2fnuz, 5, kTypes[17]},
+    {kUint4, 5, kTypes[18]},
+    {kInt4, 5, kTypes[19]},
+    {kFloat4E2m1fn, 5, kTypes[20]},
+    {kFloat8E8m0fnu, 5, kTypes[21]},
+    {kUint2, 5, kTypes[22]},
+    {kInt2, 5, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ReshapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ReshapeOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
@@ -597,6 +677,16 @@ inline constexpr uint8_t kTypes[][2] = {
     {kUint64, kInt64},
     {kBool, kInt64},
     {kString, kInt64},
+    {kFloat8E4m3fn, kInt64},
+    {kFloat8E4m3fnuz, kInt64},
+    {kFloat8E5m2, kInt64},
+    {kFloat8E5m2fnuz, kInt64},
+    {kUint4, kInt64},
+    {kInt4, kInt64},
+    {kFloat4E2m1fn, kInt64},
+    {kFloat8E8m0fnu, kInt64},
+    {kUint2, kInt64},
+    {kInt2, kInt64},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -613,6 +703,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 1, kTypes[11]},
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
+    {kFloat8E4m3fn, 1, kTypes[14]},
+    {kFloat8E4m3fnuz, 1, kTypes[15]},
+    {kFloat8E5m2, 1, kTypes[16]},
+    {kFloat8E5m2fnuz, 1, kTypes[17]},
+    {kUint4, 1, kTypes[18]},
+    {kInt4, 1, kTypes[19]},
+    {kFloat4E2m1fn, 1, kTypes[20]},
+    {kFloat8E8m0fnu, 1, kTypes[21]},
+    {kUint2, 1, kTypes[22]},
+    {kInt2, 1, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ShapeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ShapeOp>::Infer, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
@@ -654,6 +754,16 @@ inline constexpr uint8_t kTypes[][2] = {
     {kUint64, kInt64},
     {kBool, kInt64},
     {kString, kInt64},
+    {kFloat8E4m3fn, kInt64},
+    {kFloat8E4m3fnuz, kInt64},
+    {kFloat8E5m2, kInt64},
+    {kFloat8E5m2fnuz, kInt64},
+    {kUint4, kInt64},
+    {kInt4, kInt64},
+    {kFloat4E2m1fn, kInt64},
+    {kFloat8E8m0fnu, kInt64},
+    {kUint2, kInt64},
+    {kInt2, kInt64},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -670,6 +780,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 1, kTypes[11]},
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
+    {kFloat8E4m3fn, 1, kTypes[14]},
+    {kFloat8E4m3fnuz, 1, kTypes[15]},
+    {kFloat8E5m2, 1, kTypes[16]},
+    {kFloat8E5m2fnuz, 1, kTypes[17]},
+    {kUint4, 1, kTypes[18]},
+    {kInt4, 1, kTypes[19]},
+    {kFloat4E2m1fn, 1, kTypes[20]},
+    {kFloat8E8m0fnu, 1, kTypes[21]},
+    {kUint2, 1, kTypes[22]},
+    {kInt2, 1, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SizeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SizeOp>::Infer, .takes_strides = true, .reads_only_shapes = true};
 inline constexpr OperatorRow kRow = {
@@ -711,6 +831,16 @@ inline constexpr uint8_t kTypes[][3] = {
     {kUint64, kInt64, kUint64},
     {kBool, kInt64, kBool},
     {kString, kInt64, kString},
+    {kFloat8E4m3fn, kInt64, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kInt64, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kInt64, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kInt64, kFloat8E5m2fnuz},
+    {kUint4, kInt64, kUint4},
+    {kInt4, kInt64, kInt4},
+    {kFloat4E2m1fn, kInt64, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kInt64, kFloat8E8m0fnu},
+    {kUint2, kInt64, kUint2},
+    {kInt2, kInt64, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -727,6 +857,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 1, kTypes[11]},
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
+    {kFloat8E4m3fn, 1, kTypes[14]},
+    {kFloat8E4m3fnuz, 1, kTypes[15]},
+    {kFloat8E5m2, 1, kTypes[16]},
+    {kFloat8E5m2fnuz, 1, kTypes[17]},
+    {kUint4, 1, kTypes[18]},
+    {kInt4, 1, kTypes[19]},
+    {kFloat4E2m1fn, 1, kTypes[20]},
+    {kFloat8E8m0fnu, 1, kTypes[21]},
+    {kUint2, 1, kTypes[22]},
+    {kInt2, 1, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SqueezeOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {
@@ -768,6 +908,16 @@ inline constexpr uint8_t kTypes[][3] = {
     {kUint64, kInt64, kUint64},
     {kBool, kInt64, kBool},
     {kString, kInt64, kString},
+    {kFloat8E4m3fn, kInt64, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kInt64, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kInt64, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kInt64, kFloat8E5m2fnuz},
+    {kUint4, kInt64, kUint4},
+    {kInt4, kInt64, kInt4},
+    {kFloat4E2m1fn, kInt64, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kInt64, kFloat8E8m0fnu},
+    {kUint2, kInt64, kUint2},
+    {kInt2, kInt64, kInt2},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
@@ -784,6 +934,16 @@ inline constexpr VariantRow kVariants[] = {
     {kUint64, 1, kTypes[11]},
     {kBool, 1, kTypes[12]},
     {kString, 1, kTypes[13]},
+    {kFloat8E4m3fn, 1, kTypes[14]},
+    {kFloat8E4m3fnuz, 1, kTypes[15]},
+    {kFloat8E5m2, 1, kTypes[16]},
+    {kFloat8E5m2fnuz, 1, kTypes[17]},
+    {kUint4, 1, kTypes[18]},
+    {kInt4, 1, kTypes[19]},
+    {kFloat4E2m1fn, 1, kTypes[20]},
+    {kFloat8E8m0fnu, 1, kTypes[21]},
+    {kUint2, 1, kTypes[22]},
+    {kInt2, 1, kTypes[23]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Run, .infer = opweave::ops::Entries<opweave::ops::UnsqueezeOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
 inline constexpr OperatorRow kRow = {

@@ -16,6 +16,8 @@ int32_t ElementTypeFromName(std::string_view name) {
   return found == kElementTypes.end() ? kUndefinedType : static_cast<int32_t>(found - kElementTypes.begin());
 }
 
-void FailUnsupportedType(int32_t type) { Fail("element type ", ElementTypeName(type), " is not supported"); }
+void FailUnsupportedType(int32_t type) {
+  Fail("element type ", ElementTypeName(type), " is not supported", IsNarrowType(type) ? " here" : "");
+}
 
 }  // namespace opweave::runtime

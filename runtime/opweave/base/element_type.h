@@ -27,13 +27,23 @@ enum ElementType : int32_t {
   kUint32 = 12,
   kUint64 = 13,
   kBfloat16 = 16,
+  kFloat8E4m3fn = 17,
+  kFloat8E4m3fnuz = 18,
+  kFloat8E5m2 = 19,
+  kFloat8E5m2fnuz = 20,
+  kUint4 = 21,
+  kInt4 = 22,
+  kFloat4E2m1fn = 23,
+  kFloat8E8m0fnu = 24,
+  kUint2 = 25,
+  kInt2 = 26,
 };
 
 enum class ElementKind : uint8_t { kFloat, kSigned, kUnsigned, kOther };
 
 struct ElementTypeInfo {
   const char* name;  ///< As NumPy and ml_dtypes spell it.
-  uint16_t bits;     ///< In a tensor. ONNX packs those of fewer than 8, from the lowest bit of a byte.
+  uint16_t bits;  ///< A file packs those of fewer than 8, from the lowest bit. In a tensor each has a byte.
   ElementKind kind;
   bool is_supported;
 };
@@ -57,16 +67,16 @@ inline constexpr auto kElementTypes = std::to_array<ElementTypeInfo>({
     {"complex64", 64, ElementKind::kOther, false},
     {"complex128", 128, ElementKind::kOther, false},
     {"bfloat16", 16, ElementKind::kFloat, true},
-    {"float8_e4m3fn", 8, ElementKind::kFloat, false},
-    {"float8_e4m3fnuz", 8, ElementKind::kFloat, false},
-    {"float8_e5m2", 8, ElementKind::kFloat, false},
-    {"float8_e5m2fnuz", 8, ElementKind::kFloat, false},
-    {"uint4", 4, ElementKind::kUnsigned, false},
-    {"int4", 4, ElementKind::kSigned, false},
-    {"float4_e2m1fn", 4, ElementKind::kFloat, false},
-    {"float8_e8m0fnu", 8, ElementKind::kFloat, false},
-    {"uint2", 2, ElementKind::kUnsigned, false},
-    {"int2", 2, ElementKind::kSigned, false},
+    {"float8_e4m3fn", 8, ElementKind::kFloat, true},
+    {"float8_e4m3fnuz", 8, ElementKind::kFloat, true},
+    {"float8_e5m2", 8, ElementKind::kFloat, true},
+    {"float8_e5m2fnuz", 8, ElementKind::kFloat, true},
+    {"uint4", 4, ElementKind::kUnsigned, true},
+    {"int4", 4, ElementKind::kSigned, true},
+    {"float4_e2m1fn", 4, ElementKind::kFloat, true},
+    {"float8_e8m0fnu", 8, ElementKind::kFloat, true},
+    {"uint2", 2, ElementKind::kUnsigned, true},
+    {"int2", 2, ElementKind::kSigned, true},
     {"float6_e2m3fn", 6, ElementKind::kFloat, false},
     {"float6_e3m2fn", 6, ElementKind::kFloat, false},
 });
@@ -77,11 +87,16 @@ constexpr const ElementTypeInfo& InfoOf(int64_t type) {
 }
 
 /// Bytes per element, or 0 for a type that is not supported.
-constexpr size_t ElementSize(int32_t type) { return InfoOf(type).is_supported ? InfoOf(type).bits / 8 : 0; }
+constexpr size_t ElementSize(int32_t type) {
+  return InfoOf(type).is_supported ? (InfoOf(type).bits + 7) / 8 : 0;
+}
 
-/// Whether it is a float that is supported.
+/// Whether it is one of the types of 8 bits or fewer that C++ has no type for; see narrow_types.h.
+constexpr bool IsNarrowType(int64_t type) { return type >= kFloat8E4m3fn && type <= kInt2; }
+
+/// Whether it is a float of 16 bits or more.
 constexpr bool IsFloatType(int64_t type) {
-  return InfoOf(type).is_supported && InfoOf(type).kind == ElementKind::kFloat;
+  return InfoOf(type).bits >= 16 && InfoOf(type).kind == ElementKind::kFloat;
 }
 
 /// The NumPy-style name of any ONNX type code, supported or not.
@@ -109,7 +124,7 @@ template <> inline constexpr ElementType kElementTypeOf<uint64_t> = kUint64;
 template <> inline constexpr ElementType kElementTypeOf<bool> = kBool;
 template <> inline constexpr ElementType kElementTypeOf<std::string> = kString;
 
-/// Returns `visit(std::type_identity<T>{})` for the C++ type T of an element.
+/// Returns `visit(std::type_identity<T>{})` for the C++ type T of an element. Throws for a narrow type.
 template <class Visitor>
 decltype(auto) VisitElementType(int32_t type, Visitor&& visit) {
   switch (type) {

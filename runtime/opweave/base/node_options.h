@@ -29,7 +29,7 @@ enum class Strides : uint8_t {
 /// The caller's memory for an output of a model.
 struct Destination {
   Tensor tensor;
-  /// The model's inputs that share memory with it. No byte of them may change while the model runs.
+  /// The model's inputs that share memory with it. Only the one reader of such an input may change it.
   std::vector<TensorView> inputs_within = {};
 
   /// Whether a dense result can simply be computed there.
@@ -46,6 +46,7 @@ struct NodeOptions {
 
   uint32_t unwanted = 0;              ///< A bit per optional output that is left out.
   uint32_t disposable = 0;            ///< A bit per input that nothing needs afterwards.
+  uint32_t read_once = 0;             ///< A bit per input of the model whose elements no other node reads.
   Strides strides = Strides::kDense;  ///< What the results may have.
   const void* state = nullptr;        ///< What RoutineRow::prepare made.
   TileConsumer* consumer = nullptr;

@@ -216,6 +216,13 @@ struct SampleRow {
   bool holds_indices = false;  ///< Whether its elements are random positions on a dimension that grows.
 };
 
+/// An attribute that a typical call does not leave at its default.
+struct SampleAttribute {
+  size_t position;
+  AttributeValue value = {};
+  AttributeArray array = {};
+};
+
 struct RoutineRow {
   Routine run = nullptr;  ///< Null if each variant's Loop has its own.
   /// These two are as op/contract.h describes them. Either may be null.
@@ -237,6 +244,7 @@ struct RoutineRow {
   List<size_t> prepacked_inputs = {};
   List<SampleRow> sample = {};        ///< Empty if there is nothing to measure.
   List<SampleRow> large_sample = {};  ///< The call on which the query tile is calibrated.
+  List<SampleAttribute> sample_attributes = {};
   /// For each output of a gradient, the first that equals it whenever the two have one shape and type.
   List<int32_t> twins = {};
 };

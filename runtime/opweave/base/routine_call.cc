@@ -81,8 +81,14 @@ void RoutineCall::Share(size_t index, size_t input, Dims shape) {
   Copy(inputs_[input], same_shape);
 }
 
+bool RoutineCall::TryShare(size_t index, size_t input, const TensorView& window) {
+  if (!IsHeld(input) || !MayGive(window)) return false;
+  NewResult(index).Share(values_[input]->tensor(), window);
+  return true;
+}
+
 void RoutineCall::ShareOrCopy(size_t index, size_t input, const TensorView& window) {
-  if (IsHeld(input) && MayGive(window)) return NewResult(index).Share(values_[input]->tensor(), window);
+  if (TryShare(index, input, window)) return;
   const TensorView target = Output(index, window.element_type, window.shape());
   Copy(window, target);
 }
@@ -102,7 +108,15 @@ Window RoutineCall::OutputWithAxesSwapped(size_t index, int32_t element_type, Di
 
 TensorView RoutineCall::OutputFrom(size_t index, size_t input) {
   const TensorView& source = inputs_[input];
-  if (options_.DestinationOf(index) == nullptr && IsDisposable(input) && IsHeld(input) &&
+  const Destination* destination = options_.DestinationOf(index);
+  if (destination != nullptr && destination->inputs_within.size() == 1 && input < kMaxOperands &&
+      (options_.read_once >> input & 1U) != 0 && source.strides == nullptr &&
+      source.element_type == destination->tensor.element_type() &&
+      SameElements(source, destination->tensor.view())) {
+    NewResult(index) = destination->tensor;
+    return source;
+  }
+  if (destination == nullptr && IsDisposable(input) && IsHeld(input) &&
       values_[input]->tensor().CanBecome(source.element_type, source.shape())) {
     NewResult(index).Share(values_[input]->tensor(), source);
     return source;

@@ -103,6 +103,9 @@ class RoutineCall {
   /// Makes an output of a window onto an input, without a copy if the node's users read strides.
   void ShareOrCopy(size_t index, size_t input, const TensorView& window);
 
+  /// The same, but false in place of a copy.
+  bool TryShare(size_t index, size_t input, const TensorView& window);
+
   void Return(size_t index, Value value);
   /// An output to fill whose memory has two axes swapped, if the node's users read strides; or a dense one.
   Window OutputWithAxesSwapped(size_t index, int32_t element_type, Dims shape, size_t first, size_t second);

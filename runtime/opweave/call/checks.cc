@@ -99,7 +99,7 @@ void FailInputTypes(const OperatorRow& row, Views inputs) {
       if (taken != kUndefinedType && std::count(allowed.begin(), allowed.end(), taken) == 0)
         allowed.push_back(taken);
     }
-    for (int32_t open = 0; open <= kBfloat16; ++open) {
+    for (int32_t open = 0; open <= kInt2; ++open) {
       if (LeavesOpen(operand, open)) allowed.push_back(open);
     }
     if (std::count(allowed.begin(), allowed.end(), type) == 0) {

@@ -1,9 +1,11 @@
 #include "opweave/call/sample_call.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <random>
 
+#include "opweave/base/convert.h"
 #include "opweave/base/sample_data.h"
 #include "opweave/call/checks.h"
 
@@ -35,7 +37,7 @@ int64_t GrowingLength(List<SampleRow> rows, int64_t elements) {
 /// For an input whose type the variant leaves open.
 int32_t OpenSampleType(uint32_t allowed_types, int32_t main_type) {
   if (allowed_types == TypeSet(kInt32, kInt64)) return kInt64;
-  return (allowed_types & TypeSet(main_type)) != 0 ? main_type : kFloat32;
+  return (allowed_types & TypeSet(main_type)) != 0 ? main_type : std::countr_zero(allowed_types);
 }
 
 std::vector<SampleInput> RoutineSample(List<SampleRow> rows, int64_t elements) {
@@ -64,6 +66,9 @@ SampleShapes::SampleShapes(const OperatorRow& row, const VariantRow& variant, in
                                                      : DefaultValue(attribute));
   }
   if (row.routine != nullptr) {
+    for (const SampleAttribute& given : row.routine->sample_attributes)
+      attributes[given.position] =
+          row.attributes[given.position].is_array() ? ArrayValue(given.array) : given.value;
     const List<SampleRow> sample = elements == kLargeSample ? row.routine->large_sample : row.routine->sample;
     inputs = RoutineSample(sample, elements);
     for (size_t input = 0; input < inputs.size(); ++input) {
@@ -87,10 +92,14 @@ std::vector<Tensor> SampleShapes::MakeInputs() const {
     if (input_types[input] == kUndefinedType) continue;
     if (values.empty()) {
       tensors[input] = SampleTensor(input_types[input], shape, input);
-    } else if (input_types[input] == kFloat32) {
-      tensors[input] = Tensor::From<float>(shape, std::vector<float>(values.begin(), values.end()));
     } else {
-      tensors[input] = Tensor::From<int64_t>(shape, values);
+      VisitElementType(
+          input_types[input], [&, &shape = shape, &values = values]<class T>(std::type_identity<T>) {
+            if constexpr (!std::is_same_v<T, std::string>) {
+              tensors[input] = Tensor(input_types[input], shape);
+              std::ranges::transform(values, tensors[input].view().as<T>(), scalar::Convert<T, int64_t>);
+            }
+          });
     }
   }
   return tensors;

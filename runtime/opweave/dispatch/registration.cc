@@ -27,7 +27,7 @@ void AddTunableKernels(const OperatorRow& row, std::vector<TunableKernel>& kerne
   if (row.routine != nullptr && row.routine->sample.size() == 0) return;
   std::set<int32_t> seen;
   for (const VariantRow& variant : row.variants) {
-    if (!seen.insert(variant.main_type).second) continue;
+    if (IsNarrowType(variant.main_type) || !seen.insert(variant.main_type).second) continue;
     for (const InstructionSet instruction_set : platform::SupportedInstructionSets()) {
       kernels.push_back({TuningSchemaOf(row, TuningKeyOf(row, instruction_set, variant.main_type)),
                          CalibrationOf(row, variant, instruction_set)});

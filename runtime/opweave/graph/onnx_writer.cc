@@ -4,6 +4,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "opweave/base/error.h"
+#include "opweave/base/narrow_types.h"
 #include "opweave/graph/export.h"
 #include "opweave/onnx/wire_fields.h"
 
@@ -35,6 +36,11 @@ void AddTensor(pbf_writer& parent, uint32_t field, const std::string& name, cons
     message.add_string(kName, name);
     if (tensor.element_type() == runtime::kString) {
       for (const std::string& text : tensor.values<std::string>()) message.add_string(kStringData, text);
+    } else if (const int bits = runtime::InfoOf(tensor.element_type()).bits; bits < 8) {
+      std::string packed(runtime::PackedBytes(tensor.element_type(), tensor.size()), 0);
+      runtime::PackBits({runtime::HostView(tensor).as<uint8_t>(), tensor.size_bytes()}, bits,
+                        reinterpret_cast<uint8_t*>(packed.data()));
+      message.add_bytes(kRawData, packed);
     } else if (tensor.size() > 0) {
       message.add_bytes(kRawData, static_cast<const char*>(runtime::HostView(tensor).data),
                         tensor.size_bytes());

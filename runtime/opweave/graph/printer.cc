@@ -16,7 +16,8 @@ std::string Printable(std::string text) {
 }
 
 std::string ElementsText(const Tensor& tensor) {
-  if (tensor.size() > kLongestShown || tensor.element_type() == runtime::kString || !tensor.is_dense() ||
+  if (tensor.size() > kLongestShown || tensor.element_type() == runtime::kString ||
+      runtime::IsNarrowType(tensor.element_type()) || !tensor.is_dense() ||
       tensor.device() != runtime::Device::kCpu)
     return {};
   std::vector<std::string> items;

@@ -113,6 +113,7 @@ void Frame::RunNode(const Instruction& instruction, NodeOptions options,
       options.disposable &= ~(1U << input);
   }
   options.strides = instruction.strides;
+  options.read_once = instruction.read_once;
   if (!destinations_.empty()) options.destinations = DestinationsOf(instruction);
   bool has_unnamed_output = false;
   for (const size_t slot : instruction.outputs) {

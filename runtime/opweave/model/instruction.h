@@ -28,6 +28,7 @@ struct Instruction {
   std::vector<size_t> inputs = {};
   std::vector<size_t> outputs = {};
   std::vector<size_t> released = {};  ///< Slots that no later instruction and no graph output needs.
+  uint32_t read_once = 0;             ///< As NodeOptions has it.
   uint32_t disposable = 0;            ///< A bit per input that is among those.
   Strides strides = Strides::kDense;
   /// For runs in which these inputs of the model keep their initializers, the node with those prepacked.

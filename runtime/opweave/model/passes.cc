@@ -13,6 +13,26 @@ std::vector<bool> GraphOutputs(const InstructionList& list) {
   return is_output;
 }
 
+void MarkInputsReadOnce(InstructionList& list) {
+  // A result counts as read, since it may be a view of something that others read.
+  std::vector<size_t> reads(list.slot_count + 1);
+  const auto count = [&](const std::vector<size_t>& slots) {
+    for (const size_t slot : slots) ++reads[std::min(slot, list.slot_count)];
+  };
+  count(list.output_slots);
+  for (const Instruction& instruction : list.instructions) {
+    if (instruction.routine() == nullptr || !instruction.routine()->reads_only_shapes)
+      count(instruction.inputs);
+    count(instruction.outputs);
+  }
+  for (Instruction& instruction : list.instructions) {
+    for (size_t input = 0; input < std::min(instruction.inputs.size(), kMaxOperands); ++input) {
+      const size_t slot = instruction.inputs[input];
+      if (slot != Schedule::kAbsent && reads[slot] == 1) instruction.read_once |= 1U << input;
+    }
+  }
+}
+
 }  // namespace
 
 uint32_t DisposableInputs(const std::vector<size_t>& inputs, const std::vector<size_t>& released) {
@@ -60,6 +80,7 @@ void MarkShapeArithmetic(InstructionList& list, std::vector<bool> is_constant) {
 }
 
 void PlanReleases(InstructionList& list) {
+  MarkInputsReadOnce(list);
   const Liveness liveness(list.instructions, list.output_slots);
   for (size_t index = 0; index < list.instructions.size(); ++index) {
     Instruction& instruction = list.instructions[index];

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "opweave/base/error.h"
+#include "opweave/base/narrow_types.h"
 #include "opweave/memory/memory_budget.h"
 #include "opweave/onnx/wire_fields.h"
 #include "opweave/platform/files.h"
@@ -29,6 +30,15 @@ struct Declared {
         shape(source.Numbers<int64_t>(fields::tensor::kDims)),
         count(CheckedElementCount(shape)) {
     if (ElementSize(type) == 0) FailUnsupportedType(type);
+  }
+
+  /// The bytes that the elements of a narrow type are stored in.
+  Declared AsBytes() const {
+    Declared packed = *this;
+    packed.type = kUint8;
+    packed.count = PackedBytes(type, count);
+    if (packed.count != count) packed.shape = {static_cast<int64_t>(packed.count)};
+    return packed;
   }
 
   uint64_t bytes() const { return count * ElementSize(type); }
@@ -156,16 +166,28 @@ std::vector<int64_t> SparsePositions(const Tensor& indices, int64_t count, const
   return positions;
 }
 
-}  // namespace
-
-Tensor DecodeTensor(const WireMessage& source, const TensorStorage& storage) {
-  const Declared declared(source);
+Tensor DecodeAs(const Declared& declared, const WireMessage& source, const TensorStorage& storage) {
   if (source.Has(fields::tensor::kSegment)) Fail("a tensor that is split into segments is not supported");
   const bool external = source.Code(fields::tensor::kDataLocation) == kExternalLocation;
   const std::string_view raw = source.Bytes(fields::tensor::kRawData);
   if (!external && raw.empty()) return FromTypedField(source, declared);
   if (declared.type == kString) Fail("strings must be stored in string_data");
   return external ? FromExternalFile(source, declared, storage.folders) : FromRawData(raw, declared, storage);
+}
+
+}  // namespace
+
+Tensor DecodeTensor(const WireMessage& source, const TensorStorage& storage) {
+  const Declared declared(source);
+  if (!IsNarrowType(declared.type)) return DecodeAs(declared, source, storage);
+  const auto packed = std::make_shared<const Tensor>(
+      WithPlace(Concat(ElementTypeName(declared.type), " ", ShapeText(declared.shape)),
+                [&] { return DecodeAs(declared.AsBytes(), source, storage); }));
+  const int bits = InfoOf(declared.type).bits;
+  if (bits == 8) return Tensor::Borrow(declared.type, declared.shape, packed->view().data, {}, packed);
+  Tensor tensor(declared.type, declared.shape);
+  UnpackBits(packed->view().as<uint8_t>(), bits, {tensor.view().as<uint8_t>(), declared.count});
+  return tensor;
 }
 
 Tensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storage) {

@@ -20,13 +20,18 @@ void OutputFacts::SetRank(size_t output, int32_t element_type, int64_t rank) {
 }
 
 void Outputs::ShareWindow(size_t output, size_t input, const Window& window) {
+  if (!TryShareWindow(output, input, window)) call_.ShareOrCopy(output, input, window.view());
+}
+
+bool Outputs::TryShareWindow(size_t output, size_t input, const Window& window) {
   const TensorView source = window.view();
   const TensorView& whole = call_.input(input);
   if (whole.strides == nullptr && CheckedElementCount(source.shape()) == whole.size() &&
       IsDense(source.shape(), source.strides)) {
-    return call_.Share(output, input, source.shape());
+    call_.Share(output, input, source.shape());
+    return true;
   }
-  call_.ShareOrCopy(output, input, source);
+  return call_.TryShare(output, input, source);
 }
 
 }  // namespace opweave::ops

@@ -90,6 +90,9 @@ class Outputs {
   /// node's users read strides.
   void ShareWindow(size_t output, size_t input, const Window& window);
 
+  /// The same, but false in place of a copy.
+  bool TryShareWindow(size_t output, size_t input, const Window& window);
+
   /// The output is a finished tensor, a sequence or nothing.
   void Return(size_t output, Value value) { call_.Return(output, std::move(value)); }
 

@@ -9,7 +9,7 @@
 namespace opweave::ops {
 
 int32_t CheckedOutputDatatype(int32_t type) {
-  if (!InfoOf(type).is_supported || InfoOf(type).kind == ElementKind::kOther) {
+  if (!InfoOf(type).is_supported || IsNarrowType(type) || InfoOf(type).kind == ElementKind::kOther) {
     Fail("output_datatype must be a type of number, but is ", ElementTypeName(type));
   }
   return type;

@@ -1,5 +1,7 @@
 #include "opweave/ops/copy/transpose.h"
 
+#include "opweave/routines/transposition.h"
+
 namespace opweave::ops {
 namespace {
 
@@ -27,10 +29,13 @@ void TransposeOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs, 
   outputs.Set(kTransposed, data.element_type, shape.view());
 }
 
-void TransposeOp::Run(const Context& /*context*/, const Attributes& /*attributes*/, const Inputs& inputs,
+void TransposeOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs,
                       Outputs& outputs) {
   size_t order[kMaxRank];
-  outputs.ShareWindow(kTransposed, kData, Window(inputs[kData]).Permute(ReadOrder(inputs, order)));
+  const Window turned = Window(inputs[kData]).Permute(ReadOrder(inputs, order));
+  if (outputs.TryShareWindow(kTransposed, kData, turned)) return;
+  const TensorView target = outputs.Make(kTransposed);
+  routines::CopyTransposing(turned.view(), target, context.instruction_set(), context.TeamFor(target));
 }
 
 }  // namespace opweave::ops

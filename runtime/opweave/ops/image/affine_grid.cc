@@ -5,10 +5,11 @@
 namespace opweave::ops {
 namespace {
 
-/// From -1 to 1. An axis of one pixel has it in the middle.
+/// From -1 to 1.
 double NormalisedCentre(int64_t pixel, int64_t length, bool align_corners) {
+  if (align_corners && length == 1) return -1;
   return static_cast<double>(2 * pixel + 1 - length) /
-         static_cast<double>(align_corners ? std::max<int64_t>(length - 1, 1) : length);
+         static_cast<double>(align_corners ? length - 1 : length);
 }
 
 /// A row of the grid is what its columns add, which an image's rows share, plus what its other axes do.
