@@ -14,7 +14,7 @@ install_extras = $(BIN)/python -m pip install --quiet --no-compile --editable '.
 # The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
 # handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
 SAMPLE := attention matrix movement normalization reduction
-SAMPLED_TESTS = $(SAMPLE) convolution copy image indexing ml pooling random recurrent sequence shape signal
+SAMPLED_TESTS = $(SAMPLE) convolution copy image indexing ml pooling quantization random recurrent sequence shape signal
 SAMPLED_OPERATORS = $(filter-out indexing normalization reduction,$(SAMPLED_TESTS)) indexing:float16,int8 \
   normalization:float32,float16 SimplifiedLayerNormalization:float64 bitwise comparison logical ReduceSum \
   Add AddMul AddSharedInput Erf Gelu:float32 ReduceMean:float32 Sigmoid Sqrt \
@@ -102,7 +102,7 @@ bench: build .venv/torch
 	$(call install_extras,openvino)
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
-	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --rows examples/gallery \
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --decoding --rows examples/gallery \
 	  --training examples/gallery --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)
@@ -186,7 +186,7 @@ configure: .venv/installed
 	touch $@
 
 .venv/torch: .venv/installed
-	$(call install_extras,export)
+	$(call install_extras,chat)
 	touch $@
 
 # Ubuntu has no package of Chromium that works without snap.

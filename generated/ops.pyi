@@ -194,6 +194,10 @@ def Bernoulli(input: Input, seed: Input = None, out: Any = None, *, dtype: DType
     Types of T: float32, float64, float16, bfloat16.
 
     Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
+def BiasGelu(x: Input, bias: Input, out: Any = None) -> Array:
+    """The exact Gelu of a sum.
+
+    Types: float32, float16, bfloat16."""
 def Binarizer(x: Input, out: Any = None, *, threshold: float = 0.0) -> Array:
     """1 where x is above the threshold, and otherwise 0.
 
@@ -302,6 +306,58 @@ def Col2Im(input: Input, image_shape: Input, block_shape: Input, out: Any = None
     pads: Before each axis and then after each. What falls there is dropped.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
+def ComMicrosoftAttention(input: Input, weights: Input, bias: Input = None, mask_index: Input = None, past: Input = None, attention_bias: Input = None, past_sequence_length: Input = None, out: Any = None, *, num_heads: int, scale: float = 0.0, unidirectional: bool | int = False, mask_filter_value: float = -10000.0, qkv_hidden_sizes: ArrayLike = ..., do_rotary: int = 0, rotary_embedding_dim: int = 0, past_present_share_buffer: int = 0, outputs: int | None = None) -> Any:
+    """Self-attention with its projections, as ONNX Runtime's optimiser writes it.
+
+    input: [batch, length, inputs]
+
+    weights: [inputs, the columns of the query, the key and the value in turn]
+
+    mask_index: The keys of each of the batch, their ends and starts, or 0 for each that is hidden.
+
+    past: [2, batch, heads, length, size]
+
+    past_sequence_length: It is refused.
+
+    scale: 0 for 1 / sqrt(size).
+
+    unidirectional: Whether a token sees no later one.
+
+    mask_filter_value: It is added to the scores of padding.
+
+    qkv_hidden_sizes: By default each has a third of the columns.
+
+    do_rotary: It must be 0.
+
+    rotary_embedding_dim: It must be 0.
+
+    past_present_share_buffer: It must be 0.
+
+    Types: float32, float16, bfloat16."""
+def ComMicrosoftGelu(x: Input, out: Any = None) -> Array:
+    """ONNX's exact Gelu, from before it was standard.
+
+    Types: float32, float16, bfloat16."""
+def ComMicrosoftRotaryEmbedding(input: Input, position_ids: Input, cos_cache: Input, sin_cache: Input, out: Any = None, *, interleaved: bool | int = False, num_heads: int = 0, rotary_embedding_dim: int = 0, is_packed_batching: int = 0, scale: float = 1.0) -> Array:
+    """Turns pairs of each head's elements by the angles of their token's position.
+
+    input: [batch, length, heads * size] or [batch, heads, length, size]
+
+    position_ids: [batch, length], or one number from which they count
+
+    cos_cache: [positions, pairs]
+
+    interleaved: Whether neighbours make a pair, and not the two halves.
+
+    num_heads: By default the caches give the size of a head.
+
+    rotary_embedding_dim: The elements of a head that turn; by default all.
+
+    is_packed_batching: It must be 0.
+
+    scale: It must be 1.
+
+    Types: float32, float16, bfloat16."""
 def Concat(*inputs: Input, out: Any = None, axis: int) -> Array:
     """Lays the inputs end to end along an axis.
 
@@ -336,6 +392,20 @@ def Conv(x: Input, w: Input, b: Input = None, out: Any = None, *, auto_pad: Lite
     channels_last: Whether the images have their channels as the last axis.
 
     Types: float32, float64, float16, bfloat16."""
+def ConvInteger(x: Input, w: Input, x_zero_point: Input = None, w_zero_point: Input = None, out: Any = None, *, auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., group: int = 1, kernel_shape: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ..., channels_last: bool | int = False) -> Array:
+    """The exact convolution of x - x_zero_point with w - w_zero_point.
+
+    w_zero_point: One, or one for each output channel.
+
+    kernel_shape: It must be that of the weights.
+
+    pads: The amounts before each spatial axis and then those after.
+
+    channels_last: Whether the images have their channels as the last axis.
+
+    Types of T: uint8, int8.
+
+    Types of W: uint8, int8."""
 def ConvTranspose(x: Input, w: Input, b: Input = None, out: Any = None, *, auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., group: int = 1, kernel_shape: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ..., output_padding: ArrayLike = ..., output_shape: ArrayLike = ..., channels_last: bool | int = False) -> Array:
     """Adds a copy of the filters, scaled by each input, to the output. It is the gradient of Conv.
 
@@ -432,6 +502,28 @@ def DepthwiseBlock(x: Input, expand_w: Input, expand_b: Input, w: Input, b: Inpu
     activations: One of FusedConv's for each layer.
 
     activation_params: Those of each activation in turn."""
+def DequantizeLinear(x: Input, x_scale: Input, x_zero_point: Input = None, out: Any = None, *, axis: int = 1, block_size: int = 0, output_dtype: DTypeLike | int = 'undefined') -> Array:
+    """Computes (x - x_zero_point) * x_scale.
+
+    x_scale: One value, one for each place along the axis, or one for each block.
+
+    axis: The one along which the scales vary.
+
+    block_size: How many places share a scale. With 0 there is one list of scales.
+
+    output_dtype: By default that of the scale.
+
+    Types of T: uint8, int8, uint16, int16, int32.
+
+    Types of S: float32, float16, bfloat16.
+
+    Types of Y: float32, float16, bfloat16."""
+def DequantizePacked(x: Input, out: Any = None, *, format: str, shape: ArrayLike, output_dtype: DTypeLike | int = 'float32') -> Array:
+    """Decodes a tensor in one of GGUF's block formats. Those that need a grid of codes are refused.
+
+    format: Such as \"gguf:q4_0\".
+
+    Types: float32, float64, float16, bfloat16."""
 def Div(a: Input, b: Input, out: Any = None) -> Array:
     """Divides a by b. An integer quotient is rounded toward zero, and is 0 if b is.
 
@@ -446,6 +538,14 @@ def Dropout(data: Input, ratio: Input = None, training_mode: Input = None, seed:
     Types of T: float32, float64, float16, bfloat16.
 
     Types of R: float32, float64, float16, bfloat16."""
+def DynamicQuantizeLinear(x: Input, out: Any = None) -> tuple[Array, Array, Array]:
+    """Quantises x with the scale and the zero point that spread its values, and 0, over uint8."""
+def DynamicQuantizeMatMul(a: Input, b: Input, b_scale: Input, b_zero_point: Input = None, bias: Input = None, out: Any = None) -> Array:
+    """DynamicQuantizeLinear of a, and then MatMulIntegerToFloat.
+
+    b_scale: One, or one for each column.
+
+    Types: uint8, int8."""
 def Einsum(*inputs: Input, out: Any = None, equation: str) -> Array:
     """Sums of products in Einstein's notation, as NumPy's einsum.
 
@@ -458,6 +558,18 @@ def Elu(x: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
     alpha: The depth of the curve.
 
     Types: float32, float64, float16, bfloat16."""
+def EmbedLayerNormalization(input_ids: Input, segment_ids: Input, word_embedding: Input, position_embedding: Input, segment_embedding: Input, gamma: Input, beta: Input, mask: Input = None, position_ids: Input = None, out: Any = None, *, epsilon: float = 1e-12, mask_index_type: int = 1, outputs: int | None = None) -> Any:
+    """BERT's first layer. It normalises the sum of the embeddings of each token's word, position and segment.
+
+    input_ids: [batch, length]
+
+    epsilon: Added under the square root.
+
+    mask_index_type: It changes nothing.
+
+    mask_index: The ones in each row of the mask.
+
+    Types: float32, float16."""
 def Equal(x: Input, y: Input, out: Any = None) -> Array:
     """True where x equals y. NaN equals nothing, and the two zeros are equal.
 
@@ -492,6 +604,10 @@ def EyeLike(input: Input, out: Any = None, *, dtype: DTypeLike | int = 'undefine
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool.
 
     Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
+def FastGelu(x: Input, bias: Input = None, out: Any = None) -> Array:
+    """The tanh form of Gelu, of a sum.
+
+    Types: float32, float16, bfloat16."""
 def Flatten(input: Input, out: Any = None, *, axis: int = 1) -> Array:
     """A matrix, whose rows stand for the axes before the given one.
 
@@ -536,6 +652,20 @@ def FusedConv(x: Input, w: Input, b: Input = None, z: Input = None, out: Any = N
     channels_last: Whether the images have their channels as the last axis.
 
     Types: float32, float64, float16, bfloat16."""
+def FusedGemm(a: Input, b: Input, c: Input = None, out: Any = None, *, alpha: float = 1.0, transA: bool | int = False, transB: bool | int = False, beta: float = 1.0, activation: str, activation_alpha: float = ..., activation_beta: float = ...) -> Array:
+    """Gemm, and then an activation.
+
+    activation: One of those that a recurrent layer takes.
+
+    activation_alpha: By default the activation's own.
+
+    Types: float32, float64, float16."""
+def FusedMatMul(a: Input, b: Input, out: Any = None, *, alpha: float = 1.0, transA: bool | int = False, transB: bool | int = False, transBatchA: bool | int = False, transBatchB: bool | int = False) -> Array:
+    """alpha times MatMul, of factors that may be transposed first.
+
+    transBatchA: Whether the first axis of a moves to just before the last, ahead of transA.
+
+    Types: float32, float64, float16, bfloat16."""
 def GRU(x: Input, w: Input, r: Input, b: Input = None, sequence_lens: Input = None, initial_h: Input = None, out: Any = None, *, activations: ArrayLike = ..., activation_alpha: ArrayLike = ..., activation_beta: ArrayLike = ..., clip: float = ..., direction: Literal['forward', 'reverse', 'bidirectional'] = 'forward', hidden_size: int = 0, layout: bool | int = False, output_sequence: bool | int = False, linear_before_reset: bool | int = False, outputs: int | None = None) -> Any:
     """A layer of gated recurrent units.
 
@@ -578,6 +708,22 @@ def Gather(data: Input, indices: Input, out: Any = None, *, axis: int = 0) -> Ar
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
 
     Types of I: int64, int32."""
+def GatherBlockQuantized(data: Input, indices: Input, scales: Input, zero_points: Input = None, out: Any = None, *, gather_axis: int = 0, quantize_axis: int = 1, block_size: int = 128, bits: int = 4) -> Array:
+    """Gather on data that has a scale for each block. An index that is out of range is an error.
+
+    data: With uint8, the last axis is packed from the lowest bit.
+
+    zero_points: By default half the range with uint8, and otherwise 0.
+
+    block_size: 0 for the whole axis.
+
+    bits: Of the codes in a uint8.
+
+    Types of Q: uint8, int8.
+
+    Types of I: int64, int32.
+
+    Types of S: float32, float16, bfloat16."""
 def GatherElements(data: Input, indices: Input, out: Any = None, *, axis: int = 0) -> Array:
     """Picks one element for each index, which replaces one coordinate of its own position.
 
@@ -650,6 +796,38 @@ def GroupNormalization(x: Input, scale: Input, bias: Input, out: Any = None, *, 
     channels_last: Whether x and y have their channels last. Not in ONNX.
 
     Types: float32, float64, float16, bfloat16."""
+def GroupQueryAttention(query: Input, key: Input, value: Input, past_key: Input, past_value: Input, seqlens_k: Input, total_sequence_length: Input, cos_cache: Input = None, sin_cache: Input = None, position_ids: Input = None, attention_bias: Input = None, head_sink: Input = None, k_scale: Input = None, v_scale: Input = None, q_norm_weight: Input = None, k_norm_weight: Input = None, out: Any = None, *, num_heads: int, kv_num_heads: int, scale: float = 0.0, softcap: float = 0.0, causal: bool | int = True, local_window_size: int = -1, do_rotary: bool | int = False, rotary_interleaved: bool | int = False, smooth_softmax: int = 0, qk_output: int = 0, sliding_window_cache: int = 0, k_quant_type: Literal['NONE'] = 'NONE', v_quant_type: Literal['NONE'] = 'NONE', outputs: int | None = None) -> Any:
+    """Attention of a decoder, with fewer heads of keys than of queries, rotary embedding and a cache. If `out` names the past as the present, only the new tokens are written.
+
+    query: [batch, length, heads * size]. Without a key, the heads of the key and the value follow.
+
+    past_key: [batch, kv heads, places, size]
+
+    seqlens_k: For each of the batch, its tokens with the new ones, less 1.
+
+    total_sequence_length: The most tokens of any.
+
+    head_sink: It is refused.
+
+    k_scale: It is refused.
+
+    v_scale: It is refused.
+
+    q_norm_weight: It is refused.
+
+    k_norm_weight: It is refused.
+
+    scale: 0 for 1 / sqrt(size).
+
+    local_window_size: The keys that a token sees, with its own; -1 for all.
+
+    smooth_softmax: 1 is refused.
+
+    qk_output: It must be 0.
+
+    sliding_window_cache: It must be 0.
+
+    Types: float32, float16, bfloat16."""
 def HammingWindow(size: Input, out: Any = None, *, alpha: float = 0.54, beta: float = 0.46, periodic: bool | int = True, output_datatype: DTypeLike | int = 'float32') -> Array:
     """The window alpha - beta cos(2 pi n / D).
 
@@ -828,6 +1006,46 @@ def MatMul(a: Input, b: Input, out: Any = None) -> Array:
     """The matrix product, as NumPy's matmul: leading axes broadcast, and a vector loses its axis.
 
     Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64."""
+def MatMulInteger(a: Input, b: Input, a_zero_point: Input = None, b_zero_point: Input = None, out: Any = None) -> Array:
+    """The exact product of a - a_zero_point and b - b_zero_point, as MatMul broadcasts it.
+
+    a_zero_point: One, or one for each row.
+
+    b_zero_point: One, or one for each column.
+
+    Types of T: uint8, int8.
+
+    Types of W: uint8, int8."""
+def MatMulIntegerToFloat(a: Input, b: Input, a_scale: Input, b_scale: Input, a_zero_point: Input = None, b_zero_point: Input = None, bias: Input = None, out: Any = None) -> Array:
+    """MatMulInteger, times both scales, plus a bias.
+
+    b_scale: One, or one for each column.
+
+    Types of T: uint8, int8.
+
+    Types of W: uint8, int8."""
+def MatMulNBits(a: Input, b: Input, scales: Input, zero_points: Input = None, g_idx: Input = None, bias: Input = None, out: Any = None, *, K: int, N: int, block_size: int, bits: int = 4, accuracy_level: int = 0, weight_prepacked: int = 0) -> Array:
+    """a times weights of 2, 4 or 8 bits, each of which stands for (code - zero point) * scale.
+
+    a: [..., K]
+
+    b: [N, blocks, block_size * bits / 8], packed from the lowest bit
+
+    scales: [N, blocks]
+
+    zero_points: Floats like the scales, or codes that are packed for each column. By default half the range.
+
+    g_idx: It is refused.
+
+    block_size: A power of two, from 16.
+
+    accuracy_level: With 4, a may be rounded to int8. Otherwise it is computed in float32.
+
+    weight_prepacked: It must be 0.
+
+    Types of T: float32, float16, bfloat16.
+
+    Types of Z: uint8, float32, float16, bfloat16."""
 def Max(first: Input, *rest: Input, out: Any = None) -> Array:
     """The greatest of the inputs, or NaN if any is NaN.
 
@@ -946,6 +1164,28 @@ def MulSub(a: Input, b: Input, c: Input, out: Any = None, *, negative: bool | in
     negative: Swaps the two sides of the subtraction.
 
     Types: float32, float64, float16, bfloat16."""
+def MultiHeadAttention(query: Input, key: Input, value: Input, bias: Input = None, key_padding_mask: Input = None, attention_bias: Input = None, past_key: Input = None, past_value: Input = None, past_sequence_length: Input = None, cache_indirection: Input = None, out: Any = None, *, num_heads: int, scale: float = 0.0, unidirectional: bool | int = False, mask_filter_value: float = -10000.0, outputs: int | None = None) -> Any:
+    """Attention on projected inputs, with their bias, padding and a cache.
+
+    query: [batch, length, heads * size]
+
+    key: The same, or [batch, heads, length, size].
+
+    bias: Those of the query, the key and the value in turn.
+
+    key_padding_mask: The keys of each of the batch, or 0 for each that is hidden.
+
+    past_sequence_length: It is refused.
+
+    cache_indirection: It is refused.
+
+    scale: 0 for 1 / sqrt(size).
+
+    unidirectional: Whether a token sees no later one.
+
+    mask_filter_value: It is added to the scores of padding.
+
+    Types: float32, float16, bfloat16."""
 def Multinomial(input: Input, seed: Input = None, out: Any = None, *, dtype: DTypeLike | int = 'int32', sample_size: int = 1) -> Array:
     """Draws classes for each row, with replacement, by the probabilities that its softmax gives.
 
@@ -1024,6 +1264,14 @@ def PRelu(x: Input, slope: Input, out: Any = None) -> Array:
     """Scales the negative values of x, each by its own slope.
 
     Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64."""
+def Pack(x: Input, out: Any = None, *, axis: int = -1, bits: int = 0, radix: int = 0, group_size: int = 0, output_type: DTypeLike | int = 'uint8') -> Array:
+    """Packs small codes into words along an axis, from the lowest bit.
+
+    bits: Of each code.
+
+    radix: In place of bits: the base in which a group of codes makes a number.
+
+    Types: uint8, uint32."""
 def Pad(data: Input, pads: Input, constant_value: Input = None, axes: Input = None, out: Any = None, *, mode: Literal['constant', 'reflect', 'edge', 'wrap'] = 'constant') -> Array:
     """Adds elements before and after each axis, or removes them for a negative amount.
 
@@ -1038,6 +1286,118 @@ def Pow(x: Input, y: Input, out: Any = None) -> Array:
     Types of T: float32, float64, float16, bfloat16, int32, int64.
 
     Types of E: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def QGemm(a: Input, a_scale: Input, a_zero_point: Input, b: Input, b_scale: Input, b_zero_point: Input, c: Input = None, y_scale: Input = None, y_zero_point: Input = None, out: Any = None, *, alpha: float = 1.0, transA: bool | int = False, transB: bool | int = False) -> Array:
+    """Gemm on quantised factors. The result is quantised if it has a scale, and otherwise float32.
+
+    b_scale: One, or one for each column.
+
+    c: One, or one for each column. It is added to the totals.
+
+    Types of T: uint8, int8.
+
+    Types of W: uint8, int8.
+
+    Types of Z: uint8, int8.
+
+    Types of Y: float32, uint8, int8."""
+def QLinearAdd(a: Input, a_scale: Input, a_zero_point: Input, b: Input, b_scale: Input, b_zero_point: Input, c_scale: Input, c_zero_point: Input = None, out: Any = None) -> Array:
+    """Add on quantised operands. The result is rounded to nearest even, and saturated.
+
+    Types: uint8, int8."""
+def QLinearAveragePool(x: Input, x_scale: Input, x_zero_point: Input, y_scale: Input, y_zero_point: Input = None, out: Any = None, *, kernel_shape: ArrayLike, strides: ArrayLike = ..., pads: ArrayLike = ..., dilations: ArrayLike = ..., auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', ceil_mode: bool | int = False, count_include_pad: bool | int = False, channels_last: bool | int = False) -> Array:
+    """AveragePool on a quantised image.
+
+    channels_last: Whether x and y have their channels last.
+
+    Types: uint8, int8."""
+def QLinearConcat(y_scale: Input, y_zero_point: Input, *inputs: Input, out: Any = None, axis: int) -> Array:
+    """Concat on quantised tensors, each with a scale and a zero point of its own.
+
+    inputs: A tensor, its scale and its zero point, for each in turn.
+
+    Types of T: uint8, int8.
+
+    Types of V: float32, uint8, int8."""
+def QLinearConv(x: Input, x_scale: Input, x_zero_point: Input, w: Input, w_scale: Input, w_zero_point: Input, y_scale: Input, y_zero_point: Input, b: Input = None, out: Any = None, *, auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., group: int = 1, kernel_shape: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ..., channels_last: bool | int = False) -> Array:
+    """Conv on quantised operands, with exact totals that are quantised again.
+
+    w_scale: One, or one for each output channel.
+
+    b: It is added to the totals.
+
+    kernel_shape: It must be that of the weights.
+
+    pads: The amounts before each spatial axis and then those after.
+
+    channels_last: Whether the images have their channels as the last axis.
+
+    Types of T: uint8, int8.
+
+    Types of W: uint8, int8.
+
+    Types of Y: uint8, int8."""
+def QLinearGlobalAveragePool(x: Input, x_scale: Input, x_zero_point: Input, y_scale: Input, y_zero_point: Input = None, out: Any = None, *, channels_last: bool | int = False) -> Array:
+    """GlobalAveragePool on a quantised image.
+
+    channels_last: Whether x and y have their channels last.
+
+    Types: uint8, int8."""
+def QLinearLeakyRelu(x: Input, x_scale: Input, x_zero_point: Input, y_scale: Input, y_zero_point: Input = None, out: Any = None, *, alpha: float = 0.01) -> Array:
+    """LeakyRelu on a quantised operand.
+
+    alpha: The slope below 0.
+
+    Types: uint8, int8."""
+def QLinearMatMul(a: Input, a_scale: Input, a_zero_point: Input, b: Input, b_scale: Input, b_zero_point: Input, y_scale: Input, y_zero_point: Input, out: Any = None) -> Array:
+    """MatMul on quantised factors, with exact totals that are quantised again.
+
+    b_scale: One, or one for each column.
+
+    Types of T: uint8, int8.
+
+    Types of S: float32, float16, bfloat16.
+
+    Types of W: uint8, int8.
+
+    Types of Y: uint8, int8."""
+def QLinearMul(a: Input, a_scale: Input, a_zero_point: Input, b: Input, b_scale: Input, b_zero_point: Input, c_scale: Input, c_zero_point: Input = None, out: Any = None) -> Array:
+    """Mul on quantised operands. The result is rounded to nearest even, and saturated.
+
+    Types: uint8, int8."""
+def QLinearSigmoid(x: Input, x_scale: Input, x_zero_point: Input, y_scale: Input, y_zero_point: Input = None, out: Any = None) -> Array:
+    """Sigmoid on a quantised operand.
+
+    Types: uint8, int8."""
+def QLinearSoftmax(x: Input, x_scale: Input, x_zero_point: Input, y_scale: Input, y_zero_point: Input = None, out: Any = None, *, opset: int, axis: int = -1) -> Array:
+    """Softmax on a quantised operand.
+
+    opset: That of the Softmax. Before 13, all the axes from the given one on make a row.
+
+    Types: uint8, int8."""
+def QuantizeLinear(x: Input, y_scale: Input, y_zero_point: Input = None, out: Any = None, *, axis: int = 1, block_size: int = 0, output_dtype: DTypeLike | int = 'undefined', precision: DTypeLike | int = 'undefined', saturate: bool | int = True) -> Array:
+    """Computes round(x / y_scale) + y_zero_point, saturated. It rounds to nearest even.
+
+    y_scale: One value, one for each place along the axis, or one for each block.
+
+    axis: The one along which the scales vary.
+
+    block_size: How many places share a scale. With 0 there is one list of scales.
+
+    output_dtype: By default that of the zero point, or uint8.
+
+    precision: The type of the division; by default that of the scale.
+
+    saturate: Whether what is too large for a float8 becomes its largest value.
+
+    Types of T: float32, float16, bfloat16, int32.
+
+    Types of S: float32, float16, bfloat16, int32.
+
+    Types of Q: uint8, int8, uint16, int16."""
+def QuickGelu(x: Input, out: Any = None, *, alpha: float = 1.702) -> Array:
+    """x times the sigmoid of a multiple of it.
+
+    Types: float32, float16, bfloat16."""
 def RMSNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 1e-05) -> Array:
     """Divides each row by the root of its mean square, and then scales it.
 
@@ -1442,6 +1802,18 @@ def Size(data: Input, out: Any = None) -> Array:
     """The number of elements.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def SkipLayerNormalization(input: Input, skip: Input, gamma: Input, beta: Input = None, bias: Input = None, out: Any = None, *, epsilon: float = 1e-12, outputs: int | None = None) -> Any:
+    """LayerNormalization of input + skip + bias, over the last axis.
+
+    epsilon: Added under the square root.
+
+    Types: float32, float16, bfloat16."""
+def SkipSimplifiedLayerNormalization(input: Input, skip: Input, gamma: Input, bias: Input = None, out: Any = None, *, epsilon: float = 1e-12, outputs: int | None = None) -> Any:
+    """RMSNormalization of input + skip + bias, over the last axis. Its mean is 0.
+
+    epsilon: Added under the square root.
+
+    Types: float32, float16, bfloat16."""
 def Slice(data: Input, starts: Input, ends: Input, axes: Input = None, steps: Input = None, out: Any = None) -> Array:
     """Keeps a range of positions along some axes. Negative positions count from the end, and those out of range are clamped.
 
@@ -1522,6 +1894,14 @@ def Tanh(x: Input, out: Any = None) -> Array:
     """The hyperbolic tangent of x.
 
     Types: float32, float64, float16, bfloat16."""
+def TensorScatter(past_cache: Input, update: Input, write_indices: Input = None, out: Any = None, *, axis: int = -2, mode: Literal['linear', 'circular'] = 'linear') -> Array:
+    """Writes new entries into a cache, from a place of its own for each of the batch.
+
+    write_indices: 0 by default.
+
+    mode: A circular cache wraps around.
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def ThresholdedRelu(x: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
     """x where it is above alpha, and otherwise 0.
 
@@ -1564,6 +1944,16 @@ def Trilu(input: Input, k: Input = None, out: Any = None, *, upper: bool | int =
     upper: Whether it is the upper triangle.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def Unpack(x: Input, count: Input, out: Any = None, *, axis: int = -1, bits: int = 0, radix: int = 0, group_size: int = 0) -> Array:
+    """The codes that Pack has packed along an axis.
+
+    count: Of the codes in a row.
+
+    bits: Of each code.
+
+    radix: In place of bits: the base in which a group of codes makes a number.
+
+    Types: uint8, uint32."""
 def Unsqueeze(data: Input, axes: Input, out: Any = None) -> Array:
     """Adds axes of length 1, at the listed places of the result.
 

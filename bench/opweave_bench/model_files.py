@@ -59,20 +59,25 @@ def pretrained(loader: str, hub_name: str) -> Any:
         raise Error(f"cannot download {hub_name}: {_summary(error)}") from None
 
 
-def exported(name: str, make: Callable[[], Export], dynamo: bool) -> Path:
-    """From either of PyTorch's exporters, made once and kept. Random weights are the same every time."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "opweave", "models")
-    path = folder / f"{name}-opset{_OPSET}{'' if dynamo else '-torchscript'}.onnx"
+def cached(name: str, write: Callable[[Path], object]) -> Path:
+    """A file or a folder in the user's cache, which `write` makes on first use."""
+    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "opweave", "models", name)
     if not path.exists():
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             # Renamed once it is whole, so that an interrupted export is never taken for a model.
-            with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                _export(name, make, Path(scratch, path.name), dynamo)
-                Path(scratch, path.name).replace(path)
+            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+                write(Path(scratch, name))
+                Path(scratch, name).replace(path)
         except OSError as error:
             raise Error(f"cannot write {path}: {_summary(error)}") from None
     return path
+
+
+def exported(name: str, make: Callable[[], Export], dynamo: bool) -> Path:
+    """From either of PyTorch's exporters, made once and kept. Random weights are the same every time."""
+    file = f"{name}-opset{_OPSET}{'' if dynamo else '-torchscript'}.onnx"
+    return cached(file, lambda path: _export(name, make, path, dynamo))
 
 
 def _export(name: str, make: Callable[[], Export], path: Path, dynamo: bool) -> None:

@@ -1,4 +1,4 @@
-"""The vision and audio models, rewritten, as cases of the benchmark."""
+"""The vision, audio and quantised models, rewritten, as cases of the benchmark."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,9 +8,12 @@ from .audio_models import AUDIO_MODELS
 from .model_cases import ModelCase
 from .model_files import Feed
 from .network import Network
+from .quantized_models import QUANTIZED_MODELS
 from .vision_models import VISION_MODELS
 
-NETWORKS: dict[str, Network] = {network.name: network for network in (*VISION_MODELS, *AUDIO_MODELS)}
+NETWORKS: dict[str, Network] = {
+    network.name: network for network in (*VISION_MODELS, *AUDIO_MODELS, *QUANTIZED_MODELS)
+}
 
 
 def _model_and_feed(network: Network, dynamo: bool, batch: int) -> tuple[Path, Feed]:

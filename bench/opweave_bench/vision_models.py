@@ -56,6 +56,7 @@ VISION_MODELS = (
         "pixel_values",
         _PICTURE,
     ),
-    TorchNetwork("detr", _detr, "pixel_values", (3, 320, 416), ("logits", "pred_boxes")),
+    # It is that sensitive to rounding: OpenVINO and ONNX Runtime differ by 1.2e-4.
+    TorchNetwork("detr", _detr, "pixel_values", (3, 320, 416), ("logits", "pred_boxes"), tolerance=5e-4),
     TorchNetwork("unet", _unet, "x", (3, 256, 256)),
 )

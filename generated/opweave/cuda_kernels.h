@@ -57,7 +57,7 @@ namespace opweave_normalization_1 {
 runtime::List<OperatorKernels> Family();
 }
 
-namespace opweave_normalization_2 {
+namespace opweave_normalization_3 {
 runtime::List<OperatorKernels> Family();
 }
 
@@ -104,7 +104,7 @@ inline opweave::cuda::Families KernelFamilies() {
       opweave::cuda::opweave_ml::Family(),
       opweave::cuda::opweave_movement::Family(),
       opweave::cuda::opweave_normalization_1::Family(),
-      opweave::cuda::opweave_normalization_2::Family(),
+      opweave::cuda::opweave_normalization_3::Family(),
       opweave::cuda::opweave_reduction_1::Family(),
       opweave::cuda::opweave_reduction_2::Family(),
       opweave::cuda::opweave_reduction_3::Family(),

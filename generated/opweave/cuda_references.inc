@@ -13,7 +13,7 @@
 #include "opweave/kernels/ml_rows.h"
 #include "opweave/kernels/movement_rows.h"
 #include "opweave/kernels/normalization_1_rows.h"
-#include "opweave/kernels/normalization_2_rows.h"
+#include "opweave/kernels/normalization_3_rows.h"
 #include "opweave/kernels/reduction_1_rows.h"
 #include "opweave/kernels/reduction_2_rows.h"
 #include "opweave/kernels/reduction_3_rows.h"
@@ -36,7 +36,7 @@ namespace opweave::reference {
 #include "opweave/kernels/ml_formulas.inc"
 #include "opweave/kernels/movement_formulas.inc"
 #include "opweave/kernels/normalization_1_formulas.inc"
-#include "opweave/kernels/normalization_2_formulas.inc"
+#include "opweave/kernels/normalization_3_formulas.inc"
 #include "opweave/kernels/reduction_1_formulas.inc"
 #include "opweave/kernels/reduction_2_formulas.inc"
 #include "opweave/kernels/reduction_3_formulas.inc"
@@ -635,13 +635,13 @@ constexpr testing::VariantReference kCudaVariants[] = {
     {&::opweave::rows::kSinh, 1, {kEvaluate<SinhFormula, Inputs<double>, Outputs<double>>, 1, false}},
     {&::opweave::rows::kSinh, 2, {kEvaluate<SinhFormula, Inputs<Float16>, Outputs<Float16>>, 1, false}},
     {&::opweave::rows::kSinh, 3, {kEvaluate<SinhFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>, 1, false}},
-    {&::opweave::rows::kSoftmaxV1, 0, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<float>>>}},
-    {&::opweave::rows::kSoftmaxV1, 1, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>>, kEvaluate<LpNormalizationFormulaSweep5, Inputs<double, double>, Outputs<double>>>}},
-    {&::opweave::rows::kSoftmaxV1, 2, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<float>>>}},
-    {&::opweave::rows::kSoftmax, 0, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<float>>>}},
-    {&::opweave::rows::kSoftmax, 1, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>>, kEvaluate<LpNormalizationFormulaSweep5, Inputs<double, double>, Outputs<double>>>}},
-    {&::opweave::rows::kSoftmax, 2, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<float>>>}},
-    {&::opweave::rows::kSoftmax, 3, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<Bfloat16, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kSoftmaxV1, 0, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kSoftmaxV1, 1, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kSoftmaxV1, 2, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kSoftmax, 0, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kSoftmax, 1, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double, double>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<double, double>, Outputs<double>>>}},
+    {&::opweave::rows::kSoftmax, 2, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>>>}},
+    {&::opweave::rows::kSoftmax, 3, {.sweeps = kSweeps<kEvaluate<SoftmaxV1FormulaSweep1, Inputs<Bfloat16>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep2, Inputs<Bfloat16, float>, Outputs<float, float>>, kEvaluate<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>>, kEvaluate<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>>>}},
     {&::opweave::rows::kSoftplus, 0, {kEvaluate<SoftplusFormula, Inputs<float>, Outputs<float>>, 2, false}},
     {&::opweave::rows::kSoftplus, 1, {kEvaluate<SoftplusFormula, Inputs<double>, Outputs<double>>, 2, false}},
     {&::opweave::rows::kSoftplus, 2, {kEvaluate<SoftplusFormula, Inputs<Float16>, Outputs<Float16>>, 2, false}},

@@ -36,6 +36,6 @@ examples:
       b: [1, 0]
       mask: [[[[0.5]]]]
     outputs: {y: [[[[4]], [[5]]]]}
-  - attributes: {offset_group: 2}
-    inputs: {x: [[[[2]], [[8]]]], w: [[[[1]], [[1]]]], offset: [[[[0]], [[0]], [[0.5]], [[0]]]]}
+  - attributes: {offset_group: 2, strides: [2, 2]}
+    inputs: {x: [[[[2, 0], [0, 0]], [[8, 0], [0, 0]]]], w: [[[[1]], [[1]]]], offset: [[[[0]], [[0]], [[0.5]], [[0]]]]}
     outputs: {y: [[[[6]]]]}

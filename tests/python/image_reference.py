@@ -61,7 +61,10 @@ class MaxPool(op_max_pool.MaxPool):
 
     def _run(self, x, **attributes):
         y, *indices = super()._run(x, **attributes)
-        return (np.where(np.isnan(y) & ~np.isnan(x).any(), -np.inf, y) if x.dtype.kind == "f" else y, *indices)
+        return (
+            np.where(np.isnan(y) & ~np.isnan(x).any(), -np.inf, y) if x.dtype.kind == "f" else y,
+            *indices,
+        )
 
 
 class MaxRoiPool(OpRun):

@@ -45,7 +45,7 @@ def ints(*values):
     return np.array(values, np.int64)
 
 
-def one_node(name, inputs, opset=NEWEST, outputs=1, constants=(), **attributes):
+def one_node(name, inputs, opset=NEWEST, outputs=1, constants=(), domain=None, **attributes):
     """A model whose node is called `subject`, and its feed.
 
     An input of None is omitted, and those at the positions in `constants` become initializers.
@@ -55,7 +55,7 @@ def one_node(name, inputs, opset=NEWEST, outputs=1, constants=(), **attributes):
     weights = [numpy_helper.from_array(feed.pop(names[index]), names[index]) for index in constants]
     results = [f"y{index}" for index in range(outputs)]
     graph = helper.make_graph(
-        [helper.make_node(name, names, results, "subject", domain=domain_of(name), **attributes)],
+        [helper.make_node(name, names, results, "subject", domain=domain or domain_of(name), **attributes)],
         name,
         [
             helper.make_tensor_value_info(key, helper.np_dtype_to_tensor_dtype(value.dtype), None)
@@ -64,7 +64,7 @@ def one_node(name, inputs, opset=NEWEST, outputs=1, constants=(), **attributes):
         [helper.make_empty_tensor_value_info(key) for key in results],
         weights,
     )
-    opsets = [helper.make_opsetid("", opset), helper.make_opsetid(ML, 1)]
+    opsets = [helper.make_opsetid("", opset), helper.make_opsetid(domain or ML, 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=10), feed
 
 

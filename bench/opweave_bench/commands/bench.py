@@ -11,7 +11,7 @@ from opweave.cli import terminal
 from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
-from . import attention, models, networks, rows, training
+from . import attention, decoding, models, networks, rows, training
 from .table import print_results
 
 
@@ -46,7 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--llama": "the fused operators that move data, on the shapes of LLaMA",
         "--attention": "attention, plain and with modifiers",
         "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
-        "--networks": "vision and audio models, beside ONNX Runtime and OpenVINO",
+        "--networks": "vision, audio and quantised models, beside ONNX Runtime and OpenVINO",
+        "--decoding": "a small language model, in float32 and int4, beside ONNX Runtime",
     }.items():
         suites.add_argument(flag, action="store_true", help=summary)
     suites.add_argument(
@@ -148,6 +149,7 @@ def main(arguments: argparse.Namespace) -> int:
         "attention": attention.run,
         "models": models.run,
         "networks": networks.run,
+        "decoding": decoding.run,
         "rows": rows.run,
         "training": training.run,
         "kernels": _run_kernels,

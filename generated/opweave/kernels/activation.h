@@ -5,6 +5,23 @@
 
 namespace opweave::kernel {
 
+/// The exact Gelu of a sum.
+/// Types: float32, float16, bfloat16.
+class BiasGelu : public OperatorKernel {
+ public:
+  explicit BiasGelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& bias) const {
+    return std::get<0>(Compute<1>({x.view(), bias.view()}, {}));
+  }
+  void operator()(const Tensor& x, const Tensor& bias, Tensor& y) const {
+    Fill({x.view(), bias.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Elu, with a slope of 1 at 0 whatever alpha is.
 /// alpha: The depth of the curve.
 /// Types: float32, float64, float16, bfloat16.
@@ -26,6 +43,23 @@ class Celu : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// ONNX's exact Gelu, from before it was standard.
+/// Types: float32, float16, bfloat16.
+class ComMicrosoftGelu : public OperatorKernel {
+ public:
+  explicit ComMicrosoftGelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
+    return std::get<0>(Compute<1>({x.view()}, {}));
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// x where it is positive, and otherwise a curve that falls to -alpha.
 /// alpha: The depth of the curve.
 /// Types: float32, float64, float16, bfloat16.
@@ -41,6 +75,42 @@ class Elu : public OperatorKernel {
   }
   void operator()(const Tensor& x, Tensor& y) const {
     (*this)(x, 1.0F, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The tanh form of Gelu, of a sum.
+/// Types: float32, float16, bfloat16.
+class FastGelu : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor x;
+    Tensor bias = {};
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
+  explicit FastGelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.bias);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.bias, outputs.y);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& bias) const {
+    return std::get<0>(Compute<1>({x.view(), bias.view()}, {}));
+  }
+  void operator()(const Tensor& x, const Tensor& bias, Tensor& y) const {
+    Fill({x.view(), bias.view()}, {}, {&y});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
+    return std::get<0>(Compute<1>({x.view(), {}}, {}));
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }
@@ -159,6 +229,26 @@ class PRelu : public OperatorKernel {
   }
   void operator()(const Tensor& x, const Tensor& slope, Tensor& y) const {
     Fill({x.view(), slope.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x times the sigmoid of a multiple of it.
+/// Types: float32, float16, bfloat16.
+class QuickGelu : public OperatorKernel {
+ public:
+  explicit QuickGelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.702F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
+  }
+  void operator()(const Tensor& x, float alpha, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 1.702F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }

@@ -2,6 +2,12 @@
 // Included inside each instruction set's namespace.
 #include "opweave/kernels/activation_formulas.inc"
 
+constexpr Loop kBiasGeluLoops[] = {
+    kLoop<BiasGeluFormula, Inputs<float, float>, Outputs<float>>,
+    kLoop<BiasGeluFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kLoop<BiasGeluFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Loop kCeluLoops[] = {
     kLoop<CeluFormula, Inputs<float>, Outputs<float>>,
     kLoop<CeluFormula, Inputs<double>, Outputs<double>>,
@@ -9,11 +15,23 @@ constexpr Loop kCeluLoops[] = {
     kLoop<CeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Loop kComMicrosoftGeluLoops[] = {
+    kLoop<ComMicrosoftGeluFormula, Inputs<float>, Outputs<float>>,
+    kLoop<ComMicrosoftGeluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<ComMicrosoftGeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Loop kEluLoops[] = {
     kLoop<EluFormula, Inputs<float>, Outputs<float>>,
     kLoop<EluFormula, Inputs<double>, Outputs<double>>,
     kLoop<EluFormula, Inputs<Float16>, Outputs<Float16>>,
     kLoop<EluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Loop kFastGeluLoops[] = {
+    kLoop<FastGeluFormula, Inputs<float, float>, Outputs<float>>,
+    kLoop<FastGeluFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kLoop<FastGeluFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
 };
 
 constexpr Loop kGeluLoops[] = {
@@ -60,6 +78,12 @@ constexpr Loop kPReluLoops[] = {
     kLoop<PReluFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
     kLoop<PReluFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
     kLoop<PReluFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
+};
+
+constexpr Loop kQuickGeluLoops[] = {
+    kLoop<QuickGeluFormula, Inputs<float>, Outputs<float>>,
+    kLoop<QuickGeluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<QuickGeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
 constexpr Loop kReluLoops[] = {

@@ -40,6 +40,39 @@ inline constexpr TuningRow kActivationTuning2 = {
     },
 };
 
+namespace parts_of_BiasGelu {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "bias", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "BiasGelu",
+    .kernel = "BiasGelu",
+    .doc = "The exact Gelu of a sum.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kActivationTuning1,
+};
+}  // namespace parts_of_BiasGelu
+inline constexpr const OperatorRow& kBiasGelu = parts_of_BiasGelu::kRow;
+
 namespace parts_of_Celu {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -78,6 +111,38 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Celu
 inline constexpr const OperatorRow& kCelu = parts_of_Celu::kRow;
 
+namespace parts_of_ComMicrosoftGelu {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Gelu",
+    .kernel = "ComMicrosoftGelu",
+    .doc = "ONNX's exact Gelu, from before it was standard.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kActivationTuning1,
+};
+}  // namespace parts_of_ComMicrosoftGelu
+inline constexpr const OperatorRow& kComMicrosoftGelu = parts_of_ComMicrosoftGelu::kRow;
+
 namespace parts_of_Elu {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -115,6 +180,39 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Elu
 inline constexpr const OperatorRow& kElu = parts_of_Elu::kRow;
+
+namespace parts_of_FastGelu {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "bias", .type = "T", .optional = true, .default_value = -0.0},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "FastGelu",
+    .kernel = "FastGelu",
+    .doc = "The tanh form of Gelu, of a sum.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kActivationTuning1,
+};
+}  // namespace parts_of_FastGelu
+inline constexpr const OperatorRow& kFastGelu = parts_of_FastGelu::kRow;
 
 namespace parts_of_Gelu {
 inline constexpr const char* kDomains[] = {""};
@@ -343,6 +441,42 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_PRelu
 inline constexpr const OperatorRow& kPRelu = parts_of_PRelu::kRow;
+
+namespace parts_of_QuickGelu {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.702F}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "QuickGelu",
+    .kernel = "QuickGelu",
+    .doc = "x times the sigmoid of a multiple of it.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kActivationTuning1,
+};
+}  // namespace parts_of_QuickGelu
+inline constexpr const OperatorRow& kQuickGelu = parts_of_QuickGelu::kRow;
 
 namespace parts_of_Relu {
 inline constexpr const char* kDomains[] = {""};

@@ -8,7 +8,11 @@ namespace opweave::kernel {
 const opweave::runtime::OperatorRow& AiOpweaveAttention::Row() { return rows::kAiOpweaveAttention; }
 const opweave::runtime::OperatorRow& AiOpweaveRotaryEmbedding::Row() { return rows::kAiOpweaveRotaryEmbedding; }
 const opweave::runtime::OperatorRow& Attention::Row() { return rows::kAttention; }
+const opweave::runtime::OperatorRow& ComMicrosoftAttention::Row() { return rows::kComMicrosoftAttention; }
+const opweave::runtime::OperatorRow& ComMicrosoftRotaryEmbedding::Row() { return rows::kComMicrosoftRotaryEmbedding; }
 const opweave::runtime::OperatorRow& FlexAttention::Row() { return rows::kFlexAttention; }
+const opweave::runtime::OperatorRow& GroupQueryAttention::Row() { return rows::kGroupQueryAttention; }
+const opweave::runtime::OperatorRow& MultiHeadAttention::Row() { return rows::kMultiHeadAttention; }
 const opweave::runtime::OperatorRow& RotaryEmbedding::Row() { return rows::kRotaryEmbedding; }
 
 }  // namespace opweave::kernel

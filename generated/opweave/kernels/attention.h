@@ -188,6 +188,147 @@ class Attention : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Self-attention with its projections, as ONNX Runtime's optimiser writes it.
+/// input: [batch, length, inputs]
+/// weights: [inputs, the columns of the query, the key and the value in turn]
+/// mask_index: The keys of each of the batch, their ends and starts, or 0 for each that is hidden.
+/// past: [2, batch, heads, length, size]
+/// past_sequence_length: It is refused.
+/// scale: 0 for 1 / sqrt(size).
+/// unidirectional: Whether a token sees no later one.
+/// mask_filter_value: It is added to the scores of padding.
+/// qkv_hidden_sizes: By default each has a third of the columns.
+/// do_rotary: It must be 0.
+/// rotary_embedding_dim: It must be 0.
+/// past_present_share_buffer: It must be 0.
+/// Types: float32, float16, bfloat16.
+class ComMicrosoftAttention : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor input;
+    Tensor weights;
+    Tensor bias = {};
+    Tensor mask_index = {};
+    Tensor past = {};
+    Tensor attention_bias = {};
+    Tensor past_sequence_length = {};
+    opweave::kernel::Required<int64_t> num_heads;
+    float scale = 0.0F;
+    int64_t unidirectional = 0;
+    float mask_filter_value = -10000.0F;
+    std::vector<int64_t> qkv_hidden_sizes = std::vector<int64_t>{};
+    int64_t do_rotary = 0;
+    int64_t rotary_embedding_dim = 0;
+    int64_t past_present_share_buffer = 0;
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor present = {};
+  };
+
+  explicit ComMicrosoftAttention(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.input, arguments.weights, arguments.bias, arguments.mask_index, arguments.past, arguments.attention_bias, arguments.past_sequence_length, arguments.num_heads, arguments.scale, arguments.unidirectional, arguments.mask_filter_value, arguments.qkv_hidden_sizes, arguments.do_rotary, arguments.rotary_embedding_dim, arguments.past_present_share_buffer);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.input, arguments.weights, arguments.bias, arguments.mask_index, arguments.past, arguments.attention_bias, arguments.past_sequence_length, arguments.num_heads, arguments.scale, arguments.unidirectional, arguments.mask_filter_value, arguments.qkv_hidden_sizes, arguments.do_rotary, arguments.rotary_embedding_dim, arguments.past_present_share_buffer, outputs.output, outputs.present);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, const Tensor& past_sequence_length, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F, const std::vector<int64_t>& qkv_hidden_sizes = std::vector<int64_t>{}, int64_t do_rotary = 0, int64_t rotary_embedding_dim = 0, int64_t past_present_share_buffer = 0) const {
+    return Call({input, weights, bias, mask_index, past, attention_bias, past_sequence_length}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, const Tensor& past_sequence_length, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), past.view(), attention_bias.view(), past_sequence_length.view()}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, const Tensor& past_sequence_length, int64_t num_heads, Tensor& output) const {
+    (*this)(input, weights, bias, mask_index, past, attention_bias, past_sequence_length, num_heads, 0.0F, 0, -10000.0F, std::vector<int64_t>{}, 0, 0, 0, output);
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, const Tensor& past_sequence_length, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output, Tensor& present) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), past.view(), attention_bias.view(), past_sequence_length.view()}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output, &present});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, const Tensor& past_sequence_length, int64_t num_heads, Tensor& output, Tensor& present) const {
+    (*this)(input, weights, bias, mask_index, past, attention_bias, past_sequence_length, num_heads, 0.0F, 0, -10000.0F, std::vector<int64_t>{}, 0, 0, 0, output, present);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F, const std::vector<int64_t>& qkv_hidden_sizes = std::vector<int64_t>{}, int64_t do_rotary = 0, int64_t rotary_embedding_dim = 0, int64_t past_present_share_buffer = 0) const {
+    return Call({input, weights, bias, mask_index, past, attention_bias, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), past.view(), attention_bias.view(), {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, const Tensor& attention_bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output, Tensor& present) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), past.view(), attention_bias.view(), {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output, &present});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F, const std::vector<int64_t>& qkv_hidden_sizes = std::vector<int64_t>{}, int64_t do_rotary = 0, int64_t rotary_embedding_dim = 0, int64_t past_present_share_buffer = 0) const {
+    return Call({input, weights, bias, mask_index, past, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), past.view(), {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, const Tensor& past, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output, Tensor& present) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), past.view(), {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output, &present});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F, const std::vector<int64_t>& qkv_hidden_sizes = std::vector<int64_t>{}, int64_t do_rotary = 0, int64_t rotary_embedding_dim = 0, int64_t past_present_share_buffer = 0) const {
+    return Call({input, weights, bias, mask_index, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, const Tensor& mask_index, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output, Tensor& present) const {
+    Fill({input.view(), weights.view(), bias.view(), mask_index.view(), {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output, &present});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F, const std::vector<int64_t>& qkv_hidden_sizes = std::vector<int64_t>{}, int64_t do_rotary = 0, int64_t rotary_embedding_dim = 0, int64_t past_present_share_buffer = 0) const {
+    return Call({input, weights, bias, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output) const {
+    Fill({input.view(), weights.view(), bias.view(), {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output, Tensor& present) const {
+    Fill({input.view(), weights.view(), bias.view(), {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output, &present});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F, const std::vector<int64_t>& qkv_hidden_sizes = std::vector<int64_t>{}, int64_t do_rotary = 0, int64_t rotary_embedding_dim = 0, int64_t past_present_share_buffer = 0) const {
+    return Call({input, weights, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output) const {
+    Fill({input.view(), weights.view(), {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, const std::vector<int64_t>& qkv_hidden_sizes, int64_t do_rotary, int64_t rotary_embedding_dim, int64_t past_present_share_buffer, Tensor& output, Tensor& present) const {
+    Fill({input.view(), weights.view(), {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(qkv_hidden_sizes)), {.integer = do_rotary}, {.integer = rotary_embedding_dim}, {.integer = past_present_share_buffer}}, {&output, &present});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Turns pairs of each head's elements by the angles of their token's position.
+/// input: [batch, length, heads * size] or [batch, heads, length, size]
+/// position_ids: [batch, length], or one number from which they count
+/// cos_cache: [positions, pairs]
+/// interleaved: Whether neighbours make a pair, and not the two halves.
+/// num_heads: By default the caches give the size of a head.
+/// rotary_embedding_dim: The elements of a head that turn; by default all.
+/// is_packed_batching: It must be 0.
+/// scale: It must be 1.
+/// Types: float32, float16, bfloat16.
+class ComMicrosoftRotaryEmbedding : public OperatorKernel {
+ public:
+  explicit ComMicrosoftRotaryEmbedding(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& position_ids, const Tensor& cos_cache, const Tensor& sin_cache, int64_t interleaved = 0, int64_t num_heads = 0, int64_t rotary_embedding_dim = 0, int64_t is_packed_batching = 0, float scale = 1.0F) const {
+    return Call({input, position_ids, cos_cache, sin_cache}, {{.integer = interleaved}, {.integer = num_heads}, {.integer = rotary_embedding_dim}, {.integer = is_packed_batching}, {.real = scale}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& position_ids, const Tensor& cos_cache, const Tensor& sin_cache, int64_t interleaved, int64_t num_heads, int64_t rotary_embedding_dim, int64_t is_packed_batching, float scale, Tensor& output) const {
+    Fill({input.view(), position_ids.view(), cos_cache.view(), sin_cache.view()}, {{.integer = interleaved}, {.integer = num_heads}, {.integer = rotary_embedding_dim}, {.integer = is_packed_batching}, {.real = scale}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& position_ids, const Tensor& cos_cache, const Tensor& sin_cache, Tensor& output) const {
+    (*this)(input, position_ids, cos_cache, sin_cache, 0, 0, 0, 0, 1.0F, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Scaled dot-product attention, whose scores and probabilities may each pass through a modifier. Consecutive
 /// query heads share a K and V head. A fully masked row gives zeros.
 /// q: [batch, heads, queries, head_size]
@@ -202,6 +343,305 @@ class Attention : public OperatorKernel {
 class FlexAttention : public opweave::kernel::AttentionCalls {
  public:
   explicit FlexAttention(const KernelContext& ctx) : opweave::kernel::AttentionCalls(ctx, Row()) {}
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Attention of a decoder, with fewer heads of keys than of queries, rotary embedding and a cache. If `out`
+/// names the past as the present, only the new tokens are written.
+/// query: [batch, length, heads * size]. Without a key, the heads of the key and the value follow.
+/// past_key: [batch, kv heads, places, size]
+/// seqlens_k: For each of the batch, its tokens with the new ones, less 1.
+/// total_sequence_length: The most tokens of any.
+/// head_sink: It is refused.
+/// k_scale: It is refused.
+/// v_scale: It is refused.
+/// q_norm_weight: It is refused.
+/// k_norm_weight: It is refused.
+/// scale: 0 for 1 / sqrt(size).
+/// local_window_size: The keys that a token sees, with its own; -1 for all.
+/// smooth_softmax: 1 is refused.
+/// qk_output: It must be 0.
+/// sliding_window_cache: It must be 0.
+/// Types: float32, float16, bfloat16.
+class GroupQueryAttention : public OperatorKernel {
+ public:
+  enum class KQuantType { kNone };
+
+  enum class VQuantType { kNone };
+
+  struct Arguments {
+    Tensor query;
+    Tensor key = {};
+    Tensor value = {};
+    Tensor past_key = {};
+    Tensor past_value = {};
+    Tensor seqlens_k;
+    Tensor total_sequence_length;
+    Tensor cos_cache = {};
+    Tensor sin_cache = {};
+    Tensor position_ids = {};
+    Tensor attention_bias = {};
+    Tensor head_sink = {};
+    Tensor k_scale = {};
+    Tensor v_scale = {};
+    Tensor q_norm_weight = {};
+    Tensor k_norm_weight = {};
+    opweave::kernel::Required<int64_t> num_heads;
+    opweave::kernel::Required<int64_t> kv_num_heads;
+    float scale = 0.0F;
+    float softcap = 0.0F;
+    int64_t causal = 1;
+    int64_t local_window_size = -1;
+    int64_t do_rotary = 0;
+    int64_t rotary_interleaved = 0;
+    int64_t smooth_softmax = 0;
+    int64_t qk_output = 0;
+    int64_t sliding_window_cache = 0;
+    KQuantType k_quant_type = KQuantType::kNone;
+    VQuantType v_quant_type = VQuantType::kNone;
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor present_key = {};
+    Tensor present_value = {};
+  };
+
+  explicit GroupQueryAttention(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.query, arguments.key, arguments.value, arguments.past_key, arguments.past_value, arguments.seqlens_k, arguments.total_sequence_length, arguments.cos_cache, arguments.sin_cache, arguments.position_ids, arguments.attention_bias, arguments.head_sink, arguments.k_scale, arguments.v_scale, arguments.q_norm_weight, arguments.k_norm_weight, arguments.num_heads, arguments.kv_num_heads, arguments.scale, arguments.softcap, arguments.causal, arguments.local_window_size, arguments.do_rotary, arguments.rotary_interleaved, arguments.smooth_softmax, arguments.qk_output, arguments.sliding_window_cache, arguments.k_quant_type, arguments.v_quant_type);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.query, arguments.key, arguments.value, arguments.past_key, arguments.past_value, arguments.seqlens_k, arguments.total_sequence_length, arguments.cos_cache, arguments.sin_cache, arguments.position_ids, arguments.attention_bias, arguments.head_sink, arguments.k_scale, arguments.v_scale, arguments.q_norm_weight, arguments.k_norm_weight, arguments.num_heads, arguments.kv_num_heads, arguments.scale, arguments.softcap, arguments.causal, arguments.local_window_size, arguments.do_rotary, arguments.rotary_interleaved, arguments.smooth_softmax, arguments.qk_output, arguments.sliding_window_cache, arguments.k_quant_type, arguments.v_quant_type, outputs.output, outputs.present_key, outputs.present_value);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, const Tensor& k_norm_weight, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, head_sink, k_scale, v_scale, q_norm_weight, k_norm_weight}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, const Tensor& k_norm_weight, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), v_scale.view(), q_norm_weight.view(), k_norm_weight.view()}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, const Tensor& k_norm_weight, int64_t num_heads, int64_t kv_num_heads, Tensor& output) const {
+    (*this)(query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, head_sink, k_scale, v_scale, q_norm_weight, k_norm_weight, num_heads, kv_num_heads, 0.0F, 0.0F, 1, -1, 0, 0, 0, 0, 0, KQuantType::kNone, VQuantType::kNone, output);
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, const Tensor& k_norm_weight, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), v_scale.view(), q_norm_weight.view(), k_norm_weight.view()}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, const Tensor& k_norm_weight, int64_t num_heads, int64_t kv_num_heads, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    (*this)(query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, head_sink, k_scale, v_scale, q_norm_weight, k_norm_weight, num_heads, kv_num_heads, 0.0F, 0.0F, 1, -1, 0, 0, 0, 0, 0, KQuantType::kNone, VQuantType::kNone, output, present_key, present_value);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, head_sink, k_scale, v_scale, q_norm_weight, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), v_scale.view(), q_norm_weight.view(), {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, const Tensor& q_norm_weight, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), v_scale.view(), q_norm_weight.view(), {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, head_sink, k_scale, v_scale, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), v_scale.view(), {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, const Tensor& v_scale, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), v_scale.view(), {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, head_sink, k_scale, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, const Tensor& k_scale, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), k_scale.view(), {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, head_sink, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, const Tensor& head_sink, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), head_sink.view(), {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, attention_bias, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, const Tensor& attention_bias, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), attention_bias.view(), {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, position_ids, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, const Tensor& position_ids, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), position_ids.view(), {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, sin_cache, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, const Tensor& sin_cache, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), sin_cache.view(), {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, cos_cache, {}, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), {}, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, const Tensor& cos_cache, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), cos_cache.view(), {}, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, int64_t num_heads, int64_t kv_num_heads, float scale = 0.0F, float softcap = 0.0F, int64_t causal = 1, int64_t local_window_size = -1, int64_t do_rotary = 0, int64_t rotary_interleaved = 0, int64_t smooth_softmax = 0, int64_t qk_output = 0, int64_t sliding_window_cache = 0, KQuantType k_quant_type = KQuantType::kNone, VQuantType v_quant_type = VQuantType::kNone) const {
+    return Call({query, key, value, past_key, past_value, seqlens_k, total_sequence_length, {}, {}, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), {}, {}, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_key, const Tensor& past_value, const Tensor& seqlens_k, const Tensor& total_sequence_length, int64_t num_heads, int64_t kv_num_heads, float scale, float softcap, int64_t causal, int64_t local_window_size, int64_t do_rotary, int64_t rotary_interleaved, int64_t smooth_softmax, int64_t qk_output, int64_t sliding_window_cache, KQuantType k_quant_type, VQuantType v_quant_type, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), past_key.view(), past_value.view(), seqlens_k.view(), total_sequence_length.view(), {}, {}, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.integer = kv_num_heads}, {.real = scale}, {.real = softcap}, {.integer = causal}, {.integer = local_window_size}, {.integer = do_rotary}, {.integer = rotary_interleaved}, {.integer = smooth_softmax}, {.integer = qk_output}, {.integer = sliding_window_cache}, {.integer = static_cast<int64_t>(k_quant_type)}, {.integer = static_cast<int64_t>(v_quant_type)}}, {&output, &present_key, &present_value});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Attention on projected inputs, with their bias, padding and a cache.
+/// query: [batch, length, heads * size]
+/// key: The same, or [batch, heads, length, size].
+/// bias: Those of the query, the key and the value in turn.
+/// key_padding_mask: The keys of each of the batch, or 0 for each that is hidden.
+/// past_sequence_length: It is refused.
+/// cache_indirection: It is refused.
+/// scale: 0 for 1 / sqrt(size).
+/// unidirectional: Whether a token sees no later one.
+/// mask_filter_value: It is added to the scores of padding.
+/// Types: float32, float16, bfloat16.
+class MultiHeadAttention : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor query;
+    Tensor key;
+    Tensor value;
+    Tensor bias = {};
+    Tensor key_padding_mask = {};
+    Tensor attention_bias = {};
+    Tensor past_key = {};
+    Tensor past_value = {};
+    Tensor past_sequence_length = {};
+    Tensor cache_indirection = {};
+    opweave::kernel::Required<int64_t> num_heads;
+    float scale = 0.0F;
+    int64_t unidirectional = 0;
+    float mask_filter_value = -10000.0F;
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor present_key = {};
+    Tensor present_value = {};
+  };
+
+  explicit MultiHeadAttention(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.query, arguments.key, arguments.value, arguments.bias, arguments.key_padding_mask, arguments.attention_bias, arguments.past_key, arguments.past_value, arguments.past_sequence_length, arguments.cache_indirection, arguments.num_heads, arguments.scale, arguments.unidirectional, arguments.mask_filter_value);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.query, arguments.key, arguments.value, arguments.bias, arguments.key_padding_mask, arguments.attention_bias, arguments.past_key, arguments.past_value, arguments.past_sequence_length, arguments.cache_indirection, arguments.num_heads, arguments.scale, arguments.unidirectional, arguments.mask_filter_value, outputs.output, outputs.present_key, outputs.present_value);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, const Tensor& cache_indirection, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, bias, key_padding_mask, attention_bias, past_key, past_value, past_sequence_length, cache_indirection}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, const Tensor& cache_indirection, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), past_value.view(), past_sequence_length.view(), cache_indirection.view()}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, const Tensor& cache_indirection, int64_t num_heads, Tensor& output) const {
+    (*this)(query, key, value, bias, key_padding_mask, attention_bias, past_key, past_value, past_sequence_length, cache_indirection, num_heads, 0.0F, 0, -10000.0F, output);
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, const Tensor& cache_indirection, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), past_value.view(), past_sequence_length.view(), cache_indirection.view()}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, const Tensor& cache_indirection, int64_t num_heads, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    (*this)(query, key, value, bias, key_padding_mask, attention_bias, past_key, past_value, past_sequence_length, cache_indirection, num_heads, 0.0F, 0, -10000.0F, output, present_key, present_value);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, bias, key_padding_mask, attention_bias, past_key, past_value, past_sequence_length, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), past_value.view(), past_sequence_length.view(), {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, const Tensor& past_sequence_length, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), past_value.view(), past_sequence_length.view(), {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, bias, key_padding_mask, attention_bias, past_key, past_value, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), past_value.view(), {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, const Tensor& past_value, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), past_value.view(), {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, bias, key_padding_mask, attention_bias, past_key, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, const Tensor& past_key, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), past_key.view(), {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, bias, key_padding_mask, attention_bias, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, const Tensor& attention_bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), attention_bias.view(), {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, bias, key_padding_mask, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, const Tensor& key_padding_mask, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), key_padding_mask.view(), {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, bias, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), bias.view(), {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& query, const Tensor& key, const Tensor& value, int64_t num_heads, float scale = 0.0F, int64_t unidirectional = 0, float mask_filter_value = -10000.0F) const {
+    return Call({query, key, value, {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}})[0].tensor();
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output) const {
+    Fill({query.view(), key.view(), value.view(), {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, int64_t num_heads, float scale, int64_t unidirectional, float mask_filter_value, Tensor& output, Tensor& present_key, Tensor& present_value) const {
+    Fill({query.view(), key.view(), value.view(), {}, {}, {}, {}, {}, {}, {}}, {{.integer = num_heads}, {.real = scale}, {.integer = unidirectional}, {.real = mask_filter_value}}, {&output, &present_key, &present_value});
+  }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();

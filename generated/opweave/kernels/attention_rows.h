@@ -4,10 +4,15 @@
 
 #include <limits>
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/attention/attention.h"
 #include "opweave/ops/attention/broadcast_attention.h"
 #include "opweave/ops/attention/flex_attention.h"
+#include "opweave/ops/attention/group_query_attention.h"
+#include "opweave/ops/attention/microsoft_attention.h"
+#include "opweave/ops/attention/microsoft_rotary_embedding.h"
+#include "opweave/ops/attention/multi_head_attention.h"
 #include "opweave/ops/attention/rotary_embedding.h"
 #include "opweave/ops/attention/rotate_halves.h"
 
@@ -200,6 +205,103 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Attention
 inline constexpr const OperatorRow& kAttention = parts_of_Attention::kRow;
 
+namespace parts_of_ComMicrosoftAttention {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "weights", .type = "T"},
+    {.name = "bias", .type = "T", .optional = true},
+    {.name = "mask_index", .type = "int32", .optional = true},
+    {.name = "past", .type = "T", .optional = true},
+    {.name = "attention_bias", .type = "T", .optional = true},
+    {.name = "past_sequence_length", .type = "int32", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "present", .type = "T", .optional = true}};
+inline constexpr size_t kPrepacked[] = {1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "num_heads", .kind = AttributeKind::kInt, .required = true},
+    {.name = "scale", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+    {.name = "unidirectional", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "mask_filter_value", .kind = AttributeKind::kFloat, .default_value = {.real = -10000.0F}},
+    {.name = "qkv_hidden_sizes", .kind = AttributeKind::kInts},
+    {.name = "do_rotary", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "rotary_embedding_dim", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "past_present_share_buffer", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][9] = {
+    {kFloat32, kFloat32, kFloat32, kInt32, kFloat32, kFloat32, kInt32, kFloat32, kFloat32},
+    {kFloat16, kFloat16, kFloat16, kInt32, kFloat16, kFloat16, kInt32, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kInt32, kBfloat16, kBfloat16, kInt32, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MicrosoftAttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MicrosoftAttentionOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::MicrosoftAttentionOp>::Prepare, .prepacked_inputs = kPrepacked};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Attention",
+    .kernel = "ComMicrosoftAttention",
+    .doc = "Self-attention with its projections, as ONNX Runtime's optimiser writes it.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kAttentionTuning1,
+};
+}  // namespace parts_of_ComMicrosoftAttention
+inline constexpr const OperatorRow& kComMicrosoftAttention = parts_of_ComMicrosoftAttention::kRow;
+
+namespace parts_of_ComMicrosoftRotaryEmbedding {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "position_ids", .type = "int64"},
+    {.name = "cos_cache", .type = "T"},
+    {.name = "sin_cache", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "interleaved", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "num_heads", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "rotary_embedding_dim", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "is_packed_batching", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "scale", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kInt64, kFloat32, kFloat32, kFloat32},
+    {kFloat16, kInt64, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kInt64, kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MicrosoftRotaryEmbeddingOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MicrosoftRotaryEmbeddingOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "RotaryEmbedding",
+    .kernel = "ComMicrosoftRotaryEmbedding",
+    .doc = "Turns pairs of each head's elements by the angles of their token's position.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kAttentionTuning2,
+};
+}  // namespace parts_of_ComMicrosoftRotaryEmbedding
+inline constexpr const OperatorRow& kComMicrosoftRotaryEmbedding = parts_of_ComMicrosoftRotaryEmbedding::kRow;
+
 namespace parts_of_FlexAttention {
 inline constexpr const char* kDomains[] = {"ai.onnx.preview"};
 inline constexpr OperandRow kInputs[] = {
@@ -252,6 +354,125 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_FlexAttention
 inline constexpr const OperatorRow& kFlexAttention = parts_of_FlexAttention::kRow;
+
+namespace parts_of_GroupQueryAttention {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "query", .type = "T"},
+    {.name = "key", .type = "T", .optional = true},
+    {.name = "value", .type = "T", .optional = true},
+    {.name = "past_key", .type = "T", .optional = true},
+    {.name = "past_value", .type = "T", .optional = true},
+    {.name = "seqlens_k", .type = "int32"},
+    {.name = "total_sequence_length", .type = "int32"},
+    {.name = "cos_cache", .type = "T", .optional = true},
+    {.name = "sin_cache", .type = "T", .optional = true},
+    {.name = "position_ids", .type = "int64", .optional = true},
+    {.name = "attention_bias", .type = "T", .optional = true},
+    {.name = "head_sink", .type = "T", .optional = true},
+    {.name = "k_scale", .type = "float32", .optional = true},
+    {.name = "v_scale", .type = "float32", .optional = true},
+    {.name = "q_norm_weight", .type = "T", .optional = true},
+    {.name = "k_norm_weight", .type = "T", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "present_key", .type = "T", .optional = true}, {.name = "present_value", .type = "T", .optional = true}};
+inline constexpr const char* kIgnored[] = {"qk_norm_epsilon"};
+inline constexpr const char* kChoices11[] = {"NONE"};
+inline constexpr const char* kChoices12[] = {"NONE"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "num_heads", .kind = AttributeKind::kInt, .required = true},
+    {.name = "kv_num_heads", .kind = AttributeKind::kInt, .required = true},
+    {.name = "scale", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+    {.name = "softcap", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+    {.name = "causal", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+    {.name = "local_window_size", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "do_rotary", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "rotary_interleaved", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "smooth_softmax", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "qk_output", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "sliding_window_cache", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "k_quant_type", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices11},
+    {.name = "v_quant_type", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices12},
+};
+inline constexpr uint8_t kTypes[][19] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kInt32, kInt32, kFloat32, kFloat32, kInt64, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kInt32, kInt32, kFloat16, kFloat16, kInt64, kFloat16, kFloat16, kFloat32, kFloat32, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16, kInt32, kInt32, kBfloat16, kBfloat16, kInt64, kBfloat16, kBfloat16, kFloat32, kFloat32, kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GroupQueryAttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GroupQueryAttentionOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "GroupQueryAttention",
+    .kernel = "GroupQueryAttention",
+    .doc = "Attention of a decoder, with fewer heads of keys than of queries, rotary embedding and a cache. If `out` names the past as the present, only the new tokens are written.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kAttentionTuning1,
+};
+}  // namespace parts_of_GroupQueryAttention
+inline constexpr const OperatorRow& kGroupQueryAttention = parts_of_GroupQueryAttention::kRow;
+
+namespace parts_of_MultiHeadAttention {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "query", .type = "T"},
+    {.name = "key", .type = "T"},
+    {.name = "value", .type = "T"},
+    {.name = "bias", .type = "T", .optional = true},
+    {.name = "key_padding_mask", .type = "int32", .optional = true},
+    {.name = "attention_bias", .type = "T", .optional = true},
+    {.name = "past_key", .type = "T", .optional = true},
+    {.name = "past_value", .type = "T", .optional = true},
+    {.name = "past_sequence_length", .type = "int32", .optional = true},
+    {.name = "cache_indirection", .type = "int32", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "present_key", .type = "T", .optional = true}, {.name = "present_value", .type = "T", .optional = true}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "num_heads", .kind = AttributeKind::kInt, .required = true},
+    {.name = "scale", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+    {.name = "unidirectional", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "mask_filter_value", .kind = AttributeKind::kFloat, .default_value = {.real = -10000.0F}},
+};
+inline constexpr uint8_t kTypes[][13] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32, kInt32, kFloat32, kFloat32, kFloat32, kInt32, kInt32, kFloat32, kFloat32, kFloat32},
+    {kFloat16, kFloat16, kFloat16, kFloat16, kInt32, kFloat16, kFloat16, kFloat16, kInt32, kInt32, kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kInt32, kBfloat16, kBfloat16, kBfloat16, kInt32, kInt32, kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+    {kBfloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::MultiHeadAttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::MultiHeadAttentionOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "MultiHeadAttention",
+    .kernel = "MultiHeadAttention",
+    .doc = "Attention on projected inputs, with their bias, padding and a cache.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kAttentionTuning1,
+};
+}  // namespace parts_of_MultiHeadAttention
+inline constexpr const OperatorRow& kMultiHeadAttention = parts_of_MultiHeadAttention::kRow;
 
 namespace parts_of_RotaryEmbedding {
 inline constexpr const char* kDomains[] = {""};

@@ -26,6 +26,7 @@ const opweave::runtime::OperatorRow& GatherND::Row() { return rows::kGatherND; }
 const opweave::runtime::OperatorRow& NonZero::Row() { return rows::kNonZero; }
 const opweave::runtime::OperatorRow& ScatterElements::Row() { return rows::kScatterElements; }
 const opweave::runtime::OperatorRow& ScatterND::Row() { return rows::kScatterND; }
+const opweave::runtime::OperatorRow& TensorScatter::Row() { return rows::kTensorScatter; }
 const opweave::runtime::OperatorRow& TopK::Row() { return rows::kTopK; }
 
 }  // namespace opweave::kernel

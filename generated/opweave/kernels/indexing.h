@@ -207,6 +207,56 @@ class ScatterND : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Writes new entries into a cache, from a place of its own for each of the batch.
+/// write_indices: 0 by default.
+/// mode: A circular cache wraps around.
+/// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+/// bool, string.
+class TensorScatter : public OperatorKernel {
+ public:
+  enum class Mode { kLinear, kCircular };
+
+  struct Arguments {
+    Tensor past_cache;
+    Tensor update;
+    Tensor write_indices = {};
+    int64_t axis = -2;
+    Mode mode = Mode::kLinear;
+  };
+
+  struct Outputs {
+    Tensor present_cache;
+  };
+
+  explicit TensorScatter(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.past_cache, arguments.update, arguments.write_indices, arguments.axis, arguments.mode);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.past_cache, arguments.update, arguments.write_indices, arguments.axis, arguments.mode, outputs.present_cache);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& past_cache, const Tensor& update, const Tensor& write_indices, int64_t axis = -2, Mode mode = Mode::kLinear) const {
+    return Call({past_cache, update, write_indices}, {{.integer = axis}, {.integer = static_cast<int64_t>(mode)}})[0].tensor();
+  }
+  void operator()(const Tensor& past_cache, const Tensor& update, const Tensor& write_indices, int64_t axis, Mode mode, Tensor& present_cache) const {
+    Fill({past_cache.view(), update.view(), write_indices.view()}, {{.integer = axis}, {.integer = static_cast<int64_t>(mode)}}, {&present_cache});
+  }
+  void operator()(const Tensor& past_cache, const Tensor& update, const Tensor& write_indices, Tensor& present_cache) const {
+    (*this)(past_cache, update, write_indices, -2, Mode::kLinear, present_cache);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& past_cache, const Tensor& update, int64_t axis = -2, Mode mode = Mode::kLinear) const {
+    return Call({past_cache, update, {}}, {{.integer = axis}, {.integer = static_cast<int64_t>(mode)}})[0].tensor();
+  }
+  void operator()(const Tensor& past_cache, const Tensor& update, int64_t axis, Mode mode, Tensor& present_cache) const {
+    Fill({past_cache.view(), update.view(), {}}, {{.integer = axis}, {.integer = static_cast<int64_t>(mode)}}, {&present_cache});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// The k greatest or least elements along an axis, in order, and their positions. A tie goes to the first,
 /// and NaN counts as the greatest.
 /// largest: Whether the greatest are wanted.

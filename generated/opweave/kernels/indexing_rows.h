@@ -12,6 +12,7 @@
 #include "opweave/ops/indexing/non_zero.h"
 #include "opweave/ops/indexing/scatter_elements.h"
 #include "opweave/ops/indexing/scatter_nd.h"
+#include "opweave/ops/indexing/tensor_scatter.h"
 #include "opweave/ops/indexing/top_k.h"
 #include "opweave/rowwise/inference.h"
 
@@ -670,6 +671,90 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_ScatterND
 inline constexpr const OperatorRow& kScatterND = parts_of_ScatterND::kRow;
+
+namespace parts_of_TensorScatter {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "past_cache", .type = "T"},
+    {.name = "update", .type = "T"},
+    {.name = "write_indices", .type = "int64", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "present_cache", .type = "T"}};
+inline constexpr const char* kChoices1[] = {"linear", "circular"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -2}},
+    {.name = "mode", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices1},
+};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kInt64, kFloat32},
+    {kFloat64, kFloat64, kInt64, kFloat64},
+    {kFloat16, kFloat16, kInt64, kFloat16},
+    {kBfloat16, kBfloat16, kInt64, kBfloat16},
+    {kInt8, kInt8, kInt64, kInt8},
+    {kInt16, kInt16, kInt64, kInt16},
+    {kInt32, kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kInt64, kUint8},
+    {kUint16, kUint16, kInt64, kUint16},
+    {kUint32, kUint32, kInt64, kUint32},
+    {kUint64, kUint64, kInt64, kUint64},
+    {kBool, kBool, kInt64, kBool},
+    {kString, kString, kInt64, kString},
+    {kFloat8E4m3fn, kFloat8E4m3fn, kInt64, kFloat8E4m3fn},
+    {kFloat8E4m3fnuz, kFloat8E4m3fnuz, kInt64, kFloat8E4m3fnuz},
+    {kFloat8E5m2, kFloat8E5m2, kInt64, kFloat8E5m2},
+    {kFloat8E5m2fnuz, kFloat8E5m2fnuz, kInt64, kFloat8E5m2fnuz},
+    {kUint4, kUint4, kInt64, kUint4},
+    {kInt4, kInt4, kInt64, kInt4},
+    {kFloat4E2m1fn, kFloat4E2m1fn, kInt64, kFloat4E2m1fn},
+    {kFloat8E8m0fnu, kFloat8E8m0fnu, kInt64, kFloat8E8m0fnu},
+    {kUint2, kUint2, kInt64, kUint2},
+    {kInt2, kInt2, kInt64, kInt2},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 24, kTypes[0]},
+    {kFloat64, 24, kTypes[1]},
+    {kFloat16, 24, kTypes[2]},
+    {kBfloat16, 24, kTypes[3]},
+    {kInt8, 24, kTypes[4]},
+    {kInt16, 24, kTypes[5]},
+    {kInt32, 24, kTypes[6]},
+    {kInt64, 24, kTypes[7]},
+    {kUint8, 24, kTypes[8]},
+    {kUint16, 24, kTypes[9]},
+    {kUint32, 24, kTypes[10]},
+    {kUint64, 24, kTypes[11]},
+    {kBool, 24, kTypes[12]},
+    {kString, 24, kTypes[13]},
+    {kFloat8E4m3fn, 24, kTypes[14]},
+    {kFloat8E4m3fnuz, 24, kTypes[15]},
+    {kFloat8E5m2, 24, kTypes[16]},
+    {kFloat8E5m2fnuz, 24, kTypes[17]},
+    {kUint4, 24, kTypes[18]},
+    {kInt4, 24, kTypes[19]},
+    {kFloat4E2m1fn, 24, kTypes[20]},
+    {kFloat8E8m0fnu, 24, kTypes[21]},
+    {kUint2, 24, kTypes[22]},
+    {kInt2, 24, kTypes[23]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TensorScatterOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TensorScatterOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "TensorScatter",
+    .kernel = "TensorScatter",
+    .doc = "Writes new entries into a cache, from a place of its own for each of the batch.",
+    .domains = kDomains,
+    .since = 24,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kIndexingTuning3,
+};
+}  // namespace parts_of_TensorScatter
+inline constexpr const OperatorRow& kTensorScatter = parts_of_TensorScatter::kRow;
 
 namespace parts_of_TopK {
 inline constexpr const char* kDomains[] = {""};

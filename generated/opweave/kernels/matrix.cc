@@ -6,6 +6,8 @@
 namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& Einsum::Row() { return rows::kEinsum; }
+const opweave::runtime::OperatorRow& FusedGemm::Row() { return rows::kFusedGemm; }
+const opweave::runtime::OperatorRow& FusedMatMul::Row() { return rows::kFusedMatMul; }
 const opweave::runtime::OperatorRow& Gemm::Row() { return rows::kGemm; }
 const opweave::runtime::OperatorRow& MatMul::Row() { return rows::kMatMul; }
 

@@ -23,6 +23,79 @@ class Einsum : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Gemm, and then an activation.
+/// activation: One of those that a recurrent layer takes.
+/// activation_alpha: By default the activation's own.
+/// Types: float32, float64, float16.
+class FusedGemm : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor a;
+    Tensor b;
+    Tensor c = {};
+    float alpha = 1.0F;
+    int64_t trans_a = 0;
+    int64_t trans_b = 0;
+    float beta = 1.0F;
+    opweave::kernel::Required<std::string_view> activation;
+    float activation_alpha = std::numeric_limits<float>::quiet_NaN();
+    float activation_beta = std::numeric_limits<float>::quiet_NaN();
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
+  explicit FusedGemm(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.a, arguments.b, arguments.c, arguments.alpha, arguments.trans_a, arguments.trans_b, arguments.beta, arguments.activation, arguments.activation_alpha, arguments.activation_beta);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.a, arguments.b, arguments.c, arguments.alpha, arguments.trans_a, arguments.trans_b, arguments.beta, arguments.activation, arguments.activation_alpha, arguments.activation_beta, outputs.y);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c, float alpha, int64_t trans_a, int64_t trans_b, float beta, std::string_view activation, float activation_alpha = std::numeric_limits<float>::quiet_NaN(), float activation_beta = std::numeric_limits<float>::quiet_NaN()) const {
+    return Call({a, b, c}, {{.real = alpha}, {.integer = trans_a}, {.integer = trans_b}, {.real = beta}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(activation)), {.real = activation_alpha}, {.real = activation_beta}})[0].tensor();
+  }
+  void operator()(const Tensor& a, const Tensor& b, const Tensor& c, float alpha, int64_t trans_a, int64_t trans_b, float beta, std::string_view activation, float activation_alpha, float activation_beta, Tensor& y) const {
+    Fill({a.view(), b.view(), c.view()}, {{.real = alpha}, {.integer = trans_a}, {.integer = trans_b}, {.real = beta}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(activation)), {.real = activation_alpha}, {.real = activation_beta}}, {&y});
+  }
+  void operator()(const Tensor& a, const Tensor& b, const Tensor& c, float alpha, int64_t trans_a, int64_t trans_b, float beta, std::string_view activation, Tensor& y) const {
+    (*this)(a, b, c, alpha, trans_a, trans_b, beta, activation, std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::quiet_NaN(), y);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, float alpha, int64_t trans_a, int64_t trans_b, float beta, std::string_view activation, float activation_alpha = std::numeric_limits<float>::quiet_NaN(), float activation_beta = std::numeric_limits<float>::quiet_NaN()) const {
+    return Call({a, b, {}}, {{.real = alpha}, {.integer = trans_a}, {.integer = trans_b}, {.real = beta}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(activation)), {.real = activation_alpha}, {.real = activation_beta}})[0].tensor();
+  }
+  void operator()(const Tensor& a, const Tensor& b, float alpha, int64_t trans_a, int64_t trans_b, float beta, std::string_view activation, float activation_alpha, float activation_beta, Tensor& y) const {
+    Fill({a.view(), b.view(), {}}, {{.real = alpha}, {.integer = trans_a}, {.integer = trans_b}, {.real = beta}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(activation)), {.real = activation_alpha}, {.real = activation_beta}}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// alpha times MatMul, of factors that may be transposed first.
+/// transBatchA: Whether the first axis of a moves to just before the last, ahead of transA.
+/// Types: float32, float64, float16, bfloat16.
+class FusedMatMul : public OperatorKernel {
+ public:
+  explicit FusedMatMul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, float alpha = 1.0F, int64_t trans_a = 0, int64_t trans_b = 0, int64_t trans_batch_a = 0, int64_t trans_batch_b = 0) const {
+    return Call({a, b}, {{.real = alpha}, {.integer = trans_a}, {.integer = trans_b}, {.integer = trans_batch_a}, {.integer = trans_batch_b}})[0].tensor();
+  }
+  void operator()(const Tensor& a, const Tensor& b, float alpha, int64_t trans_a, int64_t trans_b, int64_t trans_batch_a, int64_t trans_batch_b, Tensor& y) const {
+    Fill({a.view(), b.view()}, {{.real = alpha}, {.integer = trans_a}, {.integer = trans_b}, {.integer = trans_batch_a}, {.integer = trans_batch_b}}, {&y});
+  }
+  void operator()(const Tensor& a, const Tensor& b, Tensor& y) const {
+    (*this)(a, b, 1.0F, 0, 0, 0, 0, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// alpha a b + beta c, where a and b may be transposed first. With a beta of 0, c is not read.
 /// Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
 class Gemm : public OperatorKernel {

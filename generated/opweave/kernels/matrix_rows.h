@@ -7,6 +7,8 @@
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/matrix/einsum.h"
+#include "opweave/ops/matrix/fused_gemm.h"
+#include "opweave/ops/matrix/fused_mat_mul.h"
 #include "opweave/ops/matrix/gemm.h"
 #include "opweave/ops/matrix/mat_mul.h"
 
@@ -99,6 +101,102 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Einsum
 inline constexpr const OperatorRow& kEinsum = parts_of_Einsum::kRow;
+
+namespace parts_of_FusedGemm {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+    {.name = "c", .type = "T", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr size_t kPrepacked[] = {1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+    {.name = "transA", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "transB", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "beta", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+    {.name = "activation", .kind = AttributeKind::kText, .required = true},
+    {.name = "activation_alpha", .kind = AttributeKind::kFloat, .default_value = {.real = std::numeric_limits<float>::quiet_NaN()}},
+    {.name = "activation_beta", .kind = AttributeKind::kFloat, .default_value = {.real = std::numeric_limits<float>::quiet_NaN()}},
+};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FusedGemmOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FusedGemmOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::FusedGemmOp>::Prepare, .takes_strides = true, .prepacked_inputs = kPrepacked};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "FusedGemm",
+    .kernel = "FusedGemm",
+    .doc = "Gemm, and then an activation.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMatrixTuning1,
+};
+}  // namespace parts_of_FusedGemm
+inline constexpr const OperatorRow& kFusedGemm = parts_of_FusedGemm::kRow;
+
+namespace parts_of_FusedMatMul {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr int64_t kSampleShape0[] = {-1, 32};
+inline constexpr int64_t kSampleShape1[] = {32, 96};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
+inline constexpr size_t kPrepacked[] = {1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+    {.name = "transA", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "transB", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "transBatchA", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "transBatchB", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FusedMatMulOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FusedMatMulOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::FusedMatMulOp>::Prepare, .takes_strides = true, .gives_tiles = true, .prepacked_inputs = kPrepacked, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "FusedMatMul",
+    .kernel = "FusedMatMul",
+    .doc = "alpha times MatMul, of factors that may be transposed first.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMatrixTuning2,
+};
+}  // namespace parts_of_FusedMatMul
+inline constexpr const OperatorRow& kFusedMatMul = parts_of_FusedMatMul::kRow;
 
 namespace parts_of_Gemm {
 inline constexpr const char* kDomains[] = {""};

@@ -3,3 +3,4 @@
 
 #include "opweave/kernels/normalization_1.h"
 #include "opweave/kernels/normalization_2.h"
+#include "opweave/kernels/normalization_3.h"

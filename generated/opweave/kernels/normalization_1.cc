@@ -22,6 +22,7 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& BatchNormalizationV1::Row() { return rows::kBatchNormalizationV1; }
 const opweave::runtime::OperatorRow& BatchNormalization::Row() { return rows::kBatchNormalization; }
+const opweave::runtime::OperatorRow& EmbedLayerNormalization::Row() { return rows::kEmbedLayerNormalization; }
 const opweave::runtime::OperatorRow& GroupNormalization::Row() { return rows::kGroupNormalization; }
 const opweave::runtime::OperatorRow& InstanceNormalization::Row() { return rows::kInstanceNormalization; }
 const opweave::runtime::OperatorRow& LRN::Row() { return rows::kLRN; }

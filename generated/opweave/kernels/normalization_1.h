@@ -124,6 +124,81 @@ class BatchNormalization : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// BERT's first layer. It normalises the sum of the embeddings of each token's word, position and segment.
+/// input_ids: [batch, length]
+/// epsilon: Added under the square root.
+/// mask_index_type: It changes nothing.
+/// mask_index: The ones in each row of the mask.
+/// Types: float32, float16.
+class EmbedLayerNormalization : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor input_ids;
+    Tensor segment_ids = {};
+    Tensor word_embedding;
+    Tensor position_embedding;
+    Tensor segment_embedding = {};
+    Tensor gamma;
+    Tensor beta;
+    Tensor mask = {};
+    Tensor position_ids = {};
+    float epsilon = 1e-12F;
+    int64_t mask_index_type = 1;
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor mask_index = {};
+    Tensor embedding_sum = {};
+  };
+
+  explicit EmbedLayerNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.input_ids, arguments.segment_ids, arguments.word_embedding, arguments.position_embedding, arguments.segment_embedding, arguments.gamma, arguments.beta, arguments.mask, arguments.position_ids, arguments.epsilon, arguments.mask_index_type);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.input_ids, arguments.segment_ids, arguments.word_embedding, arguments.position_embedding, arguments.segment_embedding, arguments.gamma, arguments.beta, arguments.mask, arguments.position_ids, arguments.epsilon, arguments.mask_index_type, outputs.output, outputs.mask_index, outputs.embedding_sum);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, const Tensor& position_ids, float epsilon = 1e-12F, int64_t mask_index_type = 1) const {
+    return Call({input_ids, segment_ids, word_embedding, position_embedding, segment_embedding, gamma, beta, mask, position_ids}, {{.real = epsilon}, {.integer = mask_index_type}})[0].tensor();
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, const Tensor& position_ids, float epsilon, int64_t mask_index_type, Tensor& output) const {
+    Fill({input_ids.view(), segment_ids.view(), word_embedding.view(), position_embedding.view(), segment_embedding.view(), gamma.view(), beta.view(), mask.view(), position_ids.view()}, {{.real = epsilon}, {.integer = mask_index_type}}, {&output});
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, const Tensor& position_ids, Tensor& output) const {
+    (*this)(input_ids, segment_ids, word_embedding, position_embedding, segment_embedding, gamma, beta, mask, position_ids, 1e-12F, 1, output);
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, const Tensor& position_ids, float epsilon, int64_t mask_index_type, Tensor& output, Tensor& mask_index, Tensor& embedding_sum) const {
+    Fill({input_ids.view(), segment_ids.view(), word_embedding.view(), position_embedding.view(), segment_embedding.view(), gamma.view(), beta.view(), mask.view(), position_ids.view()}, {{.real = epsilon}, {.integer = mask_index_type}}, {&output, &mask_index, &embedding_sum});
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, const Tensor& position_ids, Tensor& output, Tensor& mask_index, Tensor& embedding_sum) const {
+    (*this)(input_ids, segment_ids, word_embedding, position_embedding, segment_embedding, gamma, beta, mask, position_ids, 1e-12F, 1, output, mask_index, embedding_sum);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, float epsilon = 1e-12F, int64_t mask_index_type = 1) const {
+    return Call({input_ids, segment_ids, word_embedding, position_embedding, segment_embedding, gamma, beta, mask, {}}, {{.real = epsilon}, {.integer = mask_index_type}})[0].tensor();
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, float epsilon, int64_t mask_index_type, Tensor& output) const {
+    Fill({input_ids.view(), segment_ids.view(), word_embedding.view(), position_embedding.view(), segment_embedding.view(), gamma.view(), beta.view(), mask.view(), {}}, {{.real = epsilon}, {.integer = mask_index_type}}, {&output});
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, const Tensor& mask, float epsilon, int64_t mask_index_type, Tensor& output, Tensor& mask_index, Tensor& embedding_sum) const {
+    Fill({input_ids.view(), segment_ids.view(), word_embedding.view(), position_embedding.view(), segment_embedding.view(), gamma.view(), beta.view(), mask.view(), {}}, {{.real = epsilon}, {.integer = mask_index_type}}, {&output, &mask_index, &embedding_sum});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, float epsilon = 1e-12F, int64_t mask_index_type = 1) const {
+    return Call({input_ids, segment_ids, word_embedding, position_embedding, segment_embedding, gamma, beta, {}, {}}, {{.real = epsilon}, {.integer = mask_index_type}})[0].tensor();
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, float epsilon, int64_t mask_index_type, Tensor& output) const {
+    Fill({input_ids.view(), segment_ids.view(), word_embedding.view(), position_embedding.view(), segment_embedding.view(), gamma.view(), beta.view(), {}, {}}, {{.real = epsilon}, {.integer = mask_index_type}}, {&output});
+  }
+  void operator()(const Tensor& input_ids, const Tensor& segment_ids, const Tensor& word_embedding, const Tensor& position_embedding, const Tensor& segment_embedding, const Tensor& gamma, const Tensor& beta, float epsilon, int64_t mask_index_type, Tensor& output, Tensor& mask_index, Tensor& embedding_sum) const {
+    Fill({input_ids.view(), segment_ids.view(), word_embedding.view(), position_embedding.view(), segment_embedding.view(), gamma.view(), beta.view(), {}, {}}, {{.real = epsilon}, {.integer = mask_index_type}}, {&output, &mask_index, &embedding_sum});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Gives each group of channels of each image a mean of 0 and a variance of 1, and then scales and shifts
 /// each channel. The scale and the bias may instead have a value for each group, as before opset 21.
 /// num_groups: It must divide the number of channels.

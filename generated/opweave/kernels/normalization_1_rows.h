@@ -7,6 +7,7 @@
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/normalization/batch_normalization.h"
 #include "opweave/ops/normalization/batch_normalization_1.h"
+#include "opweave/ops/normalization/embed_layer_normalization.h"
 #include "opweave/ops/normalization/group_normalization.h"
 #include "opweave/ops/normalization/instance_normalization.h"
 #include "opweave/ops/normalization/lrn.h"
@@ -168,6 +169,51 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_BatchNormalization
 inline constexpr const OperatorRow& kBatchNormalization = parts_of_BatchNormalization::kRow;
+
+namespace parts_of_EmbedLayerNormalization {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input_ids", .type = "int32"},
+    {.name = "segment_ids", .type = "int32", .optional = true},
+    {.name = "word_embedding", .type = "T"},
+    {.name = "position_embedding", .type = "T"},
+    {.name = "segment_embedding", .type = "T", .optional = true},
+    {.name = "gamma", .type = "T"},
+    {.name = "beta", .type = "T"},
+    {.name = "mask", .type = "int32", .optional = true},
+    {.name = "position_ids", .type = "int32", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "mask_index", .type = "int32", .optional = true}, {.name = "embedding_sum", .type = "T", .optional = true}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-12F}},
+    {.name = "mask_index_type", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][12] = {
+    {kInt32, kInt32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kInt32, kInt32, kFloat32, kInt32, kFloat32},
+    {kInt32, kInt32, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kInt32, kInt32, kFloat16, kInt32, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat16, 1, kTypes[1]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::EmbedLayerNormalizationOp>::Run, .infer = opweave::ops::Entries<opweave::ops::EmbedLayerNormalizationOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "EmbedLayerNormalization",
+    .kernel = "EmbedLayerNormalization",
+    .doc = "BERT's first layer. It normalises the sum of the embeddings of each token's word, position and segment.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning1,
+};
+}  // namespace parts_of_EmbedLayerNormalization
+inline constexpr const OperatorRow& kEmbedLayerNormalization = parts_of_EmbedLayerNormalization::kRow;
 
 namespace parts_of_GroupNormalization {
 inline constexpr const char* kDomains[] = {""};

@@ -11,9 +11,6 @@ namespace {
 
 constexpr auto kLpNormalizationRow = WithLoops(::opweave::rows::kLpNormalization, OPWEAVE_PER_INSTRUCTION_SET(kLpNormalizationLoops));
 constexpr auto kMeanVarianceNormalizationRow = WithLoops(::opweave::rows::kMeanVarianceNormalization, OPWEAVE_PER_INSTRUCTION_SET(kMeanVarianceNormalizationLoops));
-constexpr auto kRMSNormalizationRow = WithLoops(::opweave::rows::kRMSNormalization, OPWEAVE_PER_INSTRUCTION_SET(kRMSNormalizationLoops));
-constexpr auto kSoftmaxV1Row = WithLoops(::opweave::rows::kSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kSoftmaxV1Loops));
-constexpr auto kSoftmaxRow = WithLoops(::opweave::rows::kSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kSoftmaxLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -22,8 +19,5 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& LpNormalization::Row() { return opweave::simd::kLpNormalizationRow; }
 const opweave::runtime::OperatorRow& MeanVarianceNormalization::Row() { return opweave::simd::kMeanVarianceNormalizationRow; }
-const opweave::runtime::OperatorRow& RMSNormalization::Row() { return opweave::simd::kRMSNormalizationRow; }
-const opweave::runtime::OperatorRow& SoftmaxV1::Row() { return opweave::simd::kSoftmaxV1Row; }
-const opweave::runtime::OperatorRow& Softmax::Row() { return opweave::simd::kSoftmaxRow; }
 
 }  // namespace opweave::kernel

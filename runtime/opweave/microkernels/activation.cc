@@ -46,12 +46,11 @@ namespace opweave::microkernels {
 
 using runtime::InstructionSet;
 
-void Activate(const Activation& activation, const Matrix& block, int64_t rows, int64_t columns,
-              InstructionSet instruction_set) {
+void ActivateAll(const Activation& activation, const Matrix& block, int64_t rows, int64_t columns,
+                 InstructionSet instruction_set) {
   using namespace simd;
   static constexpr const ActivationMicrokernel* kFloats[] = OPWEAVE_PER_INSTRUCTION_SET(kActivation<float>);
   static constexpr const ActivationMicrokernel* kDoubles[] = OPWEAVE_PER_INSTRUCTION_SET(kActivation<double>);
-  if (activation.kind == Activation::Kind::kClamp) return;
   (*WidestUpTo(instruction_set, block.type == runtime::kFloat64 ? kDoubles : kFloats))(activation, block,
                                                                                        rows, columns);
 }

@@ -46,8 +46,15 @@ struct Activation {
 
 using ActivationMicrokernel = void (*)(const Activation&, const Matrix& block, int64_t rows, int64_t columns);
 
-/// Changes a block of float32 or float64 in place, unless the activation is a clamp.
-void Activate(const Activation& activation, const Matrix& block, int64_t rows, int64_t columns,
-              runtime::InstructionSet instruction_set);
+/// Changes a block of float32 or float64 in place.
+void ActivateAll(const Activation& activation, const Matrix& block, int64_t rows, int64_t columns,
+                 runtime::InstructionSet instruction_set);
+
+/// The same for a block that was stored with the activation's StoreOptions.
+inline void Activate(const Activation& activation, const Matrix& block, int64_t rows, int64_t columns,
+                     runtime::InstructionSet instruction_set) {
+  if (activation.kind != Activation::Kind::kClamp)
+    ActivateAll(activation, block, rows, columns, instruction_set);
+}
 
 }  // namespace opweave::microkernels

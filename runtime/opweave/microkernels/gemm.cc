@@ -27,7 +27,7 @@ HWY_INLINE Vec<C, N> AddProduct(Vec<C, N> total, Vec<C, N> a, Vec<C, N> b) {
 }
 
 /// `tiles` tiles from row `top` downward. kIndex runs over the vectors of a tile, row by row.
-template <class C, int64_t kRows, int64_t kVectors, size_t... kIndex>
+template <class C, class B, int64_t kRows, int64_t kVectors, size_t... kIndex>
 HWY_INLINE void MultiplyTilesOf(const GemmStrip& product, int64_t top, int64_t tiles, uintptr_t next,
                                 int64_t next_step, std::index_sequence<kIndex...> /*indices*/) {
   constexpr int64_t kLanes = Tile<C>::kLanes;
@@ -41,7 +41,7 @@ HWY_INLINE void MultiplyTilesOf(const GemmStrip& product, int64_t top, int64_t t
   for (; tiles > 0; --tiles, top += kRows) {
     V totals[] = {(static_cast<void>(kIndex), V(0))...};
     const C* a = static_cast<const C*>(product.a) + top * a_stride;
-    const auto* b = static_cast<const C*>(product.b);
+    const auto* b = static_cast<const B*>(product.b);
     C* c = static_cast<C*>(product.c) + top * c_stride;
     (__builtin_prefetch(c + int64_t{kIndex} / kVectors * c_stride + kIndex % kVectors * kLanes, 1), ...);
     int64_t left = product.depth;
@@ -66,34 +66,35 @@ HWY_INLINE void MultiplyTilesOf(const GemmStrip& product, int64_t top, int64_t t
   }
 }
 
-template <class C, int64_t kRows, int64_t kVectors>
+template <class C, class B, int64_t kRows, int64_t kVectors>
 HWY_FLATTEN void MultiplyTiles(const GemmStrip& product, int64_t top, int64_t tiles, uintptr_t next,
                                int64_t next_step) {
-  MultiplyTilesOf<C, kRows, kVectors>(product, top, tiles, next, next_step,
-                                      std::make_index_sequence<kRows * kVectors>());
+  MultiplyTilesOf<C, B, kRows, kVectors>(product, top, tiles, next, next_step,
+                                         std::make_index_sequence<kRows * kVectors>());
 }
 
 /// The rows that whole tiles leave over go to tiles of half the height, and so on.
-template <class C, int64_t kRows, int64_t kVectors>
+template <class C, class B, int64_t kRows, int64_t kVectors>
 HWY_INLINE void MultiplyFrom(const GemmStrip& product, int64_t top, uintptr_t next, int64_t next_step) {
   if constexpr (kVectors > 1) {
     if (product.columns <= (kVectors - 1) * Tile<C>::kLanes)
-      return MultiplyFrom<C, kRows, kVectors - 1>(product, top, next, next_step);
+      return MultiplyFrom<C, B, kRows, kVectors - 1>(product, top, next, next_step);
   }
   const int64_t tiles = (product.rows - top) / kRows;
-  if (tiles > 0) MultiplyTiles<C, kRows, kVectors>(product, top, tiles, next, next_step);
+  if (tiles > 0) MultiplyTiles<C, B, kRows, kVectors>(product, top, tiles, next, next_step);
   if constexpr (kRows > 1) {
     if (top + tiles * kRows < product.rows)
-      MultiplyFrom<C, kRows / 2, kVectors>(product, top + tiles * kRows,
-                                           next + tiles * product.depth * next_step, next_step);
+      MultiplyFrom<C, B, kRows / 2, kVectors>(product, top + tiles * kRows,
+                                              next + tiles * product.depth * next_step, next_step);
   }
 }
 
-template <class C>
+template <class C, class B = C>
 HWY_NOINLINE void MultiplyStrip(const GemmStrip& product) {
-  const int64_t steps = runtime::DivideUp(product.rows, Tile<C>::kRows) * product.depth;
+  constexpr int64_t kRows = std::is_same_v<C, B> ? Tile<C>::kRows : 2;
+  const int64_t steps = runtime::DivideUp(product.rows, kRows) * product.depth;
   const void* next = product.next != nullptr ? product.next : product.b;
-  MultiplyFrom<C, Tile<C>::kRows, Tile<C>::kVectors>(
+  MultiplyFrom<C, B, kRows, Tile<C>::kVectors>(
       product, 0, reinterpret_cast<uintptr_t>(next),
       product.next_bytes > 0 ? runtime::DivideUp(product.next_bytes, steps) : 0);
 }
@@ -132,14 +133,16 @@ using Unsigned =
     typename std::conditional_t<std::integral<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 template <class T, class C = scalar::Computed<T>>
-constexpr microkernels::GemmMicrokernel kDescriptor = {.computed_type = runtime::kElementTypeOf<C>,
-                                                       .lanes = Tile<C>::kLanes,
-                                                       .tile_rows = Tile<C>::kRows,
-                                                       .tile_columns = Tile<C>::kColumns,
-                                                       .multiply = MultiplyStrip<Unsigned<C>>,
-                                                       .pack = PackBlock<Unsigned<T>, Unsigned<C>>,
-                                                       .prepack = PackBlock<Unsigned<T>, Unsigned<T>>,
-                                                       .finish = FinishRow<T>};
+constexpr microkernels::GemmMicrokernel kDescriptor = {
+    .computed_type = runtime::kElementTypeOf<C>,
+    .lanes = Tile<C>::kLanes,
+    .tile_rows = Tile<C>::kRows,
+    .tile_columns = Tile<C>::kColumns,
+    .multiply = MultiplyStrip<Unsigned<C>>,
+    .multiply_stored = MultiplyStrip<Unsigned<C>, Unsigned<T>>,
+    .pack = PackBlock<Unsigned<T>, Unsigned<C>>,
+    .prepack = PackBlock<Unsigned<T>, Unsigned<T>>,
+    .finish = FinishRow<T>};
 
 template <class T>
 constexpr const microkernels::GemmMicrokernel* kGemm = &kDescriptor<T>;

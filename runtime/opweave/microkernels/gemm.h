@@ -52,6 +52,8 @@ struct GemmMicrokernel {
   /// Each element is summed in the order of the depth, so its bits do not depend on the tile that it falls
   /// in.
   void (*multiply)(const GemmStrip&);
+  /// The same for a b of the operands' own type, which it widens in registers. That suits a few rows.
+  void (*multiply_stored)(const GemmStrip&);
   Packer pack;     ///< From the operands' type to the computed one.
   Packer prepack;  ///< Keeps the operands' type, for weights that are packed once.
   /// For integers it is exact if alpha and beta are whole, and otherwise goes through float64.

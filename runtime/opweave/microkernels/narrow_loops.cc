@@ -25,10 +25,15 @@ void MapElements(const LoopCall& call, size_t output, const Function& function) 
 void CastElements(const LoopCall& call, int32_t from, int32_t to, size_t output, size_t first_attribute) {
   const NarrowRounding rounding{call.attributes[first_attribute].integer != 0,
                                 static_cast<ExponentRounding>(call.attributes[first_attribute + 1].integer)};
+  // Integers wrap.
+  const bool is_whole = InfoOf(from).kind != ElementKind::kFloat;
   const auto encode = [&]<class T>(T x) -> uint8_t {
     if (InfoOf(to).kind == ElementKind::kFloat)
       return EncodeNarrowFloat(to, scalar::RoundedToOdd(scalar::Widened(x)), rounding);
-    return scalar::Convert<int64_t>(x) & ((1 << InfoOf(to).bits) - 1);
+    const auto whole = scalar::Convert<int64_t>(x);
+    const auto code = static_cast<uint8_t>(whole & ((1 << InfoOf(to).bits) - 1));
+    // ONNX leaves a float that is out of range open, and its tests expect the 0 that ml_dtypes gives.
+    return is_whole || ValuesOfBytes(to)[code] == static_cast<float>(whole) ? code : 0;
   };
   if (IsNarrowType(from) && IsNarrowType(to)) {
     const auto& values = ValuesOfBytes(from);
@@ -42,8 +47,6 @@ void CastElements(const LoopCall& call, int32_t from, int32_t to, size_t output,
           return encode(x);
         });
       const auto& values = ValuesOfBytes(from);
-      // Integers wrap, where floats saturate.
-      const bool is_whole = InfoOf(from).kind != ElementKind::kFloat;
       MapElements<uint8_t, T>(call, output, [&](uint8_t x) {
         return is_whole ? scalar::Convert<T>(static_cast<int32_t>(values[x])) : scalar::Convert<T>(values[x]);
       });

@@ -59,7 +59,10 @@ void Destinations::Fill(const Frame& frame) const {
     RequireType(*declared, destination.tensor, result.element_type());
     if (result.shape() != destination.tensor.shape())
       FailDestination(*declared, "must have shape ", ShapeText(result.shape()), ", not ",
-                      ShapeText(destination.tensor.shape()));
+                      ShapeText(destination.tensor.shape()),
+                      !destination.inputs_within.empty() && result.size() > destination.tensor.size()
+                          ? "; it is also an input, so this cache is full"
+                          : "");
     const TensorView source = HostView(result);
     if (SameElements(source, destination.tensor.view())) continue;
     const bool is_at_risk = std::ranges::any_of(

@@ -39,8 +39,8 @@ void RequireKernels(const Graph& graph, const Preparation& preparation) {
        details);
 }
 
-/// Without rewrites, the typed graph only serves subgraphs, large Constant nodes and the layout of images. It
-/// doubles the time per node.
+/// Without rewrites, the typed graph only serves subgraphs, large Constant nodes, quantised operators and the
+/// layout of images. It doubles the time per node.
 bool GainsFromTypes(const Graph& graph, const Preparation& preparation) {
   const auto is_subgraph_or_weight = [](const auto& attribute) {
     const auto* tensor = std::get_if<Tensor>(&attribute.second);
@@ -51,7 +51,7 @@ bool GainsFromTypes(const Graph& graph, const Preparation& preparation) {
     const DispatchEntry* entry =
         KernelDispatchTable().Find(node.domain, node.op_type, preparation.OpsetOf(node));
     const RoutineRow* routine = entry != nullptr && entry->row != nullptr ? entry->row->routine : nullptr;
-    return (routine != nullptr && routine->has_channels_last_form) ||
+    return (routine != nullptr && routine->has_channels_last_form) || passes::StartsIntegerPattern(node) ||
            std::ranges::any_of(node.attributes, is_subgraph_or_weight);
   });
 }

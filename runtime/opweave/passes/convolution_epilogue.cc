@@ -11,19 +11,6 @@ struct FusedActivation {
   std::vector<float> parameters = {};
 };
 
-/// A bound of a Clip, if it is one number that leaves the shape alone.
-std::optional<float> BoundOfClip(const Node& clip, size_t input) {
-  std::optional<double> bound = clip.spec()->row().inputs[input].default_value;
-  if (clip.input(input) != nullptr) {
-    bound =
-        KeepsRank(clip.inputs[input], clip.inputs[0]) ? graph::NumberIn(clip.inputs[input]) : std::nullopt;
-  } else if (const runtime::Value* held = clip.spec()->AttributeInput(input, runtime::kFloat32)) {
-    bound = held->tensor().values<float>()[0];
-  }
-  if (!bound || std::isnan(*bound)) return std::nullopt;
-  return static_cast<float>(*bound);
-}
-
 std::optional<FusedActivation> AsActivation(const Node& node) {
   for (const char* name : {"Relu", "Sigmoid", "Tanh", "HardSwish"}) {
     if (node.Is(name)) return FusedActivation{name};
@@ -49,6 +36,18 @@ const Node* OpenConvolution(const Node& node, size_t input) {
 }
 
 }  // namespace
+
+std::optional<float> BoundOfClip(const Node& clip, size_t input) {
+  std::optional<double> bound = clip.spec()->row().inputs[input].default_value;
+  if (clip.input(input) != nullptr) {
+    bound =
+        KeepsRank(clip.inputs[input], clip.inputs[0]) ? graph::NumberIn(clip.inputs[input]) : std::nullopt;
+  } else if (const runtime::Value* held = clip.spec()->AttributeInput(input, runtime::kFloat32)) {
+    bound = held->tensor().values<float>()[0];
+  }
+  if (!bound || std::isnan(*bound)) return std::nullopt;
+  return static_cast<float>(*bound);
+}
 
 /// Conv(x, w, b) + z        = FusedConv(x, w, b, z)
 /// f(FusedConv(x, w, b, z)) = FusedConv(x, w, b, z, activation = f)

@@ -30,6 +30,9 @@ inline Node* SoleProducerFor(const Node& node, const Value* value) {
                                                                                          : nullptr;
 }
 
+/// A bound of a Clip, if it is one number that leaves the shape alone.
+std::optional<float> BoundOfClip(const Node& clip, size_t input);
+
 /// The operator that a node has now. It is valid until that changes.
 inline Operator OperatorOf(const Node& node) {
   return {node.source.op_type.c_str(), node.opset, node.source.domain.c_str()};

@@ -139,6 +139,11 @@ class LayoutRule {
   static bool MoveAxes(Editor& editor, Node& node, int64_t rank, ChannelsLastForm& form) {
     constexpr size_t kAxesInput = 3;
     const Shape places = ToChannelsFirst(rank);
+    if (node.Is("QuantizeLinear") || node.Is("DequantizeLinear")) {
+      const std::optional<Shape>& scales = node.inputs[1]->facts.shape;
+      return (scales == Shape() || scales == Shape{1}) && node.Attribute("block_size").integer == 0 &&
+             ChannelsLastSource(node.inputs[0]) != nullptr;
+    }
     if (node.Is("Concat") || node.Is("Split")) {
       form.attributes["axis"] = places[runtime::NormalAxis(node.Attribute("axis").integer, rank)];
       form.images.resize(node.Is("Concat") ? node.inputs.size() : 1);

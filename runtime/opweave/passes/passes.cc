@@ -23,10 +23,14 @@ struct Pass {
 std::vector<Pass> AllPasses() {
   return {
       {"large constants", HoistLargeConstant, false},
+      {"integer operators", ComputeInIntegers, false},
+      {"integer products", MultiplyInIntegers, false},
+      {"narrow weights", KeepWeightsNarrow, false},
       {"dead nodes", RemoveDeadNode},
       {"shape arithmetic", SimplifyShapeArithmetic()},
       {"movement", CancelMovement},
       {"common subexpressions", ShareCommonSubexpressions()},
+      {"integer scales", FuseIntegerScales},
       {"normalisation", FuseNormalization},
       {"Gelu activations", FuseGelu},
       {"SiLU activations", FuseSilu},
@@ -58,6 +62,8 @@ void Sweep(Editor& editor, graph::Graph& graph, const Pass& pass, std::vector<No
 }
 
 }  // namespace
+
+bool StartsIntegerPattern(const runtime::Node& node) { return node.op_type == "DequantizeLinear"; }
 
 void RunPasses(Editor& editor, bool rewrite, std::vector<Note>* notes) {
   for (const Pass& pass : AllPasses()) {

@@ -19,7 +19,10 @@ struct Note {
 /// From this size on, a Constant node becomes an initializer.
 inline constexpr size_t kLargeConstantBytes = 1024;
 
-/// Without `rewrite`, only the passes that change no bit run.
+/// Whether the passes that always run may find quantised operators around it.
+bool StartsIntegerPattern(const runtime::Node& node);
+
+/// Without `rewrite`, only those passes run, and the ones that change no bit.
 void RunPasses(graph::Editor& editor, bool rewrite, std::vector<Note>* notes = nullptr);
 
 }  // namespace opweave::passes

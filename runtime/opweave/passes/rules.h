@@ -41,6 +41,10 @@ Verdict FoldPadding(Editor& editor, Node& node);
 Verdict FoldChannelScale(Editor& editor, Node& node);
 Verdict FuseConvolutionEpilogue(Editor& editor, Node& node);
 Verdict FuseDepthwiseBlock(Editor& editor, Node& node);
+Verdict ComputeInIntegers(Editor& editor, Node& node);
+Verdict MultiplyInIntegers(Editor& editor, Node& node);
+Verdict KeepWeightsNarrow(Editor& editor, Node& node);
+Verdict FuseIntegerScales(Editor& editor, Node& node);
 // These remember the nodes that they have seen.
 Rule SimplifyShapeArithmetic();
 Rule ShareCommonSubexpressions();

@@ -139,7 +139,8 @@ class BlockedProduct {
         // Few rows do not pay for a copy.
         const bool reads_in_place = prepacked_ != nullptr || (source.column_stride == 1 && is_whole_vectors &&
                                                               block.rows <= 2 * kernel_.tile_rows);
-        if (!widens_ && reads_in_place) {
+        const bool is_stored = reads_in_place && (!widens_ || block.rows <= 4);
+        if (is_stored) {
           strip.b = source.data;
           strip.b_stride = source.row_stride;
         } else {
@@ -151,7 +152,7 @@ class BlockedProduct {
           strip.next = StripAt(b, front + (goes_deeper ? done + kStripDepth : 0), next_column).data;
           strip.next_bytes = kStripDepth * strip_columns * b.width;
         }
-        kernel_.multiply(strip);
+        (is_stored ? kernel_.multiply_stored : kernel_.multiply)(strip);
       }
     }
   }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "opweave/base/shape.h"
+#include "opweave/base/window.h"
 
 namespace opweave::routines {
 
@@ -65,5 +65,12 @@ struct SlidingWindow {
   int64_t output_pixels() const { return axes[0].output * axes[1].output * axes[2].output; }
   int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
 };
+
+/// A view of an image as [batch, spatial..., channels].
+inline runtime::Window WithChannelsLast(const runtime::TensorView& image, bool is_so_already = false) {
+  runtime::Window window(image);
+  for (size_t axis = 1; !is_so_already && axis + 1 < image.rank; ++axis) window.Swap(axis, axis + 1);
+  return window;
+}
 
 }  // namespace opweave::routines

@@ -6,6 +6,7 @@
 #include "opweave/base/convert.h"
 #include "opweave/base/strided_copy.h"
 #include "opweave/op/joining.h"
+#include "opweave/ops/common/caches.h"
 #include "opweave/routines/attention/driver.h"
 #include "opweave/routines/attention/shapes.h"
 
@@ -90,20 +91,6 @@ StandardMask ReadMask(const Context& context, const AttentionOp::Attributes& att
   mask.limit = MaskedKeys(values.shape(), keys);
   mask.values.emplace(values).BroadcastTo(HeadsShape{scores[0], scores[1], scores[2], mask.limit});
   return mask;
-}
-
-/// The past and the fresh keys or values together, in the output `present` or else in `spare`.
-Window FillCache(const Context& context, const TensorView& past, const Window& fresh, Outputs& outputs,
-                 size_t present, Tensor& spare) {
-  const bool has_past = past.element_type != kUndefinedType;
-  if (!has_past && !outputs.Wants(present)) return fresh;
-  const TensorView parts[] = {past, fresh.view()};
-  if (outputs.Wants(present))
-    return Window(outputs.Join(present, std::span(parts).subspan(has_past ? 0 : 1), 2));
-  const Dims shape = outputs.ShapeOf(present);
-  spare = context.NewTensor(past.element_type, shape);
-  JoinInto(parts, 2, false, spare.view(), context.TeamFor(spare.view()));
-  return Window(spare.view());
 }
 
 }  // namespace

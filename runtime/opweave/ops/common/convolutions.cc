@@ -65,14 +65,14 @@ routines::SlidingWindow SpreadWindow(const ConvolutionSettings& settings, const 
   return window;
 }
 
+}  // namespace
+
 routines::SlidingWindow WindowOf(const ConvolutionSettings& settings, const ImageShape& image, Dims weights) {
   WindowAttributes attributes = settings.window;
   attributes.kernel = weights.subspan(2);
   return settings.is_transposed ? SpreadWindow(settings, attributes, image.spatial)
                                 : SlideWindow(attributes, image.spatial);
 }
-
-}  // namespace
 
 int64_t CheckFilters(const Inputs& inputs, size_t weights, size_t bias, int64_t groups, bool is_transposed) {
   const Dims shape = inputs[weights].shape();
@@ -85,7 +85,7 @@ int64_t CheckFilters(const Inputs& inputs, size_t weights, size_t bias, int64_t 
          " channels of the weights ", DimsText(shape));
   int64_t outputs = shape[is_transposed ? 1 : 0];
   if (is_transposed && groups > 1) outputs = IsKnown(outputs) ? ScaledLength(outputs, groups) : kUnknown;
-  if (inputs.Has(bias) && !MayEqual(inputs[bias].shape(), {&outputs, 1}))
+  if (bias < inputs.size() && inputs.Has(bias) && !MayEqual(inputs[bias].shape(), {&outputs, 1}))
     Fail("the bias ", inputs.NameOf(bias), " has shape ", DimsText(inputs[bias].shape()),
          ", but the weights ", DimsText(shape), " need ", DimsText({&outputs, 1}));
   return outputs;
@@ -107,10 +107,12 @@ bool CanPackFilters(const Inputs& constants, size_t weights, size_t bias, int64_
   return constants[weights].size() > 0;
 }
 
-FixedShape InferConvolution(const ConvolutionSettings& settings, const Inputs& inputs) {
+FixedShape InferConvolution(const ConvolutionSettings& settings, const Inputs& inputs, size_t weights_input,
+                            size_t bias_input) {
   const ImageShape image(inputs, kImage, settings.channels_last);
-  const int64_t outputs = CheckFilters(inputs, kWeights, kBias, settings.groups, settings.is_transposed);
-  const Dims weights = inputs[kWeights].shape();
+  const int64_t outputs =
+      CheckFilters(inputs, weights_input, bias_input, settings.groups, settings.is_transposed);
+  const Dims weights = inputs[weights_input].shape();
   const Dims kernel_shape = settings.window.kernel;
   if (!kernel_shape.empty() && (!IsKnown(kernel_shape) || !MayEqual(kernel_shape, weights.subspan(2))))
     Fail("kernel_shape ", ShapeText(kernel_shape), " differs from that of the weights ", DimsText(weights));

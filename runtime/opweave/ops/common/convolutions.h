@@ -34,8 +34,11 @@ struct ConvolutionSettings {
   Dims output_padding = {};
 };
 
-/// Checks the first three inputs, and gives the shape of the output.
-FixedShape InferConvolution(const ConvolutionSettings& settings, const Inputs& inputs);
+/// Checks the image, the weights and any bias, and gives the shape of the output.
+FixedShape InferConvolution(const ConvolutionSettings& settings, const Inputs& inputs,
+                            size_t weights_input = 1, size_t bias_input = 2);
+
+routines::SlidingWindow WindowOf(const ConvolutionSettings& settings, const ImageShape& image, Dims weights);
 
 /// The output channels of some weights. Throws unless they suit the bias and the groups.
 int64_t CheckFilters(const Inputs& inputs, size_t weights, size_t bias, int64_t groups, bool is_transposed);

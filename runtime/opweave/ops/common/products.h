@@ -5,9 +5,16 @@
 
 namespace opweave::ops {
 
-/// `a` and `b` are the shapes of the first two inputs, after any transposition.
-FixedShape InferProduct(const Inputs& inputs, Dims a, Dims b);
+/// A transposition swaps the last two axes, and leaves a vector as it is.
+FixedShape FactorShape(Dims dims, bool transposed);
+Window Factor(const TensorView& view, bool transposed);
 
-[[noreturn]] void FailProduct(const Inputs& inputs, const std::string& reason);
+/// `a` and `b` are the shapes of the first input and of number `second`, after any transposition.
+FixedShape InferProduct(const Inputs& inputs, Dims a, Dims b, size_t second = 1);
+
+/// For the inputs a, b and c.
+FixedShape InferGemm(const Inputs& inputs, bool transposes_a, bool transposes_b);
+
+[[noreturn]] void FailProduct(const Inputs& inputs, const std::string& reason, size_t second = 1);
 
 }  // namespace opweave::ops

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "opweave/ops/common/shapes.h"
 #include "opweave/routines/recurrence/driver.h"
 
 namespace opweave::ops {
@@ -26,13 +27,6 @@ TensorView InputIfAny(const Inputs& inputs, size_t input) {
   return input < inputs.size() ? inputs[input] : TensorView();
 }
 
-void ExpectShape(const Inputs& inputs, size_t input, const char* axes,
-                 std::initializer_list<int64_t> expected) {
-  if (input < inputs.size() && inputs.Has(input) && !MayEqual(inputs[input].shape(), expected))
-    Fail(inputs.NameOf(input), " must be [", axes, "], which is ", DimsText(expected),
-         " here, but has shape ", DimsText(inputs[input].shape()));
-}
-
 /// Returns the number of hidden units.
 int64_t CheckRecurrentWeights(const RecurrentSettings& settings, const Inputs& inputs) {
   constexpr int64_t kMostUnits = int64_t{1} << 30;
@@ -50,38 +44,6 @@ int64_t CheckRecurrentWeights(const RecurrentSettings& settings, const Inputs& i
   ExpectShape(inputs, kBiases, "directions, 2 * gates * hidden", {settings.directions(), times(2 * gates)});
   ExpectShape(inputs, kPeepholes, "directions, 3 * hidden", {settings.directions(), times(3)});
   return hidden;
-}
-
-/// It takes its parameters from the front of the lists, while they last.
-Activation ReadGateActivation(std::string_view name, std::span<const float>& alphas,
-                              std::span<const float>& betas) {
-  using enum Activation::Kind;
-  struct Named {
-    const char* name;
-    size_t parameters;
-    Activation activation;
-  };
-  static constexpr Named kActivations[] = {{"Sigmoid", 0, {kSigmoid}},
-                                           {"Tanh", 0, {kTanh}},
-                                           {"Relu", 0, {kClamp, 0}},
-                                           {"Affine", 2, {kAffine, 1, 0}},
-                                           {"LeakyRelu", 1, {kLeakyRelu, 0.01F}},
-                                           {"ThresholdedRelu", 1, {kThresholdedRelu, 1}},
-                                           {"ScaledTanh", 2, {kScaledTanh, 1, 1}},
-                                           {"HardSigmoid", 2, {kHardSigmoid, 0.2F, 0.5F}},
-                                           {"Elu", 1, {kElu, 1}},
-                                           {"Softsign", 0, {kSoftsign}},
-                                           {"Softplus", 0, {kSoftplus}}};
-  const Named* found = std::ranges::find_if(
-      kActivations, [&](const Named& item) { return strcasecmp(item.name, std::string(name).c_str()) == 0; });
-  if (found == std::end(kActivations))
-    Fail("unknown activation '", name, "'; the choices are ",
-         Join(std::span(kActivations), [](const Named& item) { return item.name; }));
-  Activation activation = found->activation;
-  if (found->parameters > 0 && !alphas.empty())
-    activation.alpha = std::exchange(alphas, alphas.subspan(1))[0];
-  if (found->parameters > 1 && !betas.empty()) activation.beta = std::exchange(betas, betas.subspan(1))[0];
-  return activation;
 }
 
 /// Without their weights.
@@ -116,6 +78,37 @@ void CheckSequenceLengths(const TensorView& lengths, int64_t steps) {
 }
 
 }  // namespace
+
+Activation ReadGateActivation(std::string_view name, std::span<const float>& alphas,
+                              std::span<const float>& betas) {
+  using enum Activation::Kind;
+  struct Named {
+    const char* name;
+    size_t parameters;
+    Activation activation;
+  };
+  static constexpr Named kActivations[] = {{"Sigmoid", 0, {kSigmoid}},
+                                           {"Tanh", 0, {kTanh}},
+                                           {"Relu", 0, {kClamp, 0}},
+                                           {"Affine", 2, {kAffine, 1, 0}},
+                                           {"LeakyRelu", 1, {kLeakyRelu, 0.01F}},
+                                           {"ThresholdedRelu", 1, {kThresholdedRelu, 1}},
+                                           {"ScaledTanh", 2, {kScaledTanh, 1, 1}},
+                                           {"HardSigmoid", 2, {kHardSigmoid, 0.2F, 0.5F}},
+                                           {"Elu", 1, {kElu, 1}},
+                                           {"Softsign", 0, {kSoftsign}},
+                                           {"Softplus", 0, {kSoftplus}}};
+  const Named* found = std::ranges::find_if(
+      kActivations, [&](const Named& item) { return strcasecmp(item.name, std::string(name).c_str()) == 0; });
+  if (found == std::end(kActivations))
+    Fail("unknown activation '", name, "'; the choices are ",
+         Join(std::span(kActivations), [](const Named& item) { return item.name; }));
+  Activation activation = found->activation;
+  if (found->parameters > 0 && !alphas.empty())
+    activation.alpha = std::exchange(alphas, alphas.subspan(1))[0];
+  if (found->parameters > 1 && !betas.empty()) activation.beta = std::exchange(betas, betas.subspan(1))[0];
+  return activation;
+}
 
 PackedDirections PackDirections(const RecurrentSettings& settings, const Inputs& inputs,
                                 InstructionSet instruction_set) {

@@ -34,6 +34,10 @@ struct RecurrentSettings {
   bool is_batch_first;
 };
 
+/// It takes its parameters from the front of the lists, while they last.
+microkernels::Activation ReadGateActivation(std::string_view name, std::span<const float>& alphas,
+                                            std::span<const float>& betas);
+
 /// For each direction. Empty for weights that Infer refuses, or that have no hidden unit.
 using PackedDirections = std::vector<routines::RecurrentWeights>;
 PackedDirections PackDirections(const RecurrentSettings& settings, const Inputs& inputs,

@@ -3,9 +3,9 @@
 #include "opweave/cuda/rowwise.cuh"
 
 // A template with external linkage, such as a kernel, must not see two libraries' formulas under one name.
-namespace opweave::cuda::opweave_normalization_2 {
+namespace opweave::cuda::opweave_normalization_3 {
 
-#include "opweave/kernels/normalization_2_formulas.inc"
+#include "opweave/kernels/normalization_3_formulas.inc"
 
 constexpr Kernel kRMSNormalizationVariants[] = {
     {.routine = MixingFloats<RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<float>>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<float>, AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>>, RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<double>>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<double>, AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>>>},
@@ -15,16 +15,16 @@ constexpr Kernel kRMSNormalizationVariants[] = {
 };
 
 constexpr Kernel kSoftmaxV1Variants[] = {
-    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>, Folds<>>, Sweep<LpNormalizationFormulaSweep5, Inputs<double, double>, Outputs<double>, Folds<>>>},
-    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<double, double>, Outputs<double>, Folds<>>>},
+    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<Float16>, Folds<>>>},
 };
 
 constexpr Kernel kSoftmaxVariants[] = {
-    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<float>, Folds<>>>},
-    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>, Folds<>>, Sweep<LpNormalizationFormulaSweep5, Inputs<double, double>, Outputs<double>, Folds<>>>},
-    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<Float16>, Folds<>>>},
-    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<Bfloat16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<LpNormalizationFormulaSweep5, Inputs<float, float>, Outputs<Bfloat16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<double, double>, Outputs<double>, Folds<>>>},
+    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<Bfloat16, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<Bfloat16>, Folds<>>>},
 };
 
 constexpr OperatorKernels kOperators[] = {
@@ -35,4 +35,4 @@ constexpr OperatorKernels kOperators[] = {
 
 runtime::List<OperatorKernels> Family() { return kOperators; }
 
-}  // namespace opweave::cuda::opweave_normalization_2
+}  // namespace opweave::cuda::opweave_normalization_3

@@ -1,0 +1,80 @@
+"""`opweave bench --decoding`."""
+
+import argparse
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from opweave import Error, Session, _native
+
+from ..decoder import PRECISIONS, BoundDecoder, Decoder, smollm_path
+from ..measure import race, streaming_limit
+from ..memory import in_fresh_process, status_bytes
+from ..peers import onnxruntime_session
+from ..results import Result, Run
+from .table import print_results
+
+_CAPACITY = 2048
+_TOKENS = np.random.default_rng(0).integers(10, 10_000, _CAPACITY).tolist()
+
+
+def _feed_at(decoder: Decoder, start: int, count: int) -> np.ndarray:
+    decoder.length = start
+    return decoder.feed(_TOKENS[start : start + count])
+
+
+def _weight_bytes(precision: str) -> tuple[int, int]:
+    """Those of the file, and those that a step reads whole, which are the operands of its products."""
+    import onnx
+
+    graph = onnx.load(smollm_path(precision), load_external_data=False).graph
+    sizes = {
+        item.name: int(np.prod(item.dims)) * onnx.helper.tensor_dtype_to_np_dtype(item.data_type).itemsize
+        for item in graph.initializer
+    }
+    read = {
+        name for node in graph.node if node.op_type.startswith(("MatMul", "Transpose")) for name in node.input
+    }
+    return sum(sizes.values()), sum(sizes.get(name, 0) for name in read)
+
+
+def _measure(precision: str, threads: int, rounds: int) -> Iterator[Result]:
+    path = smollm_path(precision)
+    decoders = [
+        Decoder(Session(path, threads, rewrite=True), _CAPACITY),
+        BoundDecoder(onnxruntime_session(path, threads), _CAPACITY),
+    ]
+    ours, theirs = (_feed_at(decoder, 0, 2000)[-64:] for decoder in decoders)
+    # In int4 each side rounds its activations to int8, in its own way.
+    if np.abs(ours - theirs).mean() > (0.1 if precision == "int4" else 1e-4) * theirs.std():
+        raise Error(f"onnxruntime disagrees with opweave on SmolLM2 in {precision}")
+    for name, start, count in (("prompt of 128", 0, 128), ("step at 128", 128, 1), ("step at 2000", 2000, 1)):
+        times = race([partial(_feed_at, decoder, start, count) for decoder in decoders], rounds, 0.3)
+        limit = streaming_limit([_weight_bytes(precision)[1], 64], 0.3) if count == 1 else 0
+        yield Result("decoding", "SmolLM2", precision, name, 0, times[0], {"onnxruntime": times[1]}, limit)
+
+
+def _resident_bytes(precision: str, threads: int) -> int:
+    """What loading and decoding add to a process, without the cache."""
+    path, before = smollm_path(precision), status_bytes("VmRSS")
+    decoder = Decoder(Session(path, threads, rewrite=True), _CAPACITY)
+    for array in decoder.past.values():
+        array.fill(0)
+    for start, count in ((0, 16), (16, 1), (17, 1)):
+        _feed_at(decoder, start, count)
+    return status_bytes("VmRSS") - before - sum(array.nbytes for array in decoder.past.values())
+
+
+def run(arguments: argparse.Namespace) -> Run:
+    threads = _native.get_threads()
+    results = [item for name in PRECISIONS for item in _measure(name, threads, 1 if arguments.quick else 4)]
+    print_results(results)
+    shares = {
+        name: in_fresh_process(_resident_bytes, name, threads) / _weight_bytes(name)[0] for name in PRECISIONS
+    }
+    print(
+        "resident memory over the weights:",
+        ", ".join(f"{name} {share:.2f}" for name, share in shares.items()),
+    )
+    return Run(results, {"decoder_memory": shares})

@@ -1,0 +1,183 @@
+#include "opweave/microkernels/quantization.h"
+
+#include "opweave/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "opweave/microkernels/quantization.cc"
+#include <hwy/foreach_target.h>
+
+#include "opweave/microkernels/store-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opweave::simd::HWY_NAMESPACE {
+namespace {
+
+using microkernels::kRoundedPiece;
+using microkernels::Matrix;
+using microkernels::Rescaling;
+using microkernels::RoundedPiece;
+using microkernels::RunScales;
+
+constexpr size_t kWordLanes = HWY_LANES(float);
+using Reals = Vec<float, kWordLanes>;
+using Wholes = Vec<int32_t, kWordLanes>;
+
+template <class Visit>
+HWY_INLINE void VisitByteType(int32_t type, const Visit& visit) {
+  type == runtime::kInt8 ? visit(int8_t{}) : visit(uint8_t{});
+}
+
+/// round(x) + zero, saturated. The sum with the rounder has the result in its low byte.
+template <class Byte>
+HWY_INLINE auto ToBytes(Reals x, Reals zero) {
+  using Limits = std::numeric_limits<Byte>;
+  const Reals low = Limits::min() - zero;
+  const Reals bounded = detail::AtMost(Where(x > low, x, low), Limits::max() - zero);
+  return Cast<Byte>(BitCast<int32_t>(bounded + detail::kRounder<float> + zero));
+}
+
+template <class Total, class To>
+HWY_NOINLINE HWY_FLATTEN void RescaleAs(const Matrix& totals, int64_t rows, int64_t columns,
+                                        const Rescaling& rescaling) {
+  const Reals zero(rescaling.zero);
+  const int64_t from_stride = totals.row_stride;
+  const int64_t to_stride = rescaling.y.row_stride;
+  ForEachStep<kWordLanes>(columns, [&](auto step) OPWEAVE_INLINE_LAMBDA {
+    const WholeStep<kWordLanes> whole{step.at};
+    const Wholes offset = whole.Load(rescaling.offsets);
+    const Reals scale = whole.Load(rescaling.scales);
+    const Reals bias = whole.Load(rescaling.bias);
+    const Total* from = totals.as<Total>();
+    To* to = rescaling.y.as<To>();
+    for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride) {
+      Wholes total = offset;
+      if constexpr (std::is_same_v<Total, float>) {
+        total = total + Wholes(hn::NearestInt(whole.Load(from).raw));
+      } else {
+        total = total + whole.Load(from);
+      }
+      const Reals scaled = Cast<float>(total) * scale;
+      if constexpr (std::is_same_v<To, int32_t>) {
+        step.Store(total, to);
+      } else if constexpr (std::is_same_v<To, float>) {
+        step.Store(scaled + bias, to);
+      } else {
+        step.Store(ToBytes<To>(scaled, zero), to);
+      }
+    }
+  });
+}
+
+template <class Total>
+void RescaleTotals(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling& rescaling) {
+  if (rescaling.y.type == runtime::kInt32) return RescaleAs<Total, int32_t>(totals, rows, columns, rescaling);
+  if (rescaling.y.type == runtime::kFloat32) return RescaleAs<Total, float>(totals, rows, columns, rescaling);
+  VisitByteType(rescaling.y.type,
+                [&](auto byte) { RescaleAs<Total, decltype(byte)>(totals, rows, columns, rescaling); });
+}
+
+void Rescale(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling& rescaling) {
+  (totals.type == runtime::kFloat32 ? RescaleTotals<float> : RescaleTotals<int32_t>)(totals, rows, columns,
+                                                                                     rescaling);
+}
+
+/// Calls visit(step, scale, zero).
+template <class Visit>
+HWY_INLINE void ForEachScaledStep(int64_t count, RunScales run, const Visit& visit) {
+  if (run.varies)
+    return ForEachStep<kWordLanes>(count, [&](auto step) OPWEAVE_INLINE_LAMBDA {
+      visit(step, step.Load(run.scales), step.Load(run.zeros));
+    });
+  const Reals scale(*run.scales);
+  const Reals zero(*run.zeros);
+  ForEachStep<kWordLanes>(count, [&](auto step) OPWEAVE_INLINE_LAMBDA { visit(step, scale, zero); });
+}
+
+HWY_FLATTEN void Quantize(const float* x, int64_t count, RunScales run, int32_t type, void* y) {
+  VisitByteType(type, [=]<class Byte>(Byte /*kind*/) OPWEAVE_INLINE_LAMBDA {
+    ForEachScaledStep(count, run, [=](auto step, Reals scale, Reals zero) OPWEAVE_INLINE_LAMBDA {
+      step.Store(ToBytes<Byte>(step.Load(x) / scale, zero), static_cast<Byte*>(y));
+    });
+  });
+}
+
+HWY_FLATTEN void Dequantize(const void* x, int32_t type, int64_t count, RunScales run, float* y) {
+  VisitByteType(type, [=]<class Byte>(Byte /*kind*/) OPWEAVE_INLINE_LAMBDA {
+    ForEachScaledStep(count, run, [=](auto step, Reals scale, Reals zero) OPWEAVE_INLINE_LAMBDA {
+      step.Store((Cast<float>(Cast<int32_t>(step.Load(static_cast<const Byte*>(x)))) - zero) * scale, y);
+    });
+  });
+}
+
+HWY_FLATTEN void ConvertLeft(const Matrix& from, const Matrix& to, int64_t rows, int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row) {
+    const Matrix source = from.From(row);
+    const Matrix target = to.From(row);
+    if (to.type == runtime::kInt16) {
+      VisitByteType(from.type, [=]<class Byte>(Byte /*kind*/) OPWEAVE_INLINE_LAMBDA {
+        ForEachStep<HWY_LANES(int16_t)>(columns, [=](auto step) OPWEAVE_INLINE_LAMBDA {
+          step.Store(Cast<int16_t>(step.Load(source.as<Byte>())), target.as<int16_t>());
+        });
+      });
+      continue;
+    }
+    const Vec<uint8_t, HWY_LANES(uint8_t)> flip(from.type == to.type ? 0 : 0x80);
+    ForEachStep<HWY_LANES(uint8_t)>(columns, [=](auto step) OPWEAVE_INLINE_LAMBDA {
+      step.Store(step.Load(source.as<uint8_t>()) ^ flip, target.as<uint8_t>());
+    });
+  }
+}
+
+HWY_FLATTEN void WidenRange(const float* x, int64_t count, float* range) {
+  Reals least(range[0]);
+  Reals greatest(range[1]);
+  ForEachStep<kWordLanes>(count, [&](auto step) OPWEAVE_INLINE_LAMBDA {
+    const Reals value = step.PadWith(step.Load(x), Reals(kNan));
+    least = Where(value < least, value, least);
+    greatest = Where(value > greatest, value, greatest);
+  });
+  range[0] = FoldLanes<FoldMin>(least);
+  range[1] = FoldLanes<FoldMax>(greatest);
+}
+
+/// An infinity or a NaN makes the scale one too, and so reaches the results.
+HWY_FLATTEN void RoundPieces(const float* x, int64_t pieces, RoundedPiece* rounded) {
+  for (RoundedPiece* piece = rounded; piece != rounded + pieces; ++piece, x += kRoundedPiece) {
+    Reals peaks(0);
+    ForEachStep<kWordLanes>(kRoundedPiece,
+                            [&](auto step) OPWEAVE_INLINE_LAMBDA { peaks = Max(peaks, Abs(step.Load(x))); });
+    const float peak = FoldLanes<FoldMax>(peaks);
+    const float inverse = peak > 0x1p-120F ? 127 / peak : 0;
+    Reals sums(0);
+    ForEachStep<kWordLanes>(kRoundedPiece, [&](auto step) OPWEAVE_INLINE_LAMBDA {
+      const Reals shifted = step.Load(x) * inverse + detail::kRounder<float>;
+      sums = sums + (shifted - detail::kRounder<float>);
+      step.Store(Cast<int8_t>(BitCast<int32_t>(shifted)), piece->elements);
+    });
+    piece->scale = peak / 127;
+    piece->sum = FoldLanes<FoldSum>(sums);
+  }
+}
+
+constexpr microkernels::QuantizationMicrokernels kQuantizationDescriptor = {
+    Rescale, Quantize, Dequantize, ConvertLeft, WidenRange, RoundPieces};
+[[maybe_unused]] constexpr const microkernels::QuantizationMicrokernels* kQuantization =
+    &kQuantizationDescriptor;
+
+}  // namespace
+}  // namespace opweave::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opweave::microkernels {
+
+using runtime::InstructionSet;
+
+const QuantizationMicrokernels& QuantizationFor(InstructionSet instruction_set) {
+  using namespace simd;
+  static constexpr const QuantizationMicrokernels* kTable[] = OPWEAVE_PER_INSTRUCTION_SET(kQuantization);
+  return *WidestUpTo(instruction_set, kTable);
+}
+
+}  // namespace opweave::microkernels
+#endif

@@ -1,0 +1,279 @@
+// Highway has no dot product of bytes, so these microkernels use the compiler's vectors and a few intrinsics.
+#include "opweave/microkernels/quantized_products.h"
+
+#include <hwy/base.h>
+
+#include <cstring>
+#include <utility>
+
+#if HWY_ARCH_X86_64
+#include <cpuid.h>
+#include <immintrin.h>
+#elif HWY_ARCH_ARM_A64
+#include <arm_neon.h>
+#include <sys/auxv.h>
+#endif
+
+// A loop that is unrolled whole, so that arrays of vectors stay in registers.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define OPWEAVE_EACH(index, count) _Pragma("GCC unroll 16") for (int64_t index = 0; index < (count); ++index)
+#define OPWEAVE_PRIMITIVE [[gnu::always_inline]] inline
+// GCC would otherwise reorder integer sums, and copy or spill them.
+#define OPWEAVE_KEEP_IN_REGISTER(vector) asm("" : "+v"(vector))
+
+namespace opweave::microkernels {
+namespace {
+
+using namespace runtime;
+
+constexpr int64_t kTileRows = 6;
+
+namespace portable {
+using Ints [[gnu::vector_size(16)]] = int32_t;
+using Words [[gnu::vector_size(16)]] = uint32_t;
+using Floats [[gnu::vector_size(16)]] = float;
+constexpr const char* kName = "portable";
+constexpr ElementType kLeftType = kInt16;
+constexpr int64_t kStepBytes = 8;
+constexpr int64_t kTileVectors = 2;
+constexpr int64_t kRoundedRows = 2;
+
+/// Part `index` of each lane, of `kBits` bits, with its sign.
+template <int kBits>
+OPWEAVE_PRIMITIVE Ints Part(Ints lanes, int64_t index) {
+  return reinterpret_cast<Ints>(reinterpret_cast<Words>(lanes) << (32 - kBits * (index + 1))) >> (32 - kBits);
+}
+OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
+  using Shorts [[gnu::vector_size(16)]] = int16_t;
+  return reinterpret_cast<Ints>(Shorts{b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]});
+}
+OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
+  return reinterpret_cast<Ints>(
+      reinterpret_cast<Words>(total) +
+      reinterpret_cast<Words>(Part<16>(a, 0) * Part<16>(b, 0) + Part<16>(a, 1) * Part<16>(b, 1)));
+}
+inline Ints AddCodes(Ints partial, Ints codes, Ints a) {
+  for (int64_t index = 0; index < 4; ++index) partial += Part<8>(codes, index) * Part<8>(a, index);
+  return partial;
+}
+OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
+OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return a * b + c; }
+
+#include "opweave/microkernels/quantized_tiles-inl.h"
+}  // namespace portable
+
+#if HWY_ARCH_X86_64
+HWY_PUSH_ATTRIBUTES("avx2,fma")
+namespace avx2 {
+using Ints [[gnu::vector_size(32)]] = int32_t;
+using Words [[gnu::vector_size(32)]] = uint32_t;
+using Floats [[gnu::vector_size(32)]] = float;
+constexpr const char* kName = "avx2";
+constexpr ElementType kLeftType = kInt16;
+constexpr int64_t kStepBytes = 16;
+constexpr int64_t kTileVectors = 2;
+constexpr int64_t kRoundedRows = 4;
+OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
+  OPWEAVE_KEEP_IN_REGISTER(sum);
+  return sum;
+}
+OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
+  return reinterpret_cast<Ints>(_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(b))));
+}
+OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
+  return Kept(reinterpret_cast<Ints>(
+      _mm256_add_epi32(reinterpret_cast<__m256i>(total),
+                       _mm256_madd_epi16(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b)))));
+}
+OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
+  return Kept(reinterpret_cast<Ints>(_mm256_add_epi16(
+      reinterpret_cast<__m256i>(partial),
+      _mm256_maddubs_epi16(reinterpret_cast<__m256i>(codes), reinterpret_cast<__m256i>(a)))));
+}
+OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
+  return reinterpret_cast<Ints>(_mm256_madd_epi16(reinterpret_cast<__m256i>(partial), _mm256_set1_epi16(1)));
+}
+OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+
+#include "opweave/microkernels/quantized_tiles-inl.h"
+}  // namespace avx2
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("avx2,fma,avxvnni")
+namespace avx_vnni {
+using Ints [[gnu::vector_size(32)]] = int32_t;
+using Words [[gnu::vector_size(32)]] = uint32_t;
+using Floats [[gnu::vector_size(32)]] = float;
+constexpr const char* kName = "avx_vnni";
+constexpr ElementType kLeftType = kUint8;
+constexpr int64_t kStepBytes = 32;
+constexpr int64_t kTileVectors = 2;
+constexpr int64_t kRoundedRows = 4;
+OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
+  OPWEAVE_KEEP_IN_REGISTER(sum);
+  return sum;
+}
+OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
+  return reinterpret_cast<Ints>(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b)));
+}
+OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
+  return Kept(reinterpret_cast<Ints>(_mm256_dpbusd_avx_epi32(
+      reinterpret_cast<__m256i>(total), reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b))));
+}
+OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
+OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
+OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+
+#include "opweave/microkernels/quantized_tiles-inl.h"
+}  // namespace avx_vnni
+HWY_POP_ATTRIBUTES
+
+#ifndef OPWEAVE_WITHOUT_AVX512
+HWY_PUSH_ATTRIBUTES("avx2,fma,avx512f,avx512vl,avx512bw,avx512dq")
+namespace avx512 {
+using Ints [[gnu::vector_size(64)]] = int32_t;
+using Words [[gnu::vector_size(64)]] = uint32_t;
+using Floats [[gnu::vector_size(64)]] = float;
+constexpr const char* kName = "avx512";
+constexpr ElementType kLeftType = kInt16;
+constexpr int64_t kStepBytes = 32;
+constexpr int64_t kTileVectors = 4;
+constexpr int64_t kRoundedRows = 6;
+OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
+  OPWEAVE_KEEP_IN_REGISTER(sum);
+  return sum;
+}
+OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
+  return reinterpret_cast<Ints>(
+      _mm512_cvtepi8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b))));
+}
+OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
+  return Kept(reinterpret_cast<Ints>(
+      _mm512_add_epi32(reinterpret_cast<__m512i>(total),
+                       _mm512_madd_epi16(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b)))));
+}
+OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
+  return Kept(reinterpret_cast<Ints>(_mm512_add_epi16(
+      reinterpret_cast<__m512i>(partial),
+      _mm512_maddubs_epi16(reinterpret_cast<__m512i>(codes), reinterpret_cast<__m512i>(a)))));
+}
+OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
+  return reinterpret_cast<Ints>(_mm512_madd_epi16(reinterpret_cast<__m512i>(partial), _mm512_set1_epi16(1)));
+}
+OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+
+#include "opweave/microkernels/quantized_tiles-inl.h"
+}  // namespace avx512
+HWY_POP_ATTRIBUTES
+
+HWY_PUSH_ATTRIBUTES("avx2,fma,avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")
+namespace avx512_vnni {
+using Ints [[gnu::vector_size(64)]] = int32_t;
+using Words [[gnu::vector_size(64)]] = uint32_t;
+using Floats [[gnu::vector_size(64)]] = float;
+constexpr const char* kName = "avx512_vnni";
+constexpr ElementType kLeftType = kUint8;
+constexpr int64_t kStepBytes = 64;
+constexpr int64_t kTileVectors = 4;
+constexpr int64_t kRoundedRows = 6;
+OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
+  OPWEAVE_KEEP_IN_REGISTER(sum);
+  return sum;
+}
+OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
+  return reinterpret_cast<Ints>(_mm512_loadu_si512(reinterpret_cast<const __m512i*>(b)));
+}
+OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
+  return Kept(reinterpret_cast<Ints>(_mm512_dpbusd_epi32(
+      reinterpret_cast<__m512i>(total), reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b))));
+}
+OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
+OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
+OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+
+#include "opweave/microkernels/quantized_tiles-inl.h"
+}  // namespace avx512_vnni
+HWY_POP_ATTRIBUTES
+
+#endif
+
+bool HasAvxVnni() {
+  unsigned registers[4] = {};
+  return __get_cpuid_count(7, 1, &registers[0], &registers[1], &registers[2], &registers[3]) != 0 &&
+         (registers[0] & 1U << 4) != 0;
+}
+#elif HWY_ARCH_ARM_A64
+#ifdef __clang__
+#define OPWEAVE_DOTPROD "dotprod"
+#else
+#define OPWEAVE_DOTPROD "arch=armv8.2-a+dotprod"
+#endif
+HWY_PUSH_ATTRIBUTES(OPWEAVE_DOTPROD)
+namespace neon_dotprod {
+using Ints [[gnu::vector_size(16)]] = int32_t;
+using Words [[gnu::vector_size(16)]] = uint32_t;
+using Floats [[gnu::vector_size(16)]] = float;
+constexpr const char* kName = "neon_dotprod";
+constexpr ElementType kLeftType = kInt8;
+constexpr int64_t kStepBytes = 16;
+constexpr int64_t kTileVectors = 4;
+constexpr int64_t kRoundedRows = 6;
+OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) { return vreinterpretq_s32_s8(vld1q_s8(b)); }
+OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
+  return vdotq_s32(total, vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b));
+}
+OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
+OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
+OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+
+#include "opweave/microkernels/quantized_tiles-inl.h"
+}  // namespace neon_dotprod
+HWY_POP_ATTRIBUTES
+
+#endif
+
+struct Choices {
+  Choices() {
+    Add(portable::kKernels, InstructionSet::kBaseline);
+#if HWY_ARCH_X86_64
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+    const bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+                            __builtin_cpu_supports("avx512dq");
+    Add(avx2::kKernels, InstructionSet::kAvx2);
+    // A processor that is held to AVX2 stands in for one that has no more.
+    if (HasAvxVnni()) Add(avx_vnni::kKernels, has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2);
+#ifndef OPWEAVE_WITHOUT_AVX512
+    if (has_avx512) Add(avx512::kKernels, InstructionSet::kAvx512);
+    if (has_avx512 && __builtin_cpu_supports("avx512vnni"))
+      Add(avx512_vnni::kKernels, InstructionSet::kAvx512);
+#endif
+#elif HWY_ARCH_ARM_A64
+    if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) Add(neon_dotprod::kKernels, InstructionSet::kNeon);
+#endif
+  }
+
+  void Add(const QuantizedMicrokernels& kernels, InstructionSet instruction_set) {
+    supported.push_back(&kernels);
+    best[static_cast<size_t>(instruction_set)] = &kernels;
+  }
+
+  std::vector<const QuantizedMicrokernels*> supported;
+  const QuantizedMicrokernels* best[kInstructionSetCount] = {};
+};
+
+const Choices& TheChoices() {
+  static const Choices kChoices;
+  return kChoices;
+}
+
+}  // namespace
+
+const std::vector<const QuantizedMicrokernels*>& SupportedQuantizedMicrokernels() {
+  return TheChoices().supported;
+}
+
+const QuantizedMicrokernels& QuantizedFor(InstructionSet instruction_set) {
+  return *WidestUpTo(instruction_set, TheChoices().best);
+}
+
+}  // namespace opweave::microkernels

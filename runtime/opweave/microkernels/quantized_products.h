@@ -1,0 +1,81 @@
+// The microkernels of products with 8-bit integers, and with weights of 2, 4 or 8 bits in scaled blocks.
+#pragma once
+
+#include <vector>
+
+#include "opweave/base/operator_row.h"
+
+namespace opweave::microkernels {
+
+/// totals = a b, exactly, for a strip of b that is at most one tile wide. A step of the depth is 4 bytes of a
+/// row of a. Row r of segment s starts at `a_rows[r] + a_offsets[s]`.
+struct IntegerStrip {
+  const std::byte* const* a_rows;
+  const int64_t* a_offsets;
+  const int8_t* b;  ///< [segments][steps][columns][the elements of a step]
+  int32_t* totals;
+  int64_t totals_stride;
+  int64_t rows;
+  int64_t segments;
+  int64_t steps;
+  int64_t columns;  ///< A whole number of vectors.
+};
+
+inline constexpr int64_t kPanelColumns = 16;
+/// Rows of a are rounded to int8 in pieces of this length, each with a scale of its own.
+inline constexpr int64_t kRoundedPiece = 32;
+
+/// Weights (code - zero) * scale, in panels of kPanelColumns. For each block of the depth, a panel has a row
+/// of scales, a row of zeros if `has_zeros`, and rows of 32-bit words of codes. The codes of a word go
+/// through the lowest bits of its four bytes, then through the next bits, and so on.
+struct BlockPanels {
+  constexpr int64_t block_words() const { return ((has_zeros ? 2 : 1) + block * bits / 32) * kPanelColumns; }
+  constexpr int64_t panel_words() const { return blocks * block_words(); }
+
+  const uint32_t* words;
+  int64_t bits;
+  int64_t block;  ///< A power of two, from 16.
+  int64_t blocks;
+  bool has_zeros;  ///< Otherwise each is half the range.
+};
+
+struct RoundedPiece {
+  int8_t elements[kRoundedPiece];
+  float scale;
+  float sum;  ///< Of the elements.
+};
+
+/// y = a b for two panels. `a` has rows of float32 or of RoundedPiece, padded with zeros to whole blocks.
+struct BlockProduct {
+  BlockPanels b;
+  const void* a;
+  int64_t rows;
+  const float* bias;
+  float* y;
+  int64_t y_stride;
+};
+
+struct QuantizedMicrokernels {
+  int64_t step_elements() const { return left_type == runtime::kInt16 ? 2 : 4; }
+
+  const char* name;
+  /// That of IntegerStrip::a. Without a dot product of bytes it is int16, which cannot saturate.
+  runtime::ElementType left_type;
+  int64_t lanes;
+  int64_t tile_rows;
+  int64_t tile_columns;
+  void (*multiply_integers)(const IntegerStrip&);
+  /// For 2 or 4 bits, and blocks of whole pieces.
+  void (*multiply_rounded)(const BlockProduct&);
+  /// It unpacks the weights again for every few rows.
+  void (*multiply_floats)(const BlockProduct&);
+  /// Writes a row of floats for each step of the depth of one panel.
+  void (*unpack)(const BlockPanels&, float* rows, int64_t stride);
+};
+
+/// Those that this processor can run, from the slowest.
+const std::vector<const QuantizedMicrokernels*>& SupportedQuantizedMicrokernels();
+
+const QuantizedMicrokernels& QuantizedFor(runtime::InstructionSet instruction_set);
+
+}  // namespace opweave::microkernels

@@ -1,0 +1,207 @@
+// The tiles of quantized_products.h. It is included once for each kind of processor, in a namespace that has
+// the vectors Ints, Words and Floats, the shapes of the tiles, and these functions:
+//
+//   LoadStep(b)                   The weights of one step, for a vector of columns.
+//   AddStep(total, a, b)          Adds the products of a step.
+//   AddCodes(partial, codes, a)   The same for unsigned codes below 16 and signed bytes, up to 8 times.
+//   Total(partial)                What those add up to.
+//   MulAdd(a, b, c)
+
+// NOLINTBEGIN(misc-definitions-in-headers): each copy has a namespace of its own.
+constexpr int64_t kLanes = sizeof(Ints) / sizeof(int32_t);
+constexpr int64_t kPanelVectors = kPanelColumns / kLanes;
+
+template <class V>
+[[gnu::always_inline]] inline V Load(const void* from) {
+  V vector;
+  std::memcpy(&vector, from, sizeof(vector));
+  return vector;
+}
+
+template <class V, class T>
+[[gnu::always_inline]] inline V Splat(T value) {
+  return value - V{};
+}
+
+template <int64_t kRows, int64_t kVectors>
+[[gnu::noinline]] void MultiplyIntegerTile(const IntegerStrip& strip, int64_t top) {
+  Ints totals[kRows][kVectors] = {};
+  const int8_t* b = strip.b;
+  const std::byte* a[kRows];
+  OPWEAVE_EACH(row, kRows) a[row] = strip.a_rows[top + row];
+  for (int64_t segment = 0; segment < strip.segments; ++segment) {
+    int64_t at = strip.a_offsets[segment];
+    for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, b += kVectors * kStepBytes) {
+      Ints weights[kVectors];
+      OPWEAVE_EACH(vector, kVectors) weights[vector] = LoadStep(b + vector * kStepBytes);
+      OPWEAVE_EACH(row, kRows) {
+        const auto inputs = Splat<Ints>(Load<int32_t>(a[row] + at));
+        OPWEAVE_EACH(vector, kVectors)
+        totals[row][vector] = AddStep(totals[row][vector], inputs, weights[vector]);
+      }
+    }
+  }
+  int32_t* to = strip.totals + top * strip.totals_stride;
+  const int64_t stride = strip.totals_stride;
+  OPWEAVE_EACH(row, kRows) {
+    OPWEAVE_EACH(vector, kVectors) {
+      const Ints total = totals[row][vector];
+      std::memcpy(to + row * stride + vector * kLanes, &total, sizeof(total));
+    }
+  }
+}
+
+template <int64_t kVectors = kTileVectors>
+void MultiplyIntegers(const IntegerStrip& strip) {
+  if constexpr (kVectors > 1) {
+    if (strip.columns < kVectors * kLanes) return MultiplyIntegers<kVectors - 1>(strip);
+  }
+  int64_t top = 0;
+  for (; top + kTileRows <= strip.rows; top += kTileRows)
+    MultiplyIntegerTile<kTileRows, kVectors>(strip, top);
+  if (top + 3 <= strip.rows) MultiplyIntegerTile<3, kVectors>(strip, std::exchange(top, top + 3));
+  for (; top < strip.rows; ++top) MultiplyIntegerTile<1, kVectors>(strip, top);
+}
+
+/// One block of one vector of columns.
+struct BlockColumns {
+  BlockColumns() = default;
+  [[gnu::always_inline]] BlockColumns(const BlockPanels& b, int64_t block, int64_t vector) {
+    const uint32_t* start = b.words + vector / kPanelVectors * b.panel_words() + block * b.block_words() +
+                            vector % kPanelVectors * kLanes;
+    scale = Load<Floats>(start);
+    minus_zero = b.has_zeros ? -Load<Floats>(start + kPanelColumns)
+                             : Splat<Floats>(-static_cast<float>(1 << (b.bits - 1)));
+    codes = start + (b.has_zeros ? 2 : 1) * kPanelColumns;
+  }
+
+  [[gnu::always_inline]] Words Word(int64_t index) const {
+    // The weights of a step of decoding come from memory, and are read once.
+    constexpr int64_t kWordsAhead = 512;
+    __builtin_prefetch(codes + index * kPanelColumns + kWordsAhead);
+    return Load<Words>(codes + index * kPanelColumns);
+  }
+
+  template <int kBits>
+  [[gnu::always_inline]] Floats Weight(Words word, int64_t element) const {
+    const Words code = word >> (element % 4 * 8 + element / 4 * kBits) & ((1U << kBits) - 1);
+    return (__builtin_convertvector(reinterpret_cast<Ints>(code), Floats) + minus_zero) * scale;
+  }
+
+  Floats scale;
+  Floats minus_zero;
+  const uint32_t* codes;
+};
+
+/// Two vectors of columns from number `first`, and `kRows` rows from `top`.
+template <int kBits, bool kIsRounded, int64_t kRows>
+[[gnu::noinline]] void MultiplyBlockTile(const BlockProduct& product, int64_t top, int64_t first) {
+  constexpr int64_t kWordCodes = 32 / kBits;
+  // Single rows would wait for their own sums.
+  constexpr int64_t kChains = kIsRounded || kRows > 1 ? 1 : 2;
+  BlockPanels b = product.b;
+  b.bits = kBits;
+  const int64_t depth = b.blocks * b.block;
+  Floats totals[kChains][kRows][2] = {};
+  for (int64_t block = 0; block < b.blocks; ++block) {
+    const BlockColumns columns[2] = {{b, block, first}, {b, block, first + 1}};
+    if constexpr (kIsRounded) {
+      for (int64_t done = 0; done < b.block; done += kRoundedPiece) {
+        const auto* a = static_cast<const RoundedPiece*>(product.a) +
+                        (top * depth + block * b.block + done) / kRoundedPiece;
+        Ints partial[kRows][2] = {};
+        OPWEAVE_EACH(step, kRoundedPiece / 4) {
+          Ints codes[2];
+          OPWEAVE_EACH(side, 2) {
+            const Words word = columns[side].Word(done / kWordCodes + 4 * step / kWordCodes);
+            codes[side] =
+                reinterpret_cast<Ints>(word >> (step * kBits % 8) & ((1U << kBits) - 1) * 0x01010101U);
+          }
+          OPWEAVE_EACH(row, kRows) {
+            const auto inputs =
+                Splat<Ints>(Load<int32_t>(a[row * (depth / kRoundedPiece)].elements + 4 * step));
+            OPWEAVE_EACH(side, 2) partial[row][side] = AddCodes(partial[row][side], codes[side], inputs);
+          }
+        }
+        OPWEAVE_EACH(row, kRows) {
+          const RoundedPiece& piece = a[row * (depth / kRoundedPiece)];
+          OPWEAVE_EACH(side, 2) {
+            const Floats sum = MulAdd(columns[side].minus_zero, Splat<Floats>(piece.sum),
+                                      __builtin_convertvector(Total(partial[row][side]), Floats));
+            totals[0][row][side] = MulAdd(sum, columns[side].scale * piece.scale, totals[0][row][side]);
+          }
+        }
+      }
+    } else {
+      const float* a = static_cast<const float*>(product.a) + top * depth + block * b.block;
+      for (int64_t index = 0; index < b.block / kWordCodes; ++index, a += kWordCodes) {
+        OPWEAVE_EACH(side, 2) {
+          const Words word = columns[side].Word(index);
+          OPWEAVE_EACH(element, kWordCodes) {
+            const Floats weight = columns[side].Weight<kBits>(word, element);
+            Floats(&sums)[kRows][2] = totals[element % kChains];
+            OPWEAVE_EACH(row, kRows)
+            sums[row][side] = MulAdd(Splat<Floats>(a[row * depth + element]), weight, sums[row][side]);
+          }
+        }
+      }
+    }
+  }
+  OPWEAVE_EACH(row, kRows) {
+    OPWEAVE_EACH(side, 2) {
+      Floats total = Load<Floats>(product.bias + (first + side) * kLanes);
+      OPWEAVE_EACH(chain, kChains) total += totals[chain][row][side];
+      std::memcpy(product.y + (top + row) * product.y_stride + (first + side) * kLanes, &total,
+                  sizeof(total));
+    }
+  }
+}
+
+template <int kBits, bool kIsRounded>
+void MultiplyBlocksOf(const BlockProduct& product) {
+  constexpr int64_t kRows = kIsRounded ? kRoundedRows : 2;
+  for (int64_t first = 0; first < 2 * kPanelVectors; first += 2) {
+    int64_t top = 0;
+    for (; top + kRows <= product.rows; top += kRows)
+      MultiplyBlockTile<kBits, kIsRounded, kRows>(product, top, first);
+    for (; top < product.rows; ++top) MultiplyBlockTile<kBits, kIsRounded, 1>(product, top, first);
+  }
+}
+
+template <bool kIsRounded>
+void MultiplyBlocks(const BlockProduct& product) {
+  if (product.b.bits == 2) return MultiplyBlocksOf<2, kIsRounded>(product);
+  if (product.b.bits == 4) return MultiplyBlocksOf<4, kIsRounded>(product);
+  MultiplyBlocksOf<8, false>(product);
+}
+
+template <int kBits = 2>
+void UnpackPanel(const BlockPanels& b, float* rows, int64_t stride) {
+  if constexpr (kBits < 8) {
+    if (b.bits > kBits) return UnpackPanel<2 * kBits>(b, rows, stride);
+  }
+  for (int64_t block = 0; block < b.blocks; ++block) {
+    for (int64_t vector = 0; vector < kPanelVectors; ++vector) {
+      const BlockColumns columns(b, block, vector);
+      float* to = rows + block * b.block * stride + vector * kLanes;
+      for (int64_t index = 0; index < b.block * kBits / 32; ++index) {
+        const Words word = columns.Word(index);
+        OPWEAVE_EACH(element, 32 / kBits) {
+          const Floats weight = columns.Weight<kBits>(word, element);
+          std::memcpy(std::exchange(to, to + stride), &weight, sizeof(weight));
+        }
+      }
+    }
+  }
+}
+
+constexpr QuantizedMicrokernels kKernels = {kName,
+                                            kLeftType,
+                                            kLanes,
+                                            kTileRows,
+                                            (kTileVectors * kLanes),
+                                            MultiplyIntegers<>,
+                                            MultiplyBlocks<true>,
+                                            MultiplyBlocks<false>,
+                                            UnpackPanel<>};
+// NOLINTEND(misc-definitions-in-headers)

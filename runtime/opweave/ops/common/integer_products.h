@@ -1,0 +1,62 @@
+// What the matrix products and the convolutions of 8-bit integers share.
+#pragma once
+
+#include "opweave/ops/common/convolutions.h"
+#include "opweave/ops/common/scales.h"
+
+namespace opweave::ops {
+
+/// Where an operator has its factors. A zero point that it lacks is at kLacking.
+struct IntegerOperands {
+  static constexpr size_t kLacking = SIZE_MAX;
+
+  size_t a;
+  size_t a_zero;
+  size_t b;
+  size_t b_zero;
+  bool transposes_a = false;
+  bool transposes_b = false;
+};
+
+/// Checks the factors and their zero points, and gives the shape of the product.
+FixedShape InferIntegerProduct(const Inputs& inputs, const IntegerOperands& at);
+
+/// Of b.
+int64_t ColumnsOf(const Inputs& inputs, const IntegerOperands& at);
+
+/// Nothing for constants that Infer refuses, or that are no matrix.
+std::optional<routines::IntegerFilters> PackIntegerFactor(const Inputs& constants, const IntegerOperands& at,
+                                                          InstructionSet instruction_set);
+
+/// For a State whose only member is its IntegerFilters.
+template <class State>
+std::shared_ptr<const State> StateOf(std::optional<routines::IntegerFilters> filters) {
+  return filters ? std::make_shared<State>(State{std::move(*filters)}) : nullptr;
+}
+
+template <class State>
+const routines::IntegerFilters* FiltersIn(const State* state) {
+  return state != nullptr ? &state->filters : nullptr;
+}
+
+/// `a` and its zero point stand in for those inputs. `prepacked` is null, or stands in for b and its own.
+void MultiplyIntegers(const Context& context, const routines::IntegerFilters* prepacked, const Inputs& inputs,
+                      const IntegerOperands& at, const TensorView& a, const TensorView& a_zero,
+                      const routines::IntegerScales& scales, const TensorView& y);
+
+/// The same three steps for a convolution, whose first input is the image.
+FixedShape InferIntegerConvolution(const ConvolutionSettings& settings, const Inputs& inputs,
+                                   const IntegerOperands& at);
+std::optional<routines::IntegerFilters> PackIntegerFilters(const ConvolutionSettings& settings,
+                                                           const Inputs& constants, const IntegerOperands& at,
+                                                           InstructionSet instruction_set);
+void ConvolveIntegers(const Context& context, const ConvolutionSettings& settings,
+                      const routines::IntegerFilters* prepacked, const Inputs& inputs,
+                      const IntegerOperands& at, const routines::IntegerScales& scales, const TensorView& y);
+
+/// A scale of one element.
+inline float ScaleAt(const Inputs& inputs, size_t input) {
+  return static_cast<float>(ReadReal(inputs, input));
+}
+
+}  // namespace opweave::ops

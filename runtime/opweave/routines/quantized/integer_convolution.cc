@@ -1,0 +1,265 @@
+// With a and b for the input and the weights, and za and zb for their zeros:
+//   sum (a - za)(b - zb) = sum a b - zb sum a - za sum (b - zb)
+#include "opweave/routines/quantized/integer_convolution.h"
+
+#include <cstring>
+
+#include "opweave/routines/floats.h"
+#include "opweave/routines/quantized/integer_depthwise.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using microkernels::Matrix;
+using microkernels::Rescaling;
+
+constexpr int64_t kMostBlockRows = 96;
+/// The microkernels read up to a vector past the end of a list, and up to a step past that of a row.
+constexpr int64_t kSpareElements = 16;
+
+bool HasRowZeros(const IntegerConvolution& convolution) {
+  return convolution.x_zeros.element_type != kUndefinedType && convolution.x_zeros.size() > 1;
+}
+
+/// As the microkernel sees it.
+int32_t LeftZeroOf(const IntegerConvolution& convolution, int64_t row = 0) {
+  const int32_t left_type = convolution.filters.kernels().left_type;
+  const bool is_moved = left_type != kInt16 && left_type != convolution.x.type;
+  return ByteAt(convolution.x_zeros, row) + (is_moved ? (left_type == kUint8 ? 128 : -128) : 0);
+}
+
+/// The lists of a Rescaling.
+class ColumnLists {
+ public:
+  ColumnLists(const IntegerConvolution& convolution, InstructionSet instruction_set)
+      : outputs_(convolution.filters.outputs()),
+        length_(outputs_ + kSpareElements),
+        offsets_(length_),
+        floats_(2 * length_) {
+    const IntegerScales& given = convolution.scales;
+    float* scales = floats_.data();
+    std::fill_n(offsets_.data(), length_, 0);
+    std::fill_n(scales, length_, 1.0F);
+    std::fill_n(scales + length_, length_, -0.0F);
+    Read(given.of_weights, Matrix::Of(scales, 0), instruction_set);
+    Read(given.bias,
+         given.bias.element_type == kInt32 ? Matrix::Of(offsets_.data(), 0) : Matrix::Of(scales + length_, 0),
+         instruction_set);
+    const int64_t zero = HasRowZeros(convolution) ? 0 : LeftZeroOf(convolution);
+    const int32_t* sums = convolution.filters.sums().data();
+    for (int64_t output = 0; output < outputs_; ++output) {
+      offsets_[output] = static_cast<int32_t>(offsets_[output] - zero * sums[output]);
+      scales[output] = given.of_input * scales[output] / given.of_output;
+    }
+    rescaling = {convolution.y, offsets_.data(), scales, scales + length_,
+                 static_cast<float>(given.output_zero)};
+  }
+
+  Rescaling rescaling = {};
+
+ private:
+  void Read(const TensorView& list, const Matrix& to, InstructionSet instruction_set) const {
+    if (list.element_type == kUndefinedType) return;
+    RunConverter(list.element_type, to.type, instruction_set)(list.data, 0, to.data, 0, list.size());
+    VisitWidth(to.width, [&]<class Word>(std::type_identity<Word>) {
+      if (list.size() == 1) std::fill_n(to.as<Word>() + 1, outputs_ - 1, *to.as<Word>());
+    });
+  }
+
+  int64_t outputs_;
+  int64_t length_;
+  Scratch<int32_t> offsets_;
+  Scratch<float> floats_;
+};
+
+/// Multiplies blocks of pixels by some strips. Every tap must lie on `x`, so any padding is part of it.
+class IntegerBlocks {
+ public:
+  IntegerBlocks(const IntegerConvolution& convolution, const SlidingWindow& window, const Matrix& x,
+                const Rescaling& rescaling, InstructionSet instruction_set)
+      : convolution_(convolution),
+        filters_(convolution.filters),
+        kernels_(filters_.kernels()),
+        conversions_(microkernels::QuantizationFor(instruction_set)),
+        window_(window),
+        x_(x),
+        rescaling_(rescaling) {}
+
+  /// Whether the microkernel can read x where it lies.
+  static bool IsReady(const IntegerFilters& filters, const Matrix& x) {
+    return x.type == filters.kernels().left_type && filters.joined_taps() * filters.group_inputs() % 4 == 0;
+  }
+
+  /// With `converts`, there is a single tap, and each block's rows are converted first.
+  void Run(Interval pixels, Interval strips, bool converts) const {
+    const int64_t stride = RoundUp(filters_.inputs() + 3, kSpareElements);
+    const ScratchBytes converted(converts ? pixels.size() * stride * ElementSize(kernels_.left_type) : 0);
+    const Matrix x = converts ? Matrix(converted.data(), kernels_.left_type, stride) : x_;
+    const std::byte* rows[kMostBlockRows];
+    if (converts) {
+      conversions_.convert_left(x_.From(pixels.begin), x, pixels.size(), filters_.inputs());
+      for (int64_t row = 0; row < pixels.size(); ++row) rows[row] = x.From(row).data;
+    } else {
+      ListRows(pixels, rows);
+    }
+    const Scratch<int64_t> offsets(filters_.segments());
+    const Scratch<int32_t> totals(kMostBlockRows * kernels_.tile_columns);
+    int32_t row_sums[kMostBlockRows];
+    int64_t group = -1;
+    for (int64_t index = strips.begin; index < strips.end; ++index) {
+      Interruption::Check();
+      const IntegerFilterStrip strip = filters_.Strip(index);
+      const auto multiply = [&](const int8_t* weights, int64_t width) {
+        kernels_.multiply_integers({rows, offsets.data(), weights, totals.data(), width, pixels.size(),
+                                    filters_.segments(), filters_.steps(), width});
+      };
+      if (std::exchange(group, strip.group) != strip.group) {
+        ListSegments(group, x, offsets.data());
+        if (!filters_.zeros().empty()) multiply(filters_.ones(), kernels_.lanes);
+        for (int64_t row = 0; row < pixels.size() && !filters_.zeros().empty(); ++row)
+          row_sums[row] = totals[row * kernels_.lanes];
+      }
+      multiply(strip.weights, strip.width);
+      for (int64_t row = 0; row < pixels.size() && (!filters_.zeros().empty() || HasRowZeros(convolution_));
+           ++row) {
+        int32_t* line = totals.data() + row * strip.width;
+        if (!filters_.zeros().empty()) Subtract(filters_.zeros(), strip.columns, row_sums[row], line);
+        if (HasRowZeros(convolution_))
+          Subtract(filters_.sums(), strip.columns, LeftZeroOf(convolution_, pixels.begin + row), line);
+      }
+      conversions_.rescale(Matrix::Of(totals.data(), strip.width), pixels.size(), strip.columns.size(),
+                           rescaling_.From(pixels.begin, strip.columns.begin));
+    }
+    const Interval columns{filters_.Strip(strips.begin).columns.begin,
+                           filters_.Strip(strips.end - 1).columns.end};
+    if (convolution_.consumer != nullptr)
+      convolution_.consumer->Take(pixels.begin, columns.begin, pixels.size(), columns.size());
+  }
+
+ private:
+  /// It wraps around, as the totals do.
+  static void Subtract(const std::vector<int32_t>& list, Interval columns, uint32_t factor, int32_t* totals) {
+    for (int64_t at = 0; at < columns.size(); ++at)
+      totals[at] = static_cast<int32_t>(totals[at] - factor * list[columns.begin + at]);
+  }
+
+  void ListRows(Interval pixels, const std::byte** rows) const {
+    const auto& [deep, down, across] = window_.axes;
+    for (int64_t pixel = pixels.begin; pixel < pixels.end;) {
+      const int64_t line = pixel / across.output;
+      const int64_t plane = line / down.output;
+      const int64_t first =
+          (plane / deep.output * deep.input + plane % deep.output * deep.stride) * down.input +
+          line % down.output * down.stride;
+      for (int64_t column = pixel % across.output; column < across.output && pixel < pixels.end;
+           ++column, ++pixel)
+        *rows++ = x_.From(first * across.input + column * across.stride).data;
+    }
+  }
+
+  void ListSegments(int64_t group, const Matrix& x, int64_t* offsets) const {
+    const auto& [deep, down, across] = window_.axes;
+    for (int64_t i = 0; i < deep.kernel; ++i) {
+      for (int64_t j = 0; j < down.kernel; ++j) {
+        for (int64_t k = 0; k < across.kernel; k += filters_.joined_taps()) {
+          const int64_t pixel =
+              (i * deep.dilation * down.input + j * down.dilation) * across.input + k * across.dilation;
+          *offsets++ = (pixel * x.row_stride + group * filters_.group_inputs()) * x.width;
+        }
+      }
+    }
+  }
+
+  const IntegerConvolution& convolution_;
+  const IntegerFilters& filters_;
+  const microkernels::QuantizedMicrokernels& kernels_;
+  const microkernels::QuantizationMicrokernels& conversions_;
+  const SlidingWindow& window_;
+  Matrix x_;
+  const Rescaling& rescaling_;
+};
+
+/// The input in the microkernel's type, with the zero in its padding.
+void CopyPadded(const ops::Context& context, const IntegerConvolution& convolution,
+                const SlidingWindow& padded, const Matrix& to) {
+  const auto convert = microkernels::QuantizationFor(context.instruction_set()).convert_left;
+  const WindowAxis& deep = convolution.window.axes[0];
+  const WindowAxis& down = convolution.window.axes[1];
+  const WindowAxis& across = convolution.window.axes[2];
+  const int64_t channels = convolution.filters.inputs();
+  const int64_t width = padded.axes[2].input;
+  const int32_t zero = LeftZeroOf(convolution);
+  const auto fill = [&](int64_t pixel, int64_t count) {
+    to.width == 1 ? static_cast<void>(std::memset(to.From(pixel).data, zero, count * channels))
+                  : static_cast<void>(std::fill_n(to.From(pixel).as<int16_t>(), count * channels, zero));
+  };
+  const int64_t lines = convolution.batch * padded.axes[0].input * padded.axes[1].input;
+  context.TeamFor(lines * width * channels, kInt16).ForRanges(lines, [&](int64_t begin, int64_t end) {
+    for (int64_t line = begin; line < end; ++line) {
+      const int64_t row = line % padded.axes[1].input - down.pad_before;
+      const int64_t plane = line / padded.axes[1].input % padded.axes[0].input - deep.pad_before;
+      const int64_t image = line / padded.axes[1].input / padded.axes[0].input;
+      if (row < 0 || row >= down.input || plane < 0 || plane >= deep.input) {
+        fill(line * width, width);
+        continue;
+      }
+      fill(line * width, across.pad_before);
+      convert(convolution.x.From(((image * deep.input + plane) * down.input + row) * across.input),
+              to.From(line * width + across.pad_before), 1, across.input * channels);
+      fill((line + 1) * width - across.pad_after, across.pad_after);
+    }
+  });
+}
+
+}  // namespace
+
+void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution) {
+  // So many multiply-adds take about as long as moving one float.
+  constexpr int64_t kProductsPerElement = 64;
+  const IntegerFilters& filters = convolution.filters;
+  const ColumnLists lists(convolution, context.instruction_set());
+  if (filters.as_floats()) return RunIntegerDepthwise(context, convolution, lists.rescaling);
+
+  SlidingWindow window = convolution.window;
+  for (WindowAxis& axis : window.axes)
+    axis.input += std::exchange(axis.pad_before, 0) + std::exchange(axis.pad_after, 0);
+  const bool is_ready = IntegerBlocks::IsReady(filters, convolution.x);
+  const bool is_pointwise = std::ranges::all_of(convolution.window.axes, IsPointwise);
+  const int64_t pixels = convolution.batch * window.output_pixels();
+  const bool copies = !is_pointwise && (!is_ready || window.axes != convolution.window.axes);
+  Tensor padded;
+  Matrix x = convolution.x;
+  if (copies) {
+    const int64_t elements =
+        CheckedElementCount(std::array{convolution.batch, window.axes[0].input, window.axes[1].input,
+                                       window.axes[2].input, filters.inputs()});
+    padded = context.NewTensor(filters.kernels().left_type, std::array{elements + kSpareElements});
+    x = Matrix(padded.data(), padded.element_type(), filters.inputs());
+    CopyPadded(context, convolution, window, x);
+  }
+  if (is_pointwise) window.axes = {{{}, {}, {pixels, pixels}}};
+
+  const int64_t weights =
+      filters.segments() * filters.steps() * filters.kernels().step_elements() * filters.outputs();
+  const double cost = static_cast<double>(std::max<int64_t>(pixels, 16)) *
+                      static_cast<double>(weights / kProductsPerElement +
+                                          filters.outputs());  // NOLINT(bugprone-integer-division)
+  const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), kFloat32);
+  // Each thread reads all of the smaller operand, and its share of the larger.
+  const bool shares_weights = weights > pixels * filters.inputs() && filters.strips() >= 2 * team.threads();
+  const int64_t blocks = RoundUp(DivideUp(pixels, kMostBlockRows), shares_weights ? 1 : team.threads());
+  const int64_t bands =
+      shares_weights ? std::min(RoundUp(DivideUp(weights, 512 << 10), team.threads()), filters.strips()) : 1;
+  const IntegerBlocks product(convolution, window, x, lists.rescaling, context.instruction_set());
+  team.ForRanges(blocks * bands, [&](int64_t begin, int64_t end) {
+    for (int64_t unit = begin; unit < end; ++unit) {
+      const Interval block = PartOf(pixels, blocks, unit % blocks, filters.kernels().tile_rows);
+      if (block.size() > 0)
+        product.Run(block, PartOf(filters.strips(), bands, unit / blocks), is_pointwise && !is_ready);
+    }
+  });
+  padded.Release();
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,34 @@
+// Convolutions of 8-bit integers, with exact totals. A matrix product is one with a single tap.
+#pragma once
+
+#include "opweave/microkernels/quantization.h"
+#include "opweave/routines/convolution/problem.h"
+#include "opweave/routines/quantized/integer_filters.h"
+
+namespace opweave::routines {
+
+/// Each list is dense, and has one element or one for each output channel. It may have no type.
+struct IntegerScales {
+  runtime::TensorView of_weights = {};  ///< Floats, which multiply the totals.
+  float of_input = 1;                   ///< So does this.
+  float of_output = 1;                  ///< It divides them.
+  int32_t output_zero = 0;
+  runtime::TensorView bias = {};  ///< An int32 is added before the scales, and a float after them.
+};
+
+/// The matrices have a row for each pixel of the batch, and those of y are dense. y is int32, float32 or
+/// bytes.
+struct IntegerConvolution {
+  const IntegerFilters& filters;
+  SlidingWindow window = {};
+  int64_t batch;
+  microkernels::Matrix x;
+  runtime::TensorView x_zeros;  ///< One, or with a single tap one for each row. It may have no type.
+  microkernels::Matrix y;
+  IntegerScales scales = {};
+  const runtime::TileConsumer* consumer = nullptr;
+};
+
+void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution);
+
+}  // namespace opweave::routines

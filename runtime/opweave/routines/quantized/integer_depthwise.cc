@@ -1,0 +1,57 @@
+#include "opweave/routines/quantized/integer_depthwise.h"
+
+#include "opweave/routines/convolution/depthwise.h"
+
+namespace opweave::routines {
+
+using namespace runtime;
+using microkernels::DepthwiseSource;
+using microkernels::Matrix;
+
+void RunIntegerDepthwise(const ops::Context& context, const IntegerConvolution& convolution,
+                         const microkernels::Rescaling& rescaling) {
+  const Filters& filters = *convolution.filters.as_floats();  // NOLINT(bugprone-unchecked-optional-access)
+  const WindowAxis& down = convolution.window.axes[1];
+  const WindowAxis& across = convolution.window.axes[2];
+  const int64_t channels = filters.outputs();
+  const auto& conversions = microkernels::QuantizationFor(context.instruction_set());
+  const auto kernel = microkernels::DepthwiseFor(kFloat32, context.instruction_set());
+  const Matrix weights = filters.Strip(0).weights;
+  const float one = 1;
+  const auto zero = static_cast<float>(ByteAt(convolution.x_zeros));
+  const int64_t ring_rows = std::min(down.extent(), down.input);
+  const int64_t row_elements = across.input * channels;
+  const int64_t rows = convolution.batch * down.output;
+  Team team = context.TeamFor(rows * across.output * channels, kFloat32);
+  team.tasks = std::min(team.tasks, 2 * team.threads());
+  team.ForRanges(rows, [&](int64_t begin, int64_t end) {
+    // The latest rows of the input, widened, and which those are.
+    const Scratch<float> ring(ring_rows * row_elements);
+    const Scratch<int64_t> held(ring_rows);
+    std::fill_n(held.data(), ring_rows, -1);
+    const Scratch<float> memory(across.output * weights.row_stride);
+    const Matrix totals = Matrix::Of(memory.data(), weights.row_stride);
+    const Scratch<DepthwiseSource> sources(down.kernel);
+    microkernels::DepthwiseRow call =
+        DepthwiseRowOf(filters, across, {0, across.output}, {0, channels}, channels, totals, {});
+    for (int64_t line = begin; line < end; ++line) {
+      context.CheckStop();
+      const Interval taps = across.input > 0 ? down.TapsOf(line % down.output) : Interval{0, 0};
+      for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
+        const int64_t row = line / down.output * down.input + down.PlaceOf(line % down.output, tap);
+        float* widened = ring.data() + row % ring_rows * row_elements;
+        if (std::exchange(held[row % ring_rows], row) != row)
+          conversions.dequantize(convolution.x.From(row * across.input).data, convolution.x.type,
+                                 row_elements, {&one, &zero}, widened);
+        sources[tap - taps.begin] = {widened, weights.From(tap * across.kernel).data};
+      }
+      call.sources = {sources.data(), static_cast<size_t>(taps.size())};
+      kernel(call);
+      conversions.rescale(totals, across.output, channels, rescaling.From(line * across.output, 0));
+      if (convolution.consumer != nullptr)
+        convolution.consumer->Take(line * across.output, 0, across.output, channels);
+    }
+  });
+}
+
+}  // namespace opweave::routines

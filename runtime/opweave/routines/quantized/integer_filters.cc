@@ -1,0 +1,85 @@
+#include "opweave/routines/quantized/integer_filters.h"
+
+#include <numeric>
+
+#include "opweave/base/window.h"
+#include "opweave/routines/convolution/problem.h"
+
+namespace opweave::routines {
+
+using namespace runtime;
+
+IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zeros, int64_t groups,
+                               bool joins_taps, InstructionSet instruction_set)
+    : kernels_(&microkernels::QuantizedFor(instruction_set)),
+      groups_(groups),
+      group_inputs_(weights.dims[1]),
+      group_outputs_(weights.dims[0] / groups),
+      joined_taps_(joins_taps && weights.rank > 2 ? weights.shape().back() : 1),
+      segments_(ElementCount(weights.shape().subspan(2)) / joined_taps_),
+      steps_(DivideUp(joined_taps_ * group_inputs_, kernels_->step_elements())),
+      group_vectors_(DivideUp(group_outputs_, kernels_->lanes)),
+      group_strips_(DivideUp(group_outputs_, kernels_->tile_columns)),
+      sums_(weights.dims[0]) {
+  // So many products of two differences of bytes stay below 2^24.
+  constexpr int64_t kMostFloatTaps = 256;
+  if (groups > 1 && group_inputs_ == 1 && group_outputs_ == 1 && weights.rank <= 4 &&
+      segments_ <= kMostFloatTaps) {
+    const Tensor dense = Tensor::CopyOf(weights);
+    const Tensor floats(kFloat32, dense.shape());
+    for (int64_t at = 0; at < dense.size(); ++at)
+      floats.view().as<float>()[at] =
+          static_cast<float>(ByteAt(dense.view(), at) - ByteAt(zeros, at / segments_));
+    as_floats_.emplace(floats.view(), TensorView(), groups, false, instruction_set);
+    return;
+  }
+  for (int64_t output = 0; output < outputs(); ++output)
+    zeros_.push_back(ByteAt(zeros, output) - (weights.element_type == kUint8 ? 128 : 0));
+  Pack(Tensor::CopyOf(WithChannelsLast(weights).view()));
+  if (std::ranges::count(zeros_, 0) == outputs()) zeros_.clear();
+}
+
+void IntegerFilters::Pack(const Tensor& weights) {
+  const int64_t step = kernels_->step_elements();
+  const int64_t length = joined_taps_ * group_inputs_;
+  const uint8_t flip = weights.element_type() == kUint8 ? 0x80 : 0;
+  packed_ = Tensor(kInt8, {groups_ * group_vectors_, segments_ * steps_, kernels_->lanes * step});
+  Clear(packed_.view());
+  // Calls visit(place) for each weight of a column, in a strip of this width.
+  const auto for_each_place = [&](int64_t width, const auto& visit) {
+    for (int64_t segment = 0; segment < segments_; ++segment) {
+      for (int64_t done = 0, place = segment * steps_ * width * step; done < length;
+           done += step, place += width * step) {
+        for (int64_t at = 0; at < std::min(step, length - done); ++at) visit(place + at);
+      }
+    }
+  };
+  for (int64_t index = 0; index < strips(); ++index) {
+    const IntegerFilterStrip strip = Strip(index);
+    for (int64_t output = strip.columns.begin; output < strip.columns.end; ++output) {
+      const uint8_t* from = weights.view().as<uint8_t>() + output * segments_ * length;
+      int8_t* to = const_cast<int8_t*>(strip.weights) + (output - strip.columns.begin) * step;
+      int64_t sum = -zeros_[output] * segments_ * length;
+      for_each_place(strip.width,
+                     [&](int64_t place) { sum += to[place] = static_cast<int8_t>(*from++ ^ flip); });
+      sums_[output] = static_cast<int32_t>(sum);
+    }
+  }
+  if (std::ranges::count(zeros_, 0) == outputs()) return;
+  ones_.resize(segments_ * steps_ * kernels_->lanes * step);
+  for_each_place(kernels_->lanes, [&](int64_t place) { ones_[place] = 1; });
+}
+
+IntegerFilterStrip IntegerFilters::Strip(int64_t index) const {
+  const int64_t lanes = kernels_->lanes;
+  const int64_t group = index / group_strips_;
+  const Interval vectors = PartOf(group_vectors_, group_strips_, index % group_strips_);
+  const int64_t first = group * group_outputs_;
+  return {group,
+          {first + vectors.begin * lanes, first + std::min(vectors.end * lanes, group_outputs_)},
+          vectors.size() * lanes,
+          packed_.view().as<int8_t>() + (group * group_vectors_ + vectors.begin) * segments_ * steps_ *
+                                            lanes * kernels_->step_elements()};
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,76 @@
+// The 8-bit weights of a convolution or a matrix product, laid out for the integer microkernel.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "opweave/microkernels/quantized_products.h"
+#include "opweave/routines/convolution/filters.h"
+
+namespace opweave::routines {
+
+/// Some output channels of one group.
+struct IntegerFilterStrip {
+  int64_t group;
+  Interval columns;
+  int64_t width;  ///< With padding.
+  const int8_t* weights;
+};
+
+class IntegerFilters {
+ public:
+  /// `weights` is [outputs, inputs / groups, kernel...] with any strides, and `zeros` has one element, one
+  /// for each output, or no type. With `joins_taps`, a row of the kernel reads consecutive elements, and is
+  /// one segment.
+  IntegerFilters(const runtime::TensorView& weights, const runtime::TensorView& zeros, int64_t groups,
+                 bool joins_taps, runtime::InstructionSet instruction_set);
+
+  const microkernels::QuantizedMicrokernels& kernels() const { return *kernels_; }
+  int64_t inputs() const { return groups_ * group_inputs_; }
+  int64_t group_inputs() const { return group_inputs_; }
+  int64_t outputs() const { return std::ssize(sums_); }
+  int64_t joined_taps() const { return joined_taps_; }
+  int64_t segments() const { return segments_; }
+  int64_t steps() const { return steps_; }
+
+  /// A depthwise convolution runs in float32, which is exact for it. It then has no strips.
+  const std::optional<Filters>& as_floats() const { return as_floats_; }
+
+  int64_t strips() const { return groups_ * group_strips_; }
+  IntegerFilterStrip Strip(int64_t index) const;
+
+  /// For each output: the sum of its weights, less their zero.
+  const std::vector<int32_t>& sums() const { return sums_; }
+  /// The zeros of the packed weights. Empty if they are all 0.
+  const std::vector<int32_t>& zeros() const { return zeros_; }
+  /// If there are zeros: a strip of one vector, whose first column adds up a row of the input.
+  const int8_t* ones() const { return ones_.data(); }
+
+ private:
+  void Pack(const runtime::Tensor& weights);
+
+  const microkernels::QuantizedMicrokernels* kernels_;
+  int64_t groups_;
+  int64_t group_inputs_;
+  int64_t group_outputs_;
+  int64_t joined_taps_;
+  int64_t segments_;
+  int64_t steps_;
+  int64_t group_vectors_;
+  int64_t group_strips_;
+  std::vector<int32_t> sums_;
+  std::vector<int32_t> zeros_;
+  std::vector<int8_t> ones_;
+  runtime::Tensor packed_;
+  std::optional<Filters> as_floats_;
+};
+
+/// Element `index` of a dense tensor of int8 or uint8, or its only one. 0 if it has no type.
+inline int32_t ByteAt(const runtime::TensorView& bytes, int64_t index = 0) {
+  if (bytes.element_type == runtime::kUndefinedType) return 0;
+  if (bytes.size() == 1) index = 0;
+  return bytes.element_type == runtime::kInt8 ? int32_t{bytes.as<int8_t>()[index]}
+                                              : int32_t{bytes.as<uint8_t>()[index]};
+}
+
+}  // namespace opweave::routines

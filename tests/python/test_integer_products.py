@@ -1,0 +1,132 @@
+"""Products and convolutions of bytes against 64-bit arithmetic, at the extremes too."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from channel_helpers import assert_tests_pass_on, run_in_both_layouts
+from convolutions import convolved, random_call
+from helpers import assert_same, raises
+from models import run, run_threaded
+
+BYTES = list(itertools.product([np.uint8, np.int8], repeat=2))
+
+
+def codes(random, dtype, *shape):
+    """Often only the two ends of the range, at which narrow sums would saturate."""
+    limits = np.iinfo(dtype)
+    ends = random.choice([limits.min, limits.max], shape)
+    return (ends if random.random() < 0.4 else random.integers(limits.min, limits.max + 1, shape)).astype(
+        dtype
+    )
+
+
+def requantized(totals, scale, zero):
+    limits = np.iinfo(zero.dtype)
+    return np.clip(np.rint(totals.astype(np.float32) * scale) + zero, limits.min, limits.max).astype(
+        zero.dtype
+    )
+
+
+@pytest.mark.parametrize(("left", "right"), BYTES)
+def test_products_are_exact(left, right):
+    random = np.random.default_rng(0)
+    for _ in range(60):
+        rows, depth, columns = (
+            random.choice([0, 1, 2, 7, 16, 33, 100, 257, 700], p=[0.04] + [0.12] * 8) for _ in range(3)
+        )
+        batches = [((), ()), ((2,), ()), ((2, 1), (3,))][random.integers(3)]
+        a, b = (
+            codes(random, left, *batches[0], rows, depth),
+            codes(random, right, *batches[1], depth, columns),
+        )
+        by_row = not batches[1] and random.random() < 0.3
+        a_zero = codes(random, left, *((*a.shape[:-1], 1) if by_row else ()))
+        b_zero = codes(random, right, *[(), (columns,)][random.integers(2)])
+        b_zero = b_zero if random.random() < 0.6 else np.array(128 * (right == np.uint8), right)
+        expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)
+        assert_same(run_threaded("MatMulInteger", a, b, a_zero, b_zero, constants=[1, 3]), expected)
+        if not by_row:
+            scales, zero = random.uniform(1, 2, b_zero.shape).astype(np.float32), codes(random, left)
+            inputs = a, np.float32(0.25), a_zero, b, scales, b_zero, np.float32(512), zero
+            assert_same(run("QLinearMatMul", *inputs), requantized(expected, scales / 2048, zero))
+
+
+@pytest.mark.parametrize(("left", "right"), BYTES)
+def test_convolutions_are_exact(left, right):
+    random = np.random.default_rng(1)
+    for _ in range(70):
+        (x, w, _), window = random_call(random, "float32")
+        x, w, x_zero = codes(random, left, *x.shape), codes(random, right, *w.shape), codes(random, left)
+        w_zero = codes(random, right, len(w)) if random.random() < 0.5 else np.zeros(len(w), right)
+        by_output, by_channel = (-1, *[1] * (w.ndim - 1)), (-1, *[1] * (w.ndim - 2))
+        expected = convolved(x.astype(float) - x_zero, w.astype(float) - w_zero.reshape(by_output), **window)
+        assert_same(
+            run_in_both_layouts("ConvInteger", x, w, x_zero, w_zero, **window), expected.astype(np.int32)
+        )
+        scales, zero = random.uniform(1, 2, len(w)).astype(np.float32), codes(random, left)
+        bias = random.integers(-(2**15), 2**15, len(w), np.int32)
+        inputs = x, np.float32(0.25), x_zero, w, scales, w_zero, np.float32(512), zero, bias
+        wanted = requantized(expected + bias.reshape(by_channel), scales.reshape(by_channel) / 2048, zero)
+        assert_same(run_threaded("QLinearConv", *inputs, constants=range(1, 9), **window), wanted)
+
+
+def test_a_long_sum_of_the_largest_products_is_exact():
+    a, b = np.full((7, 60_000), 255, np.uint8), np.tile(np.int8([127, -128]), (60_000, 9))
+    assert_same(run("MatMulInteger", a, b), (a.astype(float) @ b).astype(np.int32))
+
+
+@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+def test_narrower_instruction_sets_agree(instruction_set):
+    assert_tests_pass_on(instruction_set, __file__, "exact")
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "attributes", "message"),
+    [
+        (
+            "MatMulInteger",
+            ["u1 2 3", "i1 3 4", None, "i1 3"],
+            {},
+            "b_zero_point must have one value or a list of 4",
+        ),
+        (
+            "MatMulInteger",
+            ["u1 2 3", "i1 3 4", "u1 3"],
+            {},
+            "a_zero_point must have one value, or one for each row",
+        ),
+        ("MatMulInteger", ["u1 2 3", "i1 3 4", None, "u1"], {}, "b_zero_point is uint8, but b is int8"),
+        (
+            "QLinearMatMul",
+            ["u1 2 3", "f4", "u1", "i1 5 4", "f4", "i1", "f4", "u1"],
+            {},
+            "by b [5,4]: the inner",
+        ),
+        (
+            "QLinearConv",
+            ["u1 1 1 3", "f4", "u1", "i1 2 1 1", "f4 3", "i1", "f4", "u1"],
+            {},
+            "w_scale must have one",
+        ),
+        (
+            "QuantizeLinear",
+            ["f4 2 3", "f4 2"],
+            {},
+            "y_scale has shape [2], but axis 1 of [2,3] with block_size 0 needs [3]",
+        ),
+        ("DequantizeLinear", ["u1 2 5", "f4 2 2"], {"block_size": 2}, "with block_size 2 needs [2,3]"),
+        (
+            "DequantizeLinear",
+            ["u1 2 5", "f4 5", "u1 2"],
+            {},
+            "x_zero_point has shape [2], but x_scale has [5]",
+        ),
+    ],
+)
+def test_scales_and_zero_points_of_the_wrong_shape_are_named(name, inputs, attributes, message):
+    arrays = [text and np.ones([int(word) for word in text.split()[1:]], text[:2]) for text in inputs]
+    for constants in ([], [at for at, text in enumerate(inputs) if at and text]):
+        with raises(message):
+            run(name, *arrays, constants=constants, **attributes)
