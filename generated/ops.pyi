@@ -1336,6 +1336,16 @@ def QLinearConv(x: Input, x_scale: Input, x_zero_point: Input, w: Input, w_scale
     Types of W: uint8, int8.
 
     Types of Y: uint8, int8."""
+def QLinearConvAdd(x: Input, x_scale: Input, x_zero_point: Input, w: Input, w_scale: Input, w_zero_point: Input, y_scale: Input, y_zero_point: Input, z: Input, b: Input = None, out: Any = None, *, auto_pad: Literal['NOTSET', 'SAME_UPPER', 'SAME_LOWER', 'VALID'] = 'NOTSET', dilations: ArrayLike = ..., pads: ArrayLike = ..., strides: ArrayLike = ..., y_factor: float = 1.0, z_factor: float = 1.0, shift: float = 0.0) -> Array:
+    """saturate(round(QLinearConv(...) * y_factor + z * z_factor + shift)), for images that have their channels last. `rewrite=True` makes this node of a QLinearConv and a QLinearAdd.
+
+    z: Has the shape of the output.
+
+    Types of T: uint8, int8.
+
+    Types of W: uint8, int8.
+
+    Types of Y: uint8, int8."""
 def QLinearGlobalAveragePool(x: Input, x_scale: Input, x_zero_point: Input, y_scale: Input, y_zero_point: Input = None, out: Any = None, *, channels_last: bool | int = False) -> Array:
     """GlobalAveragePool on a quantised image.
 

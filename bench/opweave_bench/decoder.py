@@ -54,7 +54,7 @@ class Decoder:
         mask = np.ones((1, self.length + len(tokens)), np.int64)
         logits = self._run({"input_ids": np.array([tokens], np.int64), "attention_mask": mask})
         self.length += len(tokens)
-        return logits[0]
+        return np.asarray(logits[0])
 
     def _run(self, inputs: dict[str, np.ndarray]) -> Any:
         return self.session.run(["logits"], inputs | self.past, out=self.present)[0]

@@ -33,6 +33,8 @@ class ModelCase:
     """The largest difference from ONNX Runtime, as a share of the output's largest value."""
     suite: str = "models"
     rewrite: bool = False
+    unfit_peers: tuple[str, ...] = ()
+    """Those that lack one of its operators."""
 
 
 def _product(a: tuple[int, ...], b: tuple[int, ...], is_weight: bool) -> tuple[bytes, Feed]:
@@ -97,6 +99,7 @@ def measure(
 ) -> Result:
     """Holds everyone to ONNX Runtime's answers first, whether or not that is among the peers."""
     model, feed = case.make()
+    peers = [name for name in peers if name not in case.unfit_peers] or ["onnxruntime"]
     calls = {name: MODEL_PEERS[name](model, feed, threads) for name in dict.fromkeys(["onnxruntime", *peers])}
     calls["opweave"] = partial(Session(model, threads, rewrite=case.rewrite).run, None, feed)
     answers = {name: call() for name, call in calls.items()}

@@ -246,6 +246,7 @@ void RegisterKernelFunctions() {
         &QLinearAveragePool::Row(),
         &QLinearConcat::Row(),
         &QLinearConv::Row(),
+        &QLinearConvAdd::Row(),
         &QLinearGlobalAveragePool::Row(),
         &QLinearLeakyRelu::Row(),
         &QLinearMatMul::Row(),

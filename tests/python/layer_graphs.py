@@ -252,3 +252,15 @@ class LayerGraph:
         except opweave.Error:
             assert not self.is_exact
             return None
+
+
+def called_one_by_one(graph):
+    """A model of one node leaves the passes nothing to do."""
+    values = graph.weights | graph.feed
+    for node in graph.nodes:
+        feed = {name: values[name] for name in node.input if name}
+        ends = (map(helper.make_empty_tensor_value_info, names) for names in (feed, node.output))
+        alone = helper.make_graph([node], "alone", *map(list, ends))
+        model = helper.make_model(alone, opset_imports=graph.model().opset_import)
+        (values[node.output[0]],) = opweave.Session(model, threads=1).run(None, feed)
+    return [values[output.name] for output in graph.model().graph.output]

@@ -24,7 +24,10 @@ def external(location, **settings):
         ),
         (TensorProto(name="w", data_type=1, dims=[2**40], float_data=[1]), "float32 [1099511627776] needs"),
         (TensorProto(name="w", data_type=1, dims=[-1]), "shape [-1] has a negative dimension"),
-        (TensorProto(name="w", data_type=22, dims=[2], raw_data=b"1"), "element type int4 is not supported"),
+        (
+            TensorProto(name="w", data_type=14, dims=[2], raw_data=b"1"),
+            "element type complex64 is not supported",
+        ),
         (external("../secret"), "external data '../secret' lies outside the model's folder"),
         (external("link"), "external data 'link' lies outside the model's folder"),
         (external("/etc/hostname"), "external data '/etc/hostname' lies outside the model's folder"),

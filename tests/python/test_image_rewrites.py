@@ -3,26 +3,14 @@
 import collections
 
 import numpy as np
-import onnx
 import pytest
 
 import opweave
 from channel_helpers import assert_tests_pass_on
 from helpers import assert_same
 from image_graphs import ImageGraph
+from layer_graphs import called_one_by_one
 from opweave_bench.network_cases import NETWORKS
-
-
-def called_one_by_one(graph):
-    """A model of one node has no layout to choose."""
-    values = graph.weights | graph.feed
-    for node in graph.nodes:
-        feed = {name: values[name] for name in node.input if name}
-        ends = (map(onnx.helper.make_empty_tensor_value_info, names) for names in (feed, node.output))
-        alone = onnx.helper.make_graph([node], "alone", *map(list, ends))
-        model = onnx.helper.make_model(alone, opset_imports=graph.model().opset_import)
-        (values[node.output[0]],) = opweave.Session(model, threads=1).run(None, feed)
-    return [values[output.name] for output in graph.model().graph.output]
 
 
 def test_seeded_networks_keep_their_bits_in_any_layout_and_their_meaning_when_rewritten():

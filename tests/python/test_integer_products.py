@@ -72,6 +72,27 @@ def test_convolutions_are_exact(left, right):
         assert_same(run_threaded("QLinearConv", *inputs, constants=range(1, 9), **window), wanted)
 
 
+@pytest.mark.parametrize(("left", "result"), BYTES)
+def test_depthwise_3x3_convolutions_are_exact(left, result):
+    random = np.random.default_rng(2)
+    for channels, stride, _ in itertools.product([2, 17, 32, 64, 70, 144], [1, 2, 3], range(3)):
+        x = codes(random, left, 2, channels, *random.integers(3, 12, 2))
+        w, x_zero, zero = (
+            codes(random, np.int8, channels, 1, 3, 3),
+            codes(random, left),
+            codes(random, result),
+        )
+        window = {"group": channels, "strides": [stride] * 2, "pads": random.integers(0, 4, 4).tolist()}
+        scales, bias = (
+            random.uniform(1, 2, channels).astype(np.float32),
+            codes(random, np.int16, channels).astype(np.int32),
+        )
+        totals = convolved(x.astype(float) - x_zero, w.astype(float), **window) + bias[:, None, None]
+        inputs = x, np.float32(1), x_zero, w, scales, np.int8(0), np.float32(512), zero, bias
+        wanted = requantized(totals, scales[:, None, None] / 512, zero)
+        assert_same(run_threaded("QLinearConv", *inputs, **window), wanted)
+
+
 def test_a_long_sum_of_the_largest_products_is_exact():
     a, b = np.full((7, 60_000), 255, np.uint8), np.tile(np.int8([127, -128]), (60_000, 9))
     assert_same(run("MatMulInteger", a, b), (a.astype(float) @ b).astype(np.int32))

@@ -176,10 +176,10 @@ def test_what_is_missing_is_found_inside_subgraphs():
     model = parse_model("""(bool c, float[1] x) => (float[1] y) {
         y = If<
             then_branch = yes () => (float[1] a) { a = other.Mystery(x) },
-            else_branch = no () => (float[1] b) { narrow = Cast<to = 17>(x) b = Cast<to = 1>(narrow) }
+            else_branch = no () => (float[1] b) { odd = Cast<to = 14>(x) b = Cast<to = 1>(odd) }
         >(c)
     }""")
-    assert conformance.missing_from(model) == conformance.Missing({"other.Mystery"}, {"float8e4m3fn"})
+    assert conformance.missing_from(model) == conformance.Missing({"other.Mystery"}, {"complex64"})
 
 
 @pytest.mark.parametrize("name", smallest_calls(np.ones((1, 1)), NEWEST))

@@ -49,8 +49,8 @@ def test_an_unused_initializer_may_have_any_type(code, is_an_input):
 def test_an_initializer_that_only_a_subgraph_reads_is_used():
     branch = "branch () => (t) { t = Identity(odd) }"
     model = parse_model(f"(bool c) => (y) {{ y = If<then_branch = {branch}, else_branch = {branch}>(c) }}")
-    model.graph.initializer.append(helper.make_tensor("odd", TensorProto.INT4, [2], [1, 2]))
-    with raises("initializer 'odd': element type int4 is not supported"):
+    model.graph.initializer.append(helper.make_tensor("odd", TensorProto.COMPLEX64, [2], [1, 2]))
+    with raises("initializer 'odd': element type complex64 is not supported"):
         opweave.Session(model)
 
 

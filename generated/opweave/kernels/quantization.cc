@@ -34,6 +34,7 @@ const opweave::runtime::OperatorRow& QLinearAdd::Row() { return opweave::simd::k
 const opweave::runtime::OperatorRow& QLinearAveragePool::Row() { return rows::kQLinearAveragePool; }
 const opweave::runtime::OperatorRow& QLinearConcat::Row() { return rows::kQLinearConcat; }
 const opweave::runtime::OperatorRow& QLinearConv::Row() { return rows::kQLinearConv; }
+const opweave::runtime::OperatorRow& QLinearConvAdd::Row() { return rows::kQLinearConvAdd; }
 const opweave::runtime::OperatorRow& QLinearGlobalAveragePool::Row() { return rows::kQLinearGlobalAveragePool; }
 const opweave::runtime::OperatorRow& QLinearLeakyRelu::Row() { return opweave::simd::kQLinearLeakyReluRow; }
 const opweave::runtime::OperatorRow& QLinearMatMul::Row() { return rows::kQLinearMatMul; }

@@ -694,6 +694,69 @@ class QLinearConv : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// saturate(round(QLinearConv(...) * y_factor + z * z_factor + shift)), for images that have their channels
+/// last. `rewrite=True` makes this node of a QLinearConv and a QLinearAdd.
+/// z: Has the shape of the output.
+/// Types of T: uint8, int8.
+/// Types of W: uint8, int8.
+/// Types of Y: uint8, int8.
+class QLinearConvAdd : public OperatorKernel {
+ public:
+  enum class AutoPad { kNotset, kSameUpper, kSameLower, kValid };
+
+  struct Arguments {
+    Tensor x;
+    Tensor x_scale;
+    Tensor x_zero_point;
+    Tensor w;
+    Tensor w_scale;
+    Tensor w_zero_point;
+    Tensor y_scale;
+    Tensor y_zero_point;
+    Tensor z;
+    Tensor b = {};
+    AutoPad auto_pad = AutoPad::kNotset;
+    std::vector<int64_t> dilations = std::vector<int64_t>{};
+    std::vector<int64_t> pads = std::vector<int64_t>{};
+    std::vector<int64_t> strides = std::vector<int64_t>{};
+    float y_factor = 1.0F;
+    float z_factor = 1.0F;
+    float shift = 0.0F;
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
+  explicit QLinearConvAdd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.x_scale, arguments.x_zero_point, arguments.w, arguments.w_scale, arguments.w_zero_point, arguments.y_scale, arguments.y_zero_point, arguments.z, arguments.b, arguments.auto_pad, arguments.dilations, arguments.pads, arguments.strides, arguments.y_factor, arguments.z_factor, arguments.shift);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.x_scale, arguments.x_zero_point, arguments.w, arguments.w_scale, arguments.w_zero_point, arguments.y_scale, arguments.y_zero_point, arguments.z, arguments.b, arguments.auto_pad, arguments.dilations, arguments.pads, arguments.strides, arguments.y_factor, arguments.z_factor, arguments.shift, outputs.y);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& x_scale, const Tensor& x_zero_point, const Tensor& w, const Tensor& w_scale, const Tensor& w_zero_point, const Tensor& y_scale, const Tensor& y_zero_point, const Tensor& z, const Tensor& b, AutoPad auto_pad = AutoPad::kNotset, const std::vector<int64_t>& dilations = std::vector<int64_t>{}, const std::vector<int64_t>& pads = std::vector<int64_t>{}, const std::vector<int64_t>& strides = std::vector<int64_t>{}, float y_factor = 1.0F, float z_factor = 1.0F, float shift = 0.0F) const {
+    return Call({x, x_scale, x_zero_point, w, w_scale, w_zero_point, y_scale, y_zero_point, z, b}, {{.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), {.real = y_factor}, {.real = z_factor}, {.real = shift}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& x_scale, const Tensor& x_zero_point, const Tensor& w, const Tensor& w_scale, const Tensor& w_zero_point, const Tensor& y_scale, const Tensor& y_zero_point, const Tensor& z, const Tensor& b, AutoPad auto_pad, const std::vector<int64_t>& dilations, const std::vector<int64_t>& pads, const std::vector<int64_t>& strides, float y_factor, float z_factor, float shift, Tensor& y) const {
+    Fill({x.view(), x_scale.view(), x_zero_point.view(), w.view(), w_scale.view(), w_zero_point.view(), y_scale.view(), y_zero_point.view(), z.view(), b.view()}, {{.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), {.real = y_factor}, {.real = z_factor}, {.real = shift}}, {&y});
+  }
+  void operator()(const Tensor& x, const Tensor& x_scale, const Tensor& x_zero_point, const Tensor& w, const Tensor& w_scale, const Tensor& w_zero_point, const Tensor& y_scale, const Tensor& y_zero_point, const Tensor& z, const Tensor& b, Tensor& y) const {
+    (*this)(x, x_scale, x_zero_point, w, w_scale, w_zero_point, y_scale, y_zero_point, z, b, AutoPad::kNotset, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<int64_t>{}, 1.0F, 1.0F, 0.0F, y);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& x_scale, const Tensor& x_zero_point, const Tensor& w, const Tensor& w_scale, const Tensor& w_zero_point, const Tensor& y_scale, const Tensor& y_zero_point, const Tensor& z, AutoPad auto_pad = AutoPad::kNotset, const std::vector<int64_t>& dilations = std::vector<int64_t>{}, const std::vector<int64_t>& pads = std::vector<int64_t>{}, const std::vector<int64_t>& strides = std::vector<int64_t>{}, float y_factor = 1.0F, float z_factor = 1.0F, float shift = 0.0F) const {
+    return Call({x, x_scale, x_zero_point, w, w_scale, w_zero_point, y_scale, y_zero_point, z, {}}, {{.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), {.real = y_factor}, {.real = z_factor}, {.real = shift}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& x_scale, const Tensor& x_zero_point, const Tensor& w, const Tensor& w_scale, const Tensor& w_zero_point, const Tensor& y_scale, const Tensor& y_zero_point, const Tensor& z, AutoPad auto_pad, const std::vector<int64_t>& dilations, const std::vector<int64_t>& pads, const std::vector<int64_t>& strides, float y_factor, float z_factor, float shift, Tensor& y) const {
+    Fill({x.view(), x_scale.view(), x_zero_point.view(), w.view(), w_scale.view(), w_zero_point.view(), y_scale.view(), y_zero_point.view(), z.view(), {}}, {{.integer = static_cast<int64_t>(auto_pad)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(dilations)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pads)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(strides)), {.real = y_factor}, {.real = z_factor}, {.real = shift}}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// GlobalAveragePool on a quantised image.
 /// channels_last: Whether x and y have their channels last.
 /// Types: uint8, int8.

@@ -20,6 +20,7 @@
 #include "opweave/ops/quantization/q_linear_average_pool.h"
 #include "opweave/ops/quantization/q_linear_concat.h"
 #include "opweave/ops/quantization/q_linear_conv.h"
+#include "opweave/ops/quantization/q_linear_conv_add.h"
 #include "opweave/ops/quantization/q_linear_global_average_pool.h"
 #include "opweave/ops/quantization/q_linear_mat_mul.h"
 #include "opweave/ops/quantization/q_linear_softmax.h"
@@ -817,6 +818,70 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_QLinearConv
 inline constexpr const OperatorRow& kQLinearConv = parts_of_QLinearConv::kRow;
+
+namespace parts_of_QLinearConvAdd {
+inline constexpr const char* kDomains[] = {"ai.opweave"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "x_scale", .type = "float32"},
+    {.name = "x_zero_point", .type = "T"},
+    {.name = "w", .type = "W", .allowed_types = TypeSet(kUint8, kInt8)},
+    {.name = "w_scale", .type = "float32"},
+    {.name = "w_zero_point", .type = "W", .allowed_types = TypeSet(kUint8, kInt8)},
+    {.name = "y_scale", .type = "float32"},
+    {.name = "y_zero_point", .type = "Y", .allowed_types = TypeSet(kUint8, kInt8)},
+    {.name = "z", .type = "Y", .allowed_types = TypeSet(kUint8, kInt8)},
+    {.name = "b", .type = "int32", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "Y", .allowed_types = TypeSet(kUint8, kInt8)}};
+inline constexpr int64_t kSampleShape0[] = {1, -1, 16, 8};
+inline constexpr int64_t kSampleShape1[] = {1};
+inline constexpr int64_t kSampleShape2[] = {1};
+inline constexpr int64_t kSampleShape3[] = {24, 8, 1, 1};
+inline constexpr int64_t kSampleShape4[] = {24};
+inline constexpr int64_t kSampleShape5[] = {1};
+inline constexpr int64_t kSampleShape6[] = {1};
+inline constexpr int64_t kSampleValues6[] = {9};
+inline constexpr int64_t kSampleShape7[] = {1};
+inline constexpr int64_t kSampleShape8[] = {1, -1, 16, 24};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}, {.given = true, .shape = kSampleShape3}, {.given = true, .shape = kSampleShape4}, {.given = true, .shape = kSampleShape5}, {.given = true, .shape = kSampleShape6, .values = kSampleValues6}, {.given = true, .shape = kSampleShape7}, {.given = true, .shape = kSampleShape8}, {}};
+inline constexpr size_t kPrepacked[] = {3, 5};
+inline constexpr const char* kChoices0[] = {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "auto_pad", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+    {.name = "dilations", .kind = AttributeKind::kInts},
+    {.name = "pads", .kind = AttributeKind::kInts},
+    {.name = "strides", .kind = AttributeKind::kInts},
+    {.name = "y_factor", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+    {.name = "z_factor", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+    {.name = "shift", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+};
+inline constexpr uint8_t kTypes[][11] = {
+    {kUint8, kFloat32, kUint8, kUndefinedType, kFloat32, kUndefinedType, kFloat32, kUndefinedType, kUndefinedType, kInt32, kUndefinedType},
+    {kInt8, kFloat32, kInt8, kUndefinedType, kFloat32, kUndefinedType, kFloat32, kUndefinedType, kUndefinedType, kInt32, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kUint8, 1, kTypes[0]},
+    {kInt8, 1, kTypes[1]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::QLinearConvAddOp>::Run, .infer = opweave::ops::Entries<opweave::ops::QLinearConvAddOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::QLinearConvAddOp>::Prepare, .gives_tiles = true, .prepacked_inputs = kPrepacked, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "QLinearConvAdd",
+    .kernel = "QLinearConvAdd",
+    .doc = "saturate(round(QLinearConv(...) * y_factor + z * z_factor + shift)), for images that have their channels last. `rewrite=True` makes this node of a QLinearConv and a QLinearAdd.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kQuantizationTuning1,
+};
+}  // namespace parts_of_QLinearConvAdd
+inline constexpr const OperatorRow& kQLinearConvAdd = parts_of_QLinearConvAdd::kRow;
 
 namespace parts_of_QLinearGlobalAveragePool {
 inline constexpr const char* kDomains[] = {"com.microsoft"};

@@ -132,9 +132,9 @@ HWY_FLATTEN void WidenRange(const float* x, int64_t count, float* range) {
   Reals least(range[0]);
   Reals greatest(range[1]);
   ForEachStep<kWordLanes>(count, [&](auto step) OPWEAVE_INLINE_LAMBDA {
-    const Reals value = step.PadWith(step.Load(x), Reals(kNan));
-    least = Where(value < least, value, least);
-    greatest = Where(value > greatest, value, greatest);
+    const auto value = hn::IfThenZeroElse(hn::IsNaN(step.Load(x).raw), step.Load(x).raw);
+    least = hn::Min(least.raw, value);
+    greatest = hn::Max(greatest.raw, value);
   });
   range[0] = FoldLanes<FoldMin>(least);
   range[1] = FoldLanes<FoldMax>(greatest);

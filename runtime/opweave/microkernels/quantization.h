@@ -38,7 +38,7 @@ struct QuantizationMicrokernels {
   void (*dequantize)(const void* x, int32_t type, int64_t count, RunScales, float* y);
   /// The same values for IntegerStrip::a: widened, or moved by 128 into the other type of byte.
   void (*convert_left)(const Matrix& from, const Matrix& to, int64_t rows, int64_t columns);
-  /// Widens `range`, a least and a greatest value, to hold the elements. It passes over NaN.
+  /// Widens `range`, a least and a greatest value around 0, to hold the elements. It passes over NaN.
   void (*widen_range)(const float* x, int64_t count, float* range);
   void (*round_pieces)(const float* x, int64_t pieces, RoundedPiece* rounded);
 };

@@ -1,23 +1,16 @@
 // Highway has no dot product of bytes, so these microkernels use the compiler's vectors and a few intrinsics.
 #include "opweave/microkernels/quantized_products.h"
 
-#include <hwy/base.h>
-
-#include <cstring>
 #include <utility>
+
+#include "opweave/microkernels/quantized_vectors.h"
 
 #if HWY_ARCH_X86_64
 #include <cpuid.h>
-#include <immintrin.h>
 #elif HWY_ARCH_ARM_A64
-#include <arm_neon.h>
 #include <sys/auxv.h>
 #endif
 
-// A loop that is unrolled whole, so that arrays of vectors stay in registers.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define OPWEAVE_EACH(index, count) _Pragma("GCC unroll 16") for (int64_t index = 0; index < (count); ++index)
-#define OPWEAVE_PRIMITIVE [[gnu::always_inline]] inline
 // GCC would otherwise reorder integer sums, and copy or spill them.
 #define OPWEAVE_KEEP_IN_REGISTER(vector) asm("" : "+v"(vector))
 
@@ -29,9 +22,7 @@ using namespace runtime;
 constexpr int64_t kTileRows = 6;
 
 namespace portable {
-using Ints [[gnu::vector_size(16)]] = int32_t;
-using Words [[gnu::vector_size(16)]] = uint32_t;
-using Floats [[gnu::vector_size(16)]] = float;
+using namespace vectors128;
 constexpr const char* kName = "portable";
 constexpr ElementType kLeftType = kInt16;
 constexpr int64_t kStepBytes = 8;
@@ -57,7 +48,6 @@ inline Ints AddCodes(Ints partial, Ints codes, Ints a) {
   return partial;
 }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
-OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return a * b + c; }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
 }  // namespace portable
@@ -65,9 +55,7 @@ OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return a * b + c
 #if HWY_ARCH_X86_64
 HWY_PUSH_ATTRIBUTES("avx2,fma")
 namespace avx2 {
-using Ints [[gnu::vector_size(32)]] = int32_t;
-using Words [[gnu::vector_size(32)]] = uint32_t;
-using Floats [[gnu::vector_size(32)]] = float;
+using namespace vectors256;
 constexpr const char* kName = "avx2";
 constexpr ElementType kLeftType = kInt16;
 constexpr int64_t kStepBytes = 16;
@@ -78,22 +66,17 @@ OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
   return sum;
 }
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
-  return reinterpret_cast<Ints>(_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(b))));
+  return AsInts(_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(reinterpret_cast<Ints>(
-      _mm256_add_epi32(reinterpret_cast<__m256i>(total),
-                       _mm256_madd_epi16(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b)))));
+  return Kept(AsInts(_mm256_add_epi32(Raw(total), _mm256_madd_epi16(Raw(a), Raw(b)))));
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
-  return Kept(reinterpret_cast<Ints>(_mm256_add_epi16(
-      reinterpret_cast<__m256i>(partial),
-      _mm256_maddubs_epi16(reinterpret_cast<__m256i>(codes), reinterpret_cast<__m256i>(a)))));
+  return Kept(AsInts(_mm256_add_epi16(Raw(partial), _mm256_maddubs_epi16(Raw(codes), Raw(a)))));
 }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
-  return reinterpret_cast<Ints>(_mm256_madd_epi16(reinterpret_cast<__m256i>(partial), _mm256_set1_epi16(1)));
+  return AsInts(_mm256_madd_epi16(Raw(partial), _mm256_set1_epi16(1)));
 }
-OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
 }  // namespace avx2
@@ -101,9 +84,7 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("avx2,fma,avxvnni")
 namespace avx_vnni {
-using Ints [[gnu::vector_size(32)]] = int32_t;
-using Words [[gnu::vector_size(32)]] = uint32_t;
-using Floats [[gnu::vector_size(32)]] = float;
+using namespace vectors256;
 constexpr const char* kName = "avx_vnni";
 constexpr ElementType kLeftType = kUint8;
 constexpr int64_t kStepBytes = 32;
@@ -114,15 +95,13 @@ OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
   return sum;
 }
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
-  return reinterpret_cast<Ints>(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b)));
+  return AsInts(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b)));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(reinterpret_cast<Ints>(_mm256_dpbusd_avx_epi32(
-      reinterpret_cast<__m256i>(total), reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b))));
+  return Kept(AsInts(_mm256_dpbusd_avx_epi32(Raw(total), Raw(a), Raw(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
-OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
 }  // namespace avx_vnni
@@ -131,9 +110,7 @@ HWY_POP_ATTRIBUTES
 #ifndef OPWEAVE_WITHOUT_AVX512
 HWY_PUSH_ATTRIBUTES("avx2,fma,avx512f,avx512vl,avx512bw,avx512dq")
 namespace avx512 {
-using Ints [[gnu::vector_size(64)]] = int32_t;
-using Words [[gnu::vector_size(64)]] = uint32_t;
-using Floats [[gnu::vector_size(64)]] = float;
+using namespace vectors512;
 constexpr const char* kName = "avx512";
 constexpr ElementType kLeftType = kInt16;
 constexpr int64_t kStepBytes = 32;
@@ -144,23 +121,17 @@ OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
   return sum;
 }
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
-  return reinterpret_cast<Ints>(
-      _mm512_cvtepi8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b))));
+  return AsInts(_mm512_cvtepi8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(reinterpret_cast<Ints>(
-      _mm512_add_epi32(reinterpret_cast<__m512i>(total),
-                       _mm512_madd_epi16(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b)))));
+  return Kept(AsInts(_mm512_add_epi32(Raw(total), _mm512_madd_epi16(Raw(a), Raw(b)))));
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
-  return Kept(reinterpret_cast<Ints>(_mm512_add_epi16(
-      reinterpret_cast<__m512i>(partial),
-      _mm512_maddubs_epi16(reinterpret_cast<__m512i>(codes), reinterpret_cast<__m512i>(a)))));
+  return Kept(AsInts(_mm512_add_epi16(Raw(partial), _mm512_maddubs_epi16(Raw(codes), Raw(a)))));
 }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
-  return reinterpret_cast<Ints>(_mm512_madd_epi16(reinterpret_cast<__m512i>(partial), _mm512_set1_epi16(1)));
+  return AsInts(_mm512_madd_epi16(Raw(partial), _mm512_set1_epi16(1)));
 }
-OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
 }  // namespace avx512
@@ -168,9 +139,7 @@ HWY_POP_ATTRIBUTES
 
 HWY_PUSH_ATTRIBUTES("avx2,fma,avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")
 namespace avx512_vnni {
-using Ints [[gnu::vector_size(64)]] = int32_t;
-using Words [[gnu::vector_size(64)]] = uint32_t;
-using Floats [[gnu::vector_size(64)]] = float;
+using namespace vectors512;
 constexpr const char* kName = "avx512_vnni";
 constexpr ElementType kLeftType = kUint8;
 constexpr int64_t kStepBytes = 64;
@@ -181,15 +150,13 @@ OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
   return sum;
 }
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
-  return reinterpret_cast<Ints>(_mm512_loadu_si512(reinterpret_cast<const __m512i*>(b)));
+  return AsInts(_mm512_loadu_si512(reinterpret_cast<const __m512i*>(b)));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(reinterpret_cast<Ints>(_mm512_dpbusd_epi32(
-      reinterpret_cast<__m512i>(total), reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b))));
+  return Kept(AsInts(_mm512_dpbusd_epi32(Raw(total), Raw(a), Raw(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
-OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
 }  // namespace avx512_vnni
@@ -210,9 +177,7 @@ bool HasAvxVnni() {
 #endif
 HWY_PUSH_ATTRIBUTES(OPWEAVE_DOTPROD)
 namespace neon_dotprod {
-using Ints [[gnu::vector_size(16)]] = int32_t;
-using Words [[gnu::vector_size(16)]] = uint32_t;
-using Floats [[gnu::vector_size(16)]] = float;
+using namespace vectors128;
 constexpr const char* kName = "neon_dotprod";
 constexpr ElementType kLeftType = kInt8;
 constexpr int64_t kStepBytes = 16;
@@ -224,7 +189,6 @@ OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
-OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
 }  // namespace neon_dotprod

@@ -7,6 +7,24 @@
 
 namespace opweave::microkernels {
 
+/// Totals as bytes: saturate(round((total + offset) * scale) + zero). The lists have an entry for each
+/// column, and are padded to whole vectors. A signed byte counts as the unsigned one that is 128 more.
+struct ByteResults {
+  uint8_t* y = nullptr;
+  int64_t stride = 0;
+  int64_t columns = 0;
+  const int32_t* offsets = nullptr;
+  const float* scales = nullptr;
+  int16_t zero = 0;
+  bool is_signed = false;
+  /// If not null, it lies as y does, and such a byte b becomes
+  /// saturate(round((b - zero) * own_factor + residual * residual_factor + shift)).
+  const uint8_t* residual = nullptr;
+  float own_factor = 0;
+  float residual_factor = 0;
+  float shift = 0;
+};
+
 /// totals = a b, exactly, for a strip of b that is at most one tile wide. A step of the depth is 4 bytes of a
 /// row of a. Row r of segment s starts at `a_rows[r] + a_offsets[s]`.
 struct IntegerStrip {
@@ -18,8 +36,28 @@ struct IntegerStrip {
   int64_t rows;
   int64_t segments;
   int64_t steps;
-  int64_t columns;  ///< A whole number of vectors.
+  int64_t columns;                     ///< A whole number of vectors.
+  const ByteResults* bytes = nullptr;  ///< If not null, it takes the place of the totals.
 };
+
+/// One row of a depthwise 3x3 convolution. It takes the channels in blocks of four vectors. The weights and
+/// the lists of `results` have those of a block in the order of DepthwisePlaceOf.
+struct ByteDepthwiseRow {
+  const uint8_t* rows[3];
+  const int8_t* weights;  ///< [blocks][3 columns][channels][3 rows, and a 0]
+  int64_t inputs;
+  int64_t outputs;
+  int64_t stride;  ///< 1 or 2
+  int64_t pad_before;
+  uint8_t padding;
+  bool flips;  ///< Whether the input is the other type of byte than the microkernel's.
+  ByteResults results;
+};
+
+constexpr int64_t DepthwisePlaceOf(int64_t channel, int64_t lanes) {
+  const int64_t within = channel & (4 * lanes - 1);
+  return channel - within + within / 4 % 4 * lanes + within / 16 * 4 + within % 4;
+}
 
 inline constexpr int64_t kPanelColumns = 16;
 /// Rows of a are rounded to int8 in pieces of this length, each with a scale of its own.
@@ -65,6 +103,10 @@ struct QuantizedMicrokernels {
   int64_t tile_rows;
   int64_t tile_columns;
   void (*multiply_integers)(const IntegerStrip&);
+  /// For totals that a strip has stored, in rows of `width`.
+  void (*store_bytes)(const int32_t* totals, int64_t width, int64_t rows, const ByteResults&);
+  /// Null if the left type is int16.
+  void (*convolve_depthwise)(const ByteDepthwiseRow&);
   /// For 2 or 4 bits, and blocks of whole pieces.
   void (*multiply_rounded)(const BlockProduct&);
   /// It unpacks the weights again for every few rows.

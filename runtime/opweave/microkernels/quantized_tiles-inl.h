@@ -1,11 +1,10 @@
 // The tiles of quantized_products.h. It is included once for each kind of processor, in a namespace that has
-// the vectors Ints, Words and Floats, the shapes of the tiles, and these functions:
+// one width of quantized_vectors.h, the shapes of the tiles, and these functions:
 //
 //   LoadStep(b)                   The weights of one step, for a vector of columns.
 //   AddStep(total, a, b)          Adds the products of a step.
 //   AddCodes(partial, codes, a)   The same for unsigned codes below 16 and signed bytes, up to 8 times.
 //   Total(partial)                What those add up to.
-//   MulAdd(a, b, c)
 
 // NOLINTBEGIN(misc-definitions-in-headers): each copy has a namespace of its own.
 constexpr int64_t kLanes = sizeof(Ints) / sizeof(int32_t);
@@ -23,45 +22,7 @@ template <class V, class T>
   return value - V{};
 }
 
-template <int64_t kRows, int64_t kVectors>
-[[gnu::noinline]] void MultiplyIntegerTile(const IntegerStrip& strip, int64_t top) {
-  Ints totals[kRows][kVectors] = {};
-  const int8_t* b = strip.b;
-  const std::byte* a[kRows];
-  OPWEAVE_EACH(row, kRows) a[row] = strip.a_rows[top + row];
-  for (int64_t segment = 0; segment < strip.segments; ++segment) {
-    int64_t at = strip.a_offsets[segment];
-    for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, b += kVectors * kStepBytes) {
-      Ints weights[kVectors];
-      OPWEAVE_EACH(vector, kVectors) weights[vector] = LoadStep(b + vector * kStepBytes);
-      OPWEAVE_EACH(row, kRows) {
-        const auto inputs = Splat<Ints>(Load<int32_t>(a[row] + at));
-        OPWEAVE_EACH(vector, kVectors)
-        totals[row][vector] = AddStep(totals[row][vector], inputs, weights[vector]);
-      }
-    }
-  }
-  int32_t* to = strip.totals + top * strip.totals_stride;
-  const int64_t stride = strip.totals_stride;
-  OPWEAVE_EACH(row, kRows) {
-    OPWEAVE_EACH(vector, kVectors) {
-      const Ints total = totals[row][vector];
-      std::memcpy(to + row * stride + vector * kLanes, &total, sizeof(total));
-    }
-  }
-}
-
-template <int64_t kVectors = kTileVectors>
-void MultiplyIntegers(const IntegerStrip& strip) {
-  if constexpr (kVectors > 1) {
-    if (strip.columns < kVectors * kLanes) return MultiplyIntegers<kVectors - 1>(strip);
-  }
-  int64_t top = 0;
-  for (; top + kTileRows <= strip.rows; top += kTileRows)
-    MultiplyIntegerTile<kTileRows, kVectors>(strip, top);
-  if (top + 3 <= strip.rows) MultiplyIntegerTile<3, kVectors>(strip, std::exchange(top, top + 3));
-  for (; top < strip.rows; ++top) MultiplyIntegerTile<1, kVectors>(strip, top);
-}
+#include "opweave/microkernels/byte_tiles-inl.h"
 
 /// One block of one vector of columns.
 struct BlockColumns {
@@ -201,6 +162,8 @@ constexpr QuantizedMicrokernels kKernels = {kName,
                                             kTileRows,
                                             (kTileVectors * kLanes),
                                             MultiplyIntegers<>,
+                                            StoreTotalsAsBytes<>,
+                                            kLeftType != kInt16 ? ConvolveDepthwise : nullptr,
                                             MultiplyBlocks<true>,
                                             MultiplyBlocks<false>,
                                             UnpackPanel<>};

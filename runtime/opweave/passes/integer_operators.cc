@@ -185,6 +185,37 @@ bool HasOneResult(const Node* node) {
 
 }  // namespace
 
+/// x86-64 multiplies unsigned bytes by signed ones. So int8 codes that are only dequantised again become
+/// uint8, with zero points that are 128 more.
+Verdict MakeCodesUnsigned(Editor& editor, Node& node) {
+  const auto codes = node.Is("QuantizeLinear") ? PerTensor(BytesOf(&node, true)) : std::nullopt;
+  if (!codes || codes->type() != runtime::kInt8 || codes->codes->is_output ||
+      codes->codes->facts.constant() != nullptr)
+    return {};
+  std::vector<std::pair<Node*, ScaledBytes>> readers;
+  for (const graph::Use& use : codes->codes->uses) {
+    const auto read = use.node->Is("DequantizeLinear") ? PerTensor(BytesOf(use.node, false)) : std::nullopt;
+    if (!read || use.input != 0) return {};
+    readers.emplace_back(use.node, *read);
+  }
+  if (readers.empty() || !Editor::Offers(OperatorOf(*readers[0].first), runtime::kUint8)) return {};
+  const auto inputs_of = [&](const Node& reader, Value* first, const ScaledBytes& bytes) {
+    const auto zero = static_cast<uint8_t>(bytes.first_zero() + 128);
+    return std::vector{
+        first, bytes.scale,
+        editor.Constant(reader, Tensor::From<uint8_t>(*bytes.scale->facts.shape, std::array{zero}))};
+  };
+  runtime::Attributes attributes = node.source.attributes;
+  attributes.erase("output_dtype");
+  Value* lifted =
+      editor.Emit(node, OperatorOf(node), inputs_of(node, node.inputs[0], *codes), std::move(attributes));
+  lifted->producer->source.name = std::exchange(node.source.name, {});
+  for (const auto& [reader, read] : readers)
+    editor.Redefine(*reader, OperatorOf(*reader), inputs_of(*reader, lifted, read),
+                    reader->source.attributes);
+  return Changed("gives unsigned codes");
+}
+
 Verdict ComputeInIntegers(Editor& editor, Node& node) {
   const std::optional<ScaledBytes> y = node.Is("QuantizeLinear") && node.Attribute("precision").integer == 0
                                            ? PerTensor(BytesOf(&node, true))

@@ -23,6 +23,9 @@ struct Pass {
 std::vector<Pass> AllPasses() {
   return {
       {"large constants", HoistLargeConstant, false},
+#ifdef __x86_64__
+      {"unsigned codes", MakeCodesUnsigned, false},
+#endif
       {"integer operators", ComputeInIntegers, false},
       {"integer products", MultiplyInIntegers, false},
       {"narrow weights", KeepWeightsNarrow, false},
@@ -46,6 +49,7 @@ std::vector<Pass> AllPasses() {
       {"16-bit floats", KeepFloat32BetweenFormulas()},
       {"layout", KeepChannelsLast(), false},
       {"depthwise blocks", FuseDepthwiseBlock},
+      {"integer residuals", FuseIntegerResidual},
   };
 }
 

@@ -11,6 +11,7 @@ namespace opweave::routines {
 namespace {
 
 using namespace runtime;
+using microkernels::ByteResults;
 using microkernels::Matrix;
 using microkernels::Rescaling;
 
@@ -46,12 +47,15 @@ class ColumnLists {
     Read(given.bias,
          given.bias.element_type == kInt32 ? Matrix::Of(offsets_.data(), 0) : Matrix::Of(scales + length_, 0),
          instruction_set);
-    const int64_t zero = HasRowZeros(convolution) ? 0 : LeftZeroOf(convolution);
-    const int32_t* sums = convolution.filters.sums().data();
-    for (int64_t output = 0; output < outputs_; ++output) {
-      offsets_[output] = static_cast<int32_t>(offsets_[output] - zero * sums[output]);
-      scales[output] = given.of_input * scales[output] / given.of_output;
-    }
+    // The depthwise convolution in float32 takes the zero from its input.
+    const uint32_t zero =
+        HasRowZeros(convolution) || IsDepthwiseInFloats(convolution) ? 0 : LeftZeroOf(convolution);
+    std::transform(offsets_.data(), offsets_.data() + outputs_, convolution.filters.sums().data(),
+                   offsets_.data(),
+                   [zero](int32_t bias, int32_t sum) { return static_cast<int32_t>(bias - zero * sum); });
+    std::transform(
+        scales, scales + outputs_, scales,
+        [input = given.of_input, output = given.of_output](float scale) { return input * scale / output; });
     rescaling = {convolution.y, offsets_.data(), scales, scales + length_,
                  static_cast<float>(given.output_zero)};
   }
@@ -110,9 +114,9 @@ class IntegerBlocks {
     for (int64_t index = strips.begin; index < strips.end; ++index) {
       Interruption::Check();
       const IntegerFilterStrip strip = filters_.Strip(index);
-      const auto multiply = [&](const int8_t* weights, int64_t width) {
+      const auto multiply = [&](const int8_t* weights, int64_t width, const ByteResults* bytes = nullptr) {
         kernels_.multiply_integers({rows, offsets.data(), weights, totals.data(), width, pixels.size(),
-                                    filters_.segments(), filters_.steps(), width});
+                                    filters_.segments(), filters_.steps(), width, bytes});
       };
       if (std::exchange(group, strip.group) != strip.group) {
         ListSegments(group, x, offsets.data());
@@ -120,16 +124,21 @@ class IntegerBlocks {
         for (int64_t row = 0; row < pixels.size() && !filters_.zeros().empty(); ++row)
           row_sums[row] = totals[row * kernels_.lanes];
       }
-      multiply(strip.weights, strip.width);
-      for (int64_t row = 0; row < pixels.size() && (!filters_.zeros().empty() || HasRowZeros(convolution_));
-           ++row) {
+      const bool has_zeros = !filters_.zeros().empty() || HasRowZeros(convolution_);
+      const ByteResults bytes = BytesOf(convolution_, rescaling_, pixels.begin, strip.columns);
+      multiply(strip.weights, strip.width, GivesBytes(convolution_) && !has_zeros ? &bytes : nullptr);
+      for (int64_t row = 0; row < pixels.size() && has_zeros; ++row) {
         int32_t* line = totals.data() + row * strip.width;
         if (!filters_.zeros().empty()) Subtract(filters_.zeros(), strip.columns, row_sums[row], line);
         if (HasRowZeros(convolution_))
           Subtract(filters_.sums(), strip.columns, LeftZeroOf(convolution_, pixels.begin + row), line);
       }
-      conversions_.rescale(Matrix::Of(totals.data(), strip.width), pixels.size(), strip.columns.size(),
-                           rescaling_.From(pixels.begin, strip.columns.begin));
+      if (!GivesBytes(convolution_)) {
+        conversions_.rescale(Matrix::Of(totals.data(), strip.width), pixels.size(), strip.columns.size(),
+                             rescaling_.From(pixels.begin, strip.columns.begin));
+      } else if (has_zeros) {
+        kernels_.store_bytes(totals.data(), strip.width, pixels.size(), bytes);
+      }
     }
     const Interval columns{filters_.Strip(strips.begin).columns.begin,
                            filters_.Strip(strips.end - 1).columns.end};
@@ -214,12 +223,32 @@ void CopyPadded(const ops::Context& context, const IntegerConvolution& convoluti
 
 }  // namespace
 
+ByteResults BytesOf(const IntegerConvolution& convolution, const Rescaling& rescaling, int64_t pixel,
+                    Interval channels) {
+  const Matrix& y = convolution.y;
+  const IntegerResidual& residual = convolution.scales.residual;
+  const int64_t start = pixel * y.row_stride + channels.begin;
+  const float lift = y.type == kInt8 ? 128 : 0;
+  return {.y = y.as<uint8_t>() + start,
+          .stride = y.row_stride,
+          .columns = channels.size(),
+          .offsets = rescaling.offsets + channels.begin,
+          .scales = rescaling.scales + channels.begin,
+          .zero = static_cast<int16_t>(rescaling.zero + lift),
+          .is_signed = y.type == kInt8,
+          .residual = residual.z != nullptr ? static_cast<const uint8_t*>(residual.z) + start : nullptr,
+          .own_factor = residual.y_factor,
+          .residual_factor = residual.z_factor,
+          .shift = residual.shift + rescaling.zero * residual.y_factor + lift * (1 - residual.z_factor)};
+}
+
 void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution) {
   // So many multiply-adds take about as long as moving one float.
   constexpr int64_t kProductsPerElement = 64;
   const IntegerFilters& filters = convolution.filters;
   const ColumnLists lists(convolution, context.instruction_set());
-  if (filters.as_floats()) return RunIntegerDepthwise(context, convolution, lists.rescaling);
+  if (IsDepthwiseInFloats(convolution)) return RunDepthwiseInFloats(context, convolution, lists.rescaling);
+  if (filters.as_floats()) return RunDepthwiseInBytes(context, convolution, lists.rescaling);
 
   SlidingWindow window = convolution.window;
   for (WindowAxis& axis : window.axes)

@@ -7,6 +7,15 @@
 
 namespace opweave::routines {
 
+/// Bytes that lie as the result does, and have its type. Each byte y of the result becomes
+/// saturate(round(y * y_factor + z * z_factor + shift)).
+struct IntegerResidual {
+  const void* z = nullptr;
+  float y_factor = 0;
+  float z_factor = 0;
+  float shift = 0;
+};
+
 /// Each list is dense, and has one element or one for each output channel. It may have no type.
 struct IntegerScales {
   runtime::TensorView of_weights = {};  ///< Floats, which multiply the totals.
@@ -14,6 +23,7 @@ struct IntegerScales {
   float of_output = 1;                  ///< It divides them.
   int32_t output_zero = 0;
   runtime::TensorView bias = {};  ///< An int32 is added before the scales, and a float after them.
+  IntegerResidual residual = {};  ///< Not for a depthwise convolution.
 };
 
 /// The matrices have a row for each pixel of the batch, and those of y are dense. y is int32, float32 or
@@ -28,6 +38,13 @@ struct IntegerConvolution {
   IntegerScales scales = {};
   const runtime::TileConsumer* consumer = nullptr;
 };
+
+/// Whether the microkernel can turn the totals into y itself.
+inline bool GivesBytes(const IntegerConvolution& convolution) { return convolution.y.width == 1; }
+
+/// For such a convolution: its results from this pixel and these channels.
+microkernels::ByteResults BytesOf(const IntegerConvolution& convolution,
+                                  const microkernels::Rescaling& rescaling, int64_t pixel, Interval channels);
 
 void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution);
 

@@ -1,5 +1,7 @@
 #include "opweave/routines/quantized/integer_depthwise.h"
 
+#include <cstring>
+
 #include "opweave/routines/convolution/depthwise.h"
 
 namespace opweave::routines {
@@ -8,8 +10,63 @@ using namespace runtime;
 using microkernels::DepthwiseSource;
 using microkernels::Matrix;
 
-void RunIntegerDepthwise(const ops::Context& context, const IntegerConvolution& convolution,
+bool IsDepthwiseInFloats(const IntegerConvolution& convolution) {
+  const WindowAxis& across = convolution.window.axes[2];
+  return convolution.filters.as_floats() &&
+         (convolution.filters.as_depthwise_bytes().empty() || !GivesBytes(convolution) ||
+          across.dilation > 1 || across.stride > 2);
+}
+
+void RunDepthwiseInBytes(const ops::Context& context, const IntegerConvolution& convolution,
                          const microkernels::Rescaling& rescaling) {
+  const microkernels::QuantizedMicrokernels& kernels = convolution.filters.kernels();
+  const WindowAxis& down = convolution.window.axes[1];
+  const WindowAxis& across = convolution.window.axes[2];
+  const int64_t channels = convolution.filters.outputs();
+  const int64_t length = RoundUp(channels, 4 * kernels.lanes);
+  const Scratch<int32_t> offsets(length);
+  const Scratch<float> scales(length);
+  std::fill_n(offsets.data(), length, 0);
+  std::fill_n(scales.data(), length, 0.0F);
+  // Four neighbours stay together, and the lists have spare elements at their ends.
+  for (int64_t channel = 0; channel < channels; channel += 4) {
+    const int64_t place = microkernels::DepthwisePlaceOf(channel, kernels.lanes);
+    std::memcpy(&offsets[place], rescaling.offsets + channel, 4 * sizeof(int32_t));
+    std::memcpy(&scales[place], rescaling.scales + channel, 4 * sizeof(float));
+  }
+  const microkernels::Rescaling reordered{rescaling.y, offsets.data(), scales.data(), nullptr,
+                                          rescaling.zero};
+  const auto zero = static_cast<uint8_t>(ByteAt(convolution.x_zeros));
+  const Scratch<uint8_t> padding(across.input * channels);
+  std::fill_n(padding.data(), across.input * channels, zero);
+  const int64_t rows = convolution.batch * down.output;
+  context.TeamFor(rows * across.output * channels, kInt16).ForRanges(rows, [&](int64_t begin, int64_t end) {
+    for (int64_t line = begin; line < end; ++line) {
+      context.CheckStop();
+      const auto row_of = [&](int64_t tap) {
+        const int64_t row = down.PlaceOf(line % down.output, tap);
+        return row >= 0 && row < down.input
+                   ? convolution.x.From((line / down.output * down.input + row) * across.input).as<uint8_t>()
+                   : padding.data();
+      };
+      kernels.convolve_depthwise(
+          {.rows = {row_of(0), row_of(1), row_of(2)},
+           .weights = convolution.filters.as_depthwise_bytes().data(),
+           .inputs = across.input,
+           .outputs = across.output,
+           .stride = across.stride,
+           .pad_before = across.pad_before,
+           .padding = zero,
+           .flips = convolution.x.type != kernels.left_type,
+           .results = BytesOf(convolution, reordered, line * across.output, {0, channels})});
+      if (convolution.consumer != nullptr)
+        convolution.consumer->Take(line * across.output, 0, across.output, channels);
+    }
+  });
+}
+
+void RunDepthwiseInFloats(const ops::Context& context, const IntegerConvolution& convolution,
+                          const microkernels::Rescaling& rescaling) {
   const Filters& filters = *convolution.filters.as_floats();  // NOLINT(bugprone-unchecked-optional-access)
   const WindowAxis& down = convolution.window.axes[1];
   const WindowAxis& across = convolution.window.axes[2];

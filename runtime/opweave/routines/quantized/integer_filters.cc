@@ -25,18 +25,35 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
   constexpr int64_t kMostFloatTaps = 256;
   if (groups > 1 && group_inputs_ == 1 && group_outputs_ == 1 && weights.rank <= 4 &&
       segments_ <= kMostFloatTaps) {
-    const Tensor dense = Tensor::CopyOf(weights);
-    const Tensor floats(kFloat32, dense.shape());
-    for (int64_t at = 0; at < dense.size(); ++at)
-      floats.view().as<float>()[at] =
-          static_cast<float>(ByteAt(dense.view(), at) - ByteAt(zeros, at / segments_));
-    as_floats_.emplace(floats.view(), TensorView(), groups, false, instruction_set);
+    PackDepthwise(Tensor::CopyOf(weights), zeros, instruction_set);
     return;
   }
   for (int64_t output = 0; output < outputs(); ++output)
     zeros_.push_back(ByteAt(zeros, output) - (weights.element_type == kUint8 ? 128 : 0));
   Pack(Tensor::CopyOf(WithChannelsLast(weights).view()));
   if (std::ranges::count(zeros_, 0) == outputs()) zeros_.clear();
+}
+
+void IntegerFilters::PackDepthwise(const Tensor& weights, const TensorView& zeros,
+                                   InstructionSet instruction_set) {
+  const Tensor floats(kFloat32, weights.shape());
+  const std::span values(floats.view().as<float>(), floats.size());
+  for (int64_t at = 0; at < weights.size(); ++at) {
+    const int32_t value = ByteAt(weights.view(), at) - ByteAt(zeros, at / segments_);
+    values[at] = static_cast<float>(value);
+    sums_[at / segments_] += value;
+  }
+  as_floats_.emplace(floats.view(), TensorView(), groups_, false, instruction_set);
+  if (kernels_->convolve_depthwise == nullptr || weights.shape() != Shape{groups_, 1, 3, 3} ||
+      std::ranges::any_of(values, [](float value) { return value < INT8_MIN || value > INT8_MAX; }))
+    return;
+  const int64_t block = 4 * kernels_->lanes;
+  as_depthwise_bytes_.resize(12 * RoundUp(groups_, block));
+  for (int64_t at = 0; at < weights.size(); ++at) {
+    const int64_t place = microkernels::DepthwisePlaceOf(at / 9, kernels_->lanes);
+    as_depthwise_bytes_[((place / block * 3 + at % 3) * block + place % block) * 4 + at % 9 / 3] =
+        static_cast<int8_t>(values[at]);
+  }
 }
 
 void IntegerFilters::Pack(const Tensor& weights) {

@@ -35,6 +35,8 @@ class IntegerFilters {
 
   /// A depthwise convolution runs in float32, which is exact for it. It then has no strips.
   const std::optional<Filters>& as_floats() const { return as_floats_; }
+  /// If it is 3x3 and the processor multiplies bytes: the weights of a ByteDepthwiseRow. Otherwise empty.
+  const std::vector<int8_t>& as_depthwise_bytes() const { return as_depthwise_bytes_; }
 
   int64_t strips() const { return groups_ * group_strips_; }
   IntegerFilterStrip Strip(int64_t index) const;
@@ -48,6 +50,8 @@ class IntegerFilters {
 
  private:
   void Pack(const runtime::Tensor& weights);
+  void PackDepthwise(const runtime::Tensor& weights, const runtime::TensorView& zeros,
+                     runtime::InstructionSet instruction_set);
 
   const microkernels::QuantizedMicrokernels* kernels_;
   int64_t groups_;
@@ -63,6 +67,7 @@ class IntegerFilters {
   std::vector<int8_t> ones_;
   runtime::Tensor packed_;
   std::optional<Filters> as_floats_;
+  std::vector<int8_t> as_depthwise_bytes_;
 };
 
 /// Element `index` of a dense tensor of int8 or uint8, or its only one. 0 if it has no type.
