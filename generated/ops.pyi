@@ -197,7 +197,7 @@ def Bernoulli(input: Input, seed: Input = None, out: Any = None, *, dtype: DType
 def BiasGelu(x: Input, bias: Input, out: Any = None) -> Array:
     """The exact Gelu of a sum.
 
-    Types: float32, float16, bfloat16."""
+    Types: float32, float64, float16, bfloat16."""
 def Binarizer(x: Input, out: Any = None, *, threshold: float = 0.0) -> Array:
     """1 where x is above the threshold, and otherwise 0.
 
@@ -337,7 +337,7 @@ def ComMicrosoftAttention(input: Input, weights: Input, bias: Input = None, mask
 def ComMicrosoftGelu(x: Input, out: Any = None) -> Array:
     """ONNX's exact Gelu, from before it was standard.
 
-    Types: float32, float16, bfloat16."""
+    Types: float32, float64, float16, bfloat16."""
 def ComMicrosoftRotaryEmbedding(input: Input, position_ids: Input, cos_cache: Input, sin_cache: Input, out: Any = None, *, interleaved: bool | int = False, num_heads: int = 0, rotary_embedding_dim: int = 0, is_packed_batching: int = 0, scale: float = 1.0) -> Array:
     """Turns pairs of each head's elements by the angles of their token's position.
 
@@ -607,7 +607,7 @@ def EyeLike(input: Input, out: Any = None, *, dtype: DTypeLike | int = 'undefine
 def FastGelu(x: Input, bias: Input = None, out: Any = None) -> Array:
     """The tanh form of Gelu, of a sum.
 
-    Types: float32, float16, bfloat16."""
+    Types: float32, float64, float16, bfloat16."""
 def Flatten(input: Input, out: Any = None, *, axis: int = 1) -> Array:
     """A matrix, whose rows stand for the axes before the given one.
 
@@ -1407,7 +1407,7 @@ def QuantizeLinear(x: Input, y_scale: Input, y_zero_point: Input = None, out: An
 def QuickGelu(x: Input, out: Any = None, *, alpha: float = 1.702) -> Array:
     """x times the sigmoid of a multiple of it.
 
-    Types: float32, float16, bfloat16."""
+    Types: float32, float64, float16, bfloat16."""
 def RMSNormalization(x: Input, scale: Input, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 1e-05) -> Array:
     """Divides each row by the root of its mean square, and then scales it.
 
@@ -1817,13 +1817,13 @@ def SkipLayerNormalization(input: Input, skip: Input, gamma: Input, beta: Input 
 
     epsilon: Added under the square root.
 
-    Types: float32, float16, bfloat16."""
+    Types: float32, float64, float16, bfloat16."""
 def SkipSimplifiedLayerNormalization(input: Input, skip: Input, gamma: Input, bias: Input = None, out: Any = None, *, epsilon: float = 1e-12, outputs: int | None = None) -> Any:
     """RMSNormalization of input + skip + bias, over the last axis. Its mean is 0.
 
     epsilon: Added under the square root.
 
-    Types: float32, float16, bfloat16."""
+    Types: float32, float64, float16, bfloat16."""
 def Slice(data: Input, starts: Input, ends: Input, axes: Input = None, steps: Input = None, out: Any = None) -> Array:
     """Keeps a range of positions along some axes. Negative positions count from the end, and those out of range are clamped.
 

@@ -5,7 +5,11 @@
 
 namespace opweave::cuda {
 
-namespace opweave_activation {
+namespace opweave_activation_1 {
+runtime::List<OperatorKernels> Family();
+}
+
+namespace opweave_activation_2 {
 runtime::List<OperatorKernels> Family();
 }
 
@@ -57,6 +61,10 @@ namespace opweave_normalization_1 {
 runtime::List<OperatorKernels> Family();
 }
 
+namespace opweave_normalization_2 {
+runtime::List<OperatorKernels> Family();
+}
+
 namespace opweave_normalization_3 {
 runtime::List<OperatorKernels> Family();
 }
@@ -91,7 +99,8 @@ namespace opweave::cuda {
 
 inline opweave::cuda::Families KernelFamilies() {
   return {
-      opweave::cuda::opweave_activation::Family(),
+      opweave::cuda::opweave_activation_1::Family(),
+      opweave::cuda::opweave_activation_2::Family(),
       opweave::cuda::opweave_arithmetic_1::Family(),
       opweave::cuda::opweave_arithmetic_2::Family(),
       opweave::cuda::opweave_arithmetic_4::Family(),
@@ -104,6 +113,7 @@ inline opweave::cuda::Families KernelFamilies() {
       opweave::cuda::opweave_ml::Family(),
       opweave::cuda::opweave_movement::Family(),
       opweave::cuda::opweave_normalization_1::Family(),
+      opweave::cuda::opweave_normalization_2::Family(),
       opweave::cuda::opweave_normalization_3::Family(),
       opweave::cuda::opweave_reduction_1::Family(),
       opweave::cuda::opweave_reduction_2::Family(),

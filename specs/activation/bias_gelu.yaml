@@ -1,7 +1,7 @@
 name: BiasGelu
 domain: com.microsoft
 doc: The exact Gelu of a sum.
-types: {T: [float32, float16, bfloat16]}
+types: {T: [floats]}
 inputs: {x: T, bias: T}
 outputs: {y: T}
 compute: |

@@ -1,7 +1,7 @@
 name: FastGelu
 domain: com.microsoft
 doc: The tanh form of Gelu, of a sum.
-types: {T: [float32, float16, bfloat16]}
+types: {T: [floats]}
 inputs:
   x: T
   bias: {type: T, default: -0.0}

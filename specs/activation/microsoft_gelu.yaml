@@ -1,7 +1,7 @@
 name: Gelu
 domain: com.microsoft
 doc: ONNX's exact Gelu, from before it was standard.
-types: {T: [float32, float16, bfloat16]}
+types: {T: [floats]}
 inputs: {x: T}
 outputs: {y: T}
 compute: y = x * normcdf(x)

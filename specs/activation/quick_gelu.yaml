@@ -1,7 +1,7 @@
 name: QuickGelu
 domain: com.microsoft
 doc: x times the sigmoid of a multiple of it.
-types: {T: [float32, float16, bfloat16]}
+types: {T: [floats]}
 inputs: {x: T}
 outputs: {y: T}
 attributes:

@@ -1,7 +1,7 @@
 name: SkipLayerNormalization
 domain: com.microsoft
 doc: LayerNormalization of input + skip + bias, over the last axis.
-types: {T: [float32, float16, bfloat16]}
+types: {T: [floats]}
 inputs:
   input: T
   skip: T
@@ -20,9 +20,10 @@ compute: |
   origin = first(input_skip_bias_sum)
   offset = mean(input_skip_bias_sum - origin)
   centred = (input_skip_bias_sum - origin) - offset
-  inv_std_var = rsqrt(mean(centred ** 2) + epsilon)
-  output = centred * inv_std_var * gamma + beta
-  mean = origin + offset
+  inverse = rsqrt(mean(centred ** 2) + epsilon)
+  inv_std_var = cast(inverse, float32)
+  output = centred * inverse * gamma + beta
+  mean = cast(origin + offset, float32)
 tuning: {profile: compute_bound}
 sample: {input: [n, 256], skip: [n, 256], gamma: [256]}
 examples:

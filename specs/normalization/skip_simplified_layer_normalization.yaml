@@ -1,7 +1,7 @@
 name: SkipSimplifiedLayerNormalization
 domain: com.microsoft
 doc: RMSNormalization of input + skip + bias, over the last axis. Its mean is 0.
-types: {T: [float32, float16, bfloat16]}
+types: {T: [floats]}
 inputs:
   input: T
   skip: T
@@ -16,8 +16,9 @@ attributes:
   epsilon: {type: float, default: 1.0e-12, doc: Added under the square root.}
 compute: |
   input_skip_bias_sum = input + skip + bias
-  inv_std_var = rsqrt(mean(input_skip_bias_sum ** 2) + epsilon)
-  output = input_skip_bias_sum * inv_std_var * gamma
+  inverse = rsqrt(mean(input_skip_bias_sum ** 2) + epsilon)
+  inv_std_var = cast(inverse, float32)
+  output = input_skip_bias_sum * inverse * gamma
   mean = 0 * inv_std_var
 tuning: {profile: compute_bound}
 sample: {input: [n, 256], skip: [n, 256], gamma: [256]}

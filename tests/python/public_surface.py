@@ -62,6 +62,13 @@ def _spec_keys(schema, path):
             yield from _spec_keys(value, path if key in ("properties", "$defs") else f"{path}.{key}")
 
 
+def _without_defaults(parameters):
+    """A list of parameters, and each shorter one that a call may give."""
+    yield parameters
+    while (shorter := re.sub(r",[^,=]*=[^=]*$", "", parameters)) != parameters:
+        yield (parameters := shorter)
+
+
 def _cpp_classes():
     for header in (ROOT / "generated/opweave/kernels").glob("*.h"):
         for name, body in re.findall(r"^class (\w+) (.*?)^};", header.read_text(), re.M | re.S):
@@ -69,7 +76,7 @@ def _cpp_classes():
             unnamed = (
                 re.sub(r"(?<!=) \w+(?= =|,|$)|const |std::", "", call).replace(" ", "") for call in calls
             )
-            yield f"c++ {name}", [f"({call})" for call in unnamed]
+            yield f"c++ {name}", [f"({form})" for call in unnamed for form in _without_defaults(call)]
             for struct, members in re.findall(r"^  struct (\w+) {(.*?)^  };", body, re.M | re.S):
                 names = re.findall(r"(\w+)(?: = .*)?;", members)
                 yield f"c++ {name}.{struct}", [f"{place}:{member}" for place, member in enumerate(names)]

@@ -44,12 +44,15 @@ class Call:
         return self.changed(inputs=inputs)
 
     def widened(self):
-        """With 64 bits for every number of the data."""
+        """With 64 bits for every number of the data. Codes keep their types."""
 
         def wide(operand, x):
             if x.dtype.name in element_types.FLOATS:
                 return x.astype("float64")
-            return x.astype(x.dtype.kind + "8") if x.dtype.kind in "iu" and self.is_data(operand) else x
+            is_number = (
+                x.dtype.kind in "iu" and self.is_data(operand) and self.operator.family != "quantization"
+            )
+            return x.astype(x.dtype.kind + "8") if is_number else x
 
         return self.with_arrays(wide)
 

@@ -64,7 +64,7 @@ def test_a_bad_initializer_is_named(tensor, message, tmp_path):
         (".", "not a regular file"),
         (7, "a model must be a path or bytes, not int"),
         (model_that_returns(external("data")), "load the model from its path"),
-        (parse_model("(float x) => (float y) { [c] y = Conv(x, x) }"), "node 'c' (Conv): no kernel"),
+        (parse_model("(float x) => (float y) { [c] y = Convolve(x, x) }"), "node 'c' (Convolve): no kernel"),
         (
             parse_model("(bool x) => (bool y) { y = And(x) }"),
             "node that computes 'y' (And): expected 2 inputs",

@@ -35,6 +35,10 @@ FORBIDDEN = (
     "sequence_lens has",
     "qk_matmul_output_mode must be from 0 to 3",
     "lengths from 0 to",
+    "but x_scale has",
+    "but y_scale has",
+    " with block_size ",
+    "precision must be a type of float",
 )
 
 
@@ -104,6 +108,9 @@ def as_the_reference_needs(call):
 
 def judged(call):
     """The outputs that ONNX asks for, worked out in 64 bits, or None for an invalid or huge call."""
+    if not np.all(call.inputs.get("y_scale", 1)):
+        # It would quantise NaN, for which ONNX names no code.
+        return None
     try:
         declared = declared_outputs(as_model(call)[0])
         if any(
@@ -180,6 +187,13 @@ def in_common_types(call, integers):
     return call.with_arrays(converted)
 
 
+def with_unsigned_codes(call):
+    """ONNX Runtime has few kernels that mix int8 and uint8. Zero points move with their codes."""
+    if not call.operator.name.startswith("QLinear"):
+        return call
+    return call.with_arrays(lambda _, x: x.view(np.uint8) ^ np.uint8(128) if x.dtype == np.int8 else x)
+
+
 def with_steps_first(call):
     """ONNX Runtime's recurrent layers have only that layout."""
     if not call.attributes.get("layout"):
@@ -238,7 +252,8 @@ def agreed_calls(operator, trials):
         if agree(call, actual := in_opweave(call), expected):
             agreed.append(call)
         else:
-            twins = (in_common_types(with_steps_first(call), integers) for integers in ("int64", "float32"))
+            twins = [in_common_types(with_steps_first(call), integers) for integers in ("int64", "float32")]
+            twins.append(with_unsigned_codes(call))
             assert is_disputed(call) or any(map(is_disputed, twins)), f"{call}: got {actual}, not {expected}"
     return agreed
 

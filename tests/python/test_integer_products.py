@@ -41,9 +41,11 @@ def test_products_are_exact(left, right):
             codes(random, left, *batches[0], rows, depth),
             codes(random, right, *batches[1], depth, columns),
         )
-        by_row = not batches[1] and random.random() < 0.3
+        by_row = random.random() < 0.3
         a_zero = codes(random, left, *((*a.shape[:-1], 1) if by_row else ()))
-        b_zero = codes(random, right, *[(), (columns,)][random.integers(2)])
+        b_zero = codes(
+            random, right, *[(), (columns,), (*batches[1], 1, columns)][random.integers(2 + by_row)]
+        )
         b_zero = b_zero if random.random() < 0.6 else np.array(128 * (right == np.uint8), right)
         expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)
         assert_same(run_threaded("MatMulInteger", a, b, a_zero, b_zero, constants=[1, 3]), expected)

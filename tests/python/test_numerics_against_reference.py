@@ -305,7 +305,7 @@ BAD_ARGUMENTS = [
     *(("Gemm", inputs, {}) for inputs in ([X, X], [X, X.T, X], [X, X[0]])),
     *(("Sum", inputs, {}) for inputs in ([], [X, X, X.T], [X, X, X.astype(np.float64)])),
     ("Gelu", [X], {"approximate": "cubic"}),
-    ("Cast", [X], {"to": 17}),
+    ("Cast", [X], {"to": 14}),
     ("Cast", [X], {}),
     ("Scaler", [X], {"offset": [1.0, 2.0], "scale": [1.0, 2.0]}),
     ("Normalizer", [X], {"norm": "L3"}),

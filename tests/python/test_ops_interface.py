@@ -115,7 +115,7 @@ def test_takes_every_kind_of_string_array(dtype):
         (lambda: ops.Where(True, X, X[0, :2]), "Where: cannot broadcast x [2,3] with y [2]"),
         (lambda: ops.And(X, X), "And: input x must be bool, not float32"),
         (lambda: ops.Equal(X, X.astype(np.complex64)), "input y: element type complex64 is not supported"),
-        (lambda: ops.Neg(X.astype(ml_dtypes.float8_e5m2)), "not float8e5m2"),
+        (lambda: ops.Neg(X.astype(ml_dtypes.float8_e5m2)), "not float8_e5m2"),
         (lambda: ops.Equal(X.astype(np.int8), 0.5), "x (int8) and y (float64) must have the same type"),
         (lambda: ops.Equal(X.astype(np.int8), 300), "input y: Python integer 300 out of bounds for int8"),
         (lambda: ops.Equal(X.astype(object), "a"), "must hold str or bytes, not float"),

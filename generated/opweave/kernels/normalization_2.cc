@@ -11,6 +11,7 @@ namespace {
 
 constexpr auto kLpNormalizationRow = WithLoops(::opweave::rows::kLpNormalization, OPWEAVE_PER_INSTRUCTION_SET(kLpNormalizationLoops));
 constexpr auto kMeanVarianceNormalizationRow = WithLoops(::opweave::rows::kMeanVarianceNormalization, OPWEAVE_PER_INSTRUCTION_SET(kMeanVarianceNormalizationLoops));
+constexpr auto kRMSNormalizationRow = WithLoops(::opweave::rows::kRMSNormalization, OPWEAVE_PER_INSTRUCTION_SET(kRMSNormalizationLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -19,5 +20,6 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& LpNormalization::Row() { return opweave::simd::kLpNormalizationRow; }
 const opweave::runtime::OperatorRow& MeanVarianceNormalization::Row() { return opweave::simd::kMeanVarianceNormalizationRow; }
+const opweave::runtime::OperatorRow& RMSNormalization::Row() { return opweave::simd::kRMSNormalizationRow; }
 
 }  // namespace opweave::kernel

@@ -103,3 +103,33 @@ struct MeanVarianceNormalizationFormulaSweep5 {
     return (x - value_2 - value_3) * value_4;
   }
 };
+
+/// Divides each row by the root of its mean square, and then scales it.
+struct RMSNormalizationFormulaSweep1 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return x * x;
+  }
+};
+
+/// Divides each row by the root of its mean square, and then scales it.
+struct RMSNormalizationFormulaSweep2 {
+  float epsilon;
+
+  static RMSNormalizationFormulaSweep2 From(const AttributeValue* attributes) {
+    return {attributes[2].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
+    return 1 / Sqrt(value_1 / value_2 + epsilon);
+  }
+};
+
+/// Divides each row by the root of its mean square, and then scales it.
+struct RMSNormalizationFormulaSweep3 {
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x, V value_2, V scale) const {
+    return x * value_2 * scale;
+  }
+};

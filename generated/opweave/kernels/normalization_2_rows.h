@@ -168,4 +168,75 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_MeanVarianceNormalization
 inline constexpr const OperatorRow& kMeanVarianceNormalization = parts_of_MeanVarianceNormalization::kRow;
 
+namespace parts_of_RMSNormalization {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 1, 0, 4, 1, 5, 3, 0, 6, 6, 1, 5, 10, 1, 8, 8, 11, 9, 1, 9, 0, 7, 7};
+inline constexpr Fold kProgram1Folds[] = {Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .number = 1, .type = kAnyFloat, .text = "scale"},
+    {.kind = TermKind::kInput, .type = kAnyFloat, .text = "x"},
+    {.kind = TermKind::kBroadcastsTo, .arguments = {kProgram1Numbers + 0, 2}},
+    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 2, 2}, .text = "x with scale"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 4, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 5, 2}, .text = "mean(x ** 2)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 2}, .type = kAnyFloat, .text = "y"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 9, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 10, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 11, 2}, .text = "mean(x ** 2)"},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 13, 1}, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {1, 5, {kProgram1Numbers + 14, 2}, 1, {kProgram1Folds + 0, 1}},
+    {6, kNoTerm, {kProgram1Numbers + 16, 3}, 2},
+    {3, kNoTerm, {kProgram1Numbers + 19, 4}, 3},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 23, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr int64_t kSampleShape1[] = {256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
+    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kUndefinedType, kUndefinedType},
+    {kFloat64, kUndefinedType, kUndefinedType},
+    {kFloat16, kUndefinedType, kUndefinedType},
+    {kBfloat16, kUndefinedType, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 23, kTypes[0]},
+    {kFloat64, 23, kTypes[1]},
+    {kFloat16, 23, kTypes[2]},
+    {kBfloat16, 23, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "RMSNormalization",
+    .kernel = "RMSNormalization",
+    .doc = "Divides each row by the root of its mean square, and then scales it.",
+    .domains = kDomains,
+    .since = 23,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .broadcast = Broadcast::kUnidirectional,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kNormalization2Tuning1,
+};
+}  // namespace parts_of_RMSNormalization
+inline constexpr const OperatorRow& kRMSNormalization = parts_of_RMSNormalization::kRow;
+
 }  // namespace opweave::rows

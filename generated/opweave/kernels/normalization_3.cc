@@ -9,7 +9,6 @@
 namespace opweave::simd {
 namespace {
 
-constexpr auto kRMSNormalizationRow = WithLoops(::opweave::rows::kRMSNormalization, OPWEAVE_PER_INSTRUCTION_SET(kRMSNormalizationLoops));
 constexpr auto kSkipLayerNormalizationRow = WithLoops(::opweave::rows::kSkipLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kSkipLayerNormalizationLoops));
 constexpr auto kSkipSimplifiedLayerNormalizationRow = WithLoops(::opweave::rows::kSkipSimplifiedLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kSkipSimplifiedLayerNormalizationLoops));
 constexpr auto kSoftmaxV1Row = WithLoops(::opweave::rows::kSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kSoftmaxV1Loops));
@@ -20,7 +19,6 @@ constexpr auto kSoftmaxRow = WithLoops(::opweave::rows::kSoftmax, OPWEAVE_PER_IN
 
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& RMSNormalization::Row() { return opweave::simd::kRMSNormalizationRow; }
 const opweave::runtime::OperatorRow& SkipLayerNormalization::Row() { return opweave::simd::kSkipLayerNormalizationRow; }
 const opweave::runtime::OperatorRow& SkipSimplifiedLayerNormalization::Row() { return opweave::simd::kSkipSimplifiedLayerNormalizationRow; }
 const opweave::runtime::OperatorRow& SoftmaxV1::Row() { return opweave::simd::kSoftmaxV1Row; }

@@ -7,13 +7,6 @@ namespace opweave::cuda::opweave_normalization_3 {
 
 #include "opweave/kernels/normalization_3_formulas.inc"
 
-constexpr Kernel kRMSNormalizationVariants[] = {
-    {.routine = MixingFloats<RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<float>>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<float>, AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>>, RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<double>>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<double>, AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>>>},
-    {.routine = MixingFloats<RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<float>>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<float>, AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>>, RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<double>>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<double>, AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>>>},
-    {.routine = MixingFloats<RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<float>>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<float>, AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>>, RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<double>>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<double>, AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>>>},
-    {.routine = MixingFloats<RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<float>>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<float>, AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>>, RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<double>>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<double>, AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>>>},
-};
-
 constexpr Kernel kSoftmaxV1Variants[] = {
     {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<float>, Folds<Folded<FoldSum, float>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<float>, Outputs<float>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<float, float>, Outputs<float>, Folds<>>>},
     {.routine = RowFormula<Sweep<SoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<SoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<double>, Folds<Folded<FoldSum, double>>>, Sweep<SoftmaxV1FormulaSweep3, Inputs<double>, Outputs<double>, Folds<>>, Sweep<SoftmaxV1FormulaSweep4, Inputs<double, double>, Outputs<double>, Folds<>>>},
@@ -28,7 +21,6 @@ constexpr Kernel kSoftmaxVariants[] = {
 };
 
 constexpr OperatorKernels kOperators[] = {
-    {"opweave", "RMSNormalization", kRMSNormalizationVariants},
     {"opweave", "SoftmaxV1", kSoftmaxV1Variants},
     {"opweave", "Softmax", kSoftmaxVariants},
 };

@@ -5,33 +5,9 @@
 
 namespace opweave::kernel {
 
-/// Divides each row by the root of its mean square, and then scales it.
-/// axis: The first of the axes that are normalised together.
-/// stash_type: Not read. Sums run in at least float32.
-/// epsilon: Added under the square root.
-/// Types of T: float32, float64, float16, bfloat16.
-/// Types of V: float32, float64, float16, bfloat16.
-class RMSNormalization : public OperatorKernel {
- public:
-  explicit RMSNormalization(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& scale, int64_t axis = -1, int32_t stash_type = opweave::runtime::kFloat32, float epsilon = 1e-05F) const {
-    return Call({x, scale}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}})[0].tensor();
-  }
-  void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y) const {
-    Fill({x.view(), scale.view()}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y});
-  }
-  void operator()(const Tensor& x, const Tensor& scale, Tensor& y) const {
-    (*this)(x, scale, -1, opweave::runtime::kFloat32, 1e-05F, y);
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return false; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
 /// LayerNormalization of input + skip + bias, over the last axis.
 /// epsilon: Added under the square root.
-/// Types: float32, float16, bfloat16.
+/// Types: float32, float64, float16, bfloat16.
 class SkipLayerNormalization : public OperatorKernel {
  public:
   struct Arguments {
@@ -99,7 +75,7 @@ class SkipLayerNormalization : public OperatorKernel {
 
 /// RMSNormalization of input + skip + bias, over the last axis. Its mean is 0.
 /// epsilon: Added under the square root.
-/// Types: float32, float16, bfloat16.
+/// Types: float32, float64, float16, bfloat16.
 class SkipSimplifiedLayerNormalization : public OperatorKernel {
  public:
   struct Arguments {

@@ -26,77 +26,6 @@ inline constexpr TuningRow kNormalization3Tuning1 = {
     },
 };
 
-namespace parts_of_RMSNormalization {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-    {.name = "scale", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "V", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16)}};
-using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {0, 1, 1, 0, 4, 1, 5, 3, 0, 6, 6, 1, 5, 10, 1, 8, 8, 11, 9, 1, 9, 0, 7, 7};
-inline constexpr Fold kProgram1Folds[] = {Fold::kSum};
-inline constexpr Term kProgram1Terms[] = {
-    {.kind = TermKind::kInput, .number = 1, .type = kAnyFloat, .text = "scale"},
-    {.kind = TermKind::kInput, .type = kAnyFloat, .text = "x"},
-    {.kind = TermKind::kBroadcastsTo, .arguments = {kProgram1Numbers + 0, 2}},
-    {.kind = TermKind::kBroadcast, .arguments = {kProgram1Numbers + 2, 2}, .text = "x with scale"},
-    {.kind = TermKind::kAttribute, .text = "axis"},
-    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 4, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 5, 2}, .text = "mean(x ** 2)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 7, 2}, .type = kAnyFloat, .text = "y"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 9, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 10, 1}, .number = 1, .type = ComputedLike(0)},
-    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 11, 2}, .text = "mean(x ** 2)"},
-    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 13, 1}, .type = ComputedLike(0)},
-};
-inline constexpr Sweep kProgram1Sweeps[] = {
-    {1, 5, {kProgram1Numbers + 14, 2}, 1, {kProgram1Folds + 0, 1}},
-    {6, kNoTerm, {kProgram1Numbers + 16, 3}, 2},
-    {3, kNoTerm, {kProgram1Numbers + 19, 4}, 3},
-};
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 23, 1}, kProgram1Sweeps};
-inline constexpr int64_t kSampleShape0[] = {-1, 256};
-inline constexpr int64_t kSampleShape1[] = {256};
-inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
-    {.name = "stash_type", .kind = AttributeKind::kType, .default_value = {.integer = kFloat32}},
-    {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-05F}},
-};
-inline constexpr uint8_t kTypes[][3] = {
-    {kFloat32, kUndefinedType, kUndefinedType},
-    {kFloat64, kUndefinedType, kUndefinedType},
-    {kFloat16, kUndefinedType, kUndefinedType},
-    {kBfloat16, kUndefinedType, kUndefinedType},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 23, kTypes[0]},
-    {kFloat64, 23, kTypes[1]},
-    {kFloat16, 23, kTypes[2]},
-    {kBfloat16, 23, kTypes[3]},
-};
-inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "RMSNormalization",
-    .kernel = "RMSNormalization",
-    .doc = "Divides each row by the root of its mean square, and then scales it.",
-    .domains = kDomains,
-    .since = 23,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .broadcast = Broadcast::kUnidirectional,
-    .routine = &kRoutine,
-    .runs_on_cuda = true,
-    .tuning = &kNormalization3Tuning1,
-};
-}  // namespace parts_of_RMSNormalization
-inline constexpr const OperatorRow& kRMSNormalization = parts_of_RMSNormalization::kRow;
-
 namespace parts_of_SkipLayerNormalization {
 inline constexpr const char* kDomains[] = {"com.microsoft"};
 inline constexpr OperandRow kInputs[] = {
@@ -108,7 +37,7 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "mean", .type = "float32", .optional = true}, {.name = "inv_std_var", .type = "float32", .optional = true}, {.name = "input_skip_bias_sum", .type = "T", .optional = true}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 3, 4, 0, 1, 2, 7, 6, 8, 5, 9, 9, 6, 6, 9, 9, 9, 9, 19, 14, 8, 20, 6, 8, 22, 0, 1, 2, 14, 13, 14, 21, 15, 15, 23, 16, 14, 21, 16, 17, 21, 16, 11, 17, 23, 18, 12, 14, 21, 16, 18, 3, 4, 10, 10, 11, 12, 13};
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 3, 4, 0, 1, 2, 7, 6, 8, 5, 9, 9, 6, 6, 9, 9, 9, 9, 19, 14, 8, 20, 6, 8, 22, 0, 1, 2, 14, 13, 14, 21, 15, 15, 23, 16, 14, 21, 16, 17, 21, 16, 11, 17, 23, 18, 14, 21, 16, 18, 3, 4, 10, 18, 12, 10, 11, 12, 13};
 inline constexpr Fold kProgram1Folds[] = {Fold::kSum, Fold::kSum};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "input"},
@@ -129,7 +58,7 @@ inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 16, 1}, .number = 1, .type = ComputedLike(0)},
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 17, 1}, .number = 2, .type = ComputedLike(0)},
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 18, 1}, .number = 3, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 19, 1}, .number = 4, .type = kFloat32},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 19, 1}, .number = 4, .type = ComputedLike(0)},
     {.kind = TermKind::kNumber},
     {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 20, 1}, .type = ComputedLike(0)},
     {.kind = TermKind::kFirst, .arguments = {kProgram1Numbers + 21, 3}, .text = "first(input_skip_bias_sum)"},
@@ -142,27 +71,30 @@ inline constexpr Sweep kProgram1Sweeps[] = {
     {9, kNoTerm, {kProgram1Numbers + 35, 3}, 2},
     {6, 8, {kProgram1Numbers + 38, 4}, 3, {kProgram1Folds + 1, 1}},
     {9, kNoTerm, {kProgram1Numbers + 42, 3}, 2},
-    {9, kNoTerm, {kProgram1Numbers + 45, 4}, 2},
-    {5, kNoTerm, {kProgram1Numbers + 49, 7}, 6},
+    {9, kNoTerm, {kProgram1Numbers + 45, 3}, 2},
+    {5, kNoTerm, {kProgram1Numbers + 48, 7}, 6},
+    {9, kNoTerm, {kProgram1Numbers + 55, 2}, 1},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 56, 4}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 57, 4}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {-1, 256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}, {}, {}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-12F}},
 };
 inline constexpr uint8_t kTypes[][9] = {
     {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat32, kFloat32, kFloat64},
     {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat32, kFloat32, kFloat16},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16, kFloat32, kFloat32, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat16, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
@@ -193,7 +125,7 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "mean", .type = "float32", .optional = true}, {.name = "inv_std_var", .type = "float32", .optional = true}, {.name = "input_skip_bias_sum", .type = "T", .optional = true}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 3, 0, 1, 2, 6, 5, 7, 4, 8, 8, 5, 8, 8, 5, 7, 15, 0, 1, 2, 12, 13, 13, 16, 14, 11, 0, 1, 2, 14, 3, 9, 14, 10, 9, 10, 11, 12};
+inline constexpr int32_t kProgram1Numbers[] = {0, 1, 2, 3, 0, 1, 2, 6, 5, 7, 4, 8, 8, 5, 8, 8, 5, 7, 15, 0, 1, 2, 12, 13, 13, 16, 14, 0, 1, 2, 14, 3, 9, 14, 10, 11, 9, 10, 11, 12};
 inline constexpr Fold kProgram1Folds[] = {Fold::kSum};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "input"},
@@ -210,34 +142,36 @@ inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 12, 1}, .number = 2, .text = "inv_std_var"},
     {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 13, 1}, .number = 3, .text = "input_skip_bias_sum"},
     {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 14, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 15, 1}, .number = 1, .type = kFloat32},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 15, 1}, .number = 1, .type = ComputedLike(0)},
     {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 16, 2}, .text = "mean(input_skip_bias_sum ** 2)"},
     {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 18, 1}, .type = ComputedLike(0)},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
     {5, 7, {kProgram1Numbers + 19, 5}, 3, {kProgram1Folds + 0, 1}},
-    {8, kNoTerm, {kProgram1Numbers + 24, 4}, 2},
-    {4, kNoTerm, {kProgram1Numbers + 28, 6}, 5},
-    {8, kNoTerm, {kProgram1Numbers + 34, 2}, 1},
+    {8, kNoTerm, {kProgram1Numbers + 24, 3}, 2},
+    {4, kNoTerm, {kProgram1Numbers + 27, 6}, 5},
+    {8, kNoTerm, {kProgram1Numbers + 33, 3}, 1},
 };
 inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 36, 4}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr int64_t kSampleShape1[] = {-1, 256};
 inline constexpr int64_t kSampleShape2[] = {256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}, {}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "epsilon", .kind = AttributeKind::kFloat, .default_value = {.real = 1e-12F}},
 };
 inline constexpr uint8_t kTypes[][8] = {
     {kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64, kFloat64, kFloat64, kFloat32, kFloat32, kFloat64},
     {kFloat16, kFloat16, kFloat16, kFloat16, kFloat16, kFloat32, kFloat32, kFloat16},
     {kBfloat16, kBfloat16, kBfloat16, kBfloat16, kBfloat16, kFloat32, kFloat32, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat16, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {

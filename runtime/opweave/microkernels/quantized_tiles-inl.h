@@ -24,23 +24,28 @@ template <class V, class T>
 
 #include "opweave/microkernels/byte_tiles-inl.h"
 
+/// The weights of a step of decoding come from memory, and are read once.
+template <class V>
+[[gnu::always_inline]] inline V Stream(const uint32_t* from) {
+  constexpr int64_t kWordsAhead = 1024;
+  __builtin_prefetch(from + kWordsAhead);
+  return Load<V>(from);
+}
+
 /// One block of one vector of columns.
 struct BlockColumns {
   BlockColumns() = default;
   [[gnu::always_inline]] BlockColumns(const BlockPanels& b, int64_t block, int64_t vector) {
     const uint32_t* start = b.words + vector / kPanelVectors * b.panel_words() + block * b.block_words() +
                             vector % kPanelVectors * kLanes;
-    scale = Load<Floats>(start);
-    minus_zero = b.has_zeros ? -Load<Floats>(start + kPanelColumns)
+    scale = Stream<Floats>(start);
+    minus_zero = b.has_zeros ? -Stream<Floats>(start + kPanelColumns)
                              : Splat<Floats>(-static_cast<float>(1 << (b.bits - 1)));
     codes = start + (b.has_zeros ? 2 : 1) * kPanelColumns;
   }
 
   [[gnu::always_inline]] Words Word(int64_t index) const {
-    // The weights of a step of decoding come from memory, and are read once.
-    constexpr int64_t kWordsAhead = 512;
-    __builtin_prefetch(codes + index * kPanelColumns + kWordsAhead);
-    return Load<Words>(codes + index * kPanelColumns);
+    return Stream<Words>(codes + index * kPanelColumns);
   }
 
   template <int kBits>
@@ -54,8 +59,8 @@ struct BlockColumns {
   const uint32_t* codes;
 };
 
-/// Two vectors of columns from number `first`, and `kRows` rows from `top`.
-template <int kBits, bool kIsRounded, int64_t kRows>
+/// `kSides` vectors of columns from number `first`, and `kRows` rows from `top`.
+template <int kBits, bool kIsRounded, int64_t kRows, int64_t kSides>
 [[gnu::noinline]] void MultiplyBlockTile(const BlockProduct& product, int64_t top, int64_t first) {
   constexpr int64_t kWordCodes = 32 / kBits;
   // Single rows would wait for their own sums.
@@ -63,17 +68,18 @@ template <int kBits, bool kIsRounded, int64_t kRows>
   BlockPanels b = product.b;
   b.bits = kBits;
   const int64_t depth = b.blocks * b.block;
-  Floats totals[kChains][kRows][2] = {};
+  Floats totals[kChains][kRows][kSides] = {};
   for (int64_t block = 0; block < b.blocks; ++block) {
-    const BlockColumns columns[2] = {{b, block, first}, {b, block, first + 1}};
+    BlockColumns columns[kSides];
+    OPWEAVE_EACH(side, kSides) columns[side] = {b, block, first + side};
     if constexpr (kIsRounded) {
       for (int64_t done = 0; done < b.block; done += kRoundedPiece) {
         const auto* a = static_cast<const RoundedPiece*>(product.a) +
                         (top * depth + block * b.block + done) / kRoundedPiece;
-        Ints partial[kRows][2] = {};
+        Ints partial[kRows][kSides] = {};
         OPWEAVE_EACH(step, kRoundedPiece / 4) {
-          Ints codes[2];
-          OPWEAVE_EACH(side, 2) {
+          Ints codes[kSides];
+          OPWEAVE_EACH(side, kSides) {
             const Words word = columns[side].Word(done / kWordCodes + 4 * step / kWordCodes);
             codes[side] =
                 reinterpret_cast<Ints>(word >> (step * kBits % 8) & ((1U << kBits) - 1) * 0x01010101U);
@@ -81,12 +87,12 @@ template <int kBits, bool kIsRounded, int64_t kRows>
           OPWEAVE_EACH(row, kRows) {
             const auto inputs =
                 Splat<Ints>(Load<int32_t>(a[row * (depth / kRoundedPiece)].elements + 4 * step));
-            OPWEAVE_EACH(side, 2) partial[row][side] = AddCodes(partial[row][side], codes[side], inputs);
+            OPWEAVE_EACH(side, kSides) partial[row][side] = AddCodes(partial[row][side], codes[side], inputs);
           }
         }
         OPWEAVE_EACH(row, kRows) {
           const RoundedPiece& piece = a[row * (depth / kRoundedPiece)];
-          OPWEAVE_EACH(side, 2) {
+          OPWEAVE_EACH(side, kSides) {
             const Floats sum = MulAdd(columns[side].minus_zero, Splat<Floats>(piece.sum),
                                       __builtin_convertvector(Total(partial[row][side]), Floats));
             totals[0][row][side] = MulAdd(sum, columns[side].scale * piece.scale, totals[0][row][side]);
@@ -96,11 +102,11 @@ template <int kBits, bool kIsRounded, int64_t kRows>
     } else {
       const float* a = static_cast<const float*>(product.a) + top * depth + block * b.block;
       for (int64_t index = 0; index < b.block / kWordCodes; ++index, a += kWordCodes) {
-        OPWEAVE_EACH(side, 2) {
+        OPWEAVE_EACH(side, kSides) {
           const Words word = columns[side].Word(index);
           OPWEAVE_EACH(element, kWordCodes) {
-            const Floats weight = columns[side].Weight<kBits>(word, element);
-            Floats(&sums)[kRows][2] = totals[element % kChains];
+            const Floats weight = columns[side].template Weight<kBits>(word, element);
+            Floats(&sums)[kRows][kSides] = totals[element % kChains];
             OPWEAVE_EACH(row, kRows)
             sums[row][side] = MulAdd(Splat<Floats>(a[row * depth + element]), weight, sums[row][side]);
           }
@@ -109,7 +115,7 @@ template <int kBits, bool kIsRounded, int64_t kRows>
     }
   }
   OPWEAVE_EACH(row, kRows) {
-    OPWEAVE_EACH(side, 2) {
+    OPWEAVE_EACH(side, kSides) {
       Floats total = Load<Floats>(product.bias + (first + side) * kLanes);
       OPWEAVE_EACH(chain, kChains) total += totals[chain][row][side];
       std::memcpy(product.y + (top + row) * product.y_stride + (first + side) * kLanes, &total,
@@ -121,11 +127,16 @@ template <int kBits, bool kIsRounded, int64_t kRows>
 template <int kBits, bool kIsRounded>
 void MultiplyBlocksOf(const BlockProduct& product) {
   constexpr int64_t kRows = kIsRounded ? kRoundedRows : 2;
+  const int64_t tiled = product.rows / kRows * kRows;
   for (int64_t first = 0; first < 2 * kPanelVectors; first += 2) {
-    int64_t top = 0;
-    for (; top + kRows <= product.rows; top += kRows)
-      MultiplyBlockTile<kBits, kIsRounded, kRows>(product, top, first);
-    for (; top < product.rows; ++top) MultiplyBlockTile<kBits, kIsRounded, 1>(product, top, first);
+    for (int64_t top = 0; top < tiled; top += kRows)
+      MultiplyBlockTile<kBits, kIsRounded, kRows, 2>(product, top, first);
+  }
+  // A single row takes one panel at a time, and so reads the weights as one stream.
+  constexpr int64_t kSides = kIsRounded && kPanelVectors == 1 ? 1 : 2;
+  for (int64_t first = 0; first < 2 * kPanelVectors; first += kSides) {
+    for (int64_t top = tiled; top < product.rows; ++top)
+      MultiplyBlockTile<kBits, kIsRounded, 1, kSides>(product, top, first);
   }
 }
 

@@ -96,7 +96,7 @@ bool Recompute(const Tensor& tensor, int64_t length, const Compute& compute) {
 /// The pads of a Pad with zeros, before and after each axis.
 std::optional<Shape> ZeroPadsOf(const Node& pad) {
   const int64_t rank = pad.outputs[0]->facts.rank();
-  const std::optional<Shape> amounts = pad.Integers(1);
+  std::optional<Shape> amounts = pad.Integers(1);
   const runtime::Value* held = pad.spec()->AttributeInput(2, runtime::kFloat32);
   const bool is_zero = pad.input(2) != nullptr ? graph::NumberIn(pad.inputs[2]) == 0
                                                : held == nullptr || held->tensor().values<float>()[0] == 0;

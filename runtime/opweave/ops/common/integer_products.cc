@@ -15,6 +15,21 @@ void CheckWeightZeros(const Inputs& inputs, const IntegerOperands& at, int64_t c
   RequireLists(inputs, {at.b_zero}, channels);
 }
 
+/// Whether a zero point has one value for each column of each matrix of the right factor.
+bool SpansBatch(Dims zeros, Dims factor) {
+  if (factor.size() < 3 || zeros.size() != factor.size()) return false;
+  FixedShape expected;
+  expected.Append(factor);
+  expected.dims[factor.size() - 2] = 1;
+  return MayEqual(zeros, expected.view());
+}
+
+/// The zero points of one matrix of a batch: `count` of them from `first`, if there are more.
+TensorView ZerosOfMatrix(const TensorView& zeros, int64_t first, const int64_t& count) {
+  if (zeros.element_type == kUndefinedType || zeros.size() <= count) return zeros;
+  return {zeros.bytes() + first, &count, nullptr, 1, zeros.element_type, Device::kCpu};
+}
+
 /// Only Infer reports what is wrong.
 template <class Check>
 bool Passes(const Check& check) {
@@ -37,11 +52,13 @@ FixedShape InferIntegerProduct(const Inputs& inputs, const IntegerOperands& at) 
   const FixedShape a = FactorShape(inputs[at.a].shape(), at.transposes_a);
   const FixedShape shape =
       InferProduct(inputs, a.view(), FactorShape(inputs[at.b].shape(), at.transposes_b).view(), at.b);
-  CheckWeightZeros(inputs, at, ColumnsOf(inputs, at));
+  RequireZeroOf(inputs, at.b, at.b_zero);
+  if (!SpansBatch(inputs[at.b_zero].shape(), inputs[at.b].shape()))
+    RequireLists(inputs, {at.b_zero}, ColumnsOf(inputs, at));
   if (at.a_zero == IntegerOperands::kLacking || !inputs.Has(at.a_zero)) return shape;
   RequireZeroOf(inputs, at.a, at.a_zero);
   const int64_t zeros = CountOf(inputs[at.a_zero].shape());
-  if (!MayEqual(zeros, 1) && (inputs[at.b].rank > 2 || !MayEqual(zeros, CountOf(a.view().first(a.rank - 1)))))
+  if (!MayEqual(zeros, 1) && !MayEqual(zeros, CountOf(a.view().first(a.rank - 1))))
     Fail(inputs.NameOf(at.a_zero), " must have one value, or one for each row, but has shape ",
          DimsText(inputs[at.a_zero].shape()));
   return shape;
@@ -64,6 +81,10 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
   const routines::MatrixProduct product(at.transposes_a ? turned.view() : a,
                                         Factor(inputs[at.b], at.transposes_b).view(), y);
   for (int64_t matrix = 0; matrix < product.batch; ++matrix) {
+    // Without a depth no zero point counts.
+    const auto first_line = [&](const Window& factor) {
+      return product.depth > 0 ? product.OffsetOf(factor, matrix) / product.depth : 0;
+    };
     std::optional<IntegerFilters> packed;
     if (prepacked == nullptr) {
       const int64_t shape[] = {product.columns, product.depth};
@@ -71,14 +92,15 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
                                  product.b.stride(product.batch_rank)};
       packed.emplace(TensorView{inputs[at.b].bytes() + product.OffsetOf(product.b, matrix), shape, strides, 2,
                                 inputs[at.b].element_type, Device::kCpu},
-                     inputs[at.b_zero], 1, false, context.instruction_set());
+                     ZerosOfMatrix(inputs[at.b_zero], first_line(product.b), product.columns), 1, false,
+                     context.instruction_set());
     }
     routines::RunIntegerConvolution(
         context, {.filters = packed ? *packed : *prepacked,
                   .batch = product.rows,
                   .x = Matrix(product.a.view().bytes() + product.OffsetOf(product.a, matrix), a.element_type,
                               product.depth),
-                  .x_zeros = a_zero,
+                  .x_zeros = ZerosOfMatrix(a_zero, first_line(product.a), product.rows),
                   .y = Matrix(y.data, y.element_type, product.columns).From(matrix * product.rows),
                   .scales = scales,
                   .consumer = product.batch == 1 ? context.Epilogue(product.columns) : nullptr});

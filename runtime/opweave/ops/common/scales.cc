@@ -11,7 +11,7 @@ routines::LinearScales ScalesAlong(const Inputs& inputs, int64_t axis, int64_t b
     Fail(inputs.NameOf(2), " has shape ", DimsText(inputs[2].shape()), ", but ", inputs.NameOf(1), " has ",
          DimsText(given));
   if (block < 0) Fail("block_size must not be negative, but is ", block);
-  if (is_single(given) && (block == 0 || given.empty())) return {inputs[1], inputs[2]};
+  if (is_single(given) && (block == 0 || given.empty() || shape.size() > 1)) return {inputs[1], inputs[2]};
   const size_t along = NormalAxis(axis, shape.size());
   FixedShape expected;
   expected.Append(block > 0 ? shape : shape.subspan(along, 1));

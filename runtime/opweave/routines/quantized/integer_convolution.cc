@@ -271,9 +271,8 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
 
   const int64_t weights =
       filters.segments() * filters.steps() * filters.kernels().step_elements() * filters.outputs();
-  const double cost = static_cast<double>(std::max<int64_t>(pixels, 16)) *
-                      static_cast<double>(weights / kProductsPerElement +
-                                          filters.outputs());  // NOLINT(bugprone-integer-division)
+  const int64_t pixel_cost = weights / kProductsPerElement + filters.outputs();
+  const double cost = static_cast<double>(std::max<int64_t>(pixels, 16)) * static_cast<double>(pixel_cost);
   const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), kFloat32);
   // Each thread reads all of the smaller operand, and its share of the larger.
   const bool shares_weights = weights > pixels * filters.inputs() && filters.strips() >= 2 * team.threads();

@@ -2,69 +2,9 @@
 #include "opweave/cuda/elementwise.cuh"
 
 // A template with external linkage, such as a kernel, must not see two libraries' formulas under one name.
-namespace opweave::cuda::opweave_activation {
+namespace opweave::cuda::opweave_activation_2 {
 
-#include "opweave/kernels/activation_formulas.inc"
-
-constexpr Kernel kCeluVariants[] = {
-    kElementwise<CeluFormula, Inputs<float>, Outputs<float>>,
-    kElementwise<CeluFormula, Inputs<double>, Outputs<double>>,
-    kElementwise<CeluFormula, Inputs<Float16>, Outputs<Float16>>,
-    kElementwise<CeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Kernel kEluVariants[] = {
-    kElementwise<EluFormula, Inputs<float>, Outputs<float>>,
-    kElementwise<EluFormula, Inputs<double>, Outputs<double>>,
-    kElementwise<EluFormula, Inputs<Float16>, Outputs<Float16>>,
-    kElementwise<EluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Kernel kGeluVariants[] = {
-    kElementwise<GeluFormula, Inputs<float>, Outputs<float>>,
-    kElementwise<GeluFormula, Inputs<double>, Outputs<double>>,
-    kElementwise<GeluFormula, Inputs<Float16>, Outputs<Float16>>,
-    kElementwise<GeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Kernel kHardSigmoidVariants[] = {
-    kElementwise<HardSigmoidFormula, Inputs<float>, Outputs<float>>,
-    kElementwise<HardSigmoidFormula, Inputs<double>, Outputs<double>>,
-    kElementwise<HardSigmoidFormula, Inputs<Float16>, Outputs<Float16>>,
-    kElementwise<HardSigmoidFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Kernel kHardSwishVariants[] = {
-    kElementwise<HardSwishFormula, Inputs<float>, Outputs<float>>,
-    kElementwise<HardSwishFormula, Inputs<double>, Outputs<double>>,
-    kElementwise<HardSwishFormula, Inputs<Float16>, Outputs<Float16>>,
-    kElementwise<HardSwishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Kernel kLeakyReluVariants[] = {
-    kElementwise<LeakyReluFormula, Inputs<float>, Outputs<float>>,
-    kElementwise<LeakyReluFormula, Inputs<double>, Outputs<double>>,
-    kElementwise<LeakyReluFormula, Inputs<Float16>, Outputs<Float16>>,
-    kElementwise<LeakyReluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Kernel kMishVariants[] = {
-    kElementwise<MishFormula, Inputs<float>, Outputs<float>>,
-    kElementwise<MishFormula, Inputs<double>, Outputs<double>>,
-    kElementwise<MishFormula, Inputs<Float16>, Outputs<Float16>>,
-    kElementwise<MishFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
-constexpr Kernel kPReluVariants[] = {
-    kElementwise<PReluFormula, Inputs<float, float>, Outputs<float>>,
-    kElementwise<PReluFormula, Inputs<double, double>, Outputs<double>>,
-    kElementwise<PReluFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
-    kElementwise<PReluFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
-    kElementwise<PReluFormula, Inputs<int32_t, int32_t>, Outputs<int32_t>>,
-    kElementwise<PReluFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
-    kElementwise<PReluFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
-    kElementwise<PReluFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
-};
+#include "opweave/kernels/activation_2_formulas.inc"
 
 constexpr Kernel kReluVariants[] = {
     kElementwise<ReluFormula, Inputs<float>, Outputs<float>>,
@@ -134,14 +74,6 @@ constexpr Kernel kThresholdedReluVariants[] = {
 };
 
 constexpr OperatorKernels kOperators[] = {
-    {"opweave", "Celu", kCeluVariants},
-    {"opweave", "Elu", kEluVariants},
-    {"opweave", "Gelu", kGeluVariants},
-    {"opweave", "HardSigmoid", kHardSigmoidVariants},
-    {"opweave", "HardSwish", kHardSwishVariants},
-    {"opweave", "LeakyRelu", kLeakyReluVariants},
-    {"opweave", "Mish", kMishVariants},
-    {"opweave", "PRelu", kPReluVariants},
     {"opweave", "Relu", kReluVariants},
     {"opweave", "Selu", kSeluVariants},
     {"opweave", "Shrink", kShrinkVariants},
@@ -154,4 +86,4 @@ constexpr OperatorKernels kOperators[] = {
 
 runtime::List<OperatorKernels> Family() { return kOperators; }
 
-}  // namespace opweave::cuda::opweave_activation
+}  // namespace opweave::cuda::opweave_activation_2

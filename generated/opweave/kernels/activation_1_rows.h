@@ -10,7 +10,7 @@ namespace opweave::rows {
 
 using namespace opweave::runtime;
 
-inline constexpr TuningRow kActivationTuning1 = {
+inline constexpr TuningRow kActivation1Tuning1 = {
     .profile = "compute_bound",
     .abi = 1,
     .cpu = {
@@ -25,7 +25,7 @@ inline constexpr TuningRow kActivationTuning1 = {
     },
 };
 
-inline constexpr TuningRow kActivationTuning2 = {
+inline constexpr TuningRow kActivation1Tuning2 = {
     .profile = "memory_bound",
     .abi = 1,
     .cpu = {
@@ -49,13 +49,15 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
     {kFloat16, kFloat16, kFloat16},
     {kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat16, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -68,7 +70,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .runs_on_cuda = false,
-    .tuning = &kActivationTuning1,
+    .tuning = &kActivation1Tuning1,
 };
 }  // namespace parts_of_BiasGelu
 inline constexpr const OperatorRow& kBiasGelu = parts_of_BiasGelu::kRow;
@@ -106,7 +108,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
+    .tuning = &kActivation1Tuning1,
 };
 }  // namespace parts_of_Celu
 inline constexpr const OperatorRow& kCelu = parts_of_Celu::kRow;
@@ -119,13 +121,15 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
     {kFloat16, kFloat16},
     {kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat16, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -138,7 +142,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .runs_on_cuda = false,
-    .tuning = &kActivationTuning1,
+    .tuning = &kActivation1Tuning1,
 };
 }  // namespace parts_of_ComMicrosoftGelu
 inline constexpr const OperatorRow& kComMicrosoftGelu = parts_of_ComMicrosoftGelu::kRow;
@@ -176,7 +180,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
+    .tuning = &kActivation1Tuning1,
 };
 }  // namespace parts_of_Elu
 inline constexpr const OperatorRow& kElu = parts_of_Elu::kRow;
@@ -190,13 +194,15 @@ inline constexpr OperandRow kInputs[] = {
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
     {kFloat16, kFloat16, kFloat16},
     {kBfloat16, kBfloat16, kBfloat16},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 1, kTypes[0]},
-    {kFloat16, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
 };
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
@@ -209,7 +215,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .runs_on_cuda = false,
-    .tuning = &kActivationTuning1,
+    .tuning = &kActivation1Tuning1,
 };
 }  // namespace parts_of_FastGelu
 inline constexpr const OperatorRow& kFastGelu = parts_of_FastGelu::kRow;
@@ -248,7 +254,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
+    .tuning = &kActivation1Tuning1,
 };
 }  // namespace parts_of_Gelu
 inline constexpr const OperatorRow& kGelu = parts_of_Gelu::kRow;
@@ -287,7 +293,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
+    .tuning = &kActivation1Tuning2,
 };
 }  // namespace parts_of_HardSigmoid
 inline constexpr const OperatorRow& kHardSigmoid = parts_of_HardSigmoid::kRow;
@@ -321,7 +327,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
+    .tuning = &kActivation1Tuning2,
 };
 }  // namespace parts_of_HardSwish
 inline constexpr const OperatorRow& kHardSwish = parts_of_HardSwish::kRow;
@@ -359,7 +365,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
+    .tuning = &kActivation1Tuning2,
 };
 }  // namespace parts_of_LeakyRelu
 inline constexpr const OperatorRow& kLeakyRelu = parts_of_LeakyRelu::kRow;
@@ -393,7 +399,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
+    .tuning = &kActivation1Tuning1,
 };
 }  // namespace parts_of_Mish
 inline constexpr const OperatorRow& kMish = parts_of_Mish::kRow;
@@ -437,393 +443,9 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .broadcast = Broadcast::kUnidirectional,
     .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
+    .tuning = &kActivation1Tuning2,
 };
 }  // namespace parts_of_PRelu
 inline constexpr const OperatorRow& kPRelu = parts_of_PRelu::kRow;
-
-namespace parts_of_QuickGelu {
-inline constexpr const char* kDomains[] = {"com.microsoft"};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.702F}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, kTypes[0]},
-    {kFloat16, 1, kTypes[1]},
-    {kBfloat16, 1, kTypes[2]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "QuickGelu",
-    .kernel = "QuickGelu",
-    .doc = "x times the sigmoid of a multiple of it.",
-    .domains = kDomains,
-    .since = 1,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .runs_on_cuda = false,
-    .tuning = &kActivationTuning1,
-};
-}  // namespace parts_of_QuickGelu
-inline constexpr const OperatorRow& kQuickGelu = parts_of_QuickGelu::kRow;
-
-namespace parts_of_Relu {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-    {kInt8, kInt8},
-    {kInt16, kInt16},
-    {kInt32, kInt32},
-    {kInt64, kInt64},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, kTypes[0]},
-    {kFloat64, 6, kTypes[1]},
-    {kFloat16, 6, kTypes[2]},
-    {kBfloat16, 13, kTypes[3]},
-    {kInt8, 14, kTypes[4]},
-    {kInt16, 14, kTypes[5]},
-    {kInt32, 14, kTypes[6]},
-    {kInt64, 14, kTypes[7]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "Relu",
-    .kernel = "Relu",
-    .doc = "x where it is positive, and otherwise 0.",
-    .domains = kDomains,
-    .since = 6,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
-};
-}  // namespace parts_of_Relu
-inline constexpr const OperatorRow& kRelu = parts_of_Relu::kRow;
-
-namespace parts_of_Selu {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.6732632F}},
-    {.name = "gamma", .kind = AttributeKind::kFloat, .default_value = {.real = 1.050701F}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, kTypes[0]},
-    {kFloat64, 6, kTypes[1]},
-    {kFloat16, 6, kTypes[2]},
-    {kBfloat16, 22, kTypes[3]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "Selu",
-    .kernel = "Selu",
-    .doc = "Elu, scaled so that a layer keeps its mean and variance.",
-    .domains = kDomains,
-    .since = 6,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
-};
-}  // namespace parts_of_Selu
-inline constexpr const OperatorRow& kSelu = parts_of_Selu::kRow;
-
-namespace parts_of_Shrink {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "bias", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
-    {.name = "lambd", .kind = AttributeKind::kFloat, .default_value = {.real = 0.5F}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kInt8, kInt8},
-    {kInt16, kInt16},
-    {kInt32, kInt32},
-    {kInt64, kInt64},
-    {kUint8, kUint8},
-    {kUint16, kUint16},
-    {kUint32, kUint32},
-    {kUint64, kUint64},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 9, kTypes[0]},
-    {kFloat64, 9, kTypes[1]},
-    {kFloat16, 9, kTypes[2]},
-    {kInt8, 9, kTypes[3]},
-    {kInt16, 9, kTypes[4]},
-    {kInt32, 9, kTypes[5]},
-    {kInt64, 9, kTypes[6]},
-    {kUint8, 9, kTypes[7]},
-    {kUint16, 9, kTypes[8]},
-    {kUint32, 9, kTypes[9]},
-    {kUint64, 9, kTypes[10]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "Shrink",
-    .kernel = "Shrink",
-    .doc = "0 within lambd of 0, and elsewhere x moved toward 0 by bias.",
-    .domains = kDomains,
-    .since = 9,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
-};
-}  // namespace parts_of_Shrink
-inline constexpr const OperatorRow& kShrink = parts_of_Shrink::kRow;
-
-namespace parts_of_Sigmoid {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 6, kTypes[0]},
-    {kFloat64, 6, kTypes[1]},
-    {kFloat16, 6, kTypes[2]},
-    {kBfloat16, 13, kTypes[3]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "Sigmoid",
-    .kernel = "Sigmoid",
-    .doc = "The logistic function, 1 / (1 + exp(-x)).",
-    .domains = kDomains,
-    .since = 6,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
-};
-}  // namespace parts_of_Sigmoid
-inline constexpr const OperatorRow& kSigmoid = parts_of_Sigmoid::kRow;
-
-namespace parts_of_Softplus {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kFloat16, 1, kTypes[2]},
-    {kBfloat16, 22, kTypes[3]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "Softplus",
-    .kernel = "Softplus",
-    .doc = "A smooth Relu, log(1 + exp(x)).",
-    .domains = kDomains,
-    .since = 1,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
-};
-}  // namespace parts_of_Softplus
-inline constexpr const OperatorRow& kSoftplus = parts_of_Softplus::kRow;
-
-namespace parts_of_Softsign {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kFloat16, 1, kTypes[2]},
-    {kBfloat16, 22, kTypes[3]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "Softsign",
-    .kernel = "Softsign",
-    .doc = "Squashes x into the range from -1 to 1, more slowly than tanh.",
-    .domains = kDomains,
-    .since = 1,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
-};
-}  // namespace parts_of_Softsign
-inline constexpr const OperatorRow& kSoftsign = parts_of_Softsign::kRow;
-
-namespace parts_of_Swish {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 24, kTypes[0]},
-    {kFloat64, 24, kTypes[1]},
-    {kFloat16, 24, kTypes[2]},
-    {kBfloat16, 24, kTypes[3]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "Swish",
-    .kernel = "Swish",
-    .doc = "x times the logistic function of alpha x.",
-    .domains = kDomains,
-    .since = 24,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning1,
-};
-}  // namespace parts_of_Swish
-inline constexpr const OperatorRow& kSwish = parts_of_Swish::kRow;
-
-namespace parts_of_ThresholdedReluV1 {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat16, kFloat16},
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat16, 1, kTypes[0]},
-    {kFloat32, 1, kTypes[1]},
-    {kFloat64, 1, kTypes[2]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "ThresholdedRelu",
-    .kernel = "ThresholdedReluV1",
-    .doc = "x where it is above alpha, and otherwise 0. Before opset 10 it was one of ONNX's experimental operators.",
-    .domains = kDomains,
-    .since = 1,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .runs_on_cuda = false,
-    .tuning = &kActivationTuning2,
-};
-}  // namespace parts_of_ThresholdedReluV1
-inline constexpr const OperatorRow& kThresholdedReluV1 = parts_of_ThresholdedReluV1::kRow;
-
-namespace parts_of_ThresholdedRelu {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 10, kTypes[0]},
-    {kFloat64, 10, kTypes[1]},
-    {kFloat16, 10, kTypes[2]},
-    {kBfloat16, 22, kTypes[3]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "ThresholdedRelu",
-    .kernel = "ThresholdedRelu",
-    .doc = "x where it is above alpha, and otherwise 0.",
-    .domains = kDomains,
-    .since = 10,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .runs_on_cuda = true,
-    .tuning = &kActivationTuning2,
-};
-}  // namespace parts_of_ThresholdedRelu
-inline constexpr const OperatorRow& kThresholdedRelu = parts_of_ThresholdedRelu::kRow;
 
 }  // namespace opweave::rows
