@@ -62,13 +62,6 @@ def _spec_keys(schema, path):
             yield from _spec_keys(value, path if key in ("properties", "$defs") else f"{path}.{key}")
 
 
-def _without_defaults(parameters):
-    """A list of parameters, and each shorter one that a call may give."""
-    yield parameters
-    while (shorter := re.sub(r",[^,=]*=[^=]*$", "", parameters)) != parameters:
-        yield (parameters := shorter)
-
-
 def _cpp_classes():
     for header in (ROOT / "generated/opweave/kernels").glob("*.h"):
         for name, body in re.findall(r"^class (\w+) (.*?)^};", header.read_text(), re.M | re.S):
@@ -76,7 +69,7 @@ def _cpp_classes():
             unnamed = (
                 re.sub(r"(?<!=) \w+(?= =|,|$)|const |std::", "", call).replace(" ", "") for call in calls
             )
-            yield f"c++ {name}", [f"({form})" for call in unnamed for form in _without_defaults(call)]
+            yield f"c++ {name}", [f"({call})" for call in unnamed]
             for struct, members in re.findall(r"^  struct (\w+) {(.*?)^  };", body, re.M | re.S):
                 names = re.findall(r"(\w+)(?: = .*)?;", members)
                 yield f"c++ {name}.{struct}", [f"{place}:{member}" for place, member in enumerate(names)]
@@ -120,6 +113,19 @@ def current():
     for subject, words in [*found, *_cpp_classes()]:
         surface[subject].update(str(word).replace(" ", "") for word in words)
     return dict(surface)
+
+
+def with_shorter_calls(surface):
+    """Adds the C++ calls that leave out defaulted parameters, as a new one of those breaks no program."""
+
+    def forms(call):
+        shorter = re.sub(r",[^,=]*=[^=]*$", ")", call)
+        return {call} if shorter == call else {call, *forms(shorter)}
+
+    return {
+        subject: set().union(*map(forms, words)) if subject.startswith("c++") else words
+        for subject, words in surface.items()
+    }
 
 
 def pinned():

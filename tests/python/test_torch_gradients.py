@@ -229,8 +229,11 @@ def built_in_call(name):
         ),
         "Mean": ([normal(3), normal(2, 3), normal(2, 1)], {}),
         "Max": ([normal(3), normal(2, 3), normal(2, 1)], {}),
+        "MeanVarianceNormalization": ([normal(2, 2, 1, 3)], {}),
         "Mod": ([normal(2, 3), positive(3)], {"fmod": True}),
         "Rotary": ([normal(2, 4, dtype=torch.float32)], {"side": "right"}),
+        "SkipLayerNormalization": ([normal(2, 3), normal(2, 3, seed=1), normal(3)], {}),
+        "SkipSimplifiedLayerNormalization": ([normal(2, 3), normal(2, 3, seed=1), normal(3)], {}),
         "Sum": ([normal(3)], {}),
         "Where": ([torch.tensor([True, False, True]), normal(2, 3), normal(2, 1)], {}),
     }

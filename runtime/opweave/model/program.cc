@@ -5,7 +5,9 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/interruption.h"
+#include "opweave/memory/allocation.h"
 #include "opweave/memory/memory_budget.h"
+#include "opweave/memory/pages.h"
 #include "opweave/model/frame.h"
 #include "opweave/model/modifier/graph_modifier.h"
 #include "opweave/model/views.h"
@@ -77,6 +79,11 @@ Program::Program(const Graph& graph, Initializers initializers, Schedule schedul
   MarkRead(list_.output_slots);
   for (const Instruction& instruction : list_.instructions) MarkRead(instruction.inputs);
   for (size_t slot = 0; slot < constants_.size(); ++slot) DropIfUnread(slot, preparation);
+  // Packing has read all of a tied embedding, of which a lookup needs only a few rows.
+  for (const Value& constant : constants_) {
+    if (BytesOf(constant) >= kLargeBlockBytes && constant.tensor().is_dense())
+      DiscardFilePages({constant.tensor().view().bytes(), BytesOf(constant)});
+  }
   MarkShapeArithmetic(list_, {known.begin(), known.end()});
   CopyLongLivedParts(list_);
   FindAliasesOfOutputs();

@@ -34,12 +34,9 @@ auto ReadMessageFile(const std::filesystem::path& path, const char* what, DataFo
   const std::shared_ptr<void> mapped = file.size() > 0 ? file.Map(0, file.size()) : nullptr;
   const std::string_view bytes(static_cast<const char*>(mapped.get()), file.size());
   const auto copy_large = [&](std::string_view part, std::span<std::byte> target) {
-    // Reading one byte may map a whole huge page, and so bring back what was released before.
-    constexpr size_t kReach = size_t{4} << 20;
-    const size_t offset = part.data() - bytes.data();
-    const size_t before = std::min(offset, kReach);
-    DiscardPages({static_cast<std::byte*>(mapped.get()) + offset - before, before + part.size()});
-    file.ReadAt(offset, target);
+    // Reading one byte of a header may map a whole huge page, anywhere in the file.
+    DiscardPages({static_cast<std::byte*>(mapped.get()), bytes.size()});
+    file.ReadAt(part.data() - bytes.data(), target);
   };
   return WithPlace(path.string(), [&] {
     return ReadMessage(bytes, what, {std::move(folders), copy_large}, read);

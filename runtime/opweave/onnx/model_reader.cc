@@ -142,9 +142,10 @@ class ModelReader {
       warnings_.push_back("initializer '" + name +
                           "' is given twice, with different values; the last is used");
     };
+    const auto sparse_tensors = source.Children(fields::graph::kSparseInitializer);
     for (const WireMessage& tensor : source.Children(fields::graph::kInitializer))
       add(tensor, [&] { return DecodeTensor(tensor, storage_); });
-    for (const WireMessage& sparse : source.Children(fields::graph::kSparseInitializer))
+    for (const WireMessage& sparse : sparse_tensors)
       add(sparse.Child(fields::sparse::kValues), [&] { return DecodeSparseTensor(sparse, storage_); });
     return left_out;
   }
@@ -156,8 +157,10 @@ class ModelReader {
     for (const WireMessage& output : source.Children(kOutput))
       graph.outputs.push_back(ReadValueInfo(output, "output"));
     for (const WireMessage& node : source.Children(kNode)) graph.nodes.push_back(ReadNode(node, depth));
+    // A search touches pages all over a mapped file, so it comes before the weights take up memory too.
+    const auto inputs = source.Children(kInput);
     const Names left_out = ReadInitializers(source, graph);
-    for (const WireMessage& input : source.Children(kInput)) {
+    for (const WireMessage& input : inputs) {
       if (!left_out.contains(input.Text(fields::value::kName)))
         graph.inputs.push_back(ReadValueInfo(input, "input"));
     }
