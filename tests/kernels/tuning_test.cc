@@ -43,7 +43,9 @@ TEST_F(KernelTuning, EveryVariantHasASchemaAndACallbackPerInstructionSet) {
     for (const InstructionSet set : platform::SupportedInstructionSets()) {
       for (const VariantRow& variant : entry->row->variants) {
         // Narrow types keep the defaults.
-        EXPECT_NE(static_cast<bool>(registry.FindCalibrationFunction(TuningKeyOf(*entry->row, set, variant.main_type))), IsNarrowType(variant.main_type))
+        EXPECT_NE(static_cast<bool>(
+                      registry.FindCalibrationFunction(TuningKeyOf(*entry->row, set, variant.main_type))),
+                  IsNarrowType(variant.main_type))
             << entry->name;
       }
     }
