@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from onnx import helper
 
 import opweave
 from helpers import ROOT, assert_same, raises, run
@@ -41,6 +42,16 @@ def test_a_step_in_place_writes_its_own_token_alone():
         before[..., length, :] = np.stack(present)[..., length, :]
         assert_same(cache, before)
         assert_same(cache[0, 0, :, length].ravel(), feed["x1"].ravel())
+
+
+def test_another_reader_of_the_past_does_not_see_the_new_token():
+    cache = np.ones((2, 1, 2, 6, 16), np.float32)
+    model, feed = step_of(cache, 3, np.random.default_rng(0))
+    model.graph.node.append(helper.make_node("Sub", ["y1", "x3"], ["change"]))
+    model.graph.output.append(helper.make_empty_tensor_value_info("change"))
+    (change,) = opweave.Session(model).run(["change"], feed, out={"y1": cache[0], "y2": cache[1]})
+    assert_same(change, cache[0] - 1)
+    assert_same(change[0, :, 3].ravel(), feed["x1"].ravel() - 1)
 
 
 def test_a_full_cache_is_an_error_and_stays_as_it_was():
