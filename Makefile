@@ -76,7 +76,7 @@ endef
 test-arm: export GTEST_FILTER := -ThreadPool.HasWorkersAgainAfterAFork*
 test-arm: .venv/installed
 	scripts/install_packages.sh g++-aarch64-linux-gnu qemu-user \
-	  libcpuinfo0:arm64 $(patsubst %,lib%-dev:arm64,benchmark gmock gtest hwy)
+	  libcpuinfo0:arm64 $(patsubst %,lib%-dev:arm64,benchmark gmock gtest hwy re2 utf8proc)
 	$(call test_elsewhere,arm,--toolchain cmake/aarch64.cmake)
 
 test-clang: .venv/installed
@@ -102,7 +102,7 @@ bench: build .venv/torch
 	$(call install_extras,openvino)
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
-	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --decoding --rows examples/gallery \
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --decoding --trees --rows examples/gallery \
 	  --training examples/gallery --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/opweave)
-install(TARGETS opweave_core opweave_kernels ${OPWEAVE_KIT_ARCHIVES} EXPORT opweave
+install(TARGETS opweave_core opweave_external opweave_kernels ${OPWEAVE_KIT_ARCHIVES} EXPORT opweave
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${OPWEAVE_GENERATED}/opweave bindings/cpp/opweave DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
         FILES_MATCHING PATTERN "*.h")

@@ -28,6 +28,40 @@ def Acosh(x: Input, out: Any = None) -> Array:
     """The inverse hyperbolic cosine of x, or NaN below 1.
 
     Types: float32, float64, float16, bfloat16."""
+def Adagrad(r: Input, t: Input, x: Input, g: Input, h: Input, out: Any = None, *, decay_factor: float = 0.0, epsilon: float = 1e-06, norm_coefficient: float = 0.0) -> tuple[Array, Array]:
+    """One step of Adagrad.
+
+    r: The learning rate.
+
+    t: How many steps came before.
+
+    x: The parameter.
+
+    g: Its gradient.
+
+    h: The sum of its squared gradients.
+
+    Types of R: float32, float64.
+
+    Types of T: float32, float64."""
+def Adam(r: Input, t: Input, x: Input, g: Input, v: Input, h: Input, out: Any = None, *, alpha: float = 0.9, beta: float = 0.999, epsilon: float = 1e-06, norm_coefficient: float = 0.0, norm_coefficient_post: float = 0.0) -> tuple[Array, Array, Array]:
+    """One step of Adam.
+
+    r: The learning rate.
+
+    t: The number of the step. At 0, the bias is not corrected.
+
+    x: The parameter.
+
+    g: Its gradient.
+
+    v: The running mean of its gradients.
+
+    h: The running mean of their squares.
+
+    Types of R: float32, float64.
+
+    Types of T: float32, float64."""
 def Add(a: Input, b: Input, out: Any = None) -> Array:
     """Adds a and b. Integers wrap.
 
@@ -78,6 +112,12 @@ def AiOpweaveRotaryEmbedding(x: Input, cos: Input, sin: Input, out: Any = None) 
     """x cos + [-Q, P] sin, where P and Q are the halves of the last axis of x. The three inputs broadcast, but the last axis is that of x. `rewrite=True` makes this node.
 
     Types: float32, float64."""
+def AlignAxes(data: Input, other: Input, out: Any = None, *, axis: int) -> Array:
+    """Gives data trailing axes of length 1, so that its first axis lines up with the given axis of other. That is how operators broadcast before opset 7. Data of other's rank is left as it is.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
+
+    Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def And(x: Input, y: Input, out: Any = None) -> Array:
     """True where both inputs are true."""
 def ArgMax(data: Input, out: Any = None, *, axis: int = 0, keepdims: bool | int = True, select_last_index: bool | int = False) -> Array:
@@ -204,6 +244,12 @@ def Binarizer(x: Input, out: Any = None, *, threshold: float = 0.0) -> Array:
     threshold: The greatest value that gives 0.
 
     Types: float32, float64, int32, int64."""
+def BitCast(input: Input, out: Any = None, *, to: DTypeLike | int) -> Array:
+    """The same bits as another type of the same width.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool.
+
+    Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool."""
 def BitShift(x: Input, y: Input, out: Any = None, *, direction: Literal['LEFT', 'RIGHT']) -> Array:
     """Shifts the bits of x by y places. A signed value keeps its sign when shifted right. A count that is negative, or the width or more, shifts every bit out.
 
@@ -254,6 +300,22 @@ def CastLike(x: Input, target_type: Input, out: Any = None, *, saturate: bool | 
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
 
     Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def CastMap(x: Input, out: Any = None, *, cast_to: Literal['TO_FLOAT', 'TO_STRING', 'TO_INT64'] = 'TO_FLOAT', map_form: Literal['DENSE', 'SPARSE'] = 'DENSE', max_map: int = 1) -> Array:
+    """The values of a map with int64 keys, in the order of the keys, as one row.
+
+    map_form: SPARSE puts each value in the column that its key names.
+
+    max_map: The length of a sparse row.
+
+    Types of T: float32, string.
+
+    Types of U: float32, int64, string."""
+def CategoryMapper(x: Input, out: Any = None, *, cats_strings: ArrayLike = ..., cats_int64s: ArrayLike = ..., default_int64: int = -1, default_string: str = '_Unused') -> Array:
+    """Turns strings into the integers that they are paired with, or integers into strings.
+
+    Types of T: string, int64.
+
+    Types of U: int64, string."""
 def CausalConvWithState(input: Input, weight: Input, bias: Input = None, past_state: Input = None, out: Any = None, *, activation: Literal['none', 'silu', 'swish'] = 'none', dilation: int = 1) -> tuple[Array, Array]:
     """A depthwise convolution over time that sees no later sample, and can go on from where an earlier call ended.
 
@@ -358,6 +420,12 @@ def ComMicrosoftRotaryEmbedding(input: Input, position_ids: Input, cos_cache: In
     scale: It must be 1.
 
     Types: float32, float16, bfloat16."""
+def Compress(input: Input, condition: Input, out: Any = None, *, axis: int = 9223372036854775807) -> Array:
+    """The slices along an axis where the condition is true. Those past the end of the condition are dropped.
+
+    axis: By default the input is flattened.
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def Concat(*inputs: Input, out: Any = None, axis: int) -> Array:
     """Lays the inputs end to end along an axis.
 
@@ -438,6 +506,16 @@ def Cosh(x: Input, out: Any = None) -> Array:
     """The hyperbolic cosine of x.
 
     Types: float32, float64, float16, bfloat16."""
+def CumProd(x: Input, axis: Input, out: Any = None, *, exclusive: bool | int = False, reverse: bool | int = False) -> Array:
+    """The running product along an axis. Integers wrap.
+
+    exclusive: Whether each product leaves out its own element.
+
+    reverse: Whether it runs from the end.
+
+    Types of T: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
+
+    Types of I: int64, int32."""
 def CumSum(x: Input, axis: Input, out: Any = None, *, exclusive: bool | int = False, reverse: bool | int = False) -> Array:
     """The running sum along an axis.
 
@@ -524,6 +602,14 @@ def DequantizePacked(x: Input, out: Any = None, *, format: str, shape: ArrayLike
     format: Such as \"gguf:q4_0\".
 
     Types: float32, float64, float16, bfloat16."""
+def Det(x: Input, out: Any = None) -> Array:
+    """The determinant of each matrix, by elimination with partial pivoting in float64.
+
+    Types: float32, float64, float16, bfloat16."""
+def DictVectorizer(x: Input, out: Any = None, *, int64_vocabulary: ArrayLike = ..., string_vocabulary: ArrayLike = ...) -> Array:
+    """A map as one row, with a column for each key of the vocabulary. A key that the map lacks gives 0.
+
+    Types: float32, float64, int64, string."""
 def Div(a: Input, b: Input, out: Any = None) -> Array:
     """Divides a by b. An integer quotient is rounded toward zero, and is 0 if b is.
 
@@ -608,6 +694,12 @@ def FastGelu(x: Input, bias: Input = None, out: Any = None) -> Array:
     """The tanh form of Gelu, of a sum.
 
     Types: float32, float64, float16, bfloat16."""
+def FeatureVectorizer(*x: Input, out: Any = None, inputdimensions: ArrayLike) -> Array:
+    """Lays the rows of the inputs side by side, as floats.
+
+    inputdimensions: The columns that each input gets. It is cut, or padded with zeros, to fit.
+
+    Types: float32, float64, int32, int64."""
 def Flatten(input: Input, out: Any = None, *, axis: int = 1) -> Array:
     """A matrix, whose rows stand for the axes before the given one.
 
@@ -738,6 +830,12 @@ def GatherND(data: Input, indices: Input, out: Any = None, *, batch_dims: int = 
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
 
     Types of I: int64, int32."""
+def GeGLU(a: Input, b: Input, out: Any = None, *, approximate: Literal['none', 'tanh'] = 'none') -> Array:
+    """Gelu of the gate a, times b.
+
+    approximate: As in Gelu.
+
+    Types: float32, float64, float16, bfloat16."""
 def Gelu(x: Input, out: Any = None, *, approximate: Literal['none', 'tanh'] = 'none') -> Array:
     """x times the probability that a standard normal value lies below it. The error is within 6 ULP until that probability is subnormal. The tanh form loses a further ULP or two for each unit of its exponent.
 
@@ -828,6 +926,24 @@ def GroupQueryAttention(query: Input, key: Input, value: Input, past_key: Input,
     sliding_window_cache: It must be 0.
 
     Types: float32, float16, bfloat16."""
+def GroupedMatMul(input: Input, weights: Input, group_indices: Input, bias: Input = None, out: Any = None, *, transB: bool | int = False) -> Array:
+    """Multiplies each row by the matrices of the groups that it selects, as a mixture of experts does.
+
+    input: [rows, depth]
+
+    weights: [groups, depth, columns]
+
+    group_indices: [rows, selections]
+
+    bias: [groups, columns]
+
+    transB: Whether the matrices of the weights are transposed.
+
+    output: [rows, selections, columns]
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of I: int64, int32."""
 def HammingWindow(size: Input, out: Any = None, *, alpha: float = 0.54, beta: float = 0.46, periodic: bool | int = True, output_datatype: DTypeLike | int = 'float32') -> Array:
     """The window alpha - beta cos(2 pi n / D).
 
@@ -856,10 +972,24 @@ def HardSwish(x: Input, out: Any = None) -> Array:
     """x times a ramp that rises from 0 at -3 to 1 at 3.
 
     Types: float32, float64, float16, bfloat16."""
+def Hardmax(input: Input, out: Any = None, *, axis: int = -1) -> Array:
+    """1 at the first greatest element along an axis, and 0 elsewhere.
+
+    Types: float32, float64, float16, bfloat16."""
 def Identity(input: Input, out: Any = None) -> Any:
     """Its input, which may be a tensor, a sequence or an optional.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def ImageDecoder(encoded_stream: Input, out: Any = None, *, pixel_format: Literal['RGB', 'BGR', 'Grayscale'] = 'RGB') -> Array:
+    """Decodes a BMP, JPEG, JPEG 2000, PNG, PNM, TIFF or WebP file to [height, width, channels]. A file that cannot be decoded gives an image without pixels."""
+def Imputer(x: Input, out: Any = None, *, imputed_value_floats: ArrayLike = ..., imputed_value_int64s: ArrayLike = ..., replaced_value_float: float = 0.0, replaced_value_int64: int = 0) -> Array:
+    """Replaces the elements that stand for a missing value. NaN matches NaN.
+
+    imputed_value_floats: One for all features or one for each.
+
+    imputed_value_int64s: The same for integers.
+
+    Types: float32, float64, int32, int64."""
 def InstanceNormalization(x: Input, scale: Input, bias: Input, out: Any = None, *, epsilon: float = 1e-05, channels_last: bool | int = False) -> Array:
     """Gives each channel of each image a mean of 0 and a variance of 1, and then scales and shifts it.
 
@@ -930,6 +1060,12 @@ def LSTM(x: Input, w: Input, r: Input, b: Input = None, sequence_lens: Input = N
     y_c: The last cell state.
 
     Types: float32, float64, float16, bfloat16."""
+def LabelEncoder(x: Input, out: Any = None, *, keys_floats: ArrayLike = ..., keys_int64s: ArrayLike = ..., keys_strings: ArrayLike = ..., keys_tensor: ArrayLike = ..., values_floats: ArrayLike = ..., values_int64s: ArrayLike = ..., values_strings: ArrayLike = ..., values_tensor: ArrayLike = ..., default_float: float = -0.0, default_int64: int = -1, default_string: str = '_Unused', default_tensor: ArrayLike = ...) -> Array:
+    """Replaces each key by its value. NaN matches NaN, and the last of equal keys counts.
+
+    Types of T: string, int64, float32, int32, int16, float64.
+
+    Types of U: string, int64, float32, int32, int16, float64."""
 def LayerNormalization(x: Input, scale: Input, bias: Input = None, out: Any = None, *, axis: int = -1, stash_type: DTypeLike | int = 'float32', epsilon: float = 1e-05, outputs: int | None = None) -> Any:
     """Gives each row a mean of 0 and a variance of 1, and then scales and shifts it.
 
@@ -956,12 +1092,64 @@ def LessOrEqual(x: Input, y: Input, out: Any = None) -> Array:
     """True where x is at most y. False where either is NaN.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def LinearAttention(query: Input, key: Input, value: Input, past_state: Input = None, decay: Input = None, beta: Input = None, out: Any = None, *, q_num_heads: int, kv_num_heads: int, v_num_heads: int = 0, update_rule: Literal['linear', 'gated', 'delta', 'gated_delta'] = 'gated_delta', scale: float = 0.0, outputs: int | None = None) -> Any:
+    """Attention as a recurrence. Each head keeps a matrix, which decays, takes the outer product of each token's key and value, and is read by its query. The recurrence runs in float32.
+
+    query: [batch, length, query heads * key width]
+
+    key: [batch, length, key heads * key width]
+
+    value: [batch, length, value heads * value width]
+
+    past_state: [batch, value heads, key width, value width]
+
+    decay: Logarithms, for each value head or each row of its state.
+
+    beta: The rate of the update, for each value head or for all.
+
+    v_num_heads: By default there are as many value heads as key heads.
+
+    update_rule: The gated rules take decay. The delta rules take beta, and write only what the state gets wrong.
+
+    scale: 0 means the inverse square root of the key width.
+
+    states: The state after each token.
+
+    Types of T: float32, float16, bfloat16.
+
+    Types of S: float32, float16, bfloat16."""
+def LinearClassifier(x: Input, out: Any = None, *, coefficients: ArrayLike, intercepts: ArrayLike = ..., classlabels_ints: ArrayLike = ..., classlabels_strings: ArrayLike = ..., post_transform: Literal['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'] = 'NONE') -> tuple[Array, Array]:
+    """Scores each class by a linear function. Two classes may share one, which then scores the second.
+
+    x: [rows, features], or one row.
+
+    coefficients: [functions, features]
+
+    y: The label of each row.
+
+    z: The scores.
+
+    Types of T: float32, float64, int32, int64.
+
+    Types of L: int64, string."""
+def LinearRegressor(x: Input, out: Any = None, *, coefficients: ArrayLike, intercepts: ArrayLike = ..., targets: int = 1, post_transform: Literal['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'] = 'NONE') -> Array:
+    """A linear function of each row, for each target.
+
+    x: [rows, features], or one row.
+
+    coefficients: [targets, features]
+
+    Types: float32, float64, int32, int64."""
 def Log(x: Input, out: Any = None) -> Array:
     """The natural logarithm of x.
 
     Types: float32, float64, float16, bfloat16."""
 def Log1p(x: Input, out: Any = None) -> Array:
     """log(1 + x), accurate for a small x.
+
+    Types: float32, float64, float16, bfloat16."""
+def LogCumSumExp(x: Input, out: Any = None, *, axis: int = 0) -> Array:
+    """The logarithm of the running sum of exponentials along an axis.
 
     Types: float32, float64, float16, bfloat16."""
 def LogSoftmax(input: Input, out: Any = None, *, axis: int = -1) -> Array:
@@ -1128,6 +1316,26 @@ def Mod(a: Input, b: Input, out: Any = None, *, fmod: bool | int = False) -> Arr
     fmod: Whether the result has the sign of a rather than that of b.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64."""
+def Momentum(r: Input, t: Input, x: Input, g: Input, v: Input, out: Any = None, *, alpha: float, beta: float, mode: Literal['standard', 'nesterov'], norm_coefficient: float) -> tuple[Array, Array]:
+    """One step of gradient descent with momentum.
+
+    r: The learning rate.
+
+    t: How many steps came before.
+
+    x: The parameter.
+
+    g: Its gradient.
+
+    v: Its momentum.
+
+    alpha: The decay of the momentum.
+
+    beta: The weight of the gradient, after the first step.
+
+    Types of R: float32, float64.
+
+    Types of T: float32, float64."""
 def Mul(a: Input, b: Input, out: Any = None) -> Array:
     """Multiplies a by b. Integers wrap.
 
@@ -1206,6 +1414,20 @@ def NegXplus1(x: Input, out: Any = None) -> Array:
     """Subtracts x from 1.
 
     Types: float32, float64, float16, bfloat16, int32."""
+def NegativeLogLikelihoodLoss(input: Input, target: Input, weight: Input = None, out: Any = None, *, reduction: Literal['none', 'sum', 'mean'] = 'mean', ignore_index: int = 9223372036854775807) -> Array:
+    """The negated logarithm of the probability that each target was given. The classes are along axis 1.
+
+    input: Logarithms of probabilities.
+
+    weight: One for each class.
+
+    reduction: A mean divides by the targets' weights.
+
+    ignore_index: A target that has no loss and no weight.
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of I: int64, int32."""
 def NonMaxSuppression(boxes: Input, scores: Input, max_output_boxes_per_class: Input = None, iou_threshold: Input = None, score_threshold: Input = None, out: Any = None, *, center_point_box: bool | int = False) -> Array:
     """For each image and class, selects boxes by falling score, and skips those that overlap a selected one too much.
 
@@ -1246,6 +1468,12 @@ def OneHot(indices: Input, depth: Input, values: Input, out: Any = None, *, axis
     Types of D: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64.
 
     Types of V: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def OneHotEncoder(x: Input, out: Any = None, *, cats_int64s: ArrayLike = ..., cats_strings: ArrayLike = ..., zeros: bool | int = True) -> Array:
+    """A new last axis with a 1 at each element's category. Floats are rounded toward zero first.
+
+    zeros: Whether an unknown category gives zeros rather than an error.
+
+    Types: string, int64, int32, float32, float64."""
 def Optional(input: Input = None, out: Any = None) -> Any:
     """An optional that holds the input, or nothing if there is none.
 
@@ -1582,6 +1810,8 @@ def ReduceSumSquare(data: Input, axes: Input = None, out: Any = None, *, keepdim
     noop_with_empty_axes: Whether an empty list means no axes rather than all.
 
     Types: float32, float64, float16, bfloat16, int32, int64, uint32, uint64."""
+def RegexFullMatch(x: Input, out: Any = None, *, pattern: str = '') -> Array:
+    """Whether each whole string matches a regular expression, in RE2's syntax."""
 def Relu(x: Input, out: Any = None) -> Array:
     """x where it is positive, and otherwise 0.
 
@@ -1626,6 +1856,16 @@ def Resize(x: Input, roi: Input = None, scales: Input = None, sizes: Input = Non
     Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
 
     Types of R: float32, float64, float16."""
+def ReverseSequence(input: Input, sequence_lens: Input, out: Any = None, *, batch_axis: int = 1, time_axis: int = 0) -> Array:
+    """Reverses the first steps of each sequence of a batch.
+
+    sequence_lens: How many steps of each to reverse.
+
+    batch_axis: 0 or 1.
+
+    time_axis: The other of the two.
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def RoiAlign(x: Input, rois: Input, batch_indices: Input, out: Any = None, *, mode: Literal['avg', 'max'] = 'avg', output_height: int = 1, output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1.0, coordinate_transformation_mode: Literal['half_pixel', 'output_half_pixel'] = 'half_pixel') -> Array:
     """Cuts each region into bins, and pools bilinear samples that are evenly spaced in each bin.
 
@@ -1686,6 +1926,40 @@ def STFT(signal: Input, frame_step: Input, window: Input = None, frame_length: I
     Types of T: float32, float64, float16, bfloat16.
 
     Types of I: int64, int32."""
+def SVMClassifier(x: Input, out: Any = None, *, kernel_type: Literal['LINEAR', 'POLY', 'RBF', 'SIGMOID'] = 'LINEAR', kernel_params: ArrayLike = ..., support_vectors: ArrayLike = ..., vectors_per_class: ArrayLike = ..., coefficients: ArrayLike = ..., rho: ArrayLike = ..., prob_a: ArrayLike = ..., prob_b: ArrayLike = ..., classlabels_ints: ArrayLike = ..., classlabels_strings: ArrayLike = ..., post_transform: Literal['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'] = 'NONE') -> tuple[Array, Array]:
+    """A support vector machine for each pair of classes, which vote. The scores are those of the pairs or, with prob_a and prob_b, the probabilities of the classes. Without support vectors it has a linear function for each class.
+
+    x: [rows, features], or one row.
+
+    kernel_params: gamma, coef0 and the degree.
+
+    support_vectors: [vectors, features]
+
+    coefficients: [classes - 1, vectors]
+
+    rho: The intercept of each pair.
+
+    y: The label of each row.
+
+    z: The scores.
+
+    Types of T: float32, float64, int32, int64.
+
+    Types of L: int64, string."""
+def SVMRegressor(x: Input, out: Any = None, *, kernel_type: Literal['LINEAR', 'POLY', 'RBF', 'SIGMOID'] = 'LINEAR', kernel_params: ArrayLike = ..., support_vectors: ArrayLike = ..., n_supports: int = 0, coefficients: ArrayLike = ..., rho: ArrayLike = ..., one_class: bool | int = False, post_transform: Literal['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'] = 'NONE') -> Array:
+    """A support vector machine. Without support vectors it is a linear function.
+
+    x: [rows, features], or one row.
+
+    kernel_params: gamma, coef0 and the degree.
+
+    support_vectors: [vectors, features]
+
+    rho: The intercept.
+
+    one_class: Whether to give 1 for a positive result and -1 for any other.
+
+    Types: float32, float64, int32, int64."""
 def Scaler(x: Input, offset: Input = None, scale: Input = None, out: Any = None) -> Array:
     """Shifts and then scales each feature.
 
@@ -1694,6 +1968,12 @@ def Scaler(x: Input, offset: Input = None, scale: Input = None, out: Any = None)
     scale: One for all features or one for each.
 
     Types: float32, float64, int32, int64."""
+def Scatter(data: Input, indices: Input, updates: Input, out: Any = None, *, axis: int = 0) -> Array:
+    """The older name of ScatterElements.
+
+    Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string.
+
+    Types of I: int64, int32."""
 def ScatterElements(data: Input, indices: Input, updates: Input, out: Any = None, *, axis: int = 0, reduction: Literal['none', 'add', 'mul', 'max', 'min', 'mean'] = 'none') -> Array:
     """A copy of the data, with one element updated for each index, in order.
 
@@ -1834,6 +2114,20 @@ def Softmax(input: Input, out: Any = None, *, axis: int = -1) -> Array:
     """Exponentials, scaled to add up to 1 along an axis.
 
     Types: float32, float64, float16, bfloat16."""
+def SoftmaxCrossEntropyLoss(scores: Input, labels: Input, weights: Input = None, out: Any = None, *, reduction: Literal['none', 'sum', 'mean'] = 'mean', ignore_index: int = 9223372036854775807, outputs: int | None = None) -> Any:
+    """NegativeLogLikelihoodLoss of the LogSoftmax along axis 1.
+
+    weights: One for each class.
+
+    reduction: A mean divides by the labels' weights.
+
+    ignore_index: A label that has no loss and no weight.
+
+    log_prob: The LogSoftmax.
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of I: int64, int32."""
 def Softplus(x: Input, out: Any = None) -> Array:
     """A smooth Relu, log(1 + exp(x)).
 
@@ -1876,6 +2170,24 @@ def Squeeze(data: Input, axes: Input = None, out: Any = None) -> Array:
     """Drops the listed axes of length 1, or else all of them.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def StringConcat(x: Input, y: Input, out: Any = None) -> Array:
+    """Each string of x followed by that of y, with broadcasting."""
+def StringNormalizer(x: Input, out: Any = None, *, case_change_action: Literal['NONE', 'LOWER', 'UPPER'] = 'NONE', is_case_sensitive: bool | int = False, locale: str = '', stopwords: ArrayLike = ...) -> Array:
+    """Drops the strings that are stop words, and changes the case of the others. If none is left, it gives one empty string.
+
+    x: [n] or [1, n], in UTF-8.
+
+    is_case_sensitive: Whether a stop word must match in case too.
+
+    locale: Only Turkish and Azerbaijani, with their dotless i, make a difference."""
+def StringSplit(x: Input, out: Any = None, *, delimiter: str = '', maxsplit: int = -1) -> tuple[Array, Array]:
+    """Splits each string as Python's str.split does, along a new last axis that is padded with empty strings.
+
+    delimiter: By default any run of white space.
+
+    maxsplit: The most splits in one string; by default there is no limit.
+
+    z: The number of parts of each."""
 def Sub(a: Input, b: Input, out: Any = None) -> Array:
     """Subtracts b from a. Integers wrap.
 
@@ -1888,6 +2200,12 @@ def SubMul(a: Input, b: Input, c: Input, out: Any = None, *, negative: bool | in
     Types: float32, float64, float16, bfloat16."""
 def Sum(first: Input, *rest: Input, out: Any = None) -> Array:
     """The sum of the inputs, from the first to the last.
+
+    Types: float32, float64, float16, bfloat16."""
+def SwiGLU(a: Input, b: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
+    """Swish of the gate a, times b.
+
+    alpha: As in Swish.
 
     Types: float32, float64, float16, bfloat16."""
 def Swish(x: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
@@ -1912,6 +2230,20 @@ def TensorScatter(past_cache: Input, update: Input, write_indices: Input = None,
     mode: A circular cache wraps around.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def TfIdfVectorizer(x: Input, out: Any = None, *, mode: Literal['TF', 'IDF', 'TFIDF'], min_gram_length: int, max_gram_length: int, max_skip_count: int, ngram_counts: ArrayLike, ngram_indexes: ArrayLike, pool_int64s: ArrayLike = ..., pool_strings: ArrayLike = ..., weights: ArrayLike = ...) -> Array:
+    """Counts the known n-grams in each row of tokens.
+
+    mode: The count, the weight if it occurs at all, or their product.
+
+    max_skip_count: The most tokens that may lie between two of an n-gram.
+
+    ngram_counts: Where in the pool the 1-grams start, then the 2-grams, and so on.
+
+    ngram_indexes: The column of y for each n-gram of the pool.
+
+    weights: One for each n-gram of the pool.
+
+    Types: string, int64, int32."""
 def ThresholdedRelu(x: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
     """x where it is above alpha, and otherwise 0.
 
@@ -1922,6 +2254,18 @@ def Tile(input: Input, repeats: Input, out: Any = None) -> Array:
     """Repeats the input along each axis.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def Tokenizer(x: Input, out: Any = None, *, mark: bool | int, mincharnum: int, pad_value: str, separators: ArrayLike = ..., tokenexp: str = '') -> Array:
+    """Cuts each string into tokens, along a new last axis.
+
+    x: [n] or [m, n], in UTF-8.
+
+    mark: Whether each string's tokens stand between the characters 2 and 3.
+
+    mincharnum: Shorter tokens are dropped.
+
+    separators: Regular expressions for what lies between tokens. One empty one gives characters.
+
+    tokenexp: Without separators, a regular expression for a token."""
 def TopK(x: Input, k: Input, out: Any = None, *, axis: int = -1, largest: bool | int = True) -> tuple[Array, Array]:
     """The k greatest or least elements along an axis, in order, and their positions. A tie goes to the first, and NaN counts as the greatest.
 
@@ -1938,6 +2282,56 @@ def Transpose2DCastFP16(x: Input, out: Any = None) -> Array:
     """Transposes a float32 matrix and rounds it to float16, to nearest even."""
 def Transpose2DCastFP32(x: Input, out: Any = None) -> Array:
     """Transposes a float16 matrix and widens it to float32."""
+def TreeEnsemble(x: Input, out: Any = None, *, tree_roots: ArrayLike, nodes_featureids: ArrayLike, nodes_modes: ArrayLike, nodes_splits: ArrayLike, nodes_truenodeids: ArrayLike, nodes_trueleafs: ArrayLike, nodes_falsenodeids: ArrayLike, nodes_falseleafs: ArrayLike, nodes_missing_value_tracks_true: ArrayLike = ..., membership_values: ArrayLike = ..., leaf_targetids: ArrayLike, leaf_weights: ArrayLike, n_targets: int, aggregate_function: Literal['AVERAGE', 'SUM', 'MIN', 'MAX'] | int = 'SUM', post_transform: Literal['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'] | int = 'NONE') -> Array:
+    """Decision trees, with their nodes and their leaves listed apart. A node may test whether a feature is in a set.
+
+    x: [rows, features], or one row.
+
+    nodes_modes: 0 to 6 for <=, <, >=, >, ==, != and membership.
+
+    nodes_splits: The thresholds.
+
+    nodes_trueleafs: Whether that is the number of a leaf.
+
+    nodes_missing_value_tracks_true: Whether NaN takes the true branch.
+
+    membership_values: The sets in the order of their nodes, with NaN after each.
+
+    Types: float32, float64, float16."""
+def TreeEnsembleClassifier(x: Input, out: Any = None, *, nodes_treeids: ArrayLike = ..., nodes_nodeids: ArrayLike = ..., nodes_featureids: ArrayLike = ..., nodes_modes: ArrayLike = ..., nodes_values: ArrayLike = ..., nodes_values_as_tensor: ArrayLike = ..., nodes_truenodeids: ArrayLike = ..., nodes_falsenodeids: ArrayLike = ..., nodes_missing_value_tracks_true: ArrayLike = ..., class_treeids: ArrayLike = ..., class_nodeids: ArrayLike = ..., class_ids: ArrayLike = ..., class_weights: ArrayLike = ..., class_weights_as_tensor: ArrayLike = ..., base_values: ArrayLike = ..., base_values_as_tensor: ArrayLike = ..., classlabels_int64s: ArrayLike = ..., classlabels_strings: ArrayLike = ..., post_transform: Literal['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'] = 'NONE') -> tuple[Array, Array]:
+    """Decision trees whose leaves add weights to the scores of classes. If there are two classes and all weights go to one, their sum scores the second.
+
+    x: [rows, features], or one row.
+
+    nodes_modes: LEAF, or BRANCH_ and then LEQ, LT, GTE, GT, EQ or NEQ.
+
+    nodes_values: The thresholds.
+
+    nodes_values_as_tensor: The same in float64.
+
+    nodes_missing_value_tracks_true: Whether NaN takes the true branch.
+
+    y: The label of each row.
+
+    z: The scores.
+
+    Types of T: float32, float64, int32, int64.
+
+    Types of L: int64, string."""
+def TreeEnsembleRegressor(x: Input, out: Any = None, *, nodes_treeids: ArrayLike = ..., nodes_nodeids: ArrayLike = ..., nodes_featureids: ArrayLike = ..., nodes_modes: ArrayLike = ..., nodes_values: ArrayLike = ..., nodes_values_as_tensor: ArrayLike = ..., nodes_truenodeids: ArrayLike = ..., nodes_falsenodeids: ArrayLike = ..., nodes_missing_value_tracks_true: ArrayLike = ..., target_treeids: ArrayLike = ..., target_nodeids: ArrayLike = ..., target_ids: ArrayLike = ..., target_weights: ArrayLike = ..., target_weights_as_tensor: ArrayLike = ..., base_values: ArrayLike = ..., base_values_as_tensor: ArrayLike = ..., n_targets: int, aggregate_function: Literal['AVERAGE', 'SUM', 'MIN', 'MAX'] = 'SUM', post_transform: Literal['NONE', 'SOFTMAX', 'LOGISTIC', 'SOFTMAX_ZERO', 'PROBIT'] = 'NONE') -> Array:
+    """Decision trees whose leaves give weights to targets.
+
+    x: [rows, features], or one row.
+
+    nodes_modes: LEAF, or BRANCH_ and then LEQ, LT, GTE, GT, EQ or NEQ.
+
+    nodes_values: The thresholds.
+
+    nodes_values_as_tensor: The same in float64.
+
+    nodes_missing_value_tracks_true: Whether NaN takes the true branch.
+
+    Types: float32, float64, int32, int64."""
 def TriMatrix(shape: Input, values: Input, out: Any = None) -> Array:
     """Makes a matrix with one value below its diagonal, one on it and one above.
 
@@ -1952,6 +2346,18 @@ def Trilu(input: Input, k: Input = None, out: Any = None, *, upper: bool | int =
     k: How far its edge lies above the main diagonal.
 
     upper: Whether it is the upper triangle.
+
+    Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
+def Unique(x: Input, out: Any = None, *, axis: int = 9223372036854775807, sorted: bool | int = True, outputs: int | None = None) -> Any:
+    """The distinct elements, or the distinct slices along an axis. All NaNs count as one, which sorts last.
+
+    axis: By default x is flattened.
+
+    sorted: Otherwise they are in the order in which they first occur.
+
+    indices: Where each first occurs in x.
+
+    inverse_indices: Where each element or slice of x is in y.
 
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def Unpack(x: Input, count: Input, out: Any = None, *, axis: int = -1, bits: int = 0, radix: int = 0, group_size: int = 0) -> Array:
@@ -1984,3 +2390,7 @@ def Where(condition: Input, x: Input, y: Input, out: Any = None) -> Array:
     Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string."""
 def Xor(x: Input, y: Input, out: Any = None) -> Array:
     """True where exactly one input is true."""
+def ZipMap(x: Input, out: Any = None, *, classlabels_int64s: ArrayLike = ..., classlabels_strings: ArrayLike = ...) -> Any:
+    """Each row as a map from the labels to its scores.
+
+    z: A sequence of maps."""

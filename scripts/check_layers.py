@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _LOWEST = {"base", "op", "pipeline", "call"}
+_WRAPPED = {"jpeglib.h", "openjpeg.h", "png.h", "re2", "stb", "tiffio.h", "utf8proc.h", "webp"}
 # For each folder of runtime/opweave, the other folders and the libraries that it may include.
 _ALLOWED = {
     "base": set(),
@@ -16,7 +17,8 @@ _ALLOWED = {
     "rowwise": {"base", "op"},
     "microkernels": {"base", "simd", "hwy"},
     "routines": {"base", "op", "rowwise", "microkernels", "pocketfft_hdronly.h"},
-    "ops": {"base", "op", "microkernels", "routines"},
+    "external": {"base", *_WRAPPED},
+    "ops": {"base", "op", "microkernels", "routines", "external"},
     "simd": {"base", "op", "rowwise", "microkernels", "routines", "hwy"},
     "abi": {"base", "op", "platform"},
     "library": {"base", "op", "call", "platform", "abi"},
@@ -31,6 +33,7 @@ _ALLOWED = {
 # Public headers that keep their paths, though they belong to another layer.
 _LAYER_OF = {"base/library_table.h": "abi"}
 _LIBRARIES = {
+    *_WRAPPED,
     "cpuinfo.h",
     "google",
     "hwy",

@@ -6,7 +6,8 @@ packages=("$@")
 if ((${#packages[@]} == 0)); then
   packages=(ca-certificates clang-format cmake g++ git ninja-build python3-dev python3-venv
     libbenchmark-dev libcpuinfo-dev libgmock-dev libgtest-dev libhwy-dev libprotobuf-dev libprotozero-dev
-    nlohmann-json3-dev patchelf protobuf-compiler)
+    nlohmann-json3-dev patchelf protobuf-compiler
+    libjpeg-dev libopenjp2-7-dev libpng-dev libre2-dev libstb-dev libtiff-dev libutf8proc-dev libwebp-dev)
 fi
 
 if ! command -v apt-get >/dev/null; then

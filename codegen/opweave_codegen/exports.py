@@ -1,6 +1,6 @@
 """What can be in an operator library, whose hosts see it through a C table or through ONNX Runtime."""
 
-from .model import Operator
+from .model import NodeForms, Operator
 
 
 def why_not_exported(operator: Operator) -> str | None:
@@ -11,6 +11,8 @@ def why_not_exported(operator: Operator) -> str | None:
         return "strings cannot cross a library's C interface; leave that type out"
     if any(operand.kind != "tensor" or operand.attribute for operand in signature.operands):
         return "its inputs and outputs must all be tensors that a node names"
+    if operator.node_forms != NodeForms():
+        return "only a built-in operator has 'older_opsets' or 'shared_inputs'"
     if any(item.kind == "modifier" for item in signature.attributes):
         return "it cannot take a modifier"
     for item in signature.attributes:

@@ -39,7 +39,7 @@ class Operand:
     optional: bool = False
     host: bool = False
     variadic: bool = False
-    kind: Literal["tensor", "sequence", "any"] = "tensor"
+    kind: Literal["tensor", "sequence", "any", "map"] = "tensor"
     default: float | None = None
     """What a formula reads if the input is left out."""
     attribute: str | None = None
@@ -127,6 +127,7 @@ class Routine:
     reshapes: bool = False
     streams: bool = False
     has_channels_last_form: bool = False
+    checks_at_load: bool = False
     row_rules: RowRules | None = None
     """None for all but a row formula."""
     is_device_template: bool = False
@@ -153,6 +154,16 @@ class Transpose:
     permutation: tuple[int, ...]
     when: str | None
     """The bool attribute that turns it on; None for always."""
+
+
+@dataclass(frozen=True)
+class NodeForms:
+    """The other ways in which a model may write the operator. They are rewritten as it loads."""
+
+    older_since: int | None = None
+    older_ignored_attributes: tuple[str, ...] = ()
+    older_broadcast: str | None = None
+    shared_inputs: int | None = None
 
 
 @dataclass(frozen=True)
@@ -308,6 +319,7 @@ class Operator:
     tuning: Tuning
     routine: Routine | None = None
     ignored_attributes: tuple[str, ...] = ()
+    node_forms: NodeForms = field(default_factory=NodeForms)
     examples: tuple[Example, ...] = ()
     text: str = ""
     """The spec as it is written."""

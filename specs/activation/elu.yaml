@@ -1,6 +1,7 @@
 name: Elu
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: x where it is positive, and otherwise a curve that falls to -alpha.
 types: {T: [floats]}
 types_since: {22: [bfloat16]}

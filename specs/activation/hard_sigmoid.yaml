@@ -1,6 +1,7 @@
 name: HardSigmoid
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: A line, limited to the range from 0 to 1. Where it nears 0, the error bound counts in units of beta.
 types: {T: [floats]}
 types_since: {22: [bfloat16]}

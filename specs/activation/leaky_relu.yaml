@@ -1,6 +1,7 @@
 name: LeakyRelu
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: Scales the negative values of x.
 types: {T: [floats]}
 types_since: {16: [bfloat16]}

@@ -1,6 +1,7 @@
 name: PRelu
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, broadcast: by_channels, ignored_attributes: [consumed_inputs]}
 doc: Scales the negative values of x, each by its own slope.
 types: {T: [floats, int32, int64, uint32, uint64]}
 types_since: {9: [int32, int64, uint32, uint64], 16: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Relu
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: x where it is positive, and otherwise 0.
 types: {T: [floats, signed]}
 types_since: {13: [bfloat16], 14: [signed]}

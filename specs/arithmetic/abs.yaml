@@ -1,6 +1,7 @@
 name: Abs
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: The absolute value of x.
 types: {T: [numbers]}
 types_since: {13: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Add
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, broadcast: by_attributes, ignored_attributes: [consumed_inputs]}
 doc: Adds a and b. Integers wrap.
 types: {T: [numbers]}
 types_since: {13: [bfloat16], 14: [int8, int16, uint8, uint16]}

@@ -1,6 +1,7 @@
 name: Clip
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: Limits x to the range from min to max. If min is above max, the result is max.
 types: {T: [numbers]}
 types_since: {12: [integers], 13: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Div
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, broadcast: by_attributes, ignored_attributes: [consumed_inputs]}
 doc: Divides a by b. An integer quotient is rounded toward zero, and is 0 if b is.
 types: {T: [numbers]}
 types_since: {13: [bfloat16], 14: [int8, int16, uint8, uint16]}

@@ -1,6 +1,7 @@
 name: Mean
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: The mean of the inputs.
 types: {T: [floats]}
 types_since: {13: [bfloat16]}

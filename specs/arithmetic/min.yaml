@@ -1,6 +1,7 @@
 name: Min
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: The least of the inputs, or NaN if any is NaN.
 types: {T: [numbers]}
 types_since: {12: [integers], 13: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Neg
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: Changes the sign of x.
 types: {T: [floats, signed]}
 types_since: {13: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Pow
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, broadcast: by_attributes}
 doc: >-
   Raises x to the power y. Integer powers are exact, and wrap; a negative one gives the reciprocal, rounded
   toward zero.

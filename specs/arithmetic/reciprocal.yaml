@@ -1,6 +1,7 @@
 name: Reciprocal
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: One over x.
 types: {T: [floats]}
 types_since: {13: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Sqrt
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: The square root of x, or NaN if x is negative.
 types: {T: [floats]}
 types_since: {13: [bfloat16]}

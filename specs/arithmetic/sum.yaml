@@ -1,6 +1,7 @@
 name: Sum
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs]}
 doc: The sum of the inputs, from the first to the last.
 types: {T: [floats]}
 types_since: {13: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Cast
 domain: ai.onnx
 since: 6
+older_opsets: {since: 1}
 doc: >-
   Converts x to another type. Floats round once, to nearest even. A float becomes an integer by rounding
   toward zero and saturating, with 0 for NaN. Integers wrap. Numbers become the shortest text that reads

@@ -1,6 +1,7 @@
 name: Equal
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, broadcast: by_attributes}
 doc: True where x equals y. NaN equals nothing, and the two zeros are equal.
 types: {T: [numbers, bool, string]}
 types_since:

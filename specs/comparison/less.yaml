@@ -1,6 +1,7 @@
 name: Less
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, broadcast: by_attributes}
 doc: True where x is less than y. False where either is NaN.
 types: {T: [numbers]}
 types_since: {9: [integers], 13: [bfloat16]}

@@ -1,6 +1,7 @@
 name: Xor
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, broadcast: by_attributes}
 doc: True where exactly one input is true.
 inputs: {x: bool, y: bool}
 outputs: {z: bool}

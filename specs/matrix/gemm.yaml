@@ -1,6 +1,7 @@
 name: Gemm
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, ignored_attributes: [broadcast]}
 doc: alpha a b + beta c, where a and b may be transposed first. With a beta of 0, c is not read.
 types: {T: [floats, int32, int64, uint32, uint64]}
 types_since: {9: [int32, int64, uint32, uint64], 13: [bfloat16]}

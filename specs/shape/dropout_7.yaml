@@ -1,6 +1,7 @@
 name: Dropout
 domain: ai.onnx
 since: 7
+older_opsets: {since: 1, ignored_attributes: [consumed_inputs, is_test]}
 doc: Its input, and a mask of ones in the same type.
 types: {T: [float32, float64, float16]}
 inputs: {data: T}

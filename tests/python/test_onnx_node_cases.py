@@ -73,7 +73,7 @@ def cases():
 def test_every_node_case_with_our_operators_and_types_passes(cases, subtests):
     ours = [case for case in cases if not conformance.missing_from(case.model)]
     attainable = [case for case in ours if not conformance.reason_to_set_aside(case)]
-    assert len(attainable) >= 1933
+    assert len(attainable) >= 2203
     for case in attainable:
         with subtests.test(case.name):
             assert opweave.backend.is_compatible(case.model)

@@ -11,7 +11,7 @@ from opweave.cli import terminal
 from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
-from . import attention, decoding, models, networks, rows, training
+from . import attention, decoding, models, networks, rows, training, trees
 from .table import print_results
 
 
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
         "--networks": "vision, audio and quantised models, beside ONNX Runtime and OpenVINO",
         "--decoding": "a small language model, in float32 and int4, beside ONNX Runtime",
+        "--trees": "tree ensembles, beside ONNX Runtime and the libraries that train them",
     }.items():
         suites.add_argument(flag, action="store_true", help=summary)
     suites.add_argument(
@@ -150,6 +151,7 @@ def main(arguments: argparse.Namespace) -> int:
         "models": models.run,
         "networks": networks.run,
         "decoding": decoding.run,
+        "trees": trees.run,
         "rows": rows.run,
         "training": training.run,
         "kernels": _run_kernels,

@@ -116,6 +116,8 @@ nb::dict DescribeRow(const OperatorRow& row) {
   description["doc"] = TextFrom(row.doc);
   description["domains"] = TupleOf(row.domains, TextFrom);
   description["since"] = row.since;
+  description["older_since"] =
+      row.node_forms.older_since != 0 ? nb::object(nb::int_(row.node_forms.older_since)) : nb::none();
   description["inputs"] = TupleOf(row.inputs, name_of);
   description["required_inputs"] = std::count_if(row.inputs.begin(), row.inputs.end(),
                                                  [](const OperandRow& input) { return !input.optional; });

@@ -26,8 +26,8 @@ std::string BytesOf(nb::handle name) {
   return {bytes.c_str(), bytes.size()};
 }
 
-/// Each value as (name, element type or None, shape or None, is a sequence, is optional, whether it has an
-/// initializer).
+/// Each value as (name, element type or None, shape or None, is a sequence, is optional, key type or None,
+/// whether it has an initializer).
 nb::list Describe(const Graph& graph, const std::vector<ValueInfo>& values) {
   nb::list described;
   for (const ValueInfo& value : values) {
@@ -36,10 +36,12 @@ nb::list Describe(const Graph& graph, const std::vector<ValueInfo>& values) {
       const nb::object free = dim.symbol.empty() ? nb::none() : TextFrom(dim.symbol);
       dims.append(dim.size ? nb::int_(*dim.size) : free);
     }
-    const nb::object type =
-        value.element_type == kUndefinedType ? nb::none() : TextFrom(ElementTypeName(value.element_type));
-    described.append(nb::make_tuple(TextFrom(value.name), type, value.shape ? nb::object(dims) : nb::none(),
-                                    value.is_sequence, value.is_optional,
+    const auto name_of = [](int32_t type) {
+      return type == kUndefinedType ? nb::none() : TextFrom(ElementTypeName(type));
+    };
+    described.append(nb::make_tuple(TextFrom(value.name), name_of(value.element_type),
+                                    value.shape ? nb::object(dims) : nb::none(), value.is_sequence,
+                                    value.is_optional, name_of(value.key_type),
                                     graph.initializers.contains(value.name)));
   }
   return described;
@@ -50,12 +52,14 @@ RuntimeSession::ValueFeeds ReadFeeds(const RuntimeSession& session, const nb::di
   RuntimeSession::ValueFeeds feeds;
   for (const auto& item : feed) {
     ValueInfo declared{BytesOf(item.first)};
-    if (const ValueInfo* input = IsUntyped(item.second) ? session.FindInput(declared.name) : nullptr)
-      declared = *input;
+    const ValueInfo* input = session.FindInput(declared.name);
+    if (input != nullptr && (input->key_type != kUndefinedType || IsUntyped(item.second))) declared = *input;
     const bool is_sequence =
         declared.is_sequence || (declared.element_type == kUndefinedType && LooksLikeSequence(item.second));
     WithPlace("input '" + declared.name + "'", [&] {
-      feeds.emplace(declared.name, reader.Read(item.second, is_sequence, declared.element_type));
+      feeds.emplace(declared.name, declared.key_type != kUndefinedType && !item.second.is_none()
+                                       ? reader.ReadMap(item.second, declared.key_type, declared.element_type)
+                                       : reader.Read(item.second, is_sequence, declared.element_type));
     });
   }
   return feeds;

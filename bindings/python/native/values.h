@@ -15,7 +15,11 @@ class ValueReader {
   /// of them, become `wanted_type` if that is given and holds them.
   runtime::Value Read(nb::handle value, bool is_sequence, int32_t wanted_type);
 
-  /// An array, a list of arrays or None. A tensor that lies in an array read here becomes a view of that.
+  /// A dict, or a list or array that holds one. Either type may be left undefined.
+  runtime::Value ReadMap(nb::handle value, int32_t key_type, int32_t value_type);
+
+  /// An array, a dict, a list of either, or None. A tensor that lies in an array read here becomes a view of
+  /// that.
   nb::object ToPython(const runtime::Value& value) const;
 
  private:

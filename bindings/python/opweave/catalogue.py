@@ -30,6 +30,12 @@ class OperatorInfo:
     """The place, among the inputs and then the outputs, of the operand that `types` describes."""
     gives_way: bool = False
     """Whether a library's operator of the same name takes its place, as for any added after 0.1.0."""
+    older_since: int | None = None
+    """The first opset of the models that it serves, if that is before `since`."""
+
+    @property
+    def first_opset(self) -> int:
+        return self.older_since or self.since
 
     @property
     def unique_name(self) -> str:

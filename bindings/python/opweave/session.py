@@ -12,6 +12,8 @@ from ._threads import thread_count
 from .libraries import libraries_with, serving
 from .options import Limits, RunOptions, limit_values, stop_conditions
 
+_LACKS_KERNEL = "no kernel for this operator"
+
 
 @dataclass(frozen=True)
 class ValueInfo:
@@ -23,12 +25,15 @@ class ValueInfo:
     """A free dimension is its symbol, or None."""
     is_sequence: bool = False
     is_optional: bool = False
+    key_type: str | None = None
+    """For a map or a sequence of maps, whose values then have `element_type`."""
 
     @property
     def type(self) -> str:
         """The type as ONNX Runtime spells it, such as `tensor(float)`."""
         name = self.element_type or "undefined"
         text = f"tensor({ {'float32': 'float', 'float64': 'double'}.get(name, name) })"
+        text = f"map({self.key_type},{text})" if self.key_type else text
         text = f"seq({text})" if self.is_sequence else text
         return f"optional({text})" if self.is_optional else text
 
@@ -97,10 +102,20 @@ class Session:
         switches = bool(self._options["fuse"]), bool(self._options["rewrite"])
         options = thread_count(self._options["threads"]), *switches, limits
         source = self._source
-        if isinstance(source, ModelFile):
-            self._session = _native.Session.load(source.given, source.data_root, *options)
-        else:
-            self._session = _native.Session.parse(source.content, source.folders, *options)
+        try:
+            if isinstance(source, ModelFile):
+                self._session = _native.Session.load(source.given, source.data_root, *options)
+            else:
+                self._session = _native.Session.parse(source.content, source.folders, *options)
+        except _native.Error as error:
+            if _LACKS_KERNEL not in str(error):
+                raise
+            # It imports onnx, which a model that has all its kernels never waits for.
+            from ._function_bodies import with_function_bodies
+
+            if (expanded := with_function_bodies(source.read())) is None:
+                raise
+            self._session = _native.Session.parse(expanded.content, expanded.folders, *options)
         self._libraries = libraries_with(self.get_operators)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -127,7 +142,7 @@ class Session:
     ) -> list[Any]:
         """Returns the named outputs, or all of them for None.
 
-        A sequence is a list of arrays. An optional is its content, or None.
+        A sequence is a list, and a map is a dict. An optional is its content, or None.
 
         Each output that `out` names is written into that array, which may be strided, and is returned as that
         array. What lies in its place already, such as the past of a cache, is not copied.
@@ -147,14 +162,14 @@ class Session:
 
     def get_inputs(self) -> list[ValueInfo]:
         """The inputs that a run needs."""
-        return [ValueInfo(*value[:5]) for value in self._session.inputs() if not value[5]]
+        return [ValueInfo(*value[:6]) for value in self._session.inputs() if not value[6]]
 
     def get_overridable_initializers(self) -> list[ValueInfo]:
         """The inputs that have a default in the model."""
-        return [ValueInfo(*value[:5]) for value in self._session.inputs() if value[5]]
+        return [ValueInfo(*value[:6]) for value in self._session.inputs() if value[6]]
 
     def get_outputs(self) -> list[ValueInfo]:
-        return [ValueInfo(*value[:5]) for value in self._session.outputs()]
+        return [ValueInfo(*value[:6]) for value in self._session.outputs()]
 
     def get_operators(self) -> list[str]:
         """The names of the operators that the model uses."""

@@ -76,6 +76,7 @@ def read_handwritten(source: Source, signature: Signature) -> Routine:
         reshapes="reshapes" in traits,
         streams="streams" in traits,
         has_channels_last_form="has_channels_last_form" in traits,
+        checks_at_load="checks_at_load" in traits,
         prepacked=_read_prepacked(source, signature),
         calls=source.get("calls"),
         sample=read_sample(source, signature, "sample"),

@@ -17,6 +17,7 @@ from .examples import read_examples
 from .formula import Callees, FormulaReader
 from .handwritten import read_handwritten, refuse_handwritten_keys
 from .names import domains_of
+from .node_forms import read_node_forms
 from .routine import read_routine
 from .row_formula import read_row_routine, with_sample
 from .settings import unknown_type
@@ -177,6 +178,7 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
             max_ulp=source.get("max_ulp"),
             tuning=tuning,
             routine=routine,
+            node_forms=read_node_forms(source, signature),
             text=source.document.text,
             ignored_attributes=tuple(source.get("ignored_attributes", default=()))
             if source.is_intact("ignored_attributes")

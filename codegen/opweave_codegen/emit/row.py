@@ -96,6 +96,7 @@ class Row:
             ".reshapes = true": routine.reshapes,
             ".streams = true": routine.streams,
             ".has_channels_last_form = true": routine.has_channels_last_form,
+            ".checks_at_load = true": routine.checks_at_load,
             ".works_by_rows = true": routine.is_row_formula,
             ".is_row_formula = true": routine.is_row_formula,
             ".programs = kPrograms": routine.is_row_formula,
@@ -104,6 +105,18 @@ class Row:
             ".large_sample = kLargeSampleRows": bool(routine.large_sample),
             ".sample_attributes = kSampleAttributes": bool(self.operator.sample_attributes),
             ".twins = kTwins": bool(routine.twins),
+        }
+        return [field for field, applies in fields.items() if applies]
+
+    @property
+    def node_form_fields(self) -> list[str]:
+        forms = self.operator.node_forms
+        broadcast = cpp_text.camel_case(forms.older_broadcast or "")
+        fields = {
+            f".older_since = {forms.older_since}": forms.older_since,
+            ".older_ignored_attributes = kOlderIgnored": forms.older_ignored_attributes,
+            f".older_broadcast = OlderBroadcast::k{broadcast}": broadcast,
+            f".shared_inputs = {forms.shared_inputs}": forms.shared_inputs,
         }
         return [field for field, applies in fields.items() if applies]
 
@@ -158,6 +171,9 @@ class Row:
             lists["int32_t kTwins"] = list(map(str, routine.twins))
             lists["size_t kPrepacked"] = [str(position) for position in routine.prepacked or ()]
         lists["const char* kIgnored"] = [cpp_text.string(name) for name in self.operator.ignored_attributes]
+        lists["const char* kOlderIgnored"] = [
+            cpp_text.string(name) for name in self.operator.node_forms.older_ignored_attributes
+        ]
         for index, attribute in enumerate(self.signature.attributes):
             lists[f"const char* kChoices{index}"] = [cpp_text.string(choice) for choice in attribute.choices]
             lists[f"int64_t kCodes{index}"] = [cpp_text.integer(code) for code in attribute.codes]

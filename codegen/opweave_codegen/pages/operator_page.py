@@ -110,6 +110,7 @@ class OperatorPage:
         notes += [
             f"{item.default!r} if left out." if item.default is not None else "",
             "A sequence." * (item.kind == "sequence"),
+            "A map, which is a dict in Python." * (item.kind == "map"),
         ]
         if item.attribute:
             opsets = "" if item.attribute_before == EVERY_OPSET else f" before opset {item.attribute_before}"

@@ -14,12 +14,14 @@ constexpr auto kCeluRow = WithLoops(::opweave::rows::kCelu, OPWEAVE_PER_INSTRUCT
 constexpr auto kComMicrosoftGeluRow = WithLoops(::opweave::rows::kComMicrosoftGelu, OPWEAVE_PER_INSTRUCTION_SET(kComMicrosoftGeluLoops));
 constexpr auto kEluRow = WithLoops(::opweave::rows::kElu, OPWEAVE_PER_INSTRUCTION_SET(kEluLoops));
 constexpr auto kFastGeluRow = WithLoops(::opweave::rows::kFastGelu, OPWEAVE_PER_INSTRUCTION_SET(kFastGeluLoops));
+constexpr auto kGeGLURow = WithLoops(::opweave::rows::kGeGLU, OPWEAVE_PER_INSTRUCTION_SET(kGeGLULoops));
 constexpr auto kGeluRow = WithLoops(::opweave::rows::kGelu, OPWEAVE_PER_INSTRUCTION_SET(kGeluLoops));
 constexpr auto kHardSigmoidRow = WithLoops(::opweave::rows::kHardSigmoid, OPWEAVE_PER_INSTRUCTION_SET(kHardSigmoidLoops));
 constexpr auto kHardSwishRow = WithLoops(::opweave::rows::kHardSwish, OPWEAVE_PER_INSTRUCTION_SET(kHardSwishLoops));
 constexpr auto kLeakyReluRow = WithLoops(::opweave::rows::kLeakyRelu, OPWEAVE_PER_INSTRUCTION_SET(kLeakyReluLoops));
 constexpr auto kMishRow = WithLoops(::opweave::rows::kMish, OPWEAVE_PER_INSTRUCTION_SET(kMishLoops));
 constexpr auto kPReluRow = WithLoops(::opweave::rows::kPRelu, OPWEAVE_PER_INSTRUCTION_SET(kPReluLoops));
+constexpr auto kQuickGeluRow = WithLoops(::opweave::rows::kQuickGelu, OPWEAVE_PER_INSTRUCTION_SET(kQuickGeluLoops));
 
 }  // namespace
 }  // namespace opweave::simd
@@ -31,11 +33,13 @@ const opweave::runtime::OperatorRow& Celu::Row() { return opweave::simd::kCeluRo
 const opweave::runtime::OperatorRow& ComMicrosoftGelu::Row() { return opweave::simd::kComMicrosoftGeluRow; }
 const opweave::runtime::OperatorRow& Elu::Row() { return opweave::simd::kEluRow; }
 const opweave::runtime::OperatorRow& FastGelu::Row() { return opweave::simd::kFastGeluRow; }
+const opweave::runtime::OperatorRow& GeGLU::Row() { return opweave::simd::kGeGLURow; }
 const opweave::runtime::OperatorRow& Gelu::Row() { return opweave::simd::kGeluRow; }
 const opweave::runtime::OperatorRow& HardSigmoid::Row() { return opweave::simd::kHardSigmoidRow; }
 const opweave::runtime::OperatorRow& HardSwish::Row() { return opweave::simd::kHardSwishRow; }
 const opweave::runtime::OperatorRow& LeakyRelu::Row() { return opweave::simd::kLeakyReluRow; }
 const opweave::runtime::OperatorRow& Mish::Row() { return opweave::simd::kMishRow; }
 const opweave::runtime::OperatorRow& PRelu::Row() { return opweave::simd::kPReluRow; }
+const opweave::runtime::OperatorRow& QuickGelu::Row() { return opweave::simd::kQuickGeluRow; }
 
 }  // namespace opweave::kernel

@@ -20,6 +20,13 @@ constexpr Kernel kEluVariants[] = {
     kElementwise<EluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Kernel kGeGLUVariants[] = {
+    kElementwise<GeGLUFormula, Inputs<float, float>, Outputs<float>>,
+    kElementwise<GeGLUFormula, Inputs<double, double>, Outputs<double>>,
+    kElementwise<GeGLUFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kElementwise<GeGLUFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Kernel kGeluVariants[] = {
     kElementwise<GeluFormula, Inputs<float>, Outputs<float>>,
     kElementwise<GeluFormula, Inputs<double>, Outputs<double>>,
@@ -69,6 +76,7 @@ constexpr Kernel kPReluVariants[] = {
 constexpr OperatorKernels kOperators[] = {
     {"opweave", "Celu", kCeluVariants},
     {"opweave", "Elu", kEluVariants},
+    {"opweave", "GeGLU", kGeGLUVariants},
     {"opweave", "Gelu", kGeluVariants},
     {"opweave", "HardSigmoid", kHardSigmoidVariants},
     {"opweave", "HardSwish", kHardSwishVariants},

@@ -117,6 +117,29 @@ class FastGelu : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Gelu of the gate a, times b.
+/// approximate: As in Gelu.
+/// Types: float32, float64, float16, bfloat16.
+class GeGLU : public OperatorKernel {
+ public:
+  enum class Approximate { kNone, kTanh };
+
+  explicit GeGLU(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, Approximate approximate = Approximate::kNone) const {
+    return std::get<0>(Compute<1>({a.view(), b.view()}, {{.integer = static_cast<int64_t>(approximate)}}));
+  }
+  void operator()(const Tensor& a, const Tensor& b, Approximate approximate, Tensor& y) const {
+    Fill({a.view(), b.view()}, {{.integer = static_cast<int64_t>(approximate)}}, {&y});
+  }
+  void operator()(const Tensor& a, const Tensor& b, Tensor& y) const {
+    (*this)(a, b, Approximate::kNone, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// x times the probability that a standard normal value lies below it. The error is within 6 ULP until that
 /// probability is subnormal. The tanh form loses a further ULP or two for each unit of its exponent.
 /// approximate: tanh approximates the probability.
@@ -229,6 +252,26 @@ class PRelu : public OperatorKernel {
   }
   void operator()(const Tensor& x, const Tensor& slope, Tensor& y) const {
     Fill({x.view(), slope.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// x times the sigmoid of a multiple of it.
+/// Types: float32, float64, float16, bfloat16.
+class QuickGelu : public OperatorKernel {
+ public:
+  explicit QuickGelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.702F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
+  }
+  void operator()(const Tensor& x, float alpha, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 1.702F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }

@@ -55,6 +55,22 @@ struct FastGeluFormula {
   }
 };
 
+/// Gelu of the gate a, times b.
+struct GeGLUFormula {
+  enum class ApproximateChoice { kNone, kTanh };
+  ApproximateChoice approximate;
+
+  static GeGLUFormula From(const AttributeValue* attributes) {
+    return {static_cast<ApproximateChoice>(attributes[0].integer)};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V a, V b) const {
+    const auto y = a * (approximate == ApproximateChoice::kTanh ? Sigmoid(a * (1.5957691216057308 + 0.07135481627260025 * a * a)) : Normcdf(a));
+    return y * b;
+  }
+};
+
 /// x times the probability that a standard normal value lies below it. The error is within 6 ULP until that
 /// probability is subnormal. The tanh form loses a further ULP or two for each unit of its exponent.
 struct GeluFormula {
@@ -123,5 +139,19 @@ struct PReluFormula {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V x, V slope) const {
     return Where(x < 0, slope * x, x);
+  }
+};
+
+/// x times the sigmoid of a multiple of it.
+struct QuickGeluFormula {
+  float alpha;
+
+  static QuickGeluFormula From(const AttributeValue* attributes) {
+    return {attributes[0].real};
+  }
+
+  template <class V>
+  OPWEAVE_FORMULA auto operator()(V x) const {
+    return x * Sigmoid(alpha * x);
   }
 };

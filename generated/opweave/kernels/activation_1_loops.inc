@@ -37,6 +37,13 @@ constexpr Loop kFastGeluLoops[] = {
     kLoop<FastGeluFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Loop kGeGLULoops[] = {
+    kLoop<GeGLUFormula, Inputs<float, float>, Outputs<float>>,
+    kLoop<GeGLUFormula, Inputs<double, double>, Outputs<double>>,
+    kLoop<GeGLUFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kLoop<GeGLUFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Loop kGeluLoops[] = {
     kLoop<GeluFormula, Inputs<float>, Outputs<float>>,
     kLoop<GeluFormula, Inputs<double>, Outputs<double>>,
@@ -81,4 +88,11 @@ constexpr Loop kPReluLoops[] = {
     kLoop<PReluFormula, Inputs<int64_t, int64_t>, Outputs<int64_t>>,
     kLoop<PReluFormula, Inputs<uint32_t, uint32_t>, Outputs<uint32_t>>,
     kLoop<PReluFormula, Inputs<uint64_t, uint64_t>, Outputs<uint64_t>>,
+};
+
+constexpr Loop kQuickGeluLoops[] = {
+    kLoop<QuickGeluFormula, Inputs<float>, Outputs<float>>,
+    kLoop<QuickGeluFormula, Inputs<double>, Outputs<double>>,
+    kLoop<QuickGeluFormula, Inputs<Float16>, Outputs<Float16>>,
+    kLoop<QuickGeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };

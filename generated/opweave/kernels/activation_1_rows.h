@@ -153,6 +153,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
 };
@@ -179,6 +180,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kActivation1Tuning1,
 };
@@ -219,6 +221,47 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_FastGelu
 inline constexpr const OperatorRow& kFastGelu = parts_of_FastGelu::kRow;
+
+namespace parts_of_GeGLU {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kChoices0[] = {"none", "tanh"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "approximate", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 29, kTypes[0]},
+    {kFloat64, 29, kTypes[1]},
+    {kFloat16, 29, kTypes[2]},
+    {kBfloat16, 29, kTypes[3]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "GeGLU",
+    .kernel = "GeGLU",
+    .doc = "Gelu of the gate a, times b.",
+    .domains = kDomains,
+    .since = 29,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .broadcast = Broadcast::kNone,
+    .runs_on_cuda = true,
+    .tuning = &kActivation1Tuning1,
+};
+}  // namespace parts_of_GeGLU
+inline constexpr const OperatorRow& kGeGLU = parts_of_GeGLU::kRow;
 
 namespace parts_of_Gelu {
 inline constexpr const char* kDomains[] = {""};
@@ -265,6 +308,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 0.2F}},
     {.name = "beta", .kind = AttributeKind::kFloat, .default_value = {.real = 0.5F}},
@@ -292,6 +336,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kActivation1Tuning2,
 };
@@ -338,6 +383,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 0.01F}},
 };
@@ -364,6 +410,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kActivation1Tuning2,
 };
@@ -411,6 +458,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "slope", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -442,10 +490,49 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .broadcast = Broadcast::kUnidirectional,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored, .older_broadcast = OlderBroadcast::kByChannels},
     .runs_on_cuda = true,
     .tuning = &kActivation1Tuning2,
 };
 }  // namespace parts_of_PRelu
 inline constexpr const OperatorRow& kPRelu = parts_of_PRelu::kRow;
+
+namespace parts_of_QuickGelu {
+inline constexpr const char* kDomains[] = {"com.microsoft"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.702F}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "QuickGelu",
+    .kernel = "QuickGelu",
+    .doc = "x times the sigmoid of a multiple of it.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kActivation1Tuning1,
+};
+}  // namespace parts_of_QuickGelu
+inline constexpr const OperatorRow& kQuickGelu = parts_of_QuickGelu::kRow;
 
 }  // namespace opweave::rows

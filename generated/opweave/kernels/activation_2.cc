@@ -9,13 +9,14 @@
 namespace opweave::simd {
 namespace {
 
-constexpr auto kQuickGeluRow = WithLoops(::opweave::rows::kQuickGelu, OPWEAVE_PER_INSTRUCTION_SET(kQuickGeluLoops));
 constexpr auto kReluRow = WithLoops(::opweave::rows::kRelu, OPWEAVE_PER_INSTRUCTION_SET(kReluLoops));
+constexpr auto kSeluV1Row = WithLoops(::opweave::rows::kSeluV1, OPWEAVE_PER_INSTRUCTION_SET(kSeluV1Loops));
 constexpr auto kSeluRow = WithLoops(::opweave::rows::kSelu, OPWEAVE_PER_INSTRUCTION_SET(kSeluLoops));
 constexpr auto kShrinkRow = WithLoops(::opweave::rows::kShrink, OPWEAVE_PER_INSTRUCTION_SET(kShrinkLoops));
 constexpr auto kSigmoidRow = WithLoops(::opweave::rows::kSigmoid, OPWEAVE_PER_INSTRUCTION_SET(kSigmoidLoops));
 constexpr auto kSoftplusRow = WithLoops(::opweave::rows::kSoftplus, OPWEAVE_PER_INSTRUCTION_SET(kSoftplusLoops));
 constexpr auto kSoftsignRow = WithLoops(::opweave::rows::kSoftsign, OPWEAVE_PER_INSTRUCTION_SET(kSoftsignLoops));
+constexpr auto kSwiGLURow = WithLoops(::opweave::rows::kSwiGLU, OPWEAVE_PER_INSTRUCTION_SET(kSwiGLULoops));
 constexpr auto kSwishRow = WithLoops(::opweave::rows::kSwish, OPWEAVE_PER_INSTRUCTION_SET(kSwishLoops));
 constexpr auto kThresholdedReluV1Row = WithLoops(::opweave::rows::kThresholdedReluV1, OPWEAVE_PER_INSTRUCTION_SET(kThresholdedReluV1Loops));
 constexpr auto kThresholdedReluRow = WithLoops(::opweave::rows::kThresholdedRelu, OPWEAVE_PER_INSTRUCTION_SET(kThresholdedReluLoops));
@@ -25,13 +26,14 @@ constexpr auto kThresholdedReluRow = WithLoops(::opweave::rows::kThresholdedRelu
 
 namespace opweave::kernel {
 
-const opweave::runtime::OperatorRow& QuickGelu::Row() { return opweave::simd::kQuickGeluRow; }
 const opweave::runtime::OperatorRow& Relu::Row() { return opweave::simd::kReluRow; }
+const opweave::runtime::OperatorRow& SeluV1::Row() { return opweave::simd::kSeluV1Row; }
 const opweave::runtime::OperatorRow& Selu::Row() { return opweave::simd::kSeluRow; }
 const opweave::runtime::OperatorRow& Shrink::Row() { return opweave::simd::kShrinkRow; }
 const opweave::runtime::OperatorRow& Sigmoid::Row() { return opweave::simd::kSigmoidRow; }
 const opweave::runtime::OperatorRow& Softplus::Row() { return opweave::simd::kSoftplusRow; }
 const opweave::runtime::OperatorRow& Softsign::Row() { return opweave::simd::kSoftsignRow; }
+const opweave::runtime::OperatorRow& SwiGLU::Row() { return opweave::simd::kSwiGLURow; }
 const opweave::runtime::OperatorRow& Swish::Row() { return opweave::simd::kSwishRow; }
 const opweave::runtime::OperatorRow& ThresholdedReluV1::Row() { return opweave::simd::kThresholdedReluV1Row; }
 const opweave::runtime::OperatorRow& ThresholdedRelu::Row() { return opweave::simd::kThresholdedReluRow; }

@@ -59,6 +59,13 @@ constexpr Kernel kSoftsignVariants[] = {
     kElementwise<SoftsignFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
 };
 
+constexpr Kernel kSwiGLUVariants[] = {
+    kElementwise<SwiGLUFormula, Inputs<float, float>, Outputs<float>>,
+    kElementwise<SwiGLUFormula, Inputs<double, double>, Outputs<double>>,
+    kElementwise<SwiGLUFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kElementwise<SwiGLUFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
+};
+
 constexpr Kernel kSwishVariants[] = {
     kElementwise<SwishFormula, Inputs<float>, Outputs<float>>,
     kElementwise<SwishFormula, Inputs<double>, Outputs<double>>,
@@ -80,6 +87,7 @@ constexpr OperatorKernels kOperators[] = {
     {"opweave", "Sigmoid", kSigmoidVariants},
     {"opweave", "Softplus", kSoftplusVariants},
     {"opweave", "Softsign", kSoftsignVariants},
+    {"opweave", "SwiGLU", kSwiGLUVariants},
     {"opweave", "Swish", kSwishVariants},
     {"opweave", "ThresholdedRelu", kThresholdedReluVariants},
 };

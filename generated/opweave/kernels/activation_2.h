@@ -5,26 +5,6 @@
 
 namespace opweave::kernel {
 
-/// x times the sigmoid of a multiple of it.
-/// Types: float32, float64, float16, bfloat16.
-class QuickGelu : public OperatorKernel {
- public:
-  explicit QuickGelu(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.702F) const {
-    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}}));
-  }
-  void operator()(const Tensor& x, float alpha, Tensor& y) const {
-    Fill({x.view()}, {{.real = alpha}}, {&y});
-  }
-  void operator()(const Tensor& x, Tensor& y) const {
-    (*this)(x, 1.702F, y);
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return true; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
 /// x where it is positive, and otherwise 0.
 /// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64.
 class Relu : public OperatorKernel {
@@ -36,6 +16,29 @@ class Relu : public OperatorKernel {
   }
   void operator()(const Tensor& x, Tensor& y) const {
     Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Elu, scaled so that a layer keeps its mean and variance. Its defaults have fewer digits than they do
+/// later.
+/// alpha: The depth of the curve.
+/// gamma: The scale.
+/// Types: float32, float64, float16.
+class SeluV1 : public OperatorKernel {
+ public:
+  explicit SeluV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, float alpha = 1.6732F, float gamma = 1.0507F) const {
+    return std::get<0>(Compute<1>({x.view()}, {{.real = alpha}, {.real = gamma}}));
+  }
+  void operator()(const Tensor& x, float alpha, float gamma, Tensor& y) const {
+    Fill({x.view()}, {{.real = alpha}, {.real = gamma}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 1.6732F, 1.0507F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }
@@ -131,6 +134,27 @@ class Softsign : public OperatorKernel {
   }
   void operator()(const Tensor& x, Tensor& y) const {
     Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Swish of the gate a, times b.
+/// alpha: As in Swish.
+/// Types: float32, float64, float16, bfloat16.
+class SwiGLU : public OperatorKernel {
+ public:
+  explicit SwiGLU(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& a, const Tensor& b, float alpha = 1.0F) const {
+    return std::get<0>(Compute<1>({a.view(), b.view()}, {{.real = alpha}}));
+  }
+  void operator()(const Tensor& a, const Tensor& b, float alpha, Tensor& y) const {
+    Fill({a.view(), b.view()}, {{.real = alpha}}, {&y});
+  }
+  void operator()(const Tensor& a, const Tensor& b, Tensor& y) const {
+    (*this)(a, b, 1.0F, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }

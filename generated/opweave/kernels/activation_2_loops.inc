@@ -2,13 +2,6 @@
 // Included inside each instruction set's namespace.
 #include "opweave/kernels/activation_2_formulas.inc"
 
-constexpr Loop kQuickGeluLoops[] = {
-    kLoop<QuickGeluFormula, Inputs<float>, Outputs<float>>,
-    kLoop<QuickGeluFormula, Inputs<double>, Outputs<double>>,
-    kLoop<QuickGeluFormula, Inputs<Float16>, Outputs<Float16>>,
-    kLoop<QuickGeluFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
-};
-
 constexpr Loop kReluLoops[] = {
     kLoop<ReluFormula, Inputs<float>, Outputs<float>>,
     kLoop<ReluFormula, Inputs<double>, Outputs<double>>,
@@ -18,6 +11,12 @@ constexpr Loop kReluLoops[] = {
     kLoop<ReluFormula, Inputs<int16_t>, Outputs<int16_t>>,
     kLoop<ReluFormula, Inputs<int32_t>, Outputs<int32_t>>,
     kLoop<ReluFormula, Inputs<int64_t>, Outputs<int64_t>>,
+};
+
+constexpr Loop kSeluV1Loops[] = {
+    kLoop<SeluV1Formula, Inputs<float>, Outputs<float>>,
+    kLoop<SeluV1Formula, Inputs<double>, Outputs<double>>,
+    kLoop<SeluV1Formula, Inputs<Float16>, Outputs<Float16>>,
 };
 
 constexpr Loop kSeluLoops[] = {
@@ -60,6 +59,13 @@ constexpr Loop kSoftsignLoops[] = {
     kLoop<SoftsignFormula, Inputs<double>, Outputs<double>>,
     kLoop<SoftsignFormula, Inputs<Float16>, Outputs<Float16>>,
     kLoop<SoftsignFormula, Inputs<Bfloat16>, Outputs<Bfloat16>>,
+};
+
+constexpr Loop kSwiGLULoops[] = {
+    kLoop<SwiGLUFormula, Inputs<float, float>, Outputs<float>>,
+    kLoop<SwiGLUFormula, Inputs<double, double>, Outputs<double>>,
+    kLoop<SwiGLUFormula, Inputs<Float16, Float16>, Outputs<Float16>>,
+    kLoop<SwiGLUFormula, Inputs<Bfloat16, Bfloat16>, Outputs<Bfloat16>>,
 };
 
 constexpr Loop kSwishLoops[] = {

@@ -11,21 +11,6 @@ namespace opweave::rows {
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kActivation2Tuning1 = {
-    .profile = "compute_bound",
-    .abi = 1,
-    .cpu = {
-        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
-        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
-        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
-    },
-    .cuda = {
-        .defaults = {.block_size = 256, .work_per_thread = 1},
-        .minimum = {.block_size = 32, .work_per_thread = 1},
-        .maximum = {.block_size = 512, .work_per_thread = 64},
-    },
-};
-
-inline constexpr TuningRow kActivation2Tuning2 = {
     .profile = "memory_bound",
     .abi = 1,
     .cpu = {
@@ -40,43 +25,20 @@ inline constexpr TuningRow kActivation2Tuning2 = {
     },
 };
 
-namespace parts_of_QuickGelu {
-inline constexpr const char* kDomains[] = {"com.microsoft"};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "x", .type = "T"},
+inline constexpr TuningRow kActivation2Tuning2 = {
+    .profile = "compute_bound",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
 };
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.702F}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kFloat16, 1, kTypes[2]},
-    {kBfloat16, 1, kTypes[3]},
-};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "QuickGelu",
-    .kernel = "QuickGelu",
-    .doc = "x times the sigmoid of a multiple of it.",
-    .domains = kDomains,
-    .since = 1,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .runs_on_cuda = false,
-    .tuning = &kActivation2Tuning1,
-};
-}  // namespace parts_of_QuickGelu
-inline constexpr const OperatorRow& kQuickGelu = parts_of_QuickGelu::kRow;
 
 namespace parts_of_Relu {
 inline constexpr const char* kDomains[] = {""};
@@ -84,6 +46,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -114,11 +77,51 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning2,
+    .tuning = &kActivation2Tuning1,
 };
 }  // namespace parts_of_Relu
 inline constexpr const OperatorRow& kRelu = parts_of_Relu::kRow;
+
+namespace parts_of_SeluV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kIgnored[] = {"consumed_inputs"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.6732F}},
+    {.name = "gamma", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0507F}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Selu",
+    .kernel = "SeluV1",
+    .doc = "Elu, scaled so that a layer keeps its mean and variance. Its defaults have fewer digits than they do later.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .runs_on_cuda = false,
+    .tuning = &kActivation2Tuning2,
+};
+}  // namespace parts_of_SeluV1
+inline constexpr const OperatorRow& kSeluV1 = parts_of_SeluV1::kRow;
 
 namespace parts_of_Selu {
 inline constexpr const char* kDomains[] = {""};
@@ -154,7 +157,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning1,
+    .tuning = &kActivation2Tuning2,
 };
 }  // namespace parts_of_Selu
 inline constexpr const OperatorRow& kSelu = parts_of_Selu::kRow;
@@ -207,7 +210,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning2,
+    .tuning = &kActivation2Tuning1,
 };
 }  // namespace parts_of_Shrink
 inline constexpr const OperatorRow& kShrink = parts_of_Shrink::kRow;
@@ -218,6 +221,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -240,8 +244,9 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning1,
+    .tuning = &kActivation2Tuning2,
 };
 }  // namespace parts_of_Sigmoid
 inline constexpr const OperatorRow& kSigmoid = parts_of_Sigmoid::kRow;
@@ -275,7 +280,7 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning1,
+    .tuning = &kActivation2Tuning2,
 };
 }  // namespace parts_of_Softplus
 inline constexpr const OperatorRow& kSoftplus = parts_of_Softplus::kRow;
@@ -309,10 +314,50 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning2,
+    .tuning = &kActivation2Tuning1,
 };
 }  // namespace parts_of_Softsign
 inline constexpr const OperatorRow& kSoftsign = parts_of_Softsign::kRow;
+
+namespace parts_of_SwiGLU {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "a", .type = "T"},
+    {.name = "b", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "alpha", .kind = AttributeKind::kFloat, .default_value = {.real = 1.0F}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 28, kTypes[0]},
+    {kFloat64, 28, kTypes[1]},
+    {kFloat16, 28, kTypes[2]},
+    {kBfloat16, 28, kTypes[3]},
+};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "SwiGLU",
+    .kernel = "SwiGLU",
+    .doc = "Swish of the gate a, times b.",
+    .domains = kDomains,
+    .since = 28,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .broadcast = Broadcast::kNone,
+    .runs_on_cuda = true,
+    .tuning = &kActivation2Tuning2,
+};
+}  // namespace parts_of_SwiGLU
+inline constexpr const OperatorRow& kSwiGLU = parts_of_SwiGLU::kRow;
 
 namespace parts_of_Swish {
 inline constexpr const char* kDomains[] = {""};
@@ -347,7 +392,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning1,
+    .tuning = &kActivation2Tuning2,
 };
 }  // namespace parts_of_Swish
 inline constexpr const OperatorRow& kSwish = parts_of_Swish::kRow;
@@ -383,7 +428,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = false,
-    .tuning = &kActivation2Tuning2,
+    .tuning = &kActivation2Tuning1,
 };
 }  // namespace parts_of_ThresholdedReluV1
 inline constexpr const OperatorRow& kThresholdedReluV1 = parts_of_ThresholdedReluV1::kRow;
@@ -421,7 +466,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = true,
-    .tuning = &kActivation2Tuning2,
+    .tuning = &kActivation2Tuning1,
 };
 }  // namespace parts_of_ThresholdedRelu
 inline constexpr const OperatorRow& kThresholdedRelu = parts_of_ThresholdedRelu::kRow;

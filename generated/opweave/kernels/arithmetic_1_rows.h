@@ -31,6 +31,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -69,6 +70,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic1Tuning1,
 };
@@ -82,6 +84,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "c", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -120,6 +123,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kArithmetic1Tuning1,
 };
@@ -132,6 +136,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -154,6 +159,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic1Tuning1,
 };
@@ -168,6 +174,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "max", .type = "T", .optional = true, .default_value = std::numeric_limits<double>::infinity(), .attribute = "max", .attribute_before = 11},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b111}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][4] = {
     {kFloat32, kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64, kFloat64},
@@ -206,6 +213,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic1Tuning1,
 };
@@ -219,6 +227,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "c", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -257,6 +266,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kArithmetic1Tuning1,
 };
@@ -269,6 +279,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -291,6 +302,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic1Tuning1,
 };

@@ -32,6 +32,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "rest", .type = "T", .optional = true, .variadic = true, .default_value = -std::numeric_limits<double>::infinity()},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -70,6 +71,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic2Tuning1,
 };
@@ -83,6 +85,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "rest", .type = "T", .optional = true, .variadic = true, .default_value = -0.0},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -105,6 +108,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic2Tuning1,
 };
@@ -118,6 +122,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "rest", .type = "T", .optional = true, .variadic = true, .default_value = std::numeric_limits<double>::infinity()},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -156,6 +161,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic2Tuning1,
 };
@@ -224,6 +230,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "c", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -262,6 +269,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kArithmetic2Tuning1,
 };
@@ -274,6 +282,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -304,6 +313,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic2Tuning1,
 };

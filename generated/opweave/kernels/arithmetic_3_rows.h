@@ -190,6 +190,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = false,
     .tuning = &kArithmetic3Tuning1,
 };

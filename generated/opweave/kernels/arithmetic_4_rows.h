@@ -31,6 +31,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -53,6 +54,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic4Tuning1,
 };
@@ -149,6 +151,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -171,6 +174,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic4Tuning1,
 };
@@ -184,6 +188,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "b", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "c", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -222,6 +227,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kArithmetic4Tuning1,
 };
@@ -235,6 +241,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "rest", .type = "T", .optional = true, .variadic = true, .default_value = -0.0},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b11}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -257,6 +264,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kArithmetic4Tuning1,
 };

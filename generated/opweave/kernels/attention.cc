@@ -12,6 +12,7 @@ const opweave::runtime::OperatorRow& ComMicrosoftAttention::Row() { return rows:
 const opweave::runtime::OperatorRow& ComMicrosoftRotaryEmbedding::Row() { return rows::kComMicrosoftRotaryEmbedding; }
 const opweave::runtime::OperatorRow& FlexAttention::Row() { return rows::kFlexAttention; }
 const opweave::runtime::OperatorRow& GroupQueryAttention::Row() { return rows::kGroupQueryAttention; }
+const opweave::runtime::OperatorRow& LinearAttention::Row() { return rows::kLinearAttention; }
 const opweave::runtime::OperatorRow& MultiHeadAttention::Row() { return rows::kMultiHeadAttention; }
 const opweave::runtime::OperatorRow& RotaryEmbedding::Row() { return rows::kRotaryEmbedding; }
 

@@ -519,6 +519,101 @@ class GroupQueryAttention : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Attention as a recurrence. Each head keeps a matrix, which decays, takes the outer product of each token's
+/// key and value, and is read by its query. The recurrence runs in float32.
+/// query: [batch, length, query heads * key width]
+/// key: [batch, length, key heads * key width]
+/// value: [batch, length, value heads * value width]
+/// past_state: [batch, value heads, key width, value width]
+/// decay: Logarithms, for each value head or each row of its state.
+/// beta: The rate of the update, for each value head or for all.
+/// v_num_heads: By default there are as many value heads as key heads.
+/// update_rule: The gated rules take decay. The delta rules take beta, and write only what the state gets
+/// wrong.
+/// scale: 0 means the inverse square root of the key width.
+/// states: The state after each token.
+/// Types of T: float32, float16, bfloat16.
+/// Types of S: float32, float16, bfloat16.
+class LinearAttention : public OperatorKernel {
+ public:
+  enum class UpdateRule { kLinear, kGated, kDelta, kGatedDelta };
+
+  struct Arguments {
+    Tensor query;
+    Tensor key;
+    Tensor value;
+    Tensor past_state = {};
+    Tensor decay = {};
+    Tensor beta = {};
+    opweave::kernel::Required<int64_t> q_num_heads;
+    opweave::kernel::Required<int64_t> kv_num_heads;
+    int64_t v_num_heads = 0;
+    UpdateRule update_rule = UpdateRule::kGatedDelta;
+    float scale = 0.0F;
+  };
+
+  struct Outputs {
+    Tensor output;
+    Tensor present_state;
+    Tensor states = {};
+  };
+
+  explicit LinearAttention(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] std::array<Tensor, 2> Run(const Arguments& arguments) const {
+    return (*this)(arguments.query, arguments.key, arguments.value, arguments.past_state, arguments.decay, arguments.beta, arguments.q_num_heads, arguments.kv_num_heads, arguments.v_num_heads, arguments.update_rule, arguments.scale);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.query, arguments.key, arguments.value, arguments.past_state, arguments.decay, arguments.beta, arguments.q_num_heads, arguments.kv_num_heads, arguments.v_num_heads, arguments.update_rule, arguments.scale, outputs.output, outputs.present_state, outputs.states);
+  }
+
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, const Tensor& beta, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads = 0, UpdateRule update_rule = UpdateRule::kGatedDelta, float scale = 0.0F) const {
+    return TensorsOf<2>(Call({query, key, value, past_state, decay, beta}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}));
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, const Tensor& beta, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state) const {
+    Fill({query.view(), key.view(), value.view(), past_state.view(), decay.view(), beta.view()}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, const Tensor& beta, int64_t q_num_heads, int64_t kv_num_heads, Tensor& output, Tensor& present_state) const {
+    (*this)(query, key, value, past_state, decay, beta, q_num_heads, kv_num_heads, 0, UpdateRule::kGatedDelta, 0.0F, output, present_state);
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, const Tensor& beta, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state, Tensor& states) const {
+    Fill({query.view(), key.view(), value.view(), past_state.view(), decay.view(), beta.view()}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state, &states});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, const Tensor& beta, int64_t q_num_heads, int64_t kv_num_heads, Tensor& output, Tensor& present_state, Tensor& states) const {
+    (*this)(query, key, value, past_state, decay, beta, q_num_heads, kv_num_heads, 0, UpdateRule::kGatedDelta, 0.0F, output, present_state, states);
+  }
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads = 0, UpdateRule update_rule = UpdateRule::kGatedDelta, float scale = 0.0F) const {
+    return TensorsOf<2>(Call({query, key, value, past_state, decay, {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}));
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state) const {
+    Fill({query.view(), key.view(), value.view(), past_state.view(), decay.view(), {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, const Tensor& decay, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state, Tensor& states) const {
+    Fill({query.view(), key.view(), value.view(), past_state.view(), decay.view(), {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state, &states});
+  }
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads = 0, UpdateRule update_rule = UpdateRule::kGatedDelta, float scale = 0.0F) const {
+    return TensorsOf<2>(Call({query, key, value, past_state, {}, {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}));
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state) const {
+    Fill({query.view(), key.view(), value.view(), past_state.view(), {}, {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& past_state, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state, Tensor& states) const {
+    Fill({query.view(), key.view(), value.view(), past_state.view(), {}, {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state, &states});
+  }
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& query, const Tensor& key, const Tensor& value, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads = 0, UpdateRule update_rule = UpdateRule::kGatedDelta, float scale = 0.0F) const {
+    return TensorsOf<2>(Call({query, key, value, {}, {}, {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}));
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state) const {
+    Fill({query.view(), key.view(), value.view(), {}, {}, {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state});
+  }
+  void operator()(const Tensor& query, const Tensor& key, const Tensor& value, int64_t q_num_heads, int64_t kv_num_heads, int64_t v_num_heads, UpdateRule update_rule, float scale, Tensor& output, Tensor& present_state, Tensor& states) const {
+    Fill({query.view(), key.view(), value.view(), {}, {}, {}}, {{.integer = q_num_heads}, {.integer = kv_num_heads}, {.integer = v_num_heads}, {.integer = static_cast<int64_t>(update_rule)}, {.real = scale}}, {&output, &present_state, &states});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Attention on projected inputs, with their bias, padding and a cache.
 /// query: [batch, length, heads * size]
 /// key: The same, or [batch, heads, length, size].

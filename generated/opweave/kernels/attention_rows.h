@@ -10,6 +10,7 @@
 #include "opweave/ops/attention/broadcast_attention.h"
 #include "opweave/ops/attention/flex_attention.h"
 #include "opweave/ops/attention/group_query_attention.h"
+#include "opweave/ops/attention/linear_attention.h"
 #include "opweave/ops/attention/microsoft_attention.h"
 #include "opweave/ops/attention/microsoft_rotary_embedding.h"
 #include "opweave/ops/attention/multi_head_attention.h"
@@ -40,6 +41,21 @@ inline constexpr TuningRow kAttentionTuning2 = {
     .abi = 1,
     .cpu = {
         .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kAttentionTuning3 = {
+    .profile = "compute_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },
@@ -423,6 +439,56 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_GroupQueryAttention
 inline constexpr const OperatorRow& kGroupQueryAttention = parts_of_GroupQueryAttention::kRow;
+
+namespace parts_of_LinearAttention {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "query", .type = "T"},
+    {.name = "key", .type = "T"},
+    {.name = "value", .type = "T"},
+    {.name = "past_state", .type = "S", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat16, kBfloat16)},
+    {.name = "decay", .type = "T", .optional = true},
+    {.name = "beta", .type = "T", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "present_state", .type = "S", .allowed_types = TypeSet(kFloat32, kFloat16, kBfloat16)}, {.name = "states", .type = "S", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat16, kBfloat16)}};
+inline constexpr const char* kIgnored[] = {"chunk_size"};
+inline constexpr const char* kChoices3[] = {"linear", "gated", "delta", "gated_delta"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "q_num_heads", .kind = AttributeKind::kInt, .required = true},
+    {.name = "kv_num_heads", .kind = AttributeKind::kInt, .required = true},
+    {.name = "v_num_heads", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "update_rule", .kind = AttributeKind::kChoice, .default_value = {.integer = 3}, .choices = kChoices3},
+    {.name = "scale", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+};
+inline constexpr uint8_t kTypes[][9] = {
+    {kFloat32, kFloat32, kFloat32, kUndefinedType, kFloat32, kFloat32, kFloat32, kUndefinedType, kUndefinedType},
+    {kFloat16, kFloat16, kFloat16, kUndefinedType, kFloat16, kFloat16, kFloat16, kUndefinedType, kUndefinedType},
+    {kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kBfloat16, kBfloat16, kBfloat16, kUndefinedType, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 27, kTypes[0]},
+    {kFloat16, 27, kTypes[1]},
+    {kBfloat16, 27, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LinearAttentionOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LinearAttentionOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LinearAttention",
+    .kernel = "LinearAttention",
+    .doc = "Attention as a recurrence. Each head keeps a matrix, which decays, takes the outer product of each token's key and value, and is read by its query. The recurrence runs in float32.",
+    .domains = kDomains,
+    .since = 27,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kAttentionTuning3,
+};
+}  // namespace parts_of_LinearAttention
+inline constexpr const OperatorRow& kLinearAttention = parts_of_LinearAttention::kRow;
 
 namespace parts_of_MultiHeadAttention {
 inline constexpr const char* kDomains[] = {"com.microsoft"};

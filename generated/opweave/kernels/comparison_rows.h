@@ -74,6 +74,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kComparisonTuning1,
 };
@@ -125,6 +126,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kComparisonTuning1,
 };
@@ -227,6 +229,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kComparisonTuning1,
 };

@@ -5,11 +5,16 @@
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& ConcatV1::Row() { return rows::kConcatV1; }
 const opweave::runtime::OperatorRow& Concat::Row() { return rows::kConcat; }
 const opweave::runtime::OperatorRow& Expand::Row() { return rows::kExpand; }
+const opweave::runtime::OperatorRow& PadV1::Row() { return rows::kPadV1; }
 const opweave::runtime::OperatorRow& Pad::Row() { return rows::kPad; }
+const opweave::runtime::OperatorRow& ReverseSequence::Row() { return rows::kReverseSequence; }
 const opweave::runtime::OperatorRow& Slice::Row() { return rows::kSlice; }
+const opweave::runtime::OperatorRow& SplitV1::Row() { return rows::kSplitV1; }
 const opweave::runtime::OperatorRow& Split::Row() { return rows::kSplit; }
+const opweave::runtime::OperatorRow& TileV1::Row() { return rows::kTileV1; }
 const opweave::runtime::OperatorRow& Tile::Row() { return rows::kTile; }
 const opweave::runtime::OperatorRow& Transpose::Row() { return rows::kTranspose; }
 const opweave::runtime::OperatorRow& Trilu::Row() { return rows::kTrilu; }

@@ -6,6 +6,26 @@
 namespace opweave::kernel {
 
 /// Lays the inputs end to end along an axis.
+/// Types: float32, float64, float16.
+class ConcatV1 : public OperatorKernel {
+ public:
+  explicit ConcatV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& inputs, int64_t axis = 1) const {
+    return Call(Followed({}, inputs), {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const std::vector<Tensor>& inputs, int64_t axis, Tensor& result) const {
+    FillFrom(Followed({}, inputs), {{.integer = axis}}, {result});
+  }
+  void operator()(const std::vector<Tensor>& inputs, Tensor& result) const {
+    (*this)(inputs, 1, result);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Lays the inputs end to end along an axis.
 /// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
 class Concat : public OperatorKernel {
@@ -35,6 +55,53 @@ class Expand : public OperatorKernel {
   }
   void operator()(const Tensor& input, const Tensor& shape, Tensor& output) const {
     Fill({input.view(), shape.view()}, {}, {&output});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Adds elements before and after each axis.
+/// paddings: The amounts before each axis and then those after.
+/// Types: float32, float64, float16.
+class PadV1 : public OperatorKernel {
+ public:
+  enum class Mode { kConstant, kReflect, kEdge };
+
+  struct Arguments {
+    Tensor data;
+    Tensor paddings;
+    Tensor value = {};
+    Mode mode = Mode::kConstant;
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
+  explicit PadV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.data, arguments.paddings, arguments.value, arguments.mode);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.data, arguments.paddings, arguments.value, arguments.mode, outputs.output);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& paddings, const Tensor& value, Mode mode = Mode::kConstant) const {
+    return Call({data, paddings, value}, {{.integer = static_cast<int64_t>(mode)}})[0].tensor();
+  }
+  void operator()(const Tensor& data, const Tensor& paddings, const Tensor& value, Mode mode, Tensor& output) const {
+    Fill({data.view(), paddings.view(), value.view()}, {{.integer = static_cast<int64_t>(mode)}}, {&output});
+  }
+  void operator()(const Tensor& data, const Tensor& paddings, const Tensor& value, Tensor& output) const {
+    (*this)(data, paddings, value, Mode::kConstant, output);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& paddings, Mode mode = Mode::kConstant) const {
+    return Call({data, paddings, {}}, {{.integer = static_cast<int64_t>(mode)}})[0].tensor();
+  }
+  void operator()(const Tensor& data, const Tensor& paddings, Mode mode, Tensor& output) const {
+    Fill({data.view(), paddings.view(), {}}, {{.integer = static_cast<int64_t>(mode)}}, {&output});
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -97,6 +164,30 @@ class Pad : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Reverses the first steps of each sequence of a batch.
+/// sequence_lens: How many steps of each to reverse.
+/// batch_axis: 0 or 1.
+/// time_axis: The other of the two.
+/// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+/// bool, string.
+class ReverseSequence : public OperatorKernel {
+ public:
+  explicit ReverseSequence(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& sequence_lens, int64_t batch_axis = 1, int64_t time_axis = 0) const {
+    return Call({input, sequence_lens}, {{.integer = batch_axis}, {.integer = time_axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& sequence_lens, int64_t batch_axis, int64_t time_axis, Tensor& y) const {
+    Fill({input.view(), sequence_lens.view()}, {{.integer = batch_axis}, {.integer = time_axis}}, {&y});
+  }
+  void operator()(const Tensor& input, const Tensor& sequence_lens, Tensor& y) const {
+    (*this)(input, sequence_lens, 1, 0, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Keeps a range of positions along some axes. Negative positions count from the end, and those out of range
 /// are clamped.
 /// Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
@@ -143,6 +234,33 @@ class Slice : public OperatorKernel {
 };
 
 /// Cuts the input along an axis, into parts of the listed lengths or else of equal length.
+/// lengths: Takes the place of split.
+/// Types: float32, float64, float16.
+class SplitV1 : public OperatorKernel {
+ public:
+  explicit SplitV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT std::vector<Tensor> operator()(const Tensor& input, const Tensor& lengths, int64_t axis = 0, const std::vector<int64_t>& split = std::vector<int64_t>{}) const {
+    return TensorsOf(Call({input, lengths}, {{.integer = axis}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(split))}));
+  }
+  void operator()(const Tensor& input, const Tensor& lengths, int64_t axis, const std::vector<int64_t>& split, std::vector<Tensor>& outputs) const {
+    FillFrom({input, lengths}, {{.integer = axis}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(split))}, outputs);
+  }
+  void operator()(const Tensor& input, const Tensor& lengths, std::vector<Tensor>& outputs) const {
+    (*this)(input, lengths, 0, std::vector<int64_t>{}, outputs);
+  }
+  OPWEAVE_RETURNS_RESULT std::vector<Tensor> operator()(const Tensor& input, int64_t axis = 0, const std::vector<int64_t>& split = std::vector<int64_t>{}) const {
+    return TensorsOf(Call({input, {}}, {{.integer = axis}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(split))}));
+  }
+  void operator()(const Tensor& input, int64_t axis, const std::vector<int64_t>& split, std::vector<Tensor>& outputs) const {
+    FillFrom({input, {}}, {{.integer = axis}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(split))}, outputs);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Cuts the input along an axis, into parts of the listed lengths or else of equal length.
 /// num_outputs: How many parts to make; the last may be shorter.
 /// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
@@ -164,6 +282,24 @@ class Split : public OperatorKernel {
   }
   void operator()(const Tensor& input, int64_t axis, int64_t num_outputs, std::vector<Tensor>& outputs) const {
     FillFrom({input, {}}, {{.integer = axis}, {.integer = num_outputs}}, outputs);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Repeats the input along one axis.
+/// Types of T: float32, float64, float16.
+/// Types of N: int64, float32, float64, float16.
+class TileV1 : public OperatorKernel {
+ public:
+  explicit TileV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& tiles, const Tensor& axis) const {
+    return Call({input, tiles, axis}, {})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& tiles, const Tensor& axis, Tensor& output) const {
+    Fill({input.view(), tiles.view(), axis.view()}, {}, {&output});
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

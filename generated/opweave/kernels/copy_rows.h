@@ -4,13 +4,19 @@
 
 #include <limits>
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/copy/concat.h"
+#include "opweave/ops/copy/concat_1.h"
 #include "opweave/ops/copy/expand.h"
 #include "opweave/ops/copy/pad.h"
+#include "opweave/ops/copy/pad_1.h"
+#include "opweave/ops/copy/reverse_sequence.h"
 #include "opweave/ops/copy/slice.h"
 #include "opweave/ops/copy/split.h"
+#include "opweave/ops/copy/split_1.h"
 #include "opweave/ops/copy/tile.h"
+#include "opweave/ops/copy/tile_1.h"
 #include "opweave/ops/copy/transpose.h"
 #include "opweave/ops/copy/trilu.h"
 
@@ -32,6 +38,44 @@ inline constexpr TuningRow kCopyTuning1 = {
         .maximum = {.block_size = 512, .work_per_thread = 64},
     },
 };
+
+namespace parts_of_ConcatV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "inputs", .type = "T", .variadic = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "result", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Concat1Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Concat1Op>::Infer, .takes_strides = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Concat",
+    .kernel = "ConcatV1",
+    .doc = "Lays the inputs end to end along an axis.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kCopyTuning1,
+};
+}  // namespace parts_of_ConcatV1
+inline constexpr const OperatorRow& kConcatV1 = parts_of_ConcatV1::kRow;
 
 namespace parts_of_Concat {
 inline constexpr const char* kDomains[] = {""};
@@ -157,6 +201,47 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Expand
 inline constexpr const OperatorRow& kExpand = parts_of_Expand::kRow;
 
+namespace parts_of_PadV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "paddings", .type = "int64", .attribute = "paddings", .attribute_before = INT32_MAX},
+    {.name = "value", .type = "T", .optional = true, .attribute = "value", .attribute_before = INT32_MAX},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr const char* kChoices0[] = {"constant", "reflect", "edge"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "mode", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kInt64, kFloat32, kFloat32},
+    {kFloat64, kInt64, kFloat64, kFloat64},
+    {kFloat16, kInt64, kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Pad1Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Pad1Op>::Infer, .takes_strides = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Pad",
+    .kernel = "PadV1",
+    .doc = "Adds elements before and after each axis.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kCopyTuning1,
+};
+}  // namespace parts_of_PadV1
+inline constexpr const OperatorRow& kPadV1 = parts_of_PadV1::kRow;
+
 namespace parts_of_Pad {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -245,6 +330,68 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Pad
 inline constexpr const OperatorRow& kPad = parts_of_Pad::kRow;
 
+namespace parts_of_ReverseSequence {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "sequence_lens", .type = "int64"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "batch_axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+    {.name = "time_axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+    {kBfloat16, kInt64, kBfloat16},
+    {kInt8, kInt64, kInt8},
+    {kInt16, kInt64, kInt16},
+    {kInt32, kInt64, kInt32},
+    {kInt64, kInt64, kInt64},
+    {kUint8, kInt64, kUint8},
+    {kUint16, kInt64, kUint16},
+    {kUint32, kInt64, kUint32},
+    {kUint64, kInt64, kUint64},
+    {kBool, kInt64, kBool},
+    {kString, kInt64, kString},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 10, kTypes[0]},
+    {kFloat64, 10, kTypes[1]},
+    {kFloat16, 10, kTypes[2]},
+    {kBfloat16, 28, kTypes[3]},
+    {kInt8, 10, kTypes[4]},
+    {kInt16, 10, kTypes[5]},
+    {kInt32, 10, kTypes[6]},
+    {kInt64, 10, kTypes[7]},
+    {kUint8, 10, kTypes[8]},
+    {kUint16, 10, kTypes[9]},
+    {kUint32, 10, kTypes[10]},
+    {kUint64, 10, kTypes[11]},
+    {kBool, 10, kTypes[12]},
+    {kString, 10, kTypes[13]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ReverseSequenceOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ReverseSequenceOp>::Infer, .takes_strides = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ReverseSequence",
+    .kernel = "ReverseSequence",
+    .doc = "Reverses the first steps of each sequence of a batch.",
+    .domains = kDomains,
+    .since = 10,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kCopyTuning1,
+};
+}  // namespace parts_of_ReverseSequence
+inline constexpr const OperatorRow& kReverseSequence = parts_of_ReverseSequence::kRow;
+
 namespace parts_of_Slice {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -311,6 +458,46 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Slice
 inline constexpr const OperatorRow& kSlice = parts_of_Slice::kRow;
 
+namespace parts_of_SplitV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "lengths", .type = "T", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "outputs", .type = "T", .variadic = true}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "split", .kind = AttributeKind::kInts},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Split1Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Split1Op>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Split",
+    .kernel = "SplitV1",
+    .doc = "Cuts the input along an axis, into parts of the listed lengths or else of equal length.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kCopyTuning1,
+};
+}  // namespace parts_of_SplitV1
+inline constexpr const OperatorRow& kSplitV1 = parts_of_SplitV1::kRow;
+
 namespace parts_of_Split {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -372,6 +559,42 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Split
 inline constexpr const OperatorRow& kSplit = parts_of_Split::kRow;
+
+namespace parts_of_TileV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "tiles", .type = "N", .allowed_types = TypeSet(kInt64, kFloat32, kFloat64, kFloat16)},
+    {.name = "axis", .type = "N", .allowed_types = TypeSet(kInt64, kFloat32, kFloat64, kFloat16)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kUndefinedType, kUndefinedType, kFloat32},
+    {kFloat64, kUndefinedType, kUndefinedType, kFloat64},
+    {kFloat16, kUndefinedType, kUndefinedType, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Tile1Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Tile1Op>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Tile",
+    .kernel = "TileV1",
+    .doc = "Repeats the input along one axis.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kCopyTuning1,
+};
+}  // namespace parts_of_TileV1
+inline constexpr const OperatorRow& kTileV1 = parts_of_TileV1::kRow;
 
 namespace parts_of_Tile {
 inline constexpr const char* kDomains[] = {""};

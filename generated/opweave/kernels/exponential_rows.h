@@ -217,6 +217,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -239,6 +240,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kExponentialTuning1,
 };
@@ -285,6 +287,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -307,6 +310,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kExponentialTuning1,
 };
@@ -387,6 +391,7 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "x", .type = "T"},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T", .depends_on = 0b1}};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs"};
 inline constexpr uint8_t kTypes[][2] = {
     {kFloat32, kFloat32},
     {kFloat64, kFloat64},
@@ -409,6 +414,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = true,
     .tuning = &kExponentialTuning1,
 };

@@ -12,6 +12,7 @@ const opweave::runtime::OperatorRow& DeformConv::Row() { return rows::kDeformCon
 const opweave::runtime::OperatorRow& DepthToSpace::Row() { return rows::kDepthToSpace; }
 const opweave::runtime::OperatorRow& GridSampleV16::Row() { return rows::kGridSampleV16; }
 const opweave::runtime::OperatorRow& GridSample::Row() { return rows::kGridSample; }
+const opweave::runtime::OperatorRow& ImageDecoder::Row() { return rows::kImageDecoder; }
 const opweave::runtime::OperatorRow& MaxRoiPool::Row() { return rows::kMaxRoiPool; }
 const opweave::runtime::OperatorRow& NonMaxSuppression::Row() { return rows::kNonMaxSuppression; }
 const opweave::runtime::OperatorRow& ResizeV10::Row() { return rows::kResizeV10; }

@@ -252,6 +252,28 @@ class GridSample : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// Decodes a BMP, JPEG, JPEG 2000, PNG, PNM, TIFF or WebP file to [height, width, channels]. A file that
+/// cannot be decoded gives an image without pixels.
+class ImageDecoder : public OperatorKernel {
+ public:
+  enum class PixelFormat { kRgb, kBgr, kGrayscale };
+
+  explicit ImageDecoder(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& encoded_stream, PixelFormat pixel_format = PixelFormat::kRgb) const {
+    return Call({encoded_stream}, {{.integer = static_cast<int64_t>(pixel_format)}})[0].tensor();
+  }
+  void operator()(const Tensor& encoded_stream, PixelFormat pixel_format, Tensor& image) const {
+    Fill({encoded_stream.view()}, {{.integer = static_cast<int64_t>(pixel_format)}}, {&image});
+  }
+  void operator()(const Tensor& encoded_stream, Tensor& image) const {
+    (*this)(encoded_stream, PixelFormat::kRgb, image);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Cuts each region into bins of whole pixels, and takes the greatest of each bin. An empty bin gives 0.
 /// rois: A row for each region: its image, and then left, top, right and bottom, all included.
 /// pooled_shape: The bins down and across.

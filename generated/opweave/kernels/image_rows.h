@@ -13,6 +13,7 @@
 #include "opweave/ops/image/depth_to_space.h"
 #include "opweave/ops/image/grid_sample.h"
 #include "opweave/ops/image/grid_sample_16.h"
+#include "opweave/ops/image/image_decoder.h"
 #include "opweave/ops/image/max_roi_pool.h"
 #include "opweave/ops/image/non_max_suppression.h"
 #include "opweave/ops/image/resize.h"
@@ -487,6 +488,41 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_GridSample
 inline constexpr const OperatorRow& kGridSample = parts_of_GridSample::kRow;
+
+namespace parts_of_ImageDecoder {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "encoded_stream", .type = "uint8"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "image", .type = "uint8"}};
+inline constexpr const char* kChoices0[] = {"RGB", "BGR", "Grayscale"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "pixel_format", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kUint8, kUint8},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kUint8, 20, kTypes[0]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ImageDecoderOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ImageDecoderOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ImageDecoder",
+    .kernel = "ImageDecoder",
+    .doc = "Decodes a BMP, JPEG, JPEG 2000, PNG, PNM, TIFF or WebP file to [height, width, channels]. A file that cannot be decoded gives an image without pixels.",
+    .domains = kDomains,
+    .since = 20,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kImageTuning1,
+};
+}  // namespace parts_of_ImageDecoder
+inline constexpr const OperatorRow& kImageDecoder = parts_of_ImageDecoder::kRow;
 
 namespace parts_of_MaxRoiPool {
 inline constexpr const char* kDomains[] = {""};

@@ -19,14 +19,19 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& ArgMax::Row() { return opweave::simd::kArgMaxRow; }
 const opweave::runtime::OperatorRow& ArgMin::Row() { return opweave::simd::kArgMinRow; }
+const opweave::runtime::OperatorRow& Compress::Row() { return rows::kCompress; }
+const opweave::runtime::OperatorRow& CumProd::Row() { return rows::kCumProd; }
 const opweave::runtime::OperatorRow& CumSum::Row() { return rows::kCumSum; }
 const opweave::runtime::OperatorRow& Gather::Row() { return rows::kGather; }
 const opweave::runtime::OperatorRow& GatherElements::Row() { return rows::kGatherElements; }
 const opweave::runtime::OperatorRow& GatherND::Row() { return rows::kGatherND; }
+const opweave::runtime::OperatorRow& LogCumSumExp::Row() { return rows::kLogCumSumExp; }
 const opweave::runtime::OperatorRow& NonZero::Row() { return rows::kNonZero; }
+const opweave::runtime::OperatorRow& Scatter::Row() { return rows::kScatter; }
 const opweave::runtime::OperatorRow& ScatterElements::Row() { return rows::kScatterElements; }
 const opweave::runtime::OperatorRow& ScatterND::Row() { return rows::kScatterND; }
 const opweave::runtime::OperatorRow& TensorScatter::Row() { return rows::kTensorScatter; }
 const opweave::runtime::OperatorRow& TopK::Row() { return rows::kTopK; }
+const opweave::runtime::OperatorRow& Unique::Row() { return rows::kUnique; }
 
 }  // namespace opweave::kernel

@@ -49,6 +49,51 @@ class ArgMin : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// The slices along an axis where the condition is true. Those past the end of the condition are dropped.
+/// axis: By default the input is flattened.
+/// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+/// bool, string.
+class Compress : public OperatorKernel {
+ public:
+  explicit Compress(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& condition, int64_t axis = INT64_MAX) const {
+    return Call({input, condition}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& condition, int64_t axis, Tensor& output) const {
+    Fill({input.view(), condition.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& condition, Tensor& output) const {
+    (*this)(input, condition, INT64_MAX, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The running product along an axis. Integers wrap.
+/// exclusive: Whether each product leaves out its own element.
+/// reverse: Whether it runs from the end.
+/// Types of T: float32, float64, float16, bfloat16, int32, int64, uint32, uint64.
+/// Types of I: int64, int32.
+class CumProd : public OperatorKernel {
+ public:
+  explicit CumProd(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const Tensor& axis, int64_t exclusive = 0, int64_t reverse = 0) const {
+    return Call({x, axis}, {{.integer = exclusive}, {.integer = reverse}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const Tensor& axis, int64_t exclusive, int64_t reverse, Tensor& y) const {
+    Fill({x.view(), axis.view()}, {{.integer = exclusive}, {.integer = reverse}}, {&y});
+  }
+  void operator()(const Tensor& x, const Tensor& axis, Tensor& y) const {
+    (*this)(x, axis, 0, 0, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// The running sum along an axis.
 /// exclusive: Whether each sum leaves out its own element.
 /// reverse: Whether it runs from the end.
@@ -139,6 +184,26 @@ class GatherND : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// The logarithm of the running sum of exponentials along an axis.
+/// Types: float32, float64, float16, bfloat16.
+class LogCumSumExp : public OperatorKernel {
+ public:
+  explicit LogCumSumExp(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int64_t axis = 0) const {
+    return Call({x}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& x, int64_t axis, Tensor& y) const {
+    Fill({x.view()}, {{.integer = axis}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, 0, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// The coordinates of the elements that are not zero, with one row for each axis.
 /// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
@@ -151,6 +216,28 @@ class NonZero : public OperatorKernel {
   }
   void operator()(const Tensor& x, Tensor& y) const {
     Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The older name of ScatterElements.
+/// Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+/// bool, string.
+/// Types of I: int64, int32.
+class Scatter : public OperatorKernel {
+ public:
+  explicit Scatter(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, int64_t axis = 0) const {
+    return Call({data, indices, updates}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, int64_t axis, Tensor& output) const {
+    Fill({data.view(), indices.view(), updates.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& data, const Tensor& indices, const Tensor& updates, Tensor& output) const {
+    (*this)(data, indices, updates, 0, output);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -273,6 +360,57 @@ class TopK : public OperatorKernel {
   }
   void operator()(const Tensor& x, const Tensor& k, Tensor& values, Tensor& indices) const {
     (*this)(x, k, -1, 1, values, indices);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The distinct elements, or the distinct slices along an axis. All NaNs count as one, which sorts last.
+/// axis: By default x is flattened.
+/// sorted: Otherwise they are in the order in which they first occur.
+/// indices: Where each first occurs in x.
+/// inverse_indices: Where each element or slice of x is in y.
+/// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+/// bool, string.
+class Unique : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor x;
+    int64_t axis = INT64_MAX;
+    int64_t sorted = 1;
+  };
+
+  struct Outputs {
+    Tensor y;
+    Tensor indices = {};
+    Tensor inverse_indices = {};
+    Tensor counts = {};
+  };
+
+  explicit Unique(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.x, arguments.axis, arguments.sorted);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.x, arguments.axis, arguments.sorted, outputs.y, outputs.indices, outputs.inverse_indices, outputs.counts);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int64_t axis = INT64_MAX, int64_t sorted = 1) const {
+    return Call({x}, {{.integer = axis}, {.integer = sorted}})[0].tensor();
+  }
+  void operator()(const Tensor& x, int64_t axis, int64_t sorted, Tensor& y) const {
+    Fill({x.view()}, {{.integer = axis}, {.integer = sorted}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, INT64_MAX, 1, y);
+  }
+  void operator()(const Tensor& x, int64_t axis, int64_t sorted, Tensor& y, Tensor& indices, Tensor& inverse_indices, Tensor& counts) const {
+    Fill({x.view()}, {{.integer = axis}, {.integer = sorted}}, {&y, &indices, &inverse_indices, &counts});
+  }
+  void operator()(const Tensor& x, Tensor& y, Tensor& indices, Tensor& inverse_indices, Tensor& counts) const {
+    (*this)(x, INT64_MAX, 1, y, indices, inverse_indices, counts);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

@@ -5,15 +5,20 @@
 #include <limits>
 
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/indexing/compress.h"
+#include "opweave/ops/indexing/cum_prod.h"
 #include "opweave/ops/indexing/cum_sum.h"
 #include "opweave/ops/indexing/gather.h"
 #include "opweave/ops/indexing/gather_elements.h"
 #include "opweave/ops/indexing/gather_nd.h"
+#include "opweave/ops/indexing/log_cum_sum_exp.h"
 #include "opweave/ops/indexing/non_zero.h"
+#include "opweave/ops/indexing/scatter.h"
 #include "opweave/ops/indexing/scatter_elements.h"
 #include "opweave/ops/indexing/scatter_nd.h"
 #include "opweave/ops/indexing/tensor_scatter.h"
 #include "opweave/ops/indexing/top_k.h"
+#include "opweave/ops/indexing/unique.h"
 #include "opweave/rowwise/inference.h"
 
 namespace opweave::rows {
@@ -36,10 +41,10 @@ inline constexpr TuningRow kIndexingTuning1 = {
 };
 
 inline constexpr TuningRow kIndexingTuning2 = {
-    .profile = "compute_bound_routine",
+    .profile = "memory_bound_routine",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
+        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },
@@ -51,10 +56,10 @@ inline constexpr TuningRow kIndexingTuning2 = {
 };
 
 inline constexpr TuningRow kIndexingTuning3 = {
-    .profile = "memory_bound_routine",
+    .profile = "compute_bound_routine",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },
@@ -235,6 +240,117 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_ArgMin
 inline constexpr const OperatorRow& kArgMin = parts_of_ArgMin::kRow;
 
+namespace parts_of_Compress {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "condition", .type = "bool"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = INT64_MAX}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kBool, kFloat32},
+    {kFloat64, kBool, kFloat64},
+    {kFloat16, kBool, kFloat16},
+    {kBfloat16, kBool, kBfloat16},
+    {kInt8, kBool, kInt8},
+    {kInt16, kBool, kInt16},
+    {kInt32, kBool, kInt32},
+    {kInt64, kBool, kInt64},
+    {kUint8, kBool, kUint8},
+    {kUint16, kBool, kUint16},
+    {kUint32, kBool, kUint32},
+    {kUint64, kBool, kUint64},
+    {kBool, kBool, kBool},
+    {kString, kBool, kString},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 28, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
+    {kBool, 9, kTypes[12]},
+    {kString, 9, kTypes[13]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::CompressOp>::Run, .infer = opweave::ops::Entries<opweave::ops::CompressOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Compress",
+    .kernel = "Compress",
+    .doc = "The slices along an axis where the condition is true. Those past the end of the condition are dropped.",
+    .domains = kDomains,
+    .since = 9,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kIndexingTuning2,
+};
+}  // namespace parts_of_Compress
+inline constexpr const OperatorRow& kCompress = parts_of_Compress::kRow;
+
+namespace parts_of_CumProd {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+    {.name = "axis", .type = "I", .allowed_types = TypeSet(kInt64, kInt32)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "exclusive", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "reverse", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kUndefinedType, kFloat64},
+    {kFloat16, kUndefinedType, kFloat16},
+    {kBfloat16, kUndefinedType, kBfloat16},
+    {kInt32, kUndefinedType, kInt32},
+    {kInt64, kUndefinedType, kInt64},
+    {kUint32, kUndefinedType, kUint32},
+    {kUint64, kUndefinedType, kUint64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 26, kTypes[0]},
+    {kFloat64, 26, kTypes[1]},
+    {kFloat16, 26, kTypes[2]},
+    {kBfloat16, 26, kTypes[3]},
+    {kInt32, 26, kTypes[4]},
+    {kInt64, 26, kTypes[5]},
+    {kUint32, 26, kTypes[6]},
+    {kUint64, 26, kTypes[7]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::CumProdOp>::Run, .infer = opweave::ops::Entries<opweave::ops::CumProdOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "CumProd",
+    .kernel = "CumProd",
+    .doc = "The running product along an axis. Integers wrap.",
+    .domains = kDomains,
+    .since = 26,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kIndexingTuning3,
+};
+}  // namespace parts_of_CumProd
+inline constexpr const OperatorRow& kCumProd = parts_of_CumProd::kRow;
+
 namespace parts_of_CumSum {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -284,7 +400,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_CumSum
 inline constexpr const OperatorRow& kCumSum = parts_of_CumSum::kRow;
@@ -348,7 +464,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_Gather
 inline constexpr const OperatorRow& kGather = parts_of_Gather::kRow;
@@ -412,7 +528,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_GatherElements
 inline constexpr const OperatorRow& kGatherElements = parts_of_GatherElements::kRow;
@@ -476,10 +592,50 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_GatherND
 inline constexpr const OperatorRow& kGatherND = parts_of_GatherND::kRow;
+
+namespace parts_of_LogCumSumExp {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 29, kTypes[0]},
+    {kFloat64, 29, kTypes[1]},
+    {kFloat16, 29, kTypes[2]},
+    {kBfloat16, 29, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LogCumSumExpOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LogCumSumExpOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LogCumSumExp",
+    .kernel = "LogCumSumExp",
+    .doc = "The logarithm of the running sum of exponentials along an axis.",
+    .domains = kDomains,
+    .since = 29,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kIndexingTuning3,
+};
+}  // namespace parts_of_LogCumSumExp
+inline constexpr const OperatorRow& kLogCumSumExp = parts_of_LogCumSumExp::kRow;
 
 namespace parts_of_NonZero {
 inline constexpr const char* kDomains[] = {""};
@@ -532,10 +688,72 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_NonZero
 inline constexpr const OperatorRow& kNonZero = parts_of_NonZero::kRow;
+
+namespace parts_of_Scatter {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "indices", .type = "I", .allowed_types = TypeSet(kInt64, kInt32)},
+    {.name = "updates", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kUndefinedType, kFloat32, kFloat32},
+    {kFloat64, kUndefinedType, kFloat64, kFloat64},
+    {kFloat16, kUndefinedType, kFloat16, kFloat16},
+    {kBfloat16, kUndefinedType, kBfloat16, kBfloat16},
+    {kInt8, kUndefinedType, kInt8, kInt8},
+    {kInt16, kUndefinedType, kInt16, kInt16},
+    {kInt32, kUndefinedType, kInt32, kInt32},
+    {kInt64, kUndefinedType, kInt64, kInt64},
+    {kUint8, kUndefinedType, kUint8, kUint8},
+    {kUint16, kUndefinedType, kUint16, kUint16},
+    {kUint32, kUndefinedType, kUint32, kUint32},
+    {kUint64, kUndefinedType, kUint64, kUint64},
+    {kBool, kUndefinedType, kBool, kBool},
+    {kString, kUndefinedType, kString, kString},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 9, kTypes[0]},
+    {kFloat64, 9, kTypes[1]},
+    {kFloat16, 9, kTypes[2]},
+    {kBfloat16, 9, kTypes[3]},
+    {kInt8, 9, kTypes[4]},
+    {kInt16, 9, kTypes[5]},
+    {kInt32, 9, kTypes[6]},
+    {kInt64, 9, kTypes[7]},
+    {kUint8, 9, kTypes[8]},
+    {kUint16, 9, kTypes[9]},
+    {kUint32, 9, kTypes[10]},
+    {kUint64, 9, kTypes[11]},
+    {kBool, 9, kTypes[12]},
+    {kString, 9, kTypes[13]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ScatterOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ScatterOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Scatter",
+    .kernel = "Scatter",
+    .doc = "The older name of ScatterElements.",
+    .domains = kDomains,
+    .since = 9,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kIndexingTuning2,
+};
+}  // namespace parts_of_Scatter
+inline constexpr const OperatorRow& kScatter = parts_of_Scatter::kRow;
 
 namespace parts_of_ScatterElements {
 inline constexpr const char* kDomains[] = {""};
@@ -600,7 +818,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_ScatterElements
 inline constexpr const OperatorRow& kScatterElements = parts_of_ScatterElements::kRow;
@@ -667,7 +885,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_ScatterND
 inline constexpr const OperatorRow& kScatterND = parts_of_ScatterND::kRow;
@@ -751,7 +969,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning3,
+    .tuning = &kIndexingTuning2,
 };
 }  // namespace parts_of_TensorScatter
 inline constexpr const OperatorRow& kTensorScatter = parts_of_TensorScatter::kRow;
@@ -815,9 +1033,70 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kIndexingTuning2,
+    .tuning = &kIndexingTuning3,
 };
 }  // namespace parts_of_TopK
 inline constexpr const OperatorRow& kTopK = parts_of_TopK::kRow;
+
+namespace parts_of_Unique {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}, {.name = "indices", .type = "int64", .optional = true}, {.name = "inverse_indices", .type = "int64", .optional = true}, {.name = "counts", .type = "int64", .optional = true}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = INT64_MAX}},
+    {.name = "sorted", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kInt64, kInt64, kInt64},
+    {kFloat64, kFloat64, kInt64, kInt64, kInt64},
+    {kFloat16, kFloat16, kInt64, kInt64, kInt64},
+    {kBfloat16, kBfloat16, kInt64, kInt64, kInt64},
+    {kInt8, kInt8, kInt64, kInt64, kInt64},
+    {kInt16, kInt16, kInt64, kInt64, kInt64},
+    {kInt32, kInt32, kInt64, kInt64, kInt64},
+    {kInt64, kInt64, kInt64, kInt64, kInt64},
+    {kUint8, kUint8, kInt64, kInt64, kInt64},
+    {kUint16, kUint16, kInt64, kInt64, kInt64},
+    {kUint32, kUint32, kInt64, kInt64, kInt64},
+    {kUint64, kUint64, kInt64, kInt64, kInt64},
+    {kBool, kBool, kInt64, kInt64, kInt64},
+    {kString, kString, kInt64, kInt64, kInt64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 11, kTypes[0]},
+    {kFloat64, 11, kTypes[1]},
+    {kFloat16, 11, kTypes[2]},
+    {kBfloat16, 28, kTypes[3]},
+    {kInt8, 11, kTypes[4]},
+    {kInt16, 11, kTypes[5]},
+    {kInt32, 11, kTypes[6]},
+    {kInt64, 11, kTypes[7]},
+    {kUint8, 11, kTypes[8]},
+    {kUint16, 11, kTypes[9]},
+    {kUint32, 11, kTypes[10]},
+    {kUint64, 11, kTypes[11]},
+    {kBool, 11, kTypes[12]},
+    {kString, 11, kTypes[13]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::UniqueOp>::Run, .infer = opweave::ops::Entries<opweave::ops::UniqueOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Unique",
+    .kernel = "Unique",
+    .doc = "The distinct elements, or the distinct slices along an axis. All NaNs count as one, which sorts last.",
+    .domains = kDomains,
+    .since = 11,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kIndexingTuning2,
+};
+}  // namespace parts_of_Unique
+inline constexpr const OperatorRow& kUnique = parts_of_Unique::kRow;
 
 }  // namespace opweave::rows

@@ -48,6 +48,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kLogicalTuning1,
 };
@@ -194,6 +195,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kLogicalTuning1,
 };
@@ -279,6 +281,7 @@ inline constexpr OperatorRow kRow = {
     .inputs = kInputs,
     .outputs = kOutputs,
     .variants = kVariants,
+    .node_forms = {.older_since = 1, .older_broadcast = OlderBroadcast::kByAttributes},
     .runs_on_cuda = true,
     .tuning = &kLogicalTuning1,
 };

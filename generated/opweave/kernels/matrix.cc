@@ -5,10 +5,12 @@
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& Det::Row() { return rows::kDet; }
 const opweave::runtime::OperatorRow& Einsum::Row() { return rows::kEinsum; }
 const opweave::runtime::OperatorRow& FusedGemm::Row() { return rows::kFusedGemm; }
 const opweave::runtime::OperatorRow& FusedMatMul::Row() { return rows::kFusedMatMul; }
 const opweave::runtime::OperatorRow& Gemm::Row() { return rows::kGemm; }
+const opweave::runtime::OperatorRow& GroupedMatMul::Row() { return rows::kGroupedMatMul; }
 const opweave::runtime::OperatorRow& MatMul::Row() { return rows::kMatMul; }
 
 }  // namespace opweave::kernel

@@ -5,6 +5,23 @@
 
 namespace opweave::kernel {
 
+/// The determinant of each matrix, by elimination with partial pivoting in float64.
+/// Types: float32, float64, float16, bfloat16.
+class Det : public OperatorKernel {
+ public:
+  explicit Det(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x) const {
+    return Call({x}, {})[0].tensor();
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    Fill({x.view()}, {}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Sums of products in Einstein's notation, as NumPy's einsum.
 /// equation: Such as "bij,bjk->bik".
 /// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64.
@@ -137,6 +154,58 @@ class Gemm : public OperatorKernel {
   }
   void operator()(const Tensor& a, const Tensor& b, int64_t trans_a, int64_t trans_b, float alpha, float beta, Tensor& y) const {
     Fill({a.view(), b.view(), {}}, {{.integer = trans_a}, {.integer = trans_b}, {.real = alpha}, {.real = beta}}, {&y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Multiplies each row by the matrices of the groups that it selects, as a mixture of experts does.
+/// input: [rows, depth]
+/// weights: [groups, depth, columns]
+/// group_indices: [rows, selections]
+/// bias: [groups, columns]
+/// transB: Whether the matrices of the weights are transposed.
+/// output: [rows, selections, columns]
+/// Types of T: float32, float64, float16, bfloat16.
+/// Types of I: int64, int32.
+class GroupedMatMul : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor input;
+    Tensor weights;
+    Tensor group_indices;
+    Tensor bias = {};
+    int64_t trans_b = 0;
+  };
+
+  struct Outputs {
+    Tensor output;
+  };
+
+  explicit GroupedMatMul(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.input, arguments.weights, arguments.group_indices, arguments.bias, arguments.trans_b);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.input, arguments.weights, arguments.group_indices, arguments.bias, arguments.trans_b, outputs.output);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, const Tensor& group_indices, const Tensor& bias, int64_t trans_b = 0) const {
+    return Call({input, weights, group_indices, bias}, {{.integer = trans_b}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& group_indices, const Tensor& bias, int64_t trans_b, Tensor& output) const {
+    Fill({input.view(), weights.view(), group_indices.view(), bias.view()}, {{.integer = trans_b}}, {&output});
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& group_indices, const Tensor& bias, Tensor& output) const {
+    (*this)(input, weights, group_indices, bias, 0, output);
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, const Tensor& weights, const Tensor& group_indices, int64_t trans_b = 0) const {
+    return Call({input, weights, group_indices, {}}, {{.integer = trans_b}})[0].tensor();
+  }
+  void operator()(const Tensor& input, const Tensor& weights, const Tensor& group_indices, int64_t trans_b, Tensor& output) const {
+    Fill({input.view(), weights.view(), group_indices.view(), {}}, {{.integer = trans_b}}, {&output});
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

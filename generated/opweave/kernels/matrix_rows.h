@@ -6,10 +6,12 @@
 
 #include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/matrix/det.h"
 #include "opweave/ops/matrix/einsum.h"
 #include "opweave/ops/matrix/fused_gemm.h"
 #include "opweave/ops/matrix/fused_mat_mul.h"
 #include "opweave/ops/matrix/gemm.h"
+#include "opweave/ops/matrix/grouped_mat_mul.h"
 #include "opweave/ops/matrix/mat_mul.h"
 
 namespace opweave::rows {
@@ -17,6 +19,21 @@ namespace opweave::rows {
 using namespace opweave::runtime;
 
 inline constexpr TuningRow kMatrixTuning1 = {
+    .profile = "compute_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kMatrixTuning2 = {
     .profile = "memory_bound_routine",
     .abi = 1,
     .cpu = {
@@ -31,7 +48,7 @@ inline constexpr TuningRow kMatrixTuning1 = {
     },
 };
 
-inline constexpr TuningRow kMatrixTuning2 = {
+inline constexpr TuningRow kMatrixTuning3 = {
     .profile = "gemm",
     .abi = 1,
     .cpu = {
@@ -45,6 +62,42 @@ inline constexpr TuningRow kMatrixTuning2 = {
         .maximum = {.block_size = 512, .work_per_thread = 64},
     },
 };
+
+namespace parts_of_Det {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 11, kTypes[0]},
+    {kFloat64, 11, kTypes[1]},
+    {kFloat16, 11, kTypes[2]},
+    {kBfloat16, 22, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::DetOp>::Run, .infer = opweave::ops::Entries<opweave::ops::DetOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Det",
+    .kernel = "Det",
+    .doc = "The determinant of each matrix, by elimination with partial pivoting in float64.",
+    .domains = kDomains,
+    .since = 11,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMatrixTuning1,
+};
+}  // namespace parts_of_Det
+inline constexpr const OperatorRow& kDet = parts_of_Det::kRow;
 
 namespace parts_of_Einsum {
 inline constexpr const char* kDomains[] = {""};
@@ -97,7 +150,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kMatrixTuning1,
+    .tuning = &kMatrixTuning2,
 };
 }  // namespace parts_of_Einsum
 inline constexpr const OperatorRow& kEinsum = parts_of_Einsum::kRow;
@@ -144,7 +197,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kMatrixTuning1,
+    .tuning = &kMatrixTuning2,
 };
 }  // namespace parts_of_FusedGemm
 inline constexpr const OperatorRow& kFusedGemm = parts_of_FusedGemm::kRow;
@@ -193,7 +246,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kMatrixTuning2,
+    .tuning = &kMatrixTuning3,
 };
 }  // namespace parts_of_FusedMatMul
 inline constexpr const OperatorRow& kFusedMatMul = parts_of_FusedMatMul::kRow;
@@ -211,6 +264,7 @@ inline constexpr int64_t kSampleShape1[] = {32, 96};
 inline constexpr int64_t kSampleShape2[] = {96};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {.given = true, .shape = kSampleShape2}};
 inline constexpr size_t kPrepacked[] = {1};
+inline constexpr const char* kOlderIgnored[] = {"broadcast"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "transA", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
     {.name = "transB", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
@@ -250,11 +304,56 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .routine = &kRoutine,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = false,
-    .tuning = &kMatrixTuning2,
+    .tuning = &kMatrixTuning3,
 };
 }  // namespace parts_of_Gemm
 inline constexpr const OperatorRow& kGemm = parts_of_Gemm::kRow;
+
+namespace parts_of_GroupedMatMul {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+    {.name = "weights", .type = "T"},
+    {.name = "group_indices", .type = "I", .allowed_types = TypeSet(kInt64, kInt32)},
+    {.name = "bias", .type = "T", .optional = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+inline constexpr size_t kPrepacked[] = {1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "transB", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][5] = {
+    {kFloat32, kFloat32, kUndefinedType, kFloat32, kFloat32},
+    {kFloat64, kFloat64, kUndefinedType, kFloat64, kFloat64},
+    {kFloat16, kFloat16, kUndefinedType, kFloat16, kFloat16},
+    {kBfloat16, kBfloat16, kUndefinedType, kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 29, kTypes[0]},
+    {kFloat64, 29, kTypes[1]},
+    {kFloat16, 29, kTypes[2]},
+    {kBfloat16, 29, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::GroupedMatMulOp>::Run, .infer = opweave::ops::Entries<opweave::ops::GroupedMatMulOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::GroupedMatMulOp>::Prepare, .prepacked_inputs = kPrepacked};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "GroupedMatMul",
+    .kernel = "GroupedMatMul",
+    .doc = "Multiplies each row by the matrices of the groups that it selects, as a mixture of experts does.",
+    .domains = kDomains,
+    .since = 29,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMatrixTuning1,
+};
+}  // namespace parts_of_GroupedMatMul
+inline constexpr const OperatorRow& kGroupedMatMul = parts_of_GroupedMatMul::kRow;
 
 namespace parts_of_MatMul {
 inline constexpr const char* kDomains[] = {""};
@@ -300,7 +399,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kMatrixTuning2,
+    .tuning = &kMatrixTuning3,
 };
 }  // namespace parts_of_MatMul
 inline constexpr const OperatorRow& kMatMul = parts_of_MatMul::kRow;

@@ -20,7 +20,23 @@ namespace opweave::kernel {
 
 const opweave::runtime::OperatorRow& ArrayFeatureExtractor::Row() { return rows::kArrayFeatureExtractor; }
 const opweave::runtime::OperatorRow& Binarizer::Row() { return opweave::simd::kBinarizerRow; }
+const opweave::runtime::OperatorRow& CastMap::Row() { return rows::kCastMap; }
+const opweave::runtime::OperatorRow& CategoryMapper::Row() { return rows::kCategoryMapper; }
+const opweave::runtime::OperatorRow& DictVectorizer::Row() { return rows::kDictVectorizer; }
+const opweave::runtime::OperatorRow& FeatureVectorizer::Row() { return rows::kFeatureVectorizer; }
+const opweave::runtime::OperatorRow& Imputer::Row() { return rows::kImputer; }
+const opweave::runtime::OperatorRow& LabelEncoderV1::Row() { return rows::kLabelEncoderV1; }
+const opweave::runtime::OperatorRow& LabelEncoder::Row() { return rows::kLabelEncoder; }
+const opweave::runtime::OperatorRow& LinearClassifier::Row() { return rows::kLinearClassifier; }
+const opweave::runtime::OperatorRow& LinearRegressor::Row() { return rows::kLinearRegressor; }
 const opweave::runtime::OperatorRow& Normalizer::Row() { return opweave::simd::kNormalizerRow; }
+const opweave::runtime::OperatorRow& OneHotEncoder::Row() { return rows::kOneHotEncoder; }
+const opweave::runtime::OperatorRow& SVMClassifier::Row() { return rows::kSVMClassifier; }
+const opweave::runtime::OperatorRow& SVMRegressor::Row() { return rows::kSVMRegressor; }
 const opweave::runtime::OperatorRow& Scaler::Row() { return opweave::simd::kScalerRow; }
+const opweave::runtime::OperatorRow& TreeEnsemble::Row() { return rows::kTreeEnsemble; }
+const opweave::runtime::OperatorRow& TreeEnsembleClassifier::Row() { return rows::kTreeEnsembleClassifier; }
+const opweave::runtime::OperatorRow& TreeEnsembleRegressor::Row() { return rows::kTreeEnsembleRegressor; }
+const opweave::runtime::OperatorRow& ZipMap::Row() { return rows::kZipMap; }
 
 }  // namespace opweave::kernel

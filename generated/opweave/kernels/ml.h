@@ -43,6 +43,207 @@ class Binarizer : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// The values of a map with int64 keys, in the order of the keys, as one row.
+/// map_form: SPARSE puts each value in the column that its key names.
+/// max_map: The length of a sparse row.
+/// Types of T: float32, string.
+/// Types of U: float32, int64, string.
+class CastMap : public OperatorKernel {
+ public:
+  enum class CastTo { kToFloat, kToString, kToInt64 };
+
+  enum class MapForm { kDense, kSparse };
+
+  explicit CastMap(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Value& x, CastTo cast_to = CastTo::kToFloat, MapForm map_form = MapForm::kDense, int64_t max_map = 1) const {
+    return Call({x}, {{.integer = static_cast<int64_t>(cast_to)}, {.integer = static_cast<int64_t>(map_form)}, {.integer = max_map}})[0].tensor();
+  }
+  void operator()(const Value& x, CastTo cast_to, MapForm map_form, int64_t max_map, Tensor& y) const {
+    FillFrom({x}, {{.integer = static_cast<int64_t>(cast_to)}, {.integer = static_cast<int64_t>(map_form)}, {.integer = max_map}}, {y});
+  }
+  void operator()(const Value& x, Tensor& y) const {
+    (*this)(x, CastTo::kToFloat, MapForm::kDense, 1, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Turns strings into the integers that they are paired with, or integers into strings.
+/// Types of T: string, int64.
+/// Types of U: int64, string.
+class CategoryMapper : public OperatorKernel {
+ public:
+  explicit CategoryMapper(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<std::string_view>& cats_strings = std::vector<std::string_view>{}, const std::vector<int64_t>& cats_int64s = std::vector<int64_t>{}, int64_t default_int64 = -1, std::string_view default_string = std::string_view("_Unused", 7)) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_strings)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_int64s)), {.integer = default_int64}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_string))})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<std::string_view>& cats_strings, const std::vector<int64_t>& cats_int64s, int64_t default_int64, std::string_view default_string, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_strings)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_int64s)), {.integer = default_int64}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_string))}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, std::vector<std::string_view>{}, std::vector<int64_t>{}, -1, std::string_view("_Unused", 7), y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// A map as one row, with a column for each key of the vocabulary. A key that the map lacks gives 0.
+/// Types: float32, float64, int64, string.
+class DictVectorizer : public OperatorKernel {
+ public:
+  explicit DictVectorizer(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Value& x, const std::vector<int64_t>& int64_vocabulary = std::vector<int64_t>{}, const std::vector<std::string_view>& string_vocabulary = std::vector<std::string_view>{}) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(int64_vocabulary)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(string_vocabulary))})[0].tensor();
+  }
+  void operator()(const Value& x, const std::vector<int64_t>& int64_vocabulary, const std::vector<std::string_view>& string_vocabulary, Tensor& y) const {
+    FillFrom({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(int64_vocabulary)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(string_vocabulary))}, {y});
+  }
+  void operator()(const Value& x, Tensor& y) const {
+    (*this)(x, std::vector<int64_t>{}, std::vector<std::string_view>{}, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Lays the rows of the inputs side by side, as floats.
+/// inputdimensions: The columns that each input gets. It is cut, or padded with zeros, to fit.
+/// Types: float32, float64, int32, int64.
+class FeatureVectorizer : public OperatorKernel {
+ public:
+  explicit FeatureVectorizer(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const std::vector<Tensor>& x, const std::vector<int64_t>& inputdimensions) const {
+    return Call(Followed({}, x), {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(inputdimensions))})[0].tensor();
+  }
+  void operator()(const std::vector<Tensor>& x, const std::vector<int64_t>& inputdimensions, Tensor& y) const {
+    FillFrom(Followed({}, x), {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(inputdimensions))}, {y});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Replaces the elements that stand for a missing value. NaN matches NaN.
+/// imputed_value_floats: One for all features or one for each.
+/// imputed_value_int64s: The same for integers.
+/// Types: float32, float64, int32, int64.
+class Imputer : public OperatorKernel {
+ public:
+  explicit Imputer(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<float>& imputed_value_floats = std::vector<float>{}, const std::vector<int64_t>& imputed_value_int64s = std::vector<int64_t>{}, float replaced_value_float = 0.0F, int64_t replaced_value_int64 = 0) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(imputed_value_floats)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(imputed_value_int64s)), {.real = replaced_value_float}, {.integer = replaced_value_int64}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<float>& imputed_value_floats, const std::vector<int64_t>& imputed_value_int64s, float replaced_value_float, int64_t replaced_value_int64, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(imputed_value_floats)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(imputed_value_int64s)), {.real = replaced_value_float}, {.integer = replaced_value_int64}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, std::vector<float>{}, std::vector<int64_t>{}, 0.0F, 0, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Turns strings into their positions among the classes, or positions into strings.
+/// Types of T: string, int64.
+/// Types of U: int64, string.
+class LabelEncoderV1 : public OperatorKernel {
+ public:
+  explicit LabelEncoderV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<std::string_view>& classes_strings = std::vector<std::string_view>{}, int64_t default_int64 = -1, std::string_view default_string = std::string_view("_Unused", 7)) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classes_strings)), {.integer = default_int64}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_string))})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<std::string_view>& classes_strings, int64_t default_int64, std::string_view default_string, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classes_strings)), {.integer = default_int64}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_string))}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, std::vector<std::string_view>{}, -1, std::string_view("_Unused", 7), y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Replaces each key by its value. NaN matches NaN, and the last of equal keys counts.
+/// Types of T: string, int64, float32, int32, int16, float64.
+/// Types of U: string, int64, float32, int32, int16, float64.
+class LabelEncoder : public OperatorKernel {
+ public:
+  explicit LabelEncoder(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<float>& keys_floats = std::vector<float>{}, const std::vector<int64_t>& keys_int64s = std::vector<int64_t>{}, const std::vector<std::string_view>& keys_strings = std::vector<std::string_view>{}, const opweave::runtime::Tensor& keys_tensor = opweave::runtime::Tensor{}, const std::vector<float>& values_floats = std::vector<float>{}, const std::vector<int64_t>& values_int64s = std::vector<int64_t>{}, const std::vector<std::string_view>& values_strings = std::vector<std::string_view>{}, const opweave::runtime::Tensor& values_tensor = opweave::runtime::Tensor{}, float default_float = -0.0F, int64_t default_int64 = -1, std::string_view default_string = std::string_view("_Unused", 7), const opweave::runtime::Tensor& default_tensor = opweave::runtime::Tensor{}) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_floats)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_strings)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_floats)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_strings)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_tensor)), {.real = default_float}, {.integer = default_int64}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_string)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_tensor))})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<float>& keys_floats, const std::vector<int64_t>& keys_int64s, const std::vector<std::string_view>& keys_strings, const opweave::runtime::Tensor& keys_tensor, const std::vector<float>& values_floats, const std::vector<int64_t>& values_int64s, const std::vector<std::string_view>& values_strings, const opweave::runtime::Tensor& values_tensor, float default_float, int64_t default_int64, std::string_view default_string, const opweave::runtime::Tensor& default_tensor, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_floats)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_strings)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(keys_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_floats)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_strings)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(values_tensor)), {.real = default_float}, {.integer = default_int64}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_string)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(default_tensor))}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, std::vector<float>{}, std::vector<int64_t>{}, std::vector<std::string_view>{}, opweave::runtime::Tensor{}, std::vector<float>{}, std::vector<int64_t>{}, std::vector<std::string_view>{}, opweave::runtime::Tensor{}, -0.0F, -1, std::string_view("_Unused", 7), opweave::runtime::Tensor{}, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Scores each class by a linear function. Two classes may share one, which then scores the second.
+/// x: [rows, features], or one row.
+/// coefficients: [functions, features]
+/// y: The label of each row.
+/// z: The scores.
+/// Types of T: float32, float64, int32, int64.
+/// Types of L: int64, string.
+class LinearClassifier : public OperatorKernel {
+ public:
+  enum class PostTransform { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
+
+  explicit LinearClassifier(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& x, const std::vector<float>& coefficients, const std::vector<float>& intercepts = std::vector<float>{}, const std::vector<int64_t>& classlabels_ints = std::vector<int64_t>{}, const std::vector<std::string_view>& classlabels_strings = std::vector<std::string_view>{}, PostTransform post_transform = PostTransform::kNone) const {
+    return TensorsOf<2>(Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(intercepts)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_ints)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings)), {.integer = static_cast<int64_t>(post_transform)}}));
+  }
+  void operator()(const Tensor& x, const std::vector<float>& coefficients, const std::vector<float>& intercepts, const std::vector<int64_t>& classlabels_ints, const std::vector<std::string_view>& classlabels_strings, PostTransform post_transform, Tensor& y, Tensor& z) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(intercepts)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_ints)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings)), {.integer = static_cast<int64_t>(post_transform)}}, {&y, &z});
+  }
+  void operator()(const Tensor& x, const std::vector<float>& coefficients, Tensor& y, Tensor& z) const {
+    (*this)(x, coefficients, std::vector<float>{}, std::vector<int64_t>{}, std::vector<std::string_view>{}, PostTransform::kNone, y, z);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// A linear function of each row, for each target.
+/// x: [rows, features], or one row.
+/// coefficients: [targets, features]
+/// Types: float32, float64, int32, int64.
+class LinearRegressor : public OperatorKernel {
+ public:
+  enum class PostTransform { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
+
+  explicit LinearRegressor(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<float>& coefficients, const std::vector<float>& intercepts = std::vector<float>{}, int64_t targets = 1, PostTransform post_transform = PostTransform::kNone) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(intercepts)), {.integer = targets}, {.integer = static_cast<int64_t>(post_transform)}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<float>& coefficients, const std::vector<float>& intercepts, int64_t targets, PostTransform post_transform, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(intercepts)), {.integer = targets}, {.integer = static_cast<int64_t>(post_transform)}}, {&y});
+  }
+  void operator()(const Tensor& x, const std::vector<float>& coefficients, Tensor& y) const {
+    (*this)(x, coefficients, std::vector<float>{}, 1, PostTransform::kNone, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Divides each row by its greatest value, its L1 norm or its L2 norm, unless that is 0.
 /// Types: float32, float64, int32, int64.
 class Normalizer : public OperatorKernel {
@@ -59,6 +260,90 @@ class Normalizer : public OperatorKernel {
   }
   void operator()(const Tensor& x, Tensor& y) const {
     (*this)(x, Norm::kMax, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// A new last axis with a 1 at each element's category. Floats are rounded toward zero first.
+/// zeros: Whether an unknown category gives zeros rather than an error.
+/// Types: string, int64, int32, float32, float64.
+class OneHotEncoder : public OperatorKernel {
+ public:
+  explicit OneHotEncoder(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<int64_t>& cats_int64s = std::vector<int64_t>{}, const std::vector<std::string_view>& cats_strings = std::vector<std::string_view>{}, int64_t zeros = 1) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_strings)), {.integer = zeros}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& cats_int64s, const std::vector<std::string_view>& cats_strings, int64_t zeros, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(cats_strings)), {.integer = zeros}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, std::vector<int64_t>{}, std::vector<std::string_view>{}, 1, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// A support vector machine for each pair of classes, which vote. The scores are those of the pairs or, with
+/// prob_a and prob_b, the probabilities of the classes. Without support vectors it has a linear function for
+/// each class.
+/// x: [rows, features], or one row.
+/// kernel_params: gamma, coef0 and the degree.
+/// support_vectors: [vectors, features]
+/// coefficients: [classes - 1, vectors]
+/// rho: The intercept of each pair.
+/// y: The label of each row.
+/// z: The scores.
+/// Types of T: float32, float64, int32, int64.
+/// Types of L: int64, string.
+class SVMClassifier : public OperatorKernel {
+ public:
+  enum class KernelType { kLinear, kPoly, kRbf, kSigmoid };
+
+  enum class PostTransform { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
+
+  explicit SVMClassifier(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& x, KernelType kernel_type = KernelType::kLinear, const std::vector<float>& kernel_params = std::vector<float>{}, const std::vector<float>& support_vectors = std::vector<float>{}, const std::vector<int64_t>& vectors_per_class = std::vector<int64_t>{}, const std::vector<float>& coefficients = std::vector<float>{}, const std::vector<float>& rho = std::vector<float>{}, const std::vector<float>& prob_a = std::vector<float>{}, const std::vector<float>& prob_b = std::vector<float>{}, const std::vector<int64_t>& classlabels_ints = std::vector<int64_t>{}, const std::vector<std::string_view>& classlabels_strings = std::vector<std::string_view>{}, PostTransform post_transform = PostTransform::kNone) const {
+    return TensorsOf<2>(Call({x}, {{.integer = static_cast<int64_t>(kernel_type)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_params)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(support_vectors)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(vectors_per_class)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(rho)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(prob_a)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(prob_b)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_ints)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings)), {.integer = static_cast<int64_t>(post_transform)}}));
+  }
+  void operator()(const Tensor& x, KernelType kernel_type, const std::vector<float>& kernel_params, const std::vector<float>& support_vectors, const std::vector<int64_t>& vectors_per_class, const std::vector<float>& coefficients, const std::vector<float>& rho, const std::vector<float>& prob_a, const std::vector<float>& prob_b, const std::vector<int64_t>& classlabels_ints, const std::vector<std::string_view>& classlabels_strings, PostTransform post_transform, Tensor& y, Tensor& z) const {
+    Fill({x.view()}, {{.integer = static_cast<int64_t>(kernel_type)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_params)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(support_vectors)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(vectors_per_class)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(rho)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(prob_a)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(prob_b)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_ints)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings)), {.integer = static_cast<int64_t>(post_transform)}}, {&y, &z});
+  }
+  void operator()(const Tensor& x, Tensor& y, Tensor& z) const {
+    (*this)(x, KernelType::kLinear, std::vector<float>{}, std::vector<float>{}, std::vector<int64_t>{}, std::vector<float>{}, std::vector<float>{}, std::vector<float>{}, std::vector<float>{}, std::vector<int64_t>{}, std::vector<std::string_view>{}, PostTransform::kNone, y, z);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// A support vector machine. Without support vectors it is a linear function.
+/// x: [rows, features], or one row.
+/// kernel_params: gamma, coef0 and the degree.
+/// support_vectors: [vectors, features]
+/// rho: The intercept.
+/// one_class: Whether to give 1 for a positive result and -1 for any other.
+/// Types: float32, float64, int32, int64.
+class SVMRegressor : public OperatorKernel {
+ public:
+  enum class KernelType { kLinear, kPoly, kRbf, kSigmoid };
+
+  enum class PostTransform { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
+
+  explicit SVMRegressor(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, KernelType kernel_type = KernelType::kLinear, const std::vector<float>& kernel_params = std::vector<float>{}, const std::vector<float>& support_vectors = std::vector<float>{}, int64_t n_supports = 0, const std::vector<float>& coefficients = std::vector<float>{}, const std::vector<float>& rho = std::vector<float>{}, int64_t one_class = 0, PostTransform post_transform = PostTransform::kNone) const {
+    return Call({x}, {{.integer = static_cast<int64_t>(kernel_type)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_params)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(support_vectors)), {.integer = n_supports}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(rho)), {.integer = one_class}, {.integer = static_cast<int64_t>(post_transform)}})[0].tensor();
+  }
+  void operator()(const Tensor& x, KernelType kernel_type, const std::vector<float>& kernel_params, const std::vector<float>& support_vectors, int64_t n_supports, const std::vector<float>& coefficients, const std::vector<float>& rho, int64_t one_class, PostTransform post_transform, Tensor& y) const {
+    Fill({x.view()}, {{.integer = static_cast<int64_t>(kernel_type)}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(kernel_params)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(support_vectors)), {.integer = n_supports}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(coefficients)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(rho)), {.integer = one_class}, {.integer = static_cast<int64_t>(post_transform)}}, {&y});
+  }
+  void operator()(const Tensor& x, Tensor& y) const {
+    (*this)(x, KernelType::kLinear, std::vector<float>{}, std::vector<float>{}, 0, std::vector<float>{}, std::vector<float>{}, 0, PostTransform::kNone, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -104,6 +389,117 @@ class Scaler : public OperatorKernel {
   }
 
   static constexpr bool CanRunInPlace() noexcept { return true; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Decision trees, with their nodes and their leaves listed apart. A node may test whether a feature is in a
+/// set.
+/// x: [rows, features], or one row.
+/// nodes_modes: 0 to 6 for <=, <, >=, >, ==, != and membership.
+/// nodes_splits: The thresholds.
+/// nodes_trueleafs: Whether that is the number of a leaf.
+/// nodes_missing_value_tracks_true: Whether NaN takes the true branch.
+/// membership_values: The sets in the order of their nodes, with NaN after each.
+/// Types: float32, float64, float16.
+class TreeEnsemble : public OperatorKernel {
+ public:
+  enum class AggregateFunction { kAverage, kSum, kMin, kMax };
+
+  enum class PostTransform { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
+
+  explicit TreeEnsemble(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<int64_t>& tree_roots, const std::vector<int64_t>& nodes_featureids, const opweave::runtime::Tensor& nodes_modes, const opweave::runtime::Tensor& nodes_splits, const std::vector<int64_t>& nodes_truenodeids, const std::vector<int64_t>& nodes_trueleafs, const std::vector<int64_t>& nodes_falsenodeids, const std::vector<int64_t>& nodes_falseleafs, const std::vector<int64_t>& nodes_missing_value_tracks_true, const opweave::runtime::Tensor& membership_values, const std::vector<int64_t>& leaf_targetids, const opweave::runtime::Tensor& leaf_weights, int64_t n_targets, AggregateFunction aggregate_function = AggregateFunction::kSum, PostTransform post_transform = PostTransform::kNone) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(tree_roots)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_featureids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_modes)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_splits)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_truenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_trueleafs)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falsenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falseleafs)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_missing_value_tracks_true)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(membership_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(leaf_targetids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(leaf_weights)), {.integer = n_targets}, {.integer = static_cast<int64_t>(aggregate_function)}, {.integer = static_cast<int64_t>(post_transform)}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& tree_roots, const std::vector<int64_t>& nodes_featureids, const opweave::runtime::Tensor& nodes_modes, const opweave::runtime::Tensor& nodes_splits, const std::vector<int64_t>& nodes_truenodeids, const std::vector<int64_t>& nodes_trueleafs, const std::vector<int64_t>& nodes_falsenodeids, const std::vector<int64_t>& nodes_falseleafs, const std::vector<int64_t>& nodes_missing_value_tracks_true, const opweave::runtime::Tensor& membership_values, const std::vector<int64_t>& leaf_targetids, const opweave::runtime::Tensor& leaf_weights, int64_t n_targets, AggregateFunction aggregate_function, PostTransform post_transform, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(tree_roots)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_featureids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_modes)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_splits)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_truenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_trueleafs)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falsenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falseleafs)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_missing_value_tracks_true)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(membership_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(leaf_targetids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(leaf_weights)), {.integer = n_targets}, {.integer = static_cast<int64_t>(aggregate_function)}, {.integer = static_cast<int64_t>(post_transform)}}, {&y});
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& tree_roots, const std::vector<int64_t>& nodes_featureids, const opweave::runtime::Tensor& nodes_modes, const opweave::runtime::Tensor& nodes_splits, const std::vector<int64_t>& nodes_truenodeids, const std::vector<int64_t>& nodes_trueleafs, const std::vector<int64_t>& nodes_falsenodeids, const std::vector<int64_t>& nodes_falseleafs, const std::vector<int64_t>& nodes_missing_value_tracks_true, const opweave::runtime::Tensor& membership_values, const std::vector<int64_t>& leaf_targetids, const opweave::runtime::Tensor& leaf_weights, int64_t n_targets, Tensor& y) const {
+    (*this)(x, tree_roots, nodes_featureids, nodes_modes, nodes_splits, nodes_truenodeids, nodes_trueleafs, nodes_falsenodeids, nodes_falseleafs, nodes_missing_value_tracks_true, membership_values, leaf_targetids, leaf_weights, n_targets, AggregateFunction::kSum, PostTransform::kNone, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Decision trees whose leaves add weights to the scores of classes. If there are two classes and all weights
+/// go to one, their sum scores the second.
+/// x: [rows, features], or one row.
+/// nodes_modes: LEAF, or BRANCH_ and then LEQ, LT, GTE, GT, EQ or NEQ.
+/// nodes_values: The thresholds.
+/// nodes_values_as_tensor: The same in float64.
+/// nodes_missing_value_tracks_true: Whether NaN takes the true branch.
+/// y: The label of each row.
+/// z: The scores.
+/// Types of T: float32, float64, int32, int64.
+/// Types of L: int64, string.
+class TreeEnsembleClassifier : public OperatorKernel {
+ public:
+  enum class PostTransform { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
+
+  explicit TreeEnsembleClassifier(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& x, const std::vector<int64_t>& nodes_treeids = std::vector<int64_t>{}, const std::vector<int64_t>& nodes_nodeids = std::vector<int64_t>{}, const std::vector<int64_t>& nodes_featureids = std::vector<int64_t>{}, const std::vector<std::string_view>& nodes_modes = std::vector<std::string_view>{}, const std::vector<float>& nodes_values = std::vector<float>{}, const opweave::runtime::Tensor& nodes_values_as_tensor = opweave::runtime::Tensor{}, const std::vector<int64_t>& nodes_truenodeids = std::vector<int64_t>{}, const std::vector<int64_t>& nodes_falsenodeids = std::vector<int64_t>{}, const std::vector<int64_t>& nodes_missing_value_tracks_true = std::vector<int64_t>{}, const std::vector<int64_t>& class_treeids = std::vector<int64_t>{}, const std::vector<int64_t>& class_nodeids = std::vector<int64_t>{}, const std::vector<int64_t>& class_ids = std::vector<int64_t>{}, const std::vector<float>& class_weights = std::vector<float>{}, const opweave::runtime::Tensor& class_weights_as_tensor = opweave::runtime::Tensor{}, const std::vector<float>& base_values = std::vector<float>{}, const opweave::runtime::Tensor& base_values_as_tensor = opweave::runtime::Tensor{}, const std::vector<int64_t>& classlabels_int64s = std::vector<int64_t>{}, const std::vector<std::string_view>& classlabels_strings = std::vector<std::string_view>{}, PostTransform post_transform = PostTransform::kNone) const {
+    return TensorsOf<2>(Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_featureids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_modes)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_truenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falsenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_missing_value_tracks_true)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_ids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_weights)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_weights_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings)), {.integer = static_cast<int64_t>(post_transform)}}));
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& nodes_treeids, const std::vector<int64_t>& nodes_nodeids, const std::vector<int64_t>& nodes_featureids, const std::vector<std::string_view>& nodes_modes, const std::vector<float>& nodes_values, const opweave::runtime::Tensor& nodes_values_as_tensor, const std::vector<int64_t>& nodes_truenodeids, const std::vector<int64_t>& nodes_falsenodeids, const std::vector<int64_t>& nodes_missing_value_tracks_true, const std::vector<int64_t>& class_treeids, const std::vector<int64_t>& class_nodeids, const std::vector<int64_t>& class_ids, const std::vector<float>& class_weights, const opweave::runtime::Tensor& class_weights_as_tensor, const std::vector<float>& base_values, const opweave::runtime::Tensor& base_values_as_tensor, const std::vector<int64_t>& classlabels_int64s, const std::vector<std::string_view>& classlabels_strings, PostTransform post_transform, Tensor& y, Tensor& z) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_featureids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_modes)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_truenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falsenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_missing_value_tracks_true)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_ids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_weights)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(class_weights_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings)), {.integer = static_cast<int64_t>(post_transform)}}, {&y, &z});
+  }
+  void operator()(const Tensor& x, Tensor& y, Tensor& z) const {
+    (*this)(x, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<std::string_view>{}, std::vector<float>{}, opweave::runtime::Tensor{}, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<int64_t>{}, std::vector<float>{}, opweave::runtime::Tensor{}, std::vector<float>{}, opweave::runtime::Tensor{}, std::vector<int64_t>{}, std::vector<std::string_view>{}, PostTransform::kNone, y, z);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Decision trees whose leaves give weights to targets.
+/// x: [rows, features], or one row.
+/// nodes_modes: LEAF, or BRANCH_ and then LEQ, LT, GTE, GT, EQ or NEQ.
+/// nodes_values: The thresholds.
+/// nodes_values_as_tensor: The same in float64.
+/// nodes_missing_value_tracks_true: Whether NaN takes the true branch.
+/// Types: float32, float64, int32, int64.
+class TreeEnsembleRegressor : public OperatorKernel {
+ public:
+  enum class AggregateFunction { kAverage, kSum, kMin, kMax };
+
+  enum class PostTransform { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
+
+  explicit TreeEnsembleRegressor(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, const std::vector<int64_t>& nodes_treeids, const std::vector<int64_t>& nodes_nodeids, const std::vector<int64_t>& nodes_featureids, const std::vector<std::string_view>& nodes_modes, const std::vector<float>& nodes_values, const opweave::runtime::Tensor& nodes_values_as_tensor, const std::vector<int64_t>& nodes_truenodeids, const std::vector<int64_t>& nodes_falsenodeids, const std::vector<int64_t>& nodes_missing_value_tracks_true, const std::vector<int64_t>& target_treeids, const std::vector<int64_t>& target_nodeids, const std::vector<int64_t>& target_ids, const std::vector<float>& target_weights, const opweave::runtime::Tensor& target_weights_as_tensor, const std::vector<float>& base_values, const opweave::runtime::Tensor& base_values_as_tensor, int64_t n_targets, AggregateFunction aggregate_function = AggregateFunction::kSum, PostTransform post_transform = PostTransform::kNone) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_featureids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_modes)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_truenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falsenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_missing_value_tracks_true)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_ids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_weights)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_weights_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values_as_tensor)), {.integer = n_targets}, {.integer = static_cast<int64_t>(aggregate_function)}, {.integer = static_cast<int64_t>(post_transform)}})[0].tensor();
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& nodes_treeids, const std::vector<int64_t>& nodes_nodeids, const std::vector<int64_t>& nodes_featureids, const std::vector<std::string_view>& nodes_modes, const std::vector<float>& nodes_values, const opweave::runtime::Tensor& nodes_values_as_tensor, const std::vector<int64_t>& nodes_truenodeids, const std::vector<int64_t>& nodes_falsenodeids, const std::vector<int64_t>& nodes_missing_value_tracks_true, const std::vector<int64_t>& target_treeids, const std::vector<int64_t>& target_nodeids, const std::vector<int64_t>& target_ids, const std::vector<float>& target_weights, const opweave::runtime::Tensor& target_weights_as_tensor, const std::vector<float>& base_values, const opweave::runtime::Tensor& base_values_as_tensor, int64_t n_targets, AggregateFunction aggregate_function, PostTransform post_transform, Tensor& y) const {
+    Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_featureids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_modes)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_values_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_truenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_falsenodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(nodes_missing_value_tracks_true)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_treeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_nodeids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_ids)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_weights)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(target_weights_as_tensor)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(base_values_as_tensor)), {.integer = n_targets}, {.integer = static_cast<int64_t>(aggregate_function)}, {.integer = static_cast<int64_t>(post_transform)}}, {&y});
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& nodes_treeids, const std::vector<int64_t>& nodes_nodeids, const std::vector<int64_t>& nodes_featureids, const std::vector<std::string_view>& nodes_modes, const std::vector<float>& nodes_values, const opweave::runtime::Tensor& nodes_values_as_tensor, const std::vector<int64_t>& nodes_truenodeids, const std::vector<int64_t>& nodes_falsenodeids, const std::vector<int64_t>& nodes_missing_value_tracks_true, const std::vector<int64_t>& target_treeids, const std::vector<int64_t>& target_nodeids, const std::vector<int64_t>& target_ids, const std::vector<float>& target_weights, const opweave::runtime::Tensor& target_weights_as_tensor, const std::vector<float>& base_values, const opweave::runtime::Tensor& base_values_as_tensor, int64_t n_targets, Tensor& y) const {
+    (*this)(x, nodes_treeids, nodes_nodeids, nodes_featureids, nodes_modes, nodes_values, nodes_values_as_tensor, nodes_truenodeids, nodes_falsenodeids, nodes_missing_value_tracks_true, target_treeids, target_nodeids, target_ids, target_weights, target_weights_as_tensor, base_values, base_values_as_tensor, n_targets, AggregateFunction::kSum, PostTransform::kNone, y);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// Each row as a map from the labels to its scores.
+/// z: A sequence of maps.
+class ZipMap : public OperatorKernel {
+ public:
+  explicit ZipMap(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Value operator()(const Tensor& x, const std::vector<int64_t>& classlabels_int64s = std::vector<int64_t>{}, const std::vector<std::string_view>& classlabels_strings = std::vector<std::string_view>{}) const {
+    return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings))})[0];
+  }
+  void operator()(const Tensor& x, const std::vector<int64_t>& classlabels_int64s, const std::vector<std::string_view>& classlabels_strings, Value& z) const {
+    z = Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_int64s)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(classlabels_strings))})[0];
+  }
+  void operator()(const Tensor& x, Value& z) const {
+    (*this)(x, std::vector<int64_t>{}, std::vector<std::string_view>{}, z);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
   static const opweave::runtime::OperatorRow& Row();
 };
 

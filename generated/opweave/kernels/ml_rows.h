@@ -4,8 +4,25 @@
 
 #include <limits>
 
+#include "opweave/base/attribute_array.h"
 #include "opweave/base/operator_row.h"
 #include "opweave/ops/ml/array_feature_extractor.h"
+#include "opweave/ops/ml/cast_map.h"
+#include "opweave/ops/ml/category_mapper.h"
+#include "opweave/ops/ml/dict_vectorizer.h"
+#include "opweave/ops/ml/feature_vectorizer.h"
+#include "opweave/ops/ml/imputer.h"
+#include "opweave/ops/ml/label_encoder.h"
+#include "opweave/ops/ml/label_encoder_1.h"
+#include "opweave/ops/ml/linear_classifier.h"
+#include "opweave/ops/ml/linear_regressor.h"
+#include "opweave/ops/ml/one_hot_encoder.h"
+#include "opweave/ops/ml/svm_classifier.h"
+#include "opweave/ops/ml/svm_regressor.h"
+#include "opweave/ops/ml/tree_ensemble.h"
+#include "opweave/ops/ml/tree_ensemble_classifier.h"
+#include "opweave/ops/ml/tree_ensemble_regressor.h"
+#include "opweave/ops/ml/zip_map.h"
 #include "opweave/rowwise/inference.h"
 
 namespace opweave::rows {
@@ -43,6 +60,21 @@ inline constexpr TuningRow kMlTuning2 = {
 };
 
 inline constexpr TuningRow kMlTuning3 = {
+    .profile = "compute_bound_routine",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kMlTuning4 = {
     .profile = "compute_bound_rows",
     .abi = 1,
     .cpu = {
@@ -137,6 +169,393 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_Binarizer
 inline constexpr const OperatorRow& kBinarizer = parts_of_Binarizer::kRow;
 
+namespace parts_of_CastMap {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T", .kind = ValueKind::kMap},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "U", .allowed_types = TypeSet(kFloat32, kInt64, kString)}};
+inline constexpr const char* kChoices0[] = {"TO_FLOAT", "TO_STRING", "TO_INT64"};
+inline constexpr const char* kChoices1[] = {"DENSE", "SPARSE"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "cast_to", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+    {.name = "map_form", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices1},
+    {.name = "max_map", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kUndefinedType},
+    {kString, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kString, 1, kTypes[1]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::CastMapOp>::Run, .infer = opweave::ops::Entries<opweave::ops::CastMapOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "CastMap",
+    .kernel = "CastMap",
+    .doc = "The values of a map with int64 keys, in the order of the keys, as one row.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_CastMap
+inline constexpr const OperatorRow& kCastMap = parts_of_CastMap::kRow;
+
+namespace parts_of_CategoryMapper {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "U", .allowed_types = TypeSet(kInt64, kString)}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "cats_strings", .kind = AttributeKind::kStrings},
+    {.name = "cats_int64s", .kind = AttributeKind::kInts},
+    {.name = "default_int64", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "default_string", .kind = AttributeKind::kText, .default_array = ArrayOf(std::string_view("_Unused", 7))},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kString, kUndefinedType},
+    {kInt64, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kString, 1, kTypes[0]},
+    {kInt64, 1, kTypes[1]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::CategoryMapperOp>::Run, .infer = opweave::ops::Entries<opweave::ops::CategoryMapperOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::CategoryMapperOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "CategoryMapper",
+    .kernel = "CategoryMapper",
+    .doc = "Turns strings into the integers that they are paired with, or integers into strings.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_CategoryMapper
+inline constexpr const OperatorRow& kCategoryMapper = parts_of_CategoryMapper::kRow;
+
+namespace parts_of_DictVectorizer {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T", .kind = ValueKind::kMap},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "int64_vocabulary", .kind = AttributeKind::kInts},
+    {.name = "string_vocabulary", .kind = AttributeKind::kStrings},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kInt64, kInt64},
+    {kString, kString},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt64, 1, kTypes[2]},
+    {kString, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::DictVectorizerOp>::Run, .infer = opweave::ops::Entries<opweave::ops::DictVectorizerOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::DictVectorizerOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "DictVectorizer",
+    .kernel = "DictVectorizer",
+    .doc = "A map as one row, with a column for each key of the vocabulary. A key that the map lacks gives 0.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_DictVectorizer
+inline constexpr const OperatorRow& kDictVectorizer = parts_of_DictVectorizer::kRow;
+
+namespace parts_of_FeatureVectorizer {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T", .variadic = true},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "inputdimensions", .kind = AttributeKind::kInts, .required = true},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat32},
+    {kInt32, kFloat32},
+    {kInt64, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::FeatureVectorizerOp>::Run, .infer = opweave::ops::Entries<opweave::ops::FeatureVectorizerOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "FeatureVectorizer",
+    .kernel = "FeatureVectorizer",
+    .doc = "Lays the rows of the inputs side by side, as floats.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_FeatureVectorizer
+inline constexpr const OperatorRow& kFeatureVectorizer = parts_of_FeatureVectorizer::kRow;
+
+namespace parts_of_Imputer {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "imputed_value_floats", .kind = AttributeKind::kFloats},
+    {.name = "imputed_value_int64s", .kind = AttributeKind::kInts},
+    {.name = "replaced_value_float", .kind = AttributeKind::kFloat, .default_value = {.real = 0.0F}},
+    {.name = "replaced_value_int64", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kInt32, kInt32},
+    {kInt64, kInt64},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ImputerOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ImputerOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Imputer",
+    .kernel = "Imputer",
+    .doc = "Replaces the elements that stand for a missing value. NaN matches NaN.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_Imputer
+inline constexpr const OperatorRow& kImputer = parts_of_Imputer::kRow;
+
+namespace parts_of_LabelEncoderV1 {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "U", .allowed_types = TypeSet(kInt64, kString)}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "classes_strings", .kind = AttributeKind::kStrings},
+    {.name = "default_int64", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "default_string", .kind = AttributeKind::kText, .default_array = ArrayOf(std::string_view("_Unused", 7))},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kString, kUndefinedType},
+    {kInt64, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kString, 1, kTypes[0]},
+    {kInt64, 1, kTypes[1]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LabelEncoder1Op>::Run, .infer = opweave::ops::Entries<opweave::ops::LabelEncoder1Op>::Infer, .prepare = opweave::ops::Entries<opweave::ops::LabelEncoder1Op>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LabelEncoder",
+    .kernel = "LabelEncoderV1",
+    .doc = "Turns strings into their positions among the classes, or positions into strings.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_LabelEncoderV1
+inline constexpr const OperatorRow& kLabelEncoderV1 = parts_of_LabelEncoderV1::kRow;
+
+namespace parts_of_LabelEncoder {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "U", .allowed_types = TypeSet(kString, kInt64, kFloat32, kInt32, kInt16, kFloat64)}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "keys_floats", .kind = AttributeKind::kFloats},
+    {.name = "keys_int64s", .kind = AttributeKind::kInts},
+    {.name = "keys_strings", .kind = AttributeKind::kStrings},
+    {.name = "keys_tensor", .kind = AttributeKind::kTensor},
+    {.name = "values_floats", .kind = AttributeKind::kFloats},
+    {.name = "values_int64s", .kind = AttributeKind::kInts},
+    {.name = "values_strings", .kind = AttributeKind::kStrings},
+    {.name = "values_tensor", .kind = AttributeKind::kTensor},
+    {.name = "default_float", .kind = AttributeKind::kFloat, .default_value = {.real = -0.0F}},
+    {.name = "default_int64", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+    {.name = "default_string", .kind = AttributeKind::kText, .default_array = ArrayOf(std::string_view("_Unused", 7))},
+    {.name = "default_tensor", .kind = AttributeKind::kTensor},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kString, kUndefinedType},
+    {kInt64, kUndefinedType},
+    {kFloat32, kUndefinedType},
+    {kInt32, kUndefinedType},
+    {kInt16, kUndefinedType},
+    {kFloat64, kUndefinedType},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kString, 2, kTypes[0]},
+    {kInt64, 2, kTypes[1]},
+    {kFloat32, 2, kTypes[2]},
+    {kInt32, 4, kTypes[3]},
+    {kInt16, 4, kTypes[4]},
+    {kFloat64, 4, kTypes[5]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LabelEncoderOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LabelEncoderOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::LabelEncoderOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LabelEncoder",
+    .kernel = "LabelEncoder",
+    .doc = "Replaces each key by its value. NaN matches NaN, and the last of equal keys counts.",
+    .domains = kDomains,
+    .since = 2,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_LabelEncoder
+inline constexpr const OperatorRow& kLabelEncoder = parts_of_LabelEncoder::kRow;
+
+namespace parts_of_LinearClassifier {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "L", .allowed_types = TypeSet(kInt64, kString)}, {.name = "z", .type = "float32"}};
+inline constexpr const char* kIgnored[] = {"multi_class"};
+inline constexpr const char* kChoices4[] = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "coefficients", .kind = AttributeKind::kFloats, .required = true},
+    {.name = "intercepts", .kind = AttributeKind::kFloats},
+    {.name = "classlabels_ints", .kind = AttributeKind::kInts},
+    {.name = "classlabels_strings", .kind = AttributeKind::kStrings},
+    {.name = "post_transform", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices4},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kUndefinedType, kFloat32},
+    {kInt32, kUndefinedType, kFloat32},
+    {kInt64, kUndefinedType, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LinearClassifierOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LinearClassifierOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::LinearClassifierOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LinearClassifier",
+    .kernel = "LinearClassifier",
+    .doc = "Scores each class by a linear function. Two classes may share one, which then scores the second.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning3,
+};
+}  // namespace parts_of_LinearClassifier
+inline constexpr const OperatorRow& kLinearClassifier = parts_of_LinearClassifier::kRow;
+
+namespace parts_of_LinearRegressor {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+inline constexpr const char* kChoices3[] = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "coefficients", .kind = AttributeKind::kFloats, .required = true},
+    {.name = "intercepts", .kind = AttributeKind::kFloats},
+    {.name = "targets", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+    {.name = "post_transform", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices3},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat32},
+    {kInt32, kFloat32},
+    {kInt64, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::LinearRegressorOp>::Run, .infer = opweave::ops::Entries<opweave::ops::LinearRegressorOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::LinearRegressorOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LinearRegressor",
+    .kernel = "LinearRegressor",
+    .doc = "A linear function of each row, for each target.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning3,
+};
+}  // namespace parts_of_LinearRegressor
+inline constexpr const OperatorRow& kLinearRegressor = parts_of_LinearRegressor::kRow;
+
 namespace parts_of_Normalizer {
 inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
 inline constexpr OperandRow kInputs[] = {
@@ -198,10 +617,155 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kMlTuning3,
+    .tuning = &kMlTuning4,
 };
 }  // namespace parts_of_Normalizer
 inline constexpr const OperatorRow& kNormalizer = parts_of_Normalizer::kRow;
+
+namespace parts_of_OneHotEncoder {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "cats_int64s", .kind = AttributeKind::kInts},
+    {.name = "cats_strings", .kind = AttributeKind::kStrings},
+    {.name = "zeros", .kind = AttributeKind::kBool, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kString, kFloat32},
+    {kInt64, kFloat32},
+    {kInt32, kFloat32},
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kString, 1, kTypes[0]},
+    {kInt64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kFloat32, 1, kTypes[3]},
+    {kFloat64, 1, kTypes[4]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::OneHotEncoderOp>::Run, .infer = opweave::ops::Entries<opweave::ops::OneHotEncoderOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::OneHotEncoderOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "OneHotEncoder",
+    .kernel = "OneHotEncoder",
+    .doc = "A new last axis with a 1 at each element's category. Floats are rounded toward zero first.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_OneHotEncoder
+inline constexpr const OperatorRow& kOneHotEncoder = parts_of_OneHotEncoder::kRow;
+
+namespace parts_of_SVMClassifier {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "L", .allowed_types = TypeSet(kInt64, kString)}, {.name = "z", .type = "float32"}};
+inline constexpr const char* kChoices0[] = {"LINEAR", "POLY", "RBF", "SIGMOID"};
+inline constexpr const char* kChoices10[] = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "kernel_type", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+    {.name = "kernel_params", .kind = AttributeKind::kFloats},
+    {.name = "support_vectors", .kind = AttributeKind::kFloats},
+    {.name = "vectors_per_class", .kind = AttributeKind::kInts},
+    {.name = "coefficients", .kind = AttributeKind::kFloats},
+    {.name = "rho", .kind = AttributeKind::kFloats},
+    {.name = "prob_a", .kind = AttributeKind::kFloats},
+    {.name = "prob_b", .kind = AttributeKind::kFloats},
+    {.name = "classlabels_ints", .kind = AttributeKind::kInts},
+    {.name = "classlabels_strings", .kind = AttributeKind::kStrings},
+    {.name = "post_transform", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices10},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kUndefinedType, kFloat32},
+    {kInt32, kUndefinedType, kFloat32},
+    {kInt64, kUndefinedType, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SvmClassifierOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SvmClassifierOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::SvmClassifierOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "SVMClassifier",
+    .kernel = "SVMClassifier",
+    .doc = "A support vector machine for each pair of classes, which vote. The scores are those of the pairs or, with prob_a and prob_b, the probabilities of the classes. Without support vectors it has a linear function for each class.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning3,
+};
+}  // namespace parts_of_SVMClassifier
+inline constexpr const OperatorRow& kSVMClassifier = parts_of_SVMClassifier::kRow;
+
+namespace parts_of_SVMRegressor {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+inline constexpr const char* kChoices0[] = {"LINEAR", "POLY", "RBF", "SIGMOID"};
+inline constexpr const char* kChoices7[] = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "kernel_type", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices0},
+    {.name = "kernel_params", .kind = AttributeKind::kFloats},
+    {.name = "support_vectors", .kind = AttributeKind::kFloats},
+    {.name = "n_supports", .kind = AttributeKind::kInt, .default_value = {.integer = 0}},
+    {.name = "coefficients", .kind = AttributeKind::kFloats},
+    {.name = "rho", .kind = AttributeKind::kFloats},
+    {.name = "one_class", .kind = AttributeKind::kBool, .default_value = {.integer = 0}},
+    {.name = "post_transform", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices7},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat32},
+    {kInt32, kFloat32},
+    {kInt64, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::SvmRegressorOp>::Run, .infer = opweave::ops::Entries<opweave::ops::SvmRegressorOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::SvmRegressorOp>::Prepare};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "SVMRegressor",
+    .kernel = "SVMRegressor",
+    .doc = "A support vector machine. Without support vectors it is a linear function.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning3,
+};
+}  // namespace parts_of_SVMRegressor
+inline constexpr const OperatorRow& kSVMRegressor = parts_of_SVMRegressor::kRow;
 
 namespace parts_of_Scaler {
 inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
@@ -239,5 +803,221 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Scaler
 inline constexpr const OperatorRow& kScaler = parts_of_Scaler::kRow;
+
+namespace parts_of_TreeEnsemble {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr const char* kIgnored[] = {"nodes_hitrates"};
+inline constexpr const char* kChoices13[] = {"AVERAGE", "SUM", "MIN", "MAX"};
+inline constexpr int64_t kCodes13[] = {0, 1, 2, 3};
+inline constexpr const char* kChoices14[] = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
+inline constexpr int64_t kCodes14[] = {0, 1, 2, 3, 4};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "tree_roots", .kind = AttributeKind::kInts, .required = true},
+    {.name = "nodes_featureids", .kind = AttributeKind::kInts, .required = true},
+    {.name = "nodes_modes", .kind = AttributeKind::kTensor, .required = true},
+    {.name = "nodes_splits", .kind = AttributeKind::kTensor, .required = true},
+    {.name = "nodes_truenodeids", .kind = AttributeKind::kInts, .required = true},
+    {.name = "nodes_trueleafs", .kind = AttributeKind::kInts, .required = true},
+    {.name = "nodes_falsenodeids", .kind = AttributeKind::kInts, .required = true},
+    {.name = "nodes_falseleafs", .kind = AttributeKind::kInts, .required = true},
+    {.name = "nodes_missing_value_tracks_true", .kind = AttributeKind::kInts},
+    {.name = "membership_values", .kind = AttributeKind::kTensor},
+    {.name = "leaf_targetids", .kind = AttributeKind::kInts, .required = true},
+    {.name = "leaf_weights", .kind = AttributeKind::kTensor, .required = true},
+    {.name = "n_targets", .kind = AttributeKind::kInt, .required = true},
+    {.name = "aggregate_function", .kind = AttributeKind::kChoice, .default_value = {.integer = 1}, .choices = kChoices13, .codes = kCodes13},
+    {.name = "post_transform", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices14, .codes = kCodes14},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 5, kTypes[0]},
+    {kFloat64, 5, kTypes[1]},
+    {kFloat16, 5, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TreeEnsembleOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TreeEnsembleOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::TreeEnsembleOp>::Prepare, .checks_at_load = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "TreeEnsemble",
+    .kernel = "TreeEnsemble",
+    .doc = "Decision trees, with their nodes and their leaves listed apart. A node may test whether a feature is in a set.",
+    .domains = kDomains,
+    .since = 5,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning3,
+};
+}  // namespace parts_of_TreeEnsemble
+inline constexpr const OperatorRow& kTreeEnsemble = parts_of_TreeEnsemble::kRow;
+
+namespace parts_of_TreeEnsembleClassifier {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "L", .allowed_types = TypeSet(kInt64, kString)}, {.name = "z", .type = "float32"}};
+inline constexpr const char* kIgnored[] = {"nodes_hitrates", "nodes_hitrates_as_tensor"};
+inline constexpr const char* kChoices18[] = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "nodes_treeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_nodeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_featureids", .kind = AttributeKind::kInts},
+    {.name = "nodes_modes", .kind = AttributeKind::kStrings},
+    {.name = "nodes_values", .kind = AttributeKind::kFloats},
+    {.name = "nodes_values_as_tensor", .kind = AttributeKind::kTensor},
+    {.name = "nodes_truenodeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_falsenodeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_missing_value_tracks_true", .kind = AttributeKind::kInts},
+    {.name = "class_treeids", .kind = AttributeKind::kInts},
+    {.name = "class_nodeids", .kind = AttributeKind::kInts},
+    {.name = "class_ids", .kind = AttributeKind::kInts},
+    {.name = "class_weights", .kind = AttributeKind::kFloats},
+    {.name = "class_weights_as_tensor", .kind = AttributeKind::kTensor},
+    {.name = "base_values", .kind = AttributeKind::kFloats},
+    {.name = "base_values_as_tensor", .kind = AttributeKind::kTensor},
+    {.name = "classlabels_int64s", .kind = AttributeKind::kInts},
+    {.name = "classlabels_strings", .kind = AttributeKind::kStrings},
+    {.name = "post_transform", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices18},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kUndefinedType, kFloat32},
+    {kInt32, kUndefinedType, kFloat32},
+    {kInt64, kUndefinedType, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TreeEnsembleClassifierOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TreeEnsembleClassifierOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::TreeEnsembleClassifierOp>::Prepare, .checks_at_load = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "TreeEnsembleClassifier",
+    .kernel = "TreeEnsembleClassifier",
+    .doc = "Decision trees whose leaves add weights to the scores of classes. If there are two classes and all weights go to one, their sum scores the second.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning3,
+};
+}  // namespace parts_of_TreeEnsembleClassifier
+inline constexpr const OperatorRow& kTreeEnsembleClassifier = parts_of_TreeEnsembleClassifier::kRow;
+
+namespace parts_of_TreeEnsembleRegressor {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "float32"}};
+inline constexpr const char* kIgnored[] = {"nodes_hitrates", "nodes_hitrates_as_tensor"};
+inline constexpr const char* kChoices17[] = {"AVERAGE", "SUM", "MIN", "MAX"};
+inline constexpr const char* kChoices18[] = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "nodes_treeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_nodeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_featureids", .kind = AttributeKind::kInts},
+    {.name = "nodes_modes", .kind = AttributeKind::kStrings},
+    {.name = "nodes_values", .kind = AttributeKind::kFloats},
+    {.name = "nodes_values_as_tensor", .kind = AttributeKind::kTensor},
+    {.name = "nodes_truenodeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_falsenodeids", .kind = AttributeKind::kInts},
+    {.name = "nodes_missing_value_tracks_true", .kind = AttributeKind::kInts},
+    {.name = "target_treeids", .kind = AttributeKind::kInts},
+    {.name = "target_nodeids", .kind = AttributeKind::kInts},
+    {.name = "target_ids", .kind = AttributeKind::kInts},
+    {.name = "target_weights", .kind = AttributeKind::kFloats},
+    {.name = "target_weights_as_tensor", .kind = AttributeKind::kTensor},
+    {.name = "base_values", .kind = AttributeKind::kFloats},
+    {.name = "base_values_as_tensor", .kind = AttributeKind::kTensor},
+    {.name = "n_targets", .kind = AttributeKind::kInt, .required = true},
+    {.name = "aggregate_function", .kind = AttributeKind::kChoice, .default_value = {.integer = 1}, .choices = kChoices17},
+    {.name = "post_transform", .kind = AttributeKind::kChoice, .default_value = {.integer = 0}, .choices = kChoices18},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat32},
+    {kInt32, kFloat32},
+    {kInt64, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kInt32, 1, kTypes[2]},
+    {kInt64, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TreeEnsembleRegressorOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TreeEnsembleRegressorOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::TreeEnsembleRegressorOp>::Prepare, .checks_at_load = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "TreeEnsembleRegressor",
+    .kernel = "TreeEnsembleRegressor",
+    .doc = "Decision trees whose leaves give weights to targets.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning3,
+};
+}  // namespace parts_of_TreeEnsembleRegressor
+inline constexpr const OperatorRow& kTreeEnsembleRegressor = parts_of_TreeEnsembleRegressor::kRow;
+
+namespace parts_of_ZipMap {
+inline constexpr const char* kDomains[] = {"ai.onnx.ml"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "x", .type = "float32"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "z", .type = "float32", .kind = ValueKind::kMap}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "classlabels_int64s", .kind = AttributeKind::kInts},
+    {.name = "classlabels_strings", .kind = AttributeKind::kStrings},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::ZipMapOp>::Run, .infer = opweave::ops::Entries<opweave::ops::ZipMapOp>::Infer};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "ZipMap",
+    .kernel = "ZipMap",
+    .doc = "Each row as a map from the labels to its scores.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMlTuning1,
+};
+}  // namespace parts_of_ZipMap
+inline constexpr const OperatorRow& kZipMap = parts_of_ZipMap::kRow;
 
 }  // namespace opweave::rows

@@ -9,10 +9,10 @@
 namespace opweave::simd {
 namespace {
 
+constexpr auto kHardmaxV1Row = WithLoops(::opweave::rows::kHardmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kHardmaxV1Loops));
+constexpr auto kHardmaxRow = WithLoops(::opweave::rows::kHardmax, OPWEAVE_PER_INSTRUCTION_SET(kHardmaxLoops));
 constexpr auto kLayerNormalizationV1Row = WithLoops(::opweave::rows::kLayerNormalizationV1, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormalizationV1Loops));
 constexpr auto kLayerNormalizationRow = WithLoops(::opweave::rows::kLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kLayerNormalizationLoops));
-constexpr auto kLogSoftmaxV1Row = WithLoops(::opweave::rows::kLogSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxV1Loops));
-constexpr auto kLogSoftmaxRow = WithLoops(::opweave::rows::kLogSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxLoops));
 constexpr auto kSimplifiedLayerNormalizationRow = WithLoops(::opweave::rows::kSimplifiedLayerNormalization, OPWEAVE_PER_INSTRUCTION_SET(kSimplifiedLayerNormalizationLoops));
 
 }  // namespace
@@ -24,12 +24,12 @@ const opweave::runtime::OperatorRow& BatchNormalizationV1::Row() { return rows::
 const opweave::runtime::OperatorRow& BatchNormalization::Row() { return rows::kBatchNormalization; }
 const opweave::runtime::OperatorRow& EmbedLayerNormalization::Row() { return rows::kEmbedLayerNormalization; }
 const opweave::runtime::OperatorRow& GroupNormalization::Row() { return rows::kGroupNormalization; }
+const opweave::runtime::OperatorRow& HardmaxV1::Row() { return opweave::simd::kHardmaxV1Row; }
+const opweave::runtime::OperatorRow& Hardmax::Row() { return opweave::simd::kHardmaxRow; }
 const opweave::runtime::OperatorRow& InstanceNormalization::Row() { return rows::kInstanceNormalization; }
 const opweave::runtime::OperatorRow& LRN::Row() { return rows::kLRN; }
 const opweave::runtime::OperatorRow& LayerNormalizationV1::Row() { return opweave::simd::kLayerNormalizationV1Row; }
 const opweave::runtime::OperatorRow& LayerNormalization::Row() { return opweave::simd::kLayerNormalizationRow; }
-const opweave::runtime::OperatorRow& LogSoftmaxV1::Row() { return opweave::simd::kLogSoftmaxV1Row; }
-const opweave::runtime::OperatorRow& LogSoftmax::Row() { return opweave::simd::kLogSoftmaxRow; }
 const opweave::runtime::OperatorRow& SimplifiedLayerNormalization::Row() { return opweave::simd::kSimplifiedLayerNormalizationRow; }
 
 }  // namespace opweave::kernel

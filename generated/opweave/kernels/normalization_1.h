@@ -223,6 +223,46 @@ class GroupNormalization : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// 1 at the first greatest element over all the axes from the given one onward, and 0 elsewhere.
+/// Types: float32, float64, float16.
+class HardmaxV1 : public OperatorKernel {
+ public:
+  explicit HardmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, 1, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// 1 at the first greatest element along an axis, and 0 elsewhere.
+/// Types: float32, float64, float16, bfloat16.
+class Hardmax : public OperatorKernel {
+ public:
+  explicit Hardmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, -1, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Gives each channel of each image a mean of 0 and a variance of 1, and then scales and shifts it.
 /// epsilon: Added under the square root.
 /// channels_last: Whether x and y have their channels last. Not in ONNX.
@@ -386,46 +426,6 @@ class LayerNormalization : public OperatorKernel {
   }
   void operator()(const Tensor& x, const Tensor& scale, int64_t axis, int32_t stash_type, float epsilon, Tensor& y, Tensor& mean, Tensor& inverse_deviation) const {
     Fill({x.view(), scale.view(), {}}, {{.integer = axis}, {.integer = stash_type}, {.real = epsilon}}, {&y, &mean, &inverse_deviation});
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return false; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
-/// The logarithm of Softmax over all the axes from the given one onward.
-/// Types: float32, float64, float16.
-class LogSoftmaxV1 : public OperatorKernel {
- public:
-  explicit LogSoftmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
-    return Call({input}, {{.integer = axis}})[0].tensor();
-  }
-  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
-    Fill({input.view()}, {{.integer = axis}}, {&output});
-  }
-  void operator()(const Tensor& input, Tensor& output) const {
-    (*this)(input, 1, output);
-  }
-
-  static constexpr bool CanRunInPlace() noexcept { return false; }
-  static const opweave::runtime::OperatorRow& Row();
-};
-
-/// The logarithm of Softmax along an axis.
-/// Types: float32, float64, float16, bfloat16.
-class LogSoftmax : public OperatorKernel {
- public:
-  explicit LogSoftmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
-
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
-    return Call({input}, {{.integer = axis}})[0].tensor();
-  }
-  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
-    Fill({input.view()}, {{.integer = axis}}, {&output});
-  }
-  void operator()(const Tensor& input, Tensor& output) const {
-    (*this)(input, -1, output);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

@@ -33,6 +33,21 @@ inline constexpr TuningRow kNormalization1Tuning1 = {
 };
 
 inline constexpr TuningRow kNormalization1Tuning2 = {
+    .profile = "memory_bound_rows",
+    .abi = 1,
+    .cpu = {
+        .defaults = {.parallel_min_bytes = 196608, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
+        .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
+    },
+    .cuda = {
+        .defaults = {.block_size = 256, .work_per_thread = 1},
+        .minimum = {.block_size = 32, .work_per_thread = 1},
+        .maximum = {.block_size = 512, .work_per_thread = 64},
+    },
+};
+
+inline constexpr TuningRow kNormalization1Tuning3 = {
     .profile = "compute_bound_routine",
     .abi = 1,
     .cpu = {
@@ -47,7 +62,7 @@ inline constexpr TuningRow kNormalization1Tuning2 = {
     },
 };
 
-inline constexpr TuningRow kNormalization1Tuning3 = {
+inline constexpr TuningRow kNormalization1Tuning4 = {
     .profile = "compute_bound_rows",
     .abi = 1,
     .cpu = {
@@ -266,6 +281,138 @@ inline constexpr OperatorRow kRow = {
 }  // namespace parts_of_GroupNormalization
 inline constexpr const OperatorRow& kGroupNormalization = parts_of_GroupNormalization::kRow;
 
+namespace parts_of_HardmaxV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 0, 4, 4, 4, 9, 0, 2, 0, 6, 0, 6, 10, 7, 7, 8, 11, 8, 5, 5};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kPlace};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "input"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kNonemptyAxes, .arguments = {kProgram1Numbers + 1, 1}, .text = "argmax(input)"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "argmax(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 4, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 1, .type = kInt64},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 2, .type = kInt64},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 8, 1}, .type = kInt32},
+    {.kind = TermKind::kPosition, .arguments = {kProgram1Numbers + 9, 2}, .type = kInt64, .text = "position(input)"},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 3, {kProgram1Numbers + 13, 4}, 3, {kProgram1Folds + 1, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 17, 2}, 1},
+    {0, kNoTerm, {kProgram1Numbers + 19, 3}, 2},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 22, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Hardmax",
+    .kernel = "HardmaxV1",
+    .doc = "1 at the first greatest element over all the axes from the given one onward, and 0 elsewhere.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning2,
+};
+}  // namespace parts_of_HardmaxV1
+inline constexpr const OperatorRow& kHardmaxV1 = parts_of_HardmaxV1::kRow;
+
+namespace parts_of_Hardmax {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 0, 4, 4, 4, 9, 0, 2, 0, 6, 0, 6, 10, 7, 7, 8, 11, 8, 5, 5};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kPlace};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "input"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kNonemptyAxes, .arguments = {kProgram1Numbers + 1, 1}, .text = "argmax(input)"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "argmax(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 4, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 1, .type = kInt64},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 2, .type = kInt64},
+    {.kind = TermKind::kNumber},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 8, 1}, .type = kInt32},
+    {.kind = TermKind::kPosition, .arguments = {kProgram1Numbers + 9, 2}, .type = kInt64, .text = "position(input)"},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 3, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 3, {kProgram1Numbers + 13, 4}, 3, {kProgram1Folds + 1, 1}},
+    {4, kNoTerm, {kProgram1Numbers + 17, 2}, 1},
+    {0, kNoTerm, {kProgram1Numbers + 19, 3}, 2},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 22, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 13, kTypes[0]},
+    {kFloat64, 13, kTypes[1]},
+    {kFloat16, 13, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Hardmax",
+    .kernel = "Hardmax",
+    .doc = "1 at the first greatest element along an axis, and 0 elsewhere.",
+    .domains = kDomains,
+    .since = 13,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kNormalization1Tuning2,
+};
+}  // namespace parts_of_Hardmax
+inline constexpr const OperatorRow& kHardmax = parts_of_Hardmax::kRow;
+
 namespace parts_of_InstanceNormalization {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
@@ -357,7 +504,7 @@ inline constexpr OperatorRow kRow = {
     .variants = kVariants,
     .routine = &kRoutine,
     .runs_on_cuda = false,
-    .tuning = &kNormalization1Tuning2,
+    .tuning = &kNormalization1Tuning3,
 };
 }  // namespace parts_of_LRN
 inline constexpr const OperatorRow& kLRN = parts_of_LRN::kRow;
@@ -443,7 +590,7 @@ inline constexpr OperatorRow kRow = {
     .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning3,
+    .tuning = &kNormalization1Tuning4,
 };
 }  // namespace parts_of_LayerNormalizationV1
 inline constexpr const OperatorRow& kLayerNormalizationV1 = parts_of_LayerNormalizationV1::kRow;
@@ -529,136 +676,10 @@ inline constexpr OperatorRow kRow = {
     .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning3,
+    .tuning = &kNormalization1Tuning4,
 };
 }  // namespace parts_of_LayerNormalization
 inline constexpr const OperatorRow& kLayerNormalization = parts_of_LayerNormalization::kRow;
-
-namespace parts_of_LogSoftmaxV1 {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "input", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
-inline constexpr Term kProgram1Terms[] = {
-    {.kind = TermKind::kInput, .text = "input"},
-    {.kind = TermKind::kAttribute, .text = "axis"},
-    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
-};
-inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
-    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
-    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
-};
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
-inline constexpr int64_t kSampleShape0[] = {-1, 256};
-inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 1, kTypes[0]},
-    {kFloat64, 1, kTypes[1]},
-    {kFloat16, 1, kTypes[2]},
-};
-inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "LogSoftmax",
-    .kernel = "LogSoftmaxV1",
-    .doc = "The logarithm of Softmax over all the axes from the given one onward.",
-    .domains = kDomains,
-    .since = 1,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .routine = &kRoutine,
-    .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning3,
-};
-}  // namespace parts_of_LogSoftmaxV1
-inline constexpr const OperatorRow& kLogSoftmaxV1 = parts_of_LogSoftmaxV1::kRow;
-
-namespace parts_of_LogSoftmax {
-inline constexpr const char* kDomains[] = {""};
-inline constexpr OperandRow kInputs[] = {
-    {.name = "input", .type = "T"},
-};
-inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
-using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
-inline constexpr Term kProgram1Terms[] = {
-    {.kind = TermKind::kInput, .text = "input"},
-    {.kind = TermKind::kAttribute, .text = "axis"},
-    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
-};
-inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
-    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
-    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
-};
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
-inline constexpr int64_t kSampleShape0[] = {-1, 256};
-inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
-inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
-inline constexpr AttributeRow kAttributes[] = {
-    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
-};
-inline constexpr uint8_t kTypes[][2] = {
-    {kFloat32, kFloat32},
-    {kFloat64, kFloat64},
-    {kFloat16, kFloat16},
-    {kBfloat16, kBfloat16},
-};
-inline constexpr VariantRow kVariants[] = {
-    {kFloat32, 13, kTypes[0]},
-    {kFloat64, 13, kTypes[1]},
-    {kFloat16, 13, kTypes[2]},
-    {kBfloat16, 13, kTypes[3]},
-};
-inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
-inline constexpr OperatorRow kRow = {
-    .library = "opweave",
-    .name = "LogSoftmax",
-    .kernel = "LogSoftmax",
-    .doc = "The logarithm of Softmax along an axis.",
-    .domains = kDomains,
-    .since = 13,
-    .inputs = kInputs,
-    .outputs = kOutputs,
-    .attributes = kAttributes,
-    .variants = kVariants,
-    .routine = &kRoutine,
-    .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning3,
-};
-}  // namespace parts_of_LogSoftmax
-inline constexpr const OperatorRow& kLogSoftmax = parts_of_LogSoftmax::kRow;
 
 namespace parts_of_SimplifiedLayerNormalization {
 inline constexpr const char* kDomains[] = {"", "com.microsoft"};
@@ -728,7 +749,7 @@ inline constexpr OperatorRow kRow = {
     .broadcast = Broadcast::kUnidirectional,
     .routine = &kRoutine,
     .runs_on_cuda = true,
-    .tuning = &kNormalization1Tuning3,
+    .tuning = &kNormalization1Tuning4,
 };
 }  // namespace parts_of_SimplifiedLayerNormalization
 inline constexpr const OperatorRow& kSimplifiedLayerNormalization = parts_of_SimplifiedLayerNormalization::kRow;

@@ -9,6 +9,8 @@
 namespace opweave::simd {
 namespace {
 
+constexpr auto kLogSoftmaxV1Row = WithLoops(::opweave::rows::kLogSoftmaxV1, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxV1Loops));
+constexpr auto kLogSoftmaxRow = WithLoops(::opweave::rows::kLogSoftmax, OPWEAVE_PER_INSTRUCTION_SET(kLogSoftmaxLoops));
 constexpr auto kLpNormalizationRow = WithLoops(::opweave::rows::kLpNormalization, OPWEAVE_PER_INSTRUCTION_SET(kLpNormalizationLoops));
 constexpr auto kMeanVarianceNormalizationRow = WithLoops(::opweave::rows::kMeanVarianceNormalization, OPWEAVE_PER_INSTRUCTION_SET(kMeanVarianceNormalizationLoops));
 constexpr auto kRMSNormalizationRow = WithLoops(::opweave::rows::kRMSNormalization, OPWEAVE_PER_INSTRUCTION_SET(kRMSNormalizationLoops));
@@ -18,6 +20,8 @@ constexpr auto kRMSNormalizationRow = WithLoops(::opweave::rows::kRMSNormalizati
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& LogSoftmaxV1::Row() { return opweave::simd::kLogSoftmaxV1Row; }
+const opweave::runtime::OperatorRow& LogSoftmax::Row() { return opweave::simd::kLogSoftmaxRow; }
 const opweave::runtime::OperatorRow& LpNormalization::Row() { return opweave::simd::kLpNormalizationRow; }
 const opweave::runtime::OperatorRow& MeanVarianceNormalization::Row() { return opweave::simd::kMeanVarianceNormalizationRow; }
 const opweave::runtime::OperatorRow& RMSNormalization::Row() { return opweave::simd::kRMSNormalizationRow; }

@@ -7,6 +7,19 @@ namespace opweave::cuda::opweave_normalization_2 {
 
 #include "opweave/kernels/normalization_2_formulas.inc"
 
+constexpr Kernel kLogSoftmaxV1Variants[] = {
+    {.routine = RowFormula<Sweep<LogSoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<LogSoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>>, Sweep<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LogSoftmaxV1FormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<LogSoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<LogSoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>, Folded<FoldSum, double>>>, Sweep<LogSoftmaxV1FormulaSweep3, Inputs<double, double>, Outputs<double>, Folds<>>, Sweep<LogSoftmaxV1FormulaSweep4, Inputs<double, double, double>, Outputs<double>, Folds<>>>},
+    {.routine = RowFormula<Sweep<LogSoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<LogSoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>>, Sweep<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LogSoftmaxV1FormulaSweep4, Inputs<Float16, float, float>, Outputs<Float16>, Folds<>>>},
+};
+
+constexpr Kernel kLogSoftmaxVariants[] = {
+    {.routine = RowFormula<Sweep<LogSoftmaxV1FormulaSweep1, Inputs<float>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<LogSoftmaxV1FormulaSweep2, Inputs<float, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>>, Sweep<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LogSoftmaxV1FormulaSweep4, Inputs<float, float, float>, Outputs<float>, Folds<>>>},
+    {.routine = RowFormula<Sweep<LogSoftmaxV1FormulaSweep1, Inputs<double>, Outputs<>, Folds<Folded<FoldMax, double>>>, Sweep<LogSoftmaxV1FormulaSweep2, Inputs<double, double>, Outputs<>, Folds<Folded<FoldSum, double>, Folded<FoldSum, double>>>, Sweep<LogSoftmaxV1FormulaSweep3, Inputs<double, double>, Outputs<double>, Folds<>>, Sweep<LogSoftmaxV1FormulaSweep4, Inputs<double, double, double>, Outputs<double>, Folds<>>>},
+    {.routine = RowFormula<Sweep<LogSoftmaxV1FormulaSweep1, Inputs<Float16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<LogSoftmaxV1FormulaSweep2, Inputs<Float16, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>>, Sweep<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LogSoftmaxV1FormulaSweep4, Inputs<Float16, float, float>, Outputs<Float16>, Folds<>>>},
+    {.routine = RowFormula<Sweep<LogSoftmaxV1FormulaSweep1, Inputs<Bfloat16>, Outputs<>, Folds<Folded<FoldMax, float>>>, Sweep<LogSoftmaxV1FormulaSweep2, Inputs<Bfloat16, float>, Outputs<>, Folds<Folded<FoldSum, float>, Folded<FoldSum, float>>>, Sweep<LogSoftmaxV1FormulaSweep3, Inputs<float, float>, Outputs<float>, Folds<>>, Sweep<LogSoftmaxV1FormulaSweep4, Inputs<Bfloat16, float, float>, Outputs<Bfloat16>, Folds<>>>},
+};
+
 constexpr Kernel kRMSNormalizationVariants[] = {
     {.routine = MixingFloats<RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<float>>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<float>, AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>>, RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<double>>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<double>, AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>>>},
     {.routine = MixingFloats<RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<float>>, Outputs<>, Folds<Folded<FoldSum, float>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<float>, AnyFloat<float>, AnyFloat<float>>, Outputs<AnyFloat<float>>, Folds<>>>, RowFormula<Sweep<RMSNormalizationFormulaSweep1, Inputs<AnyFloat<double>>, Outputs<>, Folds<Folded<FoldSum, double>>>, Sweep<RMSNormalizationFormulaSweep2, Inputs<AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>, Sweep<RMSNormalizationFormulaSweep3, Inputs<AnyFloat<double>, AnyFloat<double>, AnyFloat<double>>, Outputs<AnyFloat<double>>, Folds<>>>>},
@@ -15,6 +28,8 @@ constexpr Kernel kRMSNormalizationVariants[] = {
 };
 
 constexpr OperatorKernels kOperators[] = {
+    {"opweave", "LogSoftmaxV1", kLogSoftmaxV1Variants},
+    {"opweave", "LogSoftmax", kLogSoftmaxVariants},
     {"opweave", "RMSNormalization", kRMSNormalizationVariants},
 };
 

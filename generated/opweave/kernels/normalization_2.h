@@ -5,6 +5,46 @@
 
 namespace opweave::kernel {
 
+/// The logarithm of Softmax over all the axes from the given one onward.
+/// Types: float32, float64, float16.
+class LogSoftmaxV1 : public OperatorKernel {
+ public:
+  explicit LogSoftmaxV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = 1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, 1, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The logarithm of Softmax along an axis.
+/// Types: float32, float64, float16, bfloat16.
+class LogSoftmax : public OperatorKernel {
+ public:
+  explicit LogSoftmax(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& input, int64_t axis = -1) const {
+    return Call({input}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& input, int64_t axis, Tensor& output) const {
+    Fill({input.view()}, {{.integer = axis}}, {&output});
+  }
+  void operator()(const Tensor& input, Tensor& output) const {
+    (*this)(input, -1, output);
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// Divides each row by its L1 or L2 norm. A row of zeros stays as it is.
 /// p: The norm. A node gives 1 or 2.
 /// Types: float32, float64, float16, bfloat16.

@@ -27,6 +27,132 @@ inline constexpr TuningRow kNormalization2Tuning1 = {
     },
 };
 
+namespace parts_of_LogSoftmaxV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "input"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
+    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
+    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = 1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LogSoftmax",
+    .kernel = "LogSoftmaxV1",
+    .doc = "The logarithm of Softmax over all the axes from the given one onward.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kNormalization2Tuning1,
+};
+}  // namespace parts_of_LogSoftmaxV1
+inline constexpr const OperatorRow& kLogSoftmaxV1 = parts_of_LogSoftmaxV1::kRow;
+
+namespace parts_of_LogSoftmax {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "input", .type = "T"},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
+using namespace opweave::rowwise;
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 3, 3, 0, 5, 0, 5, 6, 7, 6, 7, 8, 0, 5, 8, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kSum, Fold::kSum};
+inline constexpr Term kProgram1Terms[] = {
+    {.kind = TermKind::kInput, .text = "input"},
+    {.kind = TermKind::kAttribute, .text = "axis"},
+    {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 2, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 3, .type = ComputedLike(0)},
+};
+inline constexpr Sweep kProgram1Sweeps[] = {
+    {0, 2, {kProgram1Numbers + 8, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 2, {kProgram1Numbers + 10, 4}, 2, {kProgram1Folds + 1, 2}},
+    {3, kNoTerm, {kProgram1Numbers + 14, 3}, 2},
+    {0, kNoTerm, {kProgram1Numbers + 17, 4}, 3},
+};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
+inline constexpr int64_t kSampleShape0[] = {-1, 256};
+inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
+inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .default_value = {.integer = -1}},
+};
+inline constexpr uint8_t kTypes[][2] = {
+    {kFloat32, kFloat32},
+    {kFloat64, kFloat64},
+    {kFloat16, kFloat16},
+    {kBfloat16, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 13, kTypes[0]},
+    {kFloat64, 13, kTypes[1]},
+    {kFloat16, 13, kTypes[2]},
+    {kBfloat16, 13, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.infer = opweave::rowwise::InferOutputs, .takes_strides = true, .streams = true, .works_by_rows = true, .is_row_formula = true, .programs = kPrograms, .sample = kSampleRows};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "LogSoftmax",
+    .kernel = "LogSoftmax",
+    .doc = "The logarithm of Softmax along an axis.",
+    .domains = kDomains,
+    .since = 13,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = true,
+    .tuning = &kNormalization2Tuning1,
+};
+}  // namespace parts_of_LogSoftmax
+inline constexpr const OperatorRow& kLogSoftmax = parts_of_LogSoftmax::kRow;
+
 namespace parts_of_LpNormalization {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {

@@ -5,6 +5,7 @@
 
 namespace opweave::kernel {
 
+const opweave::runtime::OperatorRow& AlignAxes::Row() { return rows::kAlignAxes; }
 const opweave::runtime::OperatorRow& Constant::Row() { return rows::kConstant; }
 const opweave::runtime::OperatorRow& ConstantOfShape::Row() { return rows::kConstantOfShape; }
 const opweave::runtime::OperatorRow& DropoutV7::Row() { return rows::kDropoutV7; }
@@ -14,6 +15,7 @@ const opweave::runtime::OperatorRow& Flatten::Row() { return rows::kFlatten; }
 const opweave::runtime::OperatorRow& Identity::Row() { return rows::kIdentity; }
 const opweave::runtime::OperatorRow& OneHot::Row() { return rows::kOneHot; }
 const opweave::runtime::OperatorRow& Range::Row() { return rows::kRange; }
+const opweave::runtime::OperatorRow& ReshapeV1::Row() { return rows::kReshapeV1; }
 const opweave::runtime::OperatorRow& Reshape::Row() { return rows::kReshape; }
 const opweave::runtime::OperatorRow& Shape::Row() { return rows::kShape; }
 const opweave::runtime::OperatorRow& Size::Row() { return rows::kSize; }

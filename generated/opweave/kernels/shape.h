@@ -5,6 +5,27 @@
 
 namespace opweave::kernel {
 
+/// Gives data trailing axes of length 1, so that its first axis lines up with the given axis of other. That
+/// is how operators broadcast before opset 7. Data of other's rank is left as it is.
+/// Types of T: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+/// bool, string.
+/// Types of U: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+/// bool, string.
+class AlignAxes : public OperatorKernel {
+ public:
+  explicit AlignAxes(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& other, int64_t axis) const {
+    return Call({data, other}, {{.integer = axis}})[0].tensor();
+  }
+  void operator()(const Tensor& data, const Tensor& other, int64_t axis, Tensor& aligned) const {
+    Fill({data.view(), other.view()}, {{.integer = axis}}, {&aligned});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 /// The one value that it is given.
 /// Types: float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
 /// bool, string.
@@ -290,6 +311,23 @@ class Range : public OperatorKernel {
   }
   void operator()(const Tensor& start, const Tensor& limit, const Tensor& delta, Tensor& output) const {
     Fill({start.view(), limit.view(), delta.view()}, {}, {&output});
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
+/// The same elements under another shape, in which one -1 stands for whatever is left.
+/// Types: float32, float64, float16.
+class ReshapeV1 : public OperatorKernel {
+ public:
+  explicit ReshapeV1(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& data, const Tensor& shape) const {
+    return Call({data, shape}, {})[0].tensor();
+  }
+  void operator()(const Tensor& data, const Tensor& shape, Tensor& reshaped) const {
+    Fill({data.view(), shape.view()}, {}, {&reshaped});
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }

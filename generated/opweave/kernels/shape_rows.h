@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "opweave/base/operator_row.h"
+#include "opweave/ops/shape/align_axes.h"
 #include "opweave/ops/shape/constant.h"
 #include "opweave/ops/shape/constant_of_shape.h"
 #include "opweave/ops/shape/dropout.h"
@@ -15,6 +16,7 @@
 #include "opweave/ops/shape/one_hot.h"
 #include "opweave/ops/shape/range.h"
 #include "opweave/ops/shape/reshape.h"
+#include "opweave/ops/shape/reshape_1.h"
 #include "opweave/ops/shape/shape.h"
 #include "opweave/ops/shape/size.h"
 #include "opweave/ops/shape/squeeze.h"
@@ -38,6 +40,67 @@ inline constexpr TuningRow kShapeTuning1 = {
         .maximum = {.block_size = 512, .work_per_thread = 64},
     },
 };
+
+namespace parts_of_AlignAxes {
+inline constexpr const char* kDomains[] = {"ai.opweave"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "other", .type = "U", .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16, kInt8, kInt16, kInt32, kInt64, kUint8, kUint16, kUint32, kUint64, kBool, kString)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "aligned", .type = "T"}};
+inline constexpr AttributeRow kAttributes[] = {
+    {.name = "axis", .kind = AttributeKind::kInt, .required = true},
+};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kUndefinedType, kFloat64},
+    {kFloat16, kUndefinedType, kFloat16},
+    {kBfloat16, kUndefinedType, kBfloat16},
+    {kInt8, kUndefinedType, kInt8},
+    {kInt16, kUndefinedType, kInt16},
+    {kInt32, kUndefinedType, kInt32},
+    {kInt64, kUndefinedType, kInt64},
+    {kUint8, kUndefinedType, kUint8},
+    {kUint16, kUndefinedType, kUint16},
+    {kUint32, kUndefinedType, kUint32},
+    {kUint64, kUndefinedType, kUint64},
+    {kBool, kUndefinedType, kBool},
+    {kString, kUndefinedType, kString},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
+    {kInt8, 1, kTypes[4]},
+    {kInt16, 1, kTypes[5]},
+    {kInt32, 1, kTypes[6]},
+    {kInt64, 1, kTypes[7]},
+    {kUint8, 1, kTypes[8]},
+    {kUint16, 1, kTypes[9]},
+    {kUint32, 1, kTypes[10]},
+    {kUint64, 1, kTypes[11]},
+    {kBool, 1, kTypes[12]},
+    {kString, 1, kTypes[13]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::AlignAxesOp>::Run, .infer = opweave::ops::Entries<opweave::ops::AlignAxesOp>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "AlignAxes",
+    .kernel = "AlignAxes",
+    .doc = "Gives data trailing axes of length 1, so that its first axis lines up with the given axis of other. That is how operators broadcast before opset 7. Data of other's rank is left as it is.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .attributes = kAttributes,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kShapeTuning1,
+};
+}  // namespace parts_of_AlignAxes
+inline constexpr const OperatorRow& kAlignAxes = parts_of_AlignAxes::kRow;
 
 namespace parts_of_Constant {
 inline constexpr const char* kDomains[] = {""};
@@ -184,6 +247,7 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}, {.name = "mask", .type = "T", .optional = true}};
 inline constexpr const char* kIgnored[] = {"ratio"};
+inline constexpr const char* kOlderIgnored[] = {"consumed_inputs", "is_test"};
 inline constexpr uint8_t kTypes[][3] = {
     {kFloat32, kFloat32, kFloat32},
     {kFloat64, kFloat64, kFloat64},
@@ -207,6 +271,7 @@ inline constexpr OperatorRow kRow = {
     .ignored_attributes = kIgnored,
     .variants = kVariants,
     .routine = &kRoutine,
+    .node_forms = {.older_since = 1, .older_ignored_attributes = kOlderIgnored},
     .runs_on_cuda = false,
     .tuning = &kShapeTuning1,
 };
@@ -570,6 +635,43 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_Range
 inline constexpr const OperatorRow& kRange = parts_of_Range::kRow;
+
+namespace parts_of_ReshapeV1 {
+inline constexpr const char* kDomains[] = {""};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "data", .type = "T"},
+    {.name = "shape", .type = "int64", .attribute = "shape", .attribute_before = INT32_MAX},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "reshaped", .type = "T"}};
+inline constexpr const char* kIgnored[] = {"consumed_inputs"};
+inline constexpr uint8_t kTypes[][3] = {
+    {kFloat32, kInt64, kFloat32},
+    {kFloat64, kInt64, kFloat64},
+    {kFloat16, kInt64, kFloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::Reshape1Op>::Run, .infer = opweave::ops::Entries<opweave::ops::Reshape1Op>::Infer, .takes_strides = true, .is_view = true, .reshapes = true};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "Reshape",
+    .kernel = "ReshapeV1",
+    .doc = "The same elements under another shape, in which one -1 stands for whatever is left.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .ignored_attributes = kIgnored,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kShapeTuning1,
+};
+}  // namespace parts_of_ReshapeV1
+inline constexpr const OperatorRow& kReshapeV1 = parts_of_ReshapeV1::kRow;
 
 namespace parts_of_Reshape {
 inline constexpr const char* kDomains[] = {""};

@@ -32,9 +32,16 @@ const T& Expect(const AttributeRow& row, const Attribute& value) {
   return *held;
 }
 
+/// Before opset 6, Cast names its type as TensorProto does, as in "FLOAT".
+int32_t TypeNamed(std::string name) {
+  if (name == "FLOAT" || name == "DOUBLE") return name == "FLOAT" ? kFloat32 : kFloat64;
+  std::ranges::transform(name, name.begin(), Lower);
+  return ElementTypeFromName(name);
+}
+
 int32_t TypeCode(const AttributeRow& row, const Attribute& value) {
   const auto* name = std::get_if<std::string>(&value);
-  const int64_t code = name != nullptr ? ElementTypeFromName(*name) : Expect<int64_t>(row, value);
+  const int64_t code = name != nullptr ? TypeNamed(*name) : Expect<int64_t>(row, value);
   if (name != nullptr && code == kUndefinedType)
     Fail("attribute '", row.name, "': unknown type '", *name, "'");
   if (code < 0 || code > INT32_MAX) Fail("attribute '", row.name, "': ", code, " is not an element type");

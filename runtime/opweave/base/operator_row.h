@@ -96,7 +96,7 @@ struct Loop {
   Routine routine = nullptr;
 };
 
-enum class ValueKind : int32_t { kTensor, kSequence, kAny };
+enum class ValueKind : int32_t { kTensor, kSequence, kAny, kMap };
 
 template <class... Types>
 constexpr uint32_t TypeSet(Types... types) {
@@ -238,6 +238,8 @@ struct RoutineRow {
   bool streams = false;      ///< Whether it stores a large first output past the cache.
   /// Whether its attribute `channels_last` moves axis 1 of its first input and its first output to the end.
   bool has_channels_last_form = false;
+  /// Whether a model is refused as it loads if `infer` refuses what is known of the inputs then.
+  bool checks_at_load = false;
   bool works_by_rows = false;   ///< Whether `infer` may tell its row axes.
   bool is_row_formula = false;  ///< It then takes any strides, for every input but a list of axes.
   List<const rowwise::Program*> programs = {};  ///< One for each variant, unless they stay in a library.
@@ -247,6 +249,22 @@ struct RoutineRow {
   List<SampleAttribute> sample_attributes = {};
   /// For each output of a gradient, the first that equals it whenever the two have one shape and type.
   List<int32_t> twins = {};
+};
+
+/// Where an older node's second input lines up with its first.
+enum class OlderBroadcast : int32_t {
+  kAsToday,
+  kByAttributes,  ///< At the attribute `axis`, if `broadcast` is set and it is given.
+  kByChannels,    ///< At axis 1.
+};
+
+/// The other ways in which a model may write an operator. onnx/node_forms.h rewrites them as it loads.
+struct NodeForms {
+  int32_t older_since = 0;  ///< The first opset before the row's own that it serves; 0 for none.
+  List<const char*> older_ignored_attributes = {};
+  OlderBroadcast older_broadcast = OlderBroadcast::kAsToday;
+  /// If it is not 0, a node may give several tensors for each later input and for each output.
+  size_t shared_inputs = 0;
 };
 
 class LibraryLink;
@@ -268,6 +286,7 @@ struct OperatorRow {
   Broadcast broadcast = Broadcast::kMultidirectional;
   TransposeRow transpose = {};
   const RoutineRow* routine = nullptr;  ///< Null for an elementwise operator.
+  NodeForms node_forms = {};
   bool runs_on_cuda = false;
   const TuningRow* tuning;
   const LibraryLink* link = nullptr;  ///< Null unless the row comes from a loaded library.

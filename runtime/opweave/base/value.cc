@@ -110,13 +110,34 @@ void Sequence::Admit(const Tensor& tensor) {
   }
 }
 
+Value::Value(Map map) {
+  const Shape& keys = map.keys.shape();
+  const Shape& values = map.values.shape();
+  if (map.keys.element_type() != kInt64 && map.keys.element_type() != kString)
+    Fail("the keys of a map must be int64 or strings, not ", ElementTypeName(map.keys.element_type()));
+  if (keys.size() != 1 || values.empty() || values.size() > 2 || values.back() != keys[0])
+    Fail("a map needs one value for each key, but has keys ", ShapeText(keys), " and values ",
+         ShapeText(values));
+  for (Tensor* part : {&map.keys, &map.values}) {
+    if (HostView(*part).strides != nullptr) *part = part->Clone();
+  }
+  content_ = std::make_shared<const Map>(std::move(map));
+}
+
+const Map& Value::map() const {
+  if (!is_map()) FailKind("a map");
+  return **std::get_if<std::shared_ptr<const Map>>(&content_);
+}
+
 const char* Value::KindText() const {
+  if (is_map()) return map().is_sequence() ? "a sequence of maps" : "a map";
   if (is_tensor()) return "a tensor";
   return is_sequence() ? "a sequence" : "an empty optional";
 }
 
 int32_t Value::element_type() const {
   if (is_tensor()) return tensor().element_type();
+  if (is_map()) return map().values.element_type();
   return is_sequence() ? sequence().element_type() : kUndefinedType;
 }
 

@@ -44,7 +44,16 @@ class Sequence {
   Device device_ = Device::kCpu;
 };
 
-/// A tensor, a sequence or nothing. An ONNX optional is its content, or nothing.
+/// Distinct keys, of int64 or strings, and a value for each. Both are dense and on the CPU. With values of
+/// shape [count, keys] it is a sequence of maps that have the same keys.
+struct Map {
+  bool is_sequence() const { return values.shape().size() == 2; }
+
+  Tensor keys;
+  Tensor values;
+};
+
+/// A tensor, a sequence, a map or nothing. An ONNX optional is its content, or nothing.
 class Value {
  public:
   Value() = default;
@@ -52,12 +61,16 @@ class Value {
     if (tensor.element_type() != kUndefinedType) content_ = std::move(tensor);
   }
   Value(Sequence sequence) : content_(std::move(sequence)) {}
+  /// Throws unless the keys and the values fit each other.
+  Value(Map map);
 
   bool is_nothing() const { return content_.index() == 0; }
   bool is_tensor() const { return content_.index() == 1; }
   bool is_sequence() const { return content_.index() == 2; }
+  /// True for a sequence of maps too, of which is_sequence is false.
+  bool is_map() const { return content_.index() == 3; }
 
-  /// "a tensor", "a sequence" or "an empty optional".
+  /// Such as "a tensor" or "an empty optional".
   const char* KindText() const;
 
   /// These throw for a value of another kind.
@@ -70,12 +83,14 @@ class Value {
     return *std::get_if<Sequence>(&content_);
   }
 
+  const Map& map() const;
+
   Sequence TakeSequence() && {
     if (!is_sequence()) FailKind("a sequence");
     return std::move(*std::get_if<Sequence>(&content_));
   }
 
-  /// That of the tensor or of the sequence's tensors.
+  /// That of the tensor, of the sequence's tensors or of the map's values.
   int32_t element_type() const;
 
   /// Makes this a tensor, for the caller to remake or to share another's memory.
@@ -90,7 +105,7 @@ class Value {
  private:
   [[noreturn]] void FailKind(const char* expected) const;
 
-  std::variant<std::monostate, Tensor, Sequence> content_;
+  std::variant<std::monostate, Tensor, Sequence, std::shared_ptr<const Map>> content_;
 };
 
 }  // namespace opweave::runtime

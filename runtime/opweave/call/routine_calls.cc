@@ -23,13 +23,12 @@ TensorView ViewOf(const OperandRow& operand, const Value* value) {
     if (!operand.optional) Fail("input ", operand.name, " is required");
     return {};
   }
-  const bool fits = operand.kind == ValueKind::kTensor
-                        ? value->is_tensor() || (operand.optional && value->is_nothing())
-                        : operand.kind == ValueKind::kAny || value->is_sequence();
-  if (!fits) {
-    Fail("input ", operand.name, " must be a ", operand.kind == ValueKind::kTensor ? "tensor" : "sequence",
-         ", not ", value->KindText());
-  }
+  const auto require = [&](bool fits, const char* kind) {
+    if (!fits) Fail("input ", operand.name, " must be ", kind, ", not ", value->KindText());
+  };
+  if (operand.kind == ValueKind::kTensor) require(operand.optional && value->is_nothing(), "a tensor");
+  if (operand.kind == ValueKind::kSequence) require(value->is_sequence(), "a sequence");
+  if (operand.kind == ValueKind::kMap) require(value->is_map() && !value->map().is_sequence(), "a map");
   if (value->is_sequence() && value->sequence().device() != Device::kCpu)
     Fail("input ", operand.name, " is on ", DeviceName(value->sequence().device()), ", but must be on cpu");
   return value->is_tensor() ? value->tensor().view() : TensorView{};

@@ -62,6 +62,20 @@ const DispatchEntry* DispatchTable::Find(const std::string& domain, const std::s
   return Choose(wanted);
 }
 
+const DispatchEntry* DispatchTable::FindNext(const std::string& domain, const std::string& name,
+                                             int64_t opset) const {
+  const Key wanted(CanonicalDomain(domain), name, opset);
+  const std::lock_guard lock(mutex_);
+  const DispatchEntry* next = nullptr;
+  for (const Shelf* shelf : {&entries_, &later_built_ins_}) {
+    const auto after = shelf->upper_bound(wanted);
+    if (after == shelf->end() || after->second.domain != std::get<0>(wanted) || after->second.name != name)
+      continue;
+    if (next == nullptr || after->second.since < next->since) next = &after->second;
+  }
+  return next;
+}
+
 std::vector<const DispatchEntry*> DispatchTable::Entries() const {
   const std::lock_guard lock(mutex_);
   std::vector<const DispatchEntry*> entries;
@@ -88,7 +102,11 @@ const DispatchEntry& DispatchTable::Require(const Node& node, int64_t opset) con
   for (const DispatchEntry* entry : entries) {
     if (entry->name != node.op_type) continue;
     if (entry->domain == CanonicalDomain(node.domain)) {
-      Fail("needs opset ", entry->since, " or later of ", DomainText(entry->domain), ", not ", opset);
+      const bool has_older = entry->row != nullptr && entry->row->node_forms.older_since != 0;
+      if (has_older && opset >= entry->row->node_forms.older_since)
+        Fail("only a model can run it before opset ", entry->since, " of ", DomainText(entry->domain));
+      Fail("needs opset ", has_older ? entry->row->node_forms.older_since : entry->since, " or later of ",
+           DomainText(entry->domain), ", not ", opset);
     }
     elsewhere = Concat("; there is one in ", DomainText(entry->domain));
   }

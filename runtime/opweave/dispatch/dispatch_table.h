@@ -52,6 +52,9 @@ class DispatchTable {
   /// The entry that serves this opset, or null. It lives as long as the table.
   const DispatchEntry* Find(const std::string& domain, const std::string& name, int64_t opset) const;
 
+  /// The entry of the first opset after this one, or null.
+  const DispatchEntry* FindNext(const std::string& domain, const std::string& name, int64_t opset) const;
+
   /// Sorted by domain, name and opset, without those that a user has displaced.
   std::vector<const DispatchEntry*> Entries() const;
 

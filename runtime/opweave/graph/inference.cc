@@ -48,7 +48,9 @@ std::vector<Facts> AskOperator(const Node& node) {
 }
 
 Facts DeclaredFacts(Editor& editor, const runtime::ValueInfo& declared) {
-  if (declared.is_sequence || declared.is_optional || declared.element_type == kUndefinedType) return {};
+  if (declared.is_sequence || declared.is_optional || declared.key_type != kUndefinedType ||
+      declared.element_type == kUndefinedType)
+    return {};
   // An input that is declared as a scalar takes one element in any rank.
   if (!declared.shape || declared.shape->empty()) return {declared.element_type};
   Shape shape;
@@ -91,7 +93,9 @@ void InferNode(Editor& editor, Node& node, size_t loops) {
     if (node.spec() != nullptr) outputs = AskOperator(node);
     if (node.is_built_in && node.bodies.empty() && editor.context().device() == nullptr)
       InferShapeArithmetic(editor.symbols(), node, outputs);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    const runtime::RoutineRow* routine = node.spec() != nullptr ? node.spec()->row().routine : nullptr;
+    if (routine != nullptr && routine->checks_at_load) Fail(NodeText(node.source), ": ", error.what());
     outputs.clear();
   }
   outputs.resize(node.outputs.size());

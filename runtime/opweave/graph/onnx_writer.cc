@@ -65,6 +65,12 @@ void WriteType(pbf_writer& type, runtime::ValueInfo info) {
                  [&](pbf_writer& content) { WriteType(content, info); });
     });
   }
+  if (info.key_type != runtime::kUndefinedType) {
+    return AddMessage(type, kMap, [&](pbf_writer& map) {
+      map.add_int32(fields::map_type::kKeyType, std::exchange(info.key_type, runtime::kUndefinedType));
+      AddMessage(map, fields::map_type::kValueType, [&](pbf_writer& content) { WriteType(content, info); });
+    });
+  }
   AddMessage(type, kTensor, [&](pbf_writer& tensor) {
     tensor.add_int32(fields::tensor_type::kElementType, info.element_type);
     if (!info.shape) return;

@@ -22,6 +22,7 @@ void RequireType(const ValueInfo& declared, const Tensor& given, int32_t element
 }  // namespace
 
 void Destinations::Add(size_t output, const ValueInfo& declared, const Tensor& tensor) {
+  if (declared.key_type != kUndefinedType) FailDestination(declared, "cannot hold a map");
   if (declared.is_sequence) FailDestination(declared, "cannot hold a sequence");
   if (tensor.element_type() == kUndefinedType) FailDestination(declared, "is no tensor");
   if (declared.element_type != kUndefinedType) RequireType(declared, tensor, declared.element_type);

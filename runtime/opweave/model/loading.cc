@@ -6,6 +6,7 @@
 #include "opweave/memory/memory_budget.h"
 #include "opweave/model/control_flow.h"
 #include "opweave/onnx/functions.h"
+#include "opweave/onnx/node_forms.h"
 
 namespace opweave::runtime {
 namespace {
@@ -39,8 +40,8 @@ void RequireKernels(const Graph& graph, const Preparation& preparation) {
        details);
 }
 
-/// Without rewrites, the typed graph only serves subgraphs, large Constant nodes, quantised operators and the
-/// layout of images. It doubles the time per node.
+/// Without rewrites, the typed graph only serves subgraphs, large Constant nodes, quantised operators, the
+/// layout of images and the checks of trees. It doubles the time per node.
 bool GainsFromTypes(const Graph& graph, const Preparation& preparation) {
   const auto is_subgraph_or_weight = [](const auto& attribute) {
     const auto* tensor = std::get_if<Tensor>(&attribute.second);
@@ -51,8 +52,8 @@ bool GainsFromTypes(const Graph& graph, const Preparation& preparation) {
     const DispatchEntry* entry =
         KernelDispatchTable().Find(node.domain, node.op_type, preparation.OpsetOf(node));
     const RoutineRow* routine = entry != nullptr && entry->row != nullptr ? entry->row->routine : nullptr;
-    return (routine != nullptr && routine->has_channels_last_form) || passes::StartsIntegerPattern(node) ||
-           std::ranges::any_of(node.attributes, is_subgraph_or_weight);
+    return (routine != nullptr && (routine->has_channels_last_form || routine->checks_at_load)) ||
+           passes::StartsIntegerPattern(node) || std::ranges::any_of(node.attributes, is_subgraph_or_weight);
   });
 }
 
@@ -75,6 +76,7 @@ std::unique_ptr<const Program> MakeProgram(Model& model, const KernelContext& co
   const Interruption interruption(options.stop);
   Preparation preparation{model.opsets, NodePreparer(context), options.fuse};
   InlineFunctions(model, options.limits);
+  RewriteNodeForms(model);
   Schedule schedule(model.graph);
   RequireKernels(model.graph, preparation);
   if (options.rewrite || inspect || GainsFromTypes(model.graph, preparation)) {

@@ -38,10 +38,17 @@ std::string DeclaredShapeText(const std::vector<Dimension>& shape) {
 
 void CheckType(const ValueInfo& declared, const Value& value, const char* role) {
   const bool is_declared = declared.element_type != kUndefinedType || declared.is_sequence;
-  if (is_declared &&
-      (value.is_nothing() ? !declared.is_optional : value.is_sequence() != declared.is_sequence)) {
-    Fail(role, " '", declared.name, "' is declared as a ", declared.is_sequence ? "sequence" : "tensor",
-         ", but is ", value.KindText());
+  const bool is_map = declared.key_type != kUndefinedType;
+  const bool is_sequence = value.is_map() ? value.map().is_sequence() : value.is_sequence();
+  if (is_declared && (value.is_nothing() ? !declared.is_optional
+                                         : is_sequence != declared.is_sequence || value.is_map() != is_map)) {
+    constexpr const char* kKinds[2][2] = {{"tensor", "sequence"}, {"map", "sequence of maps"}};
+    Fail(role, " '", declared.name, "' is declared as a ", kKinds[is_map][declared.is_sequence], ", but is ",
+         value.KindText());
+  }
+  if (is_map && value.is_map() && value.map().keys.element_type() != declared.key_type) {
+    Fail(role, " '", declared.name, "' is declared with keys of ", ElementTypeName(declared.key_type),
+         ", but has keys of ", ElementTypeName(value.map().keys.element_type()));
   }
   const int32_t type = value.element_type();
   if (declared.element_type == kUndefinedType || type == kUndefinedType || declared.element_type == type)
@@ -63,8 +70,11 @@ void CheckShape(const ValueInfo& declared, const Tensor& tensor) {
 }
 
 void WarnOfUnknownOpsets(Model& model) {
-  constexpr std::pair<const char*, int64_t> kNewestKnown[] = {
-      {"", 29}, {"ai.onnx.ml", 5}, {"ai.onnx.preview", 1}, {"com.microsoft", 1}};
+  constexpr std::pair<const char*, int64_t> kNewestKnown[] = {{"", 29},
+                                                              {"ai.onnx.ml", 5},
+                                                              {"ai.onnx.preview", 1},
+                                                              {"ai.onnx.preview.training", 1},
+                                                              {"com.microsoft", 1}};
   for (const auto& [domain, newest] : kNewestKnown) {
     const auto version_in = [key = std::string(domain)](const std::map<std::string, int64_t>& opsets) {
       return opsets.contains(key) ? opsets.at(key) : 0;
@@ -85,6 +95,7 @@ Value Unshared(const Value& value, bool was_computed) {
     return was_computed && value.tensor().is_dense() && value.tensor().is_sole_owner()
                ? value.tensor()
                : value.tensor().Clone();
+  if (value.is_map()) return Map{value.map().keys.Clone(), value.map().values.Clone()};
   std::vector<Tensor> tensors = value.sequence().tensors();
   for (Tensor& tensor : tensors) tensor = tensor.Clone();
   return Sequence(std::move(tensors), value.element_type());

@@ -27,6 +27,8 @@ struct ValueInfo {
   std::optional<std::vector<Dimension>> shape = {};  ///< Absent if not even the rank is declared.
   bool is_sequence = false;                          ///< The type and shape are then those of its tensors.
   bool is_optional = false;
+  /// For a map, or with `is_sequence` a sequence of maps. The element type is then that of the values.
+  int32_t key_type = kUndefinedType;
 };
 
 struct Graph {

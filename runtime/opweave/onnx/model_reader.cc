@@ -24,9 +24,17 @@ ValueInfo ReadValueInfo(const WireMessage& value, const char* role) {
   if (info.is_optional) type = type.Child(kOptional).Child(fields::container::kContent);
   info.is_sequence = type.Has(kSequence);
   if (info.is_sequence) type = type.Child(kSequence).Child(fields::container::kContent);
+  if (type.Has(kMap)) {
+    info.key_type = type.Child(kMap).Code(fields::map_type::kKeyType);
+    if (info.key_type != kInt64 && info.key_type != kString)
+      Fail(role, " '", info.name, "' has keys of ", ElementTypeName(info.key_type),
+           ", not of int64 or strings");
+    type = type.Child(kMap).Child(fields::map_type::kValueType);
+  }
   if (type.Has(kSequence) || type.Has(kMap) || type.Has(kSparseTensor) || type.Has(kOptional)) {
-    Fail(role, " '", info.name,
-         "' is not a dense tensor, a sequence of those or an optional, which is all that is supported");
+    Fail(
+        role, " '", info.name,
+        "' is not a dense tensor, a map, a sequence of those or an optional, which is all that is supported");
   }
   const WireMessage tensor = type.Child(kTensor);
   info.element_type = tensor.Code(fields::tensor_type::kElementType);

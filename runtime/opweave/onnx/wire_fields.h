@@ -28,6 +28,7 @@ namespace setting { inline constexpr uint32_t kKey = 1, kValue = 2; }
 namespace value { inline constexpr uint32_t kName = 1, kType = 2; }
 namespace type { inline constexpr uint32_t kTensor = 1, kSequence = 4, kMap = 5, kSparseTensor = 8, kOptional = 9; }
 namespace container { inline constexpr uint32_t kContent = 1; }
+namespace map_type { inline constexpr uint32_t kKeyType = 1, kValueType = 2; }
 namespace tensor_type { inline constexpr uint32_t kElementType = 1, kShape = 2; }
 namespace shape { inline constexpr uint32_t kDimension = 1; }
 namespace dimension { inline constexpr uint32_t kValue = 1, kSymbol = 2; }

@@ -39,7 +39,7 @@ def main(arguments: argparse.Namespace) -> int:
             [
                 call,
                 " ".join(domain or "ai.onnx" for domain in item.domains),
-                str(item.since),
+                str(item.first_opset),
                 "cpu cuda" if item.runs_on_cuda else "cpu",
                 " ".join(item.types),
             ]

@@ -10,7 +10,7 @@ namespace opweave::rows {
 
 using namespace opweave::runtime;
 
-inline constexpr TuningRow kCastTuning1 = {
+inline constexpr TuningRow kCast2Tuning1 = {
     .profile = "memory_bound",
     .abi = 1,
     .cpu = {
@@ -1164,8 +1164,9 @@ inline constexpr OperatorRow kRow = {
     .outputs = kOutputs,
     .attributes = kAttributes,
     .variants = kVariants,
+    .node_forms = {.older_since = 1},
     .runs_on_cuda = false,
-    .tuning = &kCastTuning1,
+    .tuning = &kCast2Tuning1,
 };
 }  // namespace parts_of_Cast
 inline constexpr const OperatorRow& kCast = parts_of_Cast::kRow;
@@ -2310,7 +2311,7 @@ inline constexpr OperatorRow kRow = {
     .attributes = kAttributes,
     .variants = kVariants,
     .runs_on_cuda = false,
-    .tuning = &kCastTuning1,
+    .tuning = &kCast2Tuning1,
 };
 }  // namespace parts_of_CastLike
 inline constexpr const OperatorRow& kCastLike = parts_of_CastLike::kRow;

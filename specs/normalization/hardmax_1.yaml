@@ -1,0 +1,17 @@
+name: Hardmax
+domain: ai.onnx
+since: 1
+doc: 1 at the first greatest element over all the axes from the given one onward, and 0 elsewhere.
+types: {T: [float32, float64, float16]}
+inputs: {input: T}
+outputs: {output: T}
+attributes:
+  axis: {type: int, default: 1}
+rows: {axes_from: axis}
+compute: output = cast(position(input) == argmax(input), T)
+sample: {input: [n, 256]}
+examples:
+  - {inputs: {input: [[1, 3, 3], [5, 2, 0]]}, outputs: {output: [[0, 1, 0], [1, 0, 0]]}}
+  - attributes: {axis: 0}
+    inputs: {input: [[1, 3]]}
+    outputs: {output: [[0, 1]]}

@@ -1,0 +1,82 @@
+"""ImageDecoder against Pillow, and on damaged files."""
+
+import io
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import opweave
+
+FILES = [
+    *(("BMP", mode, {}) for mode in ("RGB", "L", "P", "1")),
+    *(("JPEG", mode, {}) for mode in ("RGB", "L", "CMYK")),
+    ("JPEG", "RGB", {"progressive": True, "subsampling": 1}),
+    *(("JPEG2000", mode, {}) for mode in ("RGB", "RGBA", "L")),
+    ("JPEG2000", "RGB", {"no_jp2": True}),
+    *(("PNG", mode, {}) for mode in ("RGB", "RGBA", "L", "LA", "P", "1")),
+    *(("PPM", mode, {}) for mode in ("RGB", "L", "1")),
+    *(("TIFF", mode, {}) for mode in ("RGB", "RGBA", "L", "P")),
+    ("TIFF", "RGB", {"compression": "tiff_lzw"}),
+    ("WEBP", "RGB", {}),
+    ("WEBP", "RGBA", {"lossless": True}),
+]
+
+
+def saved(kind, mode, options):
+    file = io.BytesIO()
+    picture = Image.fromarray(np.random.default_rng(0).integers(0, 256, (13, 21, 4), np.uint8))
+    (picture if "A" in mode else picture.convert("RGB")).convert(mode).save(file, kind, **options)
+    return file.getvalue()
+
+
+def decoded(file, pixel_format="RGB"):
+    return opweave.ops.ImageDecoder(np.frombuffer(file, np.uint8), pixel_format=pixel_format)
+
+
+@pytest.mark.parametrize(("kind", "mode", "options"), FILES, ids=str)
+def test_the_pixels_are_pillows(kind, mode, options):
+    file = saved(kind, mode, options)
+    picture = Image.open(io.BytesIO(file)).convert("RGB")
+    np.testing.assert_array_equal(decoded(file), picture, strict=True)
+    np.testing.assert_array_equal(decoded(file, "BGR")[..., ::-1], picture)
+    np.testing.assert_array_equal(decoded(file, "Grayscale")[..., 0], picture.convert("L"))
+
+
+@pytest.mark.parametrize(
+    ("file", "levels"),
+    [
+        (b"P1 # a comment\r\n3 1\n101", [0, 255, 0]),
+        (b"P2\n3 1\n#\n10\n0 4 10\n", [0, 102, 255]),
+        (b"P3 1 1 255 7 7 7", [7]),
+        (b"P5 2 1 65535\n\x80\x00\xff\xff", [128, 255]),
+    ],
+)
+def test_the_other_kinds_of_portable_map(file, levels):
+    assert decoded(file).tolist() == [[[level] * 3 for level in levels]]
+
+
+@pytest.mark.parametrize(("kind", "mode", "options"), FILES, ids=str)
+def test_a_damaged_file_gives_an_image_or_none_but_never_a_crash(kind, mode, options, capfd):
+    file, random = saved(kind, mode, options), np.random.default_rng(0)
+    for length in (0, 2, 9, len(file) // 2):
+        assert decoded(file[:length]).shape == (0, 0, 3)
+    for _ in range(40):
+        damaged = np.frombuffer(file, np.uint8).copy()
+        damaged[random.integers(0, min(len(file), 200), 2)] = random.integers(0, 256, 2)
+        try:
+            assert opweave.ops.ImageDecoder(damaged).shape[2] == 3
+        except opweave.Error as error:
+            assert "over the limit" in str(error)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_small_file_cannot_claim_a_vast_image():
+    bitmap = bytearray(saved("BMP", "RGB", {}))
+    bitmap[18:26] = struct.pack("<ii", 20_000, 20_000)
+    for file in (bytes(bitmap), b"P6 20000 20000 255 "):
+        with pytest.raises(
+            opweave.Error, match="20000 by 20000, which is over the limit of 134217728 pixels"
+        ):
+            decoded(file)
