@@ -14,7 +14,8 @@ install_extras = $(BIN)/python -m pip install --quiet --no-compile --editable '.
 # The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
 # handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
 SAMPLE := attention matrix movement normalization reduction
-SAMPLED_TESTS = $(SAMPLE) convolution copy image indexing ml pooling quantization random recurrent sequence shape signal
+SAMPLED_TESTS = $(SAMPLE) convolution copy image indexing ml pooling quantization random recurrent sequence shape signal \
+  text training
 SAMPLED_OPERATORS = $(filter-out indexing normalization reduction,$(SAMPLED_TESTS)) indexing:float16,int8 \
   normalization:float32,float16 SimplifiedLayerNormalization:float64 bitwise comparison logical ReduceSum \
   Add AddMul AddSharedInput Erf Gelu:float32 ReduceMean:float32 Sigmoid Sqrt \

@@ -1587,7 +1587,7 @@ def QLinearLeakyRelu(x: Input, x_scale: Input, x_zero_point: Input, y_scale: Inp
 
     Types: uint8, int8."""
 def QLinearMatMul(a: Input, a_scale: Input, a_zero_point: Input, b: Input, b_scale: Input, b_zero_point: Input, y_scale: Input, y_zero_point: Input, out: Any = None) -> Array:
-    """MatMul on quantised factors, with exact totals that are quantised again.
+    """MatMul on quantised factors, with exact totals that are quantised again. Those of float8 are summed in float32.
 
     b_scale: One, or one for each column.
 

@@ -32,3 +32,11 @@ examples:
     attributes: {keys_floats: [nan, 1], values_strings: [missing, one], default_string: other}
     inputs: {x: [1, nan, 2]}
     outputs: {y: [one, missing, other]}
+  - types: {T: int64, U: float32}
+    attributes: {keys_int64s: [3, 4], values_floats: [0.5, 2], default_float: 8}
+    inputs: {x: [4, 0]}
+    outputs: {y: [2, 8]}
+  - types: {T: float32, U: float32}
+    attributes: {keys_tensor: {float32: [0.25, 1]}, values_tensor: {float32: [7, 9]}, default_tensor: {float32: [3]}}
+    inputs: {x: [1, 0.5, 0.25]}
+    outputs: {y: [9, 3, 7]}

@@ -8,7 +8,10 @@ outputs: {output: T}
 attributes:
   axis: {type: int, default: 1}
 rows: {axes_from: axis}
-compute: output = cast(position(input) == argmax(input), T)
+compute: |
+  # Not argmax, which refuses an empty axis.
+  places = where(input == max(input) or isnan(input), position(input), length(input))
+  output = cast(position(input) == min(places), T)
 sample: {input: [n, 256]}
 examples:
   - {inputs: {input: [[1, 3, 3], [5, 2, 0]]}, outputs: {output: [[0, 1, 0], [1, 0, 0]]}}

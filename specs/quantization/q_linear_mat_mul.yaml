@@ -1,8 +1,9 @@
 name: QLinearMatMul
 domain: ai.onnx
 since: 10
-doc: MatMul on quantised factors, with exact totals that are quantised again.
+doc: MatMul on quantised factors, with exact totals that are quantised again. Those of float8 are summed in float32.
 types: {T: [uint8, int8], S: [float32, float16, bfloat16], W: [uint8, int8], Y: [uint8, int8]}
+narrow_types: {T: [float8], W: [float8], Y: [float8]}
 inputs:
   a: T
   a_scale: S

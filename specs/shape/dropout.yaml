@@ -4,6 +4,7 @@ since: 10
 doc: Its input. In training mode, it zeroes a share of the elements at random and scales up the rest.
 types: {T: [floats], R: [floats]}
 types_since: {13: [bfloat16]}
+narrow_types: {T: [float8], R: [float8]}
 inputs:
   data: T
   ratio: {type: R, optional: true, attribute: {before: 12}, doc: The share to drop; a half by default.}

@@ -44,7 +44,8 @@ def assert_same_results(ours, theirs, tolerance=1e-5):
 
 def assert_agrees_with_onnxruntime(model, feed, tolerance=1e-5):
     """Returns our results."""
-    theirs = ort_session(model).run(None, feed)
+    # Its threads would round the scores of classes that tie differently.
+    theirs = ort_session(model, threads=1).run(None, feed)
     for settings in ({"rewrite": True, "threads": 3}, {"threads": 1}):
         ours = opweave.Session(model, **settings).run(None, feed)
         assert_same_results(ours, theirs, tolerance)

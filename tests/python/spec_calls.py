@@ -75,7 +75,7 @@ def opsets_of(operator, later_versions):
     versions = {
         schema.since_version
         for schema in onnx.defs.get_all_schemas_with_history()
-        if (schema.name, schema.domain) == (operator.name, operator.domains[0])
+        if (schema.name, schema.domain) == (operator.name, operator.domains[0]) and not schema.deprecated
     }
     return sorted(version for version in versions if operator.signature.since <= version < end)
 

@@ -18,6 +18,8 @@ from opweave_codegen.check.catalogue import builtin_catalogue
 # Gradient differentiates a whole graph, and control flow is the session's own.
 WITHOUT_SPECS = {"Gradient", *conformance.CONTROL_FLOW}
 UNSUPPORTED_TYPES = {"complex64", "complex128", "float6_e2m3fn", "float6_e3m2fn"}
+# Col2Im adds its elements up.
+MEANINGLESS = ["Col2Im-18 input string", "Col2Im-18 output string"]
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 
 
@@ -73,7 +75,7 @@ def listed(capsys):
 
 
 def test_every_operator_version_and_type_of_the_registry_is_listed(listed):
-    assert sorted(gaps(listed)) == []
+    assert sorted(gaps(listed)) == MEANINGLESS
 
 
 def test_a_missing_operator_version_or_type_would_be_named(listed):
@@ -81,7 +83,13 @@ def test_a_missing_operator_version_or_type_would_be_named(listed):
     del by_kernel["Det"]
     by_kernel["Add"]["older_since"] = 6
     by_kernel["SwiGLU"]["types"].remove("float16")
-    assert sorted(gaps(by_kernel.values())) == ["Add-1", "Det-11", "Det-22", "SwiGLU-28 a float16"]
+    assert sorted(gaps(by_kernel.values())) == [
+        "Add-1",
+        *MEANINGLESS,
+        "Det-11",
+        "Det-22",
+        "SwiGLU-28 a float16",
+    ]
 
 
 def tensors_in(folder, pattern):
@@ -156,13 +164,15 @@ def test_an_old_node_that_cannot_line_up_is_refused():
 def test_an_old_network_goes_through_the_passes_and_into_subgraphs(rewrite):
     def network(opset, pad, add, reshape):
         model = parse_model(f"""(float[1,2,4,4] x, bool c) => (float[1,?] y)
-            <float[2,2,1,1] w = {{1, 2, 3, 4}}, float[2] b = {{5, 6}}, float[2,1,1] b3 = {{5, 6}}, int64[2] s = {{1, -1}}> {{
+            <float[2,2,1,1] w = {{1, 2, 3, 4}}, float[2] b = {{5, 6}}, float[2,1,1] b3 = {{5, 6}},
+             int64[2] s = {{1, -1}}> {{
             first = Conv(x, w)
             padded = Pad<{pad} = [0, 0, 1, 0, 0, 0, 0, 1], mode = "edge">(first)
             second = Conv(padded, w)
             both = Concat<axis = 1>(second, padded)
             low, high = Split<axis = 1, split = [2, 2]>(both)
-            sum = If<then_branch = yes () => (float[] t) {{ t = {add} }}, else_branch = no () => (float[] e) {{ e = Relu(high) }}>(c)
+            sum = If<then_branch = yes () => (float[] t) {{ t = {add} }},
+                     else_branch = no () => (float[] e) {{ e = Relu(high) }}>(c)
             y = {reshape}
         }}""")
         next(item for item in model.opset_import if not item.domain).version = opset
@@ -171,6 +181,19 @@ def test_an_old_network_goes_through_the_passes_and_into_subgraphs(rewrite):
 
     old = network(1, "paddings", "Add<broadcast = 1, axis = 1>(low, b)", "Reshape<shape = [1, -1]>(sum)")
     assert_same(old, network(10, "pads", "Add(low, b3)", "Reshape(sum, s)"))
+
+
+@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2"])
+def test_float8_in_a_quantised_product_and_in_dropout(name):
+    a, b, zero = X[0].astype(name), (X[1].T / 4).astype(name), np.zeros((), name)
+    scales = np.float32([1, 2, 4])
+    inputs = [a, np.float32(0.5), zero, b, scales, zero, np.float32(8)]
+    exact = np.float32(a) @ np.float32(b) * scales / 16
+    assert_same(run("QLinearMatMul", *inputs, zero), exact.astype(name))
+    assert_same(run("QLinearMatMul", *inputs, np.int8(3)), np.int8(np.rint(exact) + 3))
+    dropped, mask = run_all("Dropout", a, np.array(0.5, name), np.True_, seed=1, outputs=2)
+    assert 0 < mask.sum() < mask.size
+    assert_same(dropped, np.where(mask, 2 * np.float32(a), 0).astype(name))
 
 
 def test_an_optimiser_needs_all_the_operands_of_each_tensor():

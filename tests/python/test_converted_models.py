@@ -1,4 +1,4 @@
-"""Models from scikit-learn, XGBoost and LightGBM, exported with the default settings, against ONNX Runtime."""
+"""Models from scikit-learn, XGBoost and LightGBM, exported by default settings, against ONNX Runtime."""
 
 import lightgbm
 import numpy as np

@@ -70,8 +70,9 @@ def test_each_page_s_python_gives_the_outputs_that_it_shows(subtests):
                 result = scope["result"]
                 tensors = result if isinstance(result, tuple | list) else [result]
                 for actual, shown in zip(tensors, re.findall(r"^# \w+: (.*)", example, re.M), strict=False):
-                    expected = np.array(eval(shown, {"np": np}))
+                    expected = np.array(eval(shown, {"np": np}), object)
                     if "float" in actual.dtype.name:
+                        expected = expected.astype(float)
                         np.testing.assert_allclose(actual.astype(float).ravel(), expected.ravel(), 2e-2, 1e-3)
                     else:
                         assert actual.ravel().tolist() == expected.ravel().tolist()
@@ -132,8 +133,15 @@ def test_the_cpp_samples_compile_and_those_for_the_cpu_run(tmp_path):
 
     (tmp_path / "samples.cc").write_text(CPP_PROGRAM.format(blocks(True), blocks(False)))
     includes = [f"-I{ROOT / folder}" for folder in ("runtime", "generated", "cuda", "bindings/cpp")]
-    names = ("libopweave_kernels", *(f"runtime/libopweave_{name}" for name in ("core", "routines", "base")))
-    libraries = [*(ROOT / f"build/{name}.a" for name in names), "-lcpuinfo", "-pthread"]
+    names = (
+        "libopweave_kernels",
+        "libopweave_external",
+        *(f"runtime/libopweave_{name}" for name in ("core", "routines", "base")),
+    )
+    libraries = [*(ROOT / f"build/{name}.a" for name in names), "-pthread"]
+    libraries += [
+        f"-l{name}" for name in ("cpuinfo", "re2", "utf8proc", "jpeg", "openjp2", "png", "tiff", "webp")
+    ]
     run("c++", "-std=c++20", *includes, "samples.cc", *libraries, cwd=tmp_path)
     run(tmp_path / "a.out")
 

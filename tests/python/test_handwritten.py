@@ -56,7 +56,7 @@ def as_users_spec(template):
         or any(isinstance(kind, str) and kind not in ("T", "int64") for kind in spec["outputs"].values())
     ):
         return None
-    for key in ("handwritten", "traits", "prepacks", "types_since", "other_domains"):
+    for key in ("handwritten", "traits", "prepacks", "types_since", "other_domains", "older_opsets"):
         spec.pop(key, None)
     for item in operands:
         item.pop("attribute", None)

@@ -39,6 +39,14 @@ FORBIDDEN = (
     "but y_scale has",
     " with block_size ",
     "precision must be a type of float",
+    "which is not one of the",
+    "up among keys of",
+    "batch_axis and time_axis must be 0 and 1",
+    "no n-gram has a length",
+    "cannot both be given",
+    "weight must be [classes]",
+    "of the pool repeats",
+    "max_skip_count must not be negative",
 )
 
 
@@ -62,11 +70,32 @@ def draws_its_own_numbers(operator):
     return operator.family == "random"
 
 
+def holds_a_model(operator):
+    """Its attributes are a trained model, which no variation leaves whole. The reference loops on a cycle.
+
+    test_trees.py, test_ml_operators.py and test_converted_models.py hold these to ONNX Runtime.
+    """
+    return operator.name.startswith(("TreeEnsemble", "SVM", "LinearClassifier", "LinearRegressor"))
+
+
+def lacks_a_reference(operator):
+    """The reference has no such operator or version, or takes what no array can show: a map or a file.
+
+    test_ml_operators.py, test_all_of_onnx.py and the image decoder's tests cover them.
+    """
+    first_versions = ("LabelEncoder", "Reshape", "Split", "Tile")
+    return (
+        operator.name in ("CategoryMapper", "ImageDecoder", "Scatter")
+        or (operator.name in first_versions and opsets_served(operator) == [1])
+        or any(operand.kind == "map" for operand in operator.signature.operands)
+    )
+
+
+UNJUDGED = (needs_a_subgraph, draws_its_own_numbers, holds_a_model, lacks_a_reference)
 HANDWRITTEN = [
     item
     for item in SPECS
-    if not item.is_elementwise and opsets_served(item)
-    if not needs_a_subgraph(item) and not draws_its_own_numbers(item)
+    if not item.is_elementwise and opsets_served(item) and not any(reason(item) for reason in UNJUDGED)
 ]
 
 
@@ -138,7 +167,7 @@ def agree(call, actual, expected):
     has_float32 = any(item.kind == "float" for item in call.operator.signature.attributes)
     working = 16 * np.finfo("float32" if has_float32 else element_types.computed_dtype(actual.dtype.name)).eps
     # It also does so in 16 bits if an attribute names such a type.
-    for asked in set(element_types.HALVES) & set(call.attributes.values()):
+    for asked in set(element_types.HALVES) & set(map(str, call.attributes.values())):
         working = 2 * float(ml_dtypes.finfo(asked).eps)
     rounding = float(ml_dtypes.finfo(actual.dtype).eps)
     actual, expected = actual.astype(np.float64), expected.astype(np.float64)

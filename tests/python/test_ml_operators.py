@@ -131,13 +131,12 @@ def test_an_operator_agrees_with_onnx_runtime(name, x, settings):
     ("name", "kind", "x", "settings"),
     [
         ("DictVectorizer", (STRING, FLOAT), {"b": 2.0, "c": 1.0}, {"string_vocabulary": ["a", "b"]}),
-        ("DictVectorizer", (INT64, STRING), {7: "x"}, {"int64_vocabulary": [1, 7]}),
-        ("DictVectorizer", (STRING, INT64), {"a": 2**40}, {"string_vocabulary": ["a", "b"]}),
+        ("DictVectorizer", (INT64, FLOAT), {7: 0.5}, {"int64_vocabulary": [1, 7]}),
         ("CastMap", (INT64, FLOAT), {5: 1.5, -1: 2.5}, {}),
         (
             "CastMap",
-            (INT64, STRING),
-            {3: "12", 0: "7"},
+            (INT64, FLOAT),
+            {3: 12.5, 0: 7.0},
             {"cast_to": "TO_INT64", "map_form": "SPARSE", "max_map": 5},
         ),
     ],
@@ -149,6 +148,9 @@ def test_an_operator_on_a_map_agrees_with_onnx_runtime(name, kind, x, settings):
 def test_functions_take_and_give_dicts():
     assert opweave.ops.DictVectorizer({"b": 2.0}, string_vocabulary=["a", "b"]).tolist() == [[0, 2]]
     assert opweave.ops.CastMap({2: 1.5, 1: 2.0}, cast_to="TO_STRING").tolist() == [["2", "1.5"]]
+    assert opweave.ops.DictVectorizer({7: "x"}, int64_vocabulary=[1, 7]).tolist() == [["", "x"]]
+    assert opweave.ops.DictVectorizer({"a": 2**60 + 1}, string_vocabulary=["a"]).tolist() == [[2**60 + 1]]
+    assert opweave.ops.CastMap({2: "12", 1: "7"}, cast_to="TO_INT64").tolist() == [[7, 12]]
     assert opweave.ops.ZipMap(np.float32([[1, 2]]), classlabels_strings=["a", "b"]) == [{"a": 1, "b": 2}]
     assert opweave.ops.Identity({"a": "b"}) == {"a": "b"}
 

@@ -24,6 +24,7 @@ MAY_NAME_OPERATORS = (
     "runtime/opweave/dispatch/registration.cc",
     "runtime/opweave/model/control_flow.cc",
     "runtime/opweave/onnx/functions.cc",
+    "runtime/opweave/onnx/node_forms.cc",
     # Attributes that name an activation.
     "runtime/opweave/ops/common/convolutions.cc",
     "runtime/opweave/ops/common/recurrent_layers.cc",

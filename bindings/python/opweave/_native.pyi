@@ -7,7 +7,7 @@ import numpy as np
 MAX_THREADS: int
 WITH_CUDA: bool
 
-_Value = tuple[str, str | None, list[int | str | None] | None, bool, bool, bool]
+_Value = tuple[str, str | None, list[int | str | None] | None, bool, bool, str | None, bool]
 _Limits = tuple[int, int, int]
 _Settings = dict[str, int | float | bool | str]
 _Variants = set[tuple[str, str]]

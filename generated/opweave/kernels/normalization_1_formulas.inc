@@ -12,22 +12,14 @@ struct HardmaxV1FormulaSweep1 {
 /// 1 at the first greatest element over all the axes from the given one onward, and 0 elsewhere.
 struct HardmaxV1FormulaSweep2 {
   template <class V, class V2>
-  OPWEAVE_FORMULA auto operator()(V input, V value_2, V2 /*unused*/) const {
-    return Where((input == value_2) | (input != input), false ? V2(0) : V2(-1), V2(-2147483648));
-  }
-};
-
-/// 1 at the first greatest element over all the axes from the given one onward, and 0 elsewhere.
-struct HardmaxV1FormulaSweep3 {
-  template <class V>
-  OPWEAVE_FORMULA auto operator()(V value_1) const {
-    return Max(value_1, ~value_1);
+  OPWEAVE_FORMULA auto operator()(V input, V2 value_2, V value_3, V2 value_4) const {
+    return Where((input == value_3) | Isnan(input), value_2, value_4);
   }
 };
 
 /// 1 at the first greatest element over all the axes from the given one onward, and 0 elsewhere.
 template <class To1>
-struct HardmaxV1FormulaSweep4 {
+struct HardmaxV1FormulaSweep3 {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V value_1, V value_2) const {
     return Cast<To1>(value_1 == value_2);

@@ -288,29 +288,26 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 0, 4, 4, 4, 9, 0, 2, 0, 6, 0, 6, 10, 7, 7, 8, 11, 8, 5, 5};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kPlace};
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 0, 2, 0, 2, 8, 0, 5, 0, 7, 5, 9, 6, 7, 6, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kMin};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "input"},
     {.kind = TermKind::kAttribute, .text = "axis"},
     {.kind = TermKind::kAxesFrom, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kNonemptyAxes, .arguments = {kProgram1Numbers + 1, 1}, .text = "argmax(input)"},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "argmax(input)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 4, 1}, .text = "output"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 1, .type = kInt64},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 2, .type = kInt64},
-    {.kind = TermKind::kNumber},
-    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 8, 1}, .type = kInt32},
-    {.kind = TermKind::kPosition, .arguments = {kProgram1Numbers + 9, 2}, .type = kInt64, .text = "position(input)"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = kInt64},
+    {.kind = TermKind::kPosition, .arguments = {kProgram1Numbers + 6, 2}, .type = kInt64, .text = "position(input)"},
+    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 8, 2}, .text = "length(input)"},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 10, 1}, .type = kInt64},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 3, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 3, {kProgram1Numbers + 13, 4}, 3, {kProgram1Folds + 1, 1}},
-    {4, kNoTerm, {kProgram1Numbers + 17, 2}, 1},
-    {0, kNoTerm, {kProgram1Numbers + 19, 3}, 2},
+    {0, 2, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 2, {kProgram1Numbers + 13, 5}, 4, {kProgram1Folds + 1, 1}},
+    {0, kNoTerm, {kProgram1Numbers + 18, 3}, 2},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 22, 1}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1};
@@ -353,29 +350,26 @@ inline constexpr OperandRow kInputs[] = {
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "output", .type = "T"}};
 using namespace opweave::rowwise;
-inline constexpr int32_t kProgram1Numbers[] = {1, 2, 0, 3, 0, 4, 4, 4, 9, 0, 2, 0, 6, 0, 6, 10, 7, 7, 8, 11, 8, 5, 5};
-inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kPlace};
+inline constexpr int32_t kProgram1Numbers[] = {1, 0, 2, 0, 3, 3, 0, 2, 0, 2, 8, 0, 5, 0, 7, 5, 9, 6, 7, 6, 4, 4};
+inline constexpr Fold kProgram1Folds[] = {Fold::kMax, Fold::kMin};
 inline constexpr Term kProgram1Terms[] = {
     {.kind = TermKind::kInput, .text = "input"},
     {.kind = TermKind::kAttribute, .text = "axis"},
     {.kind = TermKind::kAxes, .arguments = {kProgram1Numbers + 0, 1}},
-    {.kind = TermKind::kNonemptyAxes, .arguments = {kProgram1Numbers + 1, 1}, .text = "argmax(input)"},
-    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 2, 2}, .text = "argmax(input)"},
-    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 4, 1}, .text = "output"},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .type = ComputedLike(0)},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 6, 1}, .number = 1, .type = kInt64},
-    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 7, 1}, .number = 2, .type = kInt64},
-    {.kind = TermKind::kNumber},
-    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 8, 1}, .type = kInt32},
-    {.kind = TermKind::kPosition, .arguments = {kProgram1Numbers + 9, 2}, .type = kInt64, .text = "position(input)"},
+    {.kind = TermKind::kReduced, .arguments = {kProgram1Numbers + 1, 2}, .text = "max(input)"},
+    {.kind = TermKind::kOutput, .arguments = {kProgram1Numbers + 3, 1}, .text = "output"},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 4, 1}, .type = ComputedLike(0)},
+    {.kind = TermKind::kTemporary, .arguments = {kProgram1Numbers + 5, 1}, .number = 1, .type = kInt64},
+    {.kind = TermKind::kPosition, .arguments = {kProgram1Numbers + 6, 2}, .type = kInt64, .text = "position(input)"},
+    {.kind = TermKind::kLength, .arguments = {kProgram1Numbers + 8, 2}, .text = "length(input)"},
+    {.kind = TermKind::kScalar, .arguments = {kProgram1Numbers + 10, 1}, .type = kInt64},
 };
 inline constexpr Sweep kProgram1Sweeps[] = {
-    {0, 3, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
-    {0, 3, {kProgram1Numbers + 13, 4}, 3, {kProgram1Folds + 1, 1}},
-    {4, kNoTerm, {kProgram1Numbers + 17, 2}, 1},
-    {0, kNoTerm, {kProgram1Numbers + 19, 3}, 2},
+    {0, 2, {kProgram1Numbers + 11, 2}, 1, {kProgram1Folds + 0, 1}},
+    {0, 2, {kProgram1Numbers + 13, 5}, 4, {kProgram1Folds + 1, 1}},
+    {0, kNoTerm, {kProgram1Numbers + 18, 3}, 2},
 };
-inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 22, 1}, kProgram1Sweeps};
+inline constexpr Program kProgram1 = {kProgram1Terms, {kProgram1Numbers + 21, 1}, kProgram1Sweeps};
 inline constexpr int64_t kSampleShape0[] = {-1, 256};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}};
 inline constexpr const Program* kPrograms[] = {&kProgram1, &kProgram1, &kProgram1, &kProgram1};

@@ -851,7 +851,8 @@ class QLinearLeakyRelu : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
-/// MatMul on quantised factors, with exact totals that are quantised again.
+/// MatMul on quantised factors, with exact totals that are quantised again. Those of float8 are summed in
+/// float32.
 /// b_scale: One, or one for each column.
 /// Types of T: uint8, int8.
 /// Types of S: float32, float16, bfloat16.

@@ -972,13 +972,13 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "a", .type = "T"},
     {.name = "a_scale", .type = "S", .allowed_types = TypeSet(kFloat32, kFloat16, kBfloat16)},
     {.name = "a_zero_point", .type = "T"},
-    {.name = "b", .type = "W", .allowed_types = TypeSet(kUint8, kInt8)},
+    {.name = "b", .type = "W", .allowed_types = TypeSet(kUint8, kInt8, kFloat8E4m3fn, kFloat8E4m3fnuz, kFloat8E5m2, kFloat8E5m2fnuz)},
     {.name = "b_scale", .type = "S", .allowed_types = TypeSet(kFloat32, kFloat16, kBfloat16)},
-    {.name = "b_zero_point", .type = "W", .allowed_types = TypeSet(kUint8, kInt8)},
+    {.name = "b_zero_point", .type = "W", .allowed_types = TypeSet(kUint8, kInt8, kFloat8E4m3fn, kFloat8E4m3fnuz, kFloat8E5m2, kFloat8E5m2fnuz)},
     {.name = "y_scale", .type = "S", .allowed_types = TypeSet(kFloat32, kFloat16, kBfloat16)},
-    {.name = "y_zero_point", .type = "Y", .allowed_types = TypeSet(kUint8, kInt8)},
+    {.name = "y_zero_point", .type = "Y", .allowed_types = TypeSet(kUint8, kInt8, kFloat8E4m3fn, kFloat8E4m3fnuz, kFloat8E5m2, kFloat8E5m2fnuz)},
 };
-inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "Y", .allowed_types = TypeSet(kUint8, kInt8)}};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "Y", .allowed_types = TypeSet(kUint8, kInt8, kFloat8E4m3fn, kFloat8E4m3fnuz, kFloat8E5m2, kFloat8E5m2fnuz)}};
 inline constexpr int64_t kSampleShape0[] = {-1, 32};
 inline constexpr int64_t kSampleShape1[] = {1};
 inline constexpr int64_t kSampleShape2[] = {1};
@@ -993,17 +993,25 @@ inline constexpr size_t kPrepacked[] = {3, 5};
 inline constexpr uint8_t kTypes[][9] = {
     {kUint8, kUndefinedType, kUint8, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
     {kInt8, kUndefinedType, kInt8, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat8E4m3fn, kUndefinedType, kFloat8E4m3fn, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat8E4m3fnuz, kUndefinedType, kFloat8E4m3fnuz, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat8E5m2, kUndefinedType, kFloat8E5m2, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
+    {kFloat8E5m2fnuz, kUndefinedType, kFloat8E5m2fnuz, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType, kUndefinedType},
 };
 inline constexpr VariantRow kVariants[] = {
     {kUint8, 10, kTypes[0]},
     {kInt8, 10, kTypes[1]},
+    {kFloat8E4m3fn, 10, kTypes[2]},
+    {kFloat8E4m3fnuz, 10, kTypes[3]},
+    {kFloat8E5m2, 10, kTypes[4]},
+    {kFloat8E5m2fnuz, 10, kTypes[5]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::QLinearMatMulOp>::Run, .infer = opweave::ops::Entries<opweave::ops::QLinearMatMulOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::QLinearMatMulOp>::Prepare, .gives_tiles = true, .prepacked_inputs = kPrepacked, .sample = kSampleRows};
 inline constexpr OperatorRow kRow = {
     .library = "opweave",
     .name = "QLinearMatMul",
     .kernel = "QLinearMatMul",
-    .doc = "MatMul on quantised factors, with exact totals that are quantised again.",
+    .doc = "MatMul on quantised factors, with exact totals that are quantised again. Those of float8 are summed in float32.",
     .domains = kDomains,
     .since = 10,
     .inputs = kInputs,

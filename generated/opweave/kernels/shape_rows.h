@@ -282,7 +282,7 @@ namespace parts_of_Dropout {
 inline constexpr const char* kDomains[] = {""};
 inline constexpr OperandRow kInputs[] = {
     {.name = "data", .type = "T"},
-    {.name = "ratio", .type = "R", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16), .attribute = "ratio", .attribute_before = 12},
+    {.name = "ratio", .type = "R", .optional = true, .allowed_types = TypeSet(kFloat32, kFloat64, kFloat16, kBfloat16, kFloat8E4m3fn, kFloat8E4m3fnuz, kFloat8E5m2, kFloat8E5m2fnuz), .attribute = "ratio", .attribute_before = 12},
     {.name = "training_mode", .type = "bool", .optional = true},
     {.name = "seed", .type = "int64", .optional = true, .attribute = "seed", .attribute_before = INT32_MAX},
 };
@@ -292,12 +292,20 @@ inline constexpr uint8_t kTypes[][6] = {
     {kFloat64, kUndefinedType, kBool, kInt64, kFloat64, kBool},
     {kFloat16, kUndefinedType, kBool, kInt64, kFloat16, kBool},
     {kBfloat16, kUndefinedType, kBool, kInt64, kBfloat16, kBool},
+    {kFloat8E4m3fn, kUndefinedType, kBool, kInt64, kFloat8E4m3fn, kBool},
+    {kFloat8E4m3fnuz, kUndefinedType, kBool, kInt64, kFloat8E4m3fnuz, kBool},
+    {kFloat8E5m2, kUndefinedType, kBool, kInt64, kFloat8E5m2, kBool},
+    {kFloat8E5m2fnuz, kUndefinedType, kBool, kInt64, kFloat8E5m2fnuz, kBool},
 };
 inline constexpr VariantRow kVariants[] = {
     {kFloat32, 10, kTypes[0]},
     {kFloat64, 10, kTypes[1]},
     {kFloat16, 10, kTypes[2]},
     {kBfloat16, 13, kTypes[3]},
+    {kFloat8E4m3fn, 10, kTypes[4]},
+    {kFloat8E4m3fnuz, 10, kTypes[5]},
+    {kFloat8E5m2, 10, kTypes[6]},
+    {kFloat8E5m2fnuz, 10, kTypes[7]},
 };
 inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::DropoutOp>::Run, .infer = opweave::ops::Entries<opweave::ops::DropoutOp>::Infer, .is_random = true};
 inline constexpr OperatorRow kRow = {

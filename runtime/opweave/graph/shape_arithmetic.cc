@@ -126,7 +126,8 @@ Shape LengthsIn(Shape elements) {
 Shape Reshaped(Symbols& symbols, const Node& node, const Shape& asked) {
   const std::optional<Shape>& before = node.inputs[0]->facts.shape;
   Shape shape = LengthsIn(asked);
-  for (size_t axis = 0; axis < shape.size() && node.Attribute("allowzero").integer == 0; ++axis) {
+  const bool copies_zeros = node.opset < 5 || node.Attribute("allowzero").integer == 0;
+  for (size_t axis = 0; axis < shape.size() && copies_zeros; ++axis) {
     if (shape[axis] > 0 || shape[axis] == ops::kUnknown) continue;
     if (!before) shape[axis] = ops::kUnknown;
     if (before && axis < before->size()) shape[axis] = symbols.IfZeroThen(shape[axis], (*before)[axis]);

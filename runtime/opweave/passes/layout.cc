@@ -163,12 +163,12 @@ class LayoutRule {
     for (int64_t& axis : *axes) axis = places[runtime::NormalAxis(axis, rank)];
     if (form.attributes.contains("axes")) {
       form.attributes["axes"] = *axes;
-    } else if (form.attributes.contains("pads")) {
+    } else if (form.attributes.contains("pads") || form.attributes.contains("paddings")) {
       const Shape pads = node.Integers(1).value_or(Shape());
       Shape moved(pads.size());
       for (size_t index = 0; index < pads.size(); ++index)
         moved[index / rank * rank + places[index % rank]] = pads[index];
-      form.attributes["pads"] = moved;
+      form.attributes[form.attributes.contains("pads") ? "pads" : "paddings"] = moved;
     } else {
       const bool is_narrow = node.Is("Slice") && node.inputs[1]->facts.element_type == runtime::kInt32;
       form.inputs.resize(std::max(form.inputs.size(), kAxesInput + 1));

@@ -207,7 +207,9 @@ void RunGemm(const ops::Context& context, const MatrixProduct& product, const Te
                       kProductsPerElement;
   const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), product.y.element_type);
   const GemmMicrokernel& kernel = microkernels::GemmFor(product.y.element_type, context.instruction_set());
-  const BlockedProduct blocked(product, kernel, prepacked, context.Epilogue(product.columns), team.threads());
+  const BlockedProduct blocked(product, kernel, prepacked,
+                               product.is_output ? context.Epilogue(product.columns) : nullptr,
+                               team.threads());
   team.ForRanges(blocked.units(), [&](int64_t begin, int64_t end) { blocked.Run(begin, end); });
 }
 

@@ -24,6 +24,7 @@ struct MatrixProduct {
   runtime::Window b;  ///< [batch..., depth, columns]
   runtime::Window c;  ///< [..., columns], if there is an addend.
   bool has_addend = false;
+  bool is_output = true;  ///< Whether y is the call's first output, whose tiles go to its epilogue.
   float alpha = 1;
   float beta = 1;
   runtime::TensorView y;

@@ -5,7 +5,8 @@
 
 namespace opweave::ops {
 
-/// MatMul on quantised factors, with exact totals that are quantised again.
+/// MatMul on quantised factors, with exact totals that are quantised again. Those of float8 are summed in
+/// float32.
 struct QLinearMatMulOp {
   static constexpr size_t kA = 0;
   static constexpr size_t kAScale = 1;

@@ -28,6 +28,8 @@ void Impute(const Context& context, const TensorView& x, const TensorView& y, Gi
 }  // namespace
 
 void ImputerOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {
+  if (!attributes.imputed_value_floats.empty() && !attributes.imputed_value_int64s.empty())
+    Fail("imputed_value_floats and imputed_value_int64s cannot both be given");
   const TensorView& x = inputs[kX];
   const bool is_float = IsFloatType(x.element_type);
   const int64_t count =

@@ -3,7 +3,8 @@
 #include <random>
 
 #include "opweave/base/convert.h"
-#include "opweave/ops/common/fill.h"
+#include "opweave/base/narrow_types.h"
+#include "opweave/ops/common/numbers.h"
 
 namespace opweave::ops {
 namespace {
@@ -12,6 +13,14 @@ namespace {
 double Uniform(std::mt19937& random) {
   const auto high = static_cast<double>(random() >> 5);
   return (high * 0x1p26 + static_cast<double>(random() >> 6)) * 0x1p-53;
+}
+
+double DropoutRatio(const Inputs& inputs) {
+  const TensorView& ratio = inputs[DropoutOp::kRatio];
+  if (!inputs.Has(DropoutOp::kRatio)) return 0.5;
+  if (!IsNarrowType(ratio.element_type)) return ReadReal(inputs, DropoutOp::kRatio);
+  RequireOneElement(inputs, DropoutOp::kRatio);
+  return ValuesOfBytes(ratio.element_type)[*ratio.as<uint8_t>()];
 }
 
 }  // namespace
@@ -25,7 +34,7 @@ void DropoutOp::Run(const Context& context, const Attributes& /*attributes*/, co
                     Outputs& outputs) {
   const TensorView& data = inputs[kData];
   const bool training = inputs.Has(kTrainingMode) && ReadInteger(inputs, kTrainingMode) != 0;
-  const double ratio = training ? (inputs.Has(kRatio) ? ReadReal(inputs, kRatio) : 0.5) : 0;
+  const double ratio = training ? DropoutRatio(inputs) : 0;
   if (!(ratio >= 0 && ratio < 1)) Fail("ratio must be at least 0 and below 1, not ", ratio);
   std::mt19937 random(ratio == 0 ? 0
                                  : (inputs.Has(kSeed) ? ReadInteger(inputs, kSeed) : std::random_device()()));
@@ -35,13 +44,23 @@ void DropoutOp::Run(const Context& context, const Attributes& /*attributes*/, co
     return outputs.Share(kOutput, kData);
   }
   const TensorView target = outputs.Make(kOutput);
-  VisitNumberType(data.element_type, [&]<class T>(std::type_identity<T>) {
+  // rescaled(at, keep) gives an element of the result, from keep(value).
+  const auto drop = [&](auto* results, const auto& rescaled) {
     for (int64_t at = 0; at < data.size(); ++at) {
       const bool kept = Uniform(random) >= ratio;
-      target.as<T>()[at] =
-          scalar::Convert<T>(kept ? scalar::Convert<double>(data.as<T>()[at]) / (1 - ratio) : 0);
+      results[at] = rescaled(at, [&](double value) { return kept ? value / (1 - ratio) : 0; });
       if (outputs.Wants(kMask)) mask.as<bool>()[at] = kept;
     }
+  };
+  if (const int32_t type = data.element_type; IsNarrowType(type)) {
+    return drop(target.as<uint8_t>(), [&](int64_t at, const auto& keep) {
+      return EncodeNarrowFloat(type, scalar::RoundedToOdd(keep(ValuesOfBytes(type)[data.as<uint8_t>()[at]])));
+    });
+  }
+  VisitFloatType(data.element_type, [&]<class T>(std::type_identity<T>) {
+    drop(target.as<T>(), [&](int64_t at, const auto& keep) {
+      return scalar::Convert<T>(keep(scalar::Widened(data.as<T>()[at])));
+    });
   });
 }
 

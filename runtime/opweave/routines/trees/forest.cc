@@ -15,6 +15,8 @@ namespace {
 using microkernels::kRankLanes;
 using microkernels::kThresholdsPerByte;
 
+constexpr uint32_t kNodeBytes = sizeof(WalkNode);
+
 /// What lies below a link, with a shared part counted once for each path to it.
 struct Summary {
   static constexpr int64_t kNoTarget = -1;
@@ -48,7 +50,7 @@ class ForestBuilder {
  public:
   ForestBuilder(const Ensemble& ensemble, Forest& forest)
       : ensemble_(ensemble), forest_(forest), splits_(SplitsOf(ensemble)), children_(splits_.size()) {
-    constexpr size_t kMostNodes = size_t{1} << 27;
+    constexpr size_t kMostNodes = size_t{1} << 25;
     const size_t size = splits_.size() + ensemble.roots.size();
     if (size > kMostNodes) Fail("the trees have over ", kMostNodes, " nodes");
     unfolding_budget_ = static_cast<double>(2 * size + 4 * microkernels::kSweepLeaves);
@@ -146,16 +148,17 @@ class ForestBuilder {
 
   uint32_t NewNodes(size_t count) {
     forest_.nodes.resize(forest_.nodes.size() + count);
-    return forest_.nodes.size() - count;
+    return (forest_.nodes.size() - count) * kNodeBytes;
   }
 
   void SetLeaf(uint32_t node, Link link) {
-    forest_.nodes[node] = {0, WalkNode::kLeaf | static_cast<uint32_t>(sources_.size()), node};
+    forest_.nodes[node / kNodeBytes] = {0, WalkNode::kLeaf | static_cast<uint32_t>(sources_.size()), node};
     sources_.push_back(~link);
   }
 
   void SetSplit(uint32_t node, Link link, uint32_t left) {
-    forest_.nodes[node] = {tests_[link].column * uint32_t{kRankLanes}, tests_[link].threshold, left};
+    forest_.nodes[node / kNodeBytes] = {tests_[link].column * uint32_t{kRankLanes}, tests_[link].threshold,
+                                        left};
   }
 
   /// Lays a small tree out for walking and for sweeping, with a copy of a shared part for each path.
@@ -175,7 +178,7 @@ class ForestBuilder {
     const uint32_t left = NewNodes(2);
     SetSplit(node, link, left);
     Unfold(splits_[link].left, left, first_leaf);
-    Unfold(splits_[link].right, left + 1, first_leaf);
+    Unfold(splits_[link].right, left + kNodeBytes, first_leaf);
   }
 
   /// The upper levels, which every row visits, lie together. A shared split has its children once.
@@ -190,7 +193,7 @@ class ForestBuilder {
       uint32_t& left = children_[link];
       if (left == 0) {
         left = NewNodes(2);
-        queue.insert(queue.end(), {{splits_[link].left, left}, {splits_[link].right, left + 1}});
+        queue.insert(queue.end(), {{splits_[link].left, left}, {splits_[link].right, left + kNodeBytes}});
       }
       SetSplit(node, link, left);
     }

@@ -17,7 +17,9 @@ struct Feature {
   int32_t columns[2];
 };
 
-/// A row at this node moves on to node `left + (rank > threshold)`. A leaf leads to itself.
+/// A row at this node moves on to `left`, or to the node after that if its rank is greater than the
+/// threshold. A leaf leads to itself. Nodes go by their offsets in bytes, which saves each step a
+/// multiplication.
 struct WalkNode {
   static constexpr uint32_t kLeaf = 1U << 31;
 

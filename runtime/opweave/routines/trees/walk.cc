@@ -10,13 +10,20 @@ namespace {
 
 using microkernels::kRankLanes;
 
+inline const WalkNode& NodeAt(const WalkNode* nodes, size_t offset) {
+  return *reinterpret_cast<const WalkNode*>(reinterpret_cast<const std::byte*>(nodes) + offset);
+}
+
 inline uint32_t StepFrom(const WalkNode* nodes, size_t at, const uint32_t* ranks) {
-  return nodes[at].left + (nodes[at].threshold < ranks[nodes[at].column] ? 1 : 0);
+  const WalkNode& node = NodeAt(nodes, at);
+  // A mask, so that the compiler makes no branch of it.
+  const uint32_t goes_right = 0U - static_cast<uint32_t>(node.threshold < ranks[node.column]);
+  return node.left + (goes_right & uint32_t{sizeof(WalkNode)});
 }
 
 /// Records where a walk is, and keeps it among the stragglers unless that is a leaf. Returns their new end.
 inline Straggler* Settle(const WalkNode* nodes, Straggler place, uint32_t* leaves, Straggler* end) {
-  const uint32_t mark = nodes[place.node].threshold;
+  const uint32_t mark = NodeAt(nodes, place.node).threshold;
   leaves[place.walk] = mark & ~WalkNode::kLeaf;
   *end = place;
   return end + (mark < WalkNode::kLeaf ? 1 : 0);
