@@ -23,21 +23,30 @@ target_link_libraries(opweave_library PUBLIC opweave_base)
 set_target_properties(opweave_library PROPERTIES EXPORT_NAME library UNITY_BUILD ON)
 add_library(opweave::library ALIAS opweave_library)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/platform/*.cc opweave/tuning/*.cc opweave/dispatch/*.cc
-     opweave/onnx/*.cc opweave/graph/*.cc opweave/passes/*.cc opweave/model/*.cc)
-list(FILTER core_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity)\\.cc$")
-add_library(opweave_core STATIC ${core_sources})
-target_include_directories(opweave_core SYSTEM PRIVATE ${OPWEAVE_PROTOZERO_INCLUDE_DIR})
-target_link_libraries(opweave_core
-  PUBLIC opweave_base Threads::Threads
-  PRIVATE cpuinfo::cpuinfo $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-# Most of the build time here goes to headers, so there are only three batches.
-set_target_properties(opweave_core PROPERTIES EXPORT_NAME core UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(folders IN ITEMS "platform|tuning|dispatch" "graph|onnx|passes" "model(/[a-z]+)?")
-  set(batch ${core_sources})
+# What runs once for each model is optimised for size, which keeps a small selection small and halves its build time.
+file(GLOB_RECURSE loading_sources CONFIGURE_DEPENDS opweave/onnx/*.cc opweave/graph/*.cc opweave/passes/*.cc
+     opweave/tuning/*.cc opweave/platform/*.cc)
+list(FILTER loading_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity|thread_pool)\\.cc$")
+add_library(opweave_loading OBJECT ${loading_sources})
+target_compile_options(opweave_loading PRIVATE $<$<CONFIG:Release>:-Os>)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/dispatch/*.cc opweave/model/*.cc opweave/platform/thread_pool.cc)
+add_library(opweave_core STATIC ${core_sources} $<TARGET_OBJECTS:opweave_loading>)
+target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)
+foreach(target IN ITEMS opweave_loading opweave_core)
+  target_include_directories(${target} SYSTEM PRIVATE ${OPWEAVE_PROTOZERO_INCLUDE_DIR})
+  target_link_libraries(${target}
+    PUBLIC opweave_base Threads::Threads
+    PRIVATE cpuinfo::cpuinfo $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endforeach()
+set_target_properties(opweave_core PROPERTIES EXPORT_NAME core)
+# Most of the build time here goes to headers, so there are few batches.
+foreach(folders IN ITEMS "platform|tuning" "graph|onnx|passes" "dispatch" "model(/[a-z]+)?")
+  set(batch ${loading_sources} ${core_sources})
   list(FILTER batch INCLUDE REGEX "/opweave/(${folders})/[^/]+$")
   string(REGEX MATCH "[a-z]+" name ${folders})
   set_source_files_properties(${batch} PROPERTIES UNITY_GROUP ${name})
 endforeach()
-target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(opweave/platform/thread_pool.cc PROPERTIES UNITY_GROUP dispatch)
 add_library(opweave::core ALIAS opweave_core)

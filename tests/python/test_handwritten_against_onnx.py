@@ -45,6 +45,7 @@ FORBIDDEN = (
     "no n-gram has a length",
     "cannot both be given",
     "weight must be [classes]",
+    "needs exactly one of pool_",
     "of the pool repeats",
     "max_skip_count must not be negative",
 )
