@@ -1,5 +1,7 @@
 """Seeded comparisons of MatMul and Gemm with NumPy."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -84,3 +86,39 @@ def test_a_large_product_gives_the_same_bits_however_it_is_split_or_packed(type_
         actual, (exact, scale) = run_threaded("MatMul", a, b), product(a, b)
         assert_close(actual, exact, type_name, scale)
         assert_same(run_threaded("MatMul", a, b, constants=[1]), actual)
+
+
+THIN = [
+    *[(1, 4100, 1), (3, 2049, 3), (2, 2055, 4), (2100, 17, 1), (301, 64, 2), (1601, 800, 1), (515, 390, 10)],
+    *[(1, 771, 1700), (5, 401, 1003), (8, 133, 401), (19, 3, 1601), (700, 3, 3)],
+]
+
+
+@pytest.mark.parametrize("type_name", ["float16", "float32", "float64", "int32", "int64"])
+def test_a_thin_product_is_right_in_every_layout(type_name):
+    random = np.random.default_rng(0)
+    for m, k, n in THIN:
+        a, b, c = (small_values(random, shape, type_name) for shape in ((m, k), (k, n), (m, 1)))
+        exact = (a.astype(float) @ b.astype(float) + c).astype(type_name)
+        for flip_a, flip_b, constants in itertools.product((0, 1), (0, 1), ([], [1])):
+            inputs = [np.ascontiguousarray(x.T if flip else x) for x, flip in ((a, flip_a), (b, flip_b))]
+            actual = run_threaded("Gemm", *inputs, c, transA=flip_a, transB=flip_b, constants=constants)
+            np.testing.assert_array_equal(actual, exact, f"{m, k, n, flip_a, flip_b, constants}")
+
+
+@pytest.mark.parametrize("type_name", ["bfloat16", "float32", "float64"])
+def test_the_bits_of_a_thin_product_do_not_depend_on_strides_or_packing(type_name):
+    random = np.random.default_rng(0)
+    for m, k, n in THIN:
+        a, b = (np.ascontiguousarray(random_values(random, shape, type_name)) for shape in ((m, k), (k, n)))
+        expected = run_threaded("MatMul", a, b)
+        assert_same(run("MatMul", a, b, constants=[1]), expected)
+        for left, right in itertools.product((a, np.asfortranarray(a)), (b, np.asfortranarray(b))):
+            assert_same(ops.MatMul(left, right), expected)
+
+
+def test_an_infinity_in_the_overlap_of_a_dot_product_counts_once():
+    for at in range(19):
+        a = np.ones((5, 19), np.float32)
+        a[1, at] = np.inf
+        assert ops.MatMul(a, np.ones(19, np.float32)).tolist() == [19, np.inf, 19, 19, 19]

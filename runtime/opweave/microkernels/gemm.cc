@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/gemm.cc"
 #include <hwy/foreach_target.h>
 
+#include "opweave/microkernels/thin_products-inl.h"
 #include "opweave/microkernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,15 +17,6 @@ namespace {
 
 using microkernels::GemmEpilogue;
 using microkernels::GemmStrip;
-
-template <class C, size_t N>
-HWY_INLINE Vec<C, N> AddProduct(Vec<C, N> total, Vec<C, N> a, Vec<C, N> b) {
-  if constexpr (std::integral<C>) {
-    return total + a * b;
-  } else {
-    return hn::MulAdd(a.raw, b.raw, total.raw);
-  }
-}
 
 /// `tiles` tiles from row `top` downward. kIndex runs over the vectors of a tile, row by row.
 template <class C, class B, int64_t kRows, int64_t kVectors, size_t... kIndex>
@@ -140,6 +132,8 @@ constexpr microkernels::GemmMicrokernel kDescriptor = {
     .tile_columns = Tile<C>::kColumns,
     .multiply = MultiplyStrip<Unsigned<C>>,
     .multiply_stored = MultiplyStrip<Unsigned<C>, Unsigned<T>>,
+    .axpys = MultiplyAsAxpys<Unsigned<C>, Unsigned<T>>,
+    .dots = MultiplyAsDots<Unsigned<C>, Unsigned<T>>,
     .pack = PackBlock<Unsigned<T>, Unsigned<C>>,
     .prepack = PackBlock<Unsigned<T>, Unsigned<T>>,
     .finish = FinishRow<T>};

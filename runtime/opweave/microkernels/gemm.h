@@ -24,6 +24,33 @@ struct GemmStrip {
   int64_t next_bytes = 0;
 };
 
+/// c[i, j] = many[i] . few[j], or += that. Both are rows of `depth` consecutive elements of the operands' own
+/// type, and `depth` is at least one vector. c has the computed type.
+struct GemmDots {
+  Matrix many;
+  Matrix few;
+  Matrix c;
+  int64_t many_count;
+  int64_t few_count;
+  int64_t depth;
+  bool accumulate;
+};
+
+/// c = a b, or c += a b, where b is read along its rows. a and b have the operands' own type, and c the
+/// computed one. The rows of b and c are consecutive.
+struct GemmAxpys {
+  /// If it accumulates, c has at most so many elements.
+  static constexpr int64_t kMostElements = 4608;
+
+  Matrix a;
+  Matrix b;
+  Matrix c;
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+  bool accumulate;
+};
+
 /// y = alpha totals + beta addend, for one row. `totals` has the computed type, and may be `y`.
 struct GemmEpilogue {
   const void* totals;
@@ -54,6 +81,10 @@ struct GemmMicrokernel {
   void (*multiply)(const GemmStrip&);
   /// The same for a b of the operands' own type, which it widens in registers. That suits a few rows.
   void (*multiply_stored)(const GemmStrip&);
+  /// Gives the same bits as `multiply`.
+  void (*axpys)(const GemmAxpys&);
+  /// Has a sum for each lane, so its bits differ from those of `multiply`.
+  void (*dots)(const GemmDots&);
   Packer pack;     ///< From the operands' type to the computed one.
   Packer prepack;  ///< Keeps the operands' type, for weights that are packed once.
   /// For integers it is exact if alpha and beta are whole, and otherwise goes through float64.

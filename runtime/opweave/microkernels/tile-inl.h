@@ -27,6 +27,15 @@ struct Tile {
   static_assert(kColumns * sizeof(C) <= microkernels::kMaxTileBytes);
 };
 
+template <class C, size_t N>
+HWY_INLINE Vec<C, N> AddProduct(Vec<C, N> total, Vec<C, N> a, Vec<C, N> b) {
+  if constexpr (std::integral<C>) {
+    return total + a * b;
+  } else {
+    return hn::MulAdd(a.raw, b.raw, total.raw);
+  }
+}
+
 /// A Packer from T to To.
 template <class T, class To>
 HWY_NOINLINE void PackBlock(const Matrix& block, int64_t rows, int64_t columns, void* target,
@@ -52,7 +61,7 @@ HWY_NOINLINE void PackBlock(const Matrix& block, int64_t rows, int64_t columns, 
   };
   if constexpr (std::is_same_v<T, To>) {
     for (int64_t row = 0; row < rows && columns % kLanes != 0; ++row)
-      std::fill(to + row * stride + columns, to + row * stride + runtime::RoundUp(columns, kLanes), To{});
+      std::fill_n(to + row * stride + columns / kLanes * kLanes, kLanes, To{});
     gather(to, stride);
   } else {
     const runtime::Scratch<T> dense(rows * columns);

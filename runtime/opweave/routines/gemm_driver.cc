@@ -4,9 +4,11 @@
 #include <cstring>
 
 #include "opweave/base/interruption.h"
+#include "opweave/base/strided_copy.h"
 #include "opweave/memory/pages.h"
 #include "opweave/memory/scratch.h"
 #include "opweave/microkernels/gemm.h"
+#include "opweave/routines/thin_products.h"
 
 namespace opweave::routines {
 namespace {
@@ -15,9 +17,6 @@ using namespace runtime;
 using microkernels::GemmMicrokernel;
 using microkernels::Matrix;
 
-/// Sums are split at multiples of this, whatever the threads. A shallower strip of b would stay in the
-/// first-level cache, but that gains less than adding up its partial sums costs.
-constexpr int64_t kStripDepth = 384;
 /// A block of a this large stays in the second-level cache while the strips of b pass by.
 constexpr int64_t kBlockRows = 128;
 constexpr int64_t kBlockDepth = 2 * kStripDepth;
@@ -31,18 +30,24 @@ class BlockedProduct {
       : product_(product),
         kernel_(kernel),
         consumer_(consumer),
-        prepacked_(prepacked != nullptr ? prepacked->data() : nullptr),
+        narrow_b_(prepacked != nullptr && product.columns <= kNarrowColumns ? prepacked->data() : nullptr),
+        prepacked_(prepacked != nullptr && narrow_b_ == nullptr ? prepacked->data() : nullptr),
         computed_width_(static_cast<int64_t>(ElementSize(kernel.computed_type))),
         widens_(kernel.computed_type != product.y.element_type),
-        row_blocks_(DivideUp(product.rows, kBlockRows + kBlockRows / 4)),
-        block_rows_(RoundUp(DivideUp(product.rows, row_blocks_), kernel.tile_rows)),
+        thin_(prepacked_ == nullptr
+                  ? ThinMethodFor(product, MatrixOf(product.a, 0), RightFactor(0), kernel, threads)
+                  : std::nullopt),
+        block_columns_(thin_ ? thin_->block_columns : kBlockColumns),
+        row_blocks_(DivideUp(product.rows, thin_ ? thin_->block_rows : kBlockRows + kBlockRows / 4)),
+        block_rows_(thin_ ? thin_->block_rows
+                          : RoundUp(DivideUp(product.rows, row_blocks_), kernel.tile_rows)),
         unit_columns_(UnitColumns(threads)),
         units_in_row_(DivideUp(product.columns, unit_columns_)) {}
 
   int64_t units() const { return product_.batch * row_blocks_ * units_in_row_; }
 
   void Run(int64_t begin, int64_t end) const {
-    const int64_t units_in_block = kBlockColumns / unit_columns_;
+    const int64_t units_in_block = block_columns_ / unit_columns_;
     while (begin < end) {
       Interruption::Check();
       const int64_t first = begin % units_in_row_;
@@ -73,7 +78,7 @@ class BlockedProduct {
     const auto units_of = [this](int64_t width) {
       return product_.batch * row_blocks_ * DivideUp(product_.columns, width);
     };
-    while (4 * columns <= kBlockColumns &&
+    while (4 * columns <= block_columns_ &&
            units_of(2 * columns) >= (columns == kernel_.tile_columns ? 2 : 4) * threads)
       columns *= 2;
     return columns;
@@ -86,27 +91,46 @@ class BlockedProduct {
     return matrix;
   }
 
+  Matrix RightFactor(int64_t index) const {
+    if (narrow_b_ == nullptr) return MatrixOf(product_.b, index);
+    return {narrow_b_, product_.y.element_type, 1, product_.depth};
+  }
+
   void Multiply(const Block& block) const {
     const Matrix a = MatrixOf(product_.a, block.matrix).From(block.top);
     const int64_t first_row = block.matrix * product_.rows + block.top;
     const Matrix y = Matrix(product_.y.data, a.type, product_.columns).From(first_row, block.left);
+    const ScratchBytes wide_y(widens_ ? block.rows * block.columns * computed_width_ : 0);
+    const Matrix totals = widens_ ? Matrix(wide_y.data(), kernel_.computed_type, block.columns) : y;
+    if (thin_) {
+      thin_->multiply(kernel_, {a, RightFactor(block.matrix).From(0, block.left), totals, block.rows,
+                                product_.depth, block.columns});
+    } else {
+      MultiplyInTiles(block, a, totals);
+    }
+    if (widens_ || product_.has_addend || product_.alpha != 1) Finish(block, totals, y);
+    if (consumer_ != nullptr) consumer_->Take(first_row, block.left, block.rows, block.columns);
+  }
+
+  void MultiplyInTiles(const Block& block, const Matrix& a, const Matrix& totals) const {
     const bool packs_a = widens_ || a.column_stride != 1;
-    const int64_t packed_stride =
-        packs_a ? RoundUp(std::min(product_.depth, kBlockDepth), kernel_.lanes) + kernel_.lanes : 0;
-    const ScratchBytes packed_a(block.rows * packed_stride * computed_width_);
-    const ScratchBytes wide_y(widens_ ? block.rows * kBlockColumns * computed_width_ : 0);
-    const Matrix totals = widens_ ? Matrix(wide_y.data(), kernel_.computed_type, kBlockColumns) : y;
+    const int64_t padded_depth =
+        RoundUp(std::min(product_.depth, kBlockDepth), kernel_.lanes) + kernel_.lanes;
+    const ScratchBytes packed_a(packs_a ? block.rows * padded_depth * computed_width_ : 0);
     for (int64_t row = 0; row < block.rows && product_.depth == 0; ++row)
       std::memset(totals.From(row).data, 0, block.columns * totals.width);
     for (int64_t front = 0; front < product_.depth; front += kBlockDepth) {
       const int64_t depth = std::min(kBlockDepth, product_.depth - front);
-      if (packs_a) kernel_.pack(a.From(0, front), block.rows, depth, packed_a.data(), packed_stride);
-      const Matrix ready =
-          packs_a ? Matrix(packed_a.data(), kernel_.computed_type, packed_stride) : a.From(0, front);
+      Matrix ready = a.From(0, front);
+      if (packs_a) {
+        // Short rows without gaps are widened as one.
+        const bool is_one_run = depth < 4 * kernel_.lanes && ready.DenseBytes(block.rows, depth) > 0;
+        kernel_.pack(ready, is_one_run ? 1 : block.rows, is_one_run ? block.rows * depth : depth,
+                     packed_a.data(), padded_depth);
+        ready = Matrix(packed_a.data(), kernel_.computed_type, is_one_run ? depth : padded_depth);
+      }
       MultiplyStrips(block, ready, front, depth, totals);
     }
-    if (widens_ || product_.has_addend || product_.alpha != 1) Finish(block, totals, y);
-    if (consumer_ != nullptr) consumer_->Take(first_row, block.left, block.rows, block.columns);
   }
 
   /// The strip of b that starts at this row and column.
@@ -118,7 +142,7 @@ class BlockedProduct {
   void MultiplyStrips(const Block& block, const Matrix& a, int64_t front, int64_t depth,
                       const Matrix& totals) const {
     const int64_t strip_columns = kernel_.tile_columns;
-    const Matrix b = MatrixOf(product_.b, block.matrix);
+    const Matrix b = RightFactor(block.matrix);
     const ScratchBytes packed_b(kStripDepth * strip_columns * computed_width_);
     for (int64_t left = 0; left < block.columns; left += strip_columns) {
       const int64_t columns = std::min(strip_columns, block.columns - left);
@@ -157,38 +181,42 @@ class BlockedProduct {
     }
   }
 
-  /// Scales the totals, adds the addend, and rounds.
+  /// Scales the totals, adds the addend, and rounds. Short rows go as one run, which has no gaps then.
   void Finish(const Block& block, const Matrix& totals, const Matrix& y) const {
-    uint64_t gathered[kBlockColumns];
-    for (int64_t row = 0; row < block.rows; ++row) {
-      const void* addend = product_.has_addend ? AddendOf(block, row, gathered) : nullptr;
-      kernel_.finish(
-          {totals.From(row).data, addend, y.From(row).data, block.columns, product_.alpha, product_.beta});
+    const bool joins_rows = block.columns == product_.columns && block.columns < 4 * kernel_.lanes &&
+                            (!product_.has_addend || product_.c.shape().size() == 2);
+    const int64_t rows = joins_rows ? block.rows : 1;
+    const ScratchBytes gathered(product_.has_addend ? rows * block.columns * y.width : 0);
+    for (int64_t row = 0; row < block.rows; row += rows) {
+      const void* addend = product_.has_addend ? AddendOf(block, row, rows, gathered.data()) : nullptr;
+      kernel_.finish({totals.From(row).data, addend, y.From(row).data, rows * block.columns, product_.alpha,
+                      product_.beta});
     }
   }
 
-  /// What is added to one row of a block, as consecutive elements.
-  const void* AddendOf(const Block& block, int64_t row, void* buffer) const {
+  /// What is added to some rows of a block, as consecutive elements. For more than one, c is a matrix.
+  const void* AddendOf(const Block& block, int64_t row, int64_t rows, std::byte* buffer) const {
     const Window& c = product_.c;
     const Matrix addend =
         Matrix(c.view().data, product_.y.element_type, 1, c.stride(c.shape().size() - 1))
             .From(product_.AddendOffsetOf(block.matrix * product_.rows + block.top + row), block.left);
-    if (addend.column_stride == 1) return addend.data;
-    VisitWidth(addend.width, [&]<class Word>(std::type_identity<Word>) {
-      if constexpr (std::integral<Word>) {
-        for (int64_t column = 0; column < block.columns; ++column)
-          std::memcpy(static_cast<Word*>(buffer) + column, addend.From(0, column).data, sizeof(Word));
-      }
-    });
+    if (addend.column_stride == 1 && rows == 1) return addend.data;
+    const int64_t width = addend.width;
+    CopyAxis axes[] = {{rows, c.stride(0) * width, block.columns * width},
+                       {block.columns, addend.column_stride * width, width}};
+    StridedCopy(addend.data, buffer, width, axes);
     return buffer;
   }
 
   const MatrixProduct& product_;
   const GemmMicrokernel& kernel_;
   const TileConsumer* consumer_;
-  const void* prepacked_;
+  const void* narrow_b_;   ///< The columns of a constant b, if it has few.
+  const void* prepacked_;  ///< Or else its strips.
   int64_t computed_width_;
   bool widens_;
+  std::optional<ThinMethod> thin_;
+  int64_t block_columns_;
   int64_t row_blocks_;
   int64_t block_rows_;
   int64_t unit_columns_;
@@ -221,6 +249,14 @@ Tensor PrepackWeights(const Window& b, InstructionSet instruction_set, bool is_d
   const int64_t columns = b.shape()[1];
   const int64_t strip_columns = kernel.tile_columns;
   const Matrix weights(b.view().data, b.view().element_type, b.stride(0), b.stride(1));
+  if (columns <= kNarrowColumns) {
+    // An element to spare gives even an empty one an address.
+    Tensor turned(weights.type, {columns * depth + 1});
+    CopyAxis axes[] = {{columns, b.stride(1) * weights.width, depth * weights.width},
+                       {depth, b.stride(0) * weights.width, weights.width}};
+    if (columns * depth > 0) StridedCopy(weights.data, turned.view().bytes(), weights.width, axes);
+    return turned;
+  }
   Tensor packed(weights.type, {DivideUp(columns, strip_columns), depth, strip_columns});
   const auto pack = [&](int64_t top, int64_t bottom, int64_t first_column, int64_t end_column) {
     for (int64_t left = first_column; left < end_column && top < bottom; left += strip_columns) {

@@ -25,6 +25,9 @@ struct MatrixProduct {
   runtime::Window c;  ///< [..., columns], if there is an addend.
   bool has_addend = false;
   bool is_output = true;  ///< Whether y is the call's first output, whose tiles go to its epilogue.
+  /// Whether an attribute transposes a factor. Unlike its strides, that may choose the order of the sums.
+  bool transposes_a = false;
+  bool transposes_b = false;
   float alpha = 1;
   float beta = 1;
   runtime::TensorView y;

@@ -39,6 +39,8 @@ void FusedGemmOp::Run(const Context& context, const State* state, const Attribut
   const TensorView y = outputs.Make(kY);
   routines::MatrixProduct product(Factor(inputs[kA], attributes.trans_a).view(),
                                   Factor(inputs[kB], attributes.trans_b).view(), y);
+  product.transposes_a = attributes.trans_a;
+  product.transposes_b = attributes.trans_b;
   product.alpha = attributes.alpha;
   if (inputs.Has(kC)) product.SetAddend(inputs[kC], attributes.beta);
   routines::RunGemm(context, product, state != nullptr ? &state->packed_b : nullptr);

@@ -41,6 +41,8 @@ void FusedMatMulOp::Run(const Context& context, const State* state, const Attrib
   routines::MatrixProduct product(factor(kA, attributes.trans_batch_a, attributes.trans_a).view(),
                                   factor(kB, attributes.trans_batch_b, attributes.trans_b).view(),
                                   outputs.Make(kY));
+  product.transposes_a = attributes.trans_a;
+  product.transposes_b = attributes.trans_b;
   product.alpha = attributes.alpha;
   routines::RunGemm(context, product, state != nullptr ? &state->packed_b : nullptr);
 }

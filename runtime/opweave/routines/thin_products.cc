@@ -1,0 +1,113 @@
+#include "opweave/routines/thin_products.h"
+
+#include <algorithm>
+
+#include "opweave/base/interruption.h"
+#include "opweave/base/strided_copy.h"
+#include "opweave/memory/scratch.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+using microkernels::GemmAxpys;
+using microkernels::GemmMicrokernel;
+using microkernels::Matrix;
+
+/// Dot products are split at multiples of this.
+constexpr int64_t kDotDepth = 2048;
+
+/// Some rows of `depth` consecutive elements: where they lie if they are so, and otherwise a copy.
+class ConsecutiveRows {
+ public:
+  ConsecutiveRows(const GemmMicrokernel& kernel, const Matrix& matrix, int64_t rows, int64_t depth)
+      : kernel_(kernel),
+        matrix_(matrix),
+        rows_(rows),
+        stride_(matrix.column_stride == 1 ? 0
+                                          : RoundUp(std::min(depth, kDotDepth), kernel.lanes) + kernel.lanes),
+        copy_(rows * stride_ * matrix.width) {}
+
+  Matrix Part(int64_t front, int64_t depth) const {
+    if (stride_ == 0) return matrix_.From(0, front);
+    kernel_.prepack(matrix_.From(0, front), rows_, depth, copy_.data(), stride_);
+    return {copy_.data(), matrix_.type, stride_};
+  }
+
+ private:
+  const GemmMicrokernel& kernel_;
+  Matrix matrix_;
+  int64_t rows_;
+  int64_t stride_;
+  ScratchBytes copy_;
+};
+
+void MultiplyAsDots(const GemmMicrokernel& kernel, const ThinBlock& block) {
+  const ConsecutiveRows rows(kernel, block.a, block.rows, block.depth);
+  const ConsecutiveRows columns(kernel, block.b.Transposed(), block.columns, block.depth);
+  for (int64_t front = 0; front < block.depth;) {
+    // The last part takes in a rest that is less than a vector.
+    const int64_t depth = block.depth - front < kDotDepth + kernel.lanes ? block.depth - front : kDotDepth;
+    const Matrix a = rows.Part(front, depth);
+    const Matrix b = columns.Part(front, depth);
+    if (block.rows >= block.columns) {
+      kernel.dots({a, b, block.totals, block.rows, block.columns, depth, front > 0});
+    } else {
+      kernel.dots({b, a, block.totals.Transposed(), block.columns, block.rows, depth, front > 0});
+    }
+    front += depth;
+    if (front < block.depth) Interruption::Check();
+  }
+}
+
+void AddUpRightFactor(const GemmMicrokernel& kernel, const ThinBlock& block) {
+  for (int64_t front = 0; front < block.depth; front += kStripDepth) {
+    if (front > 0) Interruption::Check();
+    kernel.axpys({block.a.From(0, front), block.b.From(front), block.totals, block.rows,
+                  std::min(kStripDepth, block.depth - front), block.columns, front > 0});
+  }
+}
+
+/// Computes the transposed product, whose right factor is a.
+void AddUpLeftFactor(const GemmMicrokernel& kernel, const ThinBlock& block) {
+  const int64_t width = block.totals.width;
+  const ScratchBytes turned(block.rows * block.columns * width);
+  AddUpRightFactor(
+      kernel, {block.b.Transposed(), block.a.Transposed(),
+               Matrix(turned.data(), block.totals.type, block.rows), block.columns, block.depth, block.rows});
+  CopyAxis axes[] = {{block.columns, block.rows * width, width},
+                     {block.rows, width, block.totals.row_stride * width}};
+  StridedCopy(turned.data(), block.totals.data, width, axes);
+}
+
+}  // namespace
+
+std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matrix& a, const Matrix& b,
+                                        const GemmMicrokernel& kernel, int64_t threads) {
+  constexpr int64_t kLongestAxpy = 1536;
+  constexpr int64_t kDotColumns = 384;
+  const int64_t rows = product.rows;
+  const int64_t depth = product.depth;
+  const int64_t columns = product.columns;
+  if (depth == 0) return std::nullopt;
+  const int64_t shortest_axpy = 8 * kernel.lanes;
+  const int64_t rows_per_thread = RoundUp(DivideUp(rows, DivideUp(threads, product.batch)), kernel.lanes);
+  if (columns <= kNarrowColumns && depth >= kernel.lanes && (!product.transposes_a || rows < shortest_axpy)) {
+    const int64_t block_rows = RoundUp(std::clamp<int64_t>((1 << 16) / depth, 128, 2048), 4);
+    return ThinMethod{MultiplyAsDots, std::min(block_rows, rows_per_thread), kDotColumns};
+  }
+  if (product.transposes_b && rows <= 8 && depth >= 4 * kernel.lanes)
+    return ThinMethod{MultiplyAsDots, rows, kDotColumns};
+  if (b.column_stride == 1 && columns >= shortest_axpy) {
+    if (rows <= 6)
+      return ThinMethod{AddUpRightFactor, rows, std::min(kLongestAxpy, GemmAxpys::kMostElements / rows)};
+    if (depth <= 4) return ThinMethod{AddUpRightFactor, 8, kLongestAxpy};
+  }
+  if (a.row_stride == 1 && rows >= shortest_axpy && columns <= std::min<int64_t>(12, kernel.tile_columns)) {
+    const int64_t most_rows = std::min(kLongestAxpy, GemmAxpys::kMostElements / columns) & -kernel.lanes;
+    return ThinMethod{AddUpLeftFactor, std::min(most_rows, rows_per_thread), kDotColumns};
+  }
+  return std::nullopt;
+}
+
+}  // namespace opweave::routines
