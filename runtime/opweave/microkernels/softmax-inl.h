@@ -16,8 +16,7 @@ namespace opweave::simd::HWY_NAMESPACE {
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfNegative(Vec<T, N> x) {
   const auto vanishes = x < detail::Constants<T>::kExpLowest;
-  const Vec<T, N> zero(0);
-  return Where(vanishes, zero, detail::ExpOfModerate(Where(vanishes, zero, x)));
+  return ZeroWhere(vanishes, detail::ExpUpToOne(ZeroWhere(vanishes, x)));
 }
 
 namespace detail {

@@ -47,6 +47,12 @@ template <class To, class From, size_t N>
 HWY_INLINE Vec<To, N> Saturate(Vec<From, N> x) {
   using Limits = std::numeric_limits<To>;
   using Whole = std::conditional_t<(sizeof(To) < 4), int32_t, To>;
+  if constexpr (Limits::digits <= std::numeric_limits<From>::digits) {
+    // Both limits are exact, so clamping is enough.
+    using V = Vec<From, N>;
+    const V clamped = hn::Min(hn::Max(x.raw, V(Limits::min()).raw), V(Limits::max()).raw);
+    return Resize<To>(ConvertLanes<Whole>(ZeroWhere(Isnan(x), clamped)));
+  }
   const auto too_high = x >= static_cast<From>(Limits::max());
   const Vec<From, N> safe = Where(too_high | Isnan(x), Vec<From, N>(0), Max(x, Vec<From, N>(Limits::min())));
   return Resize<To>(Where(too_high, Vec<Whole, N>(Limits::max()), ConvertLanes<Whole>(safe)));

@@ -106,10 +106,25 @@ HWY_INLINE Vec<T, N> Ceil(Vec<T, N> a) {
   return -Floor(-a);
 }
 
+/// Exact, and with the sign of the dividend.
+template <std::floating_point T, size_t N>
+HWY_INLINE Vec<T, N> Fmod(Vec<T, N> a, Vec<T, N> b) {
+  const auto from_library = [](T x, T y) { return scalar::Fmod(x, y); };
+  if constexpr (!detail::kHasFma) return detail::FromLibrary(from_library, a, b);
+  const Vec<T, N> divisor = Abs(b);
+  const Vec<T, N> quotient = Abs(a) / divisor;
+  if (HWY_UNLIKELY(!detail::All((quotient < 1 / std::numeric_limits<T>::epsilon()) & (divisor < kInfinity))))
+    return detail::FromLibrary(from_library, a, b);
+  // The nearest whole quotient is right or one too great, and either leaves a rest that needs no rounding.
+  const Vec<T, N> rest = hn::NegMulAdd(Round(quotient).raw, divisor.raw, Abs(a).raw);
+  return CopySign(Where(rest < 0, rest + divisor, rest), a);
+}
+
 /// Has the sign of the divisor.
 template <std::floating_point T, size_t N>
 HWY_INLINE Vec<T, N> Remainder(Vec<T, N> a, Vec<T, N> b) {
-  return EachLane([](T x, T y) { return scalar::Remainder(x, y); }, a, b);
+  const Vec<T, N> rest = Fmod(a, b);
+  return Where(rest == 0, CopySign(rest, b), Where((rest < 0) != (b < 0), rest + b, rest));
 }
 
 }  // namespace opweave::simd::HWY_NAMESPACE

@@ -56,9 +56,37 @@ HWY_INLINE Vec<T, N> operator*(Vec<T, N> a, Vec<T, N> b) {
   }
 }
 
+namespace detail {
+
+/// float64 has the digits to tell any such quotient from the whole numbers beside it.
+template <size_t N>
+HWY_INLINE Vec<int32_t, N> QuotientInFloat64(Vec<int32_t, N> a, Vec<int32_t, N> b) {
+  const typename Vec<int32_t, N>::D d;
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (N > HWY_LANES(double)) {
+    using Half = Vec<int32_t, N / 2>;
+    const typename Half::D half;
+    return hn::Combine(
+        d, QuotientInFloat64(Half(hn::UpperHalf(half, a.raw)), Half(hn::UpperHalf(half, b.raw))).raw,
+        QuotientInFloat64(Half(hn::LowerHalf(half, a.raw)), Half(hn::LowerHalf(half, b.raw))).raw);
+  } else
+#endif
+  {
+    const hn::CappedTag<double, N> wide;
+    return hn::DemoteTo(d, hn::Div(hn::PromoteTo(wide, a.raw), hn::PromoteTo(wide, b.raw)));
+  }
+}
+
+}  // namespace detail
+
 /// Rounds toward zero. This and the two below give 0 for a divisor of 0.
 template <std::integral T, size_t N>
 HWY_INLINE Vec<T, N> operator/(Vec<T, N> a, Vec<T, N> b) {
+  if constexpr (std::is_same_v<T, int32_t> && N > 1) {
+    // The lowest value over -1 wraps.
+    const Vec<T, N> quotient = detail::QuotientInFloat64(a, Where(b == 0, Vec<T, N>(1), b));
+    return ZeroWhere(b == 0, Where(b == -1, -a, quotient));
+  }
   return EachLane([](T x, T y) { return scalar::Quotient(x, y); }, a, b);
 }
 

@@ -10,6 +10,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "opweave/base/approximations.h"
 #include "opweave/simd/float-inl.h"
@@ -66,6 +67,17 @@ HWY_INLINE V Polynomial(V x, const std::array<T, kCount>& coefficients) {
   }
 }
 
+/// The same in pairs of terms, which halves the chain of steps that wait for each other.
+template <size_t kFirst = 0, class V, class T, size_t kCount>
+HWY_INLINE V PolynomialInPairs(V x, V square, const std::array<T, kCount>& coefficients) {
+  if constexpr (kFirst + 2 >= kCount) {
+    return Polynomial<kFirst>(x, coefficients);
+  } else {
+    return MulAdd(PolynomialInPairs<kFirst + 2>(x, square, coefficients), square,
+                  MulAdd(x, coefficients[kFirst + 1], coefficients[kFirst]));
+  }
+}
+
 /// max(x, bound) and min(x, bound) that pass a NaN in x through. x86 gives its second operand for NaN.
 template <class V, class S>
 HWY_INLINE V AtLeast(V x, S bound) {
@@ -83,18 +95,35 @@ HWY_INLINE V AtMost(V x, S bound) {
 template <class T>
 inline constexpr T kRounder = T{1.5} / std::numeric_limits<T>::epsilon();
 
+/// The power of two whose biased exponent is in these low bits.
+template <class T, class U, size_t N>
+HWY_INLINE Vec<T, N> PowerFromBits(Vec<U, N> biased) {
+  return BitCast<T>(Vec<U, N>(hn::ShiftLeft<Constants<T>::kMantissaBits>(biased.raw)));
+}
+
 /// 2^n from n + kRounder, where 2^n is a normal number.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> PowerOfTwo(Vec<T, N> rounded) {
-  const auto biased = Unsigned(rounded) + Constants<T>::kExponentBias;
-  return BitCast<T>(decltype(biased)(hn::ShiftLeft<Constants<T>::kMantissaBits>(biased.raw)));
+  return PowerFromBits<T>(Unsigned(rounded) + Constants<T>::kExponentBias);
 }
+
+/// Two normal powers of two whose product is 2^n, from n + kRounder + 2 kExponentBias.
+template <class T, size_t N>
+HWY_INLINE std::pair<Vec<T, N>, Vec<T, N>> FactorsOfPower(Vec<T, N> rounded) {
+  const auto whole = Unsigned(rounded);
+  const decltype(whole) half = hn::ShiftRight<1>(whole.raw);
+  return {PowerFromBits<T>(half), PowerFromBits<T>(whole - half)};
+}
+
+/// Whether Scale is one instruction.
+template <class T, size_t N>
+inline constexpr bool kScalesAtOnce = HWY_TARGET == HWY_AVX3&& N * sizeof(T) == 64;
 
 /// x * 2^n for a whole n, with gradual underflow and overflow to infinity.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Scale(Vec<T, N> x, Vec<T, N> n) {
 #if HWY_TARGET == HWY_AVX3
-  if constexpr (N * sizeof(T) == 64) {
+  if constexpr (kScalesAtOnce<T, N>) {
     if constexpr (sizeof(T) == 4) {
       return decltype(x.raw){_mm512_maskz_scalef_ps(0xFFFF, x.raw.raw, n.raw.raw)};
     } else {
@@ -102,49 +131,69 @@ HWY_INLINE Vec<T, N> Scale(Vec<T, N> x, Vec<T, N> n) {
     }
   }
 #endif
-  const Vec<T, N> half = MulAdd(n, 0.5, kRounder<T>);
-  const Vec<T, N> rest = (n - (half - kRounder<T>)) + kRounder<T>;
-  return x * PowerOfTwo(half) * PowerOfTwo(rest);
+  const auto factors = FactorsOfPower(n + (kRounder<T> + 2 * Constants<T>::kExponentBias));
+  return x * factors.first * factors.second;
 }
 
 /// x = n ln 2 + r, with a whole n and |r| <= ln(2) / 2.
-template <class T, size_t N>
+template <class T, size_t N, int kOffset = 0>
 struct ReducedExponent {
+  static constexpr T kAdded = kRounder<T> + Constants<T>::kExponentBias + kOffset;
+
   HWY_INLINE explicit ReducedExponent(Vec<T, N> x)
-      : n(MulAdd(x, std::numbers::log2e, kRounder<T>) - kRounder<T>),
+      : rounded(MulAdd(x, std::numbers::log2e, kAdded)),
+        n(rounded - kAdded),
         r(MulAdd(n, -Constants<T>::kLn2Low, MulAdd(n, -Constants<T>::kLn2High, x))) {}
 
+  /// 2^(n + kOffset), which must be a normal number.
+  HWY_INLINE Vec<T, N> Power() const { return PowerFromBits<T>(Unsigned(rounded)); }
+
+  Vec<T, N> rounded;
   Vec<T, N> n;
   Vec<T, N> r;
 };
 
-/// exp(r) for |r| <= ln(2) / 2.
+/// A power of two that would underflow is raised by this exponent, and the result lowered again.
+inline constexpr int kHeadroom = 64;
+inline constexpr double kWithoutHeadroom = 0x1p-64;
+
+/// exp(r) - 1 for |r| <= ln(2) / 2.
 template <class T, size_t N>
-HWY_INLINE Vec<T, N> ExpOfReduced(Vec<T, N> r) {
-  return MulAdd(MulAdd(Polynomial(r, Constants<T>::kExpTail), r, 1), r, 1);
+HWY_INLINE Vec<T, N> Expm1OfReduced(Vec<T, N> r) {
+  const Vec<T, N> square = r * r;
+  return MulAdd(PolynomialInPairs(r, square, Constants<T>::kExpTail), square, r);
+}
+
+/// exp(x) times 2^kOffset, where that is a normal number.
+template <int kOffset = 0, class T, size_t N>
+HWY_INLINE Vec<T, N> ExpOfNormal(Vec<T, N> x) {
+  const ReducedExponent<T, N, kOffset> reduced(x);
+  return MulAdd(Expm1OfReduced(reduced.r), reduced.Power(), reduced.Power());
+}
+
+/// exp(x) for x from kExpLowest to 0.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ExpUpToOne(Vec<T, N> x) {
+  return ExpOfNormal<kHeadroom>(x) * kWithoutHeadroom;
 }
 
 /// exp(x) for x from kExpLowest to kExpHighest.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfModerate(Vec<T, N> x) {
-  const auto [n, r] = ReducedExponent<T, N>(x);
-  return Scale(ExpOfReduced(r), n);
-}
-
-/// exp(x) for x up to kExpHighest.
-template <class T, size_t N>
-HWY_INLINE Vec<T, N> ExpOfBounded(Vec<T, N> x) {
-  return ExpOfModerate(AtLeast(x, Constants<T>::kExpLowest));
+  const ReducedExponent<T, N, Constants<T>::kExponentBias> reduced(x);
+  const Vec<T, N> fraction = Expm1OfReduced(reduced.r);
+  if constexpr (kScalesAtOnce<T, N>) return Scale(1 + fraction, reduced.n);
+  const auto factors = FactorsOfPower(reduced.rounded);
+  return MulAdd(fraction, factors.first, factors.first) * factors.second;
 }
 
 /// exp(x) - 1 for x from -40 to kExpHighest. The sign of a zero is lost.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Expm1OfBounded(Vec<T, N> x) {
-  const auto [n, r] = ReducedExponent<T, N>(x);
-  const Vec<T, N> fraction = MulAdd(Polynomial(r, Constants<T>::kExpTail), r * r, r);
+  const ReducedExponent<T, N> reduced(x);
   // 2^n (fraction + 1 - 2^-n). Past 64, 2^-n no longer counts.
-  const Vec<T, N> offset = 1 - PowerOfTwo(kRounder<T> - AtMost(n, 64));
-  return Scale(fraction + offset, n);
+  const Vec<T, N> offset = 1 - PowerOfTwo(kRounder<T> - AtMost(reduced.n, 64));
+  return Scale(Expm1OfReduced(reduced.r) + offset, reduced.n);
 }
 
 /// log(x) + correction, for a positive finite x and a correction far below 1. In base 2 it takes none.
@@ -184,7 +233,8 @@ HWY_INLINE V WithLogLimits(V x, V log) {
 
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Exp(Vec<T, N> x) {
-  return detail::ExpOfBounded(detail::AtMost(x, detail::Constants<T>::kExpHighest));
+  using Range = detail::Constants<T>;
+  return detail::ExpOfModerate(detail::AtLeast(detail::AtMost(x, Range::kExpHighest), Range::kExpLowest));
 }
 
 /// The same, where many results vanish, as those of masked scores do. An underflow takes a slow microcode
@@ -192,9 +242,8 @@ HWY_INLINE Vec<T, N> Exp(Vec<T, N> x) {
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfScores(Vec<T, N> x) {
   const auto vanishes = x < detail::Constants<T>::kExpLowest;
-  const Vec<T, N> zero(0);
-  const Vec<T, N> moderate = Where(vanishes, zero, detail::AtMost(x, detail::Constants<T>::kExpHighest));
-  return Where(vanishes, zero, detail::ExpOfModerate(moderate));
+  const Vec<T, N> moderate = ZeroWhere(vanishes, detail::AtMost(x, detail::Constants<T>::kExpHighest));
+  return ZeroWhere(vanishes, detail::ExpOfModerate(moderate));
 }
 
 /// Exact for whole numbers.
@@ -204,7 +253,7 @@ HWY_INLINE Vec<T, N> Exp2(Vec<T, N> x) {
   const auto bounded =
       detail::AtLeast(detail::AtMost(x, Limits::max_exponent + 1), Limits::min_exponent - Limits::digits - 2);
   const Vec<T, N> whole = Round(bounded);
-  return detail::Scale(detail::ExpOfReduced((bounded - whole) * std::numbers::ln2), whole);
+  return detail::Scale(1 + detail::Expm1OfReduced((bounded - whole) * std::numbers::ln2), whole);
 }
 
 template <class T, size_t N>
@@ -234,14 +283,17 @@ HWY_INLINE Vec<T, N> Log1p(Vec<T, N> x) {
 /// Keeps its relative accuracy for very negative x.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Sigmoid(Vec<T, N> x) {
-  const Vec<T, N> small = detail::ExpOfBounded(BitCast<T>(Unsigned(x) | hwy::SignMask<T>()));
+  const Vec<T, N> negative = BitCast<T>(Unsigned(x) | hwy::SignMask<T>());
+  const Vec<T, N> small = detail::ExpUpToOne(detail::AtLeast(negative, detail::Constants<T>::kExpLowest));
   return Where(x < 0, small, Vec<T, N>(1)) / (1 + small);
 }
 
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Tanh(Vec<T, N> x) {
-  const Vec<T, N> grown = detail::Expm1OfBounded(detail::AtMost(2 * Abs(x), 40));
-  return CopySign(grown / (grown + 2), x);
+  const detail::ReducedExponent<T, N> reduced(detail::AtMost(Abs(x + x), 40));
+  const Vec<T, N> grown =
+      detail::MulAdd(detail::Expm1OfReduced(reduced.r), reduced.Power(), reduced.Power() - 1);
+  return hn::CopySignToAbs((grown / (grown + 2)).raw, x.raw);
 }
 
 template <class T, size_t N>
@@ -254,7 +306,7 @@ HWY_INLINE Vec<T, N> Erf(Vec<T, N> x) {
                                  0.00945243984F, -0.00148067914F, 8.99247971e-05F};
     const Vec<T, N> size = detail::AtMost(Abs(x), 4);
     const Vec<T, N> near = detail::MulAdd(detail::Polynomial(size * size, kNear), size, size);
-    const Vec<T, N> far = 1 - detail::ExpOfBounded(detail::Polynomial(size - 1, kFar));
+    const Vec<T, N> far = 1 - detail::ExpOfNormal(detail::Polynomial(size - 1, kFar));
     return CopySign(Where(size < 1, near, far), x);
   } else {
     return EachLane([](T lane) { return std::erf(lane); }, x);

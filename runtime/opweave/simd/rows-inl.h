@@ -36,21 +36,22 @@ struct WholeStep {
   int64_t at;
 };
 
+/// Whether one instruction loads or stores some of N lanes of T, and leaves the memory of the others alone.
+template <class T, size_t N>
+inline constexpr bool kHasMaskedAccess =
+#ifdef OPWEAVE_SANITIZED
+    false;  // The sanitizers check a copy, but not such an instruction.
+#else
+    HWY_MEM_OPS_MIGHT_FAULT == 0 || (HWY_TARGET == HWY_AVX2 && sizeof(T) >= 4 && N * sizeof(T) == 32);
+#endif
+
 /// The same over the first `count` lanes. The others load as 0, and their memory is not touched.
 template <size_t N>
 struct PartialStep {
   template <class T>
   HWY_INLINE auto Load(const T* row) const {
     using Stored = typename Lanes<T>::Stored;
-    const hn::CappedTag<Stored, N> d;
-#if HWY_MEM_OPS_MIGHT_FAULT
-    Stored lanes[N] = {};
-    std::memcpy(lanes, row + at, count * sizeof(T));
-    const Vec<Stored, N> stored = hn::LoadU(d, lanes);
-#else
-    const Vec<Stored, N> stored =
-        hn::MaskedLoad(hn::FirstN(d, count), d, reinterpret_cast<const Stored*>(row + at));
-#endif
+    const Vec<Stored, N> stored = LoadStored(reinterpret_cast<const Stored*>(row + at));
     if constexpr (runtime::kIsHalf<T>) {
       return Widen<T>(stored);
     } else {
@@ -62,15 +63,25 @@ struct PartialStep {
   HWY_INLINE void Store(V values, T* row) const {
     if constexpr (runtime::kIsHalf<T>) {
       Store(Narrow<T>(values), reinterpret_cast<uint16_t*>(row));
-    } else {
+    } else if constexpr (kHasMaskedAccess<T, N>) {
       const typename V::D d;
-#if HWY_MEM_OPS_MIGHT_FAULT
-      T lanes[N];
-      hn::StoreU(values.raw, d, lanes);
-      std::memcpy(row + at, lanes, count * sizeof(T));
-#else
       hn::BlendedStore(values.raw, hn::FirstN(d, count), d, row + at);
-#endif
+    } else {
+      T lanes[N];
+      hn::StoreU(values.raw, typename V::D(), lanes);
+      std::memcpy(row + at, lanes, count * sizeof(T));
+    }
+  }
+
+  template <class Stored>
+  HWY_INLINE Vec<Stored, N> LoadStored(const Stored* from) const {
+    const hn::CappedTag<Stored, N> d;
+    if constexpr (kHasMaskedAccess<Stored, N>) {
+      return hn::MaskedLoad(hn::FirstN(d, count), d, from);
+    } else {
+      Stored lanes[N] = {};
+      std::memcpy(lanes, from, count * sizeof(Stored));
+      return hn::LoadU(d, lanes);
     }
   }
 

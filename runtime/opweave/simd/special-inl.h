@@ -20,20 +20,6 @@ namespace opweave::simd::HWY_NAMESPACE {
 
 namespace detail {
 
-/// The vector forms below rely on a fused multiply-add. Other targets call the C library.
-inline constexpr bool kHasFma = HWY_NATIVE_FMA != 0;
-
-template <class U, size_t N>
-HWY_INLINE bool All(Mask<U, N> truth) {
-  return hn::AllTrue(typename Mask<U, N>::D(), truth.raw);
-}
-
-/// For rare lanes and slow functions: one copy of the code, however many loops use it.
-template <class T, size_t N, class... More>
-HWY_NOINLINE Vec<T, N> FromLibrary(auto function, Vec<T, N> x, More... more) {
-  return EachLane(function, x, more...);
-}
-
 /// The C library's erfc can be over 4 ULP off in its own type.
 template <class T>
 using Wider = std::conditional_t<sizeof(T) == 4, double, long double>;
@@ -82,10 +68,9 @@ HWY_INLINE Vec<float, N> GaussianTail(Vec<float, N> size, float weight, double r
   const Vec<float, N> tail = MulAdd(fit, t, fit * t_lost);
   const Vec<float, N> weighted = bounded * -weight;
   const Vec<float, N> exponent = weighted * bounded;
-  const auto [n, coarse] = ReducedExponent<float, N>(exponent);
-  const Vec<float, N> r = coarse + MulAdd(weighted, bounded, -exponent);
-  const Vec<float, N> fraction = MulAdd(Polynomial(r, Constants<float>::kExpTail), r * r, r);
-  return Scale(MulAdd(tail, fraction, tail) * factor, n);
+  const ReducedExponent<float, N, kHeadroom> reduced(exponent);
+  const Vec<float, N> fraction = Expm1OfReduced(reduced.r + MulAdd(weighted, bounded, -exponent));
+  return MulAdd(tail, fraction, tail) * reduced.Power() * (factor * kWithoutHeadroom);
 }
 
 template <class T, size_t N>
@@ -191,10 +176,13 @@ HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
 
 template <std::integral T, size_t N>
 HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
+  const auto is_square = exponent == 2;
+  if (detail::All(is_square)) return base * base;
+  if (detail::All(is_square | (exponent == 3))) return base * Where(is_square, base, base * base);
   return detail::FromLibrary([](T x, T y) { return scalar::Power(x, y); }, base, exponent);
 }
 
-template <class T, size_t N>
+template <std::integral T, size_t N>
 HWY_INLINE Vec<T, N> Fmod(Vec<T, N> a, Vec<T, N> b) {
   return detail::FromLibrary([](T x, T y) { return scalar::Fmod(x, y); }, a, b);
 }

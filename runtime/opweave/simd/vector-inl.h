@@ -117,6 +117,24 @@ HWY_INLINE Vec<T, N> EachLane(Function function, Vec<T, N> x, More... more) {
   return hn::LoadU(d, result.lanes);
 }
 
+namespace detail {
+
+/// Many vector forms rely on a fused multiply-add. Targets without one call the C library.
+inline constexpr bool kHasFma = HWY_NATIVE_FMA != 0;
+
+template <class U, size_t N>
+HWY_INLINE bool All(Mask<U, N> truth) {
+  return hn::AllTrue(typename Mask<U, N>::D(), truth.raw);
+}
+
+/// For rare lanes and slow functions: one copy of the code, however many loops use it.
+template <class T, size_t N, class... More>
+HWY_NOINLINE Vec<T, N> FromLibrary(auto function, Vec<T, N> x, More... more) {
+  return EachLane(function, x, more...);
+}
+
+}  // namespace detail
+
 // Truth values. Masks over different lane widths combine at the width of the left one.
 
 template <class U, class W, size_t N>
@@ -193,6 +211,12 @@ template <class U, class T, size_t N>
 HWY_INLINE Vec<T, N> Where(Mask<U, N> condition, Vec<T, N> yes, Vec<T, N> no) {
   const typename Vec<T, N>::Truth same_width(condition);
   return hn::IfThenElse(hn::RebindMask(typename Vec<T, N>::D(), same_width.raw), yes.raw, no.raw);
+}
+
+/// Cheaper than a selection between two values.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ZeroWhere(typename Vec<T, N>::Truth condition, Vec<T, N> x) {
+  return hn::IfThenZeroElse(hn::RebindMask(typename Vec<T, N>::D(), condition.raw), x.raw);
 }
 
 template <class U, class W, size_t N>
