@@ -272,3 +272,34 @@ def test_a_modifier_sees_its_arrays_as_they_are_at_each_call():
 def test_a_mistake_in_a_formula_is_located(formula, message):
     with pytest.raises(opweave.Error, match=re.escape(message)):
         Modifier(formula, table=np.zeros(3))
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "abs(q - k) < 64",
+        "(q >= k) & (q - k <= 100) | (k < 4)",
+        "q // 128 == k // 128",
+        "(k - q) // 100 == -2",
+        "(q - k) % 200 > 150",
+        "~(k * 3 > q * 2 + h * 300) & (-k < 200 - q)",
+        "min(q, 300) - max(k, 400) > -150",
+        "where(q > 350, k, q) > 500",
+        "sorted_ids[b, q] == sorted_ids[b, k]",
+        "mixed_ids[b, q] == mixed_ids[b, k]",
+        # These wrap around.
+        "(k - q) * 4611686018427387904 > 0",
+        "k + 9223372036854775500 < 0",
+    ],
+)
+def test_a_mask_that_intervals_prove_hides_only_what_it_should(condition):
+    q, k, v = operands(2, (2, 2), 700, 750, 8, 8)
+    sorted_ids = np.arange(750) // np.array([[90], [260]])
+    tensors = {"sorted_ids": sorted_ids, "mixed_ids": np.where(np.arange(750) % 48 == 20, 1, sorted_ids)}
+    names = {"where": np.where, "min": np.minimum, "max": np.maximum, **tensors}
+
+    def masked(scores):
+        return hide_unless(eval(condition, names | dict(zip("bhqk", positions(scores), strict=True))), scores)
+
+    actual = ops.FlexAttention(q, k, v, score_mod=Modifier(f"where({condition}, score, -inf)", **tensors))
+    expect_close(actual, attend(q, k, v, masked), np.float32)

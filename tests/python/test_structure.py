@@ -19,6 +19,7 @@ MAY_NAME_OPERATORS = (
     "runtime/opweave/graph/shape_arithmetic.cc",
     "runtime/opweave/passes/",
     "runtime/opweave/model/modifier/deferred_run.cc",
+    "runtime/opweave/model/modifier/tile_bounds.cc",
     "runtime/opweave/model/modifier/tile_program.cc",
     # Control flow and functions.
     "runtime/opweave/dispatch/registration.cc",

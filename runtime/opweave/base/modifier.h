@@ -41,6 +41,9 @@ class TileWorker {
   /// Whether every score of the tile is proven to become -inf.
   virtual bool Hides(const ScoreTile& tile) = 0;
 
+  /// The same for a block of any size, in a time that does not grow with it. It may prove less.
+  virtual bool ProvesHidden(const ScoreTile& block) = 0;
+
   /// `scores` has rows of the geometry's row length. Whatever lies beside the tile in them may be changed,
   /// and so may what follows them, up to a multiple of kMaxLoopStep elements.
   virtual void Apply(const ScoreTile& tile, void* scores) = 0;

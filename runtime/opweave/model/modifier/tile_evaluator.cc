@@ -25,6 +25,8 @@ TileEvaluator::TileEvaluator(const TileProgram& program)
       row_length_(program.geometry().row_length()),
       block_rows_(
           RoundUp(DivideUp(kBlockElements, row_length_), kMaxLoopStep / std::gcd(kMaxLoopStep, row_length_))),
+      tile_bounds_(program),
+      block_bounds_(program),
       states_(terms_.size()),
       values_(terms_.size()),
       stand_ins_(terms_.size()),
@@ -42,6 +44,11 @@ TileEvaluator::TileEvaluator(const TileProgram& program)
 bool TileEvaluator::Hides(const ScoreTile& tile) {
   Enter(tile);
   return Judge(program_.result()) == Uniformity::kMinusInfinity;
+}
+
+bool TileEvaluator::ProvesHidden(const ScoreTile& block) {
+  block_bounds_.Enter(block);
+  return block_bounds_.ProvesHidden();
 }
 
 void TileEvaluator::Apply(const ScoreTile& tile, void* scores) {
@@ -65,6 +72,7 @@ void TileEvaluator::Enter(const ScoreTile& tile) {
   rows_ = row_axis_ == TileProgram::kKey ? tile.keys : tile.queries;
   columns_ = row_axis_ == TileProgram::kKey ? tile.queries : tile.keys;
   ++tile_number_;
+  tile_bounds_.Enter(tile);
 }
 
 TileEvaluator::Block TileEvaluator::BlockAt(int64_t first_row, int64_t most_rows, std::byte* scores) {
@@ -88,6 +96,8 @@ Uniformity TileEvaluator::Judge(size_t index) {
 Uniformity TileEvaluator::Deduce(size_t index) {
   const Term& term = terms_[index];
   const std::vector<size_t>& inputs = term.step.inputs;
+  if (term.type == kBool && tile_bounds_.TruthOf(index) != Uniformity::kUnknown)
+    return tile_bounds_.TruthOf(index);
   if (term.meaning == Term::Meaning::kSameNumber) return Judge(inputs[0]);
   if (term.meaning == Term::Meaning::kSum) {
     // The second is more often the mask, and then the first need not be looked at.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "opweave/model/modifier/tile_bounds.h"
 #include "opweave/model/modifier/tile_program.h"
 
 namespace opweave::runtime {
@@ -14,6 +15,7 @@ class TileEvaluator : public TileWorker {
   explicit TileEvaluator(const TileProgram& program);
 
   bool Hides(const ScoreTile& tile) override;
+  bool ProvesHidden(const ScoreTile& block) override;
   void Apply(const ScoreTile& tile, void* scores) override;
 
  private:
@@ -58,6 +60,8 @@ class TileEvaluator : public TileWorker {
   TileProgram::Axis column_axis_;
   int64_t row_length_;
   int64_t block_rows_;
+  TileBounds tile_bounds_;
+  TileBounds block_bounds_;
   Tensor storage_;
   std::vector<State> states_;
   std::vector<BlockValue> values_;

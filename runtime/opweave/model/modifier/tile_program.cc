@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opweave/call/checks.h"
+#include "opweave/model/modifier/tile_bounds.h"
 #include "opweave/model/modifier/tile_evaluator.h"
 
 namespace opweave::runtime {
@@ -129,7 +130,11 @@ size_t TileProgram::AddStep(const Deferred& deferred, int32_t type, BlockStep st
   const Term::Meaning meaning = MeaningOf(deferred.kernel->row(), input_type, type);
   if (meaning == Term::Meaning::kSameNumber && input_type == type) return step.inputs[0];
   step.outputs[deferred.output] = terms_.size();
-  return Add({.kind = Term::Kind::kStep, .type = type, .step = std::move(step), .meaning = meaning});
+  return Add({.kind = Term::Kind::kStep,
+              .type = type,
+              .step = std::move(step),
+              .meaning = meaning,
+              .rule = IntervalRuleOf(deferred.kernel->row(), input_type, type)});
 }
 
 size_t TileProgram::LowerLookup(const Deferred& deferred, const Roles& roles) {
@@ -152,7 +157,10 @@ size_t TileProgram::LowerLookup(const Deferred& deferred, const Roles& roles) {
 size_t TileProgram::Add(Term term) {
   constexpr size_t kMaxTerms = 2000;
   if (terms_.size() == kMaxTerms) throw Obstacle{"it has too many steps"};
+  if (term.kind == Term::Kind::kTensor) term.rule = IntervalRuleOf(term, geometry_);
+  term.is_bounded = term.rule != IntervalRule::kNone;
   for (const size_t input : term.step.inputs) {
+    term.is_bounded = term.is_bounded && terms_[input].is_bounded;
     term.axes |= terms_[input].axes;
     term.reads_scores = term.reads_scores || terms_[input].reads_scores;
   }
@@ -163,7 +171,7 @@ size_t TileProgram::Add(Term term) {
 void TileProgram::KeepFindingsOf(size_t index) {
   Term& term = terms_[index];
   const auto [batch, heads, queries, keys] = geometry_.shape;
-  if (term.reads_scores || term.findings ||
+  if (term.reads_scores || term.is_bounded || term.findings ||
       (term.Varies(kBatch) ? batch : 1) * (term.Varies(kHead) ? heads : 1) == batch * heads)
     return;
   if (queries == 0 || keys == 0 || batch * heads == 0) return;

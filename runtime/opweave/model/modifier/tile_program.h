@@ -12,6 +12,16 @@
 
 namespace opweave::runtime {
 
+/// How the bounds of a whole number or a bool follow from those of its operands.
+// clang-format off
+enum class IntervalRule {
+  kNone, kSorted,
+  kSame, kNot, kNegative, kMagnitude,
+  kSum, kDifference, kProduct, kQuotient, kRemainder, kLeast, kGreatest, kLess, kAtMost, kGreater, kAtLeast, kEqual,
+  kChoice,
+};
+// clang-format on
+
 class TileProgram : public TiledModifier {
  public:
   enum Axis { kBatch, kHead, kQuery, kKey };
@@ -33,8 +43,11 @@ class TileProgram : public TiledModifier {
     int64_t table_stride = 0;
     BlockStep step = {};  ///< A lookup has only the one input, its indices.
     Meaning meaning = Meaning::kOther;
+    IntervalRule rule = IntervalRule::kNone;
+    bool is_bounded = false;  ///< Whether it has a rule, as has all that it reads.
 
-    /// What each tile holds, once some thread has looked. Only for a term that several heads share.
+    /// What each tile holds, once some thread has looked. Only for a term that several heads share, and that
+    /// intervals do not bound.
     std::shared_ptr<std::atomic<Uniformity>[]> findings = nullptr;
 
     bool Varies(Axis axis) const { return (axes >> axis & 1U) != 0; }

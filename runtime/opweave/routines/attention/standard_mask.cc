@@ -19,12 +19,16 @@ class StandardMaskWorker : public TileWorker {
         stride_(geometry.row_length()),
         addends_(mask.values ? geometry.tile_queries * geometry.tile_keys + kernels.gemm.lanes : 0) {}
 
+  bool ProvesHidden(const ScoreTile& block) override {
+    const auto [offset, limit] = mask_.BandOf(block.batch);
+    const int64_t first_seen = std::max(block.first_key, block.first_query + offset - mask_.left);
+    const int64_t end_seen = std::min(
+        {block.first_key + block.keys, limit, block.first_query + block.queries + offset + mask_.right});
+    return first_seen >= end_seen;
+  }
+
   bool Hides(const ScoreTile& tile) override {
-    const auto [offset, limit] = mask_.BandOf(tile.batch);
-    const int64_t first_seen = std::max(tile.first_key, tile.first_query + offset - mask_.left);
-    const int64_t end_seen =
-        std::min({tile.first_key + tile.keys, limit, tile.first_query + tile.queries + offset + mask_.right});
-    if (first_seen >= end_seen) return true;
+    if (ProvesHidden(tile)) return true;
     const Uniformity values = UniformityOfValues(tile);
     return values == Uniformity::kFalse || values == Uniformity::kMinusInfinity;
   }

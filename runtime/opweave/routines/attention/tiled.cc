@@ -89,11 +89,28 @@ class StripWorker {
     return Matrix::Of(buffer, kernels_.Padded(columns));
   }
 
+  /// The first tile from `first` onward that the strips may see. The blocks that it skips double while they
+  /// can, so a long hidden stretch costs few steps.
+  int64_t SkipHiddenKeys(std::span<const Strip> strips, int64_t first) const {
+    ScoreTile block = strips.front().tile;
+    block.queries = strips.back().tile.first_query + strips.back().tile.queries - block.first_query;
+    for (int64_t tiles = 1; tiles > 0 && first < problem_.keys;) {
+      block.first_key = first;
+      block.keys = std::min(tiles * kTileKeys, problem_.keys - first);
+      const bool is_hidden = score_mod_->ProvesHidden(block);
+      first += is_hidden ? block.keys : 0;
+      tiles = is_hidden ? 2 * tiles : tiles / 2;
+    }
+    return first;
+  }
+
   void PassOverKeys(std::span<Strip> strips, const Matrix& all_keys, const Matrix& all_values, Pass pass) {
     const int64_t head_size = problem_.head_size;
     const int64_t value_size = problem_.value_size;
     C* const scores = scores_.data();
     for (int64_t first = 0; first < problem_.keys; first += kTileKeys) {
+      if (pass != Pass::kProbabilities && score_mod_) first = SkipHiddenKeys(strips, first);
+      if (first == problem_.keys) break;
       const int64_t count = std::min(kTileKeys, problem_.keys - first);
       const int64_t next = std::min(first + kTileKeys, problem_.keys - 1);
       Matrix keys;
