@@ -403,3 +403,18 @@ def test_a_scatter_orders_strings_by_code_point():
     data, updates = np.array(["b", "z"], object), np.array(["a", "é"], object)
     for reduction, expected in (("max", ["b", "é"]), ("min", ["a", "z"])):
         assert run("ScatterElements", data, ints(0, 1), updates, reduction=reduction).tolist() == expected
+
+
+@pytest.mark.parametrize("type_name", ["uint8", "float16", "float32", "int64"])
+def test_many_short_runs_move_as_few_long_ones_do(type_name):
+    random = np.random.default_rng(0)
+    for length in (1, 2, 3, 4, 8, 9):
+        x = np.ascontiguousarray(random_values(random, (701, 3, length), type_name))
+        assert_same(run_threaded("Transpose", x, perm=[1, 0, 2]), x.transpose(1, 0, 2))
+        assert_same(run_threaded("Tile", x, ints(1, 2, 3)), np.tile(x, (1, 2, 3)))
+        assert_same(run_threaded("Tile", x[:, 0], ints(1, 2)), np.tile(x[:, 0], (1, 2)))
+        assert_same(run_threaded("Expand", x[0, :1], ints(9001, length)), np.tile(x[0, :1], (9001, 1)))
+        many = np.tile(x, (5, 1, 1))
+        for k in (-3, -1, 0, 2):
+            assert_same(run_threaded("Trilu", many, np.int64(k)), np.triu(many, k))
+            assert_same(run_threaded("Trilu", many, np.int64(k), upper=0), np.tril(many, k))

@@ -363,3 +363,27 @@ def test_the_mean_of_integers_is_exact_however_large_their_sum(dtype, axes):
     count = x.size // totals.size
     expected = np.where(totals < 0, -(-totals // count), totals // count).astype(dtype)
     np.testing.assert_array_equal(opweave.ops.ReduceMean(x, axes), expected, strict=True)
+
+
+@pytest.mark.parametrize("type_name", ["float16", "float32", "int64"])
+def test_cum_sum_and_top_k_take_few_lines_and_short_ones(type_name):
+    random = np.random.default_rng(0)
+    for width in range(2, 11):
+        x = np.ascontiguousarray(small_values(random, (3, 101, width), type_name))
+        sums = np.cumsum(x[:, ::-1], 1, x.dtype)[:, ::-1]
+        np.testing.assert_array_equal(run("CumSum", x, np.int64(1)), np.cumsum(x, 1, x.dtype))
+        np.testing.assert_array_equal(run("CumSum", x, np.int64(1), reverse=1, exclusive=1), sums - x)
+        for axis, k in ((2, 1), (2, width), (1, 40)):
+            for largest in (0, 1):
+                order = np.argsort(-x if largest else x, axis, "stable").take(range(k), axis)
+                assert_same(run_all("TopK", x, ints(k), axis=axis, largest=largest, outputs=2)[1], order)
+
+
+@pytest.mark.parametrize("type_name", ["float32", "float64"])
+def test_a_remainder_is_exact_beside_a_whole_quotient(type_name):
+    random = np.random.default_rng(0)
+    b = random.standard_normal(4096).astype(type_name)
+    whole = np.round(2 ** np.sort(random.uniform(0, np.finfo(type_name).nmant + 2, 4096))).astype(type_name)
+    for a in (np.nextafter(whole * b, -np.inf), whole * b, np.nextafter(-whole * b, np.inf)):
+        assert_same(run("Mod", a, b, fmod=1), np.fmod(a, b))
+        assert_same(run("Mod", a, b, fmod=0), np.remainder(a, b))

@@ -8,6 +8,20 @@
 namespace opweave::runtime {
 namespace {
 
+/// A fill longer than this copies its start again, since memcpy has wider stores than this file may use.
+constexpr int64_t kRepeatedBytes = 4096;
+
+/// Repeats the first `written` bytes until there are `total`.
+void RepeatStart(std::byte* target, int64_t written, int64_t total) {
+  int64_t piece = written;
+  while (written < total) {
+    const int64_t bytes = std::min(piece, total - written);
+    std::memcpy(target + written, target, bytes);
+    written += bytes;
+    if (piece < kRepeatedBytes) piece = written;
+  }
+}
+
 template <class Word>
 void CopyRun(const std::byte* source, std::byte* target, CopyAxis axis) {
   constexpr int64_t kWidth = sizeof(Word);
@@ -21,8 +35,9 @@ void CopyRun(const std::byte* source, std::byte* target, CopyAxis axis) {
   } else if (axis.target_stride == kWidth && axis.source_stride == 0) {
     Word value;
     std::memcpy(&value, source, kWidth);
-    for (int64_t index = 0; index < axis.length; ++index)
-      std::memcpy(target + index * kWidth, &value, kWidth);
+    const int64_t first = std::min(axis.length, kRepeatedBytes / kWidth);
+    for (int64_t index = 0; index < first; ++index) std::memcpy(target + index * kWidth, &value, kWidth);
+    RepeatStart(target, first * kWidth, axis.length * kWidth);
   } else {
 #pragma GCC unroll 4
     for (int64_t index = 0; index < axis.length; ++index) {
@@ -101,11 +116,37 @@ bool IsShortRun(const CopyAxis& axis, int64_t width) {
          axis.length * width <= 64;
 }
 
+/// Short runs in small groups. A block of groups stays in the cache while each of their members has its turn.
+void CopyGroupedRuns(const std::byte* source, std::byte* target, CopyAxis groups, CopyAxis members,
+                     int64_t bytes) {
+  constexpr int64_t kBlock = 16;
+  for (int64_t first = 0; first < groups.length; first += kBlock) {
+    for (int64_t member = 0; member < members.length; ++member) {
+      CopyShortRuns<32>(source + first * groups.source_stride + member * members.source_stride,
+                        target + first * groups.target_stride + member * members.target_stride,
+                        {std::min(kBlock, groups.length - first), groups.source_stride, groups.target_stride},
+                        bytes);
+    }
+  }
+}
+
+/// Whether the target is one short run, many times over and without gaps.
+bool RepeatsRun(const CopyAxis& runs, const CopyAxis& run, int64_t width) {
+  return runs.source_stride == 0 && runs.length >= 32 && run.target_stride == width &&
+         runs.target_stride == run.length * width && run.length > 0 && runs.target_stride < kRepeatedBytes;
+}
+
 template <class Word>
 void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> axes) {
   if (axes.size() == 1) return CopyRun<Word>(source, target, axes[0]);
   const CopyAxis outer = axes[0];
   if constexpr (std::is_integral_v<Word>) {
+    if (axes.size() == 2 && RepeatsRun(outer, axes[1], sizeof(Word))) {
+      CopyRun<Word>(source, target, axes[1]);
+      return RepeatStart(target, outer.target_stride, outer.length * outer.target_stride);
+    }
+    if (axes.size() == 3 && axes[1].length <= 4 && IsShortRun(axes[2], sizeof(Word)))
+      return CopyGroupedRuns(source, target, outer, axes[1], axes[2].length * int64_t{sizeof(Word)});
     if (axes.size() == 2 && Transposes(outer, axes[1], sizeof(Word)))
       return CopyTransposed<Word>(source, target, outer, axes[1]);
     if (axes.size() == 2 && IsShortRun(axes[1], sizeof(Word)))
@@ -146,6 +187,12 @@ void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std:
   constexpr int64_t kShortRun = 12;
   CopyAxis single{1, 0, 0};
   if (axes.empty()) axes = {&single, 1};
+  // A run that fits in a word moves as one element.
+  if (const int64_t bytes = axes.back().length * width;
+      axes.size() > 1 && IsShortRun(axes.back(), width) && (bytes == 2 || bytes == 4 || bytes == 8)) {
+    width = bytes;
+    axes = axes.first(axes.size() - 1);
+  }
   const auto across = std::find_if(axes.begin(), axes.end() - 1, [&](const CopyAxis& axis) {
     return Transposes(axis, axes.back(), width);
   });

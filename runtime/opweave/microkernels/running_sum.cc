@@ -65,20 +65,59 @@ void AddUpRows(const void* input, void* output, int64_t rows, int64_t length, Ru
   }
 }
 
+/// So few lines side by side do not fill a vector.
+constexpr int64_t kFewLines = 7;
+
+/// Takes the lines in turn over a few rows, so that the processor overlaps their sums.
+template <class T>
+void AddUpFewColumns(const T* x, T* y, int64_t length, int64_t width, RunningSumOrder order) {
+  using C = scalar::Computed<T>;
+  constexpr int64_t kRows = 32;
+  C totals[kFewLines];
+  std::fill_n(totals, kFewLines, StartOf<C>(order));
+  const auto add_up = [&](const C* from, C* to, int64_t rows) HWY_ATTR {
+    const int64_t step = order.reverse ? -width : width;
+    for (int64_t line = 0; line < width; ++line) {
+      C sum = totals[line];
+      int64_t at = line + (order.reverse ? (rows - 1) * width : 0);
+      for (int64_t row = 0; row < rows; ++row, at += step) {
+        const C before = std::exchange(sum, sum + from[at]);
+        to[at] = order.exclusive ? before : sum;
+      }
+      totals[line] = sum;
+    }
+  };
+  for (int64_t done = 0; done < length; done += kRows) {
+    const int64_t rows = std::min(kRows, length - done);
+    const int64_t first = (order.reverse ? length - done - rows : done) * width;
+    if constexpr (runtime::kIsHalf<T>) {
+      HWY_ALIGN C piece[kRows * kFewLines];
+      ConvertRun(x + first, piece, rows * width, false);
+      add_up(piece, piece, rows);
+      ConvertRun(piece, y + first, rows * width, false);
+    } else {
+      add_up(x + first, y + first, rows);
+    }
+  }
+}
+
 template <class T>
 void AddUpColumns(const void* input, void* output, const runtime::AroundAxis& lines, int64_t width,
                   RunningSumOrder order) {
   using C = scalar::Computed<T>;
+  constexpr int64_t kLanes = HWY_LANES(C);
   const T* x = static_cast<const T*>(input);
   T* y = static_cast<T*>(output);
+  if (lines.inner <= kFewLines) return AddUpFewColumns(x, y, lines.length, width, order);
   C totals[kRunningSumPiece];
-  std::fill_n(totals, width, StartOf<C>(order));
+  std::fill_n(totals, runtime::RoundUp(width, kLanes), StartOf<C>(order));
   for (int64_t done = 0; done < lines.length; ++done) {
     const int64_t row = (order.reverse ? lines.length - 1 - done : done) * lines.inner;
-    ForEachStep<HWY_LANES(C)>(width, [&](auto step) HWY_ATTR {
-      const auto before = step.Load(totals);
+    ForEachStep<kLanes>(width, [&](auto step) HWY_ATTR {
+      const WholeStep<kLanes> whole{step.at};
+      const auto before = whole.Load(totals);
       const auto sum = before + step.Load(x + row);
-      step.Store(sum, totals);
+      whole.Store(sum, totals);
       step.Store(order.exclusive ? before : sum, y + row);
     });
   }

@@ -42,20 +42,4 @@ void ReadKeys(const T* line, int64_t length, int64_t stride, bool least, Key* ke
   }
 }
 
-/// Calls visit(outer, inner, keys) for each line along an axis, with the threads sharing the lines.
-template <class T, class MakeVisitor>
-void ForEachLine(const Context& context, const TensorView& data, const AroundAxis& lines, bool least,
-                 const MakeVisitor& visit) {
-  context.TeamFor(data).ForRanges(lines.outer * lines.inner, [&](int64_t begin, int64_t end) {
-    const auto keys = context.Scratch<decltype(SortKey(T{}))>(lines.length);
-    for (int64_t line = begin; line < end; ++line) {
-      const int64_t outer = line / lines.inner;
-      const int64_t inner = line % lines.inner;
-      ReadKeys(data.as<T>() + outer * lines.length * lines.inner + inner, lines.length, lines.inner, least,
-               keys.data());
-      visit(outer, inner, keys.data());
-    }
-  });
-}
-
 }  // namespace opweave::ops

@@ -1,6 +1,8 @@
 #include "opweave/ops/indexing/top_k.h"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "opweave/ops/common/ranking.h"
 
@@ -46,7 +48,43 @@ void RankFewGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order)
   }
 }
 
-/// Puts the positions of the `k` greatest keys first, in order. Of equal keys the earlier comes first.
+constexpr int64_t kShortLine = 4;
+
+/// Ranks a short line without a branch: each key counts those that come before it. Fills kShortLine places.
+template <class T>
+void RankShortLine(const T* line, int64_t length, int64_t stride, bool least, int64_t* order) {
+  using Key = decltype(SortKey(T{}));
+  Key keys[kShortLine];
+  for (int64_t at = 0; at < kShortLine; ++at) {
+    keys[at] = at < length ? static_cast<Key>(SortKey(line[at * stride]) ^ (least ? -1 : 0))
+                           : std::numeric_limits<Key>::min();
+  }
+  int64_t ranks[kShortLine] = {};
+  for (int64_t later = 1; later < kShortLine; ++later) {
+    for (int64_t earlier = 0; earlier < later; ++earlier) {
+      const int64_t overtakes = keys[later] > keys[earlier];
+      ranks[earlier] += overtakes;
+      ranks[later] += 1 - overtakes;
+    }
+  }
+  for (int64_t at = 0; at < kShortLine; ++at) order[ranks[at]] = at;
+}
+
+/// The first position from `at` onward of a block that may have a key above the bar.
+template <class Key>
+int64_t SkipBlocksUpTo(Key bar, const Key* keys, int64_t at, int64_t length) {
+  constexpr int64_t kBlock = 32;
+  for (; at + kBlock <= length; at += kBlock) {
+    Key is_above = 0;
+#pragma GCC unroll 1
+    for (int64_t index = 0; index < kBlock; ++index) is_above |= keys[at + index] > bar ? 1 : 0;
+    if (is_above != 0) break;
+  }
+  return at;
+}
+
+/// `order` has room for twice `k` positions, or for all. Puts the positions of the `k` greatest keys first,
+/// in order. Of equal keys the earlier comes first.
 template <class Key>
 void RankGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order) {
   constexpr int64_t kFew = 32;
@@ -59,6 +97,7 @@ void RankGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order) {
   for (; count < k; ++count) order[count] = count;
   Key bar = *std::min_element(keys, keys + k);
   for (int64_t at = k; at < length; ++at) {
+    if (at % 32 == 0) at = std::min(SkipBlocksUpTo(bar, keys, at, length), length - 1);
     if (keys[at] <= bar) continue;
     order[count++] = at;
     if (count < 2 * k) continue;
@@ -94,15 +133,27 @@ void TopKOp::Run(const Context& context, const Attributes& attributes, const Inp
   const TensorView values = outputs.Make(kValues);
   auto* const indices = outputs.Make(kIndices).as<int64_t>();
   const int64_t k = values.dims[axis];
-  if (k == 0) return;
+  if (values.size() == 0) return;
   VisitOrderedType(data.element_type, [&, least = !attributes.largest]<class T>(std::type_identity<T>) {
-    ForEachLine<T>(context, data, lines, least, [&](int64_t outer, int64_t inner, const auto* keys) {
-      const auto order = context.Scratch<int64_t>(std::min(2 * k, lines.length));
-      RankGreatest(keys, lines.length, k, order.data());
-      for (int64_t rank = 0; rank < k; ++rank) {
-        const int64_t at = (outer * k + rank) * lines.inner + inner;
-        indices[at] = order[rank];
-        values.as<T>()[at] = data.as<T>()[(outer * lines.length + order[rank]) * lines.inner + inner];
+    context.TeamFor(data).ForRanges(lines.outer * lines.inner, [&](int64_t begin, int64_t end) {
+      const auto keys = context.Scratch<decltype(SortKey(T{}))>(lines.length);
+      const auto order = context.Scratch<int64_t>(std::max(kShortLine, std::min(2 * k, lines.length)));
+      int64_t outer = begin / lines.inner;
+      int64_t inner = begin % lines.inner;
+      for (int64_t count = end - begin; count > 0; --count) {
+        const T* line = data.as<T>() + outer * lines.length * lines.inner + inner;
+        if (lines.length <= kShortLine) {
+          RankShortLine(line, lines.length, lines.inner, least, order.data());
+        } else {
+          ReadKeys(line, lines.length, lines.inner, least, keys.data());
+          RankGreatest(keys.data(), lines.length, k, order.data());
+        }
+        for (int64_t rank = 0; rank < k; ++rank) {
+          const int64_t at = (outer * k + rank) * lines.inner + inner;
+          indices[at] = order[rank];
+          values.as<T>()[at] = line[order[rank] * lines.inner];
+        }
+        if (++inner == lines.inner) std::tie(outer, inner) = std::pair(outer + 1, 0);
       }
     });
   });
