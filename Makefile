@@ -104,6 +104,7 @@ bench: build .venv/torch
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
 	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --decoding --trees --rows examples/gallery \
+	  --shapes $(if $(shell grep -m 1 -o avx2 /proc/cpuinfo),--also-on avx2) \
 	  --training examples/gallery --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)

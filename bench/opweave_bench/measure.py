@@ -18,6 +18,10 @@ PAUSE_SECONDS = 0.06
 _SAMPLE_SECONDS = 0.001
 
 
+class DisagreementError(_native.Error):
+    """A peer's result is not ours."""
+
+
 def best_time(call: Call, seconds: float) -> float:
     """The best of the samples that fit in `seconds`, after a warm-up."""
     timer = timeit.Timer(call)
@@ -57,7 +61,7 @@ def _require_agreement(case: Case, peer: str, call: Call, output: np.ndarray, ex
     else:
         agrees = np.array_equal(actual, expected)
     if not agrees:
-        raise _native.Error(
+        raise DisagreementError(
             f"{peer} disagrees with opweave on {case.operator} {case.element_type}, {case.layout}"
         )
 

@@ -18,7 +18,7 @@ from .peers import OPSETS
 TYPES = ("float32", "float16")
 
 
-def _samples(operator: Operator) -> list[tuple[Operand, SampleInput]]:
+def typical_inputs(operator: Operator) -> list[tuple[Operand, SampleInput]]:
     """The inputs of a typical call. A formula's are all of one length."""
     if operator.routine:
         pairs = zip(operator.signature.inputs, operator.routine.sample, strict=False)
@@ -63,8 +63,8 @@ def _onnx_text(operator: Operator, operands: list[Operand], attributes: dict[str
     return f"{', '.join(outputs)} = {name}({', '.join('abcdefgh'[: len(operands)])})"
 
 
-def _case(operator: Operator, element_type: str) -> Case:
-    operands, samples = map(list, zip(*_samples(operator), strict=True))
+def case_of(operator: Operator, element_type: str, samples: list[SampleInput]) -> Case:
+    operands = [operand for operand, _ in typical_inputs(operator)]
     other_types = {
         index: "int64" if "int64" in item.type.elements else item.type.elements[0]
         for index, item in enumerate(operands)
@@ -95,18 +95,24 @@ def _case(operator: Operator, element_type: str) -> Case:
     )
 
 
-def spec_cases() -> Iterator[Case]:
-    """Matrix products, attention and the fused operators that move data have suites of their own."""
-    newest = {operator.unique_name: operator for operator in builtin_catalogue().operators()}
-    for operator in newest.values():
+def sampled_operators() -> Iterator[Operator]:
+    """The newest version of each operator that has a typical call."""
+    for operator in {item.unique_name: item for item in builtin_catalogue().operators()}.values():
         routine = operator.routine
-        moves_data = routine and routine.streams and not routine.is_row_formula
-        has_own_suite = moves_data or (routine and (routine.gives_tiles or routine.large_sample))
         # A case leaves out only last inputs, and those that it is given are the same at every size.
-        leading = routine.sample[: len(_samples(operator))] if routine else ()
+        leading = routine.sample[: len(typical_inputs(operator))] if routine else ()
         if any(sample is None or None in sample.values for sample in leading):
             continue
-        if operator.is_elementwise or (routine and routine.sample and not has_own_suite):
-            for element_type in TYPES:
-                if element_type in operator.signature.main_variable.elements:
-                    yield _case(operator, element_type)
+        if operator.is_elementwise or (routine and routine.sample and not routine.large_sample):
+            yield operator
+
+
+def spec_cases() -> Iterator[Case]:
+    """Matrix products, attention and the fused operators that move data have suites of their own."""
+    for operator in sampled_operators():
+        routine = operator.routine
+        if routine and (routine.gives_tiles or (routine.streams and not routine.is_row_formula)):
+            continue
+        for element_type in TYPES:
+            if element_type in operator.signature.main_variable.elements:
+                yield case_of(operator, element_type, [sample for _, sample in typical_inputs(operator)])

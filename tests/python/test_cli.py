@@ -114,6 +114,15 @@ def test_bench_reports_a_missing_package_before_it_times_anything(cli, monkeypat
     assert "pip install huggingface_hub" in errors
 
 
+def test_bench_sweeps_shapes_on_each_instruction_set(cli, tmp_path):
+    flags = ["--shapes", "--quick", "--size", "4096", "--also-on", "baseline", "--json", "out.json"]
+    assert cli("bench", "MatMul", "QLinearConv", *flags)[0] == 0
+    saved = json.loads((tmp_path / "out.json").read_text())
+    narrow = {(item["suite"], item["operator"]) for item in saved["results"] if "3 outputs" in item["layout"]}
+    suites = {"shapes on baseline", f"shapes on {saved['instruction_set']}"}
+    assert narrow == {(suite, name) for suite in suites for name in ("MatMul", "QLinearConv")}
+
+
 def test_every_spec_has_a_case_whose_results_agree_with_onnx_runtime(monkeypatch):
     from opweave_bench import measure, spec_cases
 

@@ -74,3 +74,20 @@ def test_the_pages_render_and_the_filters_work(page, cli, tmp_path):
     expect(rows).to_contain_text("MiniLM")
     page.set_input_files("#baseline", tmp_path / "now.json")
     expect(page.locator("#comparison-note")).to_contain_text("0 of 1 cases")
+
+
+def test_the_dashboard_maps_the_leads_by_shape_for_each_instruction_set(page, cli, tmp_path):
+    results = [
+        Result(f"shapes on {name}", operator, "float32", f"{kind}: [n]", 1024, 1e-6, {"onnxruntime": time})
+        for name in ("avx2", "avx512")
+        for operator, kind, time in [("Add", "typical", 4e-6), ("<b>Neg", "rows of 3", 5e-7)]
+    ]
+    Run([*RESULTS, *results], {}).save(tmp_path / "now.json")
+    assert cli("dashboard", tmp_path / "now.json", "-o", tmp_path / "page.html")[0] == 0
+    page.goto((tmp_path / "page.html").as_uri())
+    expect(page.locator("#shapes-section")).to_be_hidden()
+    page.select_option("select[name=suite]", label="all")
+    expect(page.locator("#shapes .hm")).to_have_count(2)
+    expect(page.locator("#shapes .ytick")).to_have_text(["<b>Neg", "Add"])
+    assert page.evaluate("document.getElementById('shapes').data[0].z") == [[-1, None], [None, 2]]
+    assert_fits_the_window(page)

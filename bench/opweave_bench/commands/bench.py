@@ -11,7 +11,7 @@ from opweave.cli import terminal
 from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
-from . import attention, decoding, models, networks, rows, training, trees
+from . import attention, decoding, models, networks, rows, shapes, training, trees
 from .table import print_results
 
 
@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, summary in {
         "--elementwise": "the headline cases, beside every peer",
         "--specs": "every operator in float32 and float16, beside ONNX Runtime",
+        "--shapes": "every operator on narrow, long and odd shapes, beside ONNX Runtime",
         "--llama": "the fused operators that move data, on the shapes of LLaMA",
         "--attention": "attention, plain and with modifiers",
         "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
@@ -67,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the same forward and backward, through opweave.torch",
     )
     networks.add_arguments(parser)
+    shapes.add_arguments(parser)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results")
     terminal.add_threads(parser)
 
@@ -146,6 +148,7 @@ def main(arguments: argparse.Namespace) -> int:
     suites: dict[str, Callable[[argparse.Namespace], Run]] = {
         "elementwise": _run_elementwise,
         "specs": _run_specs,
+        "shapes": shapes.run,
         "llama": partial(_run_cases, suite=llama_cases.LLAMA, sizes=[0], seconds=0.1),
         "attention": attention.run,
         "models": models.run,

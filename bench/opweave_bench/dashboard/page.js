@@ -75,6 +75,32 @@ function showLeads(cases) {
   });
 }
 
+/** The layout of such a case starts with the name of its variation. */
+function showShapes(cases) {
+  const swept = cases.filter((r) => r.suite.startsWith("shapes on ") && r.peers);
+  const variationOf = (r) => r.layout.split(":")[0];
+  const operators = [...new Set(swept.map((r) => r.operator))];
+  const variations = [...new Set(swept.map(variationOf))].sort();
+  const suites = [...Map.groupBy(swept, (r) => r.suite)];
+  const layout = { height: 150 + 15 * operators.length, annotations: [], grid: { rows: 1, columns: suites.length || 1 },
+    margin: { t: 110, r: 10, l: 10, b: 30 }, yaxis: { autorange: "reversed", automargin: true, dtick: 1 } };
+  const traces = suites.map(([suite, own], index) => {
+    // The cases come worst first, so of several sizes the worst is shown.
+    const cells = operators.map((name) => variations.map((kind) => own.find((r) => r.operator === name && variationOf(r) === kind)));
+    const axis = index === 0 ? "" : index + 1;
+    layout[`xaxis${axis}`] = { side: "top", tickangle: -45, dtick: 1 };
+    layout.annotations.push({ text: asText(suite), xref: `x${axis} domain`, x: 0.5, yref: "paper", y: 0, yanchor: "top", showarrow: false });
+    return { type: "heatmap", xaxis: `x${axis}`, x: variations.map(asText), y: operators.map(asText),
+      z: cells.map((row) => row.map((r) => (r ? Math.log2(leadOf(r)) : null))), zmin: -2, zmax: 2,
+      text: cells.map((row) => row.map((r) => (r ? `${asText(caseOf(r))}: ${fixed(leadOf(r))}` : ""))),
+      colorscale: [[0, "#b2182b"], [0.5, "#f7f7f7"], [1, "#2166ac"]], showscale: index === 0, xgap: 1, ygap: 1,
+      colorbar: { tickvals: [-2, -1, 0, 1, 2], ticktext: ["0.25", "0.5", "1", "2", "4"], lenmode: "pixels", len: 150, y: 1, yanchor: "top" },
+      hoverongaps: false, hovertemplate: "%{text}<extra></extra>" };
+  });
+  byId("shapes-section").hidden = swept.length === 0;
+  draw("shapes", traces, layout);
+}
+
 function showThroughput(cases) {
   const streams = cases.some((r) => r.bytes);
   const work = (r) => (streams ? r.bytes : r.operations);
@@ -152,7 +178,7 @@ function update() {
   }
   const rank = (r) => leadOf(r) ?? 1e6 + (r.limit ? r.limit / r.ours : 1e3);
   cases = cases.toSorted((a, b) => rank(a) - rank(b));
-  for (const show of [showSummary, showLeads, showThroughput, showComparison, showCases]) show(cases);
+  for (const show of [showSummary, showLeads, showShapes, showThroughput, showComparison, showCases]) show(cases);
 }
 
 byId("machine").textContent =
