@@ -86,8 +86,11 @@ def test_a_bad_initializer_is_named(tensor, message, tmp_path):
             "node 'a' (Softmax): attribute 'axis' must be",
         ),
         (parse_model("(bool x) => (bool y) { y = other.Not(x) }"), "imports no opset for domain other"),
-        (parse_model("(bool x) => (bool y) { y = And(x, x) }", opset=6), "needs opset 7 or later"),
-        (parse_model("(map(int64, float) x) => (bool y) { y = Not(x) }"), "input 'x' is not a dense tensor"),
+        (parse_model("(bool x) => (bool y) { y = Where(x, x, x) }", opset=6), "needs opset 9 or later"),
+        (
+            parse_model("(map(int64, seq(float)) x) => (bool y) { y = Not(x) }"),
+            "input 'x' is not a dense tensor",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -143,22 +143,33 @@ def on_the_device(value):
     return [PretendCudaArray(item) for item in value] if isinstance(value, list) else PretendCudaArray(value)
 
 
-ROUTINES = {item.name: item for item in builtin_catalogue().operators() if item.routine and not item.cuda}
+def can_move(value):
+    """Strings have no form on a device."""
+    return value is not None and getattr(value, "dtype", None) != np.dtype(object)
 
 
-@pytest.mark.parametrize("name", [name for name, item in ROUTINES.items() if item.signature.inputs])
+NEWEST = {item.unique_name: item for item in builtin_catalogue().operators()}
+ROUTINES = {name: item for name, item in NEWEST.items() if item.routine and not item.cuda}
+CALLS = {
+    name: example
+    for name, item in ROUTINES.items()
+    for example in reversed(item.examples)
+    if any(map(can_move, example.inputs))
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
 def test_an_operator_without_a_device_kernel_refuses_device_memory_by_name(name, pretend_cupy):
-    operands, example = ROUTINES[name].signature.inputs, ROUTINES[name].examples[0]
-    given = [place for place, value in enumerate(example.inputs) if value is not None]
-    assert given
+    operands, example = ROUTINES[name].signature.inputs, CALLS[name]
+    given = [place for place, value in enumerate(example.inputs) if can_move(value)]
     defaults = {item.name: item.default for item in ROUTINES[name].signature.attributes}
-    attributes = {key: value for key, value in example.attributes.items() if value != defaults[key]}
+    attributes = {key: value for key, value in example.attributes.items() if str(value) != str(defaults[key])}
     for moved in given:
         inputs = [
             on_the_device(value) if place == moved else value for place, value in enumerate(example.inputs)
         ]
         inputs += inputs.pop() or [] if operands[-1].variadic else []
-        with raises(f"{name}: input {operands[moved].name} is on cuda, but must be on cpu"):
+        with raises(f"{ROUTINES[name].name}: input {operands[moved].name} is on cuda, but must be on cpu"):
             getattr(opweave.ops, name)(*inputs, **attributes)
 
 

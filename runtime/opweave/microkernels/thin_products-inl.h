@@ -97,7 +97,11 @@ HWY_NOINLINE void MultiplyAsDots(const microkernels::GemmDots& dots) {
 template <class C, class T>
 HWY_FLATTEN void MultiplyAsAxpys(const microkernels::GemmAxpys& axpys) {
   HWY_ALIGN C apart[microkernels::GemmAxpys::kMostElements];
-  const Matrix sums = axpys.accumulate ? Matrix(apart, axpys.c.type, axpys.columns) : axpys.c;
+  Matrix sums = axpys.c;
+  if (axpys.accumulate) {
+    sums.data = reinterpret_cast<std::byte*>(apart);
+    sums.row_stride = axpys.columns;
+  }
   int64_t front = 0;
   for (; front + 4 <= axpys.depth; front += 4)
     detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<4>());
