@@ -68,7 +68,8 @@ TEST(CudaOnHost, EveryKernelAgreesWithTheCpu) {
     // A row formula's sums run in another order. gpu_check holds them to the scalar reference.
     if (row.routine != nullptr && !HasTemplateCases(row)) continue;
     for (const VariantRow& variant : row.variants) {
-      if (variant.main_type == kString) continue;
+      // These have no device kernel.
+      if (variant.main_type == kString || IsNarrowType(variant.main_type)) continue;
       // Realistic sizes are slow here, so each template gets them in one type unless all are wanted.
       const Sizes sizes =
           Exhaustive() || &variant == row.variants.begin() ? Sizes::kRealistic : Sizes::kSmall;

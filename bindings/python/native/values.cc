@@ -74,7 +74,7 @@ Value ValueReader::ReadMap(nb::handle value, int32_t key_type, int32_t value_typ
   if (!PyDict_Check(content.ptr())) Fail("a map must be one dict, not ", nb::inst_name(value).c_str());
   const auto dict = nb::borrow<nb::dict>(content);
   const auto read = [&](const nb::list& items, int32_t type, int32_t type_if_empty) {
-    if (items.size() == 0) return Tensor(type != kUndefinedType ? type : type_if_empty, {0});
+    if (items.empty()) return Tensor(type != kUndefinedType ? type : type_if_empty, {0});
     // NumPy would turn numbers beside a string into text.
     const auto is_text = [](nb::handle item) {
       return PyUnicode_Check(item.ptr()) || PyBytes_Check(item.ptr());

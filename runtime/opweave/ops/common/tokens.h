@@ -47,7 +47,7 @@ void ForEachString(const Context& context, const TensorView& x, const Visit& vis
   for (int64_t at = 0; at < x.size(); ++at) {
     const std::string& text = x.as<std::string>()[at];
     visit(at, std::string_view(text));
-    unchecked += text.size() + sizeof(text);
+    unchecked += text.size() + sizeof(std::string);
     if (unchecked < kBytesBetweenChecks) continue;
     context.CheckStop();
     unchecked = 0;
