@@ -83,7 +83,7 @@ function showShapes(cases) {
   const variations = [...new Set(swept.map(variationOf))].sort();
   const suites = [...Map.groupBy(swept, (r) => r.suite)];
   const layout = { height: 150 + 15 * operators.length, annotations: [], grid: { rows: 1, columns: suites.length || 1 },
-    margin: { t: 110, r: 10, l: 10, b: 30 }, yaxis: { autorange: "reversed", automargin: true, dtick: 1 } };
+    margin: { t: 110, r: 10, l: 10, b: 30 }, yaxis: { range: [operators.length - 0.5, -0.5], automargin: true, dtick: 1 } };
   const traces = suites.map(([suite, own], index) => {
     // The cases come worst first, so of several sizes the worst is shown.
     const cells = operators.map((name) => variations.map((kind) => own.find((r) => r.operator === name && variationOf(r) === kind)));
