@@ -1,3 +1,4 @@
+import locale
 import os
 
 import hypothesis
@@ -28,3 +29,11 @@ def cli(capsys):
         return status, captured.out, captured.err
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def kept_locale():
+    """ONNX's reference sets the process's locale for StringNormalizer, and with it the encoding."""
+    before = locale.setlocale(locale.LC_ALL)
+    yield
+    locale.setlocale(locale.LC_ALL, before)
