@@ -218,7 +218,14 @@ class TestLanguage:
 
 def built_in_call(name):
     operator = getattr(ops, name)
+    step = [positive(), torch.tensor(2), normal(2, 3), normal(2, 3, seed=1)]
     special = {
+        "Adagrad": ([*step, positive(2, 3)], {}),
+        "Adam": ([*step, normal(2, 3, seed=2), positive(2, 3)], {}),
+        "Momentum": (
+            [*step, normal(2, 3, seed=2)],
+            {"alpha": 0.5, "beta": 0.25, "mode": "nesterov", "norm_coefficient": 0.125},
+        ),
         "Acosh": ([(positive(2, 3) + 1).detach().requires_grad_()], {}),
         "AddMul": ([normal(2, 3, 1, 2), normal(4, 2), normal(2)], {"transposeMiddle": True}),
         "Cast": ([normal(3)], {"to": torch.float64}),

@@ -26,7 +26,7 @@ from ..expressions import (
     rebuilt,
     relinked,
 )
-from ..model import MAX_OPERANDS, Operand, Operator, Routine, RowRules, Signature, gradient_name
+from ..model import MAX_OPERANDS, NodeForms, Operand, Operator, Routine, RowRules, Signature, gradient_name
 from ..unrolling import unrolled
 from .algebra import Algebra
 from .reverse import Reversal
@@ -196,6 +196,7 @@ def gradient_of(operator: Operator, call: Call = ANY_CALL) -> Operator:
         broadcast="multidirectional",
         transpose=None,
         max_ulp=None,
+        node_forms=NodeForms(),
         tuning=dataclasses.replace(operator.tuning, profile=f"{operator.tuning.profile}_gradient"),
         routine=Routine(row_rules=RowRules(), takes_strides=True, streams=True, twins=_twins(formulas)),
         examples=(),

@@ -94,7 +94,11 @@ Shape BlockOf(TiledStep& step, int64_t limit, int64_t least_rows) {
     FillBox(step, 0, step.first_column, piece, false, extents);
     FillBox(step, step.first_column, rank, rowwise::kMaxFoldedColumns, true, extents);
   } else {
-    FillBox(step, step.first_column, rank, has_folds ? kPieceAlong : limit, false, extents);
+    // A long fold takes shorter pieces, which lose less on narrow vectors.
+    const int64_t columns =
+        CountWhere(std::span(step.axes).subspan(step.first_column), [](const auto&) { return true; });
+    const int64_t piece = columns <= 4 * kPieceAlong ? kPieceAlong : kPieceAlong / 2;
+    FillBox(step, step.first_column, rank, has_folds ? piece : limit, false, extents);
     FillBox(step, 0, step.first_column, std::max(limit / ElementCount(extents), least_rows), true, extents);
   }
   return extents;
