@@ -230,6 +230,7 @@ def built_in_call(name):
         "AddMul": ([normal(2, 3, 1, 2), normal(4, 2), normal(2)], {"transposeMiddle": True}),
         "Cast": ([normal(3)], {"to": torch.float64}),
         "Clip": ([normal(2, 5), normal(), None], {}),
+        "GeGLU": ([normal(2, 3), normal(2, 3, seed=1)], {}),
         "LayerNormalization": (
             [normal(2, 2, 3), normal(2, 3)],
             {"axis": 1, "outputs": 3, "stash_type": torch.float64},
@@ -242,6 +243,7 @@ def built_in_call(name):
         "SkipLayerNormalization": ([normal(2, 3), normal(2, 3, seed=1), normal(3)], {}),
         "SkipSimplifiedLayerNormalization": ([normal(2, 3), normal(2, 3, seed=1), normal(3)], {}),
         "Sum": ([normal(3)], {}),
+        "SwiGLU": ([normal(2, 3), normal(2, 3, seed=1)], {}),
         "Where": ([torch.tensor([True, False, True]), normal(2, 3), normal(2, 1)], {}),
     }
     if name in special:
