@@ -27,10 +27,13 @@ add_library(opweave::library ALIAS opweave_library)
 file(GLOB_RECURSE loading_sources CONFIGURE_DEPENDS opweave/onnx/*.cc opweave/graph/*.cc opweave/passes/*.cc
      opweave/tuning/*.cc opweave/platform/*.cc)
 list(FILTER loading_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity|thread_pool)\\.cc$")
-add_library(opweave_loading OBJECT ${loading_sources})
+file(GLOB registration_sources CONFIGURE_DEPENDS opweave/dispatch/library_loader.cc opweave/dispatch/registration.cc
+     opweave/dispatch/operator_calibration.cc)
+add_library(opweave_loading OBJECT ${loading_sources} ${registration_sources})
 target_compile_options(opweave_loading PRIVATE $<$<CONFIG:Release>:-Os>)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/dispatch/*.cc opweave/model/*.cc opweave/platform/thread_pool.cc)
+list(REMOVE_ITEM core_sources ${registration_sources})
 add_library(opweave_core STATIC ${core_sources} $<TARGET_OBJECTS:opweave_loading>)
 target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)
 foreach(target IN ITEMS opweave_loading opweave_core)
@@ -48,5 +51,6 @@ foreach(folders IN ITEMS "platform|tuning" "graph|onnx|passes" "dispatch" "model
   string(REGEX MATCH "[a-z]+" name ${folders})
   set_source_files_properties(${batch} PROPERTIES UNITY_GROUP ${name})
 endforeach()
+set_source_files_properties(${registration_sources} PROPERTIES UNITY_GROUP platform)
 set_source_files_properties(opweave/platform/thread_pool.cc PROPERTIES UNITY_GROUP dispatch)
 add_library(opweave::core ALIAS opweave_core)
