@@ -14,13 +14,6 @@ Interval RangeOfType(int32_t type) {
   return type == kInt32 ? Interval{INT32_MIN, INT32_MAX} : Interval{};
 }
 
-const std::byte* AddressOf(const TileProgram::Term& tensor, const ScoreTile& head, int64_t query,
-                           int64_t key) {
-  const auto& strides = tensor.strides;
-  return tensor.data + head.batch * strides[TileProgram::kBatch] + head.head * strides[TileProgram::kHead] +
-         query * strides[TileProgram::kQuery] + key * strides[TileProgram::kKey];
-}
-
 int64_t WholeNumberAt(const std::byte* address, int32_t type) {
   if (type == kBool) return *address != std::byte{0} ? 1 : 0;
   return type == kInt32 ? *reinterpret_cast<const int32_t*>(address)
@@ -112,7 +105,7 @@ IntervalRule IntervalRuleOf(const TileProgram::Term& tensor, const TileGeometry&
   for (int64_t line = 0; length > 1 && line < lines; ++line) {
     const ScoreTile head{line / own_heads, line % own_heads, 0, 0, 0, 0};
     const auto element = [&](int64_t at) {
-      return WholeNumberAt(AddressOf(tensor, head, at, at), tensor.type);
+      return WholeNumberAt(tensor.AddressOf(head, at, at), tensor.type);
     };
     for (int64_t at = 1; at < length; ++at) {
       if (element(at) < element(at - 1)) return IntervalRule::kNone;
@@ -141,8 +134,8 @@ Interval TileBounds::Bound(const TileProgram::Term& term, const ScoreTile& block
   if (term.rule == IntervalRule::kNone) return {};
   if (term.rule == IntervalRule::kSorted) {
     const int64_t last_query = block.first_query + block.queries - 1;
-    return {WholeNumberAt(AddressOf(term, block, block.first_query, block.first_key), term.type),
-            WholeNumberAt(AddressOf(term, block, last_query, block.first_key + block.keys - 1), term.type)};
+    return {WholeNumberAt(term.AddressOf(block, block.first_query, block.first_key), term.type),
+            WholeNumberAt(term.AddressOf(block, last_query, block.first_key + block.keys - 1), term.type)};
   }
   const auto input = [&](size_t place) { return intervals_[term.step.inputs[place]]; };
   if (term.rule == IntervalRule::kChoice) {
@@ -166,7 +159,7 @@ bool TileBounds::IsMinusInfinity(const TileProgram::Term& term, const ScoreTile&
   }
   return term.kind == TileProgram::Term::Kind::kTensor && IsFloatType(term.type) &&
          !term.Varies(TileProgram::kQuery) && !term.Varies(TileProgram::kKey) &&
-         UniformityOf(AddressOf(term, block, 0, 0), term.type, 1, 1, 0) == Uniformity::kMinusInfinity;
+         UniformityOf(term.AddressOf(block, 0, 0), term.type, 1, 1, 0) == Uniformity::kMinusInfinity;
 }
 
 }  // namespace opweave::runtime

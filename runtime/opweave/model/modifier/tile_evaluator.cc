@@ -179,10 +179,8 @@ const BlockValue& TileEvaluator::Evaluate(size_t index, const Block& block, std:
 }
 
 const std::byte* TileEvaluator::OriginOf(const Term& term, const Block& block) const {
-  const auto& strides = term.strides;
-  return term.data + tile_.batch * strides[TileProgram::kBatch] + tile_.head * strides[TileProgram::kHead] +
-         tile_.first_query * strides[TileProgram::kQuery] + tile_.first_key * strides[TileProgram::kKey] +
-         block.first_row * strides[row_axis_];
+  return term.AddressOf(tile_, tile_.first_query, tile_.first_key) +
+         block.first_row * term.strides[row_axis_];
 }
 
 BlockValue TileEvaluator::Pack(size_t index, const Block& block) {

@@ -51,6 +51,12 @@ class TileProgram : public TiledModifier {
     std::shared_ptr<std::atomic<Uniformity>[]> findings = nullptr;
 
     bool Varies(Axis axis) const { return (axes >> axis & 1U) != 0; }
+
+    /// Of a tensor's element, or a lookup's table, for a query and a key in the tile's head.
+    const std::byte* AddressOf(const ScoreTile& tile, int64_t query, int64_t key) const {
+      return data + tile.batch * strides[kBatch] + tile.head * strides[kHead] + query * strides[kQuery] +
+             key * strides[kKey];
+    }
   };
 
   /// Throws Obstacle.
