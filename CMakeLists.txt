@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(opweave VERSION 0.1.0 DESCRIPTION "Operators generated from YAML specs" LANGUAGES C CXX)
+project(opweave VERSION 0.2.0 DESCRIPTION "Operators generated from YAML specs" LANGUAGES C CXX)
 
 option(OPWEAVE_PYTHON "Build the Python module" OFF)
 option(OPWEAVE_TESTS "Build the tests and benchmarks" OFF)
 option(OPWEAVE_REGENERATE "Regenerate generated/ when a spec changes, if Python is at hand" ON)
 option(OPWEAVE_AVX512 "On x86-64, build the kernels for AVX-512 too" ON)
+option(OPWEAVE_SSSE3 "On x86-64, let the baseline kernels use SSSE3" ON)
 option(OPWEAVE_CUDA "Build the CUDA kernels if nvcc 12 or later is found" ON)
 option(OPWEAVE_ONNXRUNTIME "Build the ONNX Runtime adapter" ON)
 option(OPWEAVE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})

@@ -12,7 +12,7 @@ FUZZ_SECONDS := 1200
 FUZZ_OPTIONS := -entropic=0 -max_len=16384 -timeout=20 -malloc_limit_mb=128 -print_final_stats=1
 install_extras = $(BIN)/python -m pip install --quiet --no-compile --editable '.[$(1)]' --config-settings wheel.cmake=false
 # The sanitizers and clang-tidy see all handwritten code, and a sample of the generated: the families with
-# handwritten templates or routines, and the operators that the handwritten tests call. It leaves out AVX-512.
+# handwritten templates or routines, and the operators that the handwritten tests call. It has AVX2 alone.
 SAMPLE := attention matrix movement normalization reduction
 SAMPLED_TESTS = $(SAMPLE) convolution copy image indexing ml pooling quantization random recurrent sequence shape signal \
   text training
@@ -22,7 +22,10 @@ SAMPLED_OPERATORS = $(filter-out indexing normalization reduction,$(SAMPLED_TEST
   CastLike:float32,float64,float16,int8,int64,bool,string Div Max Mod Mul MulAdd MulMulSigmoid Neg NegXplus1 Sub Sum \
   ThresholdedRelu
 sampled = "$(if $(SAMPLE),$(subst $() ,;,$(1)))"
-ON_HOST = -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \
+# With these flags Highway compiles each loop once, for AVX2.
+ONE_TARGET = -DCMAKE_CXX_FLAGS="$(if $(and $(SAMPLE),$(HAS_AVX2)),-march=haswell -maes -DHWY_COMPILE_ONLY_STATIC)"
+HAS_AVX2 := $(shell grep -m 1 -o avx2 /proc/cpuinfo)
+ON_HOST = $(ONE_TARGET) -DOPWEAVE_ONLY=$(call sampled,$(SAMPLED_OPERATORS)) \
   -DOPWEAVE_TESTED_FAMILIES=$(call sampled,$(SAMPLED_TESTS)) -DOPWEAVE_AVX512=$(if $(SAMPLE),OFF,ON) \
   -DOPWEAVE_CUDA=OFF -DOPWEAVE_CUDA_ON_HOST=ON
 # Each batch of sources pays for its headers once.
@@ -42,7 +45,7 @@ endif
 
 .PHONY: run test test-all test-arm test-clang test-highway test-gpu test-cpp test-python sanitize fuzz lint tidy format
 .PHONY: test-cpp-and-install-torch phonemiser
-.PHONY: build dist docs bench publish-bench generate check-generated configure browser checkers packages clean
+.PHONY: build dist wheel docs bench publish-bench generate check-generated configure browser checkers packages clean
 .NOTPARALLEL:
 
 run: build
@@ -61,7 +64,7 @@ test-cpp-and-install-torch: .venv/installed
 	$(MAKE) .venv/torch & $(MAKE) test-cpp; status=$$?; wait $$! && exit $$status
 
 test-all: SAMPLE :=
-test-all: test test-arm test-clang test-highway
+test-all: test wheel test-arm test-clang test-highway
 	OPWEAVE_EXHAUSTIVE=1 $(CTEST) build
 	OPWEAVE_EXHAUSTIVE=1 scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex load
 	$(BIN)/pytest -m exhaustive
@@ -99,12 +102,16 @@ build: configure
 dist: build
 	scripts/make_packages.sh
 
+# Needs micromamba.
+wheel: packages
+	scripts/make_portable_wheel.sh
+
 bench: build .venv/torch
 	$(call install_extras,openvino)
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
-	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --decoding --trees --rows examples/gallery \
-	  --shapes $(if $(shell grep -m 1 -o avx2 /proc/cpuinfo),--also-on avx2) \
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --decoding --trees --provider --rows examples/gallery \
+	  --shapes $(if $(HAS_AVX2),--also-on avx2) \
 	  --training examples/gallery --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)
@@ -133,7 +140,7 @@ sanitize: build checkers
 	OPWEAVE_SANITIZED_LIBRARY=build-asan/libopweave_ort.so ASAN_OPTIONS=detect_leaks=0 \
 	  LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 	  $(BIN)/pytest tests/python/test_onnxruntime.py::TestAdapter
-	$(CONFIGURE) -B build-tsan $(UNOPTIMISED) -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF \
+	$(CONFIGURE) -B build-tsan $(UNOPTIMISED) $(ONE_TARGET) -DOPWEAVE_SANITIZE=thread -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF \
 	  -DOPWEAVE_ONLY="Add;MatMul;Mul;Reshape;Shape" -DOPWEAVE_TYPES="float32;int64"
 	cmake --build build-tsan --target concurrency_test load_test
 	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex 'concurrency|load'

@@ -1,4 +1,7 @@
-"""Runs a published sentence encoder, beside ONNX Runtime. Without a way to download it, says so and ends."""
+"""Runs a published sentence encoder, beside ONNX Runtime and then inside it, as its execution provider.
+
+Without a way to download the model, it says so and ends.
+"""
 
 import sys
 
@@ -13,4 +16,4 @@ if __name__ == "__main__":
         print(f"leaving out the real model: {error}\n")
         sys.exit(0)
     print(f"{real_models.MINILM}, which uses {', '.join(opweave.Session(path).get_operators())}\n")
-    sys.exit(main(["bench", "--models", "--quick"]))
+    sys.exit(main(["bench", "--models", "--provider", "--quick"]))

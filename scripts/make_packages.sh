@@ -8,7 +8,8 @@ scratch=$(mktemp -d)
 cp build/CMakeCache.txt "$scratch"
 trap 'cp "$scratch/CMakeCache.txt" build; rm -r "$scratch"' EXIT
 
-rm -rf dist
+rm -f dist/*.whl dist/*.tar.gz
 python -m build --no-isolation --skip-dependency-check --sdist --wheel --outdir "$scratch" -Cbuild-dir=build
-auditwheel repair --wheel-dir dist "$scratch"/*.whl
+auditwheel repair --wheel-dir "$scratch/repaired" "$scratch"/*.whl
+python scripts/add_licences.py "$scratch"/repaired/*.whl build dist
 mv "$scratch"/*.tar.gz dist

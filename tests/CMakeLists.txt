@@ -38,6 +38,9 @@ opweave_add_test(compatibility_test SOURCES compatibility/header_paths_test.cc c
 target_compile_definitions(compatibility_test PRIVATE OPWEAVE_STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/compatibility")
 opweave_add_test(own_kernels_test SOURCES compatibility/own_kernels_test.cc LIBRARIES opweave::kernels)
 add_subdirectory(fuzz)
+if(TARGET opweave_provider)
+  include(provider/tests.cmake)
+endif()
 
 if(NOT OPWEAVE_REGENERATE OR NOT OPWEAVE_GENERATOR)
   message(STATUS "opweave: the generated tests and benchmarks need the generator, and are left out")
@@ -58,6 +61,8 @@ endif()
 list(TRANSFORM opweave_kernels_SHARDS REPLACE ".+" "${PROJECT_BINARY_DIR}/generated_tests/\\0_test.cc"
      OUTPUT_VARIABLE generated_tests)
 opweave_add_test(generated_test SOURCES ${generated_tests} LIBRARIES opweave::kernels)
+# Its own sources only list cases for the checks in support/, so instrumenting them would find nothing.
+target_compile_options(generated_test PRIVATE -fno-sanitize=all)
 
 # Specs that use the parts of the language that no built-in operator does.
 set(probes ${CMAKE_CURRENT_BINARY_DIR}/probes)

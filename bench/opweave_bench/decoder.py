@@ -15,6 +15,10 @@ from .model_files import cached, downloaded, require
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PRECISIONS = ("fp32", "int4")
+CAPACITY = 2048
+STEPS = {"prompt of 128": (0, 128), "step at 128": (128, 1), "step at 2000": (2000, 1)}
+"""What is timed: the tokens in the cache, and the new ones."""
+TOKENS = np.random.default_rng(0).integers(10, 10_000, CAPACITY).tolist()
 
 
 def _build(precision: str, folder: Path) -> None:
@@ -56,6 +60,11 @@ class Decoder:
         self.length += len(tokens)
         return np.asarray(logits[0])
 
+    def feed_at(self, start: int, count: int) -> np.ndarray:
+        """Cuts the cache to `start` tokens, and feeds the next of TOKENS."""
+        self.length = start
+        return self.feed(TOKENS[start : start + count])
+
     def _run(self, inputs: dict[str, np.ndarray]) -> Any:
         return self.session.run(["logits"], inputs | self.past, out=self.present)[0]
 
@@ -65,7 +74,7 @@ class BoundDecoder(Decoder):
 
     def __init__(self, session: Any, capacity: int) -> None:
         super().__init__(session, capacity)
-        self._binding = session.io_binding()
+        self._binding: Any = session.io_binding()
         self._binding.bind_output("logits")
         for bind, arrays in (
             (self._binding.bind_input, self.past),
@@ -78,5 +87,5 @@ class BoundDecoder(Decoder):
         for name, array in inputs.items():
             self._binding.bind_cpu_input(name, array)
         self._binding.bind_output("logits")
-        self.session.run_with_iobinding(self._binding)  # type: ignore[attr-defined]
+        self.session.run_with_iobinding(self._binding)
         return self._binding.get_outputs()[0].numpy()

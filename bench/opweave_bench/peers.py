@@ -23,12 +23,19 @@ def _named(inputs: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
     return dict(zip(string.ascii_lowercase, inputs, strict=False))
 
 
-def onnxruntime_session(model: Path | bytes, threads: int, profile_prefix: Path | None = None) -> Any:
+def onnxruntime_options(threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
+    return options
+
+
+def onnxruntime_session(model: Path | bytes, threads: int, profile_prefix: Path | None = None) -> Any:
+    import onnxruntime
+
+    options = onnxruntime_options(threads)
     if profile_prefix:
         options.enable_profiling, options.profile_file_prefix = True, str(profile_prefix)
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

@@ -91,18 +91,23 @@ TRAINERS: dict[str, Callable[[np.ndarray, np.ndarray, int], Trained]] = {
 }
 
 
-def measure(name: str, threads: int, rounds: int) -> Iterator[tuple[Result, dict[str, float]]]:
-    """For each number of rows, the result and the times of the compiled peers that are installed."""
+def train(name: str, threads: int) -> tuple[Trained, np.ndarray]:
+    """The model, and rows that it has not seen."""
     make_data = require("sklearn.datasets", "a tree case").make_classification
     x, y = make_data(
         _TRAINING_ROWS + max(ROW_COUNTS), _FEATURES, n_informative=20, flip_y=0.05, random_state=0
     )
     x = x.astype(np.float32)
-    trained = TRAINERS[name](x[:_TRAINING_ROWS], y[:_TRAINING_ROWS], threads)
+    return TRAINERS[name](x[:_TRAINING_ROWS], y[:_TRAINING_ROWS], threads), x[_TRAINING_ROWS:]
+
+
+def measure(name: str, threads: int, rounds: int) -> Iterator[tuple[Result, dict[str, float]]]:
+    """For each number of rows, the result and the times of the compiled peers that are installed."""
+    trained, unseen = train(name, threads)
     ours, theirs = opweave.Session(trained.model, threads), onnxruntime_session(trained.model, threads)
     compiled = {key: make() for key, make in trained.compiled.items() if importlib.util.find_spec(key)}
     for count in ROW_COUNTS:
-        rows = x[_TRAINING_ROWS : _TRAINING_ROWS + count]
+        rows = unseen[:count]
         calls = [partial(session.run, None, {"X": rows}) for session in (ours, theirs)]
         if not np.allclose(calls[0]()[-1], calls[1]()[-1], atol=1e-5):
             raise opweave.Error(f"onnxruntime disagrees with opweave on {name}")

@@ -3,6 +3,7 @@
 
 #include <onnxruntime_c_api.h>
 
+#include <cstdlib>
 #include <memory>
 #include <string>
 
@@ -13,6 +14,8 @@ namespace opweave::ort {
 
 /// The first with shape inference and parallel-for. Newer headers declare more, which must not be used.
 inline constexpr uint32_t kApiVersion = 17;
+/// The first that tells a provider whether a value's rank is known.
+inline constexpr uint32_t kProviderApiVersion = 24;
 
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
@@ -56,5 +59,20 @@ class Api {
   const OrtApi* functions_;
   int release_;
 };
+
+/// For an entry point: calls `action` with the API, or gives a status that names the release that is needed.
+template <class Action>
+OrtStatus* WithApi(const OrtApiBase* base, uint32_t version, const Action& action) noexcept {
+  // The version reads "1.N.P".
+  const auto release = static_cast<int>(std::strtol(base->GetVersionString() + 2, nullptr, 10));
+  const OrtApi* functions = base->GetApi(version);
+  // Even the first version of the API can make a status.
+  const Api api(functions != nullptr ? *functions : *base->GetApi(1), release);
+  return api.StatusOf([&] {
+    if (functions == nullptr)
+      Fail("opweave needs ONNX Runtime 1.", version, " or later, not ", base->GetVersionString());
+    action(api);
+  });
+}
 
 }  // namespace opweave::ort

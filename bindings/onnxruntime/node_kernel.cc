@@ -1,7 +1,6 @@
 #include "onnxruntime/node_kernel.h"
 
-#include <utility>
-
+#include "onnxruntime/session_threads.h"
 #include "opweave/base/small_array.h"
 #include "opweave/call/checks.h"
 #include "opweave/library/contents.h"
@@ -13,13 +12,11 @@ namespace {
 
 using namespace runtime;
 
-/// One run of a node, whose context has its tensors and its threads.
+/// One run of a node, whose context has its tensors.
 class NodeRun final : public OutputSource {
  public:
   NodeRun(Api api, OrtKernelContext* context, Device device)
-      : api_(api), context_(context), device_(device), outer_(std::exchange(current, this)) {}
-  ~NodeRun() { current = outer_; }
-  NodeRun(const NodeRun&) = delete;
+      : api_(api), context_(context), device_(device) {}
 
   /// `shape` holds the view's dimensions.
   TensorView Input(size_t index, const OperandRow& operand, FixedShape& shape) const {
@@ -55,39 +52,11 @@ class NodeRun final : public OutputSource {
             device_};
   }
 
-  /// ONNX Runtime's pool must not be entered from inside a task, so a nested call stays on its thread.
-  static void Distribute(size_t count, Task task) {
-    NodeRun* const run = std::exchange(current, nullptr);
-    if (run == nullptr) {
-      for (size_t index = 0; index < count; ++index) task(index);
-      return;
-    }
-    const auto call = [](void* context, size_t index) { (*static_cast<Task*>(context))(index); };
-    OrtStatus* status = run->api_->KernelContext_ParallelFor(run->context_, call, count, 0, &task);
-    current = run;
-    run->api_.Check(status);
-  }
-
  private:
-  static inline thread_local NodeRun* current = nullptr;
-
   Api api_;
   OrtKernelContext* context_;
   Device device_;
-  NodeRun* outer_;
   FixedShape output_shapes_[kMaxOperands];
-};
-
-/// The threads of whichever session is running a node on this thread.
-class SessionThreads final : public runtime::BorrowedThreads {
- public:
-  /// The API does not tell how many threads a session has. Spare tasks only wait their turn.
-  uint32_t concurrency() const override { return cpus_; }
-
- private:
-  void Distribute(size_t count, Task task) override { NodeRun::Distribute(count, task); }
-
-  uint32_t cpus_ = platform::AvailableCpus();
 };
 
 }  // namespace
@@ -100,7 +69,7 @@ NodeKernel::NodeKernel(Api api, const OperatorRow& row, Device device, const Ort
   }
   attributes_.Finish();
   // Never destroyed, because sessions may still run while the process exits.
-  static auto& threads = *new SessionThreads;
+  static auto& threads = *new SessionThreads(platform::AvailableCpus());
   if (device == Device::kCpu)
     on_cpu_ = library::BindWithDefaults(row, platform::DefaultInstructionSet(), threads);
 }
@@ -150,6 +119,7 @@ void NodeKernel::Run(OrtKernelContext* context) const {
   SmallArray<FixedShape, kMaxOperands> shapes(count);
   SmallArray<TensorView, kMaxOperands> views(count);
 
+  const SessionThreads::Scope threads(api_, context);
   NodeRun run(api_, context, device_);
   for (size_t index = 0; index < count; ++index)
     views.span()[index] =

@@ -1,6 +1,5 @@
 // The entry point that ONNX Runtime looks for.
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -71,16 +70,7 @@ const Domains& DomainsFor(Api api) {
 
 extern "C" [[gnu::visibility("default")]] OrtStatus* RegisterCustomOps(OrtSessionOptions* options,
                                                                        const OrtApiBase* base) {
-  // The version reads "1.N.P".
-  const auto release = static_cast<int>(std::strtol(base->GetVersionString() + 2, nullptr, 10));
-  const OrtApi* functions = base->GetApi(kApiVersion);
-  // Even the first version of the API can make a status.
-  const Api api(functions != nullptr ? *functions : *base->GetApi(1), release);
-  return api.StatusOf([&] {
-    if (functions == nullptr)
-      Fail("opweave needs ONNX Runtime 1.", kApiVersion, " or later, not ", base->GetVersionString());
-    DomainsFor(api).AddTo(options);
-  });
+  return WithApi(base, kApiVersion, [options](Api api) { DomainsFor(api).AddTo(options); });
 }
 
 }  // namespace opweave::ort

@@ -1,13 +1,19 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+# From Python 3.12 on, nanobind builds for the stable ABI if CMake is new enough to find it.
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
+  set(stable_abi Development.SABIModule)
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy ${stable_abi})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_native NOMINSIZE STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 set_source_files_properties(native/limits.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_target_properties(_native nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(nanobind-static PRIVATE -w)
+get_target_property(nanobind_library _native LINK_LIBRARIES)
+list(FILTER nanobind_library INCLUDE REGEX ^nanobind-static)
+set_target_properties(_native ${nanobind_library} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(${nanobind_library} PRIVATE -w)
 target_include_directories(_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(_native PRIVATE opweave::kernels hwy::hwy Python::NumPy)
 target_compile_definitions(_native PRIVATE OPWEAVE_WITH_CUDA=$<TARGET_EXISTS:opweave_cuda>)

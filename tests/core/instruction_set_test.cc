@@ -29,6 +29,12 @@ TEST(InstructionSets, NeedEveryFeatureThatHighwayCompilesThemWith) {
   for (const std::string& lacking : all) {
     std::vector<std::string_view> rest(all.begin(), all.end());
     std::erase(rest, lacking);
+#ifndef OPWEAVE_WITHOUT_SSSE3
+    if (lacking == "ssse3") {
+      EXPECT_THROW(platform::X86InstructionSets(rest), Error);
+      continue;
+    }
+#endif
     EXPECT_EQ(platform::X86InstructionSets(rest).back(),
               std::ranges::count(of_avx2, lacking) > 0 ? kBaseline : kAvx2)
         << lacking;

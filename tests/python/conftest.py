@@ -6,6 +6,8 @@ import pytest
 
 # Before opweave is imported, so that no test sees the user's own tuning cache.
 os.environ["OPWEAVE_TUNING_CACHE"] = "off"
+# OpenMP's workers otherwise spin, which makes PyTorch many times slower while other work shares the cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60

@@ -124,12 +124,17 @@ class RandomGraph:
         type_name, shape = self.values[x]
         self.add("ReduceMax", [x], type_name, (1,) * len(shape))
 
-    def model(self):
+    def model(self, typed=False):
         declare = helper.make_empty_tensor_value_info
         graph = helper.make_graph(
             self.nodes,
             "random",
-            [declare(name) for name in self.feed],
+            [
+                helper.make_tensor_value_info(name, code_of(array.dtype.name), None)
+                if typed
+                else declare(name)
+                for name, array in self.feed.items()
+            ],
             [declare(name) for name in self.outputs],
             [numpy_helper.from_array(array, name) for name, array in self.weights.items()],
         )

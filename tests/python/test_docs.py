@@ -91,6 +91,8 @@ def test_a_user_s_spec_gets_a_page_on_which_text_stays_text(cli, tmp_path):
     assert page.count("<math") == page.count("</math>") == 3
 
 
+# test_provider_in_tools.py runs these.
+OF_TOOLS = re.compile("from (fastembed|optimum)")
 PYTHON_SCOPE = """
 import numpy as np, onnxruntime, opweave
 x = np.ones(3, np.float32)
@@ -106,7 +108,9 @@ def test_the_python_samples_run(tmp_path):
     run(
         sys.executable,
         "-c",
-        "\n".join(PYTHON_SCOPE + sample for sample in manual_samples("python")),
+        "\n".join(
+            PYTHON_SCOPE + sample for sample in manual_samples("python") if not OF_TOOLS.search(sample)
+        ),
         cwd=tmp_path,
     )
     for sample in manual_samples("python", on_a_gpu=True):

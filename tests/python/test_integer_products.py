@@ -7,7 +7,7 @@ import pytest
 
 from channel_helpers import assert_tests_pass_on, run_in_both_layouts
 from convolutions import convolved, random_call
-from helpers import assert_same, raises
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same, raises
 from models import run, run_threaded
 
 BYTES = list(itertools.product([np.uint8, np.int8], repeat=2))
@@ -100,7 +100,7 @@ def test_a_long_sum_of_the_largest_products_is_exact():
     assert_same(run("MatMulInteger", a, b), (a.astype(float) @ b).astype(np.int32))
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_agree(instruction_set):
     assert_tests_pass_on(instruction_set, __file__, "exact")
 

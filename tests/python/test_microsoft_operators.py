@@ -7,7 +7,7 @@ import pytest
 
 import opweave
 from channel_helpers import assert_tests_pass_on
-from helpers import assert_same, raises
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same, raises
 from microsoft_calls import CALLS, Draws
 from models import one_node
 from ort_helpers import ort_session
@@ -70,7 +70,7 @@ def test_narrow_weights_keep_to_the_error_of_their_accuracy_level(bits, level):
         assert (np.abs(product(a, accuracy_level=level) - a @ unpacked) <= moved @ np.abs(unpacked)).all()
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_agree(instruction_set):
     assert_tests_pass_on(instruction_set, __file__, "narrow_weights or (seeded and MatMul)")
 

@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 
 import opweave
 from channel_helpers import assert_tests_pass_on
-from helpers import assert_same
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same
 from layer_graphs import called_one_by_one
 from opweave_bench.network_cases import NETWORKS
 from opweave_bench.peers import onnxruntime_session
@@ -38,7 +38,7 @@ def test_seeded_networks_give_in_integers_what_their_nodes_give_in_floats():
         assert made[name] > 5, made
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_agree(instruction_set):
     assert_tests_pass_on(instruction_set, __file__, "seeded_networks")
 

@@ -9,7 +9,7 @@ import pytest
 
 import opweave
 from cuda_on_host import stand_in_for_nvcc
-from helpers import assert_same
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same
 from opweave_codegen.builder.command import build_library
 from opweave_codegen.builder.table import CUDA, Table
 from row_formulas import random_formula
@@ -99,7 +99,7 @@ def test_the_cuda_source_matches_numpy(formula, library):
         check(formula, [layouts_of(array)[turn % 3] for array in inputs_for(formula, shape)], call)
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_match_numpy(instruction_set, library):
     script = """
 import sys, opweave, test_random_row_formulas as tests

@@ -7,7 +7,7 @@ from onnx.reference import ReferenceEvaluator
 
 import opweave
 from channel_helpers import assert_tests_pass_on, run_in_onnxruntime
-from helpers import assert_same, raises
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same, raises
 from models import HALVES, dtype_of, one_node, run_all
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
@@ -74,7 +74,7 @@ def test_seeded_layers_agree_with_onnx_runtime(name):
             np.testing.assert_allclose(actual, wanted, 0, 2e-5 * scale, err_msg=str(attributes), strict=True)
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_agree_too(instruction_set):
     assert_tests_pass_on(instruction_set, __file__, "seeded_layers")
 

@@ -11,7 +11,7 @@ from opweave.cli import terminal
 from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
-from . import attention, decoding, models, networks, rows, shapes, training, trees
+from . import attention, decoding, models, networks, provider, rows, shapes, training, trees
 from .table import print_results
 
 
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
         "--networks": "vision, audio and quantised models, beside ONNX Runtime and OpenVINO",
         "--decoding": "a small language model, in float32 and int4, beside ONNX Runtime",
+        "--provider": "all those models in ONNX Runtime, with and without opweave's execution provider",
         "--trees": "tree ensembles, beside ONNX Runtime and the libraries that train them",
     }.items():
         suites.add_argument(flag, action="store_true", help=summary)
@@ -137,7 +138,8 @@ def main(arguments: argparse.Namespace) -> int:
     )
     if arguments.models:
         models.prepare(arguments)
-    arguments.networks = networks.is_wanted(arguments)
+    arguments.networks = arguments.networks or (networks.is_wanted(arguments) and not arguments.provider)
+    networks.require_known(arguments.network)
     if arguments.networks:
         networks.prepare(arguments)
     set_threads(arguments.threads)
@@ -155,6 +157,7 @@ def main(arguments: argparse.Namespace) -> int:
         "networks": networks.run,
         "decoding": decoding.run,
         "trees": trees.run,
+        "provider": provider.run,
         "rows": rows.run,
         "training": training.run,
         "kernels": _run_kernels,

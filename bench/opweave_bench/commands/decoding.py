@@ -8,20 +8,12 @@ import numpy as np
 
 from opweave import Error, Session, _native
 
-from ..decoder import PRECISIONS, BoundDecoder, Decoder, smollm_path
+from ..decoder import CAPACITY, PRECISIONS, STEPS, BoundDecoder, Decoder, smollm_path
 from ..measure import race, streaming_limit
 from ..memory import in_fresh_process, status_bytes
 from ..peers import onnxruntime_session
 from ..results import Result, Run
 from .table import print_results
-
-_CAPACITY = 2048
-_TOKENS = np.random.default_rng(0).integers(10, 10_000, _CAPACITY).tolist()
-
-
-def _feed_at(decoder: Decoder, start: int, count: int) -> np.ndarray:
-    decoder.length = start
-    return decoder.feed(_TOKENS[start : start + count])
 
 
 def _weight_bytes(precision: str) -> tuple[int, int]:
@@ -42,15 +34,15 @@ def _weight_bytes(precision: str) -> tuple[int, int]:
 def _measure(precision: str, threads: int, rounds: int) -> Iterator[Result]:
     path = smollm_path(precision)
     decoders = [
-        Decoder(Session(path, threads, rewrite=True), _CAPACITY),
-        BoundDecoder(onnxruntime_session(path, threads), _CAPACITY),
+        Decoder(Session(path, threads, rewrite=True), CAPACITY),
+        BoundDecoder(onnxruntime_session(path, threads), CAPACITY),
     ]
-    ours, theirs = (_feed_at(decoder, 0, 2000)[-64:] for decoder in decoders)
+    ours, theirs = (decoder.feed_at(0, 2000)[-64:] for decoder in decoders)
     # In int4 each side rounds its activations to int8, in its own way.
     if np.abs(ours - theirs).mean() > (0.1 if precision == "int4" else 1e-4) * theirs.std():
         raise Error(f"onnxruntime disagrees with opweave on SmolLM2 in {precision}")
-    for name, start, count in (("prompt of 128", 0, 128), ("step at 128", 128, 1), ("step at 2000", 2000, 1)):
-        times = race([partial(_feed_at, decoder, start, count) for decoder in decoders], rounds, 0.3)
+    for name, (start, count) in STEPS.items():
+        times = race([partial(decoder.feed_at, start, count) for decoder in decoders], rounds, 0.3)
         limit = streaming_limit([_weight_bytes(precision)[1], 64], 0.3) if count == 1 else 0
         yield Result("decoding", "SmolLM2", precision, name, 0, times[0], {"onnxruntime": times[1]}, limit)
 
@@ -58,11 +50,11 @@ def _measure(precision: str, threads: int, rounds: int) -> Iterator[Result]:
 def _resident_bytes(precision: str, threads: int) -> int:
     """What loading and decoding add to a process, without the cache."""
     path, before = smollm_path(precision), status_bytes("VmRSS")
-    decoder = Decoder(Session(path, threads, rewrite=True), _CAPACITY)
+    decoder = Decoder(Session(path, threads, rewrite=True), CAPACITY)
     for array in decoder.past.values():
         array.fill(0)
     for start, count in ((0, 16), (16, 1), (17, 1)):
-        _feed_at(decoder, start, count)
+        decoder.feed_at(start, count)
     return status_bytes("VmRSS") - before - sum(array.nbytes for array in decoder.past.values())
 
 

@@ -17,7 +17,7 @@ from .table import print_peak_memory, print_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("options of --networks", "Each of them implies it.")
+    group = parser.add_argument_group("options of --networks", "Each implies it, unless --provider is given.")
     group.add_argument(
         "--network",
         action="extend",
@@ -45,11 +45,14 @@ def _peers(arguments: argparse.Namespace) -> list[str]:
     return [name for name in MODEL_PEERS if importlib.util.find_spec(name)]
 
 
-def prepare(arguments: argparse.Namespace) -> None:
-    """Gets the models, so that whatever is missing is reported before anything is timed."""
-    for name in arguments.network:
+def require_known(names: list[str]) -> None:
+    for name in names:
         if name not in NETWORKS:
             raise Error(f"unknown network {name!r}; there are {', '.join(NETWORKS)}")
+
+
+def prepare(arguments: argparse.Namespace) -> None:
+    """Gets the models, so that whatever is missing is reported before anything is timed."""
     # ONNX Runtime judges the answers even where it is not timed.
     for name in ("onnxruntime", *_peers(arguments)):
         if not importlib.util.find_spec(name):

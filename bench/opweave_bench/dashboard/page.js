@@ -49,6 +49,8 @@ function note(id, shown, total, which) {
 
 function draw(id, traces, layout) {
   byId(id).hidden = traces.length === 0;
+  // A plot that is drawn while hidden would keep a default width.
+  if (traces.length === 0) return Plotly.purge(id);
   const defaults = { margin: { t: 30, r: 10, l: 10, b: 45 }, font: { size: isNarrow() ? 9 : 12 }, dragmode: false };
   Plotly.react(id, traces, { ...defaults, ...layout }, { responsive: true, displayModeBar: false });
 }

@@ -25,8 +25,8 @@ class GeneralCall {
     }
     given_.resize(std::max(given_.size(), row.inputs.size()));
     CheckInputCount(row, given_.size());
-    for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_GET_SIZE(keywords); ++index)
-      TakeKeyword(Utf8(PyTuple_GET_ITEM(keywords, index)), arguments[positional + index]);
+    for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_Size(keywords); ++index)
+      TakeKeyword(Utf8(PyTuple_GetItem(keywords, index)), arguments[positional + index]);
   }
 
   nb::object Run(const BoundOperator& bound) {

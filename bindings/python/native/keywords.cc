@@ -49,8 +49,8 @@ std::string_view Utf8(PyObject* text) {
 Attribute ToAttribute(nb::handle value) {
   if (PyUnicode_Check(value.ptr())) return std::string(Utf8(value.ptr()));
   if (PyBytes_Check(value.ptr()))
-    return std::string(PyBytes_AS_STRING(value.ptr()), PyBytes_GET_SIZE(value.ptr()));
-  if (PyFloat_Check(value.ptr())) return static_cast<float>(PyFloat_AS_DOUBLE(value.ptr()));
+    return std::string(PyBytes_AsString(value.ptr()), PyBytes_Size(value.ptr()));
+  if (PyFloat_Check(value.ptr())) return static_cast<float>(PyFloat_AsDouble(value.ptr()));
   if (PyLong_Check(value.ptr())) {
     int overflow = 0;
     const int64_t whole = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);

@@ -133,8 +133,8 @@ class Call {
     if (positional > input_count_) WarnOfPositionalOut(row_, arguments[input_count_]);
     for (size_t index = 0; index <= input_count_; ++index)
       given_[index] = index < positional ? arguments[index] : nullptr;
-    for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_GET_SIZE(keywords); ++index) {
-      const std::string_view name = Utf8(PyTuple_GET_ITEM(keywords, index));
+    for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_Size(keywords); ++index) {
+      const std::string_view name = Utf8(PyTuple_GetItem(keywords, index));
       PyObject* value = arguments[positional + index];
       size_t slot = name == "out" ? input_count_ : 0;
       while (slot < input_count_ && name != row_.inputs[slot].name) ++slot;
@@ -231,7 +231,8 @@ class Call {
     const size_t count = row_.outputs.size();
     if (PyTuple_Check(out.ptr()) || (count > 1 && PyList_Check(out.ptr()))) {
       if (nb::len(out) != count) FailOperandCount("output", row_.outputs, nb::len(out));
-      out = PySequence_Fast_GET_ITEM(out.ptr(), output);
+      out = (PyTuple_Check(out.ptr()) ? PyTuple_GetItem : PyList_GetItem)(out.ptr(),
+                                                                          static_cast<Py_ssize_t>(output));
     } else if (count > 1) {
       Fail("out must be a tuple of ", count, " arrays");
     }
@@ -271,7 +272,7 @@ bool NeedsGeneralCall(const OperatorRow& row, PyObject* const* arguments, size_t
                       PyObject* keywords) {
   if (row.routine == nullptr) return row.is_variadic() && positional > row.inputs.size();
   if (!row.runs_on_cuda || !HasPlainSignature(row)) return true;
-  const size_t count = positional + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+  const size_t count = positional + (keywords != nullptr ? PyTuple_Size(keywords) : 0);
   if (row.routine->infer != nullptr && !row.routine->works_by_rows) return false;
   return std::none_of(arguments, arguments + count, [](PyObject* argument) {
     return !IsNumpy(argument) && nb::hasattr(argument, "__dlpack_device__");

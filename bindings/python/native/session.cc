@@ -168,6 +168,16 @@ nb::list Profile(const RuntimeSession& session, const nb::dict& feed) {
   return records;
 }
 
+/// In the order of the fields of `opweave.ModelMetadata`.
+nb::tuple MetadataOf(const RuntimeSession& session) {
+  const Metadata& metadata = session.metadata();
+  nb::dict properties;
+  for (const auto& [key, text] : metadata.properties) properties[TextFrom(key)] = TextFrom(text);
+  return nb::make_tuple(TextFrom(metadata.producer_name), TextFrom(metadata.domain),
+                        TextFrom(metadata.description), TextFrom(metadata.graph_name),
+                        TextFrom(metadata.graph_description), metadata.version, properties);
+}
+
 void AddOperators(const Graph& graph, nb::list& names) {
   for (const Node& node : graph.nodes) {
     names.append(TextFrom(node.op_type));
@@ -217,6 +227,7 @@ void BindSession(nb::module_& module) {
              AddOperators(self.graph(), names);
              return names;
            })
+      .def("metadata", MetadataOf)
       .def("tuning_generation", &RuntimeSession::tuning_generation)
       .def("profile", Profile)
       .def("run", Run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());

@@ -11,9 +11,10 @@ from .catalogue import operators
 from .definitions import define
 from .libraries import FUSED_KERNEL_CUDA_LIB_PATH, load_library, ort_library_path
 from .options import Limits, RunOptions
+from .provider import add_ort_provider, ort_provider_path, register_ort_provider
 from .session import Session
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "FUSED_KERNEL_CUDA_LIB_PATH",
     "Cancelled",
@@ -22,6 +23,7 @@ __all__ = [
     "Modifier",
     "RunOptions",
     "Session",
+    "add_ort_provider",
     "attention",
     "cuda",
     "define",
@@ -31,6 +33,8 @@ __all__ = [
     "operators",
     "ops",
     "ort_library_path",
+    "ort_provider_path",
+    "register_ort_provider",
     "set_threads",
     "tuning",
 ]

@@ -145,7 +145,11 @@ def _differences(actual: Any, expected: Any, rtol: float, atol: float) -> Iterat
 
 def differences_in(case: Any, fuse: bool = True) -> list[str]:
     """Runs a case through the backend, and describes each wrong output. A refusal raises `Error`."""
-    prepared = backend.prepare(case.model, fuse=fuse)
+    return differences_on(backend.prepare(case.model, fuse=fuse), case)
+
+
+def differences_on(prepared: backend.PreparedModel, case: Any) -> list[str]:
+    """The same for a model that is prepared already."""
     found: list[str] = []
     for inputs, outputs in case.data_sets:
         results = prepared.run([from_case_data(value) for value in inputs])

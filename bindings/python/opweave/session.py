@@ -1,16 +1,19 @@
 """Runs ONNX models."""
 
 import os
+import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from . import _native
 from ._model_source import ModelFile, source_of
 from ._threads import thread_count
+from .io_binding import IOBinding
 from .libraries import libraries_with, serving
 from .options import Limits, RunOptions, limit_values, stop_conditions
+from .provider import PROVIDER_NAME
 
 _LACKS_KERNEL = "no kernel for this operator"
 
@@ -36,6 +39,19 @@ class ValueInfo:
         text = f"map({self.key_type},{text})" if self.key_type else text
         text = f"seq({text})" if self.is_sequence else text
         return f"optional({text})" if self.is_optional else text
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    """What a model says about itself, under ONNX Runtime's names."""
+
+    producer_name: str
+    domain: str
+    description: str
+    graph_name: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -72,18 +88,32 @@ class Session:
     spelt-out layers, such as attention and normalisations, onto kernels that round differently. `limits`
     bounds what the model may ask for. `data_root` is a further folder in which its external data may lie.
     Several threads may run one session at once, and it can be pickled.
+
+    So that it can stand in for an `InferenceSession`, it takes `sess_options`, also as the second argument,
+    of which it uses the thread count. It takes `providers` and `provider_options` too, and ignores them.
     """
 
     def __init__(
         self,
         model: str | os.PathLike[str] | bytes | Any,
-        threads: int | None = None,
+        threads: int | Any | None = None,
         fuse: bool = True,
         *,
         rewrite: bool = False,
         limits: Limits | None = None,
         data_root: str | os.PathLike[str] | None = None,
+        sess_options: Any = None,
+        providers: Any = None,
+        provider_options: Any = None,
     ) -> None:
+        if hasattr(threads, "intra_op_num_threads"):
+            sess_options, threads = threads, None
+        if sess_options is not None and threads is None:
+            if not hasattr(sess_options, "intra_op_num_threads"):
+                raise _native.Error(
+                    f"sess_options must be SessionOptions, not a {type(sess_options).__name__}"
+                )
+            threads = sess_options.intra_op_num_threads or None
         if not isinstance(limits, Limits | None):
             raise _native.Error(f"limits must be an opweave.Limits or None, not a {type(limits).__name__}")
         self._source = source_of(model, data_root)
@@ -156,6 +186,37 @@ class Session:
             {} if out is None else _as_dict(out, "out"),
         )
 
+    def run_async(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        callback: Callable[[list[Any], Any, str], object],
+        user_data: Any,
+        run_options: RunOptions | None = None,
+    ) -> None:
+        """Runs on a new thread, which then calls `callback(outputs, user_data, error)`; no error is ""."""
+        feed = _as_dict(input_feed)
+
+        def run_and_report() -> None:
+            try:
+                outputs, message = self.run(output_names, feed, run_options), ""
+            except (_native.Error, _native.Cancelled) as error:
+                outputs, message = [], str(error)
+            callback(outputs, user_data, message)
+
+        threading.Thread(target=run_and_report).start()
+
+    def io_binding(self) -> IOBinding:
+        """Holds the inputs and outputs for `run_with_iobinding`."""
+        return IOBinding()
+
+    def run_with_iobinding(self, iobinding: IOBinding, run_options: RunOptions | None = None) -> None:
+        """Computes the bound outputs, in their own memory if they were bound with any."""
+        if not iobinding.outputs:
+            raise _native.Error("no output is bound")
+        out = {name: array for name, array in iobinding.outputs.items() if array is not None}
+        iobinding.results = self.run(list(iobinding.outputs), iobinding.inputs, run_options, out=out)
+
     def profile(self, input_feed: Mapping[str, Any]) -> list[NodeTime]:
         """Runs the model once, and returns the time of each node in the order that they ran."""
         return [NodeTime(*record) for record in self._session.profile(_as_dict(input_feed))]
@@ -170,6 +231,15 @@ class Session:
 
     def get_outputs(self) -> list[ValueInfo]:
         return [ValueInfo(*value[:6]) for value in self._session.outputs()]
+
+    def get_modelmeta(self) -> ModelMetadata:
+        return ModelMetadata(*self._session.metadata())
+
+    def get_providers(self) -> list[str]:
+        return [PROVIDER_NAME]
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {PROVIDER_NAME: {"rewrite": str(int(bool(self._options["rewrite"])))}}
 
     def get_operators(self) -> list[str]:
         """The names of the operators that the model uses."""

@@ -5,7 +5,7 @@
 namespace opweave::runtime {
 namespace {
 
-constexpr auto kPollInterval = std::chrono::milliseconds(200);
+constexpr auto kPollInterval = std::chrono::milliseconds(100);
 
 thread_local Interruption* current_interruption = nullptr;
 

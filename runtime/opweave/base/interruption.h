@@ -22,7 +22,7 @@ namespace runtime {
 struct StopConditions {
   std::stop_token token = {};
   std::optional<std::chrono::steady_clock::time_point> deadline = {};
-  /// Called on the caller's thread about five times a second. It stops the work by throwing.
+  /// Called on the caller's thread about ten times a second. It stops the work by throwing.
   std::function<void()> poll = {};
 };
 

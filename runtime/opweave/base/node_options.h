@@ -1,6 +1,8 @@
 // What a model tells an operator about the surroundings of one of its nodes. None of it changes a result.
 #pragma once
 
+#include <functional>
+
 #include "opweave/base/tensor.h"
 
 namespace opweave::runtime {
@@ -31,9 +33,18 @@ struct Destination {
   Tensor tensor;
   /// The model's inputs that share memory with it. Only the one reader of such an input may change it.
   std::vector<TensorView> inputs_within = {};
+  /// Set if the caller gives the memory only once the result's shape is known. It fills in the two above, or
+  /// declines by leaving them.
+  std::function<void(int32_t element_type, Dims shape)> provide = {};
+
+  /// Says what the result will be.
+  void Expect(int32_t element_type, Dims shape) const {
+    if (provide && tensor.element_type() == kUndefinedType) provide(element_type, shape);
+  }
 
   /// Whether a dense result can simply be computed there.
   bool Takes(int32_t element_type, Dims shape) const {
+    Expect(element_type, shape);
     return inputs_within.empty() && tensor.is_dense() && tensor.element_type() == element_type &&
            SameShape(tensor.shape(), shape);
   }

@@ -109,6 +109,7 @@ Window RoutineCall::OutputWithAxesSwapped(size_t index, int32_t element_type, Di
 TensorView RoutineCall::OutputFrom(size_t index, size_t input) {
   const TensorView& source = inputs_[input];
   const Destination* destination = options_.DestinationOf(index);
+  if (destination != nullptr) destination->Expect(source.element_type, source.shape());
   if (destination != nullptr && destination->inputs_within.size() == 1 && input < kMaxOperands &&
       (options_.read_once >> input & 1U) != 0 && source.strides == nullptr &&
       source.element_type == destination->tensor.element_type() &&
@@ -147,6 +148,7 @@ TensorView RoutineCall::Join(size_t index, Dims shape, std::span<const TensorVie
 
 bool RoutineCall::CanJoinIn(const Destination& destination, Dims shape, std::span<const TensorView> parts,
                             size_t axis) const {
+  destination.Expect(parts[0].element_type, shape);
   const TensorView whole = destination.tensor.view();
   if (whole.element_type != parts[0].element_type || !SameShape(whole.shape(), shape)) return false;
   int64_t start = 0;

@@ -21,7 +21,9 @@ void RequireType(const ValueInfo& declared, const Tensor& given, int32_t element
 
 }  // namespace
 
-void Destinations::Add(size_t output, const ValueInfo& declared, const Tensor& tensor) {
+void Destinations::Add(size_t output, const Tensor& tensor) {
+  by_output_.resize(outputs_.size());
+  const ValueInfo& declared = outputs_[output];
   if (declared.key_type != kUndefinedType) FailDestination(declared, "cannot hold a map");
   if (declared.is_sequence) FailDestination(declared, "cannot hold a sequence");
   if (tensor.element_type() == kUndefinedType) FailDestination(declared, "is no tensor");
@@ -31,11 +33,12 @@ void Destinations::Add(size_t output, const ValueInfo& declared, const Tensor& t
   if (!tensor.is_writable()) FailDestination(declared, "is read-only");
   const TensorView view = tensor.view();
   if (MayOverlapItself(view)) FailDestination(declared, "has strides that overlap its own elements");
-  for (const Entry& other : entries_) {
-    if (MayOverlap(other.destination.tensor.view(), view))
-      FailDestination(declared, "overlaps out '", other.declared->name, "'");
+  for (size_t other = 0; other < by_output_.size(); ++other) {
+    if (Has(other) && MayOverlap(by_output_[other].tensor.view(), view))
+      FailDestination(declared, "overlaps out '", outputs_[other].name, "'");
   }
-  Destination destination{tensor};
+  Destination& destination = by_output_[output];
+  destination.tensor = tensor;
   const auto note = [&](const Tensor& input) {
     if (MayOverlap(input.view(), view)) destination.inputs_within.push_back(input.view());
   };
@@ -44,30 +47,53 @@ void Destinations::Add(size_t output, const ValueInfo& declared, const Tensor& t
     for (size_t index = 0; value.is_sequence() && index < value.sequence().size(); ++index)
       note(value.sequence()[index]);
   }
-  entries_.push_back({output, &declared, std::move(destination)});
+}
+
+void Destinations::AddOthers(const OutputAllocator& allocate) {
+  by_output_.resize(outputs_.size());
+  allocate_ = &allocate;
+  for (size_t output = 0; output < by_output_.size(); ++output) {
+    if (Has(output)) continue;
+    by_output_[output].provide = [this, output](int32_t element_type, Dims shape) {
+      const Tensor tensor = (*allocate_)(output, element_type, shape);
+      if (tensor.element_type() != kUndefinedType) Add(output, tensor);
+    };
+  }
 }
 
 void Destinations::Direct(Frame& frame) const {
-  for (const Entry& entry : entries_) frame.Direct(entry.output, entry.destination);
+  for (size_t output = 0; output < by_output_.size(); ++output) {
+    if (Has(output) || by_output_[output].provide) frame.Direct(output, by_output_[output]);
+  }
+}
+
+const Tensor* Destinations::Find(size_t output, const Value& result) const {
+  if (by_output_.empty()) return nullptr;
+  if (result.is_tensor()) by_output_[output].Expect(result.element_type(), result.tensor().shape());
+  return Has(output) ? &by_output_[output].tensor : nullptr;
 }
 
 void Destinations::Fill(const Frame& frame) const {
   std::vector<std::pair<Tensor, TensorView>> copies;
-  for (const auto& [output, declared, destination] : entries_) {
+  for (size_t output = 0; output < by_output_.size(); ++output) {
+    if (!Has(output)) continue;
+    const ValueInfo& declared = outputs_[output];
+    const Destination& destination = by_output_[output];
     if (!frame.output(output).is_tensor())
-      FailDestination(*declared, "cannot hold ", frame.output(output).KindText());
+      FailDestination(declared, "cannot hold ", frame.output(output).KindText());
     const Tensor& result = frame.output(output).tensor();
-    RequireType(*declared, destination.tensor, result.element_type());
+    RequireType(declared, destination.tensor, result.element_type());
     if (result.shape() != destination.tensor.shape())
-      FailDestination(*declared, "must have shape ", ShapeText(result.shape()), ", not ",
+      FailDestination(declared, "must have shape ", ShapeText(result.shape()), ", not ",
                       ShapeText(destination.tensor.shape()),
                       !destination.inputs_within.empty() && result.size() > destination.tensor.size()
                           ? "; it is also an input, so this cache is full"
                           : "");
     const TensorView source = HostView(result);
     if (SameElements(source, destination.tensor.view())) continue;
-    const bool is_at_risk = std::ranges::any_of(
-        entries_, [&](const Entry& other) { return MayOverlap(source, other.destination.tensor.view()); });
+    const bool is_at_risk = std::ranges::any_of(by_output_, [&](const Destination& other) {
+      return other.tensor.element_type() != kUndefinedType && MayOverlap(source, other.tensor.view());
+    });
     copies.emplace_back(is_at_risk ? result.Clone() : result, destination.tensor.view());
   }
   for (const auto& [source, target] : copies) CopyView(source.view(), target);

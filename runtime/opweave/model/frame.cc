@@ -57,9 +57,12 @@ void Frame::Lend(size_t input, Value& value) {
 
 void Frame::Direct(size_t output, const Destination& destination) {
   destinations_.resize(values_.size());
-  for (size_t slot = program_.output_slot(output);
-       slot != Schedule::kAbsent && destinations_[slot] == nullptr; slot = program_.ReshapedFrom(slot))
+  size_t slot = program_.output_slot(output);
+  while (slot != Schedule::kAbsent && destinations_[slot] == nullptr) {
     destinations_[slot] = &destination;
+    // Memory that is given on demand must be asked for under the output's own shape.
+    slot = destination.provide ? Schedule::kAbsent : program_.ReshapedFrom(slot);
+  }
 }
 
 const Destination* const* Frame::DestinationsOf(const Instruction& instruction) {

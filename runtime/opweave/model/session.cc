@@ -5,7 +5,6 @@
 
 #include "opweave/base/error.h"
 #include "opweave/memory/memory_budget.h"
-#include "opweave/model/destinations.h"
 #include "opweave/model/loading.h"
 
 namespace opweave::runtime {
@@ -150,11 +149,12 @@ std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
   for (const std::string& name : output_names) {
     if (!output_places_.contains(name)) FailUnknown("output", name, outputs);
   }
-  Destinations destinations(feeds);
+  Destinations destinations(feeds, outputs);
   for (const auto& [name, tensor] : options.out) {
     if (!output_places_.contains(name)) FailUnknown("output", name, outputs);
-    destinations.Add(output_places_.at(name), outputs[output_places_.at(name)], tensor);
+    destinations.Add(output_places_.at(name), tensor);
   }
+  if (options.allocate) destinations.AddOthers(options.allocate);
   const MemoryBudget budget(memory_limit_);
   const Interruption interruption(options.stop);
   Interruption::Check();
@@ -169,8 +169,8 @@ std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
   for (size_t place = 0; place < results.size(); ++place) {
     const size_t index = output_names.empty() ? place : output_places_.at(output_names[place]);
     CheckType(outputs[index], frame->output(index), "output");
-    if (const auto given = options.out.find(outputs[index].name); given != options.out.end()) {
-      results[place] = given->second;
+    if (const Tensor* given = destinations.Find(index, frame->output(index))) {
+      results[place] = *given;
       continue;
     }
     try {

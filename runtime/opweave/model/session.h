@@ -9,7 +9,7 @@
 
 #include "opweave/base/interruption.h"
 #include "opweave/memory/buffer_pool.h"
-#include "opweave/model/frame.h"
+#include "opweave/model/destinations.h"
 
 namespace opweave::runtime {
 
@@ -29,6 +29,9 @@ struct RunOptions {
   /// Tensors, which may be strided, to write these outputs into. What lies in its place already, such as the
   /// past of a cache, is not copied. After an error they may have been written in part.
   std::map<std::string, Tensor> out = {};
+  /// Asked for the memory of each other tensor among the outputs, by its place in the graph, as soon as its
+  /// shape is known. What it gives serves as one of `out` does; no tensor declines.
+  OutputAllocator allocate = {};
 };
 
 /// A model with a kernel prepared for every node. It may be run from several threads at once.
@@ -57,6 +60,7 @@ class RuntimeSession {
   const ValueInfo* FindInput(const std::string& name) const;
   /// What is odd about the model, but does not keep it from running.
   const std::vector<std::string>& warnings() const { return model_->warnings; }
+  const Metadata& metadata() const { return model_->metadata; }
   uint64_t tuning_generation() const { return tuning_generation_; }
 
  private:

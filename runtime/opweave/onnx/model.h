@@ -53,11 +53,23 @@ struct Function {
 /// A node's graph attributes, in the order of their names.
 std::vector<std::pair<std::string, const Graph*>> SubgraphsOf(const Node& node);
 
+/// What a model says about itself.
+struct Metadata {
+  std::string producer_name;
+  std::string domain;
+  std::string description;
+  std::string graph_name;
+  std::string graph_description;
+  int64_t version = 0;
+  std::map<std::string, std::string> properties;
+};
+
 struct Model {
   std::map<std::string, int64_t> opsets;  ///< By domain; ONNX's own is "".
   Graph graph;
   std::vector<Function> functions = {};
   std::vector<std::string> warnings = {};  ///< What was odd about its file.
+  Metadata metadata = {};
 };
 
 /// Reads an .onnx file. Its external data must lie inside DataFoldersOf(path, data_root).

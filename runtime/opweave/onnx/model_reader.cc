@@ -63,6 +63,21 @@ std::map<std::string, int64_t> ReadOpsets(const std::vector<WireMessage>& import
   return opsets;
 }
 
+Metadata ReadMetadata(const WireMessage& model) {
+  using namespace fields::model;
+  const WireMessage graph = model.Child(kGraph);
+  Metadata metadata{model.Text(kProducer),
+                    model.Text(kDomain),
+                    model.Text(kDescription),
+                    graph.Text(fields::graph::kName),
+                    graph.Text(fields::graph::kDescription),
+                    model.Integer(kVersion).value_or(0),
+                    {}};
+  for (const WireMessage& property : model.Children(kProperties))
+    metadata.properties[property.Text(fields::setting::kKey)] = property.Text(fields::setting::kValue);
+  return metadata;
+}
+
 void AddNamesRead(const Graph& graph, Names& names) {
   for (const ValueInfo& output : graph.outputs) names.insert(output.name);
   for (const Node& node : graph.nodes) {
@@ -82,6 +97,7 @@ class ModelReader {
     for (const WireMessage& function : source.Children(kFunctions))
       model.functions.push_back(ReadFunction(function));
     model.warnings = std::move(warnings_);
+    model.metadata = ReadMetadata(source);
     return model;
   }
 

@@ -20,9 +20,12 @@ enum class AttributeType {
 };
 
 // clang-format off
-namespace model { inline constexpr uint32_t kIrVersion = 1, kProducer = 2, kGraph = 7, kOpsetImport = 8, kFunctions = 25; }
+namespace model {
+inline constexpr uint32_t kIrVersion = 1, kProducer = 2, kDomain = 4, kVersion = 5, kDescription = 6, kGraph = 7,
+                          kOpsetImport = 8, kProperties = 14, kFunctions = 25;
+}
 namespace opset { inline constexpr uint32_t kDomain = 1, kVersion = 2; }
-namespace graph { inline constexpr uint32_t kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput = 12, kValueInfo = 13, kSparseInitializer = 15; }
+namespace graph { inline constexpr uint32_t kNode = 1, kName = 2, kInitializer = 5, kDescription = 10, kInput = 11, kOutput = 12, kValueInfo = 13, kSparseInitializer = 15; }
 namespace sparse { inline constexpr uint32_t kValues = 1, kIndices = 2, kDims = 3; }
 namespace setting { inline constexpr uint32_t kKey = 1, kValue = 2; }
 namespace value { inline constexpr uint32_t kName = 1, kType = 2; }

@@ -76,6 +76,9 @@ std::vector<InstructionSet> X86InstructionSets(const std::vector<std::string_vie
   const auto has_all = [&features](std::initializer_list<std::string_view> needed) {
     return std::ranges::all_of(needed, [&](auto name) { return std::ranges::count(features, name) > 0; });
   };
+#ifndef OPWEAVE_WITHOUT_SSSE3
+  if (!has_all({"ssse3"})) Fail("this processor lacks SSSE3; build opweave with OPWEAVE_SSSE3=OFF for it");
+#endif
   if (!has_all({"ssse3", "sse4.1", "sse4.2", "popcnt", "pclmul", "aes", "avx", "avx2", "bmi", "bmi2", "fma",
                 "f16c"}))
     return {InstructionSet::kBaseline};

@@ -3,10 +3,19 @@
 
 // Only x86's baseline, AVX2 and AVX-512, and Arm's NEON, are compiled. Highway orders targets from the best
 // at the lowest bit, so "X - 1" names every target better than X, those of later releases too.
-#if defined(__x86_64__) && defined(OPWEAVE_WITHOUT_AVX512)
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX2 - 1))
-#elif defined(__x86_64__)
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1))
+#ifdef __x86_64__
+// SSSE3 is the oldest target with 128-bit vectors in Highway 1.0.3.
+#ifdef OPWEAVE_WITHOUT_SSSE3
+#define OPWEAVE_UNUSED_SSE (HWY_SSSE3 | HWY_SSE4)
+#else
+#define HWY_WANT_SSSE3 1
+#define OPWEAVE_UNUSED_SSE HWY_SSE4
+#endif
+#ifdef OPWEAVE_WITHOUT_AVX512
+#define HWY_DISABLED_TARGETS (OPWEAVE_UNUSED_SSE | (HWY_AVX2 - 1))
+#else
+#define HWY_DISABLED_TARGETS (OPWEAVE_UNUSED_SSE | (HWY_AVX3 - 1))
+#endif
 #else
 #define HWY_DISABLED_TARGETS (HWY_NEON - 1)
 #endif

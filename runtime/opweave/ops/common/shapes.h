@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opweave/op/contract.h"
+#include "opweave/op/unsupported.h"
 
 namespace opweave::ops {
 
@@ -16,14 +17,15 @@ inline void ExpectShape(const Inputs& inputs, size_t input, const char* axes,
 /// Throws if one of these is given.
 inline void RefuseInputs(const Inputs& inputs, std::initializer_list<size_t> positions) {
   for (const size_t input : positions) {
-    if (inputs.Has(input)) Fail("input ", inputs.NameOf(input), " is not supported");
+    if (inputs.Has(input)) throw Unsupported(Concat("input ", inputs.NameOf(input), " is not supported"));
   }
 }
 
 /// Throws if an attribute does not have the one value that is supported.
 template <class T>
 void RequireSetting(const char* name, const T& value, const std::type_identity_t<T>& supported) {
-  if (value != supported) Fail(name, " ", value, " is not supported; it must be ", supported);
+  if (value != supported)
+    throw Unsupported(Concat(name, " ", value, " is not supported; it must be ", supported));
 }
 
 }  // namespace opweave::ops

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <optional>
+#include "opweave/op/unsupported.h"
 #include "opweave/routines/quantized/block_product.h"
 #include "opweave/routines/staging.h"
 
@@ -13,7 +14,7 @@ void CheckBlockTensors(const MatMulNBitsOp::Attributes& attributes, const Inputs
   const int64_t bits = attributes.bits;
   const int64_t block = attributes.block_size;
   if (attributes.weight_prepacked != 0)
-    Fail("weight_prepacked ", attributes.weight_prepacked, " is not supported");
+    throw Unsupported(Concat("weight_prepacked ", attributes.weight_prepacked, " is not supported"));
   if (bits != 2 && bits != 4 && bits != 8) Fail("bits must be 2, 4 or 8, not ", bits);
   if (block < 16 || block > kLargest || !std::has_single_bit(static_cast<uint64_t>(block)))
     Fail("block_size must be a power of two from 16, not ", block);
@@ -49,9 +50,9 @@ struct MatMulNBitsOp::State {
 };
 
 void MatMulNBitsOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {
+  if (inputs.Has(kGIdx)) throw Unsupported("g_idx is not supported; quantise the model without reordering");
   CheckBlockTensors(attributes, inputs);
   const Dims a = inputs[kA].shape();
-  if (inputs.Has(kGIdx)) Fail("g_idx is not supported; quantise the model without reordering");
   if (a.empty() || !MayEqual(a.back(), attributes.k))
     Fail("a has shape ", DimsText(a), ", but K is ", attributes.k);
   if (inputs.Has(kBias) && !MayEqual(inputs[kBias].shape(), {&attributes.n, 1}))

@@ -1,0 +1,47 @@
+#include "onnxruntime/provider/group_kernel.h"
+
+#include <utility>
+
+#include "onnxruntime/provider/host_values.h"
+#include "onnxruntime/provider/termination.h"
+#include "onnxruntime/session_threads.h"
+
+namespace opweave::ort {
+
+using namespace runtime;
+
+GroupKernel::GroupKernel(Api api, Model model, const KernelContext& context, bool rewrite)
+    : OrtNodeComputeInfo{}, api_(api), session_(std::move(model), context, {.rewrite = rewrite}) {
+  ort_version_supported = kProviderApiVersion;
+  CreateState = [](OrtNodeComputeInfo*, OrtNodeComputeContext*, void** state) -> OrtStatus* {
+    *state = nullptr;
+    return nullptr;
+  };
+  ReleaseState = [](OrtNodeComputeInfo*, void*) {};
+  Compute = [](OrtNodeComputeInfo* info, void*, OrtKernelContext* kernel_context) {
+    const auto& self = *static_cast<const GroupKernel*>(info);
+    return self.api_.StatusOf([&] { self.Run(kernel_context); });
+  };
+}
+
+void GroupKernel::Run(OrtKernelContext* context) const {
+  const std::vector<ValueInfo>& inputs = session_.graph().inputs;
+  RuntimeSession::ValueFeeds feeds;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    Value value = ReadValue(api_, api_.Get<const OrtValue*>(&OrtApi::KernelContext_GetInput, context, index));
+    if (value.is_sequence() && value.sequence().size() == 0) value = Sequence({}, inputs[index].element_type);
+    feeds.emplace(inputs[index].name, std::move(value));
+  }
+  const auto allocate = [this, context](size_t output, int32_t type, Dims shape) {
+    return SharesLayout(type) ? MakeOutput(api_, context, output, type, shape) : Tensor();
+  };
+  const SessionThreads::Scope threads(api_, context);
+  const std::vector<Value> results =
+      session_.RunOnValues(feeds, {}, {.stop = {.poll = TerminationFlag::Check}, .allocate = allocate});
+  for (size_t output = 0; output < results.size(); ++output) {
+    const Tensor& result = results[output].tensor();
+    if (!SharesLayout(result.element_type())) ConvertIntoOutput(api_, context, output, result);
+  }
+}
+
+}  // namespace opweave::ort
