@@ -12,21 +12,25 @@ namespace opweave::ort {
 /// The threads of whichever session is running a node on this thread.
 class SessionThreads final : public runtime::BorrowedThreads {
  public:
-  /// While it lives, work from this thread goes to the pool behind a node's context.
+  /// While it lives, work from this thread goes to the pool behind a node's context, or to `crew`.
   class Scope {
    public:
-    Scope(Api api, const OrtKernelContext* context)
-        : api_(api), context_(context), outer_(std::exchange(current, this)) {}
+    Scope(Api api, const OrtKernelContext* context, runtime::Executor* crew = nullptr)
+        : api_(api), context_(context), crew_(crew), outer_(std::exchange(current, this)) {}
     ~Scope() { current = outer_; }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
+
+    size_t jobs() const { return jobs_; }
 
    private:
     friend SessionThreads;
 
     Api api_;
     const OrtKernelContext* context_;
+    runtime::Executor* crew_;
     Scope* outer_;
+    mutable size_t jobs_ = 0;
   };
 
   /// The API does not tell how many threads a session has. If it has fewer, spare tasks wait their turn.
@@ -55,8 +59,14 @@ class SessionThreads final : public runtime::BorrowedThreads {
       for (size_t index = 0; index < count; ++index) task(index);
       return;
     }
+    ++scope->jobs_;
     Job job{task};
-    OrtStatus* status = scope->api_->KernelContext_ParallelFor(scope->context_, RunTask, count, 0, &job);
+    OrtStatus* status = nullptr;
+    if (scope->crew_ != nullptr) {
+      scope->crew_->Run(count, task);
+    } else {
+      status = scope->api_->KernelContext_ParallelFor(scope->context_, RunTask, count, 0, &job);
+    }
     current = scope;
     scope->api_.Check(status);
   }

@@ -49,6 +49,21 @@ void AvoidInheritedStacks() {
   pthread_setattr_default_np(&attributes);
 }
 
+TEST(ThreadPool, BorrowsAHostsThreadsAndGivesThemBackAfterAnError) {
+  for (const uint32_t threads : {1, 2, 5}) {
+    ThreadPool host(threads);
+    const std::thread::id caller = std::this_thread::get_id();
+    ThreadPool::Borrowing(host, [&](runtime::Executor& borrowed) {
+      auto& pool = dynamic_cast<ThreadPool&>(borrowed);
+      EXPECT_EQ(std::this_thread::get_id(), caller);
+      OnEveryThread(pool, [](size_t) {});
+      for (size_t count = 0; count < 200; ++count) EXPECT_TRUE(RunsEachTaskOnce(pool, count));
+    });
+    EXPECT_THROW(ThreadPool::Borrowing(host, [](runtime::Executor&) { Fail("stop"); }), Error);
+    OnEveryThread(host, [](size_t) {});
+  }
+}
+
 TEST(ThreadPool, RunsEachTaskOnce) {
   for (const uint32_t threads : {1, 2, 5}) {
     ThreadPool pool(threads);

@@ -205,6 +205,25 @@ class TestRuns:
         for feed, result in zip(feeds, results, strict=True):
             assert_same(result, np.tile(results[0], (len(feed["x"]) // 5, 1)))
 
+    @pytest.mark.parametrize("threads", [1, 2, 5])
+    def test_runs_of_many_jobs_share_a_pool_of_any_size_and_survive_an_error(self, threads):
+        options = quiet_options(3)
+        opweave.add_ort_provider(options)
+        options.intra_op_num_threads = threads
+        session = onnxruntime.InferenceSession(parse_model(LOOP).SerializeToString(), options)
+        feed = {"x": np.tile(X, (4000, 1)), "trips": np.array(12)}
+        expected = opweave.Session(parse_model(LOOP), rewrite=True).run(None, feed)[0]
+        with ThreadPoolExecutor(3) as pool:
+            for result in pool.map(lambda _: session.run(["y"], feed)[0], range(12)):
+                assert_same(result, expected)
+        binding = session.io_binding()
+        for name, array in feed.items():
+            binding.bind_cpu_input(name, array)
+        binding.bind_ortvalue_output("y", onnxruntime.OrtValue.ortvalue_from_numpy(X.copy()))
+        with raises("shape", Exception):
+            session.run_with_iobinding(binding)
+        assert_same(session.run(["y"], feed)[0], expected)
+
     def test_the_provider_starts_no_thread_of_its_own(self):
         session = provider_session(LAYERS, threads=1)
         before = set(Path("/proc/self/task").iterdir())

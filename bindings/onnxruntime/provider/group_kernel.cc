@@ -5,13 +5,17 @@
 #include "onnxruntime/provider/host_values.h"
 #include "onnxruntime/provider/termination.h"
 #include "onnxruntime/session_threads.h"
+#include "opweave/platform/thread_pool.h"
 
 namespace opweave::ort {
 
 using namespace runtime;
 
 GroupKernel::GroupKernel(Api api, Model model, const KernelContext& context, bool rewrite)
-    : OrtNodeComputeInfo{}, api_(api), session_(std::move(model), context, {.rewrite = rewrite}) {
+    : OrtNodeComputeInfo{},
+      api_(api),
+      kernel_context_(context),
+      session_(std::move(model), context, {.rewrite = rewrite}) {
   ort_version_supported = kProviderApiVersion;
   CreateState = [](OrtNodeComputeInfo*, OrtNodeComputeContext*, void** state) -> OrtStatus* {
     *state = nullptr;
@@ -24,7 +28,16 @@ GroupKernel::GroupKernel(Api api, Model model, const KernelContext& context, boo
   };
 }
 
+/// The host takes microseconds to start a job, so a run of many jobs keeps its threads from first to last.
 void GroupKernel::Run(OrtKernelContext* context) const {
+  if (!last_run_had_many_jobs_.load(std::memory_order_relaxed)) return RunSession(context, nullptr);
+  const SessionThreads::Scope threads(api_, context);
+  platform::ThreadPool::Borrowing(kernel_context_.executor(),
+                                  [&](Executor& crew) { RunSession(context, &crew); });
+}
+
+void GroupKernel::RunSession(OrtKernelContext* context, Executor* crew) const {
+  constexpr size_t kManyJobs = 8;
   const std::vector<ValueInfo>& inputs = session_.graph().inputs;
   RuntimeSession::ValueFeeds feeds;
   for (size_t index = 0; index < inputs.size(); ++index) {
@@ -35,9 +48,10 @@ void GroupKernel::Run(OrtKernelContext* context) const {
   const auto allocate = [this, context](size_t output, int32_t type, Dims shape) {
     return SharesLayout(type) ? MakeOutput(api_, context, output, type, shape) : Tensor();
   };
-  const SessionThreads::Scope threads(api_, context);
+  const SessionThreads::Scope threads(api_, context, crew);
   const std::vector<Value> results =
       session_.RunOnValues(feeds, {}, {.stop = {.poll = TerminationFlag::Check}, .allocate = allocate});
+  last_run_had_many_jobs_.store(threads.jobs() >= kManyJobs, std::memory_order_relaxed);
   for (size_t output = 0; output < results.size(); ++output) {
     const Tensor& result = results[output].tensor();
     if (!SharesLayout(result.element_type())) ConvertIntoOutput(api_, context, output, result);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "onnxruntime/api.h"
 #include "opweave/model/session.h"
 
@@ -12,8 +14,11 @@ class GroupKernel final : public OrtNodeComputeInfo {
 
  private:
   void Run(OrtKernelContext* context) const;
+  void RunSession(OrtKernelContext* context, runtime::Executor* crew) const;
 
   Api api_;
+  runtime::KernelContext kernel_context_;
+  mutable std::atomic<bool> last_run_had_many_jobs_ = false;
   runtime::RuntimeSession session_;
 };
 

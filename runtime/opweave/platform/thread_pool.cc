@@ -55,14 +55,28 @@ bool SpinUntil(const Condition& ready) {
 /// The workers of one process, and the one job that they share.
 class ThreadPool::Crew {
  public:
-  explicit Crew(uint32_t threads) : shares_(threads) {}
+  /// With `is_borrowed`, it starts no thread, and others call Help.
+  explicit Crew(uint32_t threads, bool is_borrowed = false) : shares_(threads), started_(is_borrowed) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
 
   ~Crew() {
+    Dismiss();
+    for (std::thread& worker : workers_) worker.join();
+  }
+
+  void Dismiss() {
     stopping_.store(true);
     Announce(shares_.size(), 0);
-    for (std::thread& worker : workers_) worker.join();
+  }
+
+  /// Makes this thread a worker until Dismiss.
+  void Help(size_t self) {
+    const uint64_t float_control = ReadFloatControl();
+    runtime::Interruption* const interruption = runtime::Interruption::Current();
+    Serve(self);
+    WriteFloatControl(float_control);
+    runtime::Interruption::SetCurrent(interruption);
   }
 
   bool inherited() const { return generation_ != fork_generation.load(std::memory_order_relaxed); }
@@ -219,7 +233,7 @@ class ThreadPool::Crew {
   // Touched by callers alone.
   alignas(128) std::atomic<bool> taken_{false};
   std::exception_ptr own_failure_;
-  bool started_ = false;
+  bool started_;
 };
 
 ThreadPool::ThreadPool(uint32_t threads) : threads_(threads) {
@@ -244,6 +258,24 @@ ThreadPool::Crew& ThreadPool::CurrentCrew() {
 void ThreadPool::Run(size_t count, runtime::Task task) {
   if (count > 1 && threads_ > 1 && CurrentCrew().TryRun(count, task)) return;
   for (size_t index = 0; index < count; ++index) task(index);
+}
+
+void ThreadPool::Borrowing(runtime::Executor& host, const std::function<void(runtime::Executor&)>& body) {
+  ThreadPool pool(std::min(host.concurrency(), kMaxThreads));
+  Crew& crew = *new Crew(pool.threads_, true);
+  pool.crew_.store(&crew);
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<uint32_t> helpers = 0;
+  std::atomic<bool> has_leader = false;
+  host.ParallelFor(pool.threads_, [&](size_t) {
+    // The caller leads, unless the host gives it no task.
+    if (std::this_thread::get_id() != caller) {
+      if (const uint32_t self = ++helpers; self < pool.threads_) return crew.Help(self);
+    }
+    if (has_leader.exchange(true)) return;
+    const std::unique_ptr<Crew, void (*)(Crew*)> dismissal(&crew, [](Crew* helping) { helping->Dismiss(); });
+    body(pool);
+  });
 }
 
 std::shared_ptr<runtime::Executor> SharedThreadPool(uint32_t threads) {

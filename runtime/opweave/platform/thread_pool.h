@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "opweave/base/executor.h"
@@ -24,6 +25,10 @@ class ThreadPool final : public runtime::Executor {
 
   uint32_t concurrency() const override { return threads_; }
   void Run(size_t count, runtime::Task task) override;
+
+  /// Calls `body` with a pool whose workers are the host's threads. They stay until it returns, so that its
+  /// jobs start as quickly as on workers of our own. It makes do with the threads that the host can spare.
+  static void Borrowing(runtime::Executor& host, const std::function<void(runtime::Executor&)>& body);
 
  private:
   class Crew;

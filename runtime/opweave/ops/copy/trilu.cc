@@ -21,10 +21,16 @@ void TriluOp::Run(const Context& context, const Attributes& attributes, const In
   if (target.size() == 0) return;
   VisitWidth(ElementSize(data.element_type), [&]<class Word>(std::type_identity<Word>) {
     context.TeamFor(target).ForRanges(target.size() / columns, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) {
-        const int64_t cut = std::clamp<int64_t>(row % rows + k + (upper ? 0 : 1), 0, columns);
-        const Word* from = data.as<Word>() + row * columns;
-        Word* to = target.as<Word>() + row * columns;
+      const Word* from = data.as<Word>() + begin * columns;
+      Word* to = target.as<Word>() + begin * columns;
+      for (int64_t row = begin % rows, left = end - begin; left > 0; --left, from += columns, to += columns) {
+        const int64_t cut = std::clamp<int64_t>(row + k + (upper ? 0 : 1), 0, columns);
+        row = row + 1 < rows ? row + 1 : 0;
+        // A short row is done before a call of memcpy would have begun.
+        if (columns < 16) {
+          for (int64_t at = 0; at < columns; ++at) to[at] = (at >= cut) == upper ? from[at] : Word{};
+          continue;
+        }
         std::fill(upper ? to : to + cut, upper ? to + cut : to + columns, Word{});
         std::copy(upper ? from + cut : from, upper ? from + columns : from + cut, upper ? to + cut : to);
       }
