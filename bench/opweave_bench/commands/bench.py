@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--attention": "attention, plain and with modifiers",
         "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
         "--networks": "vision, audio and quantised models, beside ONNX Runtime and OpenVINO",
-        "--decoding": "a small language model, in float32 and int4, beside ONNX Runtime",
+        "--decoding": "a small language model, in float32 and int4, beside ONNX Runtime and llama.cpp",
         "--provider": "all those models in ONNX Runtime, with and without opweave's execution provider",
         "--trees": "tree ensembles, beside ONNX Runtime and the libraries that train them",
     }.items():
