@@ -18,22 +18,22 @@ prefix=$work/environment
 [[ -d $prefix ]] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge --override-channels \
   "gxx_$platform=12" "sysroot_$platform=2.28" "python=$python_version" pip libhwy=1.4 \
   re2=2022.06.01 'lerc=4.0.0=*_0' libjpeg-turbo libpng libtiff libutf8proc libwebp-base openjpeg zlib
-"$prefix/bin/python" -m pip install --quiet 'auditwheel<6.5' build 'nanobind>=3,<4'
+"$prefix/bin/python" -m pip install --quiet 'auditwheel<6.5' build 'cmake>=3.26' 'nanobind>=3,<4'
 
 # conda-forge lacks these headers. The system's include folder must stay out of sight, as it has its own glibc's.
 for library in nlohmann protozero stb; do
   [[ ! -d /usr/include/$library ]] || ln -sfn "/usr/include/$library" "$prefix/include/$library"
 done
 
-export CC=$prefix/bin/$machine-conda-linux-gnu-gcc CXX=$prefix/bin/$machine-conda-linux-gnu-g++
+export PATH=$prefix/bin:$PATH CC=$prefix/bin/$machine-conda-linux-gnu-gcc CXX=$prefix/bin/$machine-conda-linux-gnu-g++
 # C++20 needs a newer libstdc++ too. Each library keeps its copy to itself.
 export LDFLAGS="-static-libstdc++ -L$prefix/lib"
 rm -rf "$work/wheel"
-"$prefix/bin/python" -m build --wheel --outdir "$work/wheel" -Cbuild-dir="$work/cmake" \
+python -m build --wheel --outdir "$work/wheel" -Cbuild-dir="$work/cmake" -Cwheel.py-api=cp312 \
   -Ccmake.define.CMAKE_PREFIX_PATH="$prefix" -Ccmake.define.CMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF \
   -Ccmake.define.CMAKE_IGNORE_PREFIX_PATH='/;/usr;/usr/local' -Ccmake.define.OPWEAVE_CUDA=OFF "${@:2}"
 
 export LD_LIBRARY_PATH=$prefix/lib
-"$prefix/bin/python" -m auditwheel repair --plat "manylinux_2_28_$machine" --only-plat --wheel-dir "$work/wheel/repaired" \
+auditwheel repair --plat "manylinux_2_28_$machine" --only-plat --wheel-dir "$work/wheel/repaired" \
   "$work"/wheel/*.whl
-"$prefix/bin/python" scripts/add_licences.py "$work"/wheel/repaired/*.whl "$work/cmake" dist/portable
+python scripts/add_licences.py "$work"/wheel/repaired/*.whl "$work/cmake" dist/portable

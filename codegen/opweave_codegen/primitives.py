@@ -195,5 +195,7 @@ LATER_FUNCTIONS = {
 }
 # The same bits as exp. It takes a little longer, but spares masked scores the processor's slow underflow.
 EXP_OF_SCORES = Primitive("exp_of_scores", 1, FLOATS, Effect.APPROXIMATES, np.exp)
+# The same again in fewer steps, for an argument that cannot be positive.
+EXP_OF_NEGATIVE = Primitive("exp_of_negative", 1, FLOATS, Effect.APPROXIMATES, np.exp)
 
 CONSTANTS = {"inf": math.inf, "nan": math.nan, "pi": math.pi}

@@ -232,6 +232,7 @@ auto Pow(Value<T> x, Value<T> y) {
 // clang-format off
 template <class T> auto Exp(Value<T> x) { return Approximation<T>(expl(x.value)); }
 template <class T> auto ExpOfScores(Value<T> x) { return Exp(x); }
+template <class T> auto ExpOfNegative(Value<T> x) { return Exp(x); }
 template <class T> auto Exp2(Value<T> x) { return Approximation<T>(exp2l(x.value)); }
 template <class T> auto Log2(Value<T> x) { return Approximation<T>(log2l(x.value)); }
 template <class T> auto Expm1(Value<T> x) { return Approximation<T>(expm1l(x.value)); }

@@ -33,7 +33,7 @@ from ..expressions import (
     walk,
 )
 from ..model import RowRules, Signature
-from ..primitives import CAST, EXP_OF_SCORES, FUNCTIONS, Effect
+from ..primitives import CAST, EXP_OF_NEGATIVE, EXP_OF_SCORES, FUNCTIONS, Effect
 from .drafts import Draft, Move, delay_folds, drafts_for_gradients, read_by
 from .program import Access, RowProgram, Sweep
 from .shapes import OF_CALL, OF_ELEMENT, ShapeClasses
@@ -51,6 +51,14 @@ def own_cost(node: Expression) -> int:
     return WORTH_KEEPING if node.primitive.name in ("/", "//", "%", "fmod", "sqrt") else 1
 
 
+def _is_less_its_peak(node: Expression) -> bool:
+    """Whether it is x - max(x)."""
+    if not isinstance(node, Apply) or node.primitive.name != "-" or len(node.operands) != 2:
+        return False
+    value, peak = node.operands
+    return is_kind(peak, [RowKind.MAX]) and peak.operands[0] is value
+
+
 def _without_repeats(formula: Formula) -> dict[Expression, Expression]:
     """Maps each node to one that stands for all that are written alike. Names go."""
     shared: dict[Hashable, Expression] = {}
@@ -62,7 +70,8 @@ def _without_repeats(formula: Formula) -> dict[Expression, Expression]:
             continue
         copy = rebuilt(node, node.type, [same[operand] for operand in node.operands])
         if has_folds and isinstance(copy, Apply) and copy.primitive is FUNCTIONS["exp"]:
-            copy = dataclasses.replace(copy, primitive=EXP_OF_SCORES)
+            primitive = EXP_OF_NEGATIVE if _is_less_its_peak(copy.operands[0]) else EXP_OF_SCORES
+            copy = dataclasses.replace(copy, primitive=primitive)
         same[node] = shared.setdefault(spelling(copy), copy)
     return same
 

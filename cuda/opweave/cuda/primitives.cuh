@@ -152,6 +152,7 @@ template <class V> OPWEAVE_DEVICE V Round(V x) { return std::rint(x.value); }
 // CUDA's own math library, without its fast approximations.
 template <class V> OPWEAVE_DEVICE V Exp(V x) { return std::exp(x.value); }
 template <class V> OPWEAVE_DEVICE V ExpOfScores(V x) { return Exp(x); }
+template <class V> OPWEAVE_DEVICE V ExpOfNegative(V x) { return Exp(x); }
 template <class V> OPWEAVE_DEVICE V Exp2(V x) { return std::exp2(x.value); }
 template <class V> OPWEAVE_DEVICE V Log2(V x) { return std::log2(x.value); }
 template <class V> OPWEAVE_DEVICE V Expm1(V x) { return std::expm1(x.value); }

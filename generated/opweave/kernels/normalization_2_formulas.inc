@@ -15,7 +15,7 @@ struct LogSoftmaxV1FormulaSweep2 {
   OPWEAVE_FORMULA auto operator()(V input, V value_2) const {
     const auto shared = input - value_2;
     const auto shared_2 = shared == 0;
-    return Several(Where(shared_2, V(0), ExpOfScores(shared)), Where(shared_2, V(1), V(0)));
+    return Several(Where(shared_2, V(0), ExpOfNegative(shared)), Where(shared_2, V(1), V(0)));
   }
 };
 

@@ -115,7 +115,7 @@ struct SoftmaxV1FormulaSweep1 {
 struct SoftmaxV1FormulaSweep2 {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V input, V value_2) const {
-    return Several(ExpOfScores(input - value_2), ExpOfScores(input - value_2));
+    return Several(ExpOfNegative(input - value_2), ExpOfNegative(input - value_2));
   }
 };
 

@@ -12,13 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 
-/// exp(x) for x <= 0. Masked scores are common, and letting them underflow takes a slow microcode path.
-template <class T, size_t N>
-HWY_INLINE Vec<T, N> ExpOfNegative(Vec<T, N> x) {
-  const auto vanishes = x < detail::Constants<T>::kExpLowest;
-  return ZeroWhere(vanishes, detail::ExpUpToOne(ZeroWhere(vanishes, x)));
-}
-
 namespace detail {
 
 template <class T>

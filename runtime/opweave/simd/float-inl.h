@@ -61,7 +61,8 @@ HWY_INLINE auto Isinf(Vec<T, N> a) {
 
 namespace detail {
 /// Whether the processor's own minimum and maximum give their second operand for a tie or a NaN.
-inline constexpr bool kExtremesGiveSecond = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
+inline constexpr bool kExtremesGiveSecond =
+    HWY_TARGET == HWY_SSSE3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
 }  // namespace detail
 
 /// Propagates NaN. Of two equal values, such as the two zeros, it gives the second.

@@ -81,13 +81,13 @@ HWY_INLINE V PolynomialInPairs(V x, V square, const std::array<T, kCount>& coeff
 /// max(x, bound) and min(x, bound) that pass a NaN in x through. x86 gives its second operand for NaN.
 template <class V, class S>
 HWY_INLINE V AtLeast(V x, S bound) {
-  if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) return hn::Max(V(bound).raw, x.raw);
+  if constexpr (kExtremesGiveSecond) return hn::Max(V(bound).raw, x.raw);
   return Where(x < bound, V(bound), x);
 }
 
 template <class V, class S>
 HWY_INLINE V AtMost(V x, S bound) {
-  if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) return hn::Min(V(bound).raw, x.raw);
+  if constexpr (kExtremesGiveSecond) return hn::Min(V(bound).raw, x.raw);
   return Where(x > bound, V(bound), x);
 }
 
@@ -244,6 +244,14 @@ HWY_INLINE Vec<T, N> ExpOfScores(Vec<T, N> x) {
   const auto vanishes = x < detail::Constants<T>::kExpLowest;
   const Vec<T, N> moderate = ZeroWhere(vanishes, detail::AtMost(x, detail::Constants<T>::kExpHighest));
   return ZeroWhere(vanishes, detail::ExpOfModerate(moderate));
+}
+
+/// The same in fewer steps, for x <= 0.
+template <class T, size_t N>
+HWY_INLINE Vec<T, N> ExpOfNegative(Vec<T, N> x) {
+  const auto vanishes = x < detail::Constants<T>::kExpLowest;
+  return detail::ExpOfNormal<detail::kHeadroom>(ZeroWhere(vanishes, x)) *
+         ZeroWhere(vanishes, Vec<T, N>(detail::kWithoutHeadroom));
 }
 
 /// Exact for whole numbers.

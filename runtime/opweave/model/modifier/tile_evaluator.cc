@@ -10,8 +10,9 @@
 namespace opweave::runtime {
 namespace {
 
-/// A few values of this many elements, of up to 8 bytes each, fit in the first-level cache.
-constexpr int64_t kBlockElements = 768;
+/// A few values of this many elements fit in the first-level cache. It is a whole tile with AVX2, whose keys'
+/// positions are then packed once for all its strips.
+constexpr int64_t kBlockElements = 1152;
 
 int64_t WidthOf(const TileProgram::Term& term) { return static_cast<int64_t>(ElementSize(term.type)); }
 

@@ -33,6 +33,7 @@ class StripWorker {
         value_buffer_(std::max(kTileKeys, width_) * kernels.Padded(problem.value_size)),
         scores_(ScoreCount()) {
     std::fill_n(scores_.data(), ScoreCount(), 0);
+    std::fill_n(states_.data(), most_strips * StateSize(), 0);
   }
 
   void Attend(int64_t head_index, int64_t first_strip, int64_t end_strip) {
@@ -73,8 +74,9 @@ class StripWorker {
                        .totals = state + width_,
                        .results = state + (2 + problem_.head_size) * width_},
                       state + 2 * width_};
-    std::fill_n(state, StateSize(), 0);
     std::fill_n(strip.softmax.peaks, width_, kHiddenScore<C>);
+    std::fill_n(strip.softmax.totals, width_, 0);
+    std::fill_n(strip.softmax.results, problem_.value_size * width_, 0);
     const Matrix queries = HeadOf(problem_.q, tile.batch, tile.head).From(tile.first_query);
     if (problem_.head_size > 0)
       kernels_.load(queries.Transposed(), problem_.head_size, tile.queries, strip.queries, width_);
@@ -153,11 +155,13 @@ class StripWorker {
     constexpr int64_t kBytes = sizeof(C);
     const int64_t size = problem_.value_size;
     if (!prob_mod_) kernels_.normalize_columns(strip.softmax, size);
-    CopyAxis axes[] = {{strip.tile.queries, kBytes, size * kBytes}, {size, width_ * kBytes, kBytes}};
-    StridedCopy(reinterpret_cast<const std::byte*>(strip.softmax.results),
-                reinterpret_cast<std::byte*>(value_buffer_.data()), kBytes, axes);
-    kernels_.store(value_buffer_.data(), size, strip.tile.queries, size,
-                   HeadOf(problem_.y, strip.tile.batch, strip.tile.head).From(strip.tile.first_query));
+    const Matrix y = HeadOf(problem_.y, strip.tile.batch, strip.tile.head).From(strip.tile.first_query);
+    const bool rounds = y.type != kElementTypeOf<C>;
+    const Matrix rows = rounds ? Matrix::Of(value_buffer_.data(), size) : y;
+    CopyAxis axes[] = {{strip.tile.queries, kBytes, rows.row_stride * kBytes},
+                       {size, width_ * kBytes, kBytes}};
+    StridedCopy(reinterpret_cast<const std::byte*>(strip.softmax.results), rows.data, kBytes, axes);
+    if (rounds) kernels_.store(value_buffer_.data(), size, strip.tile.queries, size, y);
   }
 
   const AttentionKernels<C>& kernels_;

@@ -1,6 +1,7 @@
 #include "opweave/routines/rowwise/blocking.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 namespace opweave::routines {
@@ -124,7 +125,9 @@ bool FoldsDown(const Step& step) {
   const auto last_fold = std::find_if(step.axes.rbegin(), step.axes.rend(), IsFolded);
   int64_t after = 1;
   for (auto axis = step.axes.rbegin(); axis != last_fold; ++axis) after *= axis->length;
-  return after >= kSweepLanes || folded < kSweepLanes;
+  // Short runs are cheaper to pack side by side than to transpose, if there are enough of them.
+  const bool has_many_runs = after > 4 && CountWhere(step.axes, std::not_fn(IsFolded)) >= 4 * kSweepLanes;
+  return after >= kSweepLanes || has_many_runs || folded < kSweepLanes;
 }
 
 TileChoice ChooseTile(const rowwise::Group& group, bool has_crosswise_input) {

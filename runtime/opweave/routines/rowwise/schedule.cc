@@ -100,7 +100,7 @@ class GroupTiler {
       const Shape strides = rowwise::Walk(operand, strides_[operand.buffer]).strides;
       const int64_t width = WidthOf(plan_.buffers[operand.buffer]);
       return plan_.buffers[operand.buffer].kind == Buffer::Kind::kInput && !strides.empty() &&
-             std::abs(strides.back()) >= 16 * width && std::ranges::count(strides, width) != 0;
+             std::abs(strides.back()) > width && std::ranges::count(strides, width) != 0;
     });
   }
 

@@ -148,7 +148,7 @@ struct CrossEntropyFormulaSweep2 {
 struct CrossEntropyFormulaSweep3 {
   template <class V>
   OPWEAVE_FORMULA auto operator()(V x, V value_2) const {
-    return ExpOfScores(x - value_2);
+    return ExpOfNegative(x - value_2);
   }
 };
 

@@ -90,7 +90,7 @@ struct MaskedSoftmaxFormulaSweep2 {
 
   template <class V>
   OPWEAVE_FORMULA auto operator()(V scores, V mask, V value_3) const {
-    return Several(ExpOfScores(scores * scale + mask - value_3), ExpOfScores(scores * scale + mask - value_3));
+    return Several(ExpOfNegative(scores * scale + mask - value_3), ExpOfNegative(scores * scale + mask - value_3));
   }
 };
 
