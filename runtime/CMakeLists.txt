@@ -29,11 +29,14 @@ file(GLOB_RECURSE loading_sources CONFIGURE_DEPENDS opweave/onnx/*.cc opweave/gr
 list(FILTER loading_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity|thread_pool)\\.cc$")
 file(GLOB registration_sources CONFIGURE_DEPENDS opweave/dispatch/library_loader.cc opweave/dispatch/registration.cc
      opweave/dispatch/operator_calibration.cc)
+file(GLOB_RECURSE planning_sources CONFIGURE_DEPENDS opweave/model/*.cc)
+list(FILTER planning_sources INCLUDE REGEX "/(explain|formula_[a-z]+|[a-z_]*grouping|graph_modifier|loading|lowering|passes|program|views)\\.cc$")
+list(APPEND loading_sources ${planning_sources})
 add_library(opweave_loading OBJECT ${loading_sources} ${registration_sources})
 target_compile_options(opweave_loading PRIVATE $<$<CONFIG:Release>:-Os>)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/dispatch/*.cc opweave/model/*.cc opweave/platform/thread_pool.cc)
-list(REMOVE_ITEM core_sources ${registration_sources})
+list(REMOVE_ITEM core_sources ${registration_sources} ${planning_sources})
 add_library(opweave_core STATIC ${core_sources} $<TARGET_OBJECTS:opweave_loading>)
 target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)
 foreach(target IN ITEMS opweave_loading opweave_core)

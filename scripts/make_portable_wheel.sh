@@ -24,6 +24,7 @@ prefix=$work/environment
 for library in nlohmann protozero stb; do
   [[ ! -d /usr/include/$library ]] || ln -sfn "/usr/include/$library" "$prefix/include/$library"
 done
+[[ ! -d /usr/share/cmake/nlohmann_json ]] || { mkdir -p "$prefix/share/cmake" && cp -r /usr/share/cmake/nlohmann_json "$_"; }
 
 export PATH=$prefix/bin:$PATH CC=$prefix/bin/$machine-conda-linux-gnu-gcc CXX=$prefix/bin/$machine-conda-linux-gnu-g++
 # C++20 needs a newer libstdc++ too. Each library keeps its copy to itself.
