@@ -1,6 +1,8 @@
 add_library(opweave_base STATIC ${OPWEAVE_BASE_SOURCES})
 target_include_directories(opweave_base PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(opweave_base PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
+# -O3 would make it a quarter larger. Its loops that copy and fill are still to be vectorised.
+target_compile_options(opweave_base PRIVATE "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 target_compile_features(opweave_base PUBLIC cxx_std_20)
 set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
 
@@ -24,19 +26,16 @@ set_target_properties(opweave_library PROPERTIES EXPORT_NAME library UNITY_BUILD
 add_library(opweave::library ALIAS opweave_library)
 
 # What runs once for each model is optimised for size, which keeps a small selection small and halves its build time.
-file(GLOB_RECURSE loading_sources CONFIGURE_DEPENDS opweave/onnx/*.cc opweave/graph/*.cc opweave/passes/*.cc
-     opweave/tuning/*.cc opweave/platform/*.cc)
-list(FILTER loading_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity|thread_pool)\\.cc$")
-file(GLOB registration_sources CONFIGURE_DEPENDS opweave/dispatch/library_loader.cc opweave/dispatch/registration.cc
-     opweave/dispatch/operator_calibration.cc)
-file(GLOB_RECURSE planning_sources CONFIGURE_DEPENDS opweave/model/*.cc)
-list(FILTER planning_sources INCLUDE REGEX "/(explain|formula_[a-z]+|[a-z_]*grouping|graph_modifier|loading|lowering|passes|program|views)\\.cc$")
-list(APPEND loading_sources ${planning_sources})
-add_library(opweave_loading OBJECT ${loading_sources} ${registration_sources})
+file(GLOB_RECURSE loading_sources CONFIGURE_DEPENDS opweave/dispatch/*.cc opweave/graph/*.cc opweave/model/*.cc
+     opweave/onnx/*.cc opweave/passes/*.cc opweave/platform/*.cc opweave/tuning/*.cc)
+list(FILTER loading_sources EXCLUDE REGEX "/(available_cpus|control_groups|instruction_set|process_affinity)\\.cc$")
+# These run in every call.
+set(core_sources ${loading_sources})
+list(FILTER core_sources INCLUDE REGEX "/(attention_calls|control_flow|deferred_run|destinations|frame|iteration|\
+operator_kernel|plan_cache|profiler|row_plan|scan|session|spec_node|stages|thread_pool|tile_[a-z]+|[a-z]+_runner)\\.cc$")
+list(REMOVE_ITEM loading_sources ${core_sources})
+add_library(opweave_loading OBJECT ${loading_sources})
 target_compile_options(opweave_loading PRIVATE $<$<CONFIG:Release>:-Os>)
-
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS opweave/dispatch/*.cc opweave/model/*.cc opweave/platform/thread_pool.cc)
-list(REMOVE_ITEM core_sources ${registration_sources} ${planning_sources})
 add_library(opweave_core STATIC ${core_sources} $<TARGET_OBJECTS:opweave_loading>)
 target_compile_options(opweave_core PRIVATE $<$<CONFIG:Release>:-O2>)
 foreach(target IN ITEMS opweave_loading opweave_core)
@@ -48,12 +47,11 @@ foreach(target IN ITEMS opweave_loading opweave_core)
 endforeach()
 set_target_properties(opweave_core PROPERTIES EXPORT_NAME core)
 # Most of the build time here goes to headers, so there are few batches.
-foreach(folders IN ITEMS "platform|tuning" "graph|onnx|passes" "dispatch" "model(/[a-z]+)?")
-  set(batch ${loading_sources} ${core_sources})
+foreach(folders IN ITEMS "dispatch|platform|tuning" "graph|onnx|passes" "model(/[a-z]+)?")
+  set(batch ${loading_sources})
   list(FILTER batch INCLUDE REGEX "/opweave/(${folders})/[^/]+$")
   string(REGEX MATCH "[a-z]+" name ${folders})
   set_source_files_properties(${batch} PROPERTIES UNITY_GROUP ${name})
 endforeach()
-set_source_files_properties(${registration_sources} PROPERTIES UNITY_GROUP platform)
-set_source_files_properties(opweave/platform/thread_pool.cc PROPERTIES UNITY_GROUP dispatch)
+set_source_files_properties(${core_sources} PROPERTIES UNITY_GROUP core)
 add_library(opweave::core ALIAS opweave_core)

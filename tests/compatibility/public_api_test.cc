@@ -32,6 +32,32 @@ TEST(PublicApi, TensorsAndKernels) {
   EXPECT_EQ(sum.size_bytes(), 8);
 }
 
+TEST(PublicApi, OutputsInMemoryThatIsGivenOnceTheirShapeIsKnown) {
+  kernel::RegisterKernelFunctions();
+  const Graph graph{.inputs = {{"x"}},
+                    .outputs = {{"negated"}, {"joined"}, {"flat"}, {"declined"}},
+                    .initializers = {},
+                    .nodes = {{"Neg", "", "", {"x"}, {"negated"}},
+                              {"Concat", "", "", {"x", "negated"}, {"joined"}, {{"axis", int64_t{0}}}},
+                              {"Abs", "", "", {"negated"}, {"size"}},
+                              {"Flatten", "", "", {"size"}, {"flat"}},
+                              {"Relu", "", "", {"x"}, {"declined"}}}};
+  const RuntimeSession session(Model{.opsets = {{"", 21}}, .graph = graph});
+  std::map<size_t, Tensor> given;
+  const RunOptions options{.allocate = [&](size_t output, int32_t type, Dims shape) {
+    EXPECT_FALSE(given.contains(output));
+    return output == 3 ? Tensor() : given[output] = Tensor(type, Shape(shape.begin(), shape.end()));
+  }};
+  const std::vector<Tensor> results = session.Run({{"x", Tensor::From<float>({2}, {1, -2})}}, {}, options);
+  for (size_t output = 0; output < 3; ++output) EXPECT_EQ(results[output].data(), given.at(output).data());
+  EXPECT_THAT(FloatsOf(given.at(0)), ElementsAre(-1, 2));
+  EXPECT_THAT(FloatsOf(given.at(1)), ElementsAre(1, -2, -1, 2));
+  EXPECT_THAT(given.at(2).shape(), ElementsAre(2, 1));
+  EXPECT_THAT(FloatsOf(given.at(2)), ElementsAre(1, 2));
+  EXPECT_THAT(FloatsOf(results[3]), ElementsAre(1, 0));
+  EXPECT_EQ(session.metadata().version, 0);
+}
+
 TEST(PublicApi, NodesModelsAndAKernelOfOnesOwn) {
   kernel::RegisterKernelFunctions();
   RegisterKernelFn("public.api", "Same", 1, [](const Node&, int64_t, const KernelContext&) -> NodeFunction {

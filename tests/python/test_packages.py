@@ -1,7 +1,9 @@
 """The wheel and the sdist, each installed in a clean environment outside the checkout."""
 
 import re
+import shutil
 import sys
+import sysconfig
 import tarfile
 import zipfile
 
@@ -39,6 +41,11 @@ def assert_takes_a_spec_to_onnx_runtime(requirement, folder, *options):
     )
     assert_stands_alone(folder / "libnew.so")
     assert run(python, "-c", USE, cwd=folder) == "[ 1. -7.]\n" * 2
+    # PyTorch takes minutes to install, so it is borrowed. The environment's own packages come first.
+    (site,) = (folder / "env").glob("lib/python*/site-packages")
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert run(python, "-c", "import opweave; print(opweave.__file__)", cwd=folder).startswith(str(site))
+    run(python, shutil.copy(ROOT / "tests/python/installed_use.py", folder), cwd=folder)
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +66,11 @@ def test_the_wheel_carries_its_libraries_and_builds_a_new_spec(packages, tmp_pat
     assert len(included) > 2
     assert {f"opweave_codegen/kit/highway/{name}" for name in included} <= set(names)
     assert not any("onnxruntime_c_api" in name for name in names)
+    notices = {
+        name.rpartition("/")[2].removesuffix(".txt") for name in names if "/licenses/third_party/" in name
+    }
+    bundled = {re.split(r"-\w{8}\.", name[13:])[0] for name in names if re.match("opweave.libs/.", name)}
+    assert notices >= {"highway", "nanobind", "pocketfft", "protozero", *bundled}
     assert_takes_a_spec_to_onnx_runtime(packages[0], tmp_path)
 
 
@@ -76,4 +88,14 @@ def test_the_sdist_installs(packages, tmp_path):
 
 @pytest.mark.exhaustive
 def test_a_git_url_installs(tmp_path):
-    assert_takes_a_spec_to_onnx_runtime(f"git+{ROOT.as_uri()}", tmp_path, *pip_selection("NegXplus1"))
+    assert_takes_a_spec_to_onnx_runtime(
+        f"git+{ROOT.as_uri()}", tmp_path, *pip_selection("NegXplus1;RegexFullMatch;Relu")
+    )
+
+
+@pytest.mark.exhaustive
+def test_the_portable_wheel_needs_no_newer_glibc_and_no_particular_python():
+    """`make test-all` makes it."""
+    (wheel,) = (ROOT / "dist/portable").glob("*-cp312-abi3-manylinux_2_28_*.whl")
+    report = " ".join(run(sys.executable, "-m", "auditwheel", "show", wheel).split())
+    assert int(re.search(r'consistent with the following platform tag: "manylinux_2_(\d+)', report)[1]) <= 28

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "opweave/base/strided_copy.h"
 #include "opweave/base/window.h"
 #include "opweave/routines/convolution/problem.h"
 
@@ -56,35 +57,45 @@ void IntegerFilters::PackDepthwise(const Tensor& weights, const TensorView& zero
   }
 }
 
-void IntegerFilters::Pack(const Tensor& weights) {
+void IntegerFilters::Pack(Tensor weights) {
   const int64_t step = kernels_->step_elements();
   const int64_t length = joined_taps_ * group_inputs_;
-  const uint8_t flip = weights.element_type() == kUint8 ? 0x80 : 0;
+  const int64_t depth = segments_ * length;
+  auto* const bytes = weights.view().as<int8_t>();
+  if (weights.element_type() == kUint8) {
+    std::transform(bytes, bytes + weights.size(), bytes,
+                   [](int8_t byte) { return static_cast<int8_t>(byte ^ INT8_MIN); });
+  }
+  for (int64_t output = 0; output < outputs(); ++output) {
+    const int8_t* row = bytes + output * depth;
+    // It wraps around, as the totals do.
+    sums_[output] = static_cast<int32_t>(std::accumulate(row, row + depth, 0U) - zeros_[output] * depth);
+  }
+
+  // Lays rows of `depth` out as the columns of a strip of this width.
+  const auto interleave = [&](const int8_t* from, int64_t columns, const int8_t* to, int64_t width) {
+    const int64_t whole_steps = length / step;
+    const auto copy = [&](int64_t first_step, int64_t steps, int64_t run) {
+      if (steps == 0 || run == 0) return;
+      CopyAxis axes[] = {{segments_, length, steps_ * width * step},
+                         {steps, step, width * step},
+                         {columns, depth, step},
+                         {run, 1, 1}};
+      StridedCopy(reinterpret_cast<const std::byte*>(from + first_step * step),
+                  reinterpret_cast<std::byte*>(const_cast<int8_t*>(to) + first_step * width * step), 1, axes);
+    };
+    copy(0, whole_steps, step);
+    copy(whole_steps, 1, length % step);
+  };
   packed_ = Tensor(kInt8, {groups_ * group_vectors_, segments_ * steps_, kernels_->lanes * step});
   Clear(packed_.view());
-  // Calls visit(place) for each weight of a column, in a strip of this width.
-  const auto for_each_place = [&](int64_t width, const auto& visit) {
-    for (int64_t segment = 0; segment < segments_; ++segment) {
-      for (int64_t done = 0, place = segment * steps_ * width * step; done < length;
-           done += step, place += width * step) {
-        for (int64_t at = 0; at < std::min(step, length - done); ++at) visit(place + at);
-      }
-    }
-  };
   for (int64_t index = 0; index < strips(); ++index) {
     const IntegerFilterStrip strip = Strip(index);
-    for (int64_t output = strip.columns.begin; output < strip.columns.end; ++output) {
-      const uint8_t* from = weights.view().as<uint8_t>() + output * segments_ * length;
-      int8_t* to = const_cast<int8_t*>(strip.weights) + (output - strip.columns.begin) * step;
-      int64_t sum = -zeros_[output] * segments_ * length;
-      for_each_place(strip.width,
-                     [&](int64_t place) { sum += to[place] = static_cast<int8_t>(*from++ ^ flip); });
-      sums_[output] = static_cast<int32_t>(sum);
-    }
+    interleave(bytes + strip.columns.begin * depth, strip.columns.size(), strip.weights, strip.width);
   }
   if (std::ranges::count(zeros_, 0) == outputs()) return;
   ones_.resize(segments_ * steps_ * kernels_->lanes * step);
-  for_each_place(kernels_->lanes, [&](int64_t place) { ones_[place] = 1; });
+  interleave(std::vector<int8_t>(depth, 1).data(), 1, ones_.data(), kernels_->lanes);
 }
 
 IntegerFilterStrip IntegerFilters::Strip(int64_t index) const {

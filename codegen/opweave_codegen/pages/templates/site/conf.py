@@ -1,7 +1,9 @@
 """Sphinx's settings for the catalogue."""
 
 project = "opweave"
-extensions = ["myst_parser"]
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
+default_role = "literal"
+autodoc_member_order = "bysource"
 myst_heading_anchors = 3
 smartquotes = False
 html_theme = "furo"
