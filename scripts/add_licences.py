@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -36,6 +37,9 @@ def _from_conda(file: Path) -> Iterator[Path]:
             package = json.loads(record.read_text())
             if file.relative_to(prefix).as_posix() in package["files"]:
                 yield from Path(package["extracted_package_dir"], "info/licenses").rglob("*")
+                # The compiler's runtime keeps its notice apart.
+                if package["name"].startswith("libstdcxx"):
+                    yield from prefix.glob("share/licenses/libstdc++/*")
 
 
 def _from_debian(file: Path) -> Iterator[Path]:
@@ -69,20 +73,23 @@ def _compiled_in(build: Path) -> Iterator[tuple[str, list[Path]]]:
     yield "nanobind", [Path(str(file.locate())) for file in nanobind.files or () if "LICENSE" in file.name]
 
 
-def _bundled(build: Path, folder: Path) -> Iterator[tuple[str, list[Path]]]:
+def _bundled(build: Path, wheel: Path) -> Iterator[tuple[str, list[Path]]]:
     """auditwheel has put a hash into each file's name."""
     linked = re.findall(r"=> (/.*) \(0x", _output("ldd", *build.glob("bindings/python/_native*.so")))
     originals = {Path(path).resolve().name.partition(".so")[0]: Path(path) for path in linked}
-    for library in folder.glob("*.so*"):
+    with zipfile.ZipFile(wheel) as archive:
+        libraries = [Path(name) for name in archive.namelist() if re.match(r"opweave\.libs/.", name)]
+    for library in libraries:
         name = re.sub(r"-[0-9a-f]{8}(?=\.)", "", library.name).partition(".so")[0]
         yield name, _notices_of(originals[name])
 
 
 def main(wheel: Path, build: Path, output: Path) -> None:
+    libraries = [*_compiled_in(build), *_bundled(build, wheel)]
     output.mkdir(parents=True, exist_ok=True)
     with InWheel(wheel, output / wheel.name) as unpacked:
         (metadata,) = Path(unpacked).glob("*.dist-info")
-        for name, notices in [*_compiled_in(build), *_bundled(build, Path(unpacked, "opweave.libs"))]:
+        for name, notices in libraries:
             (folder := metadata / "licenses/third_party").mkdir(parents=True, exist_ok=True)
             texts = dict.fromkeys(notice.read_bytes() for notice in notices)
             (folder / f"{name}.txt").write_bytes(b"\n\n".join(texts))

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -67,7 +68,7 @@ RuntimeSession::ValueFeeds ReadFeeds(const RuntimeSession& session, const nb::di
 
 /// Lets Python's signal handlers run, as for Ctrl-C. They do so only on the main thread.
 void PollSignals() {
-  if (gettid() != getpid()) return;
+  if (syscall(SYS_gettid) != getpid()) return;
   const GilAcquired acquired;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
