@@ -1,5 +1,6 @@
 """Whole models in ONNX Runtime on our execution provider, beside its CPU provider and our own Session."""
 
+import importlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ import opweave
 
 from . import decoder, real_models, tree_cases
 from .measure import race
+from .memory import in_fresh_process, status_bytes
 from .model_cases import largest_difference
 from .model_files import Feed
 from .network import Network
@@ -99,3 +101,19 @@ def language_model(precision: str, threads: int, rounds: int) -> Iterator[Timed]
     for shape, step in decoder.STEPS.items():
         calls = [partial(_last_logits, model, *step) for model in all_models]
         yield _timed(f"SmolLM2 {precision}", shape, calls, tolerance, rounds)
+
+
+def _resident_bytes(load: Callable[[Path, int], Any], model: Path, threads: int) -> int:
+    importlib.import_module("onnxruntime")
+    before = status_bytes("VmRSS")
+    _session = load(model, threads)
+    return status_bytes("VmRSS") - before
+
+
+def resident_shares(threads: int) -> dict[str, float]:
+    """What a session of BERT adds to a fresh process, over the size of its file."""
+    model = real_models.exported_path("bert", dynamo=False)
+    return {
+        name: round(in_fresh_process(_resident_bytes, load, model, threads) / model.stat().st_size, 2)
+        for name, load in (("our provider", provider_session), ("CPU provider", onnxruntime_session))
+    }

@@ -302,6 +302,11 @@ class TestOptions:
         session = provider_session(model, libraries=[library])
         np.testing.assert_allclose(session.run(None, {"x": X})[0], 2 * np.tanh(-X / 2), atol=1e-6)
 
+    def test_options_take_the_provider_once(self):
+        opweave.add_ort_provider(options := quiet_options())
+        with raises("have opweave's provider already"):
+            opweave.add_ort_provider(options)
+
     def test_an_older_onnx_runtime_is_told_the_release_that_is_needed(self, monkeypatch):
         monkeypatch.setattr(onnxruntime, "__version__", "1.20.1")
         with raises("needs ONNX Runtime 1.24 or later, not 1.20.1"):

@@ -34,9 +34,10 @@ def test_it_takes_the_arguments_of_an_inference_session(model):
     providers = ["CPUExecutionProvider"]
     for session in (
         opweave.Session(model, quiet_options(1), providers),
+        opweave.Session(model, quiet_options(1), None),
         opweave.Session(model, sess_options=quiet_options(1), providers=providers, provider_options=[{}]),
     ):
-        assert session.__getstate__()["options"]["threads"] == 1
+        assert session.__getstate__()["options"].items() >= {"threads": 1, "fuse": True}.items()
         assert session.get_providers() == list(session.get_provider_options()) == ["OpweaveExecutionProvider"]
     with raises("sess_options must be SessionOptions, not a dict"):
         opweave.Session(model, sess_options={})

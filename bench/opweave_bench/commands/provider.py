@@ -51,4 +51,11 @@ def run(arguments: argparse.Namespace) -> Run:
     terminal.print_table(["in ONNX Runtime", "input", *numbers], rows, numbers)
     print()
     shares = {f"{result.operator}, {result.layout}": round(result.ours / alone, 3) for result, alone in timed}
-    return Run([result for result, _ in timed], {"provider_over_session": shares})
+    details = {"provider_over_session": shares}
+    if not (arguments.quick or arguments.network):
+        memory = details["provider_memory"] = provider_cases.resident_shares(_native.get_threads())
+        print(
+            "BERT's resident memory over its weights:",
+            ", ".join(f"{name} {share}" for name, share in memory.items()),
+        )
+    return Run([result for result, _ in timed], details)

@@ -1,5 +1,7 @@
 #include "onnxruntime/provider/group_kernel.h"
 
+#include <malloc.h>
+
 #include <utility>
 
 #include "onnxruntime/provider/host_values.h"
@@ -11,13 +13,33 @@ namespace opweave::ort {
 
 using namespace runtime;
 
+namespace {
+
+bool HasLargeWeights(const Graph& graph) {
+  constexpr size_t kLargeBytes = size_t{8} << 20;
+  size_t bytes = 0;
+  for (const auto& [name, tensor] : graph.initializers) bytes += tensor.size_bytes();
+  return bytes >= kLargeBytes;
+}
+
+/// The host has freed its own copy of the weights by now, but glibc would keep that memory.
+void ReturnFreedMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+}  // namespace
+
 GroupKernel::GroupKernel(Api api, Model model, const KernelContext& context, bool rewrite)
     : OrtNodeComputeInfo{},
       api_(api),
       kernel_context_(context),
+      has_large_weights_(HasLargeWeights(model.graph)),
       session_(std::move(model), context, {.rewrite = rewrite}) {
   ort_version_supported = kProviderApiVersion;
-  CreateState = [](OrtNodeComputeInfo*, OrtNodeComputeContext*, void** state) -> OrtStatus* {
+  CreateState = [](OrtNodeComputeInfo* info, OrtNodeComputeContext*, void** state) -> OrtStatus* {
+    if (static_cast<GroupKernel*>(info)->has_large_weights_) ReturnFreedMemory();
     *state = nullptr;
     return nullptr;
   };

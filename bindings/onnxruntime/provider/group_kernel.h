@@ -18,6 +18,7 @@ class GroupKernel final : public OrtNodeComputeInfo {
 
   Api api_;
   runtime::KernelContext kernel_context_;
+  bool has_large_weights_;
   mutable std::atomic<bool> last_run_had_many_jobs_ = false;
   runtime::RuntimeSession session_;
 };

@@ -29,6 +29,14 @@ def _devices() -> list[Any]:
     return [device for device in onnxruntime.get_ep_devices() if device.ep_name == PROVIDER_NAME][:1]
 
 
+def _has_provider(session_options: Any) -> bool:
+    try:
+        session_options.get_session_config_entry(f"ep.{PROVIDER_NAME.lower()}.rewrite")
+    except RuntimeError:
+        return False
+    return True
+
+
 def register_ort_provider() -> str:
     """Makes the provider known to ONNX Runtime, unless it is, and returns its name for a `providers` list."""
     import onnxruntime
@@ -58,6 +66,8 @@ def add_ort_provider(
 
     if not isinstance(session_options, onnxruntime.SessionOptions):
         raise Error(f"expected an onnxruntime.SessionOptions, not a {type(session_options).__name__}")
+    if _has_provider(session_options):
+        raise Error("these SessionOptions have opweave's provider already")
     given = [libraries] if isinstance(libraries, str | os.PathLike) else libraries
     paths = [str(Path(path).absolute()) for path in given]
     for path in paths:

@@ -107,7 +107,8 @@ class Session:
         provider_options: Any = None,
     ) -> None:
         if hasattr(threads, "intra_op_num_threads"):
-            sess_options, threads = threads, None
+            # The third argument is then the providers.
+            sess_options, threads, fuse = threads, None, fuse is not False
         if sess_options is not None and threads is None:
             if not hasattr(sess_options, "intra_op_num_threads"):
                 raise _native.Error(
