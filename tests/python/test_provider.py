@@ -1,6 +1,8 @@
 """The execution provider, inside the installed ONNX Runtime."""
 
+import os
 import re
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -231,14 +233,17 @@ class TestRuns:
         assert set(Path("/proc/self/task").iterdir()) <= before
 
     def test_the_terminate_flag_ends_an_endless_run_and_the_session_goes_on(self):
-        session, options = (
-            provider_session(LOOP.replace("seen = Abs(next)", "seen = ReduceMax(next)")),
-            onnxruntime.RunOptions(),
-        )
+        session = provider_session("""(float[N, 8] x, int64 trips) => (float[N, 8] y) {
+            y = Loop<body = step (int64 trip, bool go, float[N, 8] state) => (bool again, float[N, 8] next) {
+                again = Identity(go)
+                next = Neg(state)
+            }>(trips, "", x)
+        }""")
+        options = onnxruntime.RunOptions()
         threading.Thread(target=lambda: (time.sleep(0.1), setattr(options, "terminate", True))).start()
         with raises("cancelled by the run's terminate flag", Exception):
             session.run(None, {"x": X, "trips": np.array(2**62)}, options)
-        assert len(session.run(None, {"x": X, "trips": np.array(2)})[1]) == 2
+        assert_same(session.run(None, {"x": X, "trips": np.array(2)})[0], X)
 
     def test_an_error_names_the_node(self):
         model = parse_model(
@@ -311,6 +316,25 @@ class TestOptions:
         monkeypatch.setattr(onnxruntime, "__version__", "1.20.1")
         with raises("needs ONNX Runtime 1.24 or later, not 1.20.1"):
             opweave.add_ort_provider(quiet_options())
+
+
+def test_the_oldest_host_runs_control_flow_and_every_kind_of_value(tmp_path):
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-compile",
+        "--target",
+        tmp_path,
+        "onnxruntime==1.24.*",
+    )
+    chosen = "groups_of_ours or foreign or strings or four_bit or terminate or enter_a_group"
+    variables = os.environ | {"PYTHONPATH": str(tmp_path)}
+    assert "8 passed" in run(
+        sys.executable, "-m", "pytest", "-p", "no:cacheprovider", __file__, "-k", chosen, env=variables
+    )
 
 
 def test_the_library_exports_two_functions_and_links_neither_python_nor_the_host():

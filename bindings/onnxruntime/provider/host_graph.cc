@@ -118,9 +118,13 @@ HostValues HostGraphReader::Outputs(const OrtNode* node) const {
   return ListOf<OrtValueInfo>(api_, node, &OrtApi::Node_GetNumOutputs, &OrtApi::Node_GetOutputs);
 }
 
+HostValues HostGraphReader::Captures(const OrtNode* node) const {
+  return ListOf<OrtValueInfo>(api_, node, &OrtApi::Node_GetNumImplicitInputs,
+                              &OrtApi::Node_GetImplicitInputs);
+}
+
 HostValues HostGraphReader::Reads(const OrtNode* node) const {
-  HostValues values =
-      ListOf<OrtValueInfo>(api_, node, &OrtApi::Node_GetNumImplicitInputs, &OrtApi::Node_GetImplicitInputs);
+  HostValues values = Captures(node);
   std::ranges::copy(Inputs(node), std::back_inserter(values));
   std::erase(values, nullptr);
   return values;

@@ -27,7 +27,9 @@ class HostGraphReader {
 
   HostValues Inputs(const OrtNode* node) const;
   HostValues Outputs(const OrtNode* node) const;
-  /// Its inputs, and the outer values that its subgraphs use, without those that are left out.
+  /// The outer values that its subgraphs use.
+  HostValues Captures(const OrtNode* node) const;
+  /// Its inputs and its captures, without those that are left out.
   HostValues Reads(const OrtNode* node) const;
   /// Each with the name of its attribute.
   std::vector<std::pair<const char*, const OrtGraph*>> Subgraphs(const OrtNode* node) const;

@@ -99,6 +99,9 @@ void NodeSupport::Require(const OrtNode* host_node) {
 std::optional<std::string> NodeSupport::ReasonToLeave(const OrtNode* node) {
   try {
     Require(node);
+    const auto is_constant = [this](const OrtValueInfo* value) { return reader_.IsConstant(value); };
+    if (api_.release() < 27 && !std::ranges::all_of(reader_.Captures(node), is_constant))
+      Fail("before 1.27, ONNX Runtime does not give a provider the outer values that a subgraph uses");
     return std::nullopt;
   } catch (const Error& error) {
     return error.what();
