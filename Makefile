@@ -54,9 +54,10 @@ run: build
 	$(BIN)/opweave bench --quick --peer onnxruntime
 	$(BIN)/python examples/spec_to_onnxruntime.py
 
-# The Python checks keep one core busy at most, so the sanitizers and clang-tidy run beside them.
+# The Python checks keep one core busy at most, so the sanitizers and clang-tidy run beside them. Those give way,
+# or else the Python checks would end last, with the other cores idle.
 test: generate lint test-cpp-and-install-torch build browser phonemiser checkers
-	$(MAKE) -o build -o browser -o phonemiser test-python & $(MAKE) -o build -o checkers sanitize tidy SAMPLE="$(SAMPLE)"; \
+	$(MAKE) -o build -o browser -o phonemiser test-python & nice -n 19 $(MAKE) -o build -o checkers sanitize tidy SAMPLE="$(SAMPLE)"; \
 	  status=$$?; wait $$! && exit $$status
 
 # PyTorch is large, so it unpacks while the C++ compiles.
