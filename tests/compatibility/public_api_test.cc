@@ -39,9 +39,9 @@ TEST(PublicApi, OutputsInMemoryThatIsGivenOnceTheirShapeIsKnown) {
                     .initializers = {},
                     .nodes = {{"Neg", "", "", {"x"}, {"negated"}},
                               {"Concat", "", "", {"x", "negated"}, {"joined"}, {{"axis", int64_t{0}}}},
-                              {"Abs", "", "", {"negated"}, {"size"}},
-                              {"Flatten", "", "", {"size"}, {"flat"}},
-                              {"Relu", "", "", {"x"}, {"declined"}}}};
+                              {"Mul", "", "", {"negated", "x"}, {"product"}},
+                              {"Flatten", "", "", {"product"}, {"flat"}},
+                              {"Add", "", "", {"x", "x"}, {"declined"}}}};
   const RuntimeSession session(Model{.opsets = {{"", 21}}, .graph = graph});
   std::map<size_t, Tensor> given;
   const RunOptions options{.allocate = [&](size_t output, int32_t type, Dims shape) {
@@ -53,8 +53,8 @@ TEST(PublicApi, OutputsInMemoryThatIsGivenOnceTheirShapeIsKnown) {
   EXPECT_THAT(FloatsOf(given.at(0)), ElementsAre(-1, 2));
   EXPECT_THAT(FloatsOf(given.at(1)), ElementsAre(1, -2, -1, 2));
   EXPECT_THAT(given.at(2).shape(), ElementsAre(2, 1));
-  EXPECT_THAT(FloatsOf(given.at(2)), ElementsAre(1, 2));
-  EXPECT_THAT(FloatsOf(results[3]), ElementsAre(1, 0));
+  EXPECT_THAT(FloatsOf(given.at(2)), ElementsAre(-1, -4));
+  EXPECT_THAT(FloatsOf(results[3]), ElementsAre(2, -4));
   EXPECT_EQ(session.metadata().version, 0);
 }
 
