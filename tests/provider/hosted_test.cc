@@ -78,9 +78,9 @@ class Hosted : public ::testing::Test {
 
 TEST_F(Hosted, MakesRunsAndDestroysAThousandSessionsFromSeveralThreads) {
   std::atomic<int> right = 0;
-  std::vector<std::jthread> threads;
-  for (int thread = 0; thread < 4; ++thread) {
-    threads.emplace_back([&] {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
       for (int round = 0; round < 250; ++round) {
         const Owned<OrtSession> session = MakeSession();
         const auto value = static_cast<float>(round);
@@ -101,8 +101,9 @@ TEST_F(Hosted, MakesRunsAndDestroysAThousandSessionsFromSeveralThreads) {
 }
 
 TEST_F(Hosted, TellsAnOlderHostWhichReleaseItNeeds) {
+  static const OrtApiBase* const kInstalled = Base();
   const OrtApiBase older{
-      [](uint32_t version) noexcept { return version <= 23 ? Base()->GetApi(version) : nullptr; },
+      [](uint32_t version) noexcept { return version <= 23 ? kInstalled->GetApi(version) : nullptr; },
       []() noexcept { return "1.23.2"; }};
   auto* create =
       Symbol<std::remove_pointer_t<CreateEpApiFactoriesFn>>(OPWEAVE_PROVIDER_LIBRARY, "CreateEpFactories");

@@ -55,7 +55,8 @@ class Factory final : public OrtEpFactory {
                                  const OrtSessionOptions* options, const OrtLogger* logger,
                                  OrtEp** provider) noexcept {
     const Api api = static_cast<Factory*>(self)->api_;
-    return api.StatusOf([&] { *provider = new Provider(api, ReadOptions(api, options), logger); });
+    return api.StatusOf(
+        [&] { *provider = std::make_unique<Provider>(api, ReadOptions(api, options), logger).release(); });
   }
 
   Api api_;

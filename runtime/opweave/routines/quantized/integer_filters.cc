@@ -57,7 +57,7 @@ void IntegerFilters::PackDepthwise(const Tensor& weights, const TensorView& zero
   }
 }
 
-void IntegerFilters::Pack(Tensor weights) {
+void IntegerFilters::Pack(const Tensor& weights) {
   const int64_t step = kernels_->step_elements();
   const int64_t length = joined_taps_ * group_inputs_;
   const int64_t depth = segments_ * length;

@@ -49,8 +49,8 @@ class IntegerFilters {
   const int8_t* ones() const { return ones_.data(); }
 
  private:
-  /// Uses the dense tensor up.
-  void Pack(runtime::Tensor weights);
+  /// It may overwrite the weights, which are a dense copy.
+  void Pack(const runtime::Tensor& weights);
   void PackDepthwise(const runtime::Tensor& weights, const runtime::TensorView& zeros,
                      runtime::InstructionSet instruction_set);
 
