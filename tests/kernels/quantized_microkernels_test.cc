@@ -7,11 +7,26 @@
 #include <vector>
 
 #include "opweave/microkernels/quantized_products.h"
+#include "opweave/routines/quantized/step_runs.h"
 
 namespace opweave::microkernels {
 namespace {
 
-class QuantizedTiles : public ::testing::TestWithParam<const QuantizedMicrokernels*> {
+struct Choice {
+  const QuantizedMicrokernels* kernels;
+  bool adds_in_runs;
+};
+
+std::vector<Choice> AllChoices() {
+  std::vector<Choice> choices;
+  for (const QuantizedMicrokernels* kernels : SupportedQuantizedMicrokernels()) {
+    choices.push_back({kernels, false});
+    if (kernels->in_runs != nullptr) choices.push_back({kernels->in_runs, true});
+  }
+  return choices;
+}
+
+class QuantizedTiles : public ::testing::TestWithParam<Choice> {
  protected:
   /// Half of them are an end of the range.
   int32_t Draw(int32_t least, int32_t most) {
@@ -34,7 +49,7 @@ class QuantizedTiles : public ::testing::TestWithParam<const QuantizedMicrokerne
 
   static int32_t Saturated(float value) { return static_cast<int32_t>(std::clamp(value, 0.0F, 255.0F)); }
 
-  const QuantizedMicrokernels& kernels_ = *GetParam();
+  const QuantizedMicrokernels& kernels_ = *GetParam().kernels;
   std::mt19937 random_{std::mt19937::default_seed};  // NOLINT(bugprone-random-generator-seed)
 };
 
@@ -46,7 +61,9 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
     const int64_t width = (columns + kernels_.lanes - 1) / kernels_.lanes * kernels_.lanes;
     const auto a = step == 2 ? Draws<int16_t>(kRows * kSteps * 2, -128, 255)
                              : Draws<int16_t>(kRows * kSteps * 2, -32768, 32767);
-    const auto b = Draws<int8_t>(kSteps * width * step, -128, 127);
+    // Smaller weights give longer runs, and these bounds make sums of just the most that a run can take.
+    const int32_t bound = 128 >> columns % 5;
+    const auto b = Draws<int8_t>(kSteps * width * step, -bound, std::min(bound, 127));
     const auto offsets = Draws<int32_t>(width, -9999, 9999);
     const auto residual = Draws<uint8_t>(kRows * columns, 0, 255);
     const std::vector<float> scales(width, 1e-3F);
@@ -54,27 +71,44 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
     for (int64_t row = 0; row < kRows; ++row)
       rows[row] = reinterpret_cast<const std::byte*>(&a[row * kSteps * 2]);
     const int64_t start = 0;
-    std::vector<int32_t> totals(kRows * width);
+    const auto zeros = Draws<int32_t>(width, -128, 127);
+    const auto row_sums = Draws<int32_t>(kRows, -99, 99);
+    std::vector<int32_t> totals(kRows * columns);
+    std::vector<float> reals(kRows * columns);
     std::vector<uint8_t> bytes(kRows * columns);
     std::vector<uint8_t> sums(kRows * columns);
-    IntegerStrip strip{rows, &start, b.data(), totals.data(), width, kRows, 1, kSteps, width};
-    kernels_.multiply_integers(strip);
-    const ByteResults plain{bytes.data(), columns, columns, offsets.data(), scales.data(), 101};
-    strip.bytes = &plain;
-    kernels_.multiply_integers(strip);
-    kernels_.store_bytes(totals.data(), width, kRows,
-                         {sums.data(), columns, columns, offsets.data(), scales.data(), 101, true,
-                          residual.data(), 0.5F, 0.75F, 3});
+    IntegerStrip strip{rows, &start, b.data(), kRows, 1, kSteps, width};
+    const routines::StripInRuns cut =
+        GetParam().adds_in_runs ? routines::CutIntoRuns(b.data(), 1, kSteps, width) : routines::StripInRuns();
+    if (GetParam().adds_in_runs) {
+      strip.b = cut.weights.data();
+      strip.runs = cut.runs;
+    }
+    strip.zero_terms[columns % 2] = {zeros.data(), row_sums.data()};
+    for (const WordResults& words :
+         {WordResults{totals.data(), columns, columns, offsets.data()},
+          WordResults{reals.data(), columns, columns, offsets.data(), scales.data(), scales.data()}}) {
+      strip.words = &words;
+      kernels_.multiply_integers(strip);
+    }
+    strip.words = nullptr;
+    for (const ByteResults& results :
+         {ByteResults{bytes.data(), columns, columns, offsets.data(), scales.data(), 101},
+          ByteResults{sums.data(), columns, columns, offsets.data(), scales.data(), 101, true,
+                      residual.data(), 0.5F, 0.75F, 3}}) {
+      strip.bytes = &results;
+      kernels_.multiply_integers(strip);
+    }
     for (int64_t at = 0; at < kRows * columns; ++at) {
       const int64_t row = at / columns;
       const int64_t column = at % columns;
-      int64_t total = 0;
+      int64_t total = offsets[column] - int64_t{zeros[column]} * row_sums[row];
       for (int64_t k = 0; k < kSteps * step; ++k)
         total +=
             int64_t{LeftAt(a, row * kSteps * step + k)} * b[(k / step * width + column) * step + k % step];
-      ASSERT_EQ(totals[row * width + column], total);
-      const int32_t code =
-          Saturated(std::nearbyint(static_cast<float>(total + offsets[column]) * 1e-3F) + 101);
+      ASSERT_EQ(totals[at], total);
+      ASSERT_EQ(reals[at], static_cast<float>(total) * 1e-3F + 1e-3F);
+      const int32_t code = Saturated(std::nearbyint(static_cast<float>(total) * 1e-3F) + 101);
       ASSERT_EQ(bytes[at], code);
       ASSERT_EQ(sums[at] ^ 0x80,
                 Saturated(std::nearbyint(
@@ -159,8 +193,11 @@ TEST_P(QuantizedTiles, MultiplyByCodesAsByTheirUnpackedValues) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Supported, QuantizedTiles, ::testing::ValuesIn(SupportedQuantizedMicrokernels()),
-                         [](const auto& kernels) { return std::string(kernels.param->name); });
+INSTANTIATE_TEST_SUITE_P(Supported, QuantizedTiles, ::testing::ValuesIn(AllChoices()),
+                         [](const auto& choice) {
+                           return std::string(choice.param.kernels->name) +
+                                  (choice.param.adds_in_runs ? "_in_runs" : "");
+                         });
 
 }  // namespace
 }  // namespace opweave::microkernels

@@ -95,6 +95,25 @@ def test_depthwise_3x3_convolutions_are_exact(left, result):
         assert_same(run_threaded("QLinearConv", *inputs, **window), wanted)
 
 
+@pytest.mark.parametrize("spread", [2, 10, 30, 60])
+def test_weights_that_add_up_in_16_bits_are_exact_beside_outliers(spread):
+    """The inputs are the worst for each column: 255 where its weights have one sign, and 0 elsewhere."""
+    random = np.random.default_rng(spread)
+    for depth, columns, zero in [(3, 5, 0), (64, 16, 0), (333, 70, 0), (1000, 33, 3)]:
+        b = np.clip(np.rint(random.normal(0, spread, (depth, columns))), -128, 127).astype(np.int8)
+        b[:, 0], b[:, 1] = spread, -spread
+        for row in random.integers(depth, size=3):
+            b[row : row + 4, random.integers(columns)] = random.choice([-128, -65, 64, 65, 127])
+        a = np.concatenate([b.T > 0, b.T < 0]).astype(np.uint8) * 255
+        expected = (a.astype(float) @ (b.astype(float) - zero)).astype(np.int32)
+        assert_same(run("MatMulInteger", a, b, np.uint8(0), np.int8(zero), constants=[1, 3]), expected)
+    x = codes(random, np.uint8, 2, 24, 9, 7)
+    w = np.clip(np.rint(random.normal(0, spread, (38, 12, 3, 2))), -128, 127).astype(np.int8)
+    window = {"group": 2, "pads": [1, 1, 0, 1]}
+    expected = convolved(x.astype(float) - 7, w.astype(float), **window).astype(np.int32)
+    assert_same(run("ConvInteger", x, w, np.uint8(7), constants=[1, 2], **window), expected)
+
+
 def test_a_long_sum_of_the_largest_products_is_exact():
     a, b = np.full((7, 60_000), 255, np.uint8), np.tile(np.int8([127, -128]), (60_000, 9))
     assert_same(run("MatMulInteger", a, b), (a.astype(float) @ b).astype(np.int32))

@@ -3,147 +3,206 @@
 // NOLINTBEGIN(misc-definitions-in-headers): each copy has a namespace of its own.
 OPWEAVE_PRIMITIVE Ints SignBits(bool are_set) { return Splat<Ints>(are_set ? ~0x7F7F7F7F : 0); }
 
-/// The totals have their offsets.
+OPWEAVE_PRIMITIVE Ints WrappingSum(Ints a, Ints b) {
+  return reinterpret_cast<Ints>(reinterpret_cast<Words>(a) + reinterpret_cast<Words>(b));
+}
+
+/// The totals before any product. It also prefetches what a later tile stores and reads.
+template <int64_t kRows, int64_t kVectors>
+OPWEAVE_PRIMITIVE void StartTile(const IntegerStrip& strip, int64_t top, Ints (&totals)[kRows][kVectors]) {
+  const ByteResults* bytes = strip.bytes;
+  const int32_t* offsets = bytes != nullptr ? bytes->offsets : strip.words->offsets;
+  OPWEAVE_EACH(vector, kVectors) {
+    OPWEAVE_EACH(row, kRows) totals[row][vector] = Load<Ints>(offsets + vector * kLanes);
+  }
+  for (const ZeroTerm& term : strip.zero_terms) {
+    if (term.of_columns == nullptr) continue;
+    OPWEAVE_EACH(row, kRows) {
+      OPWEAVE_EACH(vector, kVectors)
+      totals[row][vector] = reinterpret_cast<Ints>(reinterpret_cast<Words>(totals[row][vector]) -
+                                                   Load<Words>(term.of_columns + vector * kLanes) *
+                                                       static_cast<uint32_t>(term.of_rows[top + row]));
+    }
+  }
+  if (kRows < kTileRows || bytes == nullptr || bytes->residual == nullptr) return;
+  OPWEAVE_EACH(row, kRows) {
+    const int64_t ahead = (top + row + 2 * kTileRows) * bytes->stride;
+    PrefetchAt(bytes->y, ahead);
+    PrefetchAt(bytes->residual, ahead);
+  }
+}
+
+/// One vector of a row, before its zero point is added and it is saturated.
+OPWEAVE_PRIMITIVE Floats Rescaled(Ints total, const ByteResults& results, int64_t vector) {
+  return __builtin_convertvector(total, Floats) * Load<Floats>(results.scales + vector * kLanes);
+}
+
+/// The same with the residual, and with the zero point. `count` may be over a vector.
+OPWEAVE_PRIMITIVE Floats WithResidual(Floats value, const ByteResults& results, int64_t start,
+                                      int64_t count) {
+  constexpr float kRounder = 0x1.8p23F;
+  const auto least = Splat<Floats>(static_cast<float>(-results.zero));
+  const Floats most = least + 255;
+  const Floats above = value > least ? value : least;
+  const Floats own = (above < most ? above : most) + kRounder - kRounder;
+  const Ints other = WidenBytes(results.residual + start, count) ^ (SignBits(results.is_signed) & 0xFF);
+  return MulAdd(own, Splat<Floats>(results.own_factor),
+                MulAdd(__builtin_convertvector(other, Floats), Splat<Floats>(results.residual_factor),
+                       Splat<Floats>(results.shift)));
+}
+
+/// Four vectors pack into one, so narrow rows go in pairs.
 template <int64_t kRows, int64_t kVectors>
 OPWEAVE_PRIMITIVE void StoreTileAsBytes(const Ints (&totals)[kRows][kVectors], const ByteResults results,
                                         int64_t top) {
-  constexpr float kRounder = 0x1.8p23F;
-  const Ints signs = SignBits(results.is_signed);
-  const auto least = Splat<Floats>(static_cast<float>(-results.zero));
-  const Floats most = least + 255;
-  OPWEAVE_EACH(row, kRows) {
-    const int64_t start = (top + row) * results.stride;
-    Floats values[kVectors];
-    OPWEAVE_EACH(vector, kVectors)
-    values[vector] =
-        __builtin_convertvector(totals[row][vector], Floats) * Load<Floats>(results.scales + vector * kLanes);
+  constexpr int64_t kTogether = kVectors <= 2 && kRows % 2 == 0 ? 2 : 1;
+  constexpr int64_t kShare = 4 / kTogether;
+  OPWEAVE_EACH(group, kRows / kTogether) {
+    const int64_t start = (top + group * kTogether) * results.stride;
+    Floats values[kTogether][kVectors];
+    OPWEAVE_EACH(row, kTogether) {
+      OPWEAVE_EACH(vector, kVectors)
+      values[row][vector] = Rescaled(totals[group * kTogether + row][vector], results, vector);
+    }
     if (results.residual != nullptr) {
-      OPWEAVE_EACH(vector, kVectors) {
-        const Floats above = values[vector] > least ? values[vector] : least;
-        const Floats own = (above < most ? above : most) + kRounder - kRounder;
-        const Ints other =
-            WidenBytes(results.residual + start + vector * kLanes, results.columns - vector * kLanes) ^
-            (signs & 0xFF);
-        values[vector] = MulAdd(own, Splat<Floats>(results.own_factor),
-                                MulAdd(__builtin_convertvector(other, Floats),
-                                       Splat<Floats>(results.residual_factor), Splat<Floats>(results.shift)));
+      OPWEAVE_EACH(row, kTogether) {
+        OPWEAVE_EACH(vector, kVectors)
+        values[row][vector] =
+            WithResidual(values[row][vector], results, start + row * results.stride + vector * kLanes,
+                         vector + 1 < kVectors ? kLanes : results.columns - vector * kLanes);
       }
     }
     Ints wholes[4];
-    OPWEAVE_EACH(vector, 4) wholes[vector] = Rounded(values[vector % kVectors]);
-    const Ints bytes = PackBytes(wholes, results.residual != nullptr ? int16_t{0} : results.zero);
-    StoreBytes(InOrder(bytes) ^ signs, results.y + start, results.columns);
-  }
-}
-
-template <int64_t kVectors = kTileVectors>
-void StoreTotalsAsBytes(const int32_t* totals, int64_t width, int64_t rows, const ByteResults& results) {
-  if constexpr (kVectors > 1) {
-    if (width < kVectors * kLanes) return StoreTotalsAsBytes<kVectors - 1>(totals, width, rows, results);
-  }
-  for (int64_t row = 0; row < rows; ++row, totals += width) {
-    Ints sums[1][kVectors];
-    OPWEAVE_EACH(vector, kVectors)
-    sums[0][vector] = reinterpret_cast<Ints>(Load<Words>(totals + vector * kLanes) +
-                                             Load<Words>(results.offsets + vector * kLanes));
-    StoreTileAsBytes(sums, results, row);
+    OPWEAVE_EACH(at, 4) wholes[at] = Rounded(values[at / kShare][at % kShare % kVectors]);
+    const Ints bytes = InOrder(PackBytes(wholes, results.residual != nullptr ? int16_t{0} : results.zero)) ^
+                       SignBits(results.is_signed);
+    if constexpr (kTogether == 2) {
+      StoreHalves(bytes, results.y + start, results.y + start + results.stride, results.columns);
+    } else {
+      StoreBytes(bytes, results.y + start, results.columns);
+    }
   }
 }
 
 template <int64_t kRows, int64_t kVectors>
-[[gnu::noinline]] void MultiplyIntegerTile(const IntegerStrip& strip, int64_t top) {
-  Ints totals[kRows][kVectors];
-  OPWEAVE_EACH(vector, kVectors) {
-    const Ints offset = strip.bytes != nullptr ? Load<Ints>(strip.bytes->offsets + vector * kLanes) : Ints{};
-    OPWEAVE_EACH(row, kRows) totals[row][vector] = offset;
+OPWEAVE_PRIMITIVE void StoreTileAsWords(const Ints (&totals)[kRows][kVectors], const WordResults results,
+                                        int64_t top) {
+  OPWEAVE_EACH(row, kRows) {
+    Ints words[kVectors];
+    OPWEAVE_EACH(vector, kVectors) words[vector] = totals[row][vector];
+    if (results.scales != nullptr) {
+      OPWEAVE_EACH(vector, kVectors)
+      words[vector] = reinterpret_cast<Ints>(__builtin_convertvector(words[vector], Floats) *
+                                                 Load<Floats>(results.scales + vector * kLanes) +
+                                             Load<Floats>(results.bias + vector * kLanes));
+    }
+    uint8_t* to = static_cast<uint8_t*>(results.y) + 4 * (top + row) * results.stride;
+    OPWEAVE_EACH(vector, kVectors - 1) {
+      const Ints whole = words[vector];
+      std::memcpy(to + 4 * vector * kLanes, &whole, sizeof(whole));
+    }
+    constexpr int64_t kLast = (kVectors - 1) * kLanes;
+    StoreBytes(words[kVectors - 1], to + 4 * kLast, 4 * (results.columns - kLast));
   }
-  const int8_t* b = strip.b;
-  const std::byte* a[kRows];
-  OPWEAVE_EACH(row, kRows) a[row] = strip.a_rows[top + row];
-  for (int64_t segment = 0; segment < strip.segments; ++segment) {
-    int64_t at = strip.a_offsets[segment];
-    for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, b += kVectors * kStepBytes) {
-      Ints weights[kVectors];
-      OPWEAVE_EACH(vector, kVectors) weights[vector] = LoadStep(b + vector * kStepBytes);
-      OPWEAVE_EACH(row, kRows) {
-        const auto inputs = Splat<Ints>(Load<int32_t>(a[row] + at));
-        OPWEAVE_EACH(vector, kVectors)
-        totals[row][vector] = AddStep(totals[row][vector], inputs, weights[vector]);
+}
+
+/// Where the products of a step go.
+enum class Into {
+  kTotals,
+  kRunSums,         ///< Of 16 bits.
+  kTotalsAsOwnRun,  ///< Through such sums.
+};
+
+template <Into kInto, int64_t kRows, int64_t kVectors>
+OPWEAVE_PRIMITIVE void AddTileStep(const std::byte* const (&a)[kRows], int64_t at, const int8_t*& b,
+                                   Ints (&sums)[kRows][kVectors]) {
+  constexpr int64_t kBytes = kInto == Into::kTotals ? kStepBytes : sizeof(Ints);
+  Ints weights[kVectors];
+  OPWEAVE_EACH(vector, kVectors)
+  weights[vector] = kInto == Into::kTotals ? LoadStep(b + vector * kBytes) : Load<Ints>(b + vector * kBytes);
+  b += kVectors * kBytes;
+  OPWEAVE_EACH(row, kRows) {
+    const auto inputs = Splat<Ints>(Load<int32_t>(a[row] + at));
+    OPWEAVE_EACH(vector, kVectors) {
+      Ints& sum = sums[row][vector];
+      if constexpr (kInto == Into::kTotals) {
+        sum = AddStep(sum, inputs, weights[vector]);
+      } else if constexpr (kInto == Into::kRunSums) {
+        sum = AddCodes(sum, inputs, weights[vector]);
+      } else {
+        sum = WrappingSum(sum, Total(AddCodes(Ints{}, inputs, weights[vector])));
+        OPWEAVE_KEEP_IN_REGISTER(sum);
       }
     }
   }
-  if (strip.bytes != nullptr) return StoreTileAsBytes(totals, *strip.bytes, top);
-  int32_t* to = strip.totals + top * strip.totals_stride;
-  const int64_t stride = strip.totals_stride;
-  OPWEAVE_EACH(row, kRows) {
-    OPWEAVE_EACH(vector, kVectors) {
-      const Ints total = totals[row][vector];
-      std::memcpy(to + row * stride + vector * kLanes, &total, sizeof(total));
-    }
-  }
 }
 
-template <int64_t kVectors = kTileVectors>
+template <int64_t kRows, int64_t kVectors>
+OPWEAVE_PRIMITIVE void AddRuns(const IntegerStrip& strip, const std::byte* const (&a)[kRows],
+                               Ints (&totals)[kRows][kVectors]) {
+  const int8_t* b = strip.b;
+  const int64_t* offsets = strip.a_offsets;
+  const StepRun* run = strip.runs.data();
+  const StepRun* const end = run + strip.runs.size();
+  for (; run != end && run->steps == 1; ++run)
+    AddTileStep<Into::kTotalsAsOwnRun>(a, offsets[run->segment] + 4 * int64_t{run->first_step}, b, totals);
+  if (run == end) return;
+  // The sums of a longer run fill the registers, so the totals wait in memory.
+  Ints waiting[kRows][kVectors];
+  OPWEAVE_EACH(row, kRows) { OPWEAVE_EACH(vector, kVectors) waiting[row][vector] = totals[row][vector]; }
+  for (; run != end; ++run) {
+    asm("" : "+m"(waiting));
+    Ints sums[kRows][kVectors] = {};
+    int64_t at = offsets[run->segment] + 4 * int64_t{run->first_step};
+    const int64_t last = at + 4 * int64_t{run->steps - 1};
+    AddTileStep<Into::kRunSums>(a, at, b, sums);
+    while (at != last) AddTileStep<Into::kRunSums>(a, at += 4, b, sums);
+    OPWEAVE_EACH(row, kRows) {
+      OPWEAVE_EACH(vector, kVectors)
+      waiting[row][vector] = WrappingSum(waiting[row][vector], Total(sums[row][vector]));
+    }
+  }
+  asm("" : "+m"(waiting));
+  OPWEAVE_EACH(row, kRows) { OPWEAVE_EACH(vector, kVectors) totals[row][vector] = waiting[row][vector]; }
+}
+
+/// With each step, it prefetches `next_step` more bytes of the weights, from `next` bytes into the strip.
+template <bool kInRuns, int64_t kRows, int64_t kVectors>
+[[gnu::noinline]] void MultiplyIntegerTile(const IntegerStrip& strip, int64_t top, int64_t next,
+                                           int64_t next_step) {
+  Ints totals[kRows][kVectors];
+  StartTile(strip, top, totals);
+  const std::byte* a[kRows];
+  OPWEAVE_EACH(row, kRows) a[row] = strip.a_rows[top + row];
+  if constexpr (kInRuns) {
+    AddRuns(strip, a, totals);
+  } else {
+    const int8_t* b = strip.b;
+    for (int64_t segment = 0; segment < strip.segments; ++segment) {
+      int64_t at = strip.a_offsets[segment];
+      for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, next += next_step) {
+        PrefetchAt<kSecondLevel>(strip.b, next);
+        AddTileStep<Into::kTotals>(a, at, b, totals);
+      }
+    }
+  }
+  strip.bytes != nullptr ? StoreTileAsBytes(totals, *strip.bytes, top)
+                         : StoreTileAsWords(totals, *strip.words, top);
+}
+
+/// The next strip lies right after this one, and each whole tile prefetches a share of it.
+template <bool kInRuns, int64_t kVectors = kTileVectors>
 void MultiplyIntegers(const IntegerStrip& strip) {
   if constexpr (kVectors > 1) {
-    if (strip.columns < kVectors * kLanes) return MultiplyIntegers<kVectors - 1>(strip);
+    if (strip.columns < kVectors * kLanes) return MultiplyIntegers<kInRuns, kVectors - 1>(strip);
   }
+  const int64_t steps = strip.segments * strip.steps;
+  const int64_t next_step = DivideUp(kVectors * kStepBytes, std::max<int64_t>(strip.rows / kTileRows, 4));
+  int64_t next = steps * kVectors * kStepBytes;
   int64_t top = 0;
-  for (; top + kTileRows <= strip.rows; top += kTileRows)
-    MultiplyIntegerTile<kTileRows, kVectors>(strip, top);
-  if (top + 3 <= strip.rows) MultiplyIntegerTile<3, kVectors>(strip, std::exchange(top, top + 3));
-  for (; top < strip.rows; ++top) MultiplyIntegerTile<1, kVectors>(strip, top);
-}
-
-/// The three pixels of a column of the input, for one step of a dot product.
-OPWEAVE_PRIMITIVE void LoadColumn(const ByteDepthwiseRow& call, int64_t column, int64_t first,
-                                  Ints (&pixels)[4]) {
-  const int64_t channels = call.results.columns;
-  Ints rows[3];
-  if (column >= 0 && column < call.inputs) {
-    OPWEAVE_EACH(row, 3) rows[row] = LoadBytes(call.rows[row] + column * channels + first, channels - first);
-  } else {
-    rows[0] = rows[1] = rows[2] = reinterpret_cast<Ints>(Splat<Words>(call.padding * 0x01010101U));
-  }
-  if (call.flips) {
-    for (Ints& row : rows) row ^= SignBits(true);
-  }
-  Interleave(rows[0], rows[1], rows[2], pixels);
-}
-
-/// Each column of the input is read once, and goes into the totals of every output that covers it.
-template <int64_t kStride>
-[[gnu::noinline]] void ConvolveDepthwiseBlock(const ByteDepthwiseRow& given, int64_t first) {
-  const ByteDepthwiseRow call = given;
-  const ByteResults& results = call.results;
-  Ints weights[3][4];
-  OPWEAVE_EACH(at, 12) weights[at / 4][at % 4] = Load<Ints>(call.weights + 12 * first + 4 * at * kLanes);
-  Ints begun[4] = {};    // With one column.
-  Ints halfway[4] = {};  // With two.
-  for (int64_t output = kStride - 3; output < call.outputs; ++output) {
-    const int64_t column = output * kStride + 2 - call.pad_before;
-    Ints pixels[4];
-    if constexpr (kStride == 2) {
-      LoadColumn(call, column - 1, first, pixels);
-      OPWEAVE_EACH(at, 4) halfway[at] = AddStep(begun[at], pixels[at], weights[1][at]);
-    }
-    LoadColumn(call, column, first, pixels);
-    Ints wholes[4];
-    OPWEAVE_EACH(at, 4) {
-      const Ints total = AddStep(halfway[at], pixels[at], weights[2][at]);
-      wholes[at] = Rounded(__builtin_convertvector(total, Floats) *
-                           Load<Floats>(results.scales + first + at * kLanes));
-      if constexpr (kStride == 1) halfway[at] = AddStep(begun[at], pixels[at], weights[1][at]);
-      begun[at] = AddStep(Load<Ints>(results.offsets + first + at * kLanes), pixels[at], weights[0][at]);
-    }
-    if (output >= 0)
-      StoreBytes(PackBytes(wholes, results.zero) ^ SignBits(results.is_signed),
-                 results.y + output * results.stride + first, results.columns - first);
-  }
-}
-
-inline void ConvolveDepthwise(const ByteDepthwiseRow& call) {
-  for (int64_t first = 0; first < call.results.columns; first += 4 * kLanes)
-    (call.stride == 1 ? ConvolveDepthwiseBlock<1> : ConvolveDepthwiseBlock<2>)(call, first);
+  for (; top + kTileRows <= strip.rows; top += kTileRows, next += steps * next_step)
+    MultiplyIntegerTile<kInRuns, kTileRows, kVectors>(strip, top, next, next_step);
+  for (; top + 2 <= strip.rows; top += 2) MultiplyIntegerTile<kInRuns, 2, kVectors>(strip, top, 0, 0);
+  if (top < strip.rows) MultiplyIntegerTile<kInRuns, 1, kVectors>(strip, top, 0, 0);
 }
 // NOLINTEND(misc-definitions-in-headers)

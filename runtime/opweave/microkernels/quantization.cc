@@ -36,7 +36,7 @@ HWY_INLINE auto ToBytes(Reals x, Reals zero) {
   return Cast<Byte>(BitCast<int32_t>(bounded + detail::kRounder<float> + zero));
 }
 
-template <class Total, class To>
+template <class To>
 HWY_NOINLINE HWY_FLATTEN void RescaleAs(const Matrix& totals, int64_t rows, int64_t columns,
                                         const Rescaling& rescaling) {
   const Reals zero(rescaling.zero);
@@ -47,15 +47,10 @@ HWY_NOINLINE HWY_FLATTEN void RescaleAs(const Matrix& totals, int64_t rows, int6
     const Wholes offset = whole.Load(rescaling.offsets);
     const Reals scale = whole.Load(rescaling.scales);
     const Reals bias = whole.Load(rescaling.bias);
-    const Total* from = totals.as<Total>();
+    const float* from = totals.as<float>();
     To* to = rescaling.y.as<To>();
     for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride) {
-      Wholes total = offset;
-      if constexpr (std::is_same_v<Total, float>) {
-        total = total + Wholes(hn::NearestInt(whole.Load(from).raw));
-      } else {
-        total = total + whole.Load(from);
-      }
+      const Wholes total = offset + Wholes(hn::NearestInt(whole.Load(from).raw));
       const Reals scaled = Cast<float>(total) * scale;
       if constexpr (std::is_same_v<To, int32_t>) {
         step.Store(total, to);
@@ -68,17 +63,11 @@ HWY_NOINLINE HWY_FLATTEN void RescaleAs(const Matrix& totals, int64_t rows, int6
   });
 }
 
-template <class Total>
-void RescaleTotals(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling& rescaling) {
-  if (rescaling.y.type == runtime::kInt32) return RescaleAs<Total, int32_t>(totals, rows, columns, rescaling);
-  if (rescaling.y.type == runtime::kFloat32) return RescaleAs<Total, float>(totals, rows, columns, rescaling);
-  VisitByteType(rescaling.y.type,
-                [&](auto byte) { RescaleAs<Total, decltype(byte)>(totals, rows, columns, rescaling); });
-}
-
 void Rescale(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling& rescaling) {
-  (totals.type == runtime::kFloat32 ? RescaleTotals<float> : RescaleTotals<int32_t>)(totals, rows, columns,
-                                                                                     rescaling);
+  if (rescaling.y.type == runtime::kInt32) return RescaleAs<int32_t>(totals, rows, columns, rescaling);
+  if (rescaling.y.type == runtime::kFloat32) return RescaleAs<float>(totals, rows, columns, rescaling);
+  VisitByteType(rescaling.y.type,
+                [&](auto byte) { RescaleAs<decltype(byte)>(totals, rows, columns, rescaling); });
 }
 
 /// Calls visit(step, scale, zero).

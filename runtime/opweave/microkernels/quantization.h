@@ -30,7 +30,7 @@ struct RunScales {
 
 /// Here `type` is int8 or uint8.
 struct QuantizationMicrokernels {
-  /// The totals are int32, or whole numbers in float32, in rows of whole vectors.
+  /// The totals are whole numbers in float32, in rows of whole vectors.
   void (*rescale)(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling&);
   /// saturate(round(x / scale) + zero). NaN gives the least value.
   void (*quantize)(const float* x, int64_t count, RunScales, int32_t type, void* y);

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "opweave/base/shape.h"
 #include "opweave/microkernels/quantized_vectors.h"
 
 #if HWY_ARCH_X86_64
@@ -12,7 +13,11 @@
 #endif
 
 // GCC would otherwise reorder integer sums, and copy or spill them.
+#if HWY_ARCH_X86_64
 #define OPWEAVE_KEEP_IN_REGISTER(vector) asm("" : "+v"(vector))
+#else
+#define OPWEAVE_KEEP_IN_REGISTER(vector) static_cast<void>(vector)
+#endif
 
 namespace opweave::microkernels {
 namespace {
@@ -20,6 +25,21 @@ namespace {
 using namespace runtime;
 
 constexpr int64_t kTileRows = 6;
+
+constexpr int kSecondLevel = 2;
+
+/// The place need not lie in the same array.
+template <int kLocality = 3>
+OPWEAVE_PRIMITIVE void PrefetchAt(const void* start, int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + bytes), 0, kLocality);
+}
+
+[[maybe_unused]] constexpr QuantizedMicrokernels WithRuns(QuantizedMicrokernels kernels,
+                                                          const QuantizedMicrokernels& in_runs) {
+  kernels.in_runs = &in_runs;
+  return kernels;
+}
 
 namespace portable {
 using namespace vectors128;
@@ -79,6 +99,7 @@ OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
 }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
+constexpr QuantizedMicrokernels kBothKernels = WithRuns(kKernels, kKernelsInRuns<>);
 }  // namespace avx2
 HWY_POP_ATTRIBUTES
 
@@ -134,6 +155,7 @@ OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
 }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
+constexpr QuantizedMicrokernels kBothKernels = WithRuns(kKernels, kKernelsInRuns<>);
 }  // namespace avx512
 HWY_POP_ATTRIBUTES
 
@@ -203,11 +225,11 @@ struct Choices {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
     const bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
                             __builtin_cpu_supports("avx512dq");
-    Add(avx2::kKernels, InstructionSet::kAvx2);
+    Add(avx2::kBothKernels, InstructionSet::kAvx2);
     // A processor that is held to AVX2 stands in for one that has no more.
     if (HasAvxVnni()) Add(avx_vnni::kKernels, has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2);
 #ifndef OPWEAVE_WITHOUT_AVX512
-    if (has_avx512) Add(avx512::kKernels, InstructionSet::kAvx512);
+    if (has_avx512) Add(avx512::kBothKernels, InstructionSet::kAvx512);
     if (has_avx512 && __builtin_cpu_supports("avx512vnni"))
       Add(avx512_vnni::kKernels, InstructionSet::kAvx512);
 #endif

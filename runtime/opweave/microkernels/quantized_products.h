@@ -1,6 +1,7 @@
 // The microkernels of products with 8-bit integers, and with weights of 2, 4 or 8 bits in scaled blocks.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "opweave/base/operator_row.h"
@@ -25,19 +26,49 @@ struct ByteResults {
   float shift = 0;
 };
 
+/// Totals as int32, total + offset, or as float32, (total + offset) * scale + bias. The lists are as above.
+struct WordResults {
+  void* y = nullptr;
+  int64_t stride = 0;
+  int64_t columns = 0;
+  const int32_t* offsets = nullptr;
+  const float* scales = nullptr;  ///< Null for int32.
+  const float* bias = nullptr;
+};
+
+/// What a zero point takes from a total: an entry for its column times one for its row. It wraps around.
+struct ZeroTerm {
+  const int32_t* of_columns = nullptr;  ///< Padded to whole vectors. Null if there is no such term.
+  const int32_t* of_rows = nullptr;
+};
+
+/// Consecutive steps of a segment, whose products can add up in 16 bits. That takes one sum for the first
+/// two elements of each step, and one for the last two. In either, the positive weights of a column add up
+/// to kMostRunWeight at most, and so do the magnitudes of the negative ones.
+struct StepRun {
+  int32_t segment;
+  int32_t first_step;
+  int32_t steps;
+};
+
+inline constexpr int32_t kMostRunWeight = INT16_MAX / UINT8_MAX;
+
 /// totals = a b, exactly, for a strip of b that is at most one tile wide. A step of the depth is 4 bytes of a
-/// row of a. Row r of segment s starts at `a_rows[r] + a_offsets[s]`.
+/// row of a. Row r of segment s starts at `a_rows[r] + a_offsets[s]`. There must be one kind of results.
 struct IntegerStrip {
   const std::byte* const* a_rows;
   const int64_t* a_offsets;
   const int8_t* b;  ///< [segments][steps][columns][the elements of a step]
-  int32_t* totals;
-  int64_t totals_stride;
   int64_t rows;
   int64_t segments;
   int64_t steps;
-  int64_t columns;                     ///< A whole number of vectors.
-  const ByteResults* bytes = nullptr;  ///< If not null, it takes the place of the totals.
+  int64_t columns;  ///< A whole number of vectors.
+  /// For microkernels that add in runs. b then has the steps of one run after those of another. Runs of one
+  /// step are quickest if they come first.
+  std::span<const StepRun> runs = {};
+  ZeroTerm zero_terms[2] = {};
+  const ByteResults* bytes = nullptr;
+  const WordResults* words = nullptr;
 };
 
 /// One row of a depthwise 3x3 convolution. It takes the channels in blocks of four vectors. The weights and
@@ -103,8 +134,6 @@ struct QuantizedMicrokernels {
   int64_t tile_rows;
   int64_t tile_columns;
   void (*multiply_integers)(const IntegerStrip&);
-  /// For totals that a strip has stored, in rows of `width`.
-  void (*store_bytes)(const int32_t* totals, int64_t width, int64_t rows, const ByteResults&);
   /// Null if the left type is int16.
   void (*convolve_depthwise)(const ByteDepthwiseRow&);
   /// For 2 or 4 bits, and blocks of whole pieces.
@@ -113,6 +142,9 @@ struct QuantizedMicrokernels {
   void (*multiply_floats)(const BlockProduct&);
   /// Writes a row of floats for each step of the depth of one panel.
   void (*unpack)(const BlockPanels&, float* rows, int64_t stride);
+  /// A processor that can only multiply bytes into 16-bit sums has these too. Their left type is uint8, and
+  /// they add in runs, which is up to twice as fast if the runs are long.
+  const QuantizedMicrokernels* in_runs = nullptr;
 };
 
 /// Those that this processor can run, from the slowest.

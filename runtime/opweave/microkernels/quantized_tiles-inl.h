@@ -3,7 +3,7 @@
 //
 //   LoadStep(b)                   The weights of one step, for a vector of columns.
 //   AddStep(total, a, b)          Adds the products of a step.
-//   AddCodes(partial, codes, a)   The same for unsigned codes below 16 and signed bytes, up to 8 times.
+//   AddCodes(partial, codes, a)   The same for unsigned and signed bytes, whose sums must fit in 16 bits.
 //   Total(partial)                What those add up to.
 
 // NOLINTBEGIN(misc-definitions-in-headers): each copy has a namespace of its own.
@@ -23,6 +23,8 @@ template <class V, class T>
 }
 
 #include "opweave/microkernels/byte_tiles-inl.h"
+
+#include "opweave/microkernels/byte_depthwise-inl.h"
 
 /// The weights of a step of decoding come from memory, and are read once.
 template <class V>
@@ -172,10 +174,19 @@ constexpr QuantizedMicrokernels kKernels = {kName,
                                             kLanes,
                                             kTileRows,
                                             (kTileVectors * kLanes),
-                                            MultiplyIntegers<>,
-                                            StoreTotalsAsBytes<>,
-                                            kLeftType != kInt16 ? ConvolveDepthwise : nullptr,
+                                            MultiplyIntegers<false>,
+                                            DepthwiseIf<kLeftType != kInt16>(),
                                             MultiplyBlocks<true>,
                                             MultiplyBlocks<false>,
                                             UnpackPanel<>};
+
+/// For a processor whose AddCodes adds in 16 bits.
+template <bool kInRuns = true>
+constexpr QuantizedMicrokernels kKernelsInRuns = [] {
+  QuantizedMicrokernels kernels = kKernels;
+  kernels.left_type = kUint8;
+  kernels.multiply_integers = MultiplyIntegers<kInRuns>;
+  kernels.convolve_depthwise = DepthwiseIf<kInRuns>();
+  return kernels;
+}();
 // NOLINTEND(misc-definitions-in-headers)

@@ -2,12 +2,12 @@
 //
 //   MulAdd(a, b, c)
 //   Rounded(x)                 To nearest even. NaN gives a large negative number, and a large x stays large.
-//   PackBytes(wholes, zero)    Adds the zero to four vectors, and saturates them to unsigned bytes. Each 16
-//   bytes
-//                              of the result take four lanes of each vector in turn.
+//   PackBytes(wholes, zero)    Adds the zero to four vectors, and saturates them to unsigned bytes. Each
+//                              16 bytes of the result take four lanes of each vector in turn.
 //   InOrder(bytes)             Rearranges that result to have all the lanes of each vector in turn.
 //   Interleave(a, b, c, out)   The reverse of PackBytes' order, with a byte of a, b, c and c in each lane.
 //   LoadBytes(from, count), StoreBytes(bytes, to, count)
+//   StoreHalves(bytes, first, second, count)    Stores the first `count` bytes of each half.
 //   WidenBytes(from, count)    A lane for each unsigned byte.
 #pragma once
 
@@ -86,6 +86,10 @@ OPWEAVE_PRIMITIVE Ints LoadBytes(const uint8_t* from, int64_t count) {
 OPWEAVE_PRIMITIVE void StoreBytes(Ints bytes, uint8_t* to, int64_t count) {
   count >= 16 ? std::memcpy(to, &bytes, 16) : std::memcpy(to, &bytes, count);
 }
+OPWEAVE_PRIMITIVE void StoreHalves(Ints bytes, uint8_t* first, uint8_t* second, int64_t count) {
+  StoreBytes(bytes, first, count);
+  StoreBytes(Ints{bytes[2], bytes[3]}, second, count);
+}
 OPWEAVE_PRIMITIVE Ints WidenBytes(const uint8_t* from, int64_t count) {
   return Ints{from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, count > 3 ? from[3] : 0};
 }
@@ -134,6 +138,13 @@ OPWEAVE_PRIMITIVE void StoreBytes(Ints bytes, uint8_t* to, int64_t count) {
   if (count == 8) return _mm_storeu_si64(to, _mm256_castsi256_si128(Raw(bytes)));
   const Ints copy = bytes;
   std::memcpy(to, &copy, count);
+}
+OPWEAVE_PRIMITIVE void StoreHalves(Ints bytes, uint8_t* first, uint8_t* second, int64_t count) {
+  if (count == 16)
+    return _mm256_storeu2_m128i(reinterpret_cast<__m128i*>(second), reinterpret_cast<__m128i*>(first),
+                                Raw(bytes));
+  StoreBytes(bytes, first, count);
+  StoreBytes(__builtin_shufflevector(bytes, bytes, 4, 5, 6, 7, 4, 5, 6, 7), second, count);
 }
 OPWEAVE_PRIMITIVE Ints WidenBytes(const uint8_t* from, int64_t count) {
   return AsInts(_mm256_cvtepu8_epi32(count >= 8 ? _mm_loadu_si64(from)
@@ -184,6 +195,13 @@ OPWEAVE_PRIMITIVE Ints LoadBytes(const uint8_t* from, int64_t count) {
 }
 OPWEAVE_PRIMITIVE void StoreBytes(Ints bytes, uint8_t* to, int64_t count) {
   _mm512_mask_storeu_epi8(to, FirstBits(count), Raw(bytes));
+}
+OPWEAVE_PRIMITIVE void StoreHalves(Ints bytes, uint8_t* first, uint8_t* second, int64_t count) {
+  const auto mask = static_cast<__mmask32>(FirstBits(count));
+  _mm256_mask_storeu_epi8(first, mask,
+                          vectors256::Raw(__builtin_shufflevector(bytes, bytes, 0, 1, 2, 3, 4, 5, 6, 7)));
+  _mm256_mask_storeu_epi8(
+      second, mask, vectors256::Raw(__builtin_shufflevector(bytes, bytes, 8, 9, 10, 11, 12, 13, 14, 15)));
 }
 OPWEAVE_PRIMITIVE Ints WidenBytes(const uint8_t* from, int64_t count) {
   return AsInts(_mm512_maskz_cvtepu8_epi32(

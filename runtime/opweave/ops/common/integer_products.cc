@@ -70,7 +70,7 @@ std::optional<IntegerFilters> PackIntegerFactor(const Inputs& constants, const I
       !Passes([&] { CheckWeightZeros(constants, at, ColumnsOf(constants, at)); }))
     return std::nullopt;
   return IntegerFilters(Factor(constants[at.b], !at.transposes_b).view(), constants[at.b_zero], 1, false,
-                        instruction_set);
+                        instruction_set, routines::Reuse::kOften);
 }
 
 void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, const Inputs& inputs,
@@ -93,7 +93,7 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
       packed.emplace(TensorView{inputs[at.b].bytes() + product.OffsetOf(product.b, matrix), shape, strides, 2,
                                 inputs[at.b].element_type, Device::kCpu},
                      ZerosOfMatrix(inputs[at.b_zero], first_line(product.b), product.columns), 1, false,
-                     context.instruction_set());
+                     context.instruction_set(), routines::Reuse::kOnce);
     }
     routines::RunIntegerConvolution(
         context, {.filters = packed ? *packed : *prepacked,
@@ -116,7 +116,8 @@ FixedShape InferIntegerConvolution(const ConvolutionSettings& settings, const In
 }
 
 std::optional<IntegerFilters> PackIntegerFilters(const ConvolutionSettings& settings, const Inputs& constants,
-                                                 const IntegerOperands& at, InstructionSet instruction_set) {
+                                                 const IntegerOperands& at, InstructionSet instruction_set,
+                                                 routines::Reuse reuse) {
   if (!Passes([&] {
         CheckWeightZeros(constants, at,
                          CheckFilters(constants, at.b, constants.size(), settings.groups, false));
@@ -125,17 +126,18 @@ std::optional<IntegerFilters> PackIntegerFilters(const ConvolutionSettings& sett
     return std::nullopt;
   const Dims dilations = settings.window.dilations;
   return IntegerFilters(constants[at.b], constants[at.b_zero], settings.groups,
-                        settings.groups == 1 && (dilations.empty() || dilations.back() == 1),
-                        instruction_set);
+                        settings.groups == 1 && (dilations.empty() || dilations.back() == 1), instruction_set,
+                        reuse);
 }
 
 void ConvolveIntegers(const Context& context, const ConvolutionSettings& settings,
                       const IntegerFilters* prepacked, const Inputs& inputs, const IntegerOperands& at,
                       const routines::IntegerScales& scales, const TensorView& y) {
   if (y.size() == 0) return;
-  const auto packed = prepacked == nullptr
-                          ? PackIntegerFilters(settings, inputs, at, context.instruction_set())
-                          : std::nullopt;
+  const auto packed =
+      prepacked == nullptr
+          ? PackIntegerFilters(settings, inputs, at, context.instruction_set(), routines::Reuse::kOnce)
+          : std::nullopt;
   const IntegerFilters& filters = packed ? *packed : *prepacked;
   const Window source = routines::WithChannelsLast(inputs[at.a], settings.channels_last);
   const Window target = routines::WithChannelsLast(y, settings.channels_last);

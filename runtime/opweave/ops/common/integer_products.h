@@ -49,7 +49,8 @@ FixedShape InferIntegerConvolution(const ConvolutionSettings& settings, const In
                                    const IntegerOperands& at);
 std::optional<routines::IntegerFilters> PackIntegerFilters(const ConvolutionSettings& settings,
                                                            const Inputs& constants, const IntegerOperands& at,
-                                                           InstructionSet instruction_set);
+                                                           InstructionSet instruction_set,
+                                                           routines::Reuse reuse = routines::Reuse::kOften);
 void ConvolveIntegers(const Context& context, const ConvolutionSettings& settings,
                       const routines::IntegerFilters* prepacked, const Inputs& inputs,
                       const IntegerOperands& at, const routines::IntegerScales& scales, const TensorView& y);

@@ -108,37 +108,29 @@ class IntegerBlocks {
       ListRows(pixels, rows);
     }
     const Scratch<int64_t> offsets(filters_.segments());
-    const Scratch<int32_t> totals(kMostBlockRows * kernels_.tile_columns);
     int32_t row_sums[kMostBlockRows];
+    int32_t row_zeros[kMostBlockRows];
+    const bool has_row_zeros = HasRowZeros(convolution_);
+    for (int64_t row = 0; row < pixels.size() && has_row_zeros; ++row)
+      row_zeros[row] = LeftZeroOf(convolution_, pixels.begin + row);
+    const auto product_by = [&](const IntegerFilterStrip& strip) {
+      return microkernels::IntegerStrip{rows,          offsets.data(),      strip.weights,
+                                        pixels.size(), filters_.segments(), filters_.steps(),
+                                        strip.width,   strip.runs};
+    };
     int64_t group = -1;
     for (int64_t index = strips.begin; index < strips.end; ++index) {
       Interruption::Check();
       const IntegerFilterStrip strip = filters_.Strip(index);
-      const auto multiply = [&](const int8_t* weights, int64_t width, const ByteResults* bytes = nullptr) {
-        kernels_.multiply_integers({rows, offsets.data(), weights, totals.data(), width, pixels.size(),
-                                    filters_.segments(), filters_.steps(), width, bytes});
-      };
       if (std::exchange(group, strip.group) != strip.group) {
         ListSegments(group, x, offsets.data());
-        if (!filters_.zeros().empty()) multiply(filters_.ones(), kernels_.lanes);
-        for (int64_t row = 0; row < pixels.size() && !filters_.zeros().empty(); ++row)
-          row_sums[row] = totals[row * kernels_.lanes];
+        if (!filters_.zeros().empty()) AddUpRows(product_by(filters_.Ones()), row_sums);
       }
-      const bool has_zeros = !filters_.zeros().empty() || HasRowZeros(convolution_);
-      const ByteResults bytes = BytesOf(convolution_, rescaling_, pixels.begin, strip.columns);
-      multiply(strip.weights, strip.width, GivesBytes(convolution_) && !has_zeros ? &bytes : nullptr);
-      for (int64_t row = 0; row < pixels.size() && has_zeros; ++row) {
-        int32_t* line = totals.data() + row * strip.width;
-        if (!filters_.zeros().empty()) Subtract(filters_.zeros(), strip.columns, row_sums[row], line);
-        if (HasRowZeros(convolution_))
-          Subtract(filters_.sums(), strip.columns, LeftZeroOf(convolution_, pixels.begin + row), line);
-      }
-      if (!GivesBytes(convolution_)) {
-        conversions_.rescale(Matrix::Of(totals.data(), strip.width), pixels.size(), strip.columns.size(),
-                             rescaling_.From(pixels.begin, strip.columns.begin));
-      } else if (has_zeros) {
-        kernels_.store_bytes(totals.data(), strip.width, pixels.size(), bytes);
-      }
+      microkernels::IntegerStrip product = product_by(strip);
+      if (!filters_.zeros().empty())
+        product.zero_terms[0] = {filters_.zeros().data() + strip.columns.begin, row_sums};
+      if (has_row_zeros) product.zero_terms[1] = {filters_.sums().data() + strip.columns.begin, row_zeros};
+      Multiply(product, pixels.begin, strip.columns);
     }
     const Interval columns{filters_.Strip(strips.begin).columns.begin,
                            filters_.Strip(strips.end - 1).columns.end};
@@ -147,10 +139,28 @@ class IntegerBlocks {
   }
 
  private:
-  /// It wraps around, as the totals do.
-  static void Subtract(const std::vector<int32_t>& list, Interval columns, uint32_t factor, int32_t* totals) {
-    for (int64_t at = 0; at < columns.size(); ++at)
-      totals[at] = static_cast<int32_t>(totals[at] - factor * list[columns.begin + at]);
+  void AddUpRows(microkernels::IntegerStrip by_ones, int32_t* sums) const {
+    static constexpr int32_t kNoOffsets[kSpareElements] = {};
+    const microkernels::WordResults results{sums, 1, 1, kNoOffsets};
+    by_ones.words = &results;
+    kernels_.multiply_integers(by_ones);
+  }
+
+  void Multiply(microkernels::IntegerStrip product, int64_t pixel, Interval channels) const {
+    if (GivesBytes(convolution_)) {
+      const ByteResults bytes = BytesOf(convolution_, rescaling_, pixel, channels);
+      product.bytes = &bytes;
+      return kernels_.multiply_integers(product);
+    }
+    const Rescaling lists = rescaling_.From(pixel, channels.begin);
+    const microkernels::WordResults words{lists.y.data,
+                                          lists.y.row_stride,
+                                          channels.size(),
+                                          lists.offsets,
+                                          lists.y.type == kFloat32 ? lists.scales : nullptr,
+                                          lists.bias};
+    product.words = &words;
+    kernels_.multiply_integers(product);
   }
 
   void ListRows(Interval pixels, const std::byte** rows) const {

@@ -39,7 +39,6 @@ struct IntegerConvolution {
   const runtime::TileConsumer* consumer = nullptr;
 };
 
-/// Whether the microkernel can turn the totals into y itself.
 inline bool GivesBytes(const IntegerConvolution& convolution) { return convolution.y.width == 1; }
 
 /// For such a convolution: its results from this pixel and these channels.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "opweave/microkernels/quantized_products.h"
 #include "opweave/routines/convolution/filters.h"
+#include "opweave/routines/quantized/step_runs.h"
 
 namespace opweave::routines {
 
@@ -15,7 +15,11 @@ struct IntegerFilterStrip {
   Interval columns;
   int64_t width;  ///< With padding.
   const int8_t* weights;
+  std::span<const microkernels::StepRun> runs = {};  ///< If the microkernel adds in runs.
 };
+
+/// Whether weights serve many calls, and so repay a closer look when they are packed.
+enum class Reuse { kOnce, kOften };
 
 class IntegerFilters {
  public:
@@ -23,12 +27,12 @@ class IntegerFilters {
   /// for each output, or no type. With `joins_taps`, a row of the kernel reads consecutive elements, and is
   /// one segment.
   IntegerFilters(const runtime::TensorView& weights, const runtime::TensorView& zeros, int64_t groups,
-                 bool joins_taps, runtime::InstructionSet instruction_set);
+                 bool joins_taps, runtime::InstructionSet instruction_set, Reuse reuse);
 
   const microkernels::QuantizedMicrokernels& kernels() const { return *kernels_; }
   int64_t inputs() const { return groups_ * group_inputs_; }
   int64_t group_inputs() const { return group_inputs_; }
-  int64_t outputs() const { return std::ssize(sums_); }
+  int64_t outputs() const { return groups_ * group_outputs_; }
   int64_t joined_taps() const { return joined_taps_; }
   int64_t segments() const { return segments_; }
   int64_t steps() const { return steps_; }
@@ -41,16 +45,18 @@ class IntegerFilters {
   int64_t strips() const { return groups_ * group_strips_; }
   IntegerFilterStrip Strip(int64_t index) const;
 
-  /// For each output: the sum of its weights, less their zero.
+  /// For each output: the sum of its weights, less their zero. This list and the next end in a spare vector.
   const std::vector<int32_t>& sums() const { return sums_; }
   /// The zeros of the packed weights. Empty if they are all 0.
   const std::vector<int32_t>& zeros() const { return zeros_; }
   /// If there are zeros: a strip of one vector, whose first column adds up a row of the input.
-  const int8_t* ones() const { return ones_.data(); }
+  IntegerFilterStrip Ones() const { return {0, {0, 1}, kernels_->lanes, ones_.weights.data(), ones_.runs}; }
 
  private:
-  /// It may overwrite the weights, which are a dense copy.
-  void Pack(const runtime::Tensor& weights);
+  /// The weights are dense and signed, with their channels last.
+  void Pack(const microkernels::QuantizedMicrokernels& kernels, const int8_t* weights);
+  /// Reorders what Pack gave. Returns false, and changes nothing, if the runs are too short to pay.
+  bool TryCuttingIntoRuns();
   void PackDepthwise(const runtime::Tensor& weights, const runtime::TensorView& zeros,
                      runtime::InstructionSet instruction_set);
 
@@ -60,13 +66,15 @@ class IntegerFilters {
   int64_t group_outputs_;
   int64_t joined_taps_;
   int64_t segments_;
-  int64_t steps_;
+  int64_t steps_ = 0;
   int64_t group_vectors_;
   int64_t group_strips_;
   std::vector<int32_t> sums_;
   std::vector<int32_t> zeros_;
-  std::vector<int8_t> ones_;
+  StripInRuns ones_;
   runtime::Tensor packed_;
+  std::vector<int64_t> strip_starts_;  ///< In `packed_`, if there are runs.
+  std::vector<std::vector<microkernels::StepRun>> runs_;
   std::optional<Filters> as_floats_;
   std::vector<int8_t> as_depthwise_bytes_;
 };
