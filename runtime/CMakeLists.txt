@@ -8,9 +8,15 @@ set_target_properties(opweave_base PROPERTIES EXPORT_NAME base UNITY_BUILD ON UN
 
 file(GLOB_RECURSE routine_sources CONFIGURE_DEPENDS opweave/ops/*.cc opweave/routines/*.cc)
 file(GLOB microkernel_sources CONFIGURE_DEPENDS opweave/microkernels/*.cc)
+set(for_each_target ${microkernel_sources})
+list(FILTER for_each_target EXCLUDE REGEX "/(narrow_loops|quantized_products)\\.cc$")
+list(REMOVE_ITEM microkernel_sources ${for_each_target})
+include(${PROJECT_SOURCE_DIR}/cmake/microkernels.cmake)
+opweave_batch_microkernels(batches ${for_each_target})
+list(APPEND microkernel_sources ${batches})
 add_library(opweave_routines STATIC ${microkernel_sources} ${routine_sources})
 target_link_libraries(opweave_routines PUBLIC opweave_base PRIVATE hwy::hwy)
-# Highway includes each source once per instruction set, so they cannot be batched. They are unrolled by hand.
+# The microkernels are unrolled by hand.
 set_source_files_properties(${microkernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_target_properties(opweave_routines PROPERTIES EXPORT_NAME routines UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 40)

@@ -79,6 +79,16 @@ TILED = {
         "d = Sub(i, j)  g = Gather(table, d)  bias = Transpose<perm = [2, 0, 1]>(g)  t = Add(s, bias)",
         lambda s, i, j, o: s + o["table"][i - j].transpose(2, 0, 1),
     ),
+    "a bias by distance": (
+        """d = Sub(j, i)  a = Abs(d)  f = Cast<to = 1>(a)  slope = Constant<value_float = -0.25>()
+        bias = Mul(f, slope)  t = Add(s, bias)""",
+        lambda s, i, j, o: s - 0.25 * abs(j - i),
+    ),
+    "a distance between positions that float32 cannot tell apart": (
+        """far = Constant<value_int = 1000000001>()  a = Add(i, far)  b = Add(j, far)  d = Sub(a, b)
+        e = Abs(d)  f = Cast<to = 1>(e)  t = Sub(s, f)""",
+        lambda s, i, j, o: s - abs(i - j),
+    ),
     "a position mask that something else needs whole": (
         """m = GreaterOrEqual(i, j)  f = Cast<to = 1>(m)  c = CumSum(f, one)  l = Log(c)  t = Sub(s, l)""",
         lambda s, i, j, o: s - np.log(np.cumsum(i >= j, 1)),

@@ -87,6 +87,30 @@ def test_few_channels_on_many_pixels_have_the_same_bits_in_both_layouts(rank):
         np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_a_transposed_convolution_with_few_outputs_has_the_same_bits_in_both_layouts(rank):
+    """These scatter the terms of many pixels, in several blocks along each axis."""
+    random = np.random.default_rng(rank)
+    for _ in range(48 // rank):
+        kernel, strides, dilations = (random.choice([1, 2, 3, 4], rank).tolist() for _ in range(3))
+        group, inputs, outputs = (int(random.choice(items)) for items in ([1, 2], [2, 5, 40], [1, 2, 3]))
+        x = noise(2, group * inputs, *[[9001], [45, 410], [5, 22, 30]][rank - 1])
+        x = x.astype(random.choice([np.float32, np.float64]))
+        w, b = (
+            noise(*shape).astype(x.dtype) for shape in ([group * inputs, outputs, *kernel], [group * outputs])
+        )
+        window = {
+            "strides": strides,
+            "dilations": dilations,
+            "pads": random.integers(0, 3, 2 * rank).tolist(),
+            "output_padding": [int(random.integers(stride)) for stride in strides],
+            "group": group,
+        }
+        expected = spread(x, w, b, **window)
+        actual = run_in_both_layouts("ConvTranspose", x, w, b, **window)
+        np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
+
+
 def test_a_deep_kernel_is_summed_whole():
     for x, w in (
         ((1, 1100, 9), (5, 1100, 2)),

@@ -130,6 +130,62 @@ def test_memory_that_is_idle_or_has_gone_to_the_caller_does_not_count():
     assert sum(output.nbytes for (output,) in [session.run(None, {"n": [MIB]}) for _ in range(9)]) == 36 * MIB
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y = Expand(text, n)",
+        "y = Tile(text, n)",
+        "at = ConstantOfShape<value = int64[1] {0}>(n) y = Gather(text, at)",
+        "at = ConstantOfShape<value = int64[1] {0}>(n) y = GatherElements(text, at)",
+        "yes = ConstantOfShape<value = bool[1] {1}>(n) y = Where(yes, text, text)",
+        """y = Loop<body = step (i, go, v) => (go, w) { w = StringConcat(v, v) }>(n, "", text)""",
+    ],
+)
+def test_the_text_of_strings_counts_against_the_memory_limit(nodes, threads):
+    model = parse_model(f"(string[1] text, int64[1] n) => (y) {{ {nodes} }}")
+    session = opweave.Session(model, threads, limits=opweave.Limits(memory_bytes=8 * MIB))
+    text = np.array(["x" * 50_000], object)
+    with raises("a string: needs"):
+        session.run(None, {"text": text, "n": [100_000]})
+    assert session.run(None, {"text": text, "n": [2]})[0][0].startswith(text[0])
+
+
+def test_text_stops_counting_when_its_tensor_is_freed():
+    graph = """(string[1] text, int64 n) => (y) <int64[1] copies = {40}, int64[1] first = {0}> {
+        y = Loop<body = step (i, go, v) => (go, w) {
+            many = Expand(v, copies) w = Gather(many, first)
+        }>(n, "", text) }"""
+    session = opweave.Session(parse_model(graph), limits=opweave.Limits(memory_bytes=8 * MIB))
+    text = np.array(["x" * 50_000], object)
+    assert session.run(None, {"text": text, "n": 100})[0] == text
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_kernel_s_working_space_counts_on_every_thread(threads):
+    model = parse_model("(x) => (y) <int64[1] k = {1}> { y, at = TopK(x, k) }")
+    session = opweave.Session(model, threads, limits=opweave.Limits(memory_bytes=8 * MIB))
+    with raises("are left of the memory limit of 8388608"):
+        session.run(None, {"x": np.ones((2, 3 * MIB), np.float32)})
+
+
+KEPT_BUFFERS = """
+import sys, numpy, opweave
+def status(key):
+    return int(next(line for line in open("/proc/self/status") if key in line).split()[1]) >> 10
+session = opweave.Session(sys.argv[1], 1, limits=opweave.Limits(memory_bytes=100 << 20))
+before = status("VmRSS")
+for mebibytes in (40, 48, 56, 64, 80, 96, 40):
+    session.run(None, {"n": [mebibytes << 18]})
+print(status("VmHWM") - before)
+"""
+
+
+def test_the_buffers_of_earlier_runs_count_against_the_memory_limit(tmp_path):
+    onnx.save(parse_model(FILL), tmp_path / "m.onnx")
+    assert int(run(sys.executable, "-c", KEPT_BUFFERS, tmp_path / "m.onnx")) < 110
+
+
 @pytest.mark.parametrize("graph", [LOOP, LOOP.replace("(go, next) { next = Add(v, one) }", "(go, v) {}")])
 def test_a_timeout_ends_an_endless_loop(graph):
     session = opweave.Session(parse_model(graph))
@@ -150,6 +206,24 @@ def test_a_timeout_ends_a_single_long_node(node, shape, threads):
             {"x": np.broadcast_to(np.ones(shape[-1], np.float16), shape)},
             opweave.RunOptions(timeout=0.05),
         )
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(
+    ("nodes", "shape"),
+    [
+        ("y, at = TopK(x, k)", [1 << 24]),
+        ("y, at = TopK<axis = 0>(x, k)", [1 << 22, 4]),
+        ("y = Unique(x)", [1 << 24]),
+        ("y = Pow(x, x)", [1 << 25]),
+        ("y = LogSoftmax<axis = 0>(x)", [1 << 24, 2]),
+    ],
+)
+def test_a_timeout_ends_a_node_whose_time_goes_with_its_size(nodes, shape, threads):
+    session = opweave.Session(parse_model(f"(x) => (y) <int64[1] k = {{{1 << 22}}}> {{ {nodes} }}"), threads)
+    x = np.random.default_rng(0).random(shape)
+    with raises("cancelled at the deadline", opweave.Cancelled):
+        session.run(None, {"x": x}, opweave.RunOptions(timeout=0.01))
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -23,16 +23,6 @@ KernelContext ContextFor(const ProviderOptions& options) {
   return KernelContext({.executor = std::make_shared<SessionThreads>(threads)});
 }
 
-/// Returns whether that changed anything. The table keeps what is replaced, so a session must not repeat it.
-bool Serve(const std::filesystem::path& library) {
-  const bool is_served = std::ranges::all_of(OpenOperatorLibrary(library), [](const OperatorRow* row) {
-    const DispatchEntry* entry = KernelDispatchTable().Find(row->domains[0], row->name, row->since);
-    return entry != nullptr && entry->row == row;
-  });
-  if (!is_served) RedefineOperators(library);
-  return !is_served;
-}
-
 void RequireKnownOperators(const std::set<std::string>& names) {
   if (names.empty()) return;
   std::set<std::string> known;
@@ -83,7 +73,11 @@ Provider::Provider(Api api, ProviderOptions options, const OrtLogger* logger)
       context_(ContextFor(options_)),
       termination_(api) {
   for (const std::filesystem::path& library : options_.libraries) {
-    if (WithPlace("opweave's option 'libraries'", [&] { return Serve(library); })) LoadTuningCache();
+    WithPlace("opweave's option 'libraries'", [&] {
+      if (Serves(OpenOperatorLibrary(library))) return;
+      RedefineOperators(library);
+      LoadTuningCache();
+    });
   }
   RequireKnownOperators(options_.exclude);
 

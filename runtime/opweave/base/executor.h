@@ -43,24 +43,33 @@ class Executor {
 struct Team {
   Executor* executor = nullptr;  ///< Null if the call stays on this thread.
   int64_t tasks = 1;
+  int64_t pieces = 1;  ///< The least number of shares, even on one thread, so that long work can be stopped.
 
   /// How many take part.
   int64_t threads() const {
     return executor != nullptr ? std::min<int64_t>(tasks, executor->concurrency()) : 1;
   }
 
-  /// Calls body(begin, end) on ranges that together cover 0 to `count`.
+  /// Calls body(begin, end) on ranges that together cover 0 to `count`. If there are several, it throws
+  /// Cancelled between them once the work should stop.
   template <class Body>
   void ForRanges(int64_t count, const Body& body) const {
-    const int64_t shares = std::min(tasks, count);
-    if (executor == nullptr || shares <= 1) return body(int64_t{0}, count);
-    const auto start = [&](int64_t share) {
-      return count / shares * share + std::min(share, count % shares);
-    };
-    executor->ParallelFor(shares, [&](size_t share) {
-      body(start(static_cast<int64_t>(share)), start(static_cast<int64_t>(share) + 1));
-    });
+    const int64_t shares = std::min(std::max(executor != nullptr ? tasks : 1, pieces), count);
+    if (shares <= 1) return body(int64_t{0}, count);
+    RunShares(count, shares,
+              {[](const void* context, int64_t begin, int64_t end) {
+                 (*static_cast<const Body*>(context))(begin, end);
+               },
+               &body});
   }
+
+ private:
+  struct RangeTask {
+    void (*call)(const void* context, int64_t begin, int64_t end);
+    const void* context;
+  };
+
+  void RunShares(int64_t count, int64_t shares, RangeTask task) const;
 };
 
 /// How many threads a call of this size is worth. The threshold pays for two, and each half of it for one
@@ -78,6 +87,12 @@ inline int64_t ThreadCount(int64_t bytes, const CpuTuning& tuning, const Executo
 inline int64_t TaskCount(int64_t bytes, const CpuTuning& tuning, const Executor* executor) {
   const int64_t threads = ThreadCount(bytes, tuning, executor);
   return threads <= 1 ? 1 : ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
+}
+
+/// For a call that reads and writes this many bytes.
+inline Team TeamOf(int64_t bytes, const CpuTuning& tuning, Executor* executor) {
+  constexpr int64_t kBytesBetweenStops = 16 << 20;
+  return {executor, TaskCount(bytes, tuning, executor), bytes / kBytesBetweenStops + 1};
 }
 
 }  // namespace opweave::runtime

@@ -37,9 +37,11 @@ struct Destination {
   /// declines by leaving them.
   std::function<void(int32_t element_type, Dims shape)> provide = {};
 
+  bool has_memory() const { return tensor.element_type() != kUndefinedType; }
+
   /// Says what the result will be.
   void Expect(int32_t element_type, Dims shape) const {
-    if (provide && tensor.element_type() == kUndefinedType) provide(element_type, shape);
+    if (provide && !has_memory()) provide(element_type, shape);
   }
 
   /// Whether a dense result can simply be computed there.

@@ -118,8 +118,7 @@ class RoutineCall {
 
   /// The threads for work that reads and writes this many elements of a type, once each.
   Team TeamFor(int64_t elements, int32_t element_type) const {
-    return {executor_,
-            TaskCount(2 * elements * static_cast<int64_t>(ElementSize(element_type)), tuning_, executor_)};
+    return TeamOf(2 * elements * static_cast<int64_t>(ElementSize(element_type)), tuning_, executor_);
   }
   Team TeamFor(const TensorView& view) const {
     return TeamFor(ElementCount(view.shape()), view.element_type);

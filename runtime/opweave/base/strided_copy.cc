@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "opweave/memory/text.h"
+
 namespace opweave::runtime {
 namespace {
 
@@ -27,8 +29,8 @@ void CopyRun(const std::byte* source, std::byte* target, CopyAxis axis) {
   constexpr int64_t kWidth = sizeof(Word);
   if constexpr (std::is_same_v<Word, std::string>) {
     for (int64_t index = 0; index < axis.length; ++index) {
-      *reinterpret_cast<Word*>(target + index * axis.target_stride) =
-          *reinterpret_cast<const Word*>(source + index * axis.source_stride);
+      CopyElement(*reinterpret_cast<const Word*>(source + index * axis.source_stride),
+                  *reinterpret_cast<Word*>(target + index * axis.target_stride));
     }
   } else if (axis.target_stride == kWidth && axis.source_stride == kWidth) {
     std::memcpy(target, source, axis.length * kWidth);
@@ -74,18 +76,28 @@ void CopyTransposed(const std::byte* source, std::byte* target, CopyAxis rows, C
   constexpr int64_t kWidth = sizeof(Word);
   constexpr int64_t kSide = 16 / kWidth;
   constexpr int64_t kTile = 64;
+  constexpr int64_t kRowBytes = kTile * kWidth;
+  // The many rows of a square of narrow elements could all fall into one set of the cache, and evict each
+  // other with every store. They are then gathered, and stored a row at a time.
+  const bool gathers = kSide >= 8 && rows.target_stride % 1024 == 0;
+  alignas(64) std::byte gathered[kSide * kRowBytes];
   for (int64_t top = 0; top < rows.length; top += kTile) {
     for (int64_t left = 0; left < columns.length; left += kTile) {
       const int64_t right = std::min(left + kTile, columns.length);
+      const bool is_gathered = gathers && right - left == kTile;
       // A last square that would not fit overlaps the one before.
       for (int64_t y = top; y < std::min(top + kTile, rows.length); y += kSide) {
         const int64_t row = std::min(y, rows.length - kSide);
+        std::byte* const corner = target + row * rows.target_stride + left * kWidth;
         for (int64_t x = left; x < right; x += kSide) {
           const int64_t column = std::min(x, columns.length - kSide);
           TransposeSquare<Word>(source + column * columns.source_stride + row * kWidth, columns.source_stride,
-                                target + row * rows.target_stride + column * kWidth, rows.target_stride,
+                                (is_gathered ? gathered : corner) + (column - left) * kWidth,
+                                is_gathered ? kRowBytes : rows.target_stride,
                                 std::make_index_sequence<kSide>());
         }
+        for (int64_t line = 0; is_gathered && line < kSide; ++line)
+          std::memcpy(corner + line * rows.target_stride, gathered + line * kRowBytes, kRowBytes);
       }
     }
   }
@@ -200,7 +212,11 @@ void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std:
     std::rotate(across, across + 1, axes.end() - 1);
   } else if (axes.back().length < kShortRun && !IsShortRun(axes.back(), width)) {
     const auto shorter = [](const CopyAxis& a, const CopyAxis& b) { return a.length < b.length; };
-    std::swap(*std::max_element(axes.begin(), axes.end(), shorter), axes.back());
+    // The innermost axis that is long enough strays least from the cache.
+    const auto is_long = [](const CopyAxis& axis) { return axis.length >= 4 * kShortRun; };
+    const auto inner = std::find_if(axes.rbegin(), axes.rend(), is_long);
+    std::swap(inner != axes.rend() ? *inner : *std::max_element(axes.begin(), axes.end(), shorter),
+              axes.back());
   }
   VisitWidth(width, [&]<class Word>(std::type_identity<Word>) { Copy<Word>(source, target, axes); });
 }
@@ -210,12 +226,13 @@ void CopyView(const TensorView& source, const TensorView& target, Team team) {
   const auto width = static_cast<int64_t>(ElementSize(source.element_type));
   CopyAxis axes[kMaxRank];
   const size_t rank = MergedAxes(source, target, axes);
-  if (team.tasks <= 1 || rank == 0) return StridedCopy(source.bytes(), target.bytes(), width, {axes, rank});
+  const int64_t shares = std::max(team.tasks, team.pieces);
+  if (shares <= 1 || rank == 0) return StridedCopy(source.bytes(), target.bytes(), width, {axes, rank});
 
   // Threads share the outermost axis that divides evenly enough, or else the longest.
   size_t shared = 0;
-  for (size_t axis = 1; axis < rank && axes[shared].length < 4 * team.tasks; ++axis) {
-    if (axes[shared].length % team.tasks != 0 && axes[axis].length > axes[shared].length) shared = axis;
+  for (size_t axis = 1; axis < rank && axes[shared].length < 4 * shares; ++axis) {
+    if (axes[shared].length % shares != 0 && axes[axis].length > axes[shared].length) shared = axis;
   }
   team.ForRanges(axes[shared].length, [&](int64_t begin, int64_t end) {
     CopyAxis part[kMaxRank];

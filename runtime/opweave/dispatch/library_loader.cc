@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
 #include <fstream>
@@ -89,9 +90,17 @@ const std::vector<const OperatorRow*>& OpenOperatorLibrary(const std::filesystem
   return WithPlace(path.string(), [&]() -> OpenLibrary& { return Open(path); }).rows;
 }
 
+bool Serves(const std::vector<const OperatorRow*>& rows) {
+  return std::ranges::all_of(rows, [](const OperatorRow* row) {
+    const DispatchEntry* entry = KernelDispatchTable().Find(row->domains[0], row->name, row->since);
+    return entry != nullptr && entry->row == row;
+  });
+}
+
 const std::vector<const OperatorRow*>& RedefineOperators(const std::filesystem::path& path) {
   const std::vector<const OperatorRow*>& rows = OpenOperatorLibrary(path);
-  RegisterOperatorRows(rows, Origin::kUser, OnRepeat::kReplace);
+  // The table keeps what is replaced, so a library that already serves is not registered again.
+  if (!Serves(rows)) RegisterOperatorRows(rows, Origin::kUser, OnRepeat::kReplace);
   return rows;
 }
 

@@ -16,6 +16,9 @@ const std::vector<const OperatorRow*>& OpenOperatorLibrary(const std::filesystem
 /// Also registers the rows, once, for later nodes and sessions. Throws if one of them is there already.
 const std::vector<const OperatorRow*>& LoadOperatorLibrary(const std::filesystem::path& path);
 
+/// Whether the dispatch table gives just these rows for their operators.
+bool Serves(const std::vector<const OperatorRow*>& rows);
+
 /// Registers the rows in place of any user's operators of the same names. Kernels and sessions that exist
 /// keep their code.
 const std::vector<const OperatorRow*>& RedefineOperators(const std::filesystem::path& path);

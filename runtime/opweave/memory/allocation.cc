@@ -128,13 +128,7 @@ void FreeWaitingBlocks() {
 }
 
 std::shared_ptr<void> AllocateStrings(size_t count) {
-  struct Strings {
-    MemoryBudget::Charge charge;
-    std::vector<std::string> items;
-  };
-  const auto owner = std::make_shared<Strings>();
-  owner->charge.Add(count * sizeof(std::string));
-  owner->items.resize(count);
+  const auto owner = MemoryBudget::NewStrings(count);
   return {owner, owner->items.data()};
 }
 

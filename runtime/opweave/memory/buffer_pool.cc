@@ -41,22 +41,31 @@ uint16_t BufferPool::ClassOf(size_t bytes) {
 std::shared_ptr<const void> BufferPool::Take(uint16_t size_class) {
   if (size_class >= shelves_.size()) shelves_.resize(size_class + 1);
   Shelf& shelf = shelves_[size_class];
-  if (shelf.buffers.empty()) {
-    if (BytesOfClass(size_class) > MemoryBudget::Room()) std::fill(shelves_.begin(), shelves_.end(), Shelf());
-    return AllocateBytes(BytesOfClass(size_class));
-  }
+  if (shelf.buffers.empty()) return AllocateBytes(BytesOfClass(size_class));
   std::shared_ptr<const void> buffer = std::move(shelf.buffers.back());
   shelf.buffers.pop_back();
+  idle_bytes_ -= BytesOfClass(size_class);
   shelf.untouched = std::min(shelf.untouched, shelf.buffers.size());
   return buffer;
 }
 
 void BufferPool::Give(uint16_t size_class, std::shared_ptr<const void> buffer) noexcept {
   try {
-    if (size_class < shelves_.size()) shelves_[size_class].buffers.push_back(std::move(buffer));
+    if (size_class >= shelves_.size()) return;
+    shelves_[size_class].buffers.push_back(std::move(buffer));
+    idle_bytes_ += BytesOfClass(size_class);
   } catch (const std::bad_alloc&) {
     return;  // The buffer is freed instead.
   }
+}
+
+void BufferPool::FreeIdleBuffers() {
+  // This run's own buffers give their charges back as they go. The rest were kept from earlier runs.
+  const uint64_t held = MemoryBudget::Charged();
+  std::fill(shelves_.begin(), shelves_.end(), Shelf());
+  const uint64_t own = held - std::min(MemoryBudget::Charged(), held);
+  MemoryBudget::ReleaseKept(idle_bytes_ - std::min(own, idle_bytes_));
+  idle_bytes_ = 0;
 }
 
 void BufferPool::EndRun() {
@@ -69,6 +78,7 @@ void BufferPool::FreeUntouched() {
     auto& [buffers, untouched] = shelves_[size_class];
     frees_large = frees_large || (untouched > 0 && BytesOfClass(size_class) >= kLargeBlockBytes);
     buffers.erase(buffers.begin(), buffers.begin() + static_cast<ptrdiff_t>(untouched));
+    idle_bytes_ -= untouched * BytesOfClass(size_class);
     untouched = buffers.size();
   }
   if (frees_large) FreeWaitingBlocks();

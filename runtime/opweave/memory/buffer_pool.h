@@ -39,6 +39,10 @@ class BufferPool {
   std::shared_ptr<const void> Take(uint16_t size_class);
   void Give(uint16_t size_class, std::shared_ptr<const void> buffer) noexcept;
 
+  /// Of the buffers that wait to be taken.
+  uint64_t idle_bytes() const { return idle_bytes_; }
+  void FreeIdleBuffers();
+
  private:
   struct Shelf {
     std::vector<std::shared_ptr<const void>> buffers;
@@ -49,6 +53,7 @@ class BufferPool {
   void FreeUntouched();
 
   std::vector<Shelf> shelves_;
+  uint64_t idle_bytes_ = 0;
   uint32_t runs_ = 0;
 };
 

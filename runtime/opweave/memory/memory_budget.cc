@@ -1,6 +1,10 @@
 #include "opweave/memory/memory_budget.h"
 
+#include <algorithm>
+
 #include "opweave/base/error.h"
+#include "opweave/memory/buffer_pool.h"
+#include "opweave/memory/text.h"
 
 namespace opweave::runtime {
 namespace {
@@ -9,13 +13,36 @@ thread_local MemoryBudget* current_budget = nullptr;
 
 }  // namespace
 
-MemoryBudget::MemoryBudget(uint64_t limit) : limit_(limit), outer_(std::exchange(current_budget, this)) {}
+MemoryBudget::MemoryBudget(uint64_t limit, uint64_t kept)
+    : limit_(limit), kept_(kept), outer_(std::exchange(current_budget, this)) {}
 
 MemoryBudget::~MemoryBudget() { current_budget = outer_; }
 
+MemoryBudget* MemoryBudget::Current() { return current_budget; }
+
+uint64_t MemoryBudget::Charged() {
+  const std::atomic<uint64_t>* held =
+      current_budget != nullptr ? current_budget->held_bytes_.load() : nullptr;
+  return held != nullptr ? held->load() : 0;
+}
+
 uint64_t MemoryBudget::Room() {
-  if (current_budget == nullptr) return UINT64_MAX;
-  return current_budget->limit_ - (current_budget->held_ ? current_budget->held_->load() : 0);
+  const MemoryBudget* budget = current_budget;
+  if (budget == nullptr) return UINT64_MAX;
+  const uint64_t taken = budget->kept_ + budget->reserved_text_.load() + Charged();
+  const uint64_t allowed = budget->limit_ - budget->withheld_;
+  return allowed - std::min(taken, allowed);
+}
+
+void MemoryBudget::RequireRoom(uint64_t bytes) const {
+  if (bytes <= Room()) return;
+  if (BufferPool* pool = BufferPool::Current()) pool->FreeIdleBuffers();
+  if (const uint64_t room = Room(); bytes > room)
+    Fail("needs ", bytes, " bytes, but only ", room, " are left of the memory limit of ", limit_);
+}
+
+void MemoryBudget::ReleaseKept(uint64_t bytes) {
+  if (current_budget != nullptr) current_budget->kept_ -= std::min(bytes, current_budget->kept_.load());
 }
 
 MemoryBudget::Charge::~Charge() {
@@ -23,25 +50,64 @@ MemoryBudget::Charge::~Charge() {
 }
 
 void MemoryBudget::Charge::Add(uint64_t bytes) {
-  if (current_budget == nullptr) return;
-  if (const uint64_t room = Room(); bytes > room) {
-    Fail("needs ", bytes, " bytes, but only ", room, " are left of the memory limit of ",
-         current_budget->limit_);
+  MemoryBudget* budget = current_budget;
+  if (budget == nullptr) return;
+  budget->RequireRoom(bytes);
+  if (!held_) {
+    const std::lock_guard lock(budget->mutex_);
+    if (!budget->held_) budget->held_ = std::make_shared<std::atomic<uint64_t>>(0);
+    held_ = budget->held_;
+    budget->held_bytes_.store(held_.get());
   }
-  if (!current_budget->held_) current_budget->held_ = std::make_shared<std::atomic<uint64_t>>(0);
-  if (!held_) held_ = current_budget->held_;
   held_->fetch_add(bytes);
   bytes_ += bytes;
 }
 
 MemoryBudget::Narrowed::Narrowed(uint64_t room) {
   if (current_budget == nullptr) return;
-  limit_ = current_budget->limit_;
-  if (const uint64_t whole = Room(); room < whole) current_budget->limit_ -= whole - room;
+  withheld_ = Room() - std::min(room, Room());
+  current_budget->withheld_ += withheld_;
 }
 
 MemoryBudget::Narrowed::~Narrowed() {
-  if (current_budget != nullptr) current_budget->limit_ = limit_;
+  if (current_budget != nullptr) current_budget->withheld_ -= withheld_;
 }
+
+MemoryBudget::Joined::Joined(MemoryBudget* budget) : own_(std::exchange(current_budget, budget)) {}
+
+MemoryBudget::Joined::~Joined() { current_budget = own_; }
+
+std::shared_ptr<MemoryBudget::Strings> MemoryBudget::NewStrings(size_t count) {
+  auto strings = std::make_shared<Strings>();
+  strings->charge.Add(count * sizeof(std::string));
+  strings->items.resize(count);
+  if (MemoryBudget* budget = current_budget) {
+    const std::lock_guard lock(budget->mutex_);
+    budget->unsettled_.push_back(strings);
+  }
+  return strings;
+}
+
+void MemoryBudget::ReserveText(uint64_t bytes) {
+  MemoryBudget* budget = current_budget;
+  if (budget == nullptr) return;
+  WithPlace("a string", [&] { budget->RequireRoom(bytes); });
+  budget->reserved_text_.fetch_add(bytes);
+}
+
+void MemoryBudget::SettleText() {
+  MemoryBudget* budget = current_budget;
+  if (budget == nullptr || (budget->unsettled_.empty() && budget->reserved_text_.load() == 0)) return;
+  budget->reserved_text_.store(0);
+  for (const std::weak_ptr<Strings>& made : std::exchange(budget->unsettled_, {})) {
+    const std::shared_ptr<Strings> strings = made.lock();
+    if (!strings) continue;
+    uint64_t bytes = 0;
+    for (const std::string& text : strings->items) bytes += BytesOutside(text.size());
+    WithPlace("its text", [&] { strings->charge.Add(bytes); });
+  }
+}
+
+void ReserveLongText(size_t bytes) { MemoryBudget::ReserveText(bytes); }
 
 }  // namespace opweave::runtime

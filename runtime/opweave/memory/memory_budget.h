@@ -4,7 +4,10 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <string>
 #include <utility>
+#include <vector>
 
 namespace opweave::runtime {
 
@@ -36,21 +39,64 @@ class MemoryBudget {
     Narrowed& operator=(const Narrowed&) = delete;
 
    private:
-    uint64_t limit_ = 0;
+    uint64_t withheld_ = 0;
   };
 
-  explicit MemoryBudget(uint64_t limit);
+  /// While it lives, this thread shares the budget of a thread that it helps. That may be null.
+  class Joined {
+   public:
+    explicit Joined(MemoryBudget* budget);
+    ~Joined();
+    Joined(const Joined&) = delete;
+    Joined& operator=(const Joined&) = delete;
+
+   private:
+    MemoryBudget* own_;
+  };
+
+  /// The elements of a tensor of strings.
+  struct Strings {
+    Charge charge;
+    std::vector<std::string> items;
+  };
+
+  /// `kept` bytes of earlier runs count from the start.
+  explicit MemoryBudget(uint64_t limit, uint64_t kept = 0);
   ~MemoryBudget();
   MemoryBudget(const MemoryBudget&) = delete;
   MemoryBudget& operator=(const MemoryBudget&) = delete;
 
+  static MemoryBudget* Current();
+
   /// What this thread may still allocate.
   static uint64_t Room();
 
+  /// What the charges add up to.
+  static uint64_t Charged();
+
+  /// Says that some of the kept bytes have been freed.
+  static void ReleaseKept(uint64_t bytes);
+
+  // Text is counted in two steps. A node reserves what it copies, so that it fails before it has taken too
+  // much. Once it is done, SettleText charges each tensor that it made for the text that it really holds.
+  static std::shared_ptr<Strings> NewStrings(size_t count);
+  static void ReserveText(uint64_t bytes);
+  static void SettleText();
+
  private:
+  /// It frees the idle buffers of this thread's pool before it gives up.
+  void RequireRoom(uint64_t bytes) const;
+
   uint64_t limit_;
+  std::atomic<uint64_t> kept_;
+  uint64_t withheld_ = 0;
   MemoryBudget* outer_;
+  std::atomic<uint64_t> reserved_text_ = 0;
+  std::atomic<const std::atomic<uint64_t>*> held_bytes_ =
+      nullptr;                                   ///< `held_`, for reading without the lock.
+  std::mutex mutex_;                             ///< For the two below.
   std::shared_ptr<std::atomic<uint64_t>> held_;  ///< Null until the first charge.
+  std::vector<std::weak_ptr<Strings>> unsettled_;
 };
 
 }  // namespace opweave::runtime

@@ -121,7 +121,7 @@ void FinishRow(const GemmEpilogue& row) {
 
 /// Products and sums wrap around, so signed and unsigned integers share their code.
 template <class T>
-using Unsigned =
+using Wrapping =
     typename std::conditional_t<std::integral<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 template <class T, class C = scalar::Computed<T>>
@@ -130,12 +130,12 @@ constexpr microkernels::GemmMicrokernel kDescriptor = {
     .lanes = Tile<C>::kLanes,
     .tile_rows = Tile<C>::kRows,
     .tile_columns = Tile<C>::kColumns,
-    .multiply = MultiplyStrip<Unsigned<C>>,
-    .multiply_stored = MultiplyStrip<Unsigned<C>, Unsigned<T>>,
-    .axpys = MultiplyAsAxpys<Unsigned<C>, Unsigned<T>>,
-    .dots = MultiplyAsDots<Unsigned<C>, Unsigned<T>>,
-    .pack = PackBlock<Unsigned<T>, Unsigned<C>>,
-    .prepack = PackBlock<Unsigned<T>, Unsigned<T>>,
+    .multiply = MultiplyStrip<Wrapping<C>>,
+    .multiply_stored = MultiplyStrip<Wrapping<C>, Wrapping<T>>,
+    .axpys = MultiplyAsAxpys<Wrapping<C>, Wrapping<T>>,
+    .dots = MultiplyAsDots<Wrapping<C>, Wrapping<T>>,
+    .pack = PackBlock<Wrapping<T>, Wrapping<C>>,
+    .prepack = PackBlock<Wrapping<T>, Wrapping<T>>,
     .finish = FinishRow<T>};
 
 template <class T>

@@ -13,9 +13,9 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int64_t kFloatLanes = HWY_LANES(float);
+constexpr int64_t kStateLanes = HWY_LANES(float);
 constexpr int64_t kStripVectors = 4;
-constexpr int64_t kStripColumns = kStripVectors * kFloatLanes;
+constexpr int64_t kStripColumns = kStripVectors * kStateLanes;
 
 template <class Visit>
 HWY_INLINE void ForEachVectorOfStrip(const Visit& visit) {
@@ -32,7 +32,7 @@ HWY_FLATTEN void Step(const microkernels::LinearAttentionStep& token) {
   V update[kStripVectors];
   V totals[kStripVectors];
   const auto at = [&](int64_t row, int vector) {
-    return step.state + row * kStripColumns + vector * kFloatLanes;
+    return step.state + row * kStripColumns + vector * kStateLanes;
   };
   const auto decay_of = [&](int64_t row) { return step.decay != nullptr ? step.decay[row] : 1.0F; };
   const auto read = [&](const auto& weight_of) HWY_ATTR {
@@ -45,7 +45,7 @@ HWY_FLATTEN void Step(const microkernels::LinearAttentionStep& token) {
     }
   };
   ForEachVectorOfStrip([&](int vector)
-                           HWY_ATTR { update[vector] = hn::LoadU(d, step.value + vector * kFloatLanes); });
+                           HWY_ATTR { update[vector] = hn::LoadU(d, step.value + vector * kStateLanes); });
   if (step.beta != nullptr) {
     read([&](int64_t row) { return decay_of(row) * step.key[row]; });
     ForEachVectorOfStrip([&](int vector) HWY_ATTR {
@@ -67,7 +67,7 @@ HWY_FLATTEN void Step(const microkernels::LinearAttentionStep& token) {
   for (int64_t query = 0; query < step.query_count; ++query) {
     if (query > 0) read([&](int64_t row) { return step.queries[query * step.rows + row]; });
     ForEachVectorOfStrip([&](int vector) HWY_ATTR {
-      hn::StoreU(totals[vector], d, step.outputs + query * kStripColumns + vector * kFloatLanes);
+      hn::StoreU(totals[vector], d, step.outputs + query * kStripColumns + vector * kStateLanes);
     });
   }
 }

@@ -17,8 +17,8 @@ namespace {
 
 using microkernels::kRandomBlock;
 
-constexpr int64_t kWordLanes = HWY_LANES(uint32_t);
-using Words = Vec<uint32_t, kWordLanes>;
+constexpr int64_t kCounterLanes = HWY_LANES(uint32_t);
+using Words = Vec<uint32_t, kCounterLanes>;
 
 /// A round for each rotation, and then the key's injection number `injection`.
 template <int... kRotations>
@@ -34,7 +34,7 @@ void Encrypt(uint64_t key, uint64_t start, int64_t count, uint32_t* words) {
   const auto high = static_cast<uint32_t>(key >> 32);
   const uint32_t keys[] = {low, high, low ^ high ^ 0x1BD11BDAU};
   const Words lane = hn::Iota(Words::D(), 0);
-  for (int64_t at = 0; at < count; at += kWordLanes) {
+  for (int64_t at = 0; at < count; at += kCounterLanes) {
     Words first = lane + (static_cast<uint32_t>(start + at) + low);
     Words second(static_cast<uint32_t>(start >> 32) + high);
     Mix<13, 15, 26, 6>(first, second, keys, 1);
@@ -42,8 +42,8 @@ void Encrypt(uint64_t key, uint64_t start, int64_t count, uint32_t* words) {
     Mix<13, 15, 26, 6>(first, second, keys, 3);
     Mix<17, 29, 16, 24>(first, second, keys, 4);
     Mix<13, 15, 26, 6>(first, second, keys, 5);
-    WholeStep<kWordLanes>{at}.Store(first, words);
-    WholeStep<kWordLanes>{at}.Store(second, words + count);
+    WholeStep<kCounterLanes>{at}.Store(first, words);
+    WholeStep<kCounterLanes>{at}.Store(second, words + count);
   }
 }
 

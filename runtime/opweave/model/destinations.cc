@@ -92,7 +92,7 @@ void Destinations::Fill(const Frame& frame) const {
     const TensorView source = HostView(result);
     if (SameElements(source, destination.tensor.view())) continue;
     const bool is_at_risk = std::ranges::any_of(by_output_, [&](const Destination& other) {
-      return other.tensor.element_type() != kUndefinedType && MayOverlap(source, other.tensor.view());
+      return other.has_memory() && MayOverlap(source, other.tensor.view());
     });
     copies.emplace_back(is_at_risk ? result.Clone() : result, destination.tensor.view());
   }

@@ -28,7 +28,7 @@ class Destinations {
   void Fill(const Frame& frame) const;
 
  private:
-  bool Has(size_t output) const { return by_output_[output].tensor.element_type() != kUndefinedType; }
+  bool Has(size_t output) const { return by_output_[output].has_memory(); }
 
   const std::map<std::string, Value>& feeds_;
   const std::vector<ValueInfo>& outputs_;

@@ -4,6 +4,7 @@
 
 #include "opweave/base/error.h"
 #include "opweave/base/interruption.h"
+#include "opweave/memory/memory_budget.h"
 #include "opweave/model/fusion/group_runner.h"
 #include "opweave/model/fusion/row_runner.h"
 
@@ -12,6 +13,10 @@ namespace {
 
 /// Shape arithmetic can also make masks and positions, which are better made again than kept.
 constexpr size_t kLargestKeptBytes = size_t{16} << 10;
+
+bool MakesText(const std::vector<Value>& results) {
+  return std::ranges::any_of(results, [](const Value& value) { return value.element_type() == kString; });
+}
 
 }  // namespace
 
@@ -131,6 +136,7 @@ void Frame::RunNode(const Instruction& instruction, NodeOptions options,
     } else {
       instruction.run({arguments.data(), count}, results);
     }
+    if (MakesText(results)) MemoryBudget::SettleText();
   } catch (const Error& error) {
     Fail(NodeText(*instruction.node), ": ", error.what());
   } catch (const std::bad_alloc&) {

@@ -196,6 +196,7 @@ bool Program::TryFold(const Instruction& step, Values constants, std::vector<con
   std::vector<Value> results(step.outputs.size());
   // What is far larger than its inputs is better made again than kept.
   const size_t most_bytes = constants.empty() ? SIZE_MAX / 2 : 2 * input_bytes + kSmallBytes;
+  MemoryBudget::SettleText();
   try {
     const MemoryBudget::Narrowed with_room_for_scratch(2 * most_bytes);
     // A transposed weight is packed from where it lies.
@@ -203,7 +204,10 @@ bool Program::TryFold(const Instruction& step, Values constants, std::vector<con
         step.strides == Strides::kMatrices && step.routine() != nullptr && step.routine()->permutes;
     node.Run(constants, node.attributes().values(), results,
              {.strides = stays_strided ? step.strides : Strides::kDense});
+    MemoryBudget::SettleText();
   } catch (const Error&) {
+    results.clear();
+    MemoryBudget::SettleText();
     // The mistake is reported if and when the node runs, like any other in a node's values.
     if (constants.empty()) throw;
     return false;

@@ -155,10 +155,10 @@ std::vector<Value> RuntimeSession::RunOnValues(const ValueFeeds& feeds,
     destinations.Add(output_places_.at(name), tensor);
   }
   if (options.allocate) destinations.AddOthers(options.allocate);
-  const MemoryBudget budget(memory_limit_);
   const Interruption interruption(options.stop);
   Interruption::Check();
   const auto pool = pools_->Take();
+  const MemoryBudget budget(memory_limit_, pool->idle_bytes());
   const BufferPool::Scope scope(*pool);
   const auto frame = program_->LeaseFrame({});
   BindInputs(feeds, *frame);

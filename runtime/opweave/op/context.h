@@ -3,6 +3,7 @@
 #include "opweave/base/interruption.h"
 #include "opweave/base/routine_call.h"
 #include "opweave/memory/scratch.h"
+#include "opweave/memory/text.h"
 
 namespace opweave::ops {
 
@@ -22,9 +23,7 @@ class Context {
   Team TeamFor(const TensorView& view) const { return call_.TeamFor(view); }
 
   /// The same for work that reads and writes this many bytes in all.
-  Team TeamForBytes(int64_t bytes) const {
-    return {call_.executor(), TaskCount(bytes, tuning(), call_.executor())};
-  }
+  Team TeamForBytes(int64_t bytes) const { return TeamOf(bytes, tuning(), call_.executor()); }
 
   /// With the trait `streams`: whether such work should store past the cache.
   bool Streams(int64_t bytes) const { return bytes >= tuning().streaming_min_bytes; }

@@ -204,25 +204,21 @@ void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   // In place, the lines to be written are in the cache already.
   plan.stream = bytes >= tuning.streaming_min_bytes && !pass.in_place;
 
-  const int64_t wanted_tasks = TaskCount(bytes, tuning, executor);
-  if (wanted_tasks == 1) {
+  const Team team = TeamOf(bytes, tuning, executor);
+  const int64_t shares = std::max(team.tasks, team.pieces);
+  if (shares == 1) {
     plan.CutIntoBlocks(elements);
     BlockWalker(plan, 0).Run(plan.BlockCount());
     return;
   }
 
-  plan.CutIntoBlocks((elements + wanted_tasks - 1) / wanted_tasks);
-  const int64_t blocks = plan.BlockCount();
-  const int64_t tasks = std::clamp<int64_t>(wanted_tasks, 1, blocks);
-  const int64_t share = blocks / tasks;
-  const int64_t extra = blocks % tasks;
-  executor->ParallelFor(tasks, [&plan, share, extra](size_t index) {
+  plan.CutIntoBlocks(DivideUp(elements, shares));
+  team.ForRanges(plan.BlockCount(), [&plan](int64_t begin, int64_t end) {
     // The plan is in the caller's cache. Asking for all of it at once lets the misses overlap.
     for (size_t line = 0; line < offsetof(Plan, axes) + 2 * sizeof(Plan::Axis); line += 64) {
       __builtin_prefetch(reinterpret_cast<const std::byte*>(&plan) + line);
     }
-    const auto task = static_cast<int64_t>(index);
-    BlockWalker(plan, task * share + std::min(task, extra)).Run(share + (task < extra ? 1 : 0));
+    BlockWalker(plan, begin).Run(end - begin);
   });
 }
 

@@ -103,7 +103,11 @@ void PoolChannels(const ops::Context& context, Pooling pooling, const ChannelLay
 void RunGlobalPool(const ops::Context& context, Pooling pooling, const ChannelLayout& layout,
                    const runtime::TensorView& x, const runtime::TensorView& y) {
   if (y.size() == 0) return;
-  (x.element_type == runtime::kFloat64 ? PoolChannels<double> : PoolChannels<float>)(context, pooling, layout,
+  // Where channels follow each other in memory, it makes no difference which image they belong to.
+  const ChannelLayout joined = layout.is_channels_last && layout.pixels != 1
+                                   ? layout
+                                   : ChannelLayout{1, layout.batch * layout.channels, layout.pixels, false};
+  (x.element_type == runtime::kFloat64 ? PoolChannels<double> : PoolChannels<float>)(context, pooling, joined,
                                                                                      x, y);
 }
 

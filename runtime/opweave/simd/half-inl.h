@@ -19,6 +19,26 @@ using runtime::Float16;
 inline constexpr bool kConvertsFloat16 =
     HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
 
+namespace detail {
+
+// These two are long, so all loops share one copy.
+template <size_t N>
+HWY_NOINLINE Vec<float, N> WidenInSoftware(Vec<uint16_t, N> bits) {
+  const Vec<uint32_t, N> words = hn::PromoteTo(hn::CappedTag<uint32_t, N>(), bits.raw);
+  const auto widen = [](uint32_t word) {
+    return std::bit_cast<uint32_t>(Float16{static_cast<uint16_t>(word)}.ToFloat());
+  };
+  return BitCast<float>(EachLane(widen, words));
+}
+
+template <size_t N>
+HWY_NOINLINE Vec<uint16_t, N> NarrowInSoftware(Vec<uint32_t, N> words) {
+  const auto narrow = [](uint32_t word) { return Float16::From(std::bit_cast<float>(word)).bits; };
+  return hn::TruncateTo(hn::CappedTag<uint16_t, N>(), EachLane(narrow, words).raw);
+}
+
+}  // namespace detail
+
 template <class Format, size_t N>
 HWY_INLINE Vec<float, N> Widen(Vec<uint16_t, N> bits) {
   const hn::CappedTag<float, N> d;
@@ -27,11 +47,7 @@ HWY_INLINE Vec<float, N> Widen(Vec<uint16_t, N> bits) {
   } else if constexpr (kConvertsFloat16) {
     return hn::PromoteTo(d, hn::BitCast(hn::CappedTag<hwy::float16_t, N>(), bits.raw));
   } else {
-    const Vec<uint32_t, N> words = hn::PromoteTo(hn::CappedTag<uint32_t, N>(), bits.raw);
-    const auto widen = [](uint32_t word) {
-      return std::bit_cast<uint32_t>(Float16{static_cast<uint16_t>(word)}.ToFloat());
-    };
-    return BitCast<float>(EachLane(widen, words));
+    return detail::WidenInSoftware(bits);
   }
 }
 
@@ -73,8 +89,7 @@ HWY_INLINE Vec<uint16_t, N> Narrow(Vec<float, N> x) {
   } else if constexpr (kConvertsFloat16) {
     return hn::BitCast(d, hn::DemoteTo(hn::CappedTag<hwy::float16_t, N>(), x.raw));
   } else {
-    const auto narrow = [](uint32_t word) { return Float16::From(std::bit_cast<float>(word)).bits; };
-    return hn::TruncateTo(d, EachLane(narrow, words).raw);
+    return detail::NarrowInSoftware(words);
   }
 }
 

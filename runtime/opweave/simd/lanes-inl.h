@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <string>
 
+#include "opweave/memory/text.h"
 #include "opweave/simd/half-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -149,7 +150,7 @@ struct Lanes<std::string> {
   }
 
   static HWY_INLINE void Store(Text text, std::byte* to, bool /*stream*/) {
-    *reinterpret_cast<std::string*>(to) = *text.string;
+    runtime::CopyElement(*text.string, *reinterpret_cast<std::string*>(to));
   }
 
   static HWY_INLINE void Store(MadeText text, std::byte* to, bool /*stream*/) {

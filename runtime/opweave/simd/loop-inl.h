@@ -23,6 +23,9 @@ namespace opweave::simd::HWY_NAMESPACE {
 
 inline constexpr bool kIsBaseline = HWY_TARGET == HWY_STATIC_TARGET;  // NOLINT(misc-redundant-expression)
 
+/// Few processors have no more than SSSE3, so its loops are neither unrolled nor specialised.
+inline constexpr bool kFavoursShortCode = HWY_TARGET == HWY_SSSE3;  // NOLINT(misc-redundant-expression)
+
 using runtime::AttributeValue;
 using runtime::Loop;
 
@@ -99,7 +102,9 @@ struct Geometry {
   static constexpr size_t kLanes = kHasText ? 1 : HWY_LANES(Widest);
   /// Bools are stored a whole vector at a time.
   static constexpr size_t kUnroll =
-      kLanes == 1 ? 1 : (kHasBool ? sizeof(Widest) : std::min<size_t>(2, runtime::kMaxLoopStep / kLanes));
+      kLanes == 1 ? 1
+                  : (kHasBool ? sizeof(Widest)
+                              : std::min<size_t>(kFavoursShortCode ? 1 : 2, runtime::kMaxLoopStep / kLanes));
   static constexpr size_t kStep = kLanes * kUnroll;
 };
 
@@ -204,11 +209,11 @@ struct LoopBody<Formula, Inputs<In...>, Outputs<Out...>, std::index_sequence<kIn
   /// last ends with the row.
   static HWY_INLINE void RunRow(auto formula, const runtime::LoopCall& call, Cursor<In, G, kIn>... in,
                                 Cursor<Out, G, sizeof...(In) + kOut>... out) {
-    const bool stream = call.stream;
-    const bool prefetch = G::kStep > 1 && call.prefetch;
+    const bool stream = !kFavoursShortCode && call.stream;
+    const bool prefetch = !kFavoursShortCode && G::kStep > 1 && call.prefetch;
     size_t left = call.columns;
     size_t head = 0;
-    if (call.align_to >= 0 && left > 4 * G::kStep) {
+    if (!kFavoursShortCode && call.align_to >= 0 && left > 4 * G::kStep) {
       head = (in.Misalignment(call.align_to) + ...) + (out.Misalignment(call.align_to) + ...);
     }
     for (size_t steps = head != 0 ? 1 : left / G::kStep;; steps = left / G::kStep) {

@@ -174,12 +174,31 @@ HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
   return Where(is_one, Vec<T, N>(1), Where(is_product, product, detail::GeneralPower(base, exponent)));
 }
 
+namespace detail {
+
+/// It wraps. A negative power is 0, unless the base is 1 or -1.
+template <std::integral T, size_t N>
+HWY_NOINLINE Vec<T, N> PowerBySquaring(Vec<T, N> base, Vec<T, N> exponent) {
+  Vec<T, N> power(1);
+  if constexpr (std::is_signed_v<T>) {
+    power = ZeroWhere((exponent < 0) & (base != 1) & (base != -1), power);
+    exponent = Where(exponent < 0, exponent & 1, exponent);
+  }
+  for (auto rest = Unsigned(exponent); !All(rest == 0); rest = hn::ShiftRight<1>(rest.raw)) {
+    power = Where((rest & 1) == 0, power, power * base);
+    base = base * base;
+  }
+  return power;
+}
+
+}  // namespace detail
+
 template <std::integral T, size_t N>
 HWY_INLINE Vec<T, N> Pow(Vec<T, N> base, Vec<T, N> exponent) {
   const auto is_square = exponent == 2;
   if (detail::All(is_square)) return base * base;
   if (detail::All(is_square | (exponent == 3))) return base * Where(is_square, base, base * base);
-  return detail::FromLibrary([](T x, T y) { return scalar::Power(x, y); }, base, exponent);
+  return detail::PowerBySquaring(base, exponent);
 }
 
 template <std::integral T, size_t N>

@@ -64,7 +64,7 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
       if (call.folds_down)
         return FoldDown(formula, call, Parking<In, G>()..., ColumnTotals<Fold, Total, G>(call.columns)...);
     }
-    if constexpr (kWork != Work::kPerRow && G::kLanes > 1) {
+    if constexpr (kWork != Work::kPerRow && G::kLanes > 1 && !kFavoursShortCode) {
       if (((IsUsuallyHeld(kIn) == call.operands[kIn].held) && ...))
         return RunRows<Way::kUsual>(formula, call, Parking<In, G>()...);
     }
@@ -100,7 +100,7 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
                                 InputCursor<kWay, kIn, In>... in, RunCursor<Out, G>... out,
                                 Totals&&... totals) {
     constexpr int64_t kLanes = G::kLanes;
-    constexpr bool kUnrolls = G::kUnroll > 1 && kWay != Way::kAnyAlong;
+    constexpr bool kUnrolls = G::kUnroll > 1 && kWay != Way::kAnyAlong && !kFavoursShortCode;
     [[maybe_unused]] const int64_t whole_steps = call.columns & -int64_t{G::kStep};
     int64_t at = 0;
     if constexpr (kUnrolls) {
@@ -130,12 +130,13 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
         end = begin + call.columns - at;
         at -= begin;
       }
-      if (!kUnrolls && kLanes > 1 && call.prefetch) (in.Prefetch(at, 1), ...), (out.Prefetch(at, 1), ...);
+      if (!kFavoursShortCode && !kUnrolls && kLanes > 1 && call.prefetch)
+        (in.Prefetch(at, 1), ...), (out.Prefetch(at, 1), ...);
       const auto results = formula(in.Load(at, 0)...);
       (out.Store(ResultAt<kOut>(results), at, 0), ...);
       (totals.AddSome(ResultAt<sizeof...(Out) + kFold>(results), begin, end), ...);
       (totals.Advance(1), ...);
-      if constexpr (G::kUnroll > 1 && !kUnrolls) {
+      if constexpr (G::kUnroll > 1 && !kUnrolls && kWay != Way::kAnyDown) {
         if (at + kLanes <= whole_steps) (totals.Rotate(), ...);
         if (at + kLanes == whole_steps) (totals.Gather(), ...);
       }

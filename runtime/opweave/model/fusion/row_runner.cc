@@ -31,8 +31,7 @@ bool RowRunner::TryRun(Profiler& profiler) {
   }
   Bind(plan);
   const BoundOperator& first = plan.calls[0].node->spec->bound();
-  const Team team{first.executor(),
-                  TaskCount(plan.bytes, first.row().tuning->cpu.defaults, first.executor())};
+  const Team team = TeamOf(plan.bytes, first.row().tuning->cpu.defaults, first.executor());
   team.ForRanges(plan.tiles, [&](int64_t begin, int64_t end) { RunTiles(plan, begin, end); });
   if (profiler.is_on()) {
     std::vector<const Instruction*> nodes(plan.calls.size());

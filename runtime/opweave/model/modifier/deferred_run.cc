@@ -89,6 +89,15 @@ DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const 
                                          [this](const Value* input) { return Find(input) != nullptr; });
   Arguments outputs;
   if (IsElementwise(*node)) outputs = TryElementwise(*node, inputs);
+  if (IsOneOf(name, {"Cast", "CastLike"}) && !outputs.empty() && outputs[0]->element_type() == kFloat32 &&
+      Find(inputs[0]) != nullptr && IsSmallWholeNumber(inputs[0], 0)) {
+    try {
+      outputs = {InFloat32(inputs[0])};
+    } catch (const Error&) {
+      return Remembering(outputs, instruction,
+                         arguments);  // A selective build may lack those operators in float32.
+    }
+  }
   if (name == "Gather") outputs = TryGather(*node, inputs);
   if (others_exist) {
     if (IsOneOf(name, {"Reshape", "Unsqueeze", "Squeeze", "Flatten", "Identity"}))
@@ -98,11 +107,16 @@ DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const 
     if (name == "ConstantOfShape") outputs = TryFill(inputs);
     if (name == "Trilu") outputs = TryTriangle(*node, inputs);
   }
+  return outputs.empty() ? Compute(instruction, arguments) : Remembering(outputs, instruction, arguments);
+}
+
+DeferredRun::Arguments DeferredRun::Remembering(const Arguments& outputs, const Instruction& instruction,
+                                                const Arguments& arguments) {
   for (const Value* output : outputs) {
     deferred_.at(output).instruction = &instruction;
     deferred_.at(output).arguments = arguments;
   }
-  return outputs.empty() ? Compute(instruction, arguments) : outputs;
+  return outputs;
 }
 
 DeferredRun::Arguments DeferredRun::TryElementwise(const SpecNode& node, const Arguments& inputs) {
@@ -265,6 +279,34 @@ const Value* DeferredRun::Apply(const char* op_type, const Arguments& inputs, At
   std::vector<Value> results(1);
   kernel(inputs, results);
   return Keep(std::move(results[0]));
+}
+
+bool DeferredRun::IsSmallWholeNumber(const Value* value, int depth) const {
+  // So few sums of such numbers stay below 2^24.
+  constexpr int kDeepest = 3;
+  constexpr int64_t kLargest = 1 << 20;
+  if (value == nullptr || value->element_type() != kInt64) return false;
+  const Deferred* deferred = Find(value);
+  if (deferred == nullptr) {
+    if (IsLarge(value->tensor().shape())) return false;
+    const Tensor dense = value->tensor().Clone();
+    return std::ranges::all_of(dense.values<int64_t>(),
+                               [](int64_t number) { return number >= -kLargest && number <= kLargest; });
+  }
+  return depth < kDeepest && deferred->kind == Deferred::Kind::kElementwise &&
+         *deferred->kernel->row().domains[0] == '\0' &&
+         IsOneOf(deferred->kernel->row().name, {"Add", "Sub", "Abs"}) &&
+         std::ranges::all_of(deferred->inputs,
+                             [&](const Value* input) { return IsSmallWholeNumber(input, depth + 1); });
+}
+
+const Value* DeferredRun::InFloat32(const Value* value) {
+  const Deferred* deferred = Find(value);
+  if (deferred == nullptr) return InType(value, kFloat32);
+  const char* op_type = deferred->kernel->row().name;
+  Arguments inputs = deferred->inputs;
+  for (const Value*& input : inputs) input = InFloat32(input);
+  return Apply(op_type, inputs);
 }
 
 const Value* DeferredRun::InType(const Value* value, int32_t type) {

@@ -66,6 +66,8 @@ class DeferredRun {
   Arguments TryGather(const SpecNode& node, const Arguments& inputs);
   Arguments TryTriangle(const SpecNode& node, const Arguments& inputs);
 
+  /// Notes with deferred outputs how to compute them after all.
+  Arguments Remembering(const Arguments& outputs, const Instruction& instruction, const Arguments& arguments);
   Arguments Execute(const Instruction& instruction, const Arguments& arguments);
   Arguments Compute(const Instruction& instruction, Arguments arguments);
   const Value* Computed(const Value* value, const Instruction& user);
@@ -75,6 +77,11 @@ class DeferredRun {
   /// Defers a node that the graph does not have.
   const Value* Apply(const char* op_type, const Arguments& inputs, Attributes attributes = {});
   const Value* InType(const Value* value, int32_t type);
+
+  /// Whether float32 would compute this integer exactly, as it does the distance from a query to a key.
+  bool IsSmallWholeNumber(const Value* value, int depth) const;
+  /// Such an integer, with its small operands converted rather than its large result.
+  const Value* InFloat32(const Value* value);
 
   bool IsLarge(Dims shape) const { return CheckedElementCount(shape) > small_size_; }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opweave/base/convert.h"
+#include "opweave/microkernels/ranking.h"
 #include "opweave/op/contract.h"
 
 namespace opweave::ops {
@@ -30,16 +31,27 @@ auto SortKey(T x) {
   }
 }
 
-/// The keys are inverted if the least are wanted.
+/// The same keys for a whole line. They are inverted if the least are wanted.
 template <class T, class Key>
-void ReadKeys(const T* line, int64_t length, int64_t stride, bool least, Key* keys) {
-  const Key flip = least ? -1 : 0;
-  // Two loops, so that the compiler vectorises the first.
-  if (stride == 1) {
-    for (int64_t at = 0; at < length; ++at) keys[at] = static_cast<Key>(SortKey(line[at]) ^ flip);
-  } else {
-    for (int64_t at = 0; at < length; ++at) keys[at] = static_cast<Key>(SortKey(line[at * stride]) ^ flip);
-  }
+void ReadKeys(const microkernels::RankingMicrokernels<Key>& kernels, const T* line, int64_t length,
+              int64_t stride, bool least, Key* keys) {
+  for (int64_t at = 0; at < length && stride != 1; ++at) keys[at] = std::bit_cast<Key>(line[at * stride]);
+  const Key sign = std::is_unsigned_v<T> ? std::numeric_limits<Key>::min() : 0;
+  const Key infinity =
+      std::integral<T> ? 0 : std::bit_cast<Key>(scalar::Convert<T>(std::numeric_limits<float>::infinity()));
+  kernels.make_keys(stride == 1 ? static_cast<const void*>(line) : keys, length, infinity,
+                    static_cast<Key>(least ? ~sign : sign), keys);
 }
+
+/// Lets a long sort be stopped. Its comparison calls Count.
+class SortPace {
+ public:
+  void Count() {
+    if (++comparisons_ == 0) Interruption::Check();
+  }
+
+ private:
+  uint16_t comparisons_ = 0;
+};
 
 }  // namespace opweave::ops

@@ -43,7 +43,7 @@ class ClassLabels {
 
   void Write(int64_t label, const TensorView& target, int64_t at) const {
     texts_.empty() ? void(target.as<int64_t>()[at] = numbers_[label])
-                   : void(target.as<std::string>()[at] = texts_[label]);
+                   : CopyElement(texts_[label], target.as<std::string>()[at]);
   }
 
  private:

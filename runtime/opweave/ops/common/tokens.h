@@ -27,7 +27,8 @@ class TokenLists {
   void Write(const TensorView& target, std::string_view padding) const {
     auto* row = target.as<std::string>();
     for (size_t first = 0; const size_t end : ends_) {
-      std::fill(std::copy(tokens_.begin() + first, tokens_.begin() + end, row), row + longest_, padding);
+      for (size_t at = first; at < first + longest_; ++at)
+        CopyElement(at < end ? tokens_[at] : padding, row[at - first]);
       row += longest_;
       first = end;
     }

@@ -15,7 +15,7 @@ void GatherElementsOp::Run(const Context& context, const Attributes& attributes,
   const TensorView target = outputs.Make(kOutput);
   VisitWidth(ElementSize(target.element_type), [&]<class Word>(std::type_identity<Word>) {
     indices.ForEach([to = target.as<Word>(), from = inputs[kData].as<Word>()](int64_t at, int64_t position) {
-      to[at] = from[position];
+      CopyElement(from[position], to[at]);
     });
   });
 }

@@ -1,6 +1,7 @@
 #include "opweave/ops/indexing/top_k.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 #include <utility>
 
@@ -9,35 +10,33 @@
 namespace opweave::ops {
 namespace {
 
+using microkernels::RankingMicrokernels;
+
 /// A key that at least `k` keys reach: the least of the greatest keys of `k` stretches.
 template <class Key>
-Key FloorOfGreatest(const Key* keys, int64_t length, int64_t k) {
+Key FloorOfGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, int64_t length, int64_t k) {
+  constexpr int64_t kWorthACall = 16;
   const int64_t stretch = length / k;
   Key floor = std::numeric_limits<Key>::max();
   for (const Key* start = keys; start != keys + k * stretch; start += stretch) {
-    Key peak = std::numeric_limits<Key>::min();
-    for (int64_t at = 0; at < stretch; ++at) peak = std::max(peak, start[at]);
-    floor = std::min(floor, peak);
+    floor = std::min(floor, stretch >= kWorthACall ? kernels.greatest(start, stretch)
+                                                   : std::ranges::max(std::span(start, stretch)));
   }
   return floor;
 }
 
 /// RankGreatest for a small k, which keeps its candidates in order.
 template <class Key>
-void RankFewGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order) {
-  constexpr int64_t kBlock = 256;
-  Key floor = FloorOfGreatest(keys, length, k);
+void RankFewGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, int64_t length, int64_t k,
+                     int64_t* order) {
+  constexpr int64_t kBlock = 1024;
+  Key floor = FloorOfGreatest(kernels, keys, length, k);
   int64_t count = 0;
   for (int64_t start = 0; start < length; start += kBlock) {
-    // Few keys reach the floor, and a branch on each would be mispredicted.
+    if (start > 0 && start % (kBlock * kBlock) == 0) Interruption::Check();
     int64_t candidates[kBlock];
-    int64_t found = 0;
-    const int64_t end = std::min(start + kBlock, length);
-#pragma GCC unroll 4
-    for (int64_t at = start; at < end; ++at) {
-      candidates[found] = at;
-      found += keys[at] >= floor ? 1 : 0;
-    }
+    const int64_t found =
+        kernels.list_reaching(keys, start, std::min(start + kBlock, length), floor, candidates);
     for (const int64_t at : std::span(candidates, found)) {
       if (count == k && keys[at] <= keys[order[k - 1]]) continue;
       int64_t place = count < k ? count++ : k - 1;
@@ -86,10 +85,13 @@ int64_t SkipBlocksUpTo(Key bar, const Key* keys, int64_t at, int64_t length) {
 /// `order` has room for twice `k` positions, or for all. Puts the positions of the `k` greatest keys first,
 /// in order. Of equal keys the earlier comes first.
 template <class Key>
-void RankGreatest(const Key* keys, int64_t length, int64_t k, int64_t* order) {
+void RankGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, int64_t length, int64_t k,
+                  int64_t* order) {
   constexpr int64_t kFew = 32;
-  if (k <= kFew) return RankFewGreatest(keys, length, k, order);
-  const auto comes_first = [keys](int64_t a, int64_t b) {
+  if (k <= kFew) return RankFewGreatest(kernels, keys, length, k, order);
+  SortPace pace;
+  const auto comes_first = [keys, &pace](int64_t a, int64_t b) {
+    pace.Count();
     return keys[a] != keys[b] ? keys[a] > keys[b] : a < b;
   };
   // Candidates pile up to twice k and are then cut back, which raises the bar for the rest.
@@ -135,27 +137,32 @@ void TopKOp::Run(const Context& context, const Attributes& attributes, const Inp
   const int64_t k = values.dims[axis];
   if (values.size() == 0) return;
   VisitOrderedType(data.element_type, [&, least = !attributes.largest]<class T>(std::type_identity<T>) {
-    context.TeamFor(data).ForRanges(lines.outer * lines.inner, [&](int64_t begin, int64_t end) {
-      const auto keys = context.Scratch<decltype(SortKey(T{}))>(lines.length);
-      const auto order = context.Scratch<int64_t>(std::max(kShortLine, std::min(2 * k, lines.length)));
-      int64_t outer = begin / lines.inner;
-      int64_t inner = begin % lines.inner;
-      for (int64_t count = end - begin; count > 0; --count) {
-        const T* line = data.as<T>() + outer * lines.length * lines.inner + inner;
-        if (lines.length <= kShortLine) {
-          RankShortLine(line, lines.length, lines.inner, least, order.data());
-        } else {
-          ReadKeys(line, lines.length, lines.inner, least, keys.data());
-          RankGreatest(keys.data(), lines.length, k, order.data());
-        }
-        for (int64_t rank = 0; rank < k; ++rank) {
-          const int64_t at = (outer * k + rank) * lines.inner + inner;
-          indices[at] = order[rank];
-          values.as<T>()[at] = line[order[rank] * lines.inner];
-        }
-        if (++inner == lines.inner) std::tie(outer, inner) = std::pair(outer + 1, 0);
-      }
-    });
+    // Each place of a long ranking costs a sort many steps.
+    const int64_t sorting = lines.outer * lines.inner * k * std::bit_width(static_cast<uint64_t>(k));
+    context.TeamFor(data.size() + sorting, data.element_type)
+        .ForRanges(lines.outer * lines.inner, [&](int64_t begin, int64_t end) {
+          using Key = decltype(SortKey(T{}));
+          const auto& kernels = microkernels::RankingFor<Key>(context.instruction_set());
+          const auto keys = context.Scratch<Key>(lines.length);
+          const auto order = context.Scratch<int64_t>(std::max(kShortLine, std::min(2 * k, lines.length)));
+          int64_t outer = begin / lines.inner;
+          int64_t inner = begin % lines.inner;
+          for (int64_t count = end - begin; count > 0; --count) {
+            const T* line = data.as<T>() + outer * lines.length * lines.inner + inner;
+            if (lines.length <= kShortLine) {
+              RankShortLine(line, lines.length, lines.inner, least, order.data());
+            } else {
+              ReadKeys(kernels, line, lines.length, lines.inner, least, keys.data());
+              RankGreatest(kernels, keys.data(), lines.length, k, order.data());
+            }
+            for (int64_t rank = 0; rank < k; ++rank) {
+              const int64_t at = (outer * k + rank) * lines.inner + inner;
+              indices[at] = order[rank];
+              values.as<T>()[at] = line[order[rank] * lines.inner];
+            }
+            if (++inner == lines.inner) std::tie(outer, inner) = std::pair(outer + 1, 0);
+          }
+        });
   });
 }
 

@@ -8,6 +8,7 @@
 #include "opweave/base/order_key.h"
 #include "opweave/ops/common/fill.h"
 #include "opweave/ops/common/numbers.h"
+#include "opweave/ops/common/ranking.h"
 #include "opweave/ops/common/slices.h"
 
 namespace opweave::ops {
@@ -19,8 +20,11 @@ void MakeSortKeys(const Context& context, const TensorView& x, uint64_t* keys) {
     const std::string* texts = x.as<std::string>();
     const auto order = context.Scratch<int64_t>(x.size());
     std::iota(order.data(), order.data() + x.size(), 0);
-    std::sort(order.data(), order.data() + x.size(),
-              [texts](int64_t a, int64_t b) { return texts[a] < texts[b]; });
+    SortPace pace;
+    std::sort(order.data(), order.data() + x.size(), [texts, &pace](int64_t a, int64_t b) {
+      pace.Count();
+      return texts[a] < texts[b];
+    });
     for (int64_t at = 0; at < x.size(); ++at)
       keys[order[at]] = at > 0 && texts[order[at]] == texts[order[at - 1]] ? keys[order[at - 1]] : at;
     return;
@@ -47,7 +51,9 @@ class EqualSlices {
     const auto keys = context.Scratch<uint64_t>(x.size());
     MakeSortKeys(context, x, keys.data());
     const bool has_elements = x.size() > 0;
+    SortPace pace;
     const auto compare = [&](const Entry& a, const Entry& b) {
+      pace.Count();
       if (a.first_key != b.first_key || x.size() <= layout.length) return a.first_key <=> b.first_key;
       for (int64_t block = 0; block < layout.outer; ++block) {
         const uint64_t* left = &keys[(block * layout.length + a.position) * layout.inner];

@@ -3,6 +3,7 @@
 #include "opweave/routines/convolution/depthwise.h"
 #include "opweave/routines/convolution/direct.h"
 #include "opweave/routines/convolution/planar.h"
+#include "opweave/routines/convolution/scattered.h"
 #include "opweave/routines/convolution/winograd.h"
 #include "opweave/routines/staging.h"
 
@@ -20,7 +21,8 @@ void RunWithChannelsLast(const ops::Context& context, const Convolution& convolu
 void RunConvolution(const ops::Context& context, Convolution convolution, const Images& images) {
   const Filters& filters = convolution.filters;
   const runtime::InstructionSet instruction_set = filters.instruction_set();
-  const bool is_planar = SuitsPlanar(convolution, images.are_channels_last);
+  const bool scatters = SuitsScattered(convolution);
+  const bool is_planar = scatters || SuitsPlanar(convolution, images.are_channels_last);
   const bool transposes = is_planar == images.are_channels_last;
   const auto arranged = [&](const runtime::TensorView& image) {
     runtime::Window window(image);
@@ -40,7 +42,7 @@ void RunConvolution(const ops::Context& context, Convolution convolution, const 
     convolution.y = {y.data(), filters.type(), y_stride};
     convolution.residual = {residual.data(), filters.type(), y_stride};
     if (!transposes && !y.is_copy()) convolution.consumer = context.Epilogue(y_stride);
-    is_planar ? RunPlanar(context, convolution) : RunWithChannelsLast(context, convolution);
+    (scatters ? RunScattered : (is_planar ? RunPlanar : RunWithChannelsLast))(context, convolution);
   }
   y.CopyTo(target.view(), instruction_set, context.TeamFor(images.y));
 }

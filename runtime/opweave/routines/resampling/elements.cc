@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "opweave/base/convert.h"
+#include "opweave/memory/text.h"
 #include "opweave/microkernels/conversion.h"
 
 namespace opweave::routines {
@@ -78,10 +79,12 @@ void PickElements(const ops::Context& context, const microkernels::Resampling& j
       const Word* source = job.source.From(line_of(line)).as<Word>();
       Word* target = job.target.From(line).as<Word>();
       if (line > 0 && line_of(line) == line_of(line - 1)) {
-        std::copy_n(job.target.From(line - 1).as<Word>(), outputs, target);
+        CopyElements(job.target.From(line - 1).as<Word>(), outputs, target);
         continue;
       }
-      for (int64_t at = 0; at < outputs; ++at) target[at] = places[at] < 0 ? Word() : source[places[at]];
+      const Word outside{};
+      for (int64_t at = 0; at < outputs; ++at)
+        CopyElement(places[at] < 0 ? outside : source[places[at]], target[at]);
     }
   });
 }

@@ -82,7 +82,16 @@ void FillBox(TiledStep& step, size_t begin, size_t end, int64_t limit, bool may_
   }
 }
 
-Shape BlockOf(TiledStep& step, int64_t limit, int64_t least_rows) {
+/// How many elements of a fold are consecutive in a dense input: those of the last axes, if they are folded.
+int64_t LastFoldedRun(const Step& step) {
+  int64_t run = 1;
+  for (auto axis = step.axes.rbegin(); axis != step.axes.rend() && (axis->is_folded || axis->length == 1);
+       ++axis)
+    run *= axis->length;
+  return run;
+}
+
+Shape BlockOf(TiledStep& step, int64_t folded_run, int64_t limit, int64_t least_rows) {
   const size_t rank = step.axes.size();
   const bool has_folds = std::ranges::any_of(step.axes, &TiledStep::Axis::is_folded);
   Shape extents(rank, 1);
@@ -98,7 +107,9 @@ Shape BlockOf(TiledStep& step, int64_t limit, int64_t least_rows) {
     // A long fold takes shorter pieces, which lose less on narrow vectors.
     const int64_t columns =
         CountWhere(std::span(step.axes).subspan(step.first_column), [](const auto&) { return true; });
-    const int64_t piece = columns <= 4 * kPieceAlong ? kPieceAlong : kPieceAlong / 2;
+    int64_t piece = columns <= 4 * kPieceAlong ? kPieceAlong : kPieceAlong / 2;
+    // Long runs are read where they lie, rather than packed together.
+    if (folded_run >= kPieceAlong / 8 && folded_run < columns) piece = std::min(piece, folded_run);
     FillBox(step, step.first_column, rank, has_folds ? piece : limit, false, extents);
     FillBox(step, 0, step.first_column, std::max(limit / ElementCount(extents), least_rows), true, extents);
   }
@@ -170,9 +181,10 @@ void ChooseBlocks(TiledStep& step, const Step& planned, bool is_transposed, bool
   }
   MoveColumnsLast(step, is_column);
 
-  Shape block = BlockOf(step, kDirectBlockElements, 1);
+  const int64_t folded_run = LastFoldedRun(planned);
+  Shape block = BlockOf(step, folded_run, kDirectBlockElements, 1);
   if (PacksAny(step, block.data()))
-    block = BlockOf(step, kPackedBlockElements, has_crosswise_input ? kCrosswiseRows : 1);
+    block = BlockOf(step, folded_run, kPackedBlockElements, has_crosswise_input ? kCrosswiseRows : 1);
   for (size_t axis = 0; axis < block.size(); ++axis) {
     step.axes[axis].block = block[axis];
     if (step.axes[axis].is_folded) step.pieces *= DivideUp(step.axes[axis].length, block[axis]);

@@ -51,14 +51,14 @@ void RunTiles(const RowCall& call, const TiledGroup& group, int64_t begin, int64
   });
 }
 
-/// For a few long rows: the threads share the blocks of each step.
+/// For a few long rows: the threads share the blocks of each step, and can stop between them.
 void RunTilesTogether(const RowCall& call, const TiledGroup& group, const CpuTuning& tuning,
                       Executor* executor) {
   Tile tile(group);
   int64_t lengths[kMaxRank];
   ForEachStep(group, 0, group.tasks(), tile, [&](const TiledStep& step, int64_t chunk) {
     if (step.sums_back) return tile.SumBack(call, step, chunk);
-    const Team team{executor, TaskCount(step.tile_bytes, tuning, executor)};
+    const Team team = TeamOf(step.tile_bytes, tuning, executor);
     team.ForRanges(tile.Measure(step, lengths), [&](int64_t begin, int64_t end) {
       BlockRunner runner(call, group);
       for (int64_t block = begin; block < end; ++block) runner.Run(tile, step, lengths, block);
@@ -107,10 +107,11 @@ void RunRowFormula(RoutineCall& call, std::span<const rowwise::SweepLoop> loops)
   for (const TiledGroup& group : schedule->groups) {
     shared_call.stream = group.bytes >= call.tuning().streaming_min_bytes;
     shared_call.prefetch = group.bytes >= kRowPrefetchMinBytes;
-    const Team team{call.executor(), TaskCount(group.bytes, call.tuning(), call.executor())};
+    const Team team = TeamOf(group.bytes, call.tuning(), call.executor());
     const int64_t tasks = group.tasks();
     const bool splits_evenly = tasks % team.threads() == 0 || tasks >= 4 * team.threads();
-    if (!splits_evenly && ThreadCount(group.bytes / group.tiles, call.tuning(), call.executor()) > 1) {
+    if (tasks < team.pieces ||
+        (!splits_evenly && ThreadCount(group.bytes / group.tiles, call.tuning(), call.executor()) > 1)) {
       RunTilesTogether(shared_call, group, call.tuning(), call.executor());
     } else {
       team.ForRanges(tasks, [&](int64_t begin, int64_t end) { RunTiles(shared_call, group, begin, end); });

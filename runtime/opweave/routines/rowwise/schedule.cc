@@ -96,6 +96,10 @@ class GroupTiler {
   }
 
   bool ReadsCrosswise(const rowwise::Step& step) const {
+    // A fold along the lanes, with a few columns after it.
+    if (std::ranges::any_of(step.axes, &rowwise::Step::Axis::is_folded) && !step.axes.back().is_folded &&
+        step.axes.back().length > 1 && !FoldsDown(step))
+      return true;
     return std::ranges::any_of(step.operands, [&](const rowwise::Operand& operand) {
       const Shape strides = rowwise::Walk(operand, strides_[operand.buffer]).strides;
       const int64_t width = WidthOf(plan_.buffers[operand.buffer]);

@@ -1,0 +1,38 @@
+// Copies elements of any type, with their text counted against the memory limit.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace opweave::runtime {
+
+/// What a string of this length takes beyond its own object.
+constexpr size_t BytesOutside(size_t length) {
+  constexpr size_t kLongestInside = 15;
+  return length > kLongestInside ? length + 1 : 0;
+}
+
+/// Throws Error if the current memory budget has no room.
+void ReserveLongText(size_t bytes);
+
+inline void CopyElement(std::string_view from, std::string& to) {
+  if (const size_t bytes = BytesOutside(from.size()); bytes > 0) ReserveLongText(bytes);
+  to = from;
+}
+
+template <class T>
+requires std::is_trivially_copyable_v<T>
+void CopyElement(const T& from, T& to) { to = from; }
+
+/// As std::copy_n.
+template <class T>
+T* CopyElements(const T* from, int64_t count, T* to) {
+  if constexpr (std::is_trivially_copyable_v<T>) return std::copy_n(from, count, to);
+  for (int64_t at = 0; at < count; ++at) CopyElement(from[at], to[at]);
+  return to + count;
+}
+
+}  // namespace opweave::runtime

@@ -1,0 +1,212 @@
+#include "opweave/routines/convolution/scattered.h"
+
+#include "opweave/base/strided_copy.h"
+
+namespace opweave::routines {
+namespace {
+
+using namespace runtime;
+
+/// The inputs and the terms of a block stay in the second-level cache.
+constexpr int64_t kBlockElements = 32 << 10;
+
+/// The inputs that add to some of these outputs.
+Interval InputsReaching(const WindowAxis& axis, Interval outputs) {
+  const int64_t first = outputs.begin + axis.pad_before - (axis.extent() - 1);
+  const int64_t last = outputs.end - 1 + axis.pad_before;
+  const int64_t begin = std::min(first > 0 ? DivideUp(first, axis.stride) : 0, axis.input);
+  return {begin, std::clamp<int64_t>(last >= 0 ? last / axis.stride + 1 : 0, begin, axis.input)};
+}
+
+/// Those whose one tap does.
+Interval InputsReaching(WindowAxis axis, Interval outputs, int64_t tap) {
+  axis.pad_before -= tap * axis.dilation;
+  axis.kernel = 1;
+  return InputsReaching(axis, outputs);
+}
+
+/// Some rows and columns of one plane of the output, for one group.
+template <class T>
+class ScatteredBlock {
+ public:
+  ScatteredBlock(const Convolution& convolution, int64_t image, int64_t group, int64_t plane, Interval rows,
+                 Interval columns)
+      : convolution_(convolution),
+        filters_(convolution.filters),
+        down_(convolution.window.axes[1]),
+        across_(convolution.window.axes[2]),
+        strip_(filters_.Strip(group)),
+        first_input_(image * filters_.inputs() + strip_.first_input),
+        first_output_(image * filters_.outputs() + strip_.left),
+        plane_(plane),
+        rows_(rows),
+        columns_(columns),
+        input_rows_(InputsReaching(down_, rows)),
+        input_columns_(InputsReaching(across_, columns)),
+        pixels_(input_rows_.size() * input_columns_.size()),
+        stride_(RoundUp(pixels_, 2 * filters_.kernel().lanes) + filters_.kernel().lanes) {}
+
+  void Convolve() const {
+    for (int64_t output = 0; output < strip_.columns; ++output) {
+      for (int64_t row = rows_.begin; row < rows_.end; ++row)
+        std::fill_n(LineOf(output, row) + columns_.begin, columns_.size(),
+                    static_cast<const T*>(strip_.bias)[output]);
+    }
+    const WindowAxis& deep = convolution_.window.axes[0];
+    const Scratch<T> terms(down_.kernel * across_.kernel * strip_.columns * stride_);
+    for (int64_t tap = 0; tap < deep.kernel && pixels_ > 0; ++tap) {
+      const Interval planes = InputsReaching(deep, {plane_, plane_ + 1}, tap);
+      if (planes.size() == 0) continue;
+      MultiplyPlane(planes.begin, tap, terms.data());
+      AddTerms(terms.data());
+    }
+    const int64_t first = (plane_ * down_.output + rows_.begin) * across_.output + columns_.begin;
+    const int64_t joined = columns_.size() == across_.output ? rows_.size() : 1;
+    for (int64_t row = 0; row < rows_.size(); row += joined) {
+      const int64_t start = first + row * across_.output;
+      convolution_.Finish({first_output_, first_output_ + strip_.columns},
+                          {start, start + joined * columns_.size()});
+    }
+  }
+
+ private:
+  T* LineOf(int64_t output, int64_t row) const {
+    return convolution_.y.From(first_output_ + output, (plane_ * down_.output + row) * across_.output)
+        .template as<T>();
+  }
+
+  /// The terms get a row for each output of each tap, and a column for each input pixel.
+  void MultiplyPlane(int64_t plane, int64_t deep_tap, T* terms) const {
+    constexpr int64_t kWidth = sizeof(T);
+    const auto& kernel = filters_.kernel();
+    const int64_t channels = filters_.group_inputs();
+    const Scratch<T> inputs(channels * stride_);
+    // The last vector reads on, and stale bits there could be slow subnormals.
+    for (int64_t channel = 0; channel < channels; ++channel)
+      std::fill_n(inputs.data() + channel * stride_ + pixels_, kernel.lanes, T{});
+    const int64_t joined = input_columns_.size() == across_.input ? input_rows_.size() : 1;
+    CopyAxis axes[] = {{channels, convolution_.x.row_stride * kWidth, stride_ * kWidth},
+                       {input_rows_.size() / joined, across_.input * kWidth, input_columns_.size() * kWidth},
+                       {joined * input_columns_.size(), kWidth, kWidth}};
+    const int64_t first = (plane * down_.input + input_rows_.begin) * across_.input + input_columns_.begin;
+    StridedCopy(convolution_.x.From(first_input_, first).data, reinterpret_cast<std::byte*>(inputs.data()),
+                kWidth, axes);
+
+    const int64_t taps = down_.kernel * across_.kernel;
+    const Scratch<const void*> weights(taps * strip_.columns);
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      for (int64_t output = 0; output < strip_.columns; ++output)
+        weights[tap * strip_.columns + output] =
+            strip_.weights.From((deep_tap * taps + tap) * channels, output).data;
+    }
+    const int64_t start = 0;
+    for (int64_t left = 0; left < pixels_; left += kernel.tile_columns) {
+      kernel.multiply({.a_table = weights.data(),
+                       .a_depth_stride = strip_.weights.row_stride,
+                       .b = inputs.data() + left,
+                       .b_stride = stride_,
+                       .b_offsets = &start,
+                       .c = terms + left,
+                       .c_stride = stride_,
+                       .rows = taps * strip_.columns,
+                       .depth = channels,
+                       .columns = std::min(kernel.tile_columns, pixels_ - left)});
+    }
+  }
+
+  /// Each output takes its terms in the order of the taps, whatever block it lies in.
+  void AddTerms(const T* terms) const {
+    for (int64_t tap = 0; tap < down_.kernel * across_.kernel; ++tap) {
+      const int64_t down_tap = tap / across_.kernel;
+      const int64_t across_tap = tap % across_.kernel;
+      const Interval rows = InputsReaching(down_, rows_, down_tap);
+      const Interval columns = InputsReaching(across_, columns_, across_tap);
+      for (int64_t output = 0; output < strip_.columns; ++output, terms += stride_) {
+        for (int64_t row = rows.begin; row < rows.end && columns.size() > 0; ++row) {
+          AddRun(terms + (row - input_rows_.begin) * input_columns_.size() + columns.begin -
+                     input_columns_.begin,
+                 columns.size(),
+                 LineOf(output, down_.PlaceOf(row, down_tap)) + across_.PlaceOf(columns.begin, across_tap));
+        }
+      }
+    }
+  }
+
+  void AddRun(const T* __restrict terms, int64_t count, T* __restrict to) const {
+    const int64_t stride = across_.stride;
+    if (stride == 1) {
+      for (int64_t at = 0; at < count; ++at) to[at] += terms[at];
+    } else {
+      for (int64_t at = 0; at < count; ++at) to[at * stride] += terms[at];
+    }
+  }
+
+  const Convolution& convolution_;
+  const Filters& filters_;
+  const WindowAxis& down_;
+  const WindowAxis& across_;
+  FilterStrip strip_;
+  int64_t first_input_;
+  int64_t first_output_;
+  int64_t plane_;
+  Interval rows_;
+  Interval columns_;
+  Interval input_rows_;
+  Interval input_columns_;
+  int64_t pixels_;
+  int64_t stride_;  ///< An odd number of vectors, so that rows do not compete for a set of the cache.
+};
+
+/// The inputs and the terms that a block holds for each of its input pixels.
+int64_t ElementsPerPixel(const Convolution& convolution) {
+  const Filters& filters = convolution.filters;
+  return filters.group_inputs() + convolution.window.axes[1].kernel * convolution.window.axes[2].kernel *
+                                      (filters.outputs() / filters.groups());
+}
+
+}  // namespace
+
+bool SuitsScattered(const Convolution& convolution) {
+  // Neighbouring blocks both multiply the inputs that lie within a kernel of their border.
+  constexpr int64_t kMostShared = 16;
+  const Filters& filters = convolution.filters;
+  const auto& [deep, down, across] = convolution.window.axes;
+  const int64_t lanes = filters.kernel().lanes;
+  return convolution.is_transposed && !filters.is_depthwise() && filters.inputs() > 0 &&
+         2 * filters.outputs() <= lanes * filters.groups() && down.input * across.input >= 2 * lanes &&
+         down.extent() / down.stride <= kMostShared && across.extent() / across.stride <= kMostShared &&
+         ElementsPerPixel(convolution) <= kBlockElements / lanes;
+}
+
+void RunScattered(const ops::Context& context, const Convolution& convolution) {
+  const Filters& filters = convolution.filters;
+  const int64_t planes = convolution.window.axes[0].output;
+  const WindowAxis& down = convolution.window.axes[1];
+  const WindowAxis& across = convolution.window.axes[2];
+  const Team team = convolution.TeamFor(
+      context, static_cast<double>(convolution.batch * convolution.window.input_pixels()) *
+                   static_cast<double>(filters.taps() * filters.outputs() * (filters.group_inputs() + 16)));
+  // In input pixels. A block has several times as many rows and columns as it shares with the next.
+  const int64_t pixels = kBlockElements / ElementsPerPixel(convolution);
+  const int64_t least_rows = std::min(4 * ((down.extent() - 1) / down.stride) + 1, down.input);
+  const int64_t width =
+      std::min(std::max(pixels / least_rows, 4 * filters.kernel().tile_columns), across.input);
+  const int64_t pieces = std::min(DivideUp(across.input, width), across.output);
+  const int64_t bands = std::min(DivideUp(down.input, std::max(pixels / width, least_rows)), down.output);
+  const int64_t images = convolution.batch * filters.groups() * planes;
+  team.ForRanges(images * bands * pieces, [&](int64_t begin, int64_t end) {
+    for (int64_t unit = begin; unit < end; ++unit) {
+      context.CheckStop();
+      const int64_t image = unit / pieces / bands;
+      const auto convolve = [&]<class T>(T /*type*/) {
+        ScatteredBlock<T>(convolution, image / planes / filters.groups(), image / planes % filters.groups(),
+                          image % planes, PartOf(down.output, bands, unit / pieces % bands),
+                          PartOf(across.output, pieces, unit % pieces))
+            .Convolve();
+      };
+      filters.type() == kFloat64 ? convolve(double{}) : convolve(float{});
+    }
+  });
+}
+
+}  // namespace opweave::routines

@@ -1,0 +1,15 @@
+// A transposed convolution with few outputs, which could not fill a vector. It has pixels in its lanes: one
+// product gives what each input adds through each tap, and those terms are then added into their outputs.
+#pragma once
+
+#include "opweave/routines/convolution/problem.h"
+
+namespace opweave::routines {
+
+/// It goes by shape and instruction set alone.
+bool SuitsScattered(const Convolution& convolution);
+
+/// As for RunPlanar, the matrices have a row for each channel of the batch.
+void RunScattered(const ops::Context& context, const Convolution& convolution);
+
+}  // namespace opweave::routines
