@@ -45,7 +45,7 @@ endif
 
 .PHONY: run test test-all test-arm test-clang test-highway test-gpu test-cpp test-python sanitize fuzz lint tidy format
 .PHONY: test-cpp-and-install-torch phonemiser
-.PHONY: build dist wheel docs bench publish-bench generate check-generated configure browser checkers packages clean
+.PHONY: build dist wheel docs bench bench-avx2 publish-bench generate check-generated configure browser checkers packages clean
 .NOTPARALLEL:
 
 run: build
@@ -111,11 +111,18 @@ bench: build .venv/torch
 	$(call install_extras,openvino)
 	cmake --build build --target operator_benchmark
 	if [ -f $(RESULTS).json ]; then mv $(RESULTS).json $(RESULTS)-before.json; fi
-	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --networks --decoding --trees --provider --rows examples/gallery \
+	$(BIN)/opweave bench --elementwise --specs --llama --attention --models --text --networks --decoding --trees --provider --rows examples/gallery \
 	  --shapes $(if $(HAS_AVX2),--also-on avx2) \
 	  --training examples/gallery --kernels build/bench/operator_benchmark --json $(RESULTS).json
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)
+
+# The suites that depend most on the instruction set, as if the processor had only AVX2.
+bench-avx2: build .venv/torch
+	$(call install_extras,openvino)
+	cmake --build build --target without_avx512
+	LD_PRELOAD=$(CURDIR)/build/bench/libwithout_avx512.so $(BIN)/opweave bench --elementwise --shapes --attention --text \
+	  --networks --decoding --json $(RESULTS)-avx2.json
 
 # Makes the last run of `make bench` the one that the docs and the README show.
 publish-bench:

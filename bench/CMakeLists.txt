@@ -13,3 +13,7 @@ if(OPWEAVE_REGENERATE AND OPWEAVE_GENERATOR)
   # Shows only that the generated benchmarks run; it judges no time.
   add_test(NAME operator_benchmark_runs COMMAND operator_benchmark --benchmark_filter=/64/ --benchmark_min_time=0.0001)
 endif()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_library(without_avx512 MODULE EXCLUDE_FROM_ALL without_avx512.cc)
+endif()

@@ -85,6 +85,18 @@ def whole_models(with_decoder: bool) -> Iterator[ModelCase]:
         yield case("distilgpt2", real_models.distilgpt2_path, real_models.distilgpt2_feed, *size)
 
 
+def text_models() -> Iterator[ModelCase]:
+    """Rewritten, from PyTorch's TorchScript exporter."""
+
+    def make(name: str, batch: int, tokens: int) -> tuple[Path, Feed]:
+        return real_models.exported_path(name, False), real_models.TEXT_MODELS[name].feed(batch, tokens)
+
+    for name in real_models.TEXT_MODELS:
+        for batch, tokens in ((1, 16), (1, 128), (3, 37), *([(8, 128)] if name == "minilm" else [])):
+            shape = f"{batch} x {tokens} tokens"
+            yield ModelCase(name, shape, partial(make, name, batch, tokens), suite="text", rewrite=True)
+
+
 def largest_difference(actual: Sequence[np.ndarray], expected: Sequence[np.ndarray]) -> float:
     """As a share of its output's largest value. Infinite if a type or a shape differs."""
     differences = [

@@ -19,6 +19,7 @@ def _openvino(model: Path | bytes, feed: Feed, threads: int) -> Call:
     """It compiles for the feed's shapes alone, as it is fastest with fixed ones."""
     # Importing it would otherwise report to Intel.
     os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    # Only its convolutions heed this. `make bench-avx2` holds all of it to AVX2.
     if opweave.instruction_set() == "avx2":
         os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")
     import openvino

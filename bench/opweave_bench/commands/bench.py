@@ -11,12 +11,12 @@ from opweave.cli import terminal
 from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
 from ..results import Run, describe_machine
-from . import attention, decoding, models, networks, provider, rows, shapes, training, trees
+from . import attention, decoding, models, networks, provider, rows, shapes, text, training, trees
 from .table import print_results
 
 
-def _size(text: str) -> int:
-    size = cases.SIZES.get(text) or terminal.positive(text)
+def _size(name: str) -> int:
+    size = cases.SIZES.get(name) or terminal.positive(name)
     if size < 1024:
         raise argparse.ArgumentTypeError(
             "a size must be at least 1024 elements; small calls are measured apart"
@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--llama": "the fused operators that move data, on the shapes of LLaMA",
         "--attention": "attention, plain and with modifiers",
         "--models": "whole models, their matrix products and fused chains, beside ONNX Runtime",
+        "--text": "text models, rewritten, beside ONNX Runtime and OpenVINO",
         "--networks": "vision, audio and quantised models, beside ONNX Runtime and OpenVINO",
         "--decoding": "a small language model, in float32 and int4, beside ONNX Runtime and llama.cpp",
         "--provider": "all those models in ONNX Runtime, with and without opweave's execution provider",
@@ -154,6 +155,7 @@ def main(arguments: argparse.Namespace) -> int:
         "llama": partial(_run_cases, suite=llama_cases.LLAMA, sizes=[0], seconds=0.1),
         "attention": attention.run,
         "models": models.run,
+        "text": text.run,
         "networks": networks.run,
         "decoding": decoding.run,
         "trees": trees.run,

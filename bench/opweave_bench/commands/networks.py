@@ -39,7 +39,7 @@ def _cases(arguments: argparse.Namespace) -> list[ModelCase]:
     return [case for cases in by_network for case in (cases[:1] if arguments.quick else cases)]
 
 
-def _peers(arguments: argparse.Namespace) -> list[str]:
+def peers_of(arguments: argparse.Namespace) -> list[str]:
     if arguments.peer:
         return [name for name in MODEL_PEERS if name in arguments.peer]
     return [name for name in MODEL_PEERS if importlib.util.find_spec(name)]
@@ -54,10 +54,10 @@ def require_known(names: list[str]) -> None:
 def prepare(arguments: argparse.Namespace) -> None:
     """Gets the models, so that whatever is missing is reported before anything is timed."""
     # ONNX Runtime judges the answers even where it is not timed.
-    for name in ("onnxruntime", *_peers(arguments)):
+    for name in ("onnxruntime", *peers_of(arguments)):
         if not importlib.util.find_spec(name):
             raise Error(f"{name} is not installed; run pip install {name}")
-    if not _peers(arguments):
+    if not peers_of(arguments):
         raise Error(f"networks are measured beside {' or '.join(MODEL_PEERS)}; name one of them, or no peer")
     for case in _cases(arguments):
         case.make()
@@ -77,7 +77,7 @@ def _print_layers(case: ModelCase, threads: int) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Run:
-    threads, cases, peers = _native.get_threads(), _cases(arguments), _peers(arguments)
+    threads, cases, peers = _native.get_threads(), _cases(arguments), peers_of(arguments)
     versions = {name: importlib.metadata.version(name) for name in peers}
     print(f"networks with rewrite=True, beside {', '.join(map(' '.join, versions.items()))}\n")
     results = [

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "opweave/graph/inference.h"
 #include "opweave/model/control_flow.h"
 #include "opweave/onnx/node_forms.h"
 #include "opweave/op/inference.h"
@@ -32,7 +33,6 @@ void CheckOperands(const SpecNode& spec, const Node& node, const Operands& opera
   const size_t count = std::max(node.inputs.size(), spec.row().inputs.size());
   std::vector<ops::Facts> facts(count);
   std::vector<const ops::Facts*> given(count);
-  std::vector<TensorView> views(count);
   for (size_t input = 0; input < count; ++input) {
     if (input < node.inputs.size() && !node.inputs[input].empty()) {
       const auto found = operands.find(node.inputs[input]);
@@ -45,9 +45,8 @@ void CheckOperands(const SpecNode& spec, const Node& node, const Operands& opera
       continue;
     }
     given[input] = &facts[input];
-    views[input].element_type = facts[input].element_type;
   }
-  spec.bound().SelectVariant(views, spec.attributes().values());
+  graph::CheckTypes(spec, given);
   const std::vector<ops::Facts> outputs =
       ops::Infer(spec.row(), given, spec.attributes().values(), node.outputs.size());
   for (size_t output = 0; output < std::min(outputs.size(), node.outputs.size()); ++output) {

@@ -205,6 +205,10 @@ void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std:
     width = bytes;
     axes = axes.first(axes.size() - 1);
   }
+  // A transposition is recognised by the axis along which the target is consecutive, so that goes last.
+  const auto along = std::find_if(axes.begin(), axes.end() - 1,
+                                  [&](const CopyAxis& axis) { return Transposes(axes.back(), axis, width); });
+  if (along != axes.end() - 1) std::swap(*along, axes.back());
   const auto across = std::find_if(axes.begin(), axes.end() - 1, [&](const CopyAxis& axis) {
     return Transposes(axis, axes.back(), width);
   });

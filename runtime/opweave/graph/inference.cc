@@ -13,17 +13,6 @@ namespace {
 
 using runtime::kUndefinedType;
 
-/// Throws if the node's operator refuses these types.
-void CheckTypes(const runtime::SpecNode& spec, std::span<const ops::Facts* const> inputs) {
-  std::vector<runtime::TensorView> views(inputs.size());
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    if (inputs[input] == nullptr) continue;
-    if (inputs[input]->element_type == kUndefinedType) return;
-    views[input].element_type = inputs[input]->element_type;
-  }
-  spec.bound().SelectVariant(views, spec.attributes().values());
-}
-
 std::vector<Facts> AskOperator(const Node& node) {
   const runtime::SpecNode& spec = *node.spec();
   const size_t count = std::max(node.inputs.size(), spec.row().inputs.size());
@@ -60,6 +49,16 @@ Facts DeclaredFacts(Editor& editor, const runtime::ValueInfo& declared) {
 }
 
 }  // namespace
+
+void CheckTypes(const runtime::SpecNode& spec, std::span<const ops::Facts* const> inputs) {
+  std::vector<runtime::TensorView> views(inputs.size());
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    if (inputs[input] == nullptr) continue;
+    if (inputs[input]->element_type == kUndefinedType) return;
+    views[input].element_type = inputs[input]->element_type;
+  }
+  spec.bound().SelectVariant(views, spec.attributes().values());
+}
 
 Facts FactsOf(const Tensor& constant) {
   if (constant.element_type() == kUndefinedType) return {};

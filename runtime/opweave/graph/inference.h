@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opweave/graph/editor.h"
+#include "opweave/op/inference.h"
 
 namespace opweave::graph {
 
@@ -17,5 +18,8 @@ void InferNode(Editor& editor, Node& node, size_t loops = 0);
 void InferGraph(Editor& editor, Graph& graph, size_t loops);
 /// From what the main graph declares and a session enforces. Lengths that merely share a name may differ.
 void InferModel(Editor& editor);
+
+/// Throws if the node's operator refuses these types. An input that is left out is null.
+void CheckTypes(const runtime::SpecNode& spec, std::span<const ops::Facts* const> inputs);
 
 }  // namespace opweave::graph

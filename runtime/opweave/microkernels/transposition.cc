@@ -53,12 +53,16 @@ void TransposeBlock(const Matrix& source, const Matrix& target, int64_t rows, in
   auto* to = target.as<float>();
   const int64_t from_stride = source.row_stride;
   const int64_t to_stride = target.row_stride;
-  for (int64_t top = 0; top < rows; top += kBandRows) {
-    for (int64_t x = 0; x < columns; x += kSide) {
-      const int64_t left = std::min(x, columns - kSide);
-      for (int64_t y = top; y < std::min(top + kBandRows, rows); y += HWY_LANES(float)) {
+  // Rows of the target that share a set of the cache are written four at a time, if the source's do not.
+  constexpr int64_t kWayElements = 1024;
+  const int64_t side = to_stride % kWayElements == 0 && from_stride % (kWayElements / 8) != 0 ? 4 : kSide;
+  const int64_t band_rows = side == kSide ? kBandRows : kBandRows / 2;
+  for (int64_t top = 0; top < rows; top += band_rows) {
+    for (int64_t x = 0; x < columns; x += side) {
+      const int64_t left = std::min(x, columns - side);
+      for (int64_t y = top; y < std::min(top + band_rows, rows); y += HWY_LANES(float)) {
         const int64_t row = std::min<int64_t>(y, rows - HWY_LANES(float));
-        for (int64_t column = left; column < left + kSide; column += 4)
+        for (int64_t column = left; column < left + side; column += 4)
           TransposeQuads(from + row * from_stride + column, from_stride, to + column * to_stride + row,
                          to_stride);
       }

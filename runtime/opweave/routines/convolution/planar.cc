@@ -3,6 +3,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "opweave/base/strided_copy.h"
 #include "opweave/routines/convolution/winograd.h"
 
 namespace opweave::routines {
@@ -47,6 +48,11 @@ class ShiftedInputs {
       for (int64_t channel = 0; channel < channels; ++channel) {
         T* to = copies.From(copy * channels + channel).template as<T>();
         const T* image = convolution_.x.From(first_channel + channel).template as<T>();
+        if (columns.size() <= kShortLine && depth >= 0 && depth < deep_.input) {
+          FillNarrow(image + depth * down_.input * across_.input, first_row, rows.size() + extra_rows(),
+                     across_.PlaceOf(columns.begin, tap), columns.size(), inside, to);
+          continue;
+        }
         for (int64_t line = 0; line < rows.size() + extra_rows(); ++line, to += columns.size()) {
           const int64_t row = first_row + line * down_.stride;
           if (depth < 0 || depth >= deep_.input || row < 0 || row >= down_.input || inside.size() == 0) {
@@ -73,6 +79,27 @@ class ShiftedInputs {
   }
 
  private:
+  static constexpr int64_t kShortLine = 16;
+
+  /// One channel of a copy whose lines are too short to be taken one at a time.
+  template <class T>
+  void FillNarrow(const T* plane, int64_t first_row, int64_t lines, int64_t first_column, int64_t columns,
+                  Interval inside, T* to) const {
+    constexpr int64_t kWidth = sizeof(T);
+    const WindowAxis shifted{
+        .input = down_.input, .output = lines, .stride = down_.stride, .pad_before = -first_row};
+    const Interval within = shifted.OutputsOf(0);
+    const int64_t copied = within.size() == lines && inside.size() == columns ? lines * columns : 0;
+    std::fill(to + copied, to + lines * columns + convolution_.filters.kernel().lanes, T{});
+    if (within.size() == 0 || inside.size() == 0) return;
+    CopyAxis axes[] = {{within.size(), down_.stride * across_.input * kWidth, columns * kWidth},
+                       {inside.size(), across_.stride * kWidth, kWidth}};
+    const T* from = plane + shifted.PlaceOf(within.begin, 0) * across_.input + first_column +
+                    inside.begin * across_.stride;
+    StridedCopy(reinterpret_cast<const std::byte*>(from),
+                reinterpret_cast<std::byte*>(to + within.begin * columns + inside.begin), kWidth, axes);
+  }
+
   /// How far into its copy a row of the kernel starts.
   int64_t RowsBelow(int64_t row) const { return row / phases_ * phases_ * down_.dilation / down_.stride; }
 

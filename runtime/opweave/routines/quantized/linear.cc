@@ -47,6 +47,10 @@ void ForEachScaledPiece(const ops::Context& context, const TensorView& tensor, c
                         const Visit& visit) {
   const InstructionSet instruction_set = context.instruction_set();
   const bool varies = given.scales.size() != 1;
+  // Scales along a late axis repeat, so that one piece of them serves for all.
+  const int64_t period = varies && given.block == 0 ? ElementCount(tensor.shape().subspan(given.axis)) : 0;
+  const bool repeats = period > 0 && period <= kScaledPiece;
+  const int64_t piece = repeats ? kScaledPiece / period * period : kScaledPiece;
   context.TeamFor(tensor.size(), kFloat32).ForRanges(tensor.size(), [&](int64_t begin, int64_t end) {
     float scales[kScaledPiece];
     float zeros[kScaledPiece];
@@ -54,12 +58,14 @@ void ForEachScaledPiece(const ops::Context& context, const TensorView& tensor, c
     if (!varies) ReadFloats(given.scales, 0, 1, scales, instruction_set);
     if (!varies && given.zeros.element_type != kUndefinedType)
       ReadFloats(given.zeros, 0, 1, zeros, instruction_set);
-    for (; begin < end; begin += kScaledPiece) {
+    for (int64_t first = begin; first < end; first += piece) {
       context.CheckStop();
-      const int64_t count = std::min(kScaledPiece, end - begin);
-      if (varies) ExpandList(given.scales, given, tensor.shape(), begin, count, scales, instruction_set);
-      if (varies) ExpandList(given.zeros, given, tensor.shape(), begin, count, zeros, instruction_set);
-      visit(begin, count, RunScales{scales, zeros, varies});
+      const int64_t count = std::min(piece, end - first);
+      if (varies && (!repeats || first == begin)) {
+        ExpandList(given.scales, given, tensor.shape(), first, count, scales, instruction_set);
+        ExpandList(given.zeros, given, tensor.shape(), first, count, zeros, instruction_set);
+      }
+      visit(first, count, RunScales{scales, zeros, varies});
     }
   });
 }

@@ -48,8 +48,10 @@ class Recurrence {
         reset_h_(c_.From(layer.batch)),
         of_state_(reset_h_.From(layer.batch).data, h_.type, gates_ * h_.row_stride),
         of_input_(of_state_.From(layer.batch)) {
-    std::memset(h_.data, 0, reset_h_.data - h_.data);
     for (int64_t sequence = 0; sequence < layer.batch; ++sequence) {
+      if (sequence % 1024 == 1023) Interruption::Check();
+      for (const Matrix& state : {h_, h_.From(layer.batch), c_})
+        std::memset(state.From(sequence).data, 0, state.row_stride * state.width);
       if (layer.first_h.data != nullptr)
         CopyUnits(layer.first_h.From(number * layer.batch + sequence), h_.From(sequence));
       if (layer.first_c.data != nullptr)
