@@ -153,15 +153,17 @@ sanitize: build checkers
 	cmake --build build-tsan --target concurrency_test load_test
 	scripts/without_aslr.sh $(CTEST) build-tsan --tests-regex 'concurrency|load'
 
-# Both fuzzers run for FUZZ_SECONDS, and go on from the inputs that earlier runs left in build-fuzz.
+# Each fuzzer runs for FUZZ_SECONDS, two at a time. They go on from the inputs that earlier runs left in build-fuzz.
 fuzz: build
 	scripts/install_packages.sh clang libclang-rt-dev lld llvm
 	$(CONFIGURE) -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ $(UNOPTIMISED) -DOPWEAVE_FUZZ=ON \
 	  -DCMAKE_CXX_FLAGS=-O1 -DOPWEAVE_SANITIZE=address,undefined -DOPWEAVE_CUDA=OFF -DOPWEAVE_AVX512=OFF -DOPWEAVE_ONNXRUNTIME=OFF
-	cmake --build build-fuzz --target model_fuzzer cache_fuzzer
-	$(BIN)/python tests/fuzz/make_seeds.py build-fuzz/inputs
-	cd build-fuzz && printf '%s\n' model cache | xargs --max-procs=2 -I NAME env \
-	  tests/fuzz/NAME_fuzzer inputs/NAME -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS)
+	cmake --build build-fuzz --target model_fuzzer cache_fuzzer formula_fuzzer
+	$(call install_extras,fuzz)
+	PYTHONPATH=tests/python $(BIN)/python tests/fuzz/make_seeds.py build-fuzz/inputs
+	cd build-fuzz && printf '%s\n' $(foreach name,model formula cache,'tests/fuzz/$(name)_fuzzer inputs/$(name)') \
+	  '../$(BIN)/python ../tests/fuzz/spec_fuzzer.py inputs/spec' | \
+	  xargs --max-procs=2 -I FUZZER sh -c 'FUZZER -max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS)'
 
 generate: .venv/installed
 	$(BIN)/python -m opweave_codegen

@@ -22,7 +22,7 @@ if __name__ == "__main__":
         sys.argv[1] if sys.argv[1:] else onnx.parser.parse_model(DEFAULT_MODEL), threads=1
     )
     (declared,) = session.get_inputs()
-    shape = [dim if isinstance(dim, int) else 32 for dim in declared.shape or ()]
+    shape = [dim if isinstance(dim, int) else 4 for dim in declared.shape or ()]
     batches = list(np.random.default_rng(0).standard_normal((16, *shape)).astype(declared.element_type))
     # A session is loaded again each time that it is unpickled, so a task takes several batches.
     bag = dask.bag.from_sequence(batches, npartitions=2).map_partitions(run_batches, session)

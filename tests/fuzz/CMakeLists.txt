@@ -21,13 +21,14 @@ target_include_directories(model_fuzzer_code SYSTEM PRIVATE ${CMAKE_CURRENT_BINA
 target_link_libraries(model_fuzzer_code PUBLIC protobuf::libprotobuf-lite)
 add_dependencies(model_fuzzer_code wire_header)
 add_library(cache_fuzzer_code OBJECT EXCLUDE_FROM_ALL cache_fuzzer.cc)
+add_library(formula_fuzzer_code OBJECT EXCLUDE_FROM_ALL formula_fuzzer.cc)
 
 if(OPWEAVE_FUZZ)
   # With the sanitizers, Clang takes over a quarter of an hour to optimise one shard.
   target_compile_options(opweave_kernels PRIVATE -O0)
 endif()
 
-foreach(fuzzer model_fuzzer cache_fuzzer)
+foreach(fuzzer model_fuzzer cache_fuzzer formula_fuzzer)
   target_link_libraries(${fuzzer}_code PUBLIC opweave::kernels)
   if(OPWEAVE_FUZZ)
     add_executable(${fuzzer})

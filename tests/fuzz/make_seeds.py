@@ -1,4 +1,7 @@
-"""Writes the fuzzers' first inputs into FOLDER/model and FOLDER/cache. Usage: make_seeds.py FOLDER."""
+"""Writes each fuzzer's first inputs into a folder of FOLDER.
+
+Usage: make_seeds.py FOLDER, with tests/python on the path.
+"""
 
 import os
 import sys
@@ -9,8 +12,16 @@ import onnx
 from onnx import numpy_helper
 
 import opweave
+import spec_calls
+from image_graphs import ImageGraph
+from layer_graphs import LayerGraph
+from microsoft_calls import CALLS, Draws
 from opweave import conformance
 from opweave_codegen.check.catalogue import builtin_catalogue
+from quantized_graphs import QuantizedGraph
+from row_formulas import random_formula
+from test_microsoft_operators import model_of
+from test_rewrites import KINDS
 
 LARGEST_BYTES = 12_000
 WRITTEN = [
@@ -31,14 +42,29 @@ WRITTEN = [
 ]
 
 
-def self_contained(model, inputs, prefix):
-    """With its inputs as initializers, no declared types, and names that no other seed has."""
+MODIFIERS = [
+    "where(0 <= q - k <= 9, score + slopes[h] * bias[h, (q + k) % 3], -inf)",
+    "d = abs(q - k)\nnear = (d // 4 < 2) | seen[k]\nscore - 0.5 * d if near else -inf",
+    "where((documents[q] == documents[k]) & ~(b > 0) and not h, 30 * tanh(score / 30), min(score, 1e-3))",
+    "sqrt(max(prob, 0)) ** 2 + exp(-log(k + 1)) * (q >> 1 ^ 3)",
+]
+FORMULAS = [
+    "y = where(flag, x * w + other, eps) / n",
+    "a, b = split(x, 2)\ny = concat(a * w - b * other, interleave(b, a)[..., ::2])",
+    "peak = max(x)\ny = log(sum(exp(x - peak))) + peak - sum(where(position(x) == target[..., None], x, 0))",
+    "blocks = unflatten(x, 32)\ny = flatten(round(blocks / max(abs(blocks))))",
+    "y = softmax(x * rsqrt(mean(x ** 2, axis=along) + eps)) + gelu(w)",
+]
+
+
+def self_contained(model, inputs, prefix, keeps_types):
+    """With its inputs as initializers, and names that no other seed has. Passes need declared types."""
     graph = model.graph
     for value, array in zip(graph.input, inputs, strict=False):
         tensor = array if isinstance(array, onnx.TensorProto) else numpy_helper.from_array(np.asarray(array))
         graph.initializer.add().CopyFrom(tensor)
         graph.initializer[-1].name = value.name
-    for value in (*graph.input, *graph.output):
+    for value in (*graph.output, *([] if keeps_types else graph.input)):
         value.ClearField("type")
     del graph.value_info[:]
     add_prefix(graph, prefix)
@@ -64,26 +90,30 @@ def node_models():
             yield case.model, inputs
 
 
+def with_inputs_in_order(model, feed):
+    return model, [feed[value.name] for value in model.graph.input]
+
+
 def example_models():
-    """The specs' examples, which also cover the operators that ONNX has no cases for."""
+    """The specs' examples and variations of them, which cover every operator, and the types that it takes."""
+    random = np.random.default_rng(0)
     for operator in builtin_catalogue().operators():
-        if any(item.attribute for item in operator.signature.inputs):
-            continue
-        for example in operator.examples:
-            if not all(isinstance(item, np.ndarray) for item in example.inputs):
-                continue
-            inputs = [f"x{index}" for index in range(len(example.inputs))]
-            outputs = [f"y{index}" for index in range(len(example.outputs))]
-            domain = operator.domains[0]
-            node = onnx.helper.make_node(operator.name, inputs, outputs, domain=domain, **example.attributes)
-            declared = (
-                [*map(onnx.helper.make_empty_tensor_value_info, names)] for names in (inputs, outputs)
-            )
-            opsets = [onnx.helper.make_opsetid(domain, operator.signature.since)]
-            yield (
-                onnx.helper.make_model(onnx.helper.make_graph([node], "", *declared), opset_imports=opsets),
-                example.inputs,
-            )
+        opset = operator.signature.since
+        for example in spec_calls.examples_of(operator, opset):
+            for call in (example, *(spec_calls.varied(random, example, [opset]) for _ in range(2))):
+                model, feed = spec_calls.as_model(call)
+                if all(isinstance(item, np.ndarray) for item in feed.values()):
+                    yield with_inputs_in_order(model, feed)
+    for name, draw in CALLS.items():
+        for seed in range(10):
+            yield with_inputs_in_order(*model_of(name, *draw(Draws(seed))))
+
+
+def layer_models():
+    """The patterns of the passes, and near misses."""
+    for seed in range(40):
+        for graph in (*(LayerGraph(kind, seed) for kind in KINDS), ImageGraph(seed), QuantizedGraph(seed)):
+            yield with_inputs_in_order(graph.model(), graph.feed)
 
 
 def written_models():
@@ -97,11 +127,17 @@ def written_models():
 
 
 def main(folder):
-    for name in ("model", "cache"):
+    for name in ("model", "cache", "formula", "spec"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    models = [*node_models(), *example_models(), *written_models()]
-    for number, (model, inputs) in enumerate(models):
-        content = self_contained(model, inputs, f"{number}").SerializeToString()
+    for name, texts in {
+        "formula": MODIFIERS,
+        "spec": [*FORMULAS, *("\n".join(random_formula(seed).lines) for seed in range(20))],
+    }.items():
+        for number, text in enumerate(texts):
+            (folder / name / f"seed{number}").write_text(text)
+    single_nodes = [*node_models(), *example_models(), *written_models()]
+    for number, (model, inputs) in enumerate([*single_nodes, *layer_models()]):
+        content = self_contained(model, inputs, f"{number}", number >= len(single_nodes)).SerializeToString()
         if len(content) <= LARGEST_BYTES:
             (folder / f"model/seed{number}").write_bytes(content)
     os.environ["OPWEAVE_TUNING_CACHE"] = str(folder / "cache/seed")

@@ -47,7 +47,8 @@ class Mutator {
   }
 
   void Mutate() {
-    const size_t choice = Below(18);
+    const size_t choice = Below(21);
+    if (choice >= 18 && !nodes_.empty()) return AddAttribute(*Pick(nodes_));
     if (choice < 7 && !tensors_.empty()) return Change(*Pick(tensors_));
     if (choice < 10 && !attributes_.empty()) return Change(*Pick(attributes_));
     if (choice < 13 && !nodes_.empty()) return Change(*Pick(nodes_));
@@ -56,7 +57,7 @@ class Mutator {
     // Without inputs, everything is constant and runs at load.
     if (choice == 14) return model_.mutable_graph()->clear_input();
     for (wire::OpsetImport& opset : *model_.mutable_opset_import())
-      opset.set_version(static_cast<int64_t>(Below(28)));
+      opset.set_version(static_cast<int64_t>(Below(30)));
   }
 
   /// Appends another model, and has one of its nodes read a value of this one.
@@ -113,8 +114,14 @@ class Mutator {
       while (tensor.string_data_size() < count)
         tensor.add_string_data(std::to_string(tensor.string_data_size()));
     } else {
-      tensor.mutable_raw_data()->resize(static_cast<size_t>(count) *
-                                        runtime::ElementSize(tensor.data_type()));
+      const size_t bits =
+          runtime::ElementSize(tensor.data_type()) > 0 ? runtime::InfoOf(tensor.data_type()).bits : 0;
+      std::string& data = *tensor.mutable_raw_data();
+      const std::string before = data.empty() ? std::string(1, 0) : data;
+      // Zeros would hide what goes wrong with other values.
+      const size_t bytes = (static_cast<size_t>(count) * bits + 7) / 8;
+      while (data.size() < bytes) data += before;
+      data.resize(bytes);
     }
   }
 
@@ -133,12 +140,21 @@ class Mutator {
   void ChangeAllAlike(const wire::Tensor& example) {
     const bool changes_type = example.dims().empty() || Below(3) == 0;
     const int64_t before = changes_type ? example.data_type() : Pick(example.dims());
-    const int64_t after = changes_type ? static_cast<int64_t>(Below(17)) : Pick(kLengths);
+    const int64_t after = changes_type ? static_cast<int64_t>(Below(27)) : Pick(kLengths);
     for (wire::Tensor* tensor : tensors_) {
       if (!changes_type)
         std::replace(tensor->mutable_dims()->begin(), tensor->mutable_dims()->end(), before, after);
       if (changes_type && tensor->data_type() == before) tensor->set_data_type(static_cast<int32_t>(after));
       Fit(*tensor);
+    }
+    for (wire::Value& input : *model_.mutable_graph()->mutable_input()) {
+      if (!input.type().has_tensor_type()) continue;
+      wire::TensorType& type = *input.mutable_type()->mutable_tensor_type();
+      if (changes_type && type.elem_type() == before) type.set_elem_type(static_cast<int32_t>(after));
+      if (changes_type || !type.has_shape()) continue;
+      for (wire::Dimension& dim : *type.mutable_shape()->mutable_dim()) {
+        if (dim.has_dim_value() && dim.dim_value() == before) dim.set_dim_value(after);
+      }
     }
   }
 
@@ -165,12 +181,47 @@ class Mutator {
     attribute.set_i(Pick(kNumbers));
     attribute.set_f(static_cast<float>(Pick(kNumbers)) / static_cast<float>(Below(3)));
     ChangeList(*attribute.mutable_ints(), kNumbers);
+    const float reals[] = {attribute.f(), 0.5F, 1};
+    if (!attribute.floats().empty()) ChangeList(*attribute.mutable_floats(), reals);
+    if (!attribute.strings().empty()) {
+      const std::string texts[] = {"", Pick(attribute.strings())};
+      ChangeList(*attribute.mutable_strings(), texts);
+    }
+  }
+
+  /// Gives a node one of the attributes that its operator has, with a value of the right kind.
+  void AddAttribute(wire::Node& node) {
+    // The codes of ONNX's AttributeProto.
+    enum Type { kFloat = 1, kInt = 2, kString = 3, kFloats = 6, kInts = 7 };
+    using runtime::AttributeKind;
+    const auto* entry = runtime::KernelDispatchTable().Find(node.domain(), node.op_type(),
+                                                            1 + static_cast<int64_t>(Below(40)));
+    if (entry == nullptr || entry->row == nullptr || entry->row->attributes.size() == 0) return;
+    const runtime::AttributeRow& row = entry->row->attributes[Below(entry->row->attributes.size())];
+    const auto found =
+        std::ranges::find(*node.mutable_attribute(), std::string(row.name), &wire::Attribute::name);
+    wire::Attribute& attribute = found != node.mutable_attribute()->end() ? *found : *node.add_attribute();
+    attribute.set_name(row.name);
+    if (row.kind == AttributeKind::kFloats) attribute.add_floats(1);
+    Change(attribute);
+    if (row.choices.size() > 0) {
+      attribute.set_type(kString);
+      attribute.set_s(row.choices[Below(row.choices.size())]);
+    } else if (row.kind == AttributeKind::kInts || row.kind == AttributeKind::kFloats) {
+      attribute.set_type(row.kind == AttributeKind::kInts ? kInts : kFloats);
+    } else if (!row.is_array()) {
+      attribute.set_type(row.kind == AttributeKind::kFloat ? kFloat : kInt);
+    }
   }
 
   void Change(wire::Node& node) {
     static const auto kEntries = runtime::KernelDispatchTable().Entries();
     const size_t choice = Below(4);
-    if (choice == 0) return node.set_op_type(Pick(kEntries)->name);
+    if (choice == 0) {
+      const runtime::DispatchEntry& entry = *Pick(kEntries);
+      node.set_op_type(entry.name);
+      return node.set_domain(entry.domain);
+    }
     std::string new_names[] = {"", Concat("v", random_())};
     choice == 1 ? ChangeList(*node.mutable_output(), new_names) : ChangeList(*node.mutable_input(), names_);
   }

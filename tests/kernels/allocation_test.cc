@@ -6,20 +6,19 @@
 #include "opweave/base/sample_data.h"
 #include "opweave/opweave.h"
 #include "support/assertions.h"
+#include "support/failing_allocation.h"
 #include "support/graphs.h"
 
 namespace {
 
 std::atomic<size_t> bytes_from_new{0};
-/// Counts down, and the allocation that finds it at 0 fails.
-thread_local int64_t allocations_until_failure = -1;
 
 }  // namespace
 
 // Tensors take their memory from malloc; everything else in the library comes through here.
 [[gnu::noinline]] void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   bytes_from_new += bytes;
-  return allocations_until_failure-- == 0 ? nullptr : std::malloc(bytes);
+  return opweave::testing::allocations_until_failure-- == 0 ? nullptr : std::malloc(bytes);
 }
 
 [[gnu::noinline]] void* operator new(size_t bytes) {

@@ -12,6 +12,7 @@ import pytest
 
 import opweave
 from helpers import ROOT, assert_same, parse_model, run
+from opweave_bench.network_cases import NETWORKS
 
 X = np.arange(1 << 18, dtype=np.float32)
 
@@ -134,6 +135,11 @@ def test_a_pickle_outlives_the_model_file_and_finds_external_data(tmp_path, monk
 
 def test_the_dask_example_runs():
     assert run(sys.executable, ROOT / "examples/dask_batches.py").startswith("16 batches, equal")
+
+
+def test_the_dask_example_runs_a_real_model():
+    model = NETWORKS["mobilenet-v2"].path()
+    assert run(sys.executable, ROOT / "examples/dask_batches.py", model).startswith("16 batches, equal")
 
 
 def imports_in(orders):

@@ -1,5 +1,7 @@
 #include "opweave/microkernels/attention.h"
 
+#include <utility>
+
 #include "opweave/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -140,13 +142,17 @@ struct Attention {
       // An odd last key is computed twice.
       const int64_t second = std::min(key + 1, dots.key_count - 1);
       for (const int64_t ahead : {key, second}) {
-        for (int64_t line = 0; line < dots.next_bytes; line += 64)
-          __builtin_prefetch(dots.next.From(ahead).data + line, 0, 2);
+        for (const auto& [rows, bytes] : dots.next) {
+          for (int64_t line = 0; line < bytes; line += 64)
+            __builtin_prefetch(rows.From(ahead).data + line, 0, 2);
+        }
       }
       int64_t row = 0;
       for (; row + 4 <= dots.query_count; row += 4)
         DotBlock(dots, key, second, row, std::make_index_sequence<4>());
-      for (; row < dots.query_count; ++row) DotBlock(dots, key, second, row, std::make_index_sequence<1>());
+      if (row + 2 <= dots.query_count)
+        DotBlock(dots, key, second, std::exchange(row, row + 2), std::make_index_sequence<2>());
+      if (row < dots.query_count) DotBlock(dots, key, second, row, std::make_index_sequence<1>());
     }
   }
 

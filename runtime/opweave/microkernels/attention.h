@@ -26,8 +26,11 @@ struct DotProducts {
   int64_t depth;  ///< A whole number of vectors.
   C* scores;      ///< A row for each query.
   int64_t score_stride;
-  Matrix next;  ///< With each key, `next_bytes` of the same row of this are prefetched.
-  int64_t next_bytes;
+  /// With each key, so many bytes of the same row of each of these are prefetched.
+  struct {
+    Matrix rows;
+    int64_t bytes;
+  } next[2];
 };
 
 /// C is float or double, the type that attention is computed in.

@@ -66,6 +66,11 @@ template <int64_t kStride>
   for (int64_t output = kStride - 3; output < call.outputs; ++output) {
     if (output > 0) StoreChannels(totals, results, output - 1, first);
     const int64_t column = output * kStride + 2 - call.pad_before;
+    // What the next row of outputs reads first, and writes.
+    OPWEAVE_EACH(at, kStride * kStride)
+    PrefetchAt<kSecondLevel>(
+        call.rows[2], ((1 + at / kStride) * call.inputs + column - at % kStride) * results.columns + first);
+    PrefetchAt<kSecondLevel>(results.y, (call.outputs + output) * results.stride + first);
     Ints pixels[4];
     if constexpr (kStride == 2) {
       LoadColumn(call, column - 1, first, pixels);

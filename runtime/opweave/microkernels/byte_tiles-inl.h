@@ -24,11 +24,11 @@ OPWEAVE_PRIMITIVE void StartTile(const IntegerStrip& strip, int64_t top, Ints (&
                                                        static_cast<uint32_t>(term.of_rows[top + row]));
     }
   }
-  if (kRows < kTileRows || bytes == nullptr || bytes->residual == nullptr) return;
+  if (kRows < kTileRows || bytes == nullptr) return;
   OPWEAVE_EACH(row, kRows) {
     const int64_t ahead = (top + row + 2 * kTileRows) * bytes->stride;
     PrefetchAt(bytes->y, ahead);
-    PrefetchAt(bytes->residual, ahead);
+    if (bytes->residual != nullptr) PrefetchAt(bytes->residual, ahead);
   }
 }
 

@@ -31,7 +31,6 @@ class StretchWorker {
         rows_(group_ * problem.queries),
         padded_size_(kernels.Padded(problem.head_size)),
         stride_(PartialStride(kernels, problem)),
-        value_strips_(DivideUp(problem.value_size, kernels.gemm.tile_columns)),
         queries_(rows_ * padded_size_),
         scores_(rows_ * kDecodedKeys),
         buffer_(kDecodedKeys * kernels.Padded(std::max(problem.head_size, problem.value_size))) {
@@ -61,12 +60,12 @@ class StretchWorker {
       int64_t hidden = 0;
       while (score_mod_ && hidden < group_ && score_mod_->Hides(tile_of(hidden))) ++hidden;
       if (hidden == group_) continue;
-      MakeScores(WholeVectors(keys.From(first), count, problem_.head_size), count, values.From(first));
+      MakeScores(WholeVectors(keys.From(first), count, problem_.head_size), count, values.From(first),
+                 keys.From(std::min(first + kDecodedKeys, problem_.keys - count)));
       for (int64_t head = 0; score_mod_ && head < group_; ++head)
         score_mod_->Apply(tile_of(head), scores_.data() + head * problem_.queries * kDecodedKeys);
       MakeWeights(count, partial);
-      AddValues(WholeVectors(values.From(first), count, problem_.value_size), count, partial,
-                keys.From(std::min(first + kDecodedKeys, problem_.keys - 1)));
+      AddValues(WholeVectors(values.From(first), count, problem_.value_size), count, partial);
     }
   }
 
@@ -79,8 +78,11 @@ class StretchWorker {
     return Matrix::Of(buffer_.data(), padded);
   }
 
-  /// Fetches the tile's values meanwhile.
-  void MakeScores(const Matrix& keys, int64_t count, const Matrix& values) const {
+  /// Fetches the tile's values and the next tile's keys meanwhile.
+  void MakeScores(const Matrix& keys, int64_t count, const Matrix& values, const Matrix& next_keys) const {
+    const auto row_bytes = [](const Matrix& rows, int64_t size) {
+      return rows.column_stride == 1 ? size * rows.width : 0;
+    };
     kernels_.dot({.queries = queries_.data(),
                   .query_count = rows_,
                   .keys = keys.as<C>(),
@@ -89,8 +91,8 @@ class StretchWorker {
                   .depth = padded_size_,
                   .scores = scores_.data(),
                   .score_stride = kDecodedKeys,
-                  .next = values,
-                  .next_bytes = values.column_stride == 1 ? problem_.value_size * values.width : 0});
+                  .next = {{values, row_bytes(values, problem_.value_size)},
+                           {next_keys, row_bytes(next_keys, problem_.head_size)}}});
   }
 
   void MakeWeights(int64_t count, C* partial) const {
@@ -101,15 +103,12 @@ class StretchWorker {
     }
   }
 
-  /// Fetches the next tile's keys meanwhile.
-  void AddValues(const Matrix& values, int64_t count, C* partial, const Matrix& next_keys) const {
+  void AddValues(const Matrix& values, int64_t count, C* partial) const {
     const int64_t width = kernels_.gemm.tile_columns;
-    const int64_t share = next_keys.DenseBytes(kDecodedKeys, problem_.head_size) / value_strips_;
-    for (int64_t strip = 0, left = 0; strip < value_strips_; ++strip, left += width) {
+    for (int64_t left = 0; left < problem_.value_size; left += width) {
       kernels_.gemm.multiply({scores_.data(), kDecodedKeys, 1, values.as<C>() + left, values.row_stride,
                               partial + left, stride_, rows_, count,
-                              std::min(width, problem_.value_size - left), true,
-                              next_keys.data + strip * share, share});
+                              std::min(width, problem_.value_size - left), true});
     }
   }
 
@@ -120,7 +119,6 @@ class StretchWorker {
   int64_t rows_;
   int64_t padded_size_;
   int64_t stride_;  ///< Of a partial result.
-  int64_t value_strips_;
   Scratch<C> queries_;
   Scratch<C> scores_;
   Scratch<C> buffer_;
