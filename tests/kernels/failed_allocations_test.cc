@@ -24,7 +24,7 @@ struct ModelOfAKind {
   }
 };
 
-Tensor Reals(const Shape& shape) { return SampleTensor(kFloat32, shape, 1); }
+Tensor SampleFloats(const Shape& shape) { return SampleTensor(kFloat32, shape, 1); }
 
 ModelOfAKind Stump() {
   Node trees = MakeNode("TreeEnsembleRegressor", {"x"}, {"y"},
@@ -41,7 +41,7 @@ ModelOfAKind Stump() {
                          {"target_ids", Shape{0, 0}},
                          {"target_weights", std::vector<float>{3, 4}}});
   trees.domain = "ai.onnx.ml";
-  return {"trees", {trees}, Reals({70, 2})};
+  return {"trees", {trees}, SampleFloats({70, 2})};
 }
 
 std::vector<ModelOfAKind> ModelsOfEachKind() {
@@ -51,22 +51,22 @@ std::vector<ModelOfAKind> ModelsOfEachKind() {
        {MakeNode("MatMul", {"x", "w"}, {"q"}),
         MakeNode("Attention", {"q", "x", "x"}, {"a"}, {{"is_causal", int64_t{1}}}),
         MakeNode("Add", {"a", "x"}, {"s"}), MakeNode("LayerNormalization", {"s", "gain"}, {"y"})},
-       Reals({1, 2, 20, 8}),
-       {{"w", Reals({8, 8})}, {"gain", Reals({8})}}},
+       SampleFloats({1, 2, 20, 8}),
+       {{"w", SampleFloats({8, 8})}, {"gain", SampleFloats({8})}}},
       {"vision",
        {MakeNode("Conv", {"x", "w"}, {"c"}), MakeNode("Sigmoid", {"c"}, {"s"}),
         MakeNode("MaxPool", {"s"}, {"y"}, {{"kernel_shape", Shape{2, 2}}})},
-       Reals({1, 16, 10, 10}),
-       {{"w", Reals({16, 16, 3, 3})}}},
+       SampleFloats({1, 16, 10, 10}),
+       {{"w", SampleFloats({16, 16, 3, 3})}}},
       {"recurrent",
        {MakeNode("LSTM", {"x", "w", "r"}, {"y"}, {{"hidden_size", int64_t{3}}})},
-       Reals({4, 2, 5}),
-       {{"w", Reals({1, 12, 5})}, {"r", Reals({1, 12, 3})}}},
+       SampleFloats({4, 2, 5}),
+       {{"w", SampleFloats({1, 12, 5})}, {"r", SampleFloats({1, 12, 3})}}},
       {"quantised",
        {MakeNode("QuantizeLinear", {"x", "scale"}, {"codes"}),
         MakeNode("DequantizeLinear", {"codes", "scale"}, {"a"}),
         MakeNode("DequantizeLinear", {"w", "scale"}, {"b"}), MakeNode("MatMul", {"a", "b"}, {"y"})},
-       Reals({3, 16}),
+       SampleFloats({3, 16}),
        {{"scale", scale}, {"w", SampleTensor(kInt8, {16, 20}, 2)}}},
       Stump(),
       {"text",
