@@ -1,4 +1,6 @@
 // Reads any text as a formula that modifies attention's scores, and runs it in tiles and on the whole matrix.
+#include <tuple>
+
 #include "opweave/base/sample_data.h"
 #include "opweave/opweave.h"
 
@@ -40,8 +42,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const FormulaModifier tiled({reinterpret_cast<const char*>(data), size}, kTensors, kContext);
     const OnWholeScores whole(tiled);
     const kernel::FlexAttention attend(kContext);
-    attend(kQueries[size % 2], kKeys, kKeys, {.score_mod = &tiled});
-    attend(kQueries[0], kKeys, kKeys, {.score_mod = &whole, .prob_mod = &tiled});
+    std::ignore = attend(kQueries[size % 2], kKeys, kKeys, {.score_mod = &tiled});
+    std::ignore = attend(kQueries[0], kKeys, kKeys, {.score_mod = &whole, .prob_mod = &tiled});
     return 0;
   } catch (const Error&) {
     return 0;

@@ -39,13 +39,12 @@ def assert_runs_on_the_provider(tool, result, session, reset="", **variables):
     np.testing.assert_allclose(ours, theirs, atol=1e-4 * np.abs(theirs).max())
 
 
-def test_fastembed():
-    from huggingface_hub.constants import HF_HUB_CACHE
-
+def test_fastembed(tmp_path):
+    """In a cache of its own, since it takes the hub's partial download of a model for a whole one."""
     # It refuses to be told of a model twice.
     reset = "TextEmbedding.add_custom_model = lambda *given, **named: None"
     assert_runs_on_the_provider(
-        "fastembed", "vectors[1]", "model.model.model", reset, FASTEMBED_CACHE_PATH=HF_HUB_CACHE
+        "fastembed", "vectors[1]", "model.model.model", reset, FASTEMBED_CACHE_PATH=str(tmp_path)
     )
 
 

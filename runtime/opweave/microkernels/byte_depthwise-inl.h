@@ -35,10 +35,11 @@ OPWEAVE_PRIMITIVE void LoadColumn(const ByteDepthwiseRow& call, int64_t column, 
   if (HWY_LIKELY(column >= 0 && column < call.inputs)) {
     OPWEAVE_EACH(row, 3) rows[row] = LoadBytes(call.rows[row] + column * channels + first, channels - first);
   } else {
-    OPWEAVE_EACH(row, 3) rows[row] = reinterpret_cast<Ints>(Splat<Words>(call.padding * 0x01010101U));
+    rows[0] = rows[1] = rows[2] = reinterpret_cast<Ints>(Splat<Words>(call.padding * 0x01010101U));
   }
   if (call.flips) {
-    OPWEAVE_EACH(row, 3) rows[row] ^= SignBits(true);
+#pragma GCC unroll 3
+    for (Ints& row : rows) row ^= SignBits(true);
   }
   Interleave(rows[0], rows[1], rows[2], pixels);
 }

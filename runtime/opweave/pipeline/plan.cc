@@ -116,8 +116,11 @@ void Plan::CutIntoBlocks(int64_t limit) {
   const int64_t columns = innermost().length;
   const int64_t rows = axes[rank - 2].length;
   const bool ragged = (columns & (loop.step - 1)) != 0 && rows > 1;
+  // Narrow elements make a long row of few steps, of which aligning it wastes one.
+  const bool is_short =
+      columns < kLongRow ? ragged : columns < 16 * loop.step && 4 * columns <= packing_capacity;
   const bool better_packed = columns < loop.step || (ragged && in_place) ||
-                             (ragged && columns < kLongRow && rows * columns >= 8 * kLongRow && RowsRepeat());
+                             (is_short && rows * columns >= 8 * std::max(columns, kLongRow) && RowsRepeat());
   direct = RowsAreContiguous() && !better_packed;
   if (direct && rows > 1 && RowsSplitCacheLines()) stream = false;
   if (direct) {

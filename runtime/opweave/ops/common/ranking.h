@@ -46,11 +46,14 @@ void ReadKeys(const microkernels::RankingMicrokernels<Key>& kernels, const T* li
 /// Lets a long sort be stopped. Its comparison calls Count.
 class SortPace {
  public:
+  explicit SortPace(const Context& context) : context_(context) {}
+
   void Count() {
-    if (++comparisons_ == 0) Interruption::Check();
+    if (++comparisons_ == 0) context_.CheckStop();
   }
 
  private:
+  const Context& context_;
   uint16_t comparisons_ = 0;
 };
 

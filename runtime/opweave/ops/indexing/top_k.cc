@@ -27,13 +27,13 @@ Key FloorOfGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, in
 
 /// RankGreatest for a small k, which keeps its candidates in order.
 template <class Key>
-void RankFewGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, int64_t length, int64_t k,
-                     int64_t* order) {
+void RankFewGreatest(const Context& context, const RankingMicrokernels<Key>& kernels, const Key* keys,
+                     int64_t length, int64_t k, int64_t* order) {
   constexpr int64_t kBlock = 1024;
   Key floor = FloorOfGreatest(kernels, keys, length, k);
   int64_t count = 0;
   for (int64_t start = 0; start < length; start += kBlock) {
-    if (start > 0 && start % (kBlock * kBlock) == 0) Interruption::Check();
+    if (start > 0 && start % (kBlock * kBlock) == 0) context.CheckStop();
     int64_t candidates[kBlock];
     const int64_t found =
         kernels.list_reaching(keys, start, std::min(start + kBlock, length), floor, candidates);
@@ -85,11 +85,11 @@ int64_t SkipBlocksUpTo(Key bar, const Key* keys, int64_t at, int64_t length) {
 /// `order` has room for twice `k` positions, or for all. Puts the positions of the `k` greatest keys first,
 /// in order. Of equal keys the earlier comes first.
 template <class Key>
-void RankGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, int64_t length, int64_t k,
-                  int64_t* order) {
+void RankGreatest(const Context& context, const RankingMicrokernels<Key>& kernels, const Key* keys,
+                  int64_t length, int64_t k, int64_t* order) {
   constexpr int64_t kFew = 32;
-  if (k <= kFew) return RankFewGreatest(kernels, keys, length, k, order);
-  SortPace pace;
+  if (k <= kFew) return RankFewGreatest(context, kernels, keys, length, k, order);
+  SortPace pace(context);
   const auto comes_first = [keys, &pace](int64_t a, int64_t b) {
     pace.Count();
     return keys[a] != keys[b] ? keys[a] > keys[b] : a < b;
@@ -153,7 +153,7 @@ void TopKOp::Run(const Context& context, const Attributes& attributes, const Inp
               RankShortLine(line, lines.length, lines.inner, least, order.data());
             } else {
               ReadKeys(kernels, line, lines.length, lines.inner, least, keys.data());
-              RankGreatest(kernels, keys.data(), lines.length, k, order.data());
+              RankGreatest(context, kernels, keys.data(), lines.length, k, order.data());
             }
             for (int64_t rank = 0; rank < k; ++rank) {
               const int64_t at = (outer * k + rank) * lines.inner + inner;

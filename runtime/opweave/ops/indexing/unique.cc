@@ -20,7 +20,7 @@ void MakeSortKeys(const Context& context, const TensorView& x, uint64_t* keys) {
     const std::string* texts = x.as<std::string>();
     const auto order = context.Scratch<int64_t>(x.size());
     std::iota(order.data(), order.data() + x.size(), 0);
-    SortPace pace;
+    SortPace pace(context);
     std::sort(order.data(), order.data() + x.size(), [texts, &pace](int64_t a, int64_t b) {
       pace.Count();
       return texts[a] < texts[b];
@@ -51,7 +51,7 @@ class EqualSlices {
     const auto keys = context.Scratch<uint64_t>(x.size());
     MakeSortKeys(context, x, keys.data());
     const bool has_elements = x.size() > 0;
-    SortPace pace;
+    SortPace pace(context);
     const auto compare = [&](const Entry& a, const Entry& b) {
       pace.Count();
       if (a.first_key != b.first_key || x.size() <= layout.length) return a.first_key <=> b.first_key;
