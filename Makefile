@@ -34,12 +34,14 @@ BATCHED := -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20
 UNOPTIMISED := -DCMAKE_BUILD_TYPE=None $(BATCHED) -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
 # CI has nvcc stop at PTX, which the tests assemble for each architecture anyway.
 CI_OPTIONS := -DOPWEAVE_WERROR=ON -DOPWEAVE_CUDA_GENCODE=arch=compute_80,code=compute_80 -DOPWEAVE_CUDA_BATCH_SIZE=9
-# `make` and `make build` leave out what this machine cannot run, unless AVX512=ON or CUDA=ON asks for it.
+# `make` and `make build` leave out what this machine would not run, unless AVX512=ON, SSSE3=ON or CUDA=ON asks for it.
 ifeq ($(filter-out run build,$(MAKECMDGOALS)),)
 AVX512 ?= $(if $(shell grep -m 1 -o avx512bw /proc/cpuinfo),ON,OFF)
+SSSE3 ?= $(if $(HAS_AVX2),OFF,ON)
 CUDA ?= $(if $(shell nvidia-smi --list-gpus 2>/dev/null | grep ^GPU),ON,OFF)
 else
 AVX512 ?= ON
+SSSE3 ?= ON
 CUDA ?= ON
 endif
 
@@ -194,7 +196,7 @@ clean:
 	rm -rf build build-* dist bindings/python/opweave/*.so bindings/python/opweave/ops.pyi codegen/opweave_codegen/kit
 
 configure: .venv/installed
-	$(CONFIGURE) -B build -DOPWEAVE_PYTHON=ON -DOPWEAVE_AVX512=$(AVX512) -DOPWEAVE_CUDA=$(CUDA) \
+	$(CONFIGURE) -B build -DOPWEAVE_PYTHON=ON -DOPWEAVE_AVX512=$(AVX512) -DOPWEAVE_SSSE3=$(SSSE3) -DOPWEAVE_CUDA=$(CUDA) \
 	  $(if $(CI),$(CI_OPTIONS),-DOPWEAVE_WERROR=OFF)
 
 # CMake builds the module, so pip only links the sources and installs what they need.
