@@ -101,7 +101,10 @@ def example_models():
         opset = operator.signature.since
         for example in spec_calls.examples_of(operator, opset):
             for call in (example, *(spec_calls.varied(random, example, [opset]) for _ in range(2))):
-                model, feed = spec_calls.as_model(call)
+                try:
+                    model, feed = spec_calls.as_model(call)
+                except (ValueError, TypeError):  # Some calls, such as those with an empty list, make no node.
+                    continue
                 if all(isinstance(item, np.ndarray) for item in feed.values()):
                     yield with_inputs_in_order(model, feed)
     for name, draw in CALLS.items():

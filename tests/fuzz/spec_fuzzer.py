@@ -13,6 +13,10 @@ from pathlib import Path
 
 import atheris
 
+# Atheris cannot instrument what the finder of an editable install loads.
+sys.meta_path[:] = [finder for finder in sys.meta_path if "editable" not in type(finder).__module__]
+sys.path.insert(0, str(Path(__file__).parents[2] / "codegen"))
+
 with atheris.instrument_imports(include=["opweave_codegen"]):
     from opweave_codegen.check.catalogue import Catalogue
     from opweave_codegen.diagnostics import Report
