@@ -75,13 +75,10 @@ def _is_valid(case: Case) -> bool:
     if max(map(math.prod, case.shapes(1))) > 4 * ELEMENTS:
         return False
     try:
-        inputs = case.make_inputs(1024)
-        results = getattr(ops, case.operator)(*inputs, **case.attributes)
+        getattr(ops, case.operator)(*case.make_inputs(1024), **case.attributes)
     except Error:
         return False
-    # A result of gigabytes would time the system's page faults.
-    first = results[0] if isinstance(results, tuple) else results
-    return bool(first.size <= 128 * max(1024, inputs[0].size))
+    return True
 
 
 def _cases_of(operator: Operator) -> Iterator[Case]:
