@@ -2250,6 +2250,14 @@ def ThresholdedRelu(x: Input, out: Any = None, *, alpha: float = 1.0) -> Array:
     alpha: The threshold.
 
     Types: float32, float64, float16, bfloat16."""
+def TiedEmbedding(weights: Input, x: Input = None, indices: Input = None, out: Any = None) -> Array:
+    """One of the two uses of a language model's output matrix: the product of `x` and the matrix, or the columns that `indices` name. Nodes with the same matrix share one packed copy of it. `rewrite=True` makes this node.
+
+    weights: [features, vocabulary].
+
+    Types of T: float32, float64, float16, bfloat16.
+
+    Types of I: int64, int32."""
 def Tile(input: Input, repeats: Input, out: Any = None) -> Array:
     """Repeats the input along each axis.
 

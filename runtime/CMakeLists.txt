@@ -38,7 +38,7 @@ list(FILTER loading_sources EXCLUDE REGEX "/(available_cpus|control_groups|instr
 # These run in every call.
 set(core_sources ${loading_sources})
 list(FILTER core_sources INCLUDE REGEX "/(attention_calls|control_flow|deferred_run|destinations|frame|iteration|\
-operator_kernel|plan_cache|profiler|row_plan|scan|session|spec_node|stages|thread_pool|tile_[a-z]+|[a-z]+_runner)\\.cc$")
+operator_kernel|plan_cache|profiler|row_plan|scan|session|spec_node|stages|thread_pool|tiled?_[a-z]+|[a-z]+_runner)\\.cc$")
 list(REMOVE_ITEM loading_sources ${core_sources})
 add_library(opweave_loading OBJECT ${loading_sources})
 target_compile_options(opweave_loading PRIVATE $<$<CONFIG:Release>:-Os>)

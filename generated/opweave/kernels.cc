@@ -312,6 +312,7 @@ void RegisterKernelFunctions() {
         &TensorScatter::Row(),
         &TfIdfVectorizer::Row(),
         &ThresholdedReluV1::Row(),
+        &TiedEmbedding::Row(),
         &TileV1::Row(),
         &Tokenizer::Row(),
         &TreeEnsemble::Row(),

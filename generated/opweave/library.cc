@@ -4,6 +4,7 @@
 
 #include "opweave/kernels/attention.h"
 #include "opweave/kernels/fused.h"
+#include "opweave/kernels/matrix.h"
 #include "opweave/kernels/movement.h"
 #include "opweave/kernels/special.h"
 #ifdef OPWEAVE_LIBRARY_WITH_CUDA
@@ -36,6 +37,7 @@ runtime::List<const runtime::OperatorRow*> Rows() {
       &::opweave::kernel::Rotary::Row(),
       &::opweave::kernel::ScatterNDOfShape::Row(),
       &::opweave::kernel::SubMul::Row(),
+      &::opweave::kernel::TiedEmbedding::Row(),
       &::opweave::kernel::Transpose2DCastFP16::Row(),
       &::opweave::kernel::Transpose2DCastFP32::Row(),
       &::opweave::kernel::TriMatrix::Row(),

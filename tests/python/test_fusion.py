@@ -101,6 +101,26 @@ def test_bias_activation_and_residual_run_on_the_tiles_of_a_product():
     assert_same(opweave.Session(model).run(None, {"x": x})[0], np.maximum(-x @ w + bias, 0) - x)
 
 
+@pytest.mark.parametrize(
+    ("rows", "other", "on_tiles"),
+    [
+        ((300, 1), (64,), True),
+        ((20, 5, 3), (20, 5, 3, 64), True),
+        ((4, 30, 1, 2), (4, 1, 1, 1, 64), True),
+        ((4, 40, 1), (40, 1, 1), True),
+        ((100, 3), (100, 1, 64), False),
+        ((100, 3), (3, 1), False),
+    ],
+)
+def test_tiles_of_a_product_span_short_axes_unless_a_broadcast_cuts_them_small(rows, other, on_tiles):
+    model = with_weights(
+        "(x, z) => (y) { p = MatMul(x, w) b = Add(p, z) y = Relu(b) }", w=(w := np.round(floats(9, 64)))
+    )
+    feed = {"x": np.round(floats(*rows, 9)), "z": np.round(floats(*other))}
+    assert passes(model, feed) == (["MatMul+Add+Relu"] if on_tiles else ["MatMul", "Add+Relu"])
+    assert_same(opweave.Session(model).run(None, feed)[0], np.maximum(feed["x"] @ w + feed["z"], 0))
+
+
 def test_dead_and_constant_nodes_do_not_run():
     graph = "(x) => (y) <float k = {2}> { c = Exp(k) dead = Softmax(x) deader = Neg(dead) y = Softmax(x) }"
     assert passes(graph, {"x": floats(3)}) == ["Softmax"]

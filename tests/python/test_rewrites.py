@@ -137,6 +137,24 @@ def test_lengths_that_only_share_a_name_are_not_taken_for_equal():
     assert "Expand" in rewritten_kernels(graph, a=noise(1), b=noise(5))
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("words", [3, 48, 211])
+def test_a_tied_embedding_is_looked_up_in_the_packed_weights_of_the_output_layer(dtype, words):
+    weights = np.round(3 * noise(97, words)).astype(dtype)
+    model = parse_model(
+        "(int64[a, b] ids) => (h, y) { table = Transpose(w) h = Gather(table, ids) y = MatMul(h, w) }"
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+    session = opweave.Session(model, rewrite=True)
+    ids = np.arange(-words, words).reshape(2, -1)
+    assert kernels(session, {"ids": ids}) == ["TiedEmbedding"] * 2
+    embedded, logits = session.run(None, {"ids": ids})
+    assert_same(embedded, weights.T[ids])
+    assert_same(logits, weights.T[ids] @ weights)
+    with pytest.raises(opweave.Error, match=f"index {words} "):
+        session.run(None, {"ids": np.int64([[words]])})
+
+
 def test_random_nodes_are_not_shared():
     graph = """(float[?] x) => (y) <float half = {0.5}, bool yes = {1}> {
         a = Dropout(x, half, yes) b = Dropout(x, half, yes) y = Sub(a, b) }"""

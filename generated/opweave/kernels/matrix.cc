@@ -12,5 +12,6 @@ const opweave::runtime::OperatorRow& FusedMatMul::Row() { return rows::kFusedMat
 const opweave::runtime::OperatorRow& Gemm::Row() { return rows::kGemm; }
 const opweave::runtime::OperatorRow& GroupedMatMul::Row() { return rows::kGroupedMatMul; }
 const opweave::runtime::OperatorRow& MatMul::Row() { return rows::kMatMul; }
+const opweave::runtime::OperatorRow& TiedEmbedding::Row() { return rows::kTiedEmbedding; }
 
 }  // namespace opweave::kernel

@@ -229,4 +229,48 @@ class MatMul : public OperatorKernel {
   static const opweave::runtime::OperatorRow& Row();
 };
 
+/// One of the two uses of a language model's output matrix: the product of `x` and the matrix, or the columns
+/// that `indices` name. Nodes with the same matrix share one packed copy of it. `rewrite=True` makes this
+/// node.
+/// weights: [features, vocabulary].
+/// Types of T: float32, float64, float16, bfloat16.
+/// Types of I: int64, int32.
+class TiedEmbedding : public OperatorKernel {
+ public:
+  struct Arguments {
+    Tensor weights;
+    Tensor x = {};
+    Tensor indices = {};
+  };
+
+  struct Outputs {
+    Tensor y;
+  };
+
+  explicit TiedEmbedding(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
+
+  [[nodiscard]] Tensor Run(const Arguments& arguments) const {
+    return (*this)(arguments.weights, arguments.x, arguments.indices);
+  }
+  void Run(const Arguments& arguments, Outputs outputs) const {
+    (*this)(arguments.weights, arguments.x, arguments.indices, outputs.y);
+  }
+
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& weights, const Tensor& x, const Tensor& indices) const {
+    return Call({weights, x, indices}, {})[0].tensor();
+  }
+  void operator()(const Tensor& weights, const Tensor& x, const Tensor& indices, Tensor& y) const {
+    Fill({weights.view(), x.view(), indices.view()}, {}, {&y});
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& weights, const Tensor& x) const {
+    return Call({weights, x, {}}, {})[0].tensor();
+  }
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& weights) const {
+    return Call({weights, {}, {}}, {})[0].tensor();
+  }
+
+  static constexpr bool CanRunInPlace() noexcept { return false; }
+  static const opweave::runtime::OperatorRow& Row();
+};
+
 }  // namespace opweave::kernel

@@ -13,6 +13,7 @@
 #include "opweave/ops/matrix/gemm.h"
 #include "opweave/ops/matrix/grouped_mat_mul.h"
 #include "opweave/ops/matrix/mat_mul.h"
+#include "opweave/ops/matrix/tied_embedding.h"
 
 namespace opweave::rows {
 
@@ -403,5 +404,44 @@ inline constexpr OperatorRow kRow = {
 };
 }  // namespace parts_of_MatMul
 inline constexpr const OperatorRow& kMatMul = parts_of_MatMul::kRow;
+
+namespace parts_of_TiedEmbedding {
+inline constexpr const char* kDomains[] = {"ai.opweave"};
+inline constexpr OperandRow kInputs[] = {
+    {.name = "weights", .type = "T"},
+    {.name = "x", .type = "T", .optional = true},
+    {.name = "indices", .type = "I", .optional = true, .allowed_types = TypeSet(kInt64, kInt32)},
+};
+inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
+inline constexpr size_t kPrepacked[] = {0};
+inline constexpr uint8_t kTypes[][4] = {
+    {kFloat32, kFloat32, kUndefinedType, kFloat32},
+    {kFloat64, kFloat64, kUndefinedType, kFloat64},
+    {kFloat16, kFloat16, kUndefinedType, kFloat16},
+    {kBfloat16, kBfloat16, kUndefinedType, kBfloat16},
+};
+inline constexpr VariantRow kVariants[] = {
+    {kFloat32, 1, kTypes[0]},
+    {kFloat64, 1, kTypes[1]},
+    {kFloat16, 1, kTypes[2]},
+    {kBfloat16, 1, kTypes[3]},
+};
+inline constexpr RoutineRow kRoutine = {.run = opweave::ops::Entries<opweave::ops::TiedEmbeddingOp>::Run, .infer = opweave::ops::Entries<opweave::ops::TiedEmbeddingOp>::Infer, .prepare = opweave::ops::Entries<opweave::ops::TiedEmbeddingOp>::Prepare, .gives_tiles = true, .prepacked_inputs = kPrepacked};
+inline constexpr OperatorRow kRow = {
+    .library = "opweave",
+    .name = "TiedEmbedding",
+    .kernel = "TiedEmbedding",
+    .doc = "One of the two uses of a language model's output matrix: the product of `x` and the matrix, or the columns that `indices` name. Nodes with the same matrix share one packed copy of it. `rewrite=True` makes this node.",
+    .domains = kDomains,
+    .since = 1,
+    .inputs = kInputs,
+    .outputs = kOutputs,
+    .variants = kVariants,
+    .routine = &kRoutine,
+    .runs_on_cuda = false,
+    .tuning = &kMatrixTuning3,
+};
+}  // namespace parts_of_TiedEmbedding
+inline constexpr const OperatorRow& kTiedEmbedding = parts_of_TiedEmbedding::kRow;
 
 }  // namespace opweave::rows

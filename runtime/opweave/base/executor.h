@@ -50,13 +50,15 @@ struct Team {
     return executor != nullptr ? std::min<int64_t>(tasks, executor->concurrency()) : 1;
   }
 
+  /// How many parts the work is cut into, if it has enough.
+  int64_t shares() const { return std::max(executor != nullptr ? tasks : 1, pieces); }
+
   /// Calls body(begin, end) on ranges that together cover 0 to `count`. If there are several, it throws
   /// Cancelled between them once the work should stop.
   template <class Body>
   void ForRanges(int64_t count, const Body& body) const {
-    const int64_t shares = std::min(std::max(executor != nullptr ? tasks : 1, pieces), count);
-    if (shares <= 1) return body(int64_t{0}, count);
-    RunShares(count, shares,
+    if (shares() <= 1 || count <= 1) return body(int64_t{0}, count);
+    RunShares(count, std::min(shares(), count),
               {[](const void* context, int64_t begin, int64_t end) {
                  (*static_cast<const Body*>(context))(begin, end);
                },

@@ -159,6 +159,8 @@ void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> 
     }
     if (axes.size() == 3 && axes[1].length <= 4 && IsShortRun(axes[2], sizeof(Word)))
       return CopyGroupedRuns(source, target, outer, axes[1], axes[2].length * int64_t{sizeof(Word)});
+    if (axes.size() == 3 && IsShortRun(axes[2], sizeof(Word)) && outer.source_stride == axes[1].target_stride)
+      return CopyGroupedRuns(source, target, axes[1], outer, axes[2].length * int64_t{sizeof(Word)});
     if (axes.size() == 2 && Transposes(outer, axes[1], sizeof(Word)))
       return CopyTransposed<Word>(source, target, outer, axes[1]);
     if (axes.size() == 2 && IsShortRun(axes[1], sizeof(Word)))
@@ -230,7 +232,7 @@ void CopyView(const TensorView& source, const TensorView& target, Team team) {
   const auto width = static_cast<int64_t>(ElementSize(source.element_type));
   CopyAxis axes[kMaxRank];
   const size_t rank = MergedAxes(source, target, axes);
-  const int64_t shares = std::max(team.tasks, team.pieces);
+  const int64_t shares = team.shares();
   if (shares <= 1 || rank == 0) return StridedCopy(source.bytes(), target.bytes(), width, {axes, rank});
 
   // Threads share the outermost axis that divides evenly enough, or else the longest.

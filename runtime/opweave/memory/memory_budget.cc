@@ -4,7 +4,6 @@
 
 #include "opweave/base/error.h"
 #include "opweave/memory/buffer_pool.h"
-#include "opweave/memory/text.h"
 
 namespace opweave::runtime {
 namespace {
@@ -76,38 +75,5 @@ MemoryBudget::Narrowed::~Narrowed() {
 MemoryBudget::Joined::Joined(MemoryBudget* budget) : own_(std::exchange(current_budget, budget)) {}
 
 MemoryBudget::Joined::~Joined() { current_budget = own_; }
-
-std::shared_ptr<MemoryBudget::Strings> MemoryBudget::NewStrings(size_t count) {
-  auto strings = std::make_shared<Strings>();
-  strings->charge.Add(count * sizeof(std::string));
-  strings->items.resize(count);
-  if (MemoryBudget* budget = current_budget) {
-    const std::lock_guard lock(budget->mutex_);
-    budget->unsettled_.push_back(strings);
-  }
-  return strings;
-}
-
-void MemoryBudget::ReserveText(uint64_t bytes) {
-  MemoryBudget* budget = current_budget;
-  if (budget == nullptr) return;
-  WithPlace("a string", [&] { budget->RequireRoom(bytes); });
-  budget->reserved_text_.fetch_add(bytes);
-}
-
-void MemoryBudget::SettleText() {
-  MemoryBudget* budget = current_budget;
-  if (budget == nullptr || (budget->unsettled_.empty() && budget->reserved_text_.load() == 0)) return;
-  budget->reserved_text_.store(0);
-  for (const std::weak_ptr<Strings>& made : std::exchange(budget->unsettled_, {})) {
-    const std::shared_ptr<Strings> strings = made.lock();
-    if (!strings) continue;
-    uint64_t bytes = 0;
-    for (const std::string& text : strings->items) bytes += BytesOutside(text.size());
-    WithPlace("its text", [&] { strings->charge.Add(bytes); });
-  }
-}
-
-void ReserveLongText(size_t bytes) { MemoryBudget::ReserveText(bytes); }
 
 }  // namespace opweave::runtime

@@ -80,7 +80,7 @@ class MemoryBudget {
   // Text is counted in two steps. A node reserves what it copies, so that it fails before it has taken too
   // much. Once it is done, SettleText charges each tensor that it made for the text that it really holds.
   static std::shared_ptr<Strings> NewStrings(size_t count);
-  static void ReserveText(uint64_t bytes);
+  friend void ReserveText(uint64_t bytes);
   static void SettleText();
 
  private:

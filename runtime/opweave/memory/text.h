@@ -15,11 +15,11 @@ constexpr size_t BytesOutside(size_t length) {
   return length > kLongestInside ? length + 1 : 0;
 }
 
-/// Throws Error if the current memory budget has no room.
-void ReserveLongText(size_t bytes);
+/// Counts text that a node is about to copy. Throws Error if the current memory budget has no room.
+void ReserveText(uint64_t bytes);
 
 inline void CopyElement(std::string_view from, std::string& to) {
-  if (const size_t bytes = BytesOutside(from.size()); bytes > 0) ReserveLongText(bytes);
+  if (const size_t bytes = BytesOutside(from.size()); bytes > 0) ReserveText(bytes);
   to = from;
 }
 

@@ -23,7 +23,7 @@ using microkernels::OnlineSoftmax;
 template <class C, size_t N>
 HWY_INLINE Vec<C, N> Weight(Vec<C, N> x) {
   constexpr C kNegligible = sizeof(C) == 4 ? -70 : -600;
-  return detail::ExpOrZero(x, kNegligible);
+  return detail::ExpOrZero<true>(x, kNegligible);
 }
 
 /// What to subtract from scores whose greatest is `peak`. While all are -inf, that is 0.

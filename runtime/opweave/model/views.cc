@@ -10,7 +10,7 @@ Strides StridesReadBy(const OperatorRow* row) {
   const RoutineRow* routine = row->routine;
   if (routine == nullptr) return Strides::kRows;
   if (routine->is_view || routine->reads_only_shapes) return Strides::kAny;
-  if (routine->gives_tiles) return Strides::kMatrices;
+  if (routine->gives_tiles && routine->takes_strides) return Strides::kMatrices;
   // A view in a sequence would keep all of its source alive.
   if (row->outputs[0].kind != ValueKind::kTensor) return Strides::kDense;
   return routine->takes_strides ? Strides::kRows : Strides::kDense;

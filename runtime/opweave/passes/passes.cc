@@ -41,6 +41,7 @@ std::vector<Pass> AllPasses() {
       {"attention", FuseAttention},
       {"movement", CancelMovement},
       {"projections", JoinProjections()},
+      {"tied embeddings", ShareTiedEmbedding},
       {"group normalisation", FuseGroupNormalization},
       {"global pools", FuseGlobalPool},
       {"convolution padding", FoldPadding},

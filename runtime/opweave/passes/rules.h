@@ -41,6 +41,7 @@ Verdict FoldPadding(Editor& editor, Node& node);
 Verdict FoldChannelScale(Editor& editor, Node& node);
 Verdict FuseConvolutionEpilogue(Editor& editor, Node& node);
 Verdict FuseDepthwiseBlock(Editor& editor, Node& node);
+Verdict ShareTiedEmbedding(Editor& editor, Node& node);
 Verdict MakeCodesUnsigned(Editor& editor, Node& node);
 Verdict FuseIntegerResidual(Editor& editor, Node& node);
 Verdict ComputeInIntegers(Editor& editor, Node& node);

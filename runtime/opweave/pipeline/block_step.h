@@ -2,6 +2,7 @@
 // intermediate values stay in the first-level cache.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,14 @@ struct BlockStep {
     call.stream = false;
     call.prefetch = false;
     loop.run(call);
+  }
+
+  /// Whether each of its operands is one element, or continues from one row of this length into the next.
+  bool HasNoGaps(std::span<const BlockValue> values, int64_t row_bytes) const {
+    const auto continues = [&](size_t value) {
+      return values[value].row_stride == (values[value].held ? 0 : row_bytes);
+    };
+    return std::ranges::all_of(inputs, continues) && std::ranges::all_of(outputs, continues);
   }
 
   Loop loop;

@@ -205,7 +205,7 @@ void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   plan.stream = bytes >= tuning.streaming_min_bytes && !pass.in_place;
 
   const Team team = TeamOf(bytes, tuning, executor);
-  const int64_t shares = std::max(team.tasks, team.pieces);
+  const int64_t shares = team.shares();
   if (shares == 1) {
     plan.CutIntoBlocks(elements);
     BlockWalker(plan, 0).Run(plan.BlockCount());

@@ -25,6 +25,7 @@ Pipeline::Pipeline(std::vector<BlockStep> steps, Values values)
     : steps_(std::move(steps)), values_(std::move(values)), scalars_(values_.scalars) {
   for (const BlockStep& step : steps_) step_ = std::max(step_, step.loop.step);
   widest_ = *std::max_element(values_.widths.begin(), values_.widths.end());
+  has_one_width_ = std::ranges::count(values_.widths, widest_) == std::ssize(values_.widths);
   AssignBuffers();
   const int64_t room = kBufferBytes / std::max<int64_t>(buffer_count_, 1) / widest_ - kMaxLoopStep;
   block_ = std::min(kBlockBytes / widest_, room) / kMaxLoopStep * kMaxLoopStep;
@@ -135,7 +136,8 @@ void Pipeline::RunBlock(const LoopCall& call, std::span<const BlockValue> values
       // NOLINTEND(performance-no-int-to-ptr)
     }
     ahead += share;
-    step.Run(values, columns, rows);
+    const bool joins_rows = rows > 1 && has_one_width_ && step.HasNoGaps(values, columns * widest_);
+    joins_rows ? step.Run(values, rows * columns) : step.Run(values, columns, rows);
   }
 }
 

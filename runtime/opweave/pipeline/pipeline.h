@@ -53,6 +53,7 @@ class Pipeline {
   int64_t step_ = 1;
   size_t buffer_count_ = 0;
   int64_t widest_ = 1;
+  bool has_one_width_ = false;
   int64_t block_ = 0;  ///< In elements. The last block of a row may be up to a step longer.
 };
 

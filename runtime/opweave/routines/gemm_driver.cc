@@ -285,4 +285,11 @@ Tensor PrepackWeights(const Window& b, InstructionSet instruction_set, bool is_d
   return packed;
 }
 
+Window PrepackedColumn(const Tensor& packed, int64_t depth, int64_t column) {
+  Window all(packed.view());
+  if (packed.shape().size() == 1) return all.Narrow(0, column * depth, depth);
+  const int64_t strip_columns = packed.shape().back();
+  return all.Select(2, column % strip_columns).Select(0, column / strip_columns);
+}
+
 }  // namespace opweave::routines

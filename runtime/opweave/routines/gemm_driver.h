@@ -14,4 +14,7 @@ void RunGemm(const ops::Context& context, const MatrixProduct& product, const ru
 runtime::Tensor PrepackWeights(const runtime::Window& b, runtime::InstructionSet instruction_set,
                                bool is_disposable);
 
+/// One column of what PrepackWeights gave for a factor of this depth.
+runtime::Window PrepackedColumn(const runtime::Tensor& packed, int64_t depth, int64_t column);
+
 }  // namespace opweave::routines

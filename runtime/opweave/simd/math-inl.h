@@ -171,8 +171,9 @@ HWY_INLINE Vec<T, N> ExpOfNormal(Vec<T, N> x) {
   return MulAdd(Expm1OfReduced(reduced.r), reduced.Power(), reduced.Power());
 }
 
-/// exp(x) for x from `lowest` to 0, and 0 below. An underflow would take a slow microcode path.
-template <class T, size_t N>
+/// exp(x) for x from `lowest` to 0, and 0 below. An underflow would take a slow microcode path. It is cheaper
+/// if it `kStaysNormal` down to `lowest`.
+template <bool kStaysNormal, class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOrZero(Vec<T, N> x, T lowest) {
   const auto vanishes = x < lowest;
 #if HWY_TARGET == HWY_AVX3
@@ -182,7 +183,7 @@ HWY_INLINE Vec<T, N> ExpOrZero(Vec<T, N> x, T lowest) {
     return decltype(x.raw){_mm512_maskz_scalef_ps((~vanishes).raw.raw, fraction.raw.raw, reduced.n.raw.raw)};
   }
 #endif
-  if (lowest > (sizeof(T) == 4 ? -80 : -700)) return ZeroWhere(vanishes, ExpOfNormal(AtLeast(x, lowest)));
+  if constexpr (kStaysNormal) return ZeroWhere(vanishes, ExpOfNormal(AtLeast(x, lowest)));
   return ExpOfNormal<kHeadroom>(ZeroWhere(vanishes, x)) * ZeroWhere(vanishes, Vec<T, N>(kWithoutHeadroom));
 }
 
@@ -264,7 +265,7 @@ HWY_INLINE Vec<T, N> ExpOfScores(Vec<T, N> x) {
 /// The same in fewer steps, for x <= 0.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfNegative(Vec<T, N> x) {
-  return detail::ExpOrZero(x, detail::Constants<T>::kExpLowest);
+  return detail::ExpOrZero<false>(x, detail::Constants<T>::kExpLowest);
 }
 
 /// Exact for whole numbers.

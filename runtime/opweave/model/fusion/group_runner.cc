@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "opweave/base/interruption.h"
-#include "opweave/base/window.h"
 #include "opweave/pipeline/blocks.h"
 #include "opweave/pipeline/dense_run.h"
 
@@ -13,6 +12,8 @@ namespace {
 
 /// Shorter rows are better run as one long row, after the routine.
 constexpr int64_t kShortestTileRow = 64;
+/// So are tiles that would be cut into parts of fewer elements than this.
+constexpr int64_t kSmallestTilePart = 1024;
 
 }  // namespace
 
@@ -65,8 +66,11 @@ bool GroupRunner::Begin(int64_t columns) {
   if (!stage->pipeline || stage->shape != shape) return false;
   if (head_has_last_read_ && !NeedsNoMemoryBesideHead(stage - stages_.begin())) return false;
   RunStagesUpTo(stage - stages_.begin());
+  tiles_.Measure(BindInputs(*stage), shape);
+  if (tiles_.even_rows() * columns < std::min(kSmallestTilePart, ElementCount(shape))) return false;
   takes_tiles_ = true;
   Bind(*stage);
+  tiles_.Measure({views_, stage->inputs.size() + stage->outputs.size()}, stage->shape);
   return true;
 }
 
@@ -102,34 +106,16 @@ bool GroupRunner::CanUseDestination(const Stage& stage, const Stage::Output& out
   return given != nullptr && given->Takes(output.element_type, stage.shape);
 }
 
-/// An operand may be broadcast along any axis, so a tile is cut wherever it leaves the last two.
+/// An operand may be broadcast along any axis, so a tile is cut wherever a stride changes.
 void GroupRunner::Take(int64_t top, int64_t left, int64_t rows, int64_t columns) const {
   const Stage& stage = stages_[next_stage_];
-  const Dims shape = stage.shape;
   const size_t inputs = stage.inputs.size();
   const size_t operands = inputs + stage.outputs.size();
-  const int64_t matrix_rows = shape.size() > 1 ? shape[shape.size() - 2] : 1;
   for (const int64_t end = top + rows; top < end;) {
-    const int64_t part[] = {std::min(end - top, matrix_rows - top % matrix_rows), columns};
-    int64_t strides[kMaxOperands][2];
+    const int64_t part[] = {std::min(end - top, tiles_.even_rows() - top % tiles_.even_rows()), columns};
     TensorView parts[kMaxOperands];
-    for (size_t operand = 0; operand < operands; ++operand) {
-      Window whole(views_[operand]);
-      whole.BroadcastTo(shape);
-      size_t axis = shape.size() - 1;
-      strides[operand][0] = axis > 0 ? whole.stride(axis - 1) : 0;
-      strides[operand][1] = whole.stride(axis);
-      int64_t offset = left * whole.stride(axis);
-      for (int64_t row = top; axis-- > 0; row /= shape[axis])
-        offset += row % shape[axis] * whole.stride(axis);
-      const int32_t type = views_[operand].element_type;
-      parts[operand] = {views_[operand].bytes() + offset * static_cast<int64_t>(ElementSize(type)),
-                        part,
-                        strides[operand],
-                        2,
-                        type,
-                        Device::kCpu};
-    }
+    for (size_t operand = 0; operand < operands; ++operand)
+      parts[operand] = tiles_.Part(operand, top, left, part);
     const Pass pass{stage.pipeline->loop(),
                     stage.pipeline->attributes(),
                     {parts, inputs},
@@ -158,14 +144,19 @@ void GroupRunner::RunStagesUpTo(size_t end) {
   }
 }
 
+std::span<const TensorView> GroupRunner::BindInputs(const Stage& stage) {
+  TensorView* view = views_;
+  for (const size_t slot : stage.inputs) *view++ = frame_.value(slot).tensor().view();
+  return {views_, view};
+}
+
 void GroupRunner::Bind(Stage& stage) {
   for (size_t scalar = 0; scalar < stage.scalars.size(); ++scalar) {
     const size_t slot = stage.scalars[scalar];
     stage.pipeline->SetScalar(
         scalar, slot != Schedule::kAbsent ? frame_.value(slot).tensor().data() : &stage.defaults[scalar]);
   }
-  TensorView* view = views_;
-  for (const size_t slot : stage.inputs) *view++ = frame_.value(slot).tensor().view();
+  TensorView* view = views_ + BindInputs(stage).size();
   in_place_ = false;
   for (const Stage::Output& output : stage.outputs) {
     Tensor& result = frame_.NewTensor(output.slot);

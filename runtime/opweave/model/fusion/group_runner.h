@@ -2,6 +2,7 @@
 
 #include "opweave/model/frame.h"
 #include "opweave/model/fusion/plan_cache.h"
+#include "opweave/model/fusion/tiled_operands.h"
 
 namespace opweave::runtime {
 
@@ -25,6 +26,7 @@ class GroupRunner final : private TileConsumer {
   bool CanUseDestination(const Stage& stage, const Stage::Output& output) const;
   void RunStagesUpTo(size_t end);
 
+  std::span<const TensorView> BindInputs(const Stage& stage);
   /// Gives a pipeline its scalars and its outputs' memory, and fills `views_`.
   void Bind(Stage& stage);
   void RunPipeline(const Stage& stage);
@@ -42,6 +44,7 @@ class GroupRunner final : private TileConsumer {
   size_t next_stage_ = 0;
   bool takes_tiles_ = false;
   bool in_place_ = false;
+  TiledOperands tiles_;
   TensorView views_[kMaxOperands] = {};
   std::vector<const Value*> head_arguments_;
 };

@@ -93,9 +93,8 @@ DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const 
       Find(inputs[0]) != nullptr && IsSmallWholeNumber(inputs[0], 0)) {
     try {
       outputs = {InFloat32(inputs[0])};
-    } catch (const Error&) {
-      return Remembering(outputs, instruction,
-                         arguments);  // A selective build may lack those operators in float32.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // A selective build may lack those operators in float32.
     }
   }
   if (name == "Gather") outputs = TryGather(*node, inputs);
@@ -107,11 +106,7 @@ DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const 
     if (name == "ConstantOfShape") outputs = TryFill(inputs);
     if (name == "Trilu") outputs = TryTriangle(*node, inputs);
   }
-  return outputs.empty() ? Compute(instruction, arguments) : Remembering(outputs, instruction, arguments);
-}
-
-DeferredRun::Arguments DeferredRun::Remembering(const Arguments& outputs, const Instruction& instruction,
-                                                const Arguments& arguments) {
+  if (outputs.empty()) return Compute(instruction, arguments);
   for (const Value* output : outputs) {
     deferred_.at(output).instruction = &instruction;
     deferred_.at(output).arguments = arguments;

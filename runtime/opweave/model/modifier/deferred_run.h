@@ -67,7 +67,6 @@ class DeferredRun {
   Arguments TryTriangle(const SpecNode& node, const Arguments& inputs);
 
   /// Notes with deferred outputs how to compute them after all.
-  Arguments Remembering(const Arguments& outputs, const Instruction& instruction, const Arguments& arguments);
   Arguments Execute(const Instruction& instruction, const Arguments& arguments);
   Arguments Compute(const Instruction& instruction, Arguments arguments);
   const Value* Computed(const Value* value, const Instruction& user);

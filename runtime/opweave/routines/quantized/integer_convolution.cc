@@ -171,9 +171,12 @@ class IntegerBlocks {
       const int64_t first =
           (plane / deep.output * deep.input + plane % deep.output * deep.stride) * down.input +
           line % down.output * down.stride;
-      for (int64_t column = pixel % across.output; column < across.output && pixel < pixels.end;
-           ++column, ++pixel)
-        *rows++ = x_.From(first * across.input + column * across.stride).data;
+      const int64_t column = pixel % across.output;
+      const int64_t count = std::min(across.output - column, pixels.end - pixel);
+      const std::byte* const start = x_.From(first * across.input + column * across.stride).data;
+      const int64_t step = across.stride * x_.row_stride * x_.width;
+      for (int64_t at = 0; at < count; ++at) *rows++ = start + at * step;
+      pixel += count;
     }
   }
 
