@@ -21,6 +21,17 @@ void Advise(std::span<std::byte> range, int advice) {
 
 void DiscardPages(std::span<std::byte> range) { Advise(range, MADV_DONTNEED); }
 
+void ClearLazily(std::span<std::byte> range) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t before = std::min((0 - reinterpret_cast<uintptr_t>(range.data())) % page, range.size());
+  const std::span<std::byte> pages = range.subspan(before, (range.size() - before) / page * page);
+  Advise(pages, MADV_NOHUGEPAGE);
+  // Locked pages cannot be given back.
+  const bool are_fresh = madvise(pages.data(), pages.size(), MADV_DONTNEED) == 0;
+  std::ranges::fill(range.first(before), std::byte{0});
+  std::ranges::fill(range.subspan(before + (are_fresh ? pages.size() : 0)), std::byte{0});
+}
+
 void DiscardFilePages(std::span<const std::byte> range) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t before = std::min((0 - reinterpret_cast<uintptr_t>(range.data())) % page, range.size());

@@ -9,6 +9,9 @@ namespace opweave::runtime {
 /// Gives the memory to the system at once. The contents are lost, unless they are a mapped file's.
 void DiscardPages(std::span<std::byte> range);
 
+/// Zeroes a range of the heap, whose pages then take up memory only once they are written.
+void ClearLazily(std::span<std::byte> range);
+
 /// Discards only the pages that are still those of a mapped file. They come back when they are read.
 void DiscardFilePages(std::span<const std::byte> range);
 

@@ -74,7 +74,8 @@ std::unique_ptr<const Program> MakeProgram(Model& model, const KernelContext& co
   options.limits.Validate();
   const MemoryBudget budget(options.limits.memory_bytes);
   const Interruption interruption(options.stop);
-  Preparation preparation{model.opsets, NodePreparer(context), options.fuse};
+  Preparation preparation{model.opsets, NodePreparer(context), options.fuse,
+                          LoadAllowance(model, options.stop)};
   InlineFunctions(model, options.limits);
   RewriteNodeForms(model);
   Schedule schedule(model.graph);

@@ -36,6 +36,12 @@ Bodies PrepareBodies(const Node& node, std::vector<Schedule> schedules, Program:
 
 size_t BytesOf(const Value& value) { return value.is_tensor() ? value.tensor().size_bytes() : 0; }
 
+size_t BytesOf(Program::Values constants) {
+  size_t bytes = 0;
+  for (const Value* constant : constants) bytes += constant != nullptr ? BytesOf(*constant) : 0;
+  return bytes;
+}
+
 }  // namespace
 
 int64_t Preparation::OpsetOf(const Node& node) const {
@@ -123,6 +129,7 @@ void Program::Add(Schedule::Step step, Strides strides, std::vector<const Value*
   }
 
   constants.resize(node.inputs.size());
+  if (!preparation.allowance.HasRoomFor(BytesOf(constants))) std::ranges::fill(constants, nullptr);
   Instruction instruction{.node = &node,
                           .number = step.node,
                           .run = IsControlFlow(node) ? PrepareControlFlow(node, opset, bodies)
@@ -136,7 +143,7 @@ void Program::Add(Schedule::Step step, Strides strides, std::vector<const Value*
   } else if (!IsControlFlow(node)) {
     instruction.spec = spec;
     instruction.inputs.resize(node.inputs.size());
-    if (spec != nullptr && TryFold(instruction, constants, known)) return;
+    if (spec != nullptr && TryFold(instruction, constants, known, preparation.allowance)) return;
     for (const size_t input : spec != nullptr ? spec->prepacked_inputs() : List<size_t>()) {
       if (input < instruction.inputs.size()) instruction.inputs[input] = Schedule::kAbsent;
     }
@@ -166,6 +173,7 @@ void Program::PrepackDefaults(Instruction& instruction, std::vector<const Value*
     constants[input] = &constants_[slot];
     instruction.defaulted.push_back(slot);
   }
+  if (!preparation.allowance.HasRoomFor(BytesOf(constants))) instruction.defaulted.clear();
   if (instruction.defaulted.empty()) return;
   const Node& node = *instruction.node;
   instruction.with_defaults = std::make_shared<SpecNode>(
@@ -181,13 +189,12 @@ void Program::FindAliasesOfOutputs() {
   }
 }
 
-bool Program::TryFold(const Instruction& step, Values constants, std::vector<const Value*>& known) {
+bool Program::TryFold(const Instruction& step, Values constants, std::vector<const Value*>& known,
+                      LoadAllowance& allowance) {
   const SpecNode& node = *step.spec;
   constexpr size_t kSmallBytes = size_t{1} << 20;
-  size_t input_bytes = 0;
   for (size_t input = 0; input < constants.size(); ++input) {
     if (constants[input] == nullptr && step.inputs[input] != Schedule::kAbsent) return false;
-    if (constants[input] != nullptr) input_bytes += BytesOf(*constants[input]);
   }
   // A subgraph may never run, so only what costs nothing is worked out for it.
   if ((is_subgraph_ && !constants.empty()) ||
@@ -195,16 +202,22 @@ bool Program::TryFold(const Instruction& step, Values constants, std::vector<con
     return false;
   std::vector<Value> results(step.outputs.size());
   // What is far larger than its inputs is better made again than kept.
-  const size_t most_bytes = constants.empty() ? SIZE_MAX / 2 : 2 * input_bytes + kSmallBytes;
+  const size_t most_bytes = constants.empty() ? SIZE_MAX / 2 : 2 * BytesOf(constants) + kSmallBytes;
   MemoryBudget::SettleText();
   try {
     const MemoryBudget::Narrowed with_room_for_scratch(2 * most_bytes);
     // A transposed weight is packed from where it lies.
     const bool stays_strided =
         step.strides == Strides::kMatrices && step.routine() != nullptr && step.routine()->permutes;
-    node.Run(constants, node.attributes().values(), results,
-             {.strides = stays_strided ? step.strides : Strides::kDense});
+    const auto run = [&] {
+      node.Run(constants, node.attributes().values(), results,
+               {.strides = stays_strided ? step.strides : Strides::kDense});
+      return true;
+    };
+    const bool is_done = constants.empty() ? run() : allowance.TryInTime(run);
+    if (!is_done) results.clear();
     MemoryBudget::SettleText();
+    if (!is_done) return false;
   } catch (const Error&) {
     results.clear();
     MemoryBudget::SettleText();

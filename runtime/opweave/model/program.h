@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "opweave/graph/schedule.h"
+#include "opweave/model/load_allowance.h"
 #include "opweave/model/passes.h"
 #include "opweave/model/spares.h"
 
@@ -23,6 +24,7 @@ struct Preparation {
   const std::map<std::string, int64_t>& opsets;
   NodePreparer nodes;
   bool fuse = false;
+  LoadAllowance allowance = {};
   /// The initializers of subgraphs, which each takes as it is prepared.
   std::map<const Graph*, std::map<std::string, Tensor>> weights = {};
   /// Prepared states know a constant by its address, so those of a dead node's subgraphs must outlive the
@@ -68,7 +70,8 @@ class Program {
                        Preparation& preparation) const;
   void FindAliasesOfOutputs();
   /// Runs a node now if all its inputs are constant, and makes its outputs constants too.
-  bool TryFold(const Instruction& instruction, Values constants, std::vector<const Value*>& known);
+  bool TryFold(const Instruction& instruction, Values constants, std::vector<const Value*>& known,
+               LoadAllowance& allowance);
   void MarkRead(const std::vector<size_t>& slots);
   void DropIfUnread(size_t slot, Preparation& preparation);
 

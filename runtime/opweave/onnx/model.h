@@ -70,6 +70,7 @@ struct Model {
   std::vector<Function> functions = {};
   std::vector<std::string> warnings = {};  ///< What was odd about its file.
   Metadata metadata = {};
+  uint64_t sparse_zero_bytes = 0;  ///< The part of its tensors that sparse ones left out of the file.
 };
 
 /// Reads an .onnx file. Its external data must lie inside DataFoldersOf(path, data_root).

@@ -97,11 +97,18 @@ class ModelReader {
     for (const WireMessage& function : source.Children(kFunctions))
       model.functions.push_back(ReadFunction(function));
     model.warnings = std::move(warnings_);
+    model.sparse_zero_bytes = sparse_zero_bytes_;
     model.metadata = ReadMetadata(source);
     return model;
   }
 
  private:
+  Tensor ReadSparse(const WireMessage& source) {
+    auto [dense, zero_bytes] = DecodeSparseTensor(source, storage_);
+    sparse_zero_bytes_ += zero_bytes;
+    return std::move(dense);
+  }
+
   Attribute ReadAttribute(const WireMessage& source, size_t depth) {
     using namespace fields::attribute;
     switch (static_cast<AttributeType>(source.Code(kType))) {
@@ -114,7 +121,7 @@ class ModelReader {
       case AttributeType::kTensor:
         return DecodeTensor(source.Child(kTensor), storage_);
       case AttributeType::kSparseTensor:
-        return DecodeSparseTensor(source.Child(kSparseTensor), storage_);
+        return ReadSparse(source.Child(kSparseTensor));
       case AttributeType::kGraph:
         return std::make_shared<const Graph>(ReadGraph(source.Child(kGraph), depth + 1));
       case AttributeType::kFloats:
@@ -170,7 +177,7 @@ class ModelReader {
     for (const WireMessage& tensor : source.Children(fields::graph::kInitializer))
       add(tensor, [&] { return DecodeTensor(tensor, storage_); });
     for (const WireMessage& sparse : sparse_tensors)
-      add(sparse.Child(fields::sparse::kValues), [&] { return DecodeSparseTensor(sparse, storage_); });
+      add(sparse.Child(fields::sparse::kValues), [&] { return ReadSparse(sparse); });
     return left_out;
   }
 
@@ -212,6 +219,7 @@ class ModelReader {
   const TensorStorage& storage_;
   size_t nesting_;
   std::vector<std::string> warnings_;
+  uint64_t sparse_zero_bytes_ = 0;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "opweave/base/error.h"
 #include "opweave/base/narrow_types.h"
 #include "opweave/memory/memory_budget.h"
+#include "opweave/memory/pages.h"
 #include "opweave/onnx/wire_fields.h"
 #include "opweave/platform/files.h"
 
@@ -190,7 +191,7 @@ Tensor DecodeTensor(const WireMessage& source, const TensorStorage& storage) {
   return tensor;
 }
 
-Tensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storage) {
+ExpandedTensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storage) {
   const Tensor values = DecodeTensor(source.Child(fields::sparse::kValues), storage);
   const Shape shape = source.Numbers<int64_t>(fields::sparse::kDims);
   CheckedElementCount(shape);
@@ -199,14 +200,14 @@ Tensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storag
                          : SparsePositions(DecodeTensor(source.Child(fields::sparse::kIndices), storage),
                                            values.size(), shape);
   Tensor dense(values.element_type(), shape);
+  if (dense.element_type() != kString) ClearLazily({dense.view().bytes(), dense.size_bytes()});
   VisitElementType(dense.element_type(), [&]<class T>(std::type_identity<T>) {
     using Stored = StoredAs<T>;
     auto* target = static_cast<Stored*>(dense.mutable_data());
     const auto* value = static_cast<const Stored*>(values.data());
-    std::fill_n(target, dense.size(), Stored{});
     for (const int64_t position : positions) target[position] = *value++;
   });
-  return dense;
+  return {dense, dense.size_bytes() - std::min(dense.size_bytes(), values.size_bytes())};
 }
 
 }  // namespace opweave::runtime

@@ -20,7 +20,11 @@ struct TensorStorage {
 
 Tensor DecodeTensor(const WireMessage& source, const TensorStorage& storage);
 
-/// Expands a sparse tensor into a dense one.
-Tensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storage);
+struct ExpandedTensor {
+  Tensor dense;
+  size_t zero_bytes;  ///< Of the elements that were not stored. They take no memory until they are written.
+};
+
+ExpandedTensor DecodeSparseTensor(const WireMessage& source, const TensorStorage& storage);
 
 }  // namespace opweave::runtime
