@@ -5,7 +5,9 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+_Answer = TypeVar("_Answer")
 
 
 def status_bytes(key: str) -> int:
@@ -13,6 +15,10 @@ def status_bytes(key: str) -> int:
     return 1024 * int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def in_fresh_process(function: Callable[..., int], *arguments: Any) -> int:
+def reset_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
+
+
+def in_fresh_process(function: Callable[..., _Answer], *arguments: Any) -> _Answer:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(function, *arguments).result()
