@@ -255,8 +255,11 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
 extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second,
                                             size_t second_size, uint8_t* data, size_t max_size,
                                             unsigned seed) {
+  // Otherwise the inputs grow until most have a broken node somewhere, and few reach a kernel.
+  constexpr size_t kMostJoinedBytes = 2048;
   wire::Model model;
   wire::Model other;
+  if (first_size + second_size > kMostJoinedBytes) return 0;
   if (!Read(first, first_size, model) || !Read(second, second_size, other)) return 0;
   Mutator(model, seed).Graft(other);
   return Write(model, data, max_size);

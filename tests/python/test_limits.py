@@ -208,6 +208,18 @@ def test_a_timeout_ends_a_single_long_node(node, shape, threads):
         )
 
 
+@pytest.mark.parametrize("pattern", [{"tokenexp": "a*b|a"}, {"separators": ["a*b|a"]}])
+def test_a_timeout_ends_a_tokenizer_that_searches_one_text_again_and_again(pattern):
+    model = parse_model("(x) => (y) {}")
+    settings = {"mark": 0, "mincharnum": 1, "pad_value": "#", **pattern}
+    model.graph.node.append(helper.make_node("Tokenizer", ["x"], ["y"], domain="com.microsoft", **settings))
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    with raises("cancelled at the deadline", opweave.Cancelled):
+        opweave.Session(model).run(
+            None, {"x": np.array(["a" * 10**6], object)}, opweave.RunOptions(timeout=0.05)
+        )
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(
     ("nodes", "shape"),

@@ -94,6 +94,9 @@ struct Squares {
   static constexpr int64_t kSide = 16 / sizeof(U);
   static constexpr int64_t kLanes = HWY_LANES(U);
 
+  // NOLINTNEXTLINE(modernize-use-equals-default): GCC gives a defaulted one no instruction set.
+  HWY_INLINE Squares() {}
+
   HWY_INLINE void Transpose() {
 #pragma GCC unroll 4
     for (int64_t round = 1; round < kSide; round *= 2) {

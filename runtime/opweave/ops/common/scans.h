@@ -14,6 +14,7 @@ template <class T, class Total>
 void ScanLines(const Context& context, const TensorView& x, const TensorView& y, size_t axis, bool reverse,
                const Total& start) {
   constexpr int64_t kStrip = 256;
+  constexpr int64_t kStepsBetweenChecks = 4096;
   if (y.size() == 0) return;
   const AroundAxis lines(x.shape(), axis);
   const int64_t strips = DivideUp(lines.inner, kStrip);
@@ -27,14 +28,18 @@ void ScanLines(const Context& context, const TensorView& x, const TensorView& y,
       const int64_t left = strip % strips * kStrip;
       const int64_t width = std::min(kStrip, lines.inner - left);
       int64_t at = (strip / strips * lines.length + (reverse ? lines.length - 1 : 0)) * lines.inner + left;
-      if (width == 1) {
-        Total total = start;
-        for (int64_t done = 0; done < lines.length; ++done, at += step) take(total, at);
-        continue;
-      }
       std::fill_n(totals, width, start);
-      for (int64_t done = 0; done < lines.length; ++done, at += step) {
-        for (int64_t line = 0; line < width; ++line) take(totals[line], at + line);
+      for (int64_t done = 0; done < lines.length;) {
+        if (done > 0) context.CheckStop();
+        const int64_t stop = std::min(done + kStepsBetweenChecks, lines.length);
+        if (width == 1) {
+          Total total = totals[0];
+          for (; done < stop; ++done, at += step) take(total, at);
+          totals[0] = total;
+        }
+        for (; done < stop; ++done, at += step) {
+          for (int64_t line = 0; line < width; ++line) take(totals[line], at + line);
+        }
       }
     }
   };

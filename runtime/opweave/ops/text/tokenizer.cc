@@ -29,8 +29,10 @@ struct TokenizerOp::State {
     return std::ranges::count_if(token, StartsCharacter) >= shortest;
   }
 
-  void FindTokens(std::string_view text, Tokens& tokens) const {
+  void FindTokens(const Context& context, std::string_view text, Tokens& tokens) const {
     for (size_t start = 0; start < text.size();) {
+      // Each search may read to the end of the text.
+      context.CheckStop();
       const std::optional<std::string_view> match = token->Find(text, start);
       if (!match) return;
       const size_t first = match->data() - text.data();
@@ -40,8 +42,10 @@ struct TokenizerOp::State {
     }
   }
 
-  void SplitAt(const external::Regex& separator, std::string_view text, Tokens& tokens) const {
+  void SplitAt(const Context& context, const external::Regex& separator, std::string_view text,
+               Tokens& tokens) const {
     for (size_t start = 0; start < text.size();) {
+      context.CheckStop();
       const std::string_view match = separator.Find(text, start).value_or(text.substr(text.size()));
       const size_t first = match.data() - text.data();
       if (const std::string_view part = text.substr(start, first - start); IsLongEnough(part))
@@ -50,18 +54,19 @@ struct TokenizerOp::State {
     }
   }
 
-  Tokens Cut(std::string_view text) const {
+  Tokens Cut(const Context& context, std::string_view text) const {
     external::RequireUtf8(text);
     Tokens tokens;
     if (token) {
-      FindTokens(text, tokens);
+      FindTokens(context, text, tokens);
     } else if (separators.empty()) {
       for (size_t at = 0; at < text.size(); at += tokens.back().size())
         tokens.push_back(text.substr(at, NextCharacter(text, at) - at));
     } else {
       tokens = {text};
       for (const external::Regex& separator : separators) {
-        for (const std::string_view part : std::exchange(tokens, {})) SplitAt(separator, part, tokens);
+        for (const std::string_view part : std::exchange(tokens, {}))
+          SplitAt(context, separator, part, tokens);
       }
     }
     return tokens;
@@ -103,7 +108,7 @@ void TokenizerOp::Run(const Context& context, const State* state, const Attribut
   bool has_tokens = false;
   ForEachString(context, inputs[kX], [&](int64_t /*at*/, std::string_view text) {
     if (attributes.mark) lists.Add("\2");
-    for (const std::string_view token : rules->Cut(text)) {
+    for (const std::string_view token : rules->Cut(context, text)) {
       lists.Add(token);
       has_tokens = true;
     }

@@ -2,6 +2,7 @@
 // Threads share stretches of keys of a fixed length, whose partial results are then merged in order.
 #include <algorithm>
 
+#include "opweave/base/interruption.h"
 #include "opweave/memory/scratch.h"
 #include "opweave/routines/attention/paths.h"
 
@@ -53,6 +54,7 @@ class StretchWorker {
     const Matrix values = HeadOf(problem_.v, batch, kv_head);
     for (int64_t first = first_key; first < std::min(first_key + kStretch, problem_.keys);
          first += kDecodedKeys) {
+      Interruption::Check();
       const int64_t count = std::min(kDecodedKeys, problem_.keys - first);
       const auto tile_of = [&](int64_t head) {
         return ScoreTile{batch, first_head + head, 0, problem_.queries, first, count};
