@@ -59,6 +59,22 @@ def test_a_load_does_not_take_the_gigabytes_that_a_small_file_describes(model, t
     assert int(run(sys.executable, "-c", PEAK_OF_LOAD, tmp_path / "model.onnx")) < 100
 
 
+@pytest.mark.parametrize(
+    ("op_type", "dtype", "shape"),
+    [
+        ("ConvInteger", np.int8, (1 << 31, 0, 2)),
+        ("MatMulInteger", np.int8, (0, 1 << 31)),
+        ("Conv", np.float32, (1 << 31, 0, 2)),
+        ("MatMul", np.float32, (0, 1 << 31)),
+    ],
+)
+def test_empty_weights_with_a_vast_axis_are_not_packed(op_type, dtype, shape, tmp_path):
+    model = parse_model(f"(x) => (y) {{ y = {op_type}(x, w) }}")
+    model.graph.initializer.append(numpy_helper.from_array(np.empty(shape, dtype), "w"))
+    onnx.save(model, tmp_path / "model.onnx")
+    assert int(run(sys.executable, "-c", PEAK_OF_LOAD, tmp_path / "model.onnx")) < 100
+
+
 def test_hours_of_work_on_constants_wait_for_a_run_which_can_be_stopped():
     session = opweave.Session(chain([1, 1, 500, 500], "Conv<pads = [250, 250, 249, 249]>({0}, {0})", 1000))
     with pytest.raises(opweave.Cancelled):

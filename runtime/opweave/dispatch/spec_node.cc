@@ -74,6 +74,8 @@ void SpecNode::Prepare(const Node& node, Values constants, uint32_t disposable, 
     if (input >= node.inputs.size() || node.inputs[input].empty()) continue;
     const Value* constant = input < constants.size() ? constants[input] : nullptr;
     if (constant == nullptr || !constant->is_tensor() || constant->tensor().device() != Device::kCpu) return;
+    // An empty tensor has nothing to pack, and its other axes may be vast.
+    if (constant->tensor().size() == 0) return;
     given[input] = constant;
   }
   state_ = states.Of(bound(), given, attributes_.values(), disposable);
