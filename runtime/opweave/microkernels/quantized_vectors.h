@@ -133,11 +133,22 @@ OPWEAVE_PRIMITIVE Ints LoadBytes(const uint8_t* from, int64_t count) {
 }
 OPWEAVE_PRIMITIVE void StoreBytes(Ints bytes, uint8_t* to, int64_t count) {
   if (count >= 32) return _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), Raw(bytes));
-  if (count == 16)
-    return _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm256_castsi256_si128(Raw(bytes)));
-  if (count == 8) return _mm_storeu_si64(to, _mm256_castsi256_si128(Raw(bytes)));
-  const Ints copy = bytes;
-  std::memcpy(to, &copy, count);
+  // In pieces, as a call of memcpy would spill the tile, and masked stores are slow on AMD.
+  __m128i rest = _mm256_castsi256_si128(Raw(bytes));
+  if ((count & 16) != 0) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), rest);
+    rest = _mm256_extracti128_si256(Raw(bytes), 1);
+  }
+  if ((count & 8) != 0) {
+    _mm_storeu_si64(to + (count & 16), rest);
+    rest = _mm_srli_si128(rest, 8);
+  }
+  auto word = static_cast<uint64_t>(_mm_cvtsi128_si64(rest));
+  if ((count & 4) != 0) {
+    std::memcpy(to + (count & 24), &word, 4);
+    word >>= 32;
+  }
+  for (int64_t at = count & 28; at < count; ++at, word >>= 8) to[at] = static_cast<uint8_t>(word);
 }
 OPWEAVE_PRIMITIVE void StoreHalves(Ints bytes, uint8_t* first, uint8_t* second, int64_t count) {
   if (count == 16)

@@ -97,12 +97,17 @@ class IntegerBlocks {
 
   /// With `converts`, there is a single tap, and each block's rows are converted first.
   void Run(Interval pixels, Interval strips, bool converts) const {
-    const int64_t stride = RoundUp(filters_.inputs() + 3, kSpareElements);
-    const ScratchBytes converted(converts ? pixels.size() * stride * ElementSize(kernels_.left_type) : 0);
+    // What a step reads past the end of a row meets weights of 0.
+    const int64_t stride = filters_.inputs();
+    const int64_t elements = pixels.size() * stride;
+    const ScratchBytes converted(converts ? (elements + kSpareElements) * ElementSize(kernels_.left_type)
+                                          : 0);
     const Matrix x = converts ? Matrix(converted.data(), kernels_.left_type, stride) : x_;
     const std::byte* rows[kMostBlockRows];
     if (converts) {
-      conversions_.convert_left(x_.From(pixels.begin), x, pixels.size(), filters_.inputs());
+      const bool is_one_run = x_.row_stride == stride;
+      conversions_.convert_left(x_.From(pixels.begin), x, is_one_run ? 1 : pixels.size(),
+                                is_one_run ? elements : stride);
       for (int64_t row = 0; row < pixels.size(); ++row) rows[row] = x.From(row).data;
     } else {
       ListRows(pixels, rows);
