@@ -66,7 +66,6 @@ class DeferredRun {
   Arguments TryGather(const SpecNode& node, const Arguments& inputs);
   Arguments TryTriangle(const SpecNode& node, const Arguments& inputs);
 
-  /// Notes with deferred outputs how to compute them after all.
   Arguments Execute(const Instruction& instruction, const Arguments& arguments);
   Arguments Compute(const Instruction& instruction, Arguments arguments);
   const Value* Computed(const Value* value, const Instruction& user);
