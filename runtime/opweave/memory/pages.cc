@@ -11,10 +11,18 @@
 namespace opweave::runtime {
 namespace {
 
-void Advise(std::span<std::byte> range, int advice) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t before = (0 - reinterpret_cast<uintptr_t>(range.data())) % page;
-  if (range.size() > before) madvise(range.data() + before, (range.size() - before) / page * page, advice);
+size_t PageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+
+std::span<std::byte> WholePages(std::span<std::byte> range) {
+  const size_t page = PageBytes();
+  const size_t before = std::min((0 - reinterpret_cast<uintptr_t>(range.data())) % page, range.size());
+  return range.subspan(before, (range.size() - before) / page * page);
+}
+
+/// Returns whether the system took the advice.
+bool Advise(std::span<std::byte> range, int advice) {
+  const std::span<std::byte> pages = WholePages(range);
+  return pages.empty() || madvise(pages.data(), pages.size(), advice) == 0;
 }
 
 }  // namespace
@@ -22,22 +30,20 @@ void Advise(std::span<std::byte> range, int advice) {
 void DiscardPages(std::span<std::byte> range) { Advise(range, MADV_DONTNEED); }
 
 void ClearLazily(std::span<std::byte> range) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t before = std::min((0 - reinterpret_cast<uintptr_t>(range.data())) % page, range.size());
-  const std::span<std::byte> pages = range.subspan(before, (range.size() - before) / page * page);
+  const std::span<std::byte> pages = WholePages(range);
   Advise(pages, MADV_NOHUGEPAGE);
   // Locked pages cannot be given back.
-  const bool are_fresh = madvise(pages.data(), pages.size(), MADV_DONTNEED) == 0;
-  std::ranges::fill(range.first(before), std::byte{0});
-  std::ranges::fill(range.subspan(before + (are_fresh ? pages.size() : 0)), std::byte{0});
+  const size_t fresh_bytes = Advise(pages, MADV_DONTNEED) ? pages.size() : 0;
+  std::fill(range.data(), pages.data(), std::byte{0});
+  std::fill(pages.data() + fresh_bytes, range.data() + range.size(), std::byte{0});
 }
 
 void DiscardFilePages(std::span<const std::byte> range) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t before = std::min((0 - reinterpret_cast<uintptr_t>(range.data())) % page, range.size());
-  auto* const start = const_cast<std::byte*>(range.data()) + before;
+  const size_t page = PageBytes();
+  const std::span<std::byte> pages = WholePages({const_cast<std::byte*>(range.data()), range.size()});
+  std::byte* const start = pages.data();
   // An entry that cannot be read stays 0, and its page is kept.
-  std::vector<uint64_t> entries((range.size() - before) / page);
+  std::vector<uint64_t> entries(pages.size() / page);
   const int map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
   if (map < 0) return;
   [[maybe_unused]] const ssize_t count =
