@@ -25,7 +25,7 @@ class _Composer(yaml.BaseLoader):
     """Leaves plain scalars for `_plain_value`: PyYAML's YAML 1.1 takes 1e-5 for text and `no` for false."""
 
     def resolve(self, kind: type, value: Any, implicit: Any) -> Any:
-        return _PLAIN if kind is yaml.ScalarNode and implicit[0] else super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        return _PLAIN if kind is yaml.ScalarNode and implicit[0] else super().resolve(kind, value, implicit)
 
 
 def _plain_value(text: str) -> Any:
