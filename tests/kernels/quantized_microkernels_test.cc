@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "opweave/base/shape.h"
 #include "opweave/microkernels/quantized_products.h"
 #include "opweave/routines/quantized/step_runs.h"
 
@@ -85,6 +86,9 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
       strip.runs = cut.runs;
     }
     strip.zero_terms[columns % 2] = {zeros.data(), row_sums.data()};
+    std::vector<int16_t> zero_pairs;
+    for (const int32_t zero : zeros) zero_pairs.insert(zero_pairs.end(), 2, static_cast<int16_t>(zero));
+    if (step == 2 && columns % 3 == 0) strip.weight_zeros = zero_pairs.data();
     for (const WordResults& words :
          {WordResults{totals.data(), columns, columns, offsets.data()},
           WordResults{reals.data(), columns, columns, offsets.data(), scales.data(), scales.data()}}) {
@@ -103,9 +107,10 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
       const int64_t row = at / columns;
       const int64_t column = at % columns;
       int64_t total = offsets[column] - int64_t{zeros[column]} * row_sums[row];
+      const int32_t zero = strip.weight_zeros != nullptr ? zeros[column] : 0;
       for (int64_t k = 0; k < kSteps * step; ++k)
-        total +=
-            int64_t{LeftAt(a, row * kSteps * step + k)} * b[(k / step * width + column) * step + k % step];
+        total += int64_t{LeftAt(a, row * kSteps * step + k)} *
+                 (b[(k / step * width + column) * step + k % step] - zero);
       ASSERT_EQ(totals[at], total);
       ASSERT_EQ(reals[at], static_cast<float>(total) * 1e-3F + 1e-3F);
       const int32_t code = Saturated(std::nearbyint(static_cast<float>(total) * 1e-3F) + 101);
@@ -113,6 +118,33 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
       ASSERT_EQ(sums[at] ^ 0x80,
                 Saturated(std::nearbyint(
                     static_cast<float>(2 * (code - 101) + 3 * (residual[at] ^ 0x80)) / 4 + 3)));
+    }
+  }
+}
+
+TEST_P(QuantizedTiles, PackRowsIntoSteps) {
+  const int64_t step = kernels_.step_elements();
+  for (int64_t columns = 1; columns <= kernels_.tile_columns; ++columns) {
+    const int64_t width = runtime::RoundUp(columns, kernels_.lanes);
+    const int64_t depth = 5 + columns % 7;
+    const bool is_signed = columns % 2 == 0;
+    const auto rows = Draws<uint8_t>(depth * columns, 0, 255);
+    const auto padding = Draws<int32_t>(width, -128, 127);
+    std::vector<int8_t> steps(runtime::RoundUp(depth, step) * width, 1);
+    std::vector<int32_t> sums(width, 7);
+    kernels_.pack_steps(
+        {rows.data(), columns, depth, columns, is_signed, steps.data(), sums.data(), padding.data()});
+    for (int64_t column = 0; column < width; ++column) {
+      int32_t sum = 7;
+      for (int64_t k = 0; k < runtime::RoundUp(depth, step); ++k) {
+        int32_t weight = column < columns ? padding[column] : 0;
+        if (column < columns && k < depth) {
+          weight = (rows[k * columns + column] ^ (is_signed ? 128 : 0)) - 128;
+          sum += weight;
+        }
+        ASSERT_EQ(steps[(k / step * width + column) * step + k % step], weight);
+      }
+      ASSERT_EQ(sums[column], sum);
     }
   }
 }

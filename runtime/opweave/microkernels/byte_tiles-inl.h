@@ -7,6 +7,40 @@ OPWEAVE_PRIMITIVE Ints WrappingSum(Ints a, Ints b) {
   return reinterpret_cast<Ints>(reinterpret_cast<Words>(a) + reinterpret_cast<Words>(b));
 }
 
+template <int64_t kElements>
+void PackSteps(const WeightRows& given) {
+  using Pairs [[gnu::vector_size(sizeof(Ints) / 2)]] = uint16_t;
+  const WeightRows rows = given;
+  const int64_t step_bytes = RoundUp(rows.columns, kLanes) * kElements;
+  // They are added up as unsigned bytes.
+  const int32_t lift = rows.is_signed ? 0x80 : 0;
+  for (int64_t left = 0; left < rows.columns; left += kLanes) {
+    const int64_t count = rows.columns - left;
+    Ints is_column;
+    OPWEAVE_EACH(lane, kLanes) is_column[lane] = lane < count ? -1 : 0;
+    const Ints padding = (rows.padding != nullptr ? Load<Ints>(rows.padding + left) : Ints{}) + 0x80;
+    int8_t* to = rows.steps + left * kElements;
+    Ints sum = {};
+    for (int64_t front = 0; front < rows.depth; front += kElements, to += step_bytes) {
+      Words word = {};
+      OPWEAVE_EACH(element, kElements) {
+        Ints lifted = padding;
+        if (front + element < rows.depth) {
+          lifted = WidenBytes(rows.first + (front + element) * rows.stride + left, count) ^ lift;
+          sum += lifted;
+        }
+        word |= reinterpret_cast<Words>(lifted) << 8 * element;
+      }
+      const Ints step = (reinterpret_cast<Ints>(word) ^ SignBits(true)) & is_column;
+      const auto pairs = __builtin_convertvector(step, Pairs);
+      kElements == 2 ? std::memcpy(to, &pairs, sizeof(pairs)) : std::memcpy(to, &step, sizeof(step));
+    }
+    sum = WrappingSum(Load<Ints>(rows.sums + left),
+                      (sum - static_cast<int32_t>(0x80 * rows.depth)) & is_column);
+    std::memcpy(rows.sums + left, &sum, sizeof(sum));
+  }
+}
+
 /// The totals before any product. It also prefetches what a later tile stores and reads.
 template <int64_t kRows, int64_t kVectors>
 OPWEAVE_PRIMITIVE void StartTile(const IntegerStrip& strip, int64_t top, Ints (&totals)[kRows][kVectors]) {
@@ -24,7 +58,16 @@ OPWEAVE_PRIMITIVE void StartTile(const IntegerStrip& strip, int64_t top, Ints (&
                                                        static_cast<uint32_t>(term.of_rows[top + row]));
     }
   }
-  if (kRows < kTileRows || bytes == nullptr) return;
+  if (kRows < kTileRows) return;
+  if (bytes == nullptr) {
+    const WordResults& words = *strip.words;
+    if (words.ahead == 0) return;
+    OPWEAVE_EACH(row, kRows) {
+      for (int64_t line = 0; line < 4 * kVectors * kLanes; line += 64)
+        PrefetchAt(words.y, 4 * (top + row) * words.stride + line + words.ahead);
+    }
+    return;
+  }
   OPWEAVE_EACH(row, kRows) {
     const int64_t ahead = (top + row + 2 * kTileRows) * bytes->stride;
     PrefetchAt(bytes->y, ahead);
@@ -115,12 +158,18 @@ enum class Into {
 
 template <Into kInto, int64_t kRows, int64_t kVectors>
 OPWEAVE_PRIMITIVE void AddTileStep(const std::byte* const (&a)[kRows], int64_t at, const int8_t*& b,
-                                   Ints (&sums)[kRows][kVectors]) {
+                                   Ints (&sums)[kRows][kVectors], const int16_t* zeros = nullptr) {
+  using Shorts [[gnu::vector_size(sizeof(Ints))]] = int16_t;
   constexpr int64_t kBytes = kInto == Into::kTotals ? kStepBytes : sizeof(Ints);
   Ints weights[kVectors];
   OPWEAVE_EACH(vector, kVectors)
   weights[vector] = kInto == Into::kTotals ? LoadStep(b + vector * kBytes) : Load<Ints>(b + vector * kBytes);
   b += kVectors * kBytes;
+  if (zeros != nullptr) {
+    OPWEAVE_EACH(vector, kVectors)
+    weights[vector] = reinterpret_cast<Ints>(reinterpret_cast<Shorts>(weights[vector]) -
+                                             Load<Shorts>(zeros + 2 * vector * kLanes));
+  }
   OPWEAVE_EACH(row, kRows) {
     const auto inputs = Splat<Ints>(Load<int32_t>(a[row] + at));
     OPWEAVE_EACH(vector, kVectors) {
@@ -167,6 +216,20 @@ OPWEAVE_PRIMITIVE void AddRuns(const IntegerStrip& strip, const std::byte* const
 }
 
 /// With each step, it prefetches `next_step` more bytes of the weights, from `next` bytes into the strip.
+template <int64_t kRows, int64_t kVectors>
+OPWEAVE_PRIMITIVE void AddSegments(const IntegerStrip& strip, const std::byte* const (&a)[kRows],
+                                   int64_t next, int64_t next_step, const int16_t* zeros,
+                                   Ints (&totals)[kRows][kVectors]) {
+  const int8_t* b = strip.b;
+  for (int64_t segment = 0; segment < strip.segments; ++segment) {
+    int64_t at = strip.a_offsets[segment];
+    for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, next += next_step) {
+      PrefetchAt<kSecondLevel>(strip.b, next);
+      AddTileStep<Into::kTotals>(a, at, b, totals, zeros);
+    }
+  }
+}
+
 template <bool kInRuns, int64_t kRows, int64_t kVectors>
 [[gnu::noinline]] void MultiplyIntegerTile(const IntegerStrip& strip, int64_t top, int64_t next,
                                            int64_t next_step) {
@@ -176,15 +239,10 @@ template <bool kInRuns, int64_t kRows, int64_t kVectors>
   OPWEAVE_EACH(row, kRows) a[row] = strip.a_rows[top + row];
   if constexpr (kInRuns) {
     AddRuns(strip, a, totals);
+  } else if (kLeftType == kInt16 && strip.weight_zeros != nullptr) {
+    AddSegments(strip, a, next, next_step, strip.weight_zeros, totals);
   } else {
-    const int8_t* b = strip.b;
-    for (int64_t segment = 0; segment < strip.segments; ++segment) {
-      int64_t at = strip.a_offsets[segment];
-      for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, next += next_step) {
-        PrefetchAt<kSecondLevel>(strip.b, next);
-        AddTileStep<Into::kTotals>(a, at, b, totals);
-      }
-    }
+    AddSegments(strip, a, next, next_step, nullptr, totals);
   }
   strip.bytes != nullptr ? StoreTileAsBytes(totals, *strip.bytes, top)
                          : StoreTileAsWords(totals, *strip.words, top);

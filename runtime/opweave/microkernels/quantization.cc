@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/quantization.cc"
 #include <hwy/foreach_target.h>
 
+#include "opweave/microkernels/narrowing-inl.h"
 #include "opweave/microkernels/store-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -98,23 +99,35 @@ HWY_FLATTEN void Dequantize(const void* x, int32_t type, int64_t count, RunScale
   });
 }
 
-HWY_FLATTEN void ConvertLeft(const Matrix& from, const Matrix& to, int64_t rows, int64_t columns) {
-  for (int64_t row = 0; row < rows; ++row) {
-    const Matrix source = from.From(row);
-    const Matrix target = to.From(row);
-    if (to.type == runtime::kInt16) {
-      VisitByteType(from.type, [=]<class Byte>(Byte /*kind*/) OPWEAVE_INLINE_LAMBDA {
-        ForEachStep<HWY_LANES(int16_t)>(columns, [=](auto step) OPWEAVE_INLINE_LAMBDA {
-          step.Store(Cast<int16_t>(step.Load(source.as<Byte>())), target.as<int16_t>());
-        });
-      });
-      continue;
+/// The last step of a row overlaps the one before.
+template <size_t N, class From, class To, class Convert>
+HWY_INLINE void ConvertRows(const Matrix& source, const Matrix& target, int64_t rows, int64_t columns,
+                            const Convert& convert) {
+  WithWidestStep<N>(columns, [&]<size_t M>(WholeStep<M> /*step*/) OPWEAVE_INLINE_LAMBDA {
+    const int64_t from_stride = source.row_stride;
+    const int64_t to_stride = target.row_stride;
+    const WholeStep<M> last{columns - int64_t{M}};
+    const From* from = source.as<From>();
+    To* to = target.as<To>();
+    for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride) {
+      for (WholeStep<M> step{0}; step.at < last.at; step.at += M) step.Store(convert(step.Load(from)), to);
+      last.Store(convert(last.Load(from)), to);
     }
-    const Vec<uint8_t, HWY_LANES(uint8_t)> flip(from.type == to.type ? 0 : 0x80);
-    ForEachStep<HWY_LANES(uint8_t)>(columns, [=](auto step) OPWEAVE_INLINE_LAMBDA {
-      step.Store(step.Load(source.as<uint8_t>()) ^ flip, target.as<uint8_t>());
+  });
+}
+
+HWY_FLATTEN void ConvertLeft(const Matrix& from, const Matrix& to, int64_t rows, int64_t columns) {
+  if (columns == 0) return;
+  if (to.type == runtime::kInt16) {
+    return VisitByteType(from.type, [&]<class Byte>(Byte /*kind*/) OPWEAVE_INLINE_LAMBDA {
+      ConvertRows<HWY_LANES(int16_t), Byte, int16_t>(
+          from, to, rows, columns, [](auto bytes) OPWEAVE_INLINE_LAMBDA { return Cast<int16_t>(bytes); });
     });
   }
+  const uint8_t flip = from.type == to.type ? 0 : 0x80;
+  ConvertRows<HWY_LANES(uint8_t), uint8_t, uint8_t>(
+      from, to, rows, columns,
+      [flip](auto bytes) OPWEAVE_INLINE_LAMBDA { return bytes ^ decltype(bytes)(flip); });
 }
 
 HWY_FLATTEN void WidenRange(const float* x, int64_t count, float* range) {

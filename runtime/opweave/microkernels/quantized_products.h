@@ -34,6 +34,7 @@ struct WordResults {
   const int32_t* offsets = nullptr;
   const float* scales = nullptr;  ///< Null for int32.
   const float* bias = nullptr;
+  int64_t ahead = 0;  ///< How many bytes after each result to prefetch; 0 not to.
 };
 
 /// What a zero point takes from a total: an entry for its column times one for its row. It wraps around.
@@ -69,6 +70,21 @@ struct IntegerStrip {
   ZeroTerm zero_terms[2] = {};
   const ByteResults* bytes = nullptr;
   const WordResults* words = nullptr;
+  /// If the left type is int16, these are taken from the weights as they are widened, which for few columns
+  /// is cheaper than a ZeroTerm. Each column has its zero twice, and the list is padded to whole vectors.
+  const int16_t* weight_zeros = nullptr;
+};
+
+/// Rows of weights, one for each element of the depth, and where they go among the steps of a strip.
+struct WeightRows {
+  const uint8_t* first;
+  int64_t stride;
+  int64_t depth;
+  int64_t columns;
+  bool is_signed;  ///< Otherwise each weight loses 128.
+  int8_t* steps;
+  int32_t* sums;  ///< Each gains its column's packed weights. This list and the next end in a spare vector.
+  const int32_t* padding = nullptr;  ///< For each column, what fills up the last step. Null for 0.
 };
 
 /// One row of a depthwise 3x3 convolution. It takes the channels in blocks of four vectors. The weights and
@@ -134,6 +150,7 @@ struct QuantizedMicrokernels {
   int64_t tile_rows;
   int64_t tile_columns;
   void (*multiply_integers)(const IntegerStrip&);
+  void (*pack_steps)(const WeightRows&);
   /// Null if the left type is int16.
   void (*convolve_depthwise)(const ByteDepthwiseRow&);
   /// For 2 or 4 bits, and blocks of whole pieces.

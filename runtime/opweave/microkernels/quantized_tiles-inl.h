@@ -175,6 +175,7 @@ constexpr QuantizedMicrokernels kKernels = {kName,
                                             kTileRows,
                                             (kTileVectors * kLanes),
                                             MultiplyIntegers<false>,
+                                            PackSteps<kLeftType == kInt16 ? 2 : 4>,
                                             DepthwiseIf<kLeftType != kInt16>(),
                                             MultiplyBlocks<true>,
                                             MultiplyBlocks<false>,
@@ -186,6 +187,7 @@ constexpr QuantizedMicrokernels kKernelsInRuns = [] {
   QuantizedMicrokernels kernels = kKernels;
   kernels.left_type = kUint8;
   kernels.multiply_integers = MultiplyIntegers<kInRuns>;
+  kernels.pack_steps = PackSteps<4>;
   kernels.convolve_depthwise = DepthwiseIf<kInRuns>();
   return kernels;
 }();

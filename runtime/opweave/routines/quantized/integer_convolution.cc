@@ -134,6 +134,8 @@ class IntegerBlocks {
       microkernels::IntegerStrip product = product_by(strip);
       if (!filters_.zeros().empty())
         product.zero_terms[0] = {filters_.zeros().data() + strip.columns.begin, row_sums};
+      if (!filters_.zero_pairs().empty())
+        product.weight_zeros = &filters_.zero_pairs()[2 * strip.columns.begin];
       if (has_row_zeros) product.zero_terms[1] = {filters_.sums().data() + strip.columns.begin, row_zeros};
       Multiply(product, pixels.begin, strip.columns);
     }
@@ -158,12 +160,16 @@ class IntegerBlocks {
       return kernels_.multiply_integers(product);
     }
     const Rescaling lists = rescaling_.From(pixel, channels.begin);
+    // The strips write short rows in turn, which the processor's own prefetcher does not follow.
+    constexpr int64_t kMostPrefetchedBytes = 64 << 10;
+    const int64_t block_bytes = product.rows * lists.y.row_stride * lists.y.width;
     const microkernels::WordResults words{lists.y.data,
                                           lists.y.row_stride,
                                           channels.size(),
                                           lists.offsets,
                                           lists.y.type == kFloat32 ? lists.scales : nullptr,
-                                          lists.bias};
+                                          lists.bias,
+                                          block_bytes <= kMostPrefetchedBytes ? block_bytes : 0};
     product.words = &words;
     kernels_.multiply_integers(product);
   }
@@ -218,23 +224,35 @@ void CopyPadded(const ops::Context& context, const IntegerConvolution& convoluti
   const int64_t width = padded.axes[2].input;
   const int32_t zero = LeftZeroOf(convolution);
   const auto fill = [&](int64_t pixel, int64_t count) {
+    if (count == 0) return;
     to.width == 1 ? static_cast<void>(std::memset(to.From(pixel).data, zero, count * channels))
                   : static_cast<void>(std::fill_n(to.From(pixel).as<int16_t>(), count * channels, zero));
   };
   const int64_t lines = convolution.batch * padded.axes[0].input * padded.axes[1].input;
+  const int64_t lines_at_once = width * channels < 512 ? 4096 / (width * channels + 1) : 1;
   context.TeamFor(lines * width * channels, kInt16).ForRanges(lines, [&](int64_t begin, int64_t end) {
-    for (int64_t line = begin; line < end; ++line) {
+    for (int64_t line = begin; line < end;) {
       const int64_t row = line % padded.axes[1].input - down.pad_before;
       const int64_t plane = line / padded.axes[1].input % padded.axes[0].input - deep.pad_before;
       const int64_t image = line / padded.axes[1].input / padded.axes[0].input;
       if (row < 0 || row >= down.input || plane < 0 || plane >= deep.input) {
-        fill(line * width, width);
+        fill(line++ * width, width);
         continue;
       }
-      fill(line * width, across.pad_before);
-      convert(convolution.x.From(((image * deep.input + plane) * down.input + row) * across.input),
-              to.From(line * width + across.pad_before), 1, across.input * channels);
-      fill((line + 1) * width - across.pad_after, across.pad_after);
+      const int64_t count = std::min({lines_at_once, end - line, down.input - row});
+      Matrix source = convolution.x.From(((image * deep.input + plane) * down.input + row) * across.input);
+      Matrix target = to.From(line * width + across.pad_before);
+      source.row_stride *= across.input;
+      target.row_stride *= width;
+      // Between short lines, one fill of everything is quicker than one for each gap.
+      if (count > 1 && width > across.input) {
+        fill(line * width, count * width);
+      } else {
+        fill(line * width, across.pad_before);
+        fill((line + 1) * width - across.pad_after, across.pad_after);
+      }
+      convert(source, target, count, across.input * channels);
+      line += count;
     }
   });
 }

@@ -1,16 +1,15 @@
 #include "opweave/routines/quantized/integer_filters.h"
 
 #include <functional>
-#include <numeric>
 #include <utility>
 
-#include "opweave/base/strided_copy.h"
 #include "opweave/base/window.h"
 #include "opweave/routines/convolution/problem.h"
 
 namespace opweave::routines {
 
 using namespace runtime;
+using microkernels::Matrix;
 
 IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zeros, int64_t groups,
                                bool joins_taps, InstructionSet instruction_set, Reuse reuse)
@@ -31,30 +30,25 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
     PackDepthwise(Tensor::CopyOf(weights), zeros, instruction_set);
     return;
   }
-  const Tensor dense = Tensor::CopyOf(WithChannelsLast(weights).view());
-  auto* const bytes = dense.view().as<int8_t>();
-  const bool is_unsigned = weights.element_type == kUint8;
-  if (is_unsigned) {
-    std::transform(bytes, bytes + dense.size(), bytes,
-                   [](int8_t byte) { return static_cast<int8_t>(byte ^ INT8_MIN); });
-  }
-  const int64_t depth = segments_ * joined_taps_ * group_inputs_;
   zeros_.resize(sums_.size());
-  for (int64_t output = 0; output < outputs(); ++output) {
-    const int8_t* row = bytes + output * depth;
-    zeros_[output] = ByteAt(zeros, output) - (is_unsigned ? 128 : 0);
-    // It wraps around, as the totals do.
-    sums_[output] = static_cast<int32_t>(std::accumulate(row, row + depth, 0U) - zeros_[output] * depth);
-  }
+  for (int64_t output = 0; output < outputs(); ++output)
+    zeros_[output] = ByteAt(zeros, output) - (weights.element_type == kUint8 ? 128 : 0);
   if (std::ranges::all_of(zeros_, std::logical_not())) zeros_.clear();
 
+  Window turned = WithChannelsLast(weights);
+  for (size_t axis = 1; axis < weights.rank; ++axis) turned.Swap(axis - 1, axis);
+  const bool is_ready = weights.rank == 2 && turned.stride(1) == 1;
+  const Tensor copy = is_ready ? Tensor() : Tensor::CopyOf(turned.view());
+  const Matrix rows(is_ready ? weights.data : copy.data(), weights.element_type,
+                    is_ready ? turned.stride(0) : outputs());
+
   const microkernels::QuantizedMicrokernels& for_any_weights = *kernels_;
-  if (for_any_weights.in_runs != nullptr && reuse == Reuse::kOften && dense.size() > 0 &&
-      depth <= INT32_MAX) {
-    Pack(*for_any_weights.in_runs, bytes);
+  if (for_any_weights.in_runs != nullptr && reuse == Reuse::kOften && weights.size() > 0 &&
+      weights.size() / outputs() <= INT32_MAX) {
+    Pack(*for_any_weights.in_runs, rows);
     if (TryCuttingIntoRuns()) return;
   }
-  Pack(for_any_weights, bytes);
+  Pack(for_any_weights, rows);
 }
 
 void IntegerFilters::PackDepthwise(const Tensor& weights, const TensorView& zeros,
@@ -79,37 +73,49 @@ void IntegerFilters::PackDepthwise(const Tensor& weights, const TensorView& zero
   }
 }
 
-void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, const int8_t* weights) {
+bool IntegerFilters::SubtractingZerosPays() const {
+  // It slows every step by a twelfth. A ZeroTerm takes one more step, and one more vector for the rows' sums.
+  const auto share_of = [](int64_t count) { return 1 / static_cast<double>(std::max<int64_t>(count, 1)); };
+  return kernels_->left_type == kInt16 &&
+         share_of(group_vectors_) + share_of(segments_ * steps_) > share_of(12);
+}
+
+void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, const Matrix& weights) {
+  // So many rows stay in the cache while each strip takes its columns.
+  constexpr int64_t kBlockDepth = 64;
   const int64_t step = kernels.step_elements();
   const int64_t length = joined_taps_ * group_inputs_;
-  const int64_t depth = segments_ * length;
   kernels_ = &kernels;
   steps_ = DivideUp(length, step);
-
-  // Lays rows of `depth` out as the columns of a strip of this width.
-  const auto interleave = [&](const int8_t* from, int64_t columns, const int8_t* to, int64_t width) {
-    const int64_t whole_steps = length / step;
-    const auto copy = [&](int64_t first_step, int64_t steps, int64_t run) {
-      if (steps == 0 || run == 0) return;
-      CopyAxis axes[] = {{segments_, length, steps_ * width * step},
-                         {steps, step, width * step},
-                         {columns, depth, step},
-                         {run, 1, 1}};
-      StridedCopy(reinterpret_cast<const std::byte*>(from + first_step * step),
-                  reinterpret_cast<std::byte*>(const_cast<int8_t*>(to) + first_step * width * step), 1, axes);
-    };
-    copy(0, whole_steps, step);
-    copy(whole_steps, 1, length % step);
-  };
+  const bool subtracts = !zeros_.empty() && SubtractingZerosPays();
   packed_ = Tensor(kInt8, {groups_ * group_vectors_, segments_ * steps_, kernels_->lanes * step});
-  Clear(packed_.view());
-  for (int64_t index = 0; index < strips(); ++index) {
-    const IntegerFilterStrip strip = Strip(index);
-    interleave(weights + strip.columns.begin * depth, strip.columns.size(), strip.weights, strip.width);
+  ones_.weights.resize(zeros_.empty() || subtracts ? 0 : segments_ * steps_ * kernels_->lanes * step);
+  std::ranges::fill(sums_, 0);
+  std::vector<int32_t> sums_of_ones(kernels_->lanes);
+  for (int64_t segment = 0; segment < segments_; ++segment) {
+    for (int64_t front = 0; front < length; front += kBlockDepth) {
+      const int64_t depth = std::min(kBlockDepth, length - front);
+      const int64_t done = segment * steps_ * step + front;
+      for (int64_t index = 0; index < strips(); ++index) {
+        const IntegerFilterStrip strip = Strip(index);
+        const int64_t left = strip.columns.begin;
+        kernels.pack_steps({weights.From(segment * length + front, left).as<uint8_t>(), weights.row_stride,
+                            depth, strip.columns.size(), weights.type == kInt8,
+                            const_cast<int8_t*>(strip.weights) + done * strip.width, &sums_[left],
+                            subtracts ? &zeros_[left] : nullptr});
+      }
+      constexpr uint8_t kOne = 1;
+      if (!ones_.weights.empty())
+        kernels.pack_steps(
+            {&kOne, 0, depth, 1, true, &ones_.weights[done * kernels.lanes], sums_of_ones.data()});
+    }
   }
-  if (zeros_.empty()) return;
-  ones_.weights.assign(segments_ * steps_ * kernels_->lanes * step, 0);
-  interleave(std::vector<int8_t>(depth, 1).data(), 1, ones_.weights.data(), kernels_->lanes);
+  // They wrap around, as the totals do.
+  for (size_t output = 0; output < zeros_.size(); ++output)
+    sums_[output] = static_cast<int32_t>(sums_[output] - zeros_[output] * segments_ * length);
+  if (!subtracts) return;
+  for (const int32_t zero : std::exchange(zeros_, {}))
+    zero_pairs_.insert(zero_pairs_.end(), 2, static_cast<int16_t>(zero));
 }
 
 bool IntegerFilters::TryCuttingIntoRuns() {

@@ -47,14 +47,17 @@ class IntegerFilters {
 
   /// For each output: the sum of its weights, less their zero. This list and the next end in a spare vector.
   const std::vector<int32_t>& sums() const { return sums_; }
-  /// The zeros of the packed weights. Empty if they are all 0.
+  /// The zeros of the packed weights, for a ZeroTerm. Empty if they are all 0, or in the next list.
   const std::vector<int32_t>& zeros() const { return zeros_; }
+  /// The same for IntegerStrip::weight_zeros, or empty.
+  const std::vector<int16_t>& zero_pairs() const { return zero_pairs_; }
   /// If there are zeros: a strip of one vector, whose first column adds up a row of the input.
   IntegerFilterStrip Ones() const { return {0, {0, 1}, kernels_->lanes, ones_.weights.data(), ones_.runs}; }
 
  private:
-  /// The weights are dense and signed, with their channels last.
-  void Pack(const microkernels::QuantizedMicrokernels& kernels, const int8_t* weights);
+  /// The weights have a column for each output.
+  void Pack(const microkernels::QuantizedMicrokernels& kernels, const microkernels::Matrix& weights);
+  bool SubtractingZerosPays() const;
   /// Reorders what Pack gave. Returns false, and changes nothing, if the runs are too short to pay.
   bool TryCuttingIntoRuns();
   void PackDepthwise(const runtime::Tensor& weights, const runtime::TensorView& zeros,
@@ -71,6 +74,7 @@ class IntegerFilters {
   int64_t group_strips_;
   std::vector<int32_t> sums_;
   std::vector<int32_t> zeros_;
+  std::vector<int16_t> zero_pairs_;
   StripInRuns ones_;
   runtime::Tensor packed_;
   std::vector<int64_t> strip_starts_;  ///< In `packed_`, if there are runs.
