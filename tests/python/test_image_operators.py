@@ -306,6 +306,13 @@ def test_col2im_matches_the_reference():
             assert_same(y, in_reference("Col2Im", x, image, kernel, **attributes))
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_col2im_keeps_many_small_planes_apart(dtype):
+    x = np.random.default_rng(0).integers(0, 9, (7, 19 * 4, 49)).astype(dtype)
+    shapes = np.array([8, 8]), np.array([2, 2])
+    assert_same(run_threaded("Col2Im", x, *shapes), in_reference("Col2Im", x, *shapes))
+
+
 def deformed_convolution(x, w, offset, b, mask, group, offset_group, strides, dilations, pads):
     """Weighs every pixel of x by a tent along each axis, so that it needs no indices."""
     rank, (batch, channels), outputs = x.ndim - 2, x.shape[:2], offset.shape[2:]

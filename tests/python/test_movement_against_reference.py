@@ -121,6 +121,16 @@ def test_expand_tile_and_transpose_match_numpy():
             check("Transpose", [x], x.transpose(order), old=7, perm=order)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64])
+def test_a_batch_of_small_matrices_is_transposed(dtype):
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        x = random.integers(
+            0, 256, (random.integers(2, 30), *random.integers(2, 70 // dtype().itemsize, 2))
+        ).astype(dtype)
+        check("Transpose", [x], x.swapaxes(1, 2), perm=[0, 2, 1])
+
+
 def test_split_cuts_where_concat_joins():
     for random, x, type_name in random_tensors(min_rank=1):
         axis = random_axis(random, x.ndim)

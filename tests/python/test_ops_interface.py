@@ -56,6 +56,16 @@ def test_works_in_place_and_between_columns_of_one_array():
     assert_same(table, np.hstack([expected, expected]))
 
 
+@pytest.mark.parametrize("columns", [3, 17, 1024])
+def test_a_short_row_is_repeated_over_many_blocks(columns, three_threads):
+    x = np.random.default_rng(0).integers(0, 256, (3, 400_009 // columns, columns), np.uint8)
+    for row in (x[0, 0].copy(), x[:, :1].copy()):
+        assert_same(ops.BitwiseXor(x, row), x ^ row)
+        assert_same(ops.BitwiseXor(x[:, 1:], row), x[:, 1:] ^ row)
+        changed = x.copy()
+        assert_same(ops.BitwiseXor(changed, row, out=changed), x ^ row)
+
+
 def test_inputs_may_be_named():
     assert_same(ops.Where(y=-X, condition=X > 2, x=X), np.where(X > 2, X, -X))
     assert str(inspect.signature(ops.ReplaceZero)) == "(x, out=None, *, by=0.0, equal=1)"

@@ -50,8 +50,9 @@ void CopyRun(const std::byte* source, std::byte* target, CopyAxis axis) {
 
 /// Transposes a square whose rows are one 128-bit vector each, by interleaving row i with row i + half.
 template <class Word, size_t... kLane>
-void TransposeSquare(const std::byte* source, int64_t source_stride, std::byte* target, int64_t target_stride,
-                     std::index_sequence<kLane...> /*lanes*/) {
+[[gnu::always_inline]] inline void TransposeSquare(const std::byte* source, int64_t source_stride,
+                                                   std::byte* target, int64_t target_stride,
+                                                   std::index_sequence<kLane...> /*lanes*/) {
   constexpr size_t kSide = sizeof...(kLane);
   constexpr size_t kHalf = kSide / 2;
   using Row [[gnu::vector_size(16)]] = Word;
@@ -98,6 +99,30 @@ void CopyTransposed(const std::byte* source, std::byte* target, CopyAxis rows, C
         }
         for (int64_t line = 0; is_gathered && line < kSide; ++line)
           std::memcpy(corner + line * rows.target_stride, gathered + line * kRowBytes, kRowBytes);
+      }
+    }
+  }
+}
+
+/// The same for a batch of small matrices. A block of them stays in the cache while each square has its turn.
+template <class Word>
+void CopyManyTransposed(const std::byte* source, std::byte* target, CopyAxis batch, CopyAxis rows,
+                        CopyAxis columns) {
+  constexpr int64_t kWidth = sizeof(Word);
+  constexpr int64_t kSide = 16 / kWidth;
+  constexpr int64_t kBlock = 8;
+  for (int64_t first = 0; first < batch.length; first += kBlock) {
+    const int64_t count = std::min(kBlock, batch.length - first);
+    for (int64_t y = 0; y < rows.length; y += kSide) {
+      for (int64_t x = 0; x < columns.length; x += kSide) {
+        const int64_t row = std::min(y, rows.length - kSide);
+        const int64_t column = std::min(x, columns.length - kSide);
+        const std::byte* from =
+            source + first * batch.source_stride + column * columns.source_stride + row * kWidth;
+        std::byte* to = target + first * batch.target_stride + row * rows.target_stride + column * kWidth;
+        for (int64_t done = 0; done < count; ++done, from += batch.source_stride, to += batch.target_stride)
+          TransposeSquare<Word>(from, columns.source_stride, to, rows.target_stride,
+                                std::make_index_sequence<kSide>());
       }
     }
   }
@@ -161,6 +186,9 @@ void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> 
       return CopyGroupedRuns(source, target, outer, axes[1], axes[2].length * int64_t{sizeof(Word)});
     if (axes.size() == 3 && IsShortRun(axes[2], sizeof(Word)) && outer.source_stride == axes[1].target_stride)
       return CopyGroupedRuns(source, target, axes[1], outer, axes[2].length * int64_t{sizeof(Word)});
+    if (axes.size() == 3 && Transposes(axes[1], axes[2], sizeof(Word)) &&
+        std::max(axes[1].length, axes[2].length) * int64_t{sizeof(Word)} <= 64)
+      return CopyManyTransposed<Word>(source, target, outer, axes[1], axes[2]);
     if (axes.size() == 2 && Transposes(outer, axes[1], sizeof(Word)))
       return CopyTransposed<Word>(source, target, outer, axes[1]);
     if (axes.size() == 2 && IsShortRun(axes[1], sizeof(Word)))

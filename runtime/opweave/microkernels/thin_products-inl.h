@@ -105,8 +105,9 @@ HWY_FLATTEN void MultiplyAsAxpys(const microkernels::GemmAxpys& axpys) {
   int64_t front = 0;
   for (; front + 4 <= axpys.depth; front += 4)
     detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<4>());
-  for (; front < axpys.depth; ++front)
-    detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<1>());
+  if (axpys.depth - front == 3) detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<3>());
+  if (axpys.depth - front == 2) detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<2>());
+  if (axpys.depth - front == 1) detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<1>());
   for (int64_t row = 0; axpys.accumulate && row < axpys.rows; ++row) {
     C* const to = axpys.c.From(row).as<C>();
     const C* const from = sums.From(row).as<C>();

@@ -24,13 +24,15 @@ class BlockWalker {
   }
 
   void Run(int64_t block_count) {
-    for (int64_t block = 0; block < block_count; ++block, Advance()) {
+    for (; block_count > 0; --block_count, Advance()) {
       Locate();
       if (plan_.direct) {
         RunDirect();
-      } else {
-        RunPacked();
+        continue;
       }
+      const int64_t further = RunPacked(block_count) - 1;
+      start_[plan_.rank - 2] += further * plan_.axes[plan_.rank - 2].tile;
+      block_count -= further;
     }
   }
 
@@ -78,15 +80,19 @@ class BlockWalker {
       origin_[operand] += call.columns * inner.stride[operand];
     }
     columns = rest;
-    RunPacked();
+    RunPacked(1);
   }
 
-  void RunPacked() {
+  /// Returns how many blocks it took. Those below go with this one if they need nothing else packed.
+  int64_t RunPacked(int64_t most_blocks) {
+    const Plan::Axis& down = plan_.axes[plan_.rank - 2];
     const int64_t count = ElementCount({extent_, plan_.rank});
     const bool too_short = count < plan_.loop.step;
     const bool would_reread = plan_.in_place && (count & (plan_.loop.step - 1)) != 0;
     LoopCall call;
-    call.rows = 1;
+    call.rows = most_blocks > 1 && extent_[plan_.rank - 1] == plan_.innermost().length
+                    ? std::clamp<int64_t>((down.length - start_[plan_.rank - 2]) / down.tile, 1, most_blocks)
+                    : 1;
     call.columns = std::max(count, plan_.loop.step);
     call.held = 0;
     // Packed blocks are short, so the cache lines that they would share cost more than streaming saves.
@@ -97,10 +103,12 @@ class BlockWalker {
       const bool is_input = operand < plan_.input_count;
       const Layout layout = LayoutOf(operand);
       call.data[operand] = origin_[operand];
+      call.row_stride[operand] = down.stride[operand] * down.tile;
       if ((plan_.unused >> operand & 1U) != 0 || (is_input && layout == Layout::kHeld)) {
         call.held |= 1U << operand;
       } else if (layout != Layout::kDense || too_short || (would_reread && !is_input)) {
         call.data[operand] = buffer;
+        if (!is_input || down.stride[operand] != 0) call.rows = 1;
         if (is_input) {
           Pack(operand, buffer, count);
         } else {
@@ -113,6 +121,7 @@ class BlockWalker {
     for (size_t operand = plan_.input_count; operand < plan_.operand_count; ++operand) {
       if ((to_unpack >> operand & 1U) != 0) Copy(operand, call.data[operand], /*to_buffer=*/false);
     }
+    return call.rows;
   }
 
   void Call(LoopCall& call) const {

@@ -187,24 +187,31 @@ class BlockedProduct {
                             (!product_.has_addend || product_.c.shape().size() == 2);
     const int64_t rows = joins_rows ? block.rows : 1;
     const ScratchBytes gathered(product_.has_addend ? rows * block.columns * y.width : 0);
+    const size_t rank = product_.has_addend ? product_.c.shape().size() : 0;
+    Matrix addend;
     for (int64_t row = 0; row < block.rows; row += rows) {
-      const void* addend = product_.has_addend ? AddendOf(block, row, rows, gathered.data()) : nullptr;
-      kernel_.finish({totals.From(row).data, addend, y.From(row).data, rows * block.columns, product_.alpha,
-                      product_.beta});
+      if (rank > 0) addend = row > 0 && rank == 2 ? addend.From(1) : AddendAt(block, row);
+      kernel_.finish({totals.From(row).data,
+                      rank > 0 ? Consecutive(addend, rows, block.columns, gathered.data()) : nullptr,
+                      y.From(row).data, rows * block.columns, product_.alpha, product_.beta});
     }
   }
 
-  /// What is added to some rows of a block, as consecutive elements. For more than one, c is a matrix.
-  const void* AddendOf(const Block& block, int64_t row, int64_t rows, std::byte* buffer) const {
+  /// What is added to a row of a block, and to the next rows if c is a matrix.
+  Matrix AddendAt(const Block& block, int64_t row) const {
     const Window& c = product_.c;
-    const Matrix addend =
-        Matrix(c.view().data, product_.y.element_type, 1, c.stride(c.shape().size() - 1))
-            .From(product_.AddendOffsetOf(block.matrix * product_.rows + block.top + row), block.left);
-    if (addend.column_stride == 1 && rows == 1) return addend.data;
-    const int64_t width = addend.width;
-    CopyAxis axes[] = {{rows, c.stride(0) * width, block.columns * width},
-                       {block.columns, addend.column_stride * width, width}};
-    StridedCopy(addend.data, buffer, width, axes);
+    Matrix addend(c.view().data, product_.y.element_type, c.stride(0), c.stride(c.shape().size() - 1));
+    addend.data += product_.AddendOffsetOf(block.matrix * product_.rows + block.top + row) * addend.width;
+    return addend.From(0, block.left);
+  }
+
+  /// Some rows without gaps: where they lie, or else in the buffer.
+  static const void* Consecutive(const Matrix& matrix, int64_t rows, int64_t columns, std::byte* buffer) {
+    if (matrix.column_stride == 1 && rows == 1) return matrix.data;
+    const int64_t width = matrix.width;
+    CopyAxis axes[] = {{rows, matrix.row_stride * width, columns * width},
+                       {columns, matrix.column_stride * width, width}};
+    StridedCopy(matrix.data, buffer, width, axes);
     return buffer;
   }
 

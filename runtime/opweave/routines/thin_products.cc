@@ -101,7 +101,7 @@ std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matr
   if (b.column_stride == 1 && columns >= shortest_axpy) {
     if (rows <= 6)
       return ThinMethod{AddUpRightFactor, rows, std::min(kLongestAxpy, GemmAxpys::kMostElements / rows)};
-    if (depth <= 4) return ThinMethod{AddUpRightFactor, 8, kLongestAxpy};
+    if (depth <= 4) return ThinMethod{AddUpRightFactor, std::max<int64_t>(4096 / columns, 8), kLongestAxpy};
   }
   if (a.row_stride == 1 && rows >= shortest_axpy && columns <= std::min<int64_t>(12, kernel.tile_columns)) {
     const int64_t most_rows = std::min(kLongestAxpy, GemmAxpys::kMostElements / columns) & -kernel.lanes;

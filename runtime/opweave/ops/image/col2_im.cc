@@ -6,6 +6,8 @@
 namespace opweave::ops {
 namespace {
 
+using microkernels::Matrix;
+
 /// The window that would cut the image into these blocks.
 routines::SlidingWindow WindowOfBlocks(const Col2ImOp::Attributes& attributes, const Inputs& inputs) {
   const FixedShape image = IntegerList(inputs, Col2ImOp::kImageShape).AsShape();
@@ -18,9 +20,11 @@ routines::SlidingWindow WindowOfBlocks(const Col2ImOp::Attributes& attributes, c
   return SlideWindow({block.view(), attributes.strides, attributes.dilations, attributes.pads}, image.view());
 }
 
-/// Adds one tap of every block to a plane. Integers are unsigned, so that they wrap.
+/// Adds one tap of every block to some planes, which each have a row of both matrices. Integers are unsigned,
+/// so that they wrap.
 template <class T>
-void AddTapOfBlocks(const routines::SlidingWindow& window, int64_t tap, const void* blocks, void* plane) {
+void AddTapOfBlocks(const routines::SlidingWindow& window, int64_t tap, const Matrix& blocks,
+                    const Matrix& planes, int64_t count) {
   const auto& [depth, height, width] = window.axes;
   const int64_t tap_z = tap / width.kernel / height.kernel;
   const int64_t tap_y = tap / width.kernel % height.kernel;
@@ -34,15 +38,18 @@ void AddTapOfBlocks(const routines::SlidingWindow& window, int64_t tap, const vo
   };
   for (int64_t z = slices.begin; z < slices.end && columns.size() > 0; ++z) {
     for (int64_t y = rows.begin; y < rows.end; ++y) {
-      const auto* from =
-          static_cast<const StoredAs<T>*>(blocks) + (z * height.output + y) * width.output + columns.begin;
-      auto* to = static_cast<StoredAs<T>*>(plane) +
-                 (depth.PlaceOf(z, tap_z) * height.input + height.PlaceOf(y, tap_y)) * width.input + left;
-      // Two loops, so that the compiler vectorises the first.
-      if (stride == 1) {
-        for (int64_t x = 0; x < columns.size(); ++x) to[x] = sum(to[x], from[x]);
-      } else {
-        for (int64_t x = 0; x < columns.size(); ++x) to[x * stride] = sum(to[x * stride], from[x]);
+      const int64_t source = (z * height.output + y) * width.output + columns.begin;
+      const int64_t target =
+          (depth.PlaceOf(z, tap_z) * height.input + height.PlaceOf(y, tap_y)) * width.input + left;
+      for (int64_t plane = 0; plane < count; ++plane) {
+        const auto* __restrict from = blocks.as<StoredAs<T>>() + plane * blocks.row_stride + source;
+        auto* __restrict to = planes.as<StoredAs<T>>() + plane * planes.row_stride + target;
+        // Two loops, so that the compiler vectorises the first.
+        if (stride == 1) {
+          for (int64_t x = 0; x < columns.size(); ++x) to[x] = sum(to[x], from[x]);
+        } else {
+          for (int64_t x = 0; x < columns.size(); ++x) to[x * stride] = sum(to[x * stride], from[x]);
+        }
       }
     }
   }
@@ -87,7 +94,6 @@ void Col2ImOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputF
 
 void Col2ImOp::Run(const Context& context, const Attributes& attributes, const Inputs& inputs,
                    Outputs& outputs) {
-  using microkernels::Matrix;
   const TensorView& data = inputs[kInput];
   const TensorView image = outputs.Make(kOutput);
   if (image.size() == 0) return;
@@ -98,21 +104,24 @@ void Col2ImOp::Run(const Context& context, const Attributes& attributes, const I
   const bool widens = type == kFloat16 || type == kBfloat16;
   const auto add_tap = TapAdderFor(type);
   const int64_t taps_per_check = DivideUp(int64_t{1} << 20, blocks);
+  // Small planes go together, as many as stay in the cache.
+  const int64_t together = 2048 / std::max(pixels, blocks) + 1;
   context.TeamFor(data.size() + image.size(), type)
       .ForRanges(image.size() / pixels, [&](int64_t begin, int64_t end) {
-        const auto wide = context.Scratch<float>(widens ? pixels + blocks : 0);
-        for (int64_t plane = begin; plane < end; ++plane) {
+        const auto wide = context.Scratch<float>(widens ? together * (pixels + blocks) : 0);
+        for (int64_t plane = begin; plane < end; plane += together) {
+          const int64_t count = std::min(together, end - plane);
           const Matrix target = Matrix(image.data, type, pixels).From(plane);
           const Matrix totals = widens ? Matrix::Of(wide.data(), pixels) : target;
-          std::fill_n(totals.data, pixels * totals.width, std::byte{0});
+          std::fill_n(totals.data, count * pixels * totals.width, std::byte{0});
           for (int64_t tap = 0; tap < window.taps(); ++tap) {
-            const int64_t row = plane * window.taps() + tap;
-            if (row % taps_per_check == 0) context.CheckStop();
-            const Matrix source = Matrix(data.data, type, blocks).From(row);
-            if (widens) routines::ConvertBlock(context, source, totals.From(1), 1, blocks);
-            add_tap(window, tap, widens ? totals.From(1).data : source.data, totals.data);
+            if (tap % taps_per_check == 0) context.CheckStop();
+            const Matrix source = Matrix(data.data, type, window.taps() * blocks).From(plane, tap * blocks);
+            const Matrix terms = widens ? Matrix::Of(wide.data() + together * pixels, blocks) : source;
+            if (widens) routines::ConvertBlock(context, source, terms, count, blocks);
+            add_tap(window, tap, terms, totals, count);
           }
-          if (widens) routines::ConvertBlock(context, totals, target, 1, pixels);
+          if (widens) routines::ConvertBlock(context, totals, target, count, pixels);
         }
       });
 }
