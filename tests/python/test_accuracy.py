@@ -205,6 +205,16 @@ def test_a_scalar_exponent_keeps_the_bound_of_pow(type_name):
         assert_within(bound("Pow", type_name), actual, exact, [x])
 
 
+def test_a_power_that_float32_can_hold_is_exact():
+    x, y = np.meshgrid(np.arange(-64, 65) / 4, np.arange(-20.0, 21))
+    with np.errstate(divide="ignore"):
+        exact = x**y
+    fits = exact.astype(np.float32) == exact
+    assert_same(run("Pow", np.float32(x), np.float32(y))[fits], np.float32(exact[fits]))
+    roots = np.arange(4096, dtype=np.float32)
+    assert_same(run("Pow", roots * roots, np.full_like(roots, 0.5)), roots)
+
+
 @pytest.mark.parametrize("type_name", FLOATS)
 def test_odd_functions_keep_the_sign_of_zero(type_name):
     zeros = np.array([0.0, -0.0], dtype_of(type_name))

@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "opweave/microkernels/softmax-inl.h"
+#include "opweave/microkernels/store-inl.h"
 #include "opweave/microkernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,12 +19,28 @@ namespace {
 using microkernels::DotProducts;
 using microkernels::OnlineSoftmax;
 
-/// exp(x) for x <= 0, as a weight beside one of 1. A weight too small to change any sum becomes 0, because
-/// subnormal numbers would slow the product that follows.
-template <class C, size_t N>
-HWY_INLINE Vec<C, N> Weight(Vec<C, N> x) {
-  constexpr C kNegligible = sizeof(C) == 4 ? -70 : -600;
-  return detail::ExpOrZero<true>(x, kNegligible);
+/// How far a score may pass the peak before that is raised, and the results so far are rescaled.
+constexpr double kPeakSlack = 2;
+
+/// exp(x) up to kPeakSlack, as a weight beside one of 1. A weight too small to change any sum becomes 0,
+/// because subnormal numbers would slow the product that follows.
+template <size_t N>
+HWY_INLINE Vec<double, N> Weight(Vec<double, N> x) {
+  return detail::ExpOrZero<true>(x, -600.0);
+}
+
+/// It reduces x in one step, which errs by less than the rounding of x does.
+template <size_t N>
+HWY_INLINE Vec<float, N> Weight(Vec<float, N> x) {
+  using V = Vec<float, N>;
+  // A minimax fit of 2^r for |r| <= 1/2.
+  constexpr std::array kPowerFit = {1.0F,          0.693147004F,   0.240222424F,
+                                    0.0555073358F, 0.00967151299F, 0.00132647308F};
+  constexpr float kAdded = detail::kRounder<float> + detail::Constants<float>::kExponentBias;
+  const V rounded = detail::MulAdd(x, std::numbers::log2e, kAdded);
+  const V r = detail::MulAdd(x, std::numbers::log2e, kAdded - rounded);
+  return ZeroWhere(x < -70, detail::PolynomialInPairs(r, r * r, kPowerFit) *
+                                detail::PowerFromBits<float>(Unsigned(rounded)));
 }
 
 /// What to subtract from scores whose greatest is `peak`. While all are -inf, that is 0.
@@ -77,13 +94,16 @@ struct Attention {
     const auto [columns, peaks, totals, results] = state;
     for (Step step{0}; step.at < columns; step.at += kLanes) {
       const V before = step.Load(peaks);
-      V peak = before;
-      V other = step.Load(scores + (keys - 1) * kStrip);
-      for (int64_t key = 0; key + 1 < keys; key += 2) {
-        peak = higher(peak, step.Load(scores + key * kStrip));
-        other = higher(other, step.Load(scores + (key + 1) * kStrip));
+      V highest[] = {before, before, before, before};
+      int64_t key = 0;
+      for (; key + 4 <= keys; key += 4) {
+        Unrolled<4>([&](int64_t part) OPWEAVE_INLINE_LAMBDA {
+          highest[part] = higher(highest[part], step.Load(scores + (key + part) * kStrip));
+        });
       }
-      peak = higher(peak, other);
+      for (; key < keys; ++key) highest[0] = higher(highest[0], step.Load(scores + key * kStrip));
+      const V greatest = higher(higher(highest[0], highest[1]), higher(highest[2], highest[3]));
+      const V peak = Where(greatest - before <= kPeakSlack, before, greatest);
       const V shift = ShiftFor(peak);
       V total(0);
       for (C* row = scores; row != scores + keys * kStrip; row += kStrip) {
@@ -105,7 +125,7 @@ struct Attention {
       const V shift = ShiftFor(step.Load(state.peaks));
       const V normalizer = Normalizer(step.Load(state.totals));
       for (C* row = scores; row != scores + keys * kStrip; row += kStrip)
-        step.Store(ExpOfNegative(step.Load(row) - shift) * normalizer, row);
+        step.Store(ExpOfScores(step.Load(row) - shift) * normalizer, row);
     }
   }
 

@@ -10,7 +10,7 @@ namespace opweave::microkernels {
 template <class C>
 struct OnlineSoftmax {
   int64_t columns;  ///< The queries, rounded up to whole vectors.
-  C* peaks;
+  C* peaks;         ///< The greatest scores, or a little less.
   C* totals;
   C* results;  ///< A row for each element of a value.
 };

@@ -212,21 +212,33 @@ HWY_INLINE Vec<T, N> Expm1OfBounded(Vec<T, N> x) {
   return Scale(Expm1OfReduced(reduced.r) + offset, reduced.n);
 }
 
+/// A positive finite x = 2^n (1 + f), with 1 + f from sqrt(1/2) to sqrt(2).
+template <class T, size_t N>
+struct ReducedLogarithm {
+  using V = Vec<T, N>;
+
+  HWY_INLINE explicit ReducedLogarithm(V x) : n(0), f(0) {
+    using Whole = Vec<hwy::MakeSigned<T>, N>;
+    constexpr int kBits = Constants<T>::kMantissaBits;
+    const auto subnormal = x < std::numeric_limits<T>::min();
+    const Whole bits =
+        BitCast<hwy::MakeSigned<T>>(Where(subnormal, x * (T{1} / std::numeric_limits<T>::epsilon()), x));
+    const Whole exponent =
+        hn::ShiftRight<kBits>((bits - BitCast<hwy::MakeSigned<T>>(V(std::numbers::sqrt2 / 2))).raw);
+    f = BitCast<T>(bits - Whole(hn::ShiftLeft<kBits>(exponent.raw))) - 1;
+    n = BitCast<T>(exponent + BitCast<hwy::MakeSigned<T>>(V(kRounder<T>))) -
+        Where(subnormal, V(kRounder<T> + kBits), V(kRounder<T>));
+  }
+
+  V n;
+  V f;
+};
+
 /// log(x) + correction, for a positive finite x and a correction far below 1. In base 2 it takes none.
 template <bool kInBase2 = false, class T, size_t N>
 HWY_INLINE Vec<T, N> LogOfPositive(Vec<T, N> x, Vec<T, N> correction) {
   using V = Vec<T, N>;
-  using Whole = Vec<hwy::MakeSigned<T>, N>;
-  constexpr int kBits = Constants<T>::kMantissaBits;
-  const auto subnormal = x < std::numeric_limits<T>::min();
-  const Whole bits =
-      BitCast<hwy::MakeSigned<T>>(Where(subnormal, x * (T{1} / std::numeric_limits<T>::epsilon()), x));
-  // x = 2^n (1 + f), with 1 + f from sqrt(1/2) to sqrt(2).
-  const Whole exponent =
-      hn::ShiftRight<kBits>((bits - BitCast<hwy::MakeSigned<T>>(V(std::numbers::sqrt2 / 2))).raw);
-  const V f = BitCast<T>(bits - Whole(hn::ShiftLeft<kBits>(exponent.raw))) - 1;
-  const V n = BitCast<T>(exponent + BitCast<hwy::MakeSigned<T>>(V(kRounder<T>))) -
-              Where(subnormal, V(kRounder<T> + kBits), V(kRounder<T>));
+  const auto [n, f] = ReducedLogarithm<T, N>(x);
   // log(1 + f) = 2 atanh(s) = f - s (f - s^2 tail).
   const V s = f / (2 + f);
   const V square = s * s;

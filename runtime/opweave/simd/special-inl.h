@@ -78,26 +78,55 @@ HWY_INLINE Vec<T, N> GeneralPower(Vec<T, N> base, Vec<T, N> exponent) {
   return FromLibrary([](T x, T y) { return std::pow(x, y); }, base, exponent);
 }
 
-/// Through float64, where exp(y log x) is accurate enough.
+/// The series of log2(1 + f) / s in s^2, for s = f / (2 + f).
+inline constexpr auto kLog2Series = [] {
+  std::array<double, 7> coefficients{};
+  for (size_t index = 0; index < coefficients.size(); ++index)
+    coefficients[index] = 2 * std::numbers::log2e / static_cast<double>(2 * index + 1);
+  return coefficients;
+}();
+
+/// The series of 2^r.
+inline constexpr auto kExp2Series = [] {
+  std::array<double, 10> coefficients{1};
+  for (size_t index = 1; index < coefficients.size(); ++index)
+    coefficients[index] = coefficients[index - 1] * std::numbers::ln2 / static_cast<double>(index);
+  return coefficients;
+}();
+
+/// (2^n (1 + f))^y through float64, to some 32 bits, so that a power which float32 can hold is exact.
 template <size_t N>
-HWY_INLINE Vec<float, N> PowerOfMagnitude(Vec<float, N> x, Vec<float, N> y) {
+HWY_INLINE Vec<float, N> PowerOfReduced(Vec<float, N> n, Vec<float, N> f, Vec<float, N> y) {
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (N > HWY_LANES(double)) {
     using Half = Vec<float, N / 2>;
     const typename Half::D d;
-    const Half lower = PowerOfMagnitude(Half(hn::LowerHalf(d, x.raw)), Half(hn::LowerHalf(d, y.raw)));
-    const Half upper = PowerOfMagnitude(Half(hn::UpperHalf(d, x.raw)), Half(hn::UpperHalf(d, y.raw)));
+    const Half lower =
+        PowerOfReduced<N / 2>(hn::LowerHalf(d, n.raw), hn::LowerHalf(d, f.raw), hn::LowerHalf(d, y.raw));
+    const Half upper =
+        PowerOfReduced<N / 2>(hn::UpperHalf(d, n.raw), hn::UpperHalf(d, f.raw), hn::UpperHalf(d, y.raw));
     return hn::Combine(typename Vec<float, N>::D(), upper.raw, lower.raw);
   } else
 #endif
-    return Cast<float>(Exp(Cast<double>(y) * Log(Cast<double>(x))));
+  {
+    using V = Vec<double, N>;
+    const V s = Cast<double>(f) / (2 + Cast<double>(f));
+    const V square = s * s;
+    const V log = MulAdd(s, PolynomialInPairs(square, square * square, kLog2Series), Cast<double>(n));
+    const V exponent = AtLeast(AtMost(Cast<double>(y) * log, 200), -200);
+    const V rounded = exponent + kRounder<double>;
+    const V r = exponent - (rounded - kRounder<double>);
+    return Cast<float>(PolynomialInPairs(r, r * r, kExp2Series) * PowerOfTwo(rounded));
+  }
 }
 
 template <size_t N, class = std::enable_if_t<(N > 1)>>
 HWY_NOINLINE Vec<float, N> GeneralPower(Vec<float, N> base, Vec<float, N> exponent) {
   using V = Vec<float, N>;
   const V magnitude = Abs(base);
-  const V size = Where((magnitude == 1) & ~Isnan(exponent), V(1), PowerOfMagnitude(magnitude, exponent));
+  const auto [n, f] = ReducedLogarithm<float, N>(magnitude);
+  const V size = Where((magnitude == 1) & ~Isnan(exponent), V(1),
+                       PowerOfReduced(WithLogLimits(magnitude, n), f, exponent));
   const auto is_whole = Round(exponent) == exponent;
   const auto is_odd = is_whole & (Round(exponent * 0.5F) != exponent * 0.5F);
   return Where((base < 0) & ~is_whole & ~Isinf(base), V(kNan), Where(is_odd, CopySign(size, base), size));
