@@ -12,6 +12,7 @@ from opweave import Error, _native
 from opweave.cli import terminal
 
 from .. import measure, shape_cases
+from ..case import Case
 from ..results import Result, Run
 from .table import print_results
 
@@ -47,6 +48,14 @@ def _on_another_set(arguments: argparse.Namespace, instruction_set: str) -> list
         return list(Run.load(saved).results)
 
 
+def _measure(case: Case, size: int, rounds: int) -> Result:
+    """A noisy spell can cover so few rounds, so a case that seems slow is timed afresh, with more."""
+    result = measure.measure(case, size, ["onnxruntime"], 0.004, rounds)
+    if result.peers and result.lead < 1 / SLOW:
+        return measure.measure(case, size, ["onnxruntime"], 0.004, 5 * rounds)
+    return result
+
+
 def run(arguments: argparse.Namespace) -> Run:
     wanted = [*arguments.operators, *arguments.op]
     suite = f"shapes on {_native.instruction_set()}"
@@ -59,7 +68,7 @@ def run(arguments: argparse.Namespace) -> Run:
     measured, disagreements = [], []
     for case, size in terminal.with_progress(steps, lambda step: (step[0].operator, step[0].element_type)):
         try:
-            measured.append(measure.measure(case, size, ["onnxruntime"], 0.004, 1 if arguments.quick else 2))
+            measured.append(_measure(case, size, 1 if arguments.quick else 2))
         except measure.DisagreementError as error:
             disagreements.append(error)
     results = [result for result in measured if result.peers]
