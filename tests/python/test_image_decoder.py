@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import opweave
+from helpers import parse_model, raises
 
 FILES = [
     *(("BMP", mode, {}) for mode in ("RGB", "L", "P", "1")),
@@ -24,9 +25,9 @@ FILES = [
 ]
 
 
-def saved(kind, mode, options):
+def saved(kind, mode, options, shape=(13, 21)):
     file = io.BytesIO()
-    picture = Image.fromarray(np.random.default_rng(0).integers(0, 256, (13, 21, 4), np.uint8))
+    picture = Image.fromarray(np.random.default_rng(0).integers(0, 256, (*shape, 4), np.uint8))
     (picture if "A" in mode else picture.convert("RGB")).convert(mode).save(file, kind, **options)
     return file.getvalue()
 
@@ -70,6 +71,28 @@ def test_a_damaged_file_gives_an_image_or_none_but_never_a_crash(kind, mode, opt
         except opweave.Error as error:
             assert "over the limit" in str(error)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "side"),
+    [
+        ("JPEG", {"progressive": True, "quality": 100}, 3000),
+        ("JPEG2000", {"tile_size": (128, 128)}, 1000),
+        ("PNG", {"compress_level": 1}, 4000),
+        ("TIFF", {"compression": "tiff_lzw"}, 3000),
+        ("WEBP", {"method": 0, "quality": 100}, 2000),
+    ],
+    ids=str,
+)
+def test_a_timeout_ends_the_decoding_of_a_large_file(kind, options, side):
+    file = saved(kind, "RGB", options, (side, side))
+    session, feed = (
+        opweave.Session(parse_model("(x) => (y) { y = ImageDecoder(x) }")),
+        {"x": np.frombuffer(file, np.uint8)},
+    )
+    with raises("cancelled at the deadline", opweave.Cancelled):
+        session.run(None, feed, opweave.RunOptions(timeout=0.005))
+    np.testing.assert_array_equal(session.run(None, feed)[0], Image.open(io.BytesIO(file)))
 
 
 def test_a_small_file_cannot_claim_a_vast_image():

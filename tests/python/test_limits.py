@@ -238,6 +238,27 @@ def test_a_timeout_ends_a_node_whose_time_goes_with_its_size(nodes, shape, threa
         session.run(None, {"x": x}, opweave.RunOptions(timeout=0.01))
 
 
+@pytest.mark.parametrize("name", ["CumSum", "CumProd"])
+@pytest.mark.parametrize("lines", [1, 3, 32])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_timeout_ends_a_scan_along_long_lines(name, lines, dtype):
+    session = opweave.Session(
+        parse_model(f"(x) => (y) <int64 axis = {{0}}> {{ y = {name}(x, axis) }}", opset=26)
+    )
+    x = np.zeros(((1 << 27) // lines, lines), dtype)
+    with raises("cancelled at the deadline", opweave.Cancelled):
+        session.run(None, {"x": x}, opweave.RunOptions(timeout=0.01))
+
+
+@pytest.mark.parametrize(("name", "row"), [("ScatterElements", ()), ("ScatterND", (1,))])
+def test_a_timeout_ends_a_scatter(name, row):
+    session = opweave.Session(parse_model(f'(x, at, u) => (y) {{ y = {name}<reduction = "add">(x, at, u) }}'))
+    count = 1 << 25
+    feed = {"x": np.zeros(1, "f"), "at": np.zeros((count, *row), np.int64), "u": np.zeros(count, "f")}
+    with raises("cancelled at the deadline", opweave.Cancelled):
+        session.run(None, feed, opweave.RunOptions(timeout=0.01))
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_timeout_ends_a_group_of_fused_nodes(threads):
     nodes = " ".join(f"v{index + 1} = Pow(v0, v{index})" for index in range(30))

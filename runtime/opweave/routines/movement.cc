@@ -17,6 +17,7 @@ using microkernels::kScatterBlock;
 using microkernels::ScatterUpdate;
 
 constexpr int64_t kSkipped = -1;
+constexpr int64_t kUpdatesBetweenStops = 1 << 16;
 
 int64_t TargetOf(Dims row, int64_t update, Dims shape, const ops::ScatterOptions& options) {
   if (options.is_masked && std::find(row.begin(), row.end(), options.masked_value) != row.end())
@@ -55,6 +56,7 @@ class ScatterOrder {
     std::ranges::fill(starts, 0);
     const auto targets = context.Scratch<int64_t>(count);
     for (int64_t update = 0; update < count; ++update) {
+      if (update % kUpdatesBetweenStops == 0) context.CheckStop();
       const int64_t target =
           TargetOf({indices + update * layout.depth, layout.depth}, update, shape, options);
       targets[update] = is_empty ? kSkipped : target;
@@ -62,6 +64,7 @@ class ScatterOrder {
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     for (int64_t update = 0; update < count; ++update) {
+      if (update % kUpdatesBetweenStops == 0) context.CheckStop();
       const int64_t target = targets[update];
       if (target != kSkipped) updates_[starts[(target >> shift) + 1]++] = {update, target};
     }
@@ -95,7 +98,6 @@ void ScatterIntoZeros(const ops::Context& context, const ops::ScatterOptions& op
   const auto scatter = kernels.scatter[static_cast<size_t>(options.reduction)];
   const ops::ScatterLayout layout(indices.shape(), y.shape());
   const ScatterOrder order(context, layout, options, indices.as<int64_t>(), y.shape());
-  context.CheckStop();
   const int64_t bytes = BytesMoved(updates, y);
   const bool stream = context.Streams(bytes);
   // A slice that is longer than a block is cut into pieces.

@@ -58,11 +58,12 @@ FixedShape SliceIndices::shape() const {
   return shape;
 }
 
-void SliceIndices::Locate(const Runs& runs) const {
+void SliceIndices::Locate(const Context& context, const Runs& runs) const {
   const size_t end = first_axis_ + indices_.shape().back();
   const int64_t rows_per_batch =
       runs.count / std::max<int64_t>(ElementCount(data_.shape().first(first_axis_)), 1);
   for (int64_t row = 0, at = 0; row < runs.count; ++row) {
+    if (row % kIndicesBetweenStops == 0) context.CheckStop();
     int64_t start = first_axis_ > 0 ? row / rows_per_batch : 0;
     for (size_t axis = first_axis_; axis < end; ++axis)
       start = start * data_.dims[axis] + PositionAt(indices_, at++, axis, data_.dims[axis]);

@@ -27,6 +27,8 @@ struct Runs {
   Context::Memory<int64_t> starts;
 };
 
+inline constexpr int64_t kIndicesBetweenStops = 1 << 16;
+
 /// Indices that each replace one coordinate of their own position.
 class ElementIndices {
  public:
@@ -50,25 +52,26 @@ class ElementIndices {
   void Walk(const Visit& visit) const {
     const Window layout(data_);
     const int64_t columns = indices_.shape().back();
-    team_.ForRanges(indices_.size() / columns, [&](int64_t begin, int64_t end) {
+    team_.ForRanges(indices_.size(), [&](int64_t begin, int64_t end) {
       const Index* indices = indices_.as<Index>();
       const int64_t column_stride = axis_ + 1 == data_.rank ? 0 : 1;
       const int64_t stride = layout.stride(axis_);
       const int64_t length = data_.dims[axis_];
       const bool wraps = has_negative_;
-      for (int64_t row = begin; row < end; ++row) {
-        int64_t origin = 0;
+      for (int64_t row = begin / columns; row * columns < end; ++row) {
+        const int64_t first = std::max(row * columns, begin);
+        int64_t origin = (first - row * columns) * column_stride;
         int64_t rest = row;
         for (size_t other = data_.rank - 1; other-- > 0; rest = other > 0 ? rest / indices_.dims[other] : 0) {
           if (other != axis_) origin += rest % indices_.dims[other] * layout.stride(other);
         }
-        const int64_t last = (row + 1) * columns;
+        const int64_t last = std::min((row + 1) * columns, end);
         if (wraps) {
-          for (int64_t at = row * columns; at < last; ++at, origin += column_stride)
+          for (int64_t at = first; at < last; ++at, origin += column_stride)
             visit(at, origin + (indices[at] + (indices[at] < 0 ? length : 0)) * stride);
         } else {
 #pragma GCC unroll 4
-          for (int64_t at = row * columns; at < last; ++at, origin += column_stride)
+          for (int64_t at = first; at < last; ++at, origin += column_stride)
             visit(at, origin + indices[at] * stride);
         }
       }
@@ -99,7 +102,7 @@ class SliceIndices {
   int64_t slice_length() const { return ElementCount(slice()); }
 
   /// Checks every index, and finds where its slice starts.
-  void Locate(const Runs& runs) const;
+  void Locate(const Context& context, const Runs& runs) const;
 
  private:
   Dims outer() const { return indices_.shape().first(indices_.rank - 1); }

@@ -23,10 +23,13 @@ T Updated(Merge merge, T old, T update) {
 }
 
 template <class Visit>
-void ForEachUpdate(const Runs& runs, const Visit& visit) {
-  for (int64_t index = 0, update = 0; index < runs.count; ++index) {
-    const int64_t start = runs.starts[index] * runs.run;
-    for (int64_t at = start; at < start + runs.run; ++at) visit(at, update++);
+void ForEachUpdate(const Context& context, const Runs& runs, const Visit& visit) {
+  const int64_t runs_between_stops = kIndicesBetweenStops / (runs.run + 1) + 1;
+  for (int64_t index = 0, update = 0; index < runs.count; context.CheckStop()) {
+    for (const int64_t end = std::min(index + runs_between_stops, runs.count); index < end; ++index) {
+      const int64_t start = runs.starts[index] * runs.run;
+      for (int64_t at = start; at < start + runs.run; ++at) visit(at, update++);
+    }
   }
 }
 
@@ -36,17 +39,17 @@ void MergeRuns(const Context& context, Merge merge, const Runs& runs, const Tens
   auto* const to = target.as<StoredAs<T>>();
   if constexpr (kIsHalf<T>) {
     const auto totals = context.Scratch<float>(target.size());
-    ForEachUpdate(runs, [&](int64_t at, int64_t) { totals[at] = to[at].ToFloat(); });
-    ForEachUpdate(runs, [&](int64_t at, int64_t update) {
+    ForEachUpdate(context, runs, [&](int64_t at, int64_t) { totals[at] = to[at].ToFloat(); });
+    ForEachUpdate(context, runs, [&](int64_t at, int64_t update) {
       totals[at] = Updated(merge, totals[at], updates[update].ToFloat());
     });
-    ForEachUpdate(runs, [&](int64_t at, int64_t) { to[at] = T::From(totals[at]); });
+    ForEachUpdate(context, runs, [&](int64_t at, int64_t) { to[at] = T::From(totals[at]); });
   } else if constexpr (std::is_same_v<T, bool>) {
-    ForEachUpdate(runs, [&](int64_t at, int64_t update) {
+    ForEachUpdate(context, runs, [&](int64_t at, int64_t update) {
       to[at] = Updated<int>(merge, to[at] != 0, updates[update] != 0) != 0 ? 1 : 0;
     });
   } else if constexpr (std::is_same_v<T, std::string>) {
-    ForEachUpdate(runs, [&](int64_t at, int64_t update) {
+    ForEachUpdate(context, runs, [&](int64_t at, int64_t update) {
       if (merge == Merge::kAdd) {
         to[at] += updates[update];
       } else if (merge == Merge::kMax ? updates[update] > to[at] : updates[update] < to[at]) {
@@ -54,7 +57,7 @@ void MergeRuns(const Context& context, Merge merge, const Runs& runs, const Tens
       }
     });
   } else {
-    ForEachUpdate(runs,
+    ForEachUpdate(context, runs,
                   [&](int64_t at, int64_t update) { to[at] = Updated(merge, to[at], updates[update]); });
   }
 }
@@ -67,10 +70,10 @@ void AverageRuns(const Context& context, const Runs& runs, const TensorView& tar
   T* const to = target.as<T>();
   const auto totals = context.Scratch<Total>(target.size());
   const auto counts = context.Scratch<int64_t>(target.size());
-  ForEachUpdate(runs, [&](int64_t at, int64_t) { totals[at] = exact(to[at]), counts[at] = 1; });
-  ForEachUpdate(runs,
+  ForEachUpdate(context, runs, [&](int64_t at, int64_t) { totals[at] = exact(to[at]), counts[at] = 1; });
+  ForEachUpdate(context, runs,
                 [&](int64_t at, int64_t update) { totals[at] += exact(updates[update]), ++counts[at]; });
-  ForEachUpdate(runs, [&](int64_t at, int64_t) {
+  ForEachUpdate(context, runs, [&](int64_t at, int64_t) {
     if constexpr (std::integral<T>) {
       to[at] = static_cast<T>(totals[at] / counts[at] - (totals[at] % counts[at] < 0 ? 1 : 0));
     } else {
@@ -100,7 +103,7 @@ void ScatterRuns(const Context& context, const Runs& runs, const TensorView& upd
     });
   }
   VisitWidth(ElementSize(target.element_type), [&]<class Word>(std::type_identity<Word>) {
-    ForEachUpdate(runs,
+    ForEachUpdate(context, runs,
                   [&](int64_t at, int64_t update) { target.as<Word>()[at] = updates.as<Word>()[update]; });
   });
 }

@@ -15,7 +15,7 @@ void GatherNdOp::Run(const Context& context, const Attributes& attributes, const
                      Outputs& outputs) {
   const SliceIndices slices(inputs[kData], inputs[kIndices], attributes.batch_dims);
   const Runs runs(context, slices.count(), slices.slice_length());
-  slices.Locate(runs);
+  slices.Locate(context, runs);
   CopyRuns(context, inputs[kData], runs, 1, outputs.Make(kOutput));
 }
 

@@ -17,7 +17,7 @@ void ScatterNdOp::Run(const Context& context, const Attributes& attributes, cons
                       Outputs& outputs) {
   const SliceIndices slices(inputs[kData], inputs[kIndices], 0);
   const Runs runs(context, slices.count(), slices.slice_length());
-  slices.Locate(runs);
+  slices.Locate(context, runs);
   ScatterRuns(context, runs, inputs[kUpdates], MergeOf(attributes.reduction),
               outputs.MakeFrom(kOutput, kData));
 }
