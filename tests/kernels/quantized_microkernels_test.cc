@@ -88,7 +88,7 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
     strip.zero_terms[columns % 2] = {zeros.data(), row_sums.data()};
     std::vector<int16_t> zero_pairs;
     for (const int32_t zero : zeros) zero_pairs.insert(zero_pairs.end(), 2, static_cast<int16_t>(zero));
-    if (step == 2 && columns % 3 == 0) strip.weight_zeros = zero_pairs.data();
+    if (step == 2 && columns % 3 == 0) strip.zero_pairs = zero_pairs.data();
     for (const WordResults& words :
          {WordResults{totals.data(), columns, columns, offsets.data()},
           WordResults{reals.data(), columns, columns, offsets.data(), scales.data(), scales.data()}}) {
@@ -107,7 +107,7 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
       const int64_t row = at / columns;
       const int64_t column = at % columns;
       int64_t total = offsets[column] - int64_t{zeros[column]} * row_sums[row];
-      const int32_t zero = strip.weight_zeros != nullptr ? zeros[column] : 0;
+      const int32_t zero = strip.zero_pairs != nullptr ? zeros[column] : 0;
       for (int64_t k = 0; k < kSteps * step; ++k)
         total += int64_t{LeftAt(a, row * kSteps * step + k)} *
                  (b[(k / step * width + column) * step + k % step] - zero);

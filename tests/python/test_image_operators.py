@@ -127,7 +127,9 @@ class TestResize:
         )
 
     @pytest.mark.parametrize("size", [(7, 50), (45, 9), (1, 1)])
-    @pytest.mark.parametrize(("mode", "antialias"), itertools.product(["linear", "cubic"], [False, True]))
+    @pytest.mark.parametrize(
+        ("mode", "antialias"), list(itertools.product(["linear", "cubic"], [False, True]))
+    )
     def test_pytorch_s_exports_match_interpolate(self, size, mode, antialias):
         x = normal(1, 2, 20, 31)
         settings = {"antialias": 1, "exclude_outside": 1, "cubic_coeff_a": -0.5} if antialias else {}

@@ -75,6 +75,16 @@ OPWEAVE_PRIMITIVE void StartTile(const IntegerStrip& strip, int64_t top, Ints (&
   }
 }
 
+template <int64_t kRows, int64_t kVectors>
+OPWEAVE_PRIMITIVE void TakeOffZeros(const int32_t* zeros, Ints (&totals)[kRows][kVectors]) {
+  OPWEAVE_EACH(row, kRows) {
+    const auto sum = reinterpret_cast<Words>(Splat<Ints>(totals[row][kVectors - 1][kLanes - 1]));
+    OPWEAVE_EACH(vector, kVectors)
+    totals[row][vector] = reinterpret_cast<Ints>(reinterpret_cast<Words>(totals[row][vector]) -
+                                                 Load<Words>(zeros + vector * kLanes) * sum);
+  }
+}
+
 /// One vector of a row, before its zero point is added and it is saturated.
 OPWEAVE_PRIMITIVE Floats Rescaled(Ints total, const ByteResults& results, int64_t vector) {
   return __builtin_convertvector(total, Floats) * Load<Floats>(results.scales + vector * kLanes);
@@ -177,7 +187,9 @@ OPWEAVE_PRIMITIVE void AddTileStep(const std::byte* const (&a)[kRows], int64_t a
       if constexpr (kInto == Into::kTotals) {
         sum = AddStep(sum, inputs, weights[vector]);
       } else if constexpr (kInto == Into::kRunSums) {
-        sum = AddCodes(sum, inputs, weights[vector]);
+#if HWY_ARCH_X86_64  // Only there are runs used.
+        OPWEAVE_ADD_IN_PLACE("w", sum, AddCodes(Ints{}, inputs, weights[vector]));
+#endif
       } else {
         sum = WrappingSum(sum, Total(AddCodes(Ints{}, inputs, weights[vector])));
         OPWEAVE_KEEP_IN_REGISTER(sum);
@@ -239,11 +251,12 @@ template <bool kInRuns, int64_t kRows, int64_t kVectors>
   OPWEAVE_EACH(row, kRows) a[row] = strip.a_rows[top + row];
   if constexpr (kInRuns) {
     AddRuns(strip, a, totals);
-  } else if (kLeftType == kInt16 && strip.weight_zeros != nullptr) {
-    AddSegments(strip, a, next, next_step, strip.weight_zeros, totals);
+  } else if (kLeftType == kInt16 && strip.zero_pairs != nullptr) {
+    AddSegments(strip, a, next, next_step, strip.zero_pairs, totals);
   } else {
     AddSegments(strip, a, next, next_step, nullptr, totals);
   }
+  if (strip.zeros_by_last_column != nullptr) TakeOffZeros(strip.zeros_by_last_column, totals);
   strip.bytes != nullptr ? StoreTileAsBytes(totals, *strip.bytes, top)
                          : StoreTileAsWords(totals, *strip.words, top);
 }

@@ -15,6 +15,7 @@
 // GCC would otherwise reorder integer sums, and copy or spill them.
 #if HWY_ARCH_X86_64
 #define OPWEAVE_KEEP_IN_REGISTER(vector) asm("" : "+v"(vector))
+#define OPWEAVE_ADD_IN_PLACE(width, sum, term) asm("vpadd" width " %1, %0, %0" : "+v"(sum) : "v"(term))
 #else
 #define OPWEAVE_KEEP_IN_REGISTER(vector) static_cast<void>(vector)
 #endif
@@ -89,7 +90,8 @@ OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
   return AsInts(_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(AsInts(_mm256_add_epi32(Raw(total), _mm256_madd_epi16(Raw(a), Raw(b)))));
+  OPWEAVE_ADD_IN_PLACE("d", total, AsInts(_mm256_madd_epi16(Raw(a), Raw(b))));
+  return total;
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
   return Kept(AsInts(_mm256_add_epi16(Raw(partial), _mm256_maddubs_epi16(Raw(codes), Raw(a)))));
@@ -145,7 +147,8 @@ OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
   return AsInts(_mm512_cvtepi8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(AsInts(_mm512_add_epi32(Raw(total), _mm512_madd_epi16(Raw(a), Raw(b)))));
+  OPWEAVE_ADD_IN_PLACE("d", total, AsInts(_mm512_madd_epi16(Raw(a), Raw(b))));
+  return total;
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
   return Kept(AsInts(_mm512_add_epi16(Raw(partial), _mm512_maddubs_epi16(Raw(codes), Raw(a)))));

@@ -70,9 +70,16 @@ struct IntegerStrip {
   ZeroTerm zero_terms[2] = {};
   const ByteResults* bytes = nullptr;
   const WordResults* words = nullptr;
-  /// If the left type is int16, these are taken from the weights as they are widened, which for few columns
-  /// is cheaper than a ZeroTerm. Each column has its zero twice, and the list is padded to whole vectors.
-  const int16_t* weight_zeros = nullptr;
+
+  // Two ways to take the weights' zeros off that need no sums of the rows. The lists are padded to whole
+  // vectors.
+
+  /// If the last column of b is all ones, and its offset 0: each total loses that column's total times its
+  /// entry.
+  const int32_t* zeros_by_last_column = nullptr;
+  /// If the left type is int16: these come off the weights as they are widened. Each column has its zero
+  /// twice.
+  const int16_t* zero_pairs = nullptr;
 };
 
 /// Rows of weights, one for each element of the depth, and where they go among the steps of a strip.

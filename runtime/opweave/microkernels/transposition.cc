@@ -59,12 +59,14 @@ void TransposeBlock(const Matrix& source, const Matrix& target, int64_t rows, in
   const int64_t band_rows = side == kSide ? kBandRows : kBandRows / 2;
   for (int64_t top = 0; top < rows; top += band_rows) {
     for (int64_t x = 0; x < columns; x += side) {
-      const int64_t left = std::min(x, columns - side);
+      const int64_t right = std::min(x + side, columns);
       for (int64_t y = top; y < std::min(top + band_rows, rows); y += HWY_LANES(float)) {
         const int64_t row = std::min<int64_t>(y, rows - HWY_LANES(float));
-        for (int64_t column = left; column < left + side; column += 4)
+        for (int64_t next = x; next < right; next += 4) {
+          const int64_t column = std::min(next, columns - 4);
           TransposeQuads(from + row * from_stride + column, from_stride, to + column * to_stride + row,
                          to_stride);
+        }
       }
     }
   }

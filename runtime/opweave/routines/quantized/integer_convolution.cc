@@ -123,19 +123,21 @@ class IntegerBlocks {
                                         pixels.size(), filters_.segments(), filters_.steps(),
                                         strip.width,   strip.runs};
     };
+    const ZeroRemoval removal = filters_.zero_removal();
     int64_t group = -1;
     for (int64_t index = strips.begin; index < strips.end; ++index) {
       Interruption::Check();
       const IntegerFilterStrip strip = filters_.Strip(index);
       if (std::exchange(group, strip.group) != strip.group) {
         ListSegments(group, x, offsets.data());
-        if (!filters_.zeros().empty()) AddUpRows(product_by(filters_.Ones()), row_sums);
+        if (removal == ZeroRemoval::kRowSums) AddUpRows(product_by(filters_.Ones()), row_sums);
       }
       microkernels::IntegerStrip product = product_by(strip);
-      if (!filters_.zeros().empty())
-        product.zero_terms[0] = {filters_.zeros().data() + strip.columns.begin, row_sums};
-      if (!filters_.zero_pairs().empty())
-        product.weight_zeros = &filters_.zero_pairs()[2 * strip.columns.begin];
+      const int32_t* zeros = &filters_.zeros()[strip.columns.begin];
+      if (removal == ZeroRemoval::kRowSums) product.zero_terms[0] = {zeros, row_sums};
+      if (removal == ZeroRemoval::kLastColumn) product.zeros_by_last_column = zeros;
+      if (removal == ZeroRemoval::kWidening)
+        product.zero_pairs = &filters_.zero_pairs()[2 * strip.columns.begin];
       if (has_row_zeros) product.zero_terms[1] = {filters_.sums().data() + strip.columns.begin, row_zeros};
       Multiply(product, pixels.begin, strip.columns);
     }

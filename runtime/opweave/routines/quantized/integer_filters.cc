@@ -33,7 +33,6 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
   zeros_.resize(sums_.size());
   for (int64_t output = 0; output < outputs(); ++output)
     zeros_[output] = ByteAt(zeros, output) - (weights.element_type == kUint8 ? 128 : 0);
-  if (std::ranges::all_of(zeros_, std::logical_not())) zeros_.clear();
 
   Window turned = WithChannelsLast(weights);
   for (size_t axis = 1; axis < weights.rank; ++axis) turned.Swap(axis - 1, axis);
@@ -73,11 +72,23 @@ void IntegerFilters::PackDepthwise(const Tensor& weights, const TensorView& zero
   }
 }
 
-bool IntegerFilters::SubtractingZerosPays() const {
-  // It slows every step by a twelfth. A ZeroTerm takes one more step, and one more vector for the rows' sums.
+ZeroRemoval IntegerFilters::CheapestZeroRemoval() const {
+  if (std::ranges::all_of(zeros_, std::logical_not())) return ZeroRemoval::kNone;
+  if (strips() == 1 && outputs() % kernels_->lanes != 0) return ZeroRemoval::kLastColumn;
+  // Widening slows every step by a twelfth. Sums of the rows cost one more vector, and one more step.
   const auto share_of = [](int64_t count) { return 1 / static_cast<double>(std::max<int64_t>(count, 1)); };
-  return kernels_->left_type == kInt16 &&
-         share_of(group_vectors_) + share_of(segments_ * steps_) > share_of(12);
+  const bool widening_pays = share_of(group_vectors_) + share_of(segments_ * steps_) > share_of(12);
+  return kernels_->left_type == kInt16 && widening_pays ? ZeroRemoval::kWidening : ZeroRemoval::kRowSums;
+}
+
+void IntegerFilters::FillWithOnes(int8_t* strip, int64_t width, int64_t column) const {
+  const int64_t step = kernels_->step_elements();
+  const int64_t length = joined_taps_ * group_inputs_;
+  for (int64_t segment = 0; segment < segments_; ++segment) {
+    for (int64_t front = 0; front < length; front += step)
+      std::fill_n(strip + (segment * steps_ * step + front) * width + column * step,
+                  std::min(step, length - front), 1);
+  }
 }
 
 void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, const Matrix& weights) {
@@ -87,35 +98,39 @@ void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, co
   const int64_t length = joined_taps_ * group_inputs_;
   kernels_ = &kernels;
   steps_ = DivideUp(length, step);
-  const bool subtracts = !zeros_.empty() && SubtractingZerosPays();
-  packed_ = Tensor(kInt8, {groups_ * group_vectors_, segments_ * steps_, kernels_->lanes * step});
-  ones_.weights.resize(zeros_.empty() || subtracts ? 0 : segments_ * steps_ * kernels_->lanes * step);
+  zero_removal_ = CheapestZeroRemoval();
+  packed_ = Tensor(kInt8, {groups_ * group_vectors_, segments_ * steps_, kernels.lanes * step});
   std::ranges::fill(sums_, 0);
-  std::vector<int32_t> sums_of_ones(kernels_->lanes);
   for (int64_t segment = 0; segment < segments_; ++segment) {
     for (int64_t front = 0; front < length; front += kBlockDepth) {
-      const int64_t depth = std::min(kBlockDepth, length - front);
-      const int64_t done = segment * steps_ * step + front;
       for (int64_t index = 0; index < strips(); ++index) {
         const IntegerFilterStrip strip = Strip(index);
         const int64_t left = strip.columns.begin;
-        kernels.pack_steps({weights.From(segment * length + front, left).as<uint8_t>(), weights.row_stride,
-                            depth, strip.columns.size(), weights.type == kInt8,
-                            const_cast<int8_t*>(strip.weights) + done * strip.width, &sums_[left],
-                            subtracts ? &zeros_[left] : nullptr});
-      }
-      constexpr uint8_t kOne = 1;
-      if (!ones_.weights.empty())
         kernels.pack_steps(
-            {&kOne, 0, depth, 1, true, &ones_.weights[done * kernels.lanes], sums_of_ones.data()});
+            {.first = weights.From(segment * length + front, left).as<uint8_t>(),
+             .stride = weights.row_stride,
+             .depth = std::min(kBlockDepth, length - front),
+             .columns = strip.columns.size(),
+             .is_signed = weights.type == kInt8,
+             .steps = const_cast<int8_t*>(strip.weights) + (segment * steps_ * step + front) * strip.width,
+             .sums = &sums_[left],
+             .padding = zero_removal_ == ZeroRemoval::kWidening ? &zeros_[left] : nullptr});
+      }
     }
   }
   // They wrap around, as the totals do.
-  for (size_t output = 0; output < zeros_.size(); ++output)
+  for (int64_t output = 0; output < outputs(); ++output)
     sums_[output] = static_cast<int32_t>(sums_[output] - zeros_[output] * segments_ * length);
-  if (!subtracts) return;
-  for (const int32_t zero : std::exchange(zeros_, {}))
-    zero_pairs_.insert(zero_pairs_.end(), 2, static_cast<int16_t>(zero));
+
+  ones_ = {};
+  if (zero_removal_ == ZeroRemoval::kLastColumn) {
+    FillWithOnes(packed_.view().as<int8_t>(), Strip(0).width, Strip(0).width - 1);
+  } else if (zero_removal_ == ZeroRemoval::kWidening) {
+    for (const int32_t zero : zeros_) zero_pairs_.insert(zero_pairs_.end(), 2, static_cast<int16_t>(zero));
+  } else if (zero_removal_ == ZeroRemoval::kRowSums) {
+    ones_.weights.resize(segments_ * steps_ * kernels.lanes * step);
+    FillWithOnes(ones_.weights.data(), kernels.lanes, 0);
+  }
 }
 
 bool IntegerFilters::TryCuttingIntoRuns() {
@@ -139,7 +154,8 @@ bool IntegerFilters::TryCuttingIntoRuns() {
     strip_starts_.push_back(std::exchange(start, start + std::ssize(strip.weights)));
     runs_.push_back(std::move(strip.runs));
   }
-  if (!zeros_.empty()) ones_ = CutIntoRuns(ones_.weights.data(), segments_, steps_, kernels_->lanes);
+  if (zero_removal_ == ZeroRemoval::kRowSums)
+    ones_ = CutIntoRuns(ones_.weights.data(), segments_, steps_, kernels_->lanes);
   return true;
 }
 

@@ -21,6 +21,14 @@ struct IntegerFilterStrip {
 /// Whether weights serve many calls, and so repay a closer look when they are packed.
 enum class Reuse { kOnce, kOften };
 
+/// How the zeros of the weights come off the totals.
+enum class ZeroRemoval {
+  kNone,        ///< They are all 0.
+  kLastColumn,  ///< A spare column of the only strip adds up each row of the input.
+  kWidening,    ///< As each weight is widened.
+  kRowSums,     ///< A strip of their own adds up the rows first.
+};
+
 class IntegerFilters {
  public:
   /// `weights` is [outputs, inputs / groups, kernel...] with any strides, and `zeros` has one element, one
@@ -47,17 +55,20 @@ class IntegerFilters {
 
   /// For each output: the sum of its weights, less their zero. This list and the next end in a spare vector.
   const std::vector<int32_t>& sums() const { return sums_; }
-  /// The zeros of the packed weights, for a ZeroTerm. Empty if they are all 0, or in the next list.
+  /// The zeros of the packed weights.
   const std::vector<int32_t>& zeros() const { return zeros_; }
-  /// The same for IntegerStrip::weight_zeros, or empty.
+  ZeroRemoval zero_removal() const { return zero_removal_; }
+  /// For kWidening: each of them twice.
   const std::vector<int16_t>& zero_pairs() const { return zero_pairs_; }
-  /// If there are zeros: a strip of one vector, whose first column adds up a row of the input.
+  /// For kRowSums: a strip of one vector, whose first column adds up a row of the input.
   IntegerFilterStrip Ones() const { return {0, {0, 1}, kernels_->lanes, ones_.weights.data(), ones_.runs}; }
 
  private:
   /// The weights have a column for each output.
   void Pack(const microkernels::QuantizedMicrokernels& kernels, const microkernels::Matrix& weights);
-  bool SubtractingZerosPays() const;
+  ZeroRemoval CheapestZeroRemoval() const;
+  /// Sets the weights of one column of a strip to 1.
+  void FillWithOnes(int8_t* strip, int64_t width, int64_t column) const;
   /// Reorders what Pack gave. Returns false, and changes nothing, if the runs are too short to pay.
   bool TryCuttingIntoRuns();
   void PackDepthwise(const runtime::Tensor& weights, const runtime::TensorView& zeros,
@@ -74,6 +85,7 @@ class IntegerFilters {
   int64_t group_strips_;
   std::vector<int32_t> sums_;
   std::vector<int32_t> zeros_;
+  ZeroRemoval zero_removal_ = ZeroRemoval::kNone;
   std::vector<int16_t> zero_pairs_;
   StripInRuns ones_;
   runtime::Tensor packed_;
