@@ -203,15 +203,26 @@ class BlockWalker {
   alignas(64) std::byte buffers_[kPackingBytes];
 };
 
+/// On AMD's processors that slows a loop down, by up to a third.
+bool PrefetchesFromLastCache() {
+#ifdef __x86_64__
+  return !__builtin_cpu_is("amd");
+#else
+  return true;
+#endif
+}
+
 }  // namespace
 
 void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   Plan plan(pass);
   const int64_t elements = ElementCount(pass.shape);
   const int64_t bytes = elements * plan.total_width;
-  plan.prefetch = bytes >= kPrefetchMinBytes;
+  const int64_t distinct_bytes = plan.DistinctBytes();
+  const bool leaves_cache = distinct_bytes >= tuning.streaming_min_bytes;
+  plan.prefetch = distinct_bytes >= kPrefetchMinBytes && (leaves_cache || PrefetchesFromLastCache());
   // In place, the lines to be written are in the cache already.
-  plan.stream = bytes >= tuning.streaming_min_bytes && !pass.in_place;
+  plan.stream = leaves_cache && !pass.in_place;
 
   const Team team = TeamOf(bytes, tuning, executor);
   const int64_t shares = team.shares();

@@ -168,6 +168,16 @@ void Plan::TileInnermostAxes(int64_t limit, size_t outermost) {
   }
 }
 
+int64_t Plan::DistinctBytes() const {
+  int64_t total = 0;
+  for (size_t operand = 0; operand < operand_count; ++operand) {
+    int64_t bytes = width[operand];
+    for (const Axis& axis : std::span(axes, rank)) bytes *= axis.stride[operand] != 0 ? axis.length : 1;
+    total += bytes;
+  }
+  return total;
+}
+
 int64_t Plan::BlockCount() const {
   int64_t count = 1;
   for (const Axis& axis : std::span(axes, rank)) {

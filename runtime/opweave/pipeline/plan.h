@@ -40,6 +40,8 @@ struct Plan {
   void CutIntoBlocks(int64_t limit);
 
   int64_t BlockCount() const;
+  /// What the operands take up in the cache, where a broadcast element counts once.
+  int64_t DistinctBytes() const;
   const Axis& innermost() const { return axes[rank - 1]; }
 
   Loop loop;

@@ -73,7 +73,6 @@ void TileEvaluator::Enter(const ScoreTile& tile) {
   rows_ = row_axis_ == TileProgram::kKey ? tile.keys : tile.queries;
   columns_ = row_axis_ == TileProgram::kKey ? tile.queries : tile.keys;
   ++tile_number_;
-  tile_bounds_.Enter(tile);
 }
 
 TileEvaluator::Block TileEvaluator::BlockAt(int64_t first_row, int64_t most_rows, std::byte* scores) {
@@ -97,8 +96,10 @@ Uniformity TileEvaluator::Judge(size_t index) {
 Uniformity TileEvaluator::Deduce(size_t index) {
   const Term& term = terms_[index];
   const std::vector<size_t>& inputs = term.step.inputs;
-  if (term.type == kBool && tile_bounds_.TruthOf(index) != Uniformity::kUnknown)
-    return tile_bounds_.TruthOf(index);
+  if (term.type == kBool) {
+    if (std::exchange(bounded_tile_, tile_number_) != tile_number_) tile_bounds_.Enter(tile_);
+    if (tile_bounds_.TruthOf(index) != Uniformity::kUnknown) return tile_bounds_.TruthOf(index);
+  }
   if (term.meaning == Term::Meaning::kSameNumber) return Judge(inputs[0]);
   if (term.meaning == Term::Meaning::kSum) {
     // The second is more often the mask, and then the first need not be looked at.

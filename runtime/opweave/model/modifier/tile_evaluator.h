@@ -72,6 +72,7 @@ class TileEvaluator : public TileWorker {
   int64_t rows_ = 0;
   int64_t columns_ = 0;
   uint64_t tile_number_ = 0;
+  uint64_t bounded_tile_ = 0;  ///< The one that `tile_bounds_` has entered.
   uint64_t block_number_ = 0;
 };
 
