@@ -10,7 +10,7 @@ from opweave.cli import terminal
 
 from .. import cases, kernel_cases, llama_cases, measure, peers, spec_cases
 from ..case import Case
-from ..results import Run, describe_machine
+from ..results import Result, Run, describe_machine
 from . import attention, decoding, models, networks, provider, rows, shapes, text, training, trees
 from .table import print_results
 
@@ -169,8 +169,12 @@ def main(arguments: argparse.Namespace) -> int:
         # The first suite that has the named operators.
         has_them = {"elementwise": cases.ELEMENTWISE, "llama": llama_cases.LLAMA}
         chosen = [next((name for name, suite in has_them.items() if _chosen(arguments, suite)), "specs")]
-    runs = [suites[name](arguments) for name in chosen]
-    if arguments.json:
-        details |= {key: value for run in runs for key, value in run.details.items()}
-        Run([result for run in runs for result in run.results], details).save(arguments.json)
+    results: list[Result] = []
+    for name in chosen:
+        run = suites[name](arguments)
+        results += run.results
+        details |= run.details
+        # After each suite, so that a later failure loses nothing.
+        if arguments.json:
+            Run(results, details).save(arguments.json)
     return 0
