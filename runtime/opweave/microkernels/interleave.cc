@@ -19,16 +19,22 @@ namespace {
 /// The interleaved side is an operand in memory, which the caller walks through in order.
 HWY_INLINE void PrefetchLater(const void* first, size_t bytes) { PrefetchAhead(first, 4096, bytes); }
 
+/// Calls visit(at) for the vectors of a run that has at least one. The last overlaps the one before.
+template <int64_t kLanes, class Visit>
+HWY_INLINE void CoverWithVectors(int64_t count, const Visit& visit) {
+  if (count < kLanes) return;
+  for (int64_t at = 0; at < count - kLanes; at += kLanes) visit(at);
+  visit(count - kLanes);
+}
+
 template <class U, int64_t kRuns>
-void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t /*ways*/,
-               int64_t count) {
+HWY_FLATTEN void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t /*ways*/,
+                           int64_t count) {
   constexpr int64_t kLanes = HWY_LANES(U);
   const hn::ScalableTag<U> d;
   const auto* from = reinterpret_cast<const U*>(interleaved);
   const auto run = [=](int64_t index) { return reinterpret_cast<U*>(runs + index * stride); };
-  int64_t at = 0;
-  for (; at < count && count >= kLanes; at += kLanes) {
-    at = std::min(at, count - kLanes);
+  CoverWithVectors<kLanes>(count, [&](int64_t at) HWY_ATTR {
     PrefetchLater(from + at * kRuns, kRuns * kLanes * sizeof(U));
     hn::Vec<decltype(d)> parts[kRuns];
     if constexpr (kRuns == 2) hn::LoadInterleaved2(d, from + at * kRuns, parts[0], parts[1]);
@@ -37,27 +43,27 @@ void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, in
       hn::LoadInterleaved4(d, from + at * kRuns, parts[0], parts[1], parts[2], parts[3]);
 #pragma GCC unroll 4
     for (int64_t index = 0; index < kRuns; ++index) hn::StoreU(parts[index], d, run(index) + at);
-  }
-  for (at *= kRuns; at < count * kRuns; ++at) std::memcpy(run(at % kRuns) + at / kRuns, from + at, sizeof(U));
+  });
+  for (int64_t at = 0; count < kLanes && at < count * kRuns; ++at)
+    std::memcpy(run(at % kRuns) + at / kRuns, from + at, sizeof(U));
 }
 
 template <class U, int64_t kRuns>
-void JoinRuns(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t /*ways*/,
-              int64_t count) {
+HWY_FLATTEN void JoinRuns(const std::byte* runs, int64_t stride, std::byte* interleaved, int64_t /*ways*/,
+                          int64_t count) {
   constexpr int64_t kLanes = HWY_LANES(U);
   const hn::ScalableTag<U> d;
   auto* to = reinterpret_cast<U*>(interleaved);
   const auto run = [=](int64_t index) { return reinterpret_cast<const U*>(runs + index * stride); };
-  int64_t at = 0;
-  for (; at < count && count >= kLanes; at += kLanes) {
-    at = std::min(at, count - kLanes);
+  CoverWithVectors<kLanes>(count, [&](int64_t at) HWY_ATTR {
     PrefetchLater(to + at * kRuns, kRuns * kLanes * sizeof(U));
     const auto part = [&](int64_t index) HWY_ATTR { return hn::LoadU(d, run(index) + at); };
     if constexpr (kRuns == 2) hn::StoreInterleaved2(part(0), part(1), d, to + at * kRuns);
     if constexpr (kRuns == 3) hn::StoreInterleaved3(part(0), part(1), part(2), d, to + at * kRuns);
     if constexpr (kRuns == 4) hn::StoreInterleaved4(part(0), part(1), part(2), part(3), d, to + at * kRuns);
-  }
-  for (at *= kRuns; at < count * kRuns; ++at) std::memcpy(to + at, run(at % kRuns) + at / kRuns, sizeof(U));
+  });
+  for (int64_t at = 0; count < kLanes && at < count * kRuns; ++at)
+    std::memcpy(to + at, run(at % kRuns) + at / kRuns, sizeof(U));
 }
 
 #if HWY_TARGET != HWY_SCALAR

@@ -51,18 +51,35 @@ size_t FirstColumnOfMap(TiledStep& step) {
   return best < step.axes.size() ? best : 0;
 }
 
-void MoveColumnsLast(TiledStep& step, const std::vector<bool>& is_column) {
-  std::vector<size_t> order(step.axes.size());
-  std::iota(order.begin(), order.end(), 0);
-  step.first_column =
-      std::stable_partition(order.begin(), order.end(), [&](size_t axis) { return !is_column[axis]; }) -
-      order.begin();
+/// Axis i becomes what axis order[i] was.
+void Reorder(TiledStep& step, const std::vector<size_t>& order) {
   const auto reorder = [&order]<class Items>(Items& items) {
     const Items before = items;
     for (size_t axis = 0; axis < order.size(); ++axis) items[axis] = before[order[axis]];
   };
   reorder(step.axes);
   for (Port& port : step.ports) reorder(port.strides);
+}
+
+std::vector<size_t> PresentOrder(const TiledStep& step) {
+  std::vector<size_t> order(step.axes.size());
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+void MoveColumnsLast(TiledStep& step, const std::vector<bool>& is_column) {
+  std::vector<size_t> order = PresentOrder(step);
+  step.first_column =
+      std::stable_partition(order.begin(), order.end(), [&](size_t axis) { return !is_column[axis]; }) -
+      order.begin();
+  Reorder(step, order);
+}
+
+void MoveLastRowAxisFirst(TiledStep& step) {
+  std::vector<size_t> order = PresentOrder(step);
+  const auto rows = std::span(order).first(step.first_column);
+  std::ranges::rotate(rows, rows.end() - 1);
+  Reorder(step, order);
 }
 
 /// Sizes the blocks along some axes. If it may, it stops at an axis that would make it pack an operand.
@@ -91,7 +108,7 @@ int64_t LastFoldedRun(const Step& step) {
   return run;
 }
 
-Shape BlockOf(TiledStep& step, int64_t folded_run, int64_t limit, int64_t least_rows) {
+Shape BlockOf(TiledStep& step, int64_t folded_run, bool rounds, int64_t limit, int64_t least_rows) {
   const size_t rank = step.axes.size();
   const bool has_folds = std::ranges::any_of(step.axes, &TiledStep::Axis::is_folded);
   Shape extents(rank, 1);
@@ -108,6 +125,7 @@ Shape BlockOf(TiledStep& step, int64_t folded_run, int64_t limit, int64_t least_
     const int64_t columns =
         CountWhere(std::span(step.axes).subspan(step.first_column), [](const auto&) { return true; });
     int64_t piece = columns <= 4 * kPieceAlong ? kPieceAlong : kPieceAlong / 2;
+    if (!rounds && folded_run == columns) piece = kDirectBlockElements;
     // Long runs are read where they lie, rather than packed together.
     if (folded_run >= kPieceAlong / 8 && folded_run < columns) piece = std::min(piece, folded_run);
     FillBox(step, step.first_column, rank, has_folds ? piece : limit, false, extents);
@@ -169,7 +187,8 @@ TileChoice ChooseTile(const rowwise::Group& group, bool has_crosswise_input) {
   return {BoxWithin(group.batch, rows), is_transposed};
 }
 
-void ChooseBlocks(TiledStep& step, const Step& planned, bool is_transposed, bool has_crosswise_input) {
+void ChooseBlocks(TiledStep& step, const Step& planned, const rowwise::Sweep& sweep, bool is_transposed,
+                  bool has_crosswise_input) {
   const bool has_folds =
       std::ranges::any_of(step.ports, [](const Port& port) { return port.role == Port::Role::kFolded; });
   step.folds_down = has_folds && FoldsDown(planned);
@@ -182,9 +201,12 @@ void ChooseBlocks(TiledStep& step, const Step& planned, bool is_transposed, bool
   MoveColumnsLast(step, is_column);
 
   const int64_t folded_run = LastFoldedRun(planned);
-  Shape block = BlockOf(step, folded_run, kDirectBlockElements, 1);
+  const bool rounds = std::ranges::any_of(sweep.folds, [](rowwise::Fold fold) {
+    return fold == rowwise::Fold::kSum || fold == rowwise::Fold::kProd;
+  });
+  Shape block = BlockOf(step, folded_run, rounds, kDirectBlockElements, 1);
   if (PacksAny(step, block.data()))
-    block = BlockOf(step, folded_run, kPackedBlockElements, has_crosswise_input ? kCrosswiseRows : 1);
+    block = BlockOf(step, folded_run, rounds, kPackedBlockElements, has_crosswise_input ? kCrosswiseRows : 1);
   for (size_t axis = 0; axis < block.size(); ++axis) {
     step.axes[axis].block = block[axis];
     if (step.axes[axis].is_folded) step.pieces *= DivideUp(step.axes[axis].length, block[axis]);
@@ -192,6 +214,10 @@ void ChooseBlocks(TiledStep& step, const Step& planned, bool is_transposed, bool
   // Rows that are a page apart would compete for the same few places in the cache.
   step.pitch = RoundUp(ElementCount(Dims(block).subspan(step.first_column)), kSweepLanes);
   if (step.pitch % 512 == 0) step.pitch += kSweepLanes;
+  // Folds that take turns in memory are then split in one run, and not a row at a time.
+  if (has_folds && !step.folds_down && !planned.axes.back().is_folded && planned.axes.back().length > 1 &&
+      step.pitch == ElementCount(Dims(block).subspan(step.first_column)))
+    MoveLastRowAxisFirst(step);
 }
 
 }  // namespace opweave::routines

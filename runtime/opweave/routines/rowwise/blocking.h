@@ -21,7 +21,7 @@ struct TileChoice {
 TileChoice ChooseTile(const rowwise::Group& group, bool has_crosswise_input);
 
 /// Orders a step's axes, which are the plan's, as rows and then columns, and sizes its blocks.
-void ChooseBlocks(TiledStep& step, const rowwise::Step& planned, bool is_transposed,
-                  bool has_crosswise_input);
+void ChooseBlocks(TiledStep& step, const rowwise::Step& planned, const rowwise::Sweep& sweep,
+                  bool is_transposed, bool has_crosswise_input);
 
 }  // namespace opweave::routines

@@ -68,7 +68,7 @@ class GroupTiler {
         if (planned.SumsAcrossRows()) step.ports[1].chunk_stride = BytesOfChunk(totals);
         continue;
       }
-      ChooseBlocks(step, planned, is_transposed, is_crosswise);
+      ChooseBlocks(step, planned, plan_.program->sweeps[planned.sweep], is_transposed, is_crosswise);
       if (step.pieces != 1) PlacePieces(step);
       PlaceSlots(step);
       CountBytes(step);
