@@ -19,6 +19,8 @@ FLOATS = [*HALVES, "float32", "float64"]
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 TYPES = ["bool", *INTEGERS, *FLOATS, "string"]
 LOCAL = '<domain: "local", opset_import: ["": 21, "local": 1, "other": 1]>'
+LOOP = """(int64 n) => (y) <float zero = {0}, float one = {1}> {
+    y = Loop<body = step (i, go, v) => (go, next) { next = Add(v, one) }>(n, "", zero) }"""
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 
 
