@@ -119,16 +119,19 @@ bench: build .venv/torch
 	$(BIN)/opweave dashboard $(RESULTS).json -o $(RESULTS).html \
 	  $$(test -f $(RESULTS)-before.json && echo --baseline $(RESULTS)-before.json)
 
-# The suites that depend most on the instruction set, as if the processor had only AVX2.
+# The suites that depend most on the instruction set, as if the processor had only AVX2. Those that compile
+# use settings instead, as GCC crashes under the preloaded library.
 bench-avx2: build .venv/torch
 	$(call install_extras,openvino)
 	cmake --build build --target without_avx512
 	LD_PRELOAD=$(CURDIR)/build/bench/libwithout_avx512.so $(BIN)/opweave bench --elementwise --shapes --attention --text \
 	  --networks --decoding --json $(RESULTS)-avx2.json
+	OPWEAVE_INSTRUCTION_SET=avx2 ATEN_CPU_CAPABILITY=avx2 TORCHINDUCTOR_CACHE_DIR=$(CURDIR)/build/bench/inductor-avx2 \
+	  $(BIN)/opweave bench --rows examples/gallery --training examples/gallery --json $(RESULTS)-avx2-rows.json
 
-# Makes the last run of `make bench` the one that the docs and the README show.
+# Makes the last runs of `make bench` and `make bench-avx2` the ones that the docs and the README show.
 publish-bench:
-	cp $(RESULTS).json docs/results.json
+	cp $(RESULTS).json $(RESULTS)-avx2.json $(RESULTS)-avx2-rows.json docs
 	$(BIN)/opweave dashboard docs/results.json -o docs/leads.svg
 
 docs: build
