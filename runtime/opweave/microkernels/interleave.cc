@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/interleave.cc"
 #include <hwy/foreach_target.h>
 
-#include "opweave/simd/vector-inl.h"
+#include "opweave/microkernels/narrowing-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -18,14 +18,6 @@ namespace {
 
 /// The interleaved side is an operand in memory, which the caller walks through in order.
 HWY_INLINE void PrefetchLater(const void* first, size_t bytes) { PrefetchAhead(first, 4096, bytes); }
-
-/// Calls visit(at) for the vectors of a run that has at least one. The last overlaps the one before.
-template <int64_t kLanes, class Visit>
-HWY_INLINE void CoverWithVectors(int64_t count, const Visit& visit) {
-  if (count < kLanes) return;
-  for (int64_t at = 0; at < count - kLanes; at += kLanes) visit(at);
-  visit(count - kLanes);
-}
 
 template <class U, int64_t kRuns>
 HWY_FLATTEN void SplitRuns(const std::byte* interleaved, std::byte* runs, int64_t stride, int64_t /*ways*/,

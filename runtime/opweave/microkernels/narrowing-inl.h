@@ -24,6 +24,14 @@ HWY_INLINE void WithWidestStep(int64_t length, const Visit& visit) {
   visit(WholeStep<N>{0});
 }
 
+/// Calls visit(at) for the vectors of a run that has at least one. The last overlaps the one before.
+template <int64_t kLanes, class Visit>
+HWY_INLINE void CoverWithVectors(int64_t count, const Visit& visit) {
+  if (count < kLanes) return;
+  for (int64_t at = 0; at < count - kLanes; at += kLanes) visit(at);
+  visit(count - kLanes);
+}
+
 /// Calls visit(step) for whole steps that cover `at` to `end` and do not overlap.
 template <size_t N, class Visit>
 HWY_INLINE void ForEachNarrowingStep(int64_t at, int64_t end, const Visit& visit) {

@@ -99,25 +99,24 @@ HWY_FLATTEN void Dequantize(const void* x, int32_t type, int64_t count, RunScale
   });
 }
 
-/// The last step of a row overlaps the one before.
 template <size_t N, class From, class To, class Convert>
 HWY_INLINE void ConvertRows(const Matrix& source, const Matrix& target, int64_t rows, int64_t columns,
                             const Convert& convert) {
   WithWidestStep<N>(columns, [&]<size_t M>(WholeStep<M> /*step*/) OPWEAVE_INLINE_LAMBDA {
     const int64_t from_stride = source.row_stride;
     const int64_t to_stride = target.row_stride;
-    const WholeStep<M> last{columns - int64_t{M}};
     const From* from = source.as<From>();
     To* to = target.as<To>();
     for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride) {
-      for (WholeStep<M> step{0}; step.at < last.at; step.at += M) step.Store(convert(step.Load(from)), to);
-      last.Store(convert(last.Load(from)), to);
+      CoverWithVectors<M>(columns, [&](int64_t at) OPWEAVE_INLINE_LAMBDA {
+        const WholeStep<M> step{at};
+        step.Store(convert(step.Load(from)), to);
+      });
     }
   });
 }
 
 HWY_FLATTEN void ConvertLeft(const Matrix& from, const Matrix& to, int64_t rows, int64_t columns) {
-  if (columns == 0) return;
   if (to.type == runtime::kInt16) {
     return VisitByteType(from.type, [&]<class Byte>(Byte /*kind*/) OPWEAVE_INLINE_LAMBDA {
       ConvertRows<HWY_LANES(int16_t), Byte, int16_t>(

@@ -218,7 +218,9 @@ void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   Plan plan(pass);
   const int64_t elements = ElementCount(pass.shape);
   const int64_t bytes = elements * plan.total_width;
-  const int64_t distinct_bytes = plan.DistinctBytes();
+  // A small call is below both thresholds however it is counted.
+  const bool is_small = bytes < std::min(kPrefetchMinBytes, tuning.streaming_min_bytes);
+  const int64_t distinct_bytes = is_small ? bytes : plan.DistinctBytes();
   const bool leaves_cache = distinct_bytes >= tuning.streaming_min_bytes;
   plan.prefetch = distinct_bytes >= kPrefetchMinBytes && (leaves_cache || PrefetchesFromLastCache());
   // In place, the lines to be written are in the cache already.

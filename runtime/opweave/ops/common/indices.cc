@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "opweave/routines/slabs.h"
+
 namespace opweave::ops {
 
 void FailIndex(int64_t index, size_t axis, int64_t length) {
@@ -62,13 +64,15 @@ void SliceIndices::Locate(const Context& context, const Runs& runs) const {
   const size_t end = first_axis_ + indices_.shape().back();
   const int64_t rows_per_batch =
       runs.count / std::max<int64_t>(ElementCount(data_.shape().first(first_axis_)), 1);
-  for (int64_t row = 0, at = 0; row < runs.count; ++row) {
-    if (row % kIndicesBetweenStops == 0) context.CheckStop();
-    int64_t start = first_axis_ > 0 ? row / rows_per_batch : 0;
-    for (size_t axis = first_axis_; axis < end; ++axis)
-      start = start * data_.dims[axis] + PositionAt(indices_, at++, axis, data_.dims[axis]);
-    runs.starts[row] = start;
-  }
+  const int64_t depth = indices_.shape().back();
+  routines::ForPieces(context, {}, runs.count, depth, [&](int64_t first_row, int64_t end_row) {
+    for (int64_t row = first_row, at = first_row * depth; row < end_row; ++row) {
+      int64_t start = first_axis_ > 0 ? row / rows_per_batch : 0;
+      for (size_t axis = first_axis_; axis < end; ++axis)
+        start = start * data_.dims[axis] + PositionAt(indices_, at++, axis, data_.dims[axis]);
+      runs.starts[row] = start;
+    }
+  });
 }
 
 }  // namespace opweave::ops

@@ -27,8 +27,6 @@ struct Runs {
   Context::Memory<int64_t> starts;
 };
 
-inline constexpr int64_t kIndicesBetweenStops = 1 << 16;
-
 /// Indices that each replace one coordinate of their own position.
 class ElementIndices {
  public:

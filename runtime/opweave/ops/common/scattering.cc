@@ -4,6 +4,7 @@
 
 #include "opweave/base/convert.h"
 #include "opweave/base/scalar_math.h"
+#include "opweave/routines/slabs.h"
 
 namespace opweave::ops {
 namespace {
@@ -24,13 +25,12 @@ T Updated(Merge merge, T old, T update) {
 
 template <class Visit>
 void ForEachUpdate(const Context& context, const Runs& runs, const Visit& visit) {
-  const int64_t runs_between_stops = kIndicesBetweenStops / (runs.run + 1) + 1;
-  for (int64_t index = 0, update = 0; index < runs.count; context.CheckStop()) {
-    for (const int64_t end = std::min(index + runs_between_stops, runs.count); index < end; ++index) {
+  routines::ForPieces(context, {}, runs.count, runs.run, [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin, update = begin * runs.run; index < end; ++index) {
       const int64_t start = runs.starts[index] * runs.run;
       for (int64_t at = start; at < start + runs.run; ++at) visit(at, update++);
     }
-  }
+  });
 }
 
 template <class T>
