@@ -70,8 +70,8 @@ struct LoopCall {
   int64_t row_stride[kMaxOperands];  ///< Bytes from one row to the next; unread when there is one row.
   const AttributeValue* attributes;
   int64_t rows;
-  /// At least Loop::step. A loop computes some elements twice unless this is a multiple of the step and
-  /// `align_to` is negative, so a call that works in place must see to both.
+  /// The elements in a row, at least Loop::step. Vectors may overlap, which is unsafe in place: then pass a
+  /// multiple of the step, and set `align_to` to -1.
   int64_t columns;
   uint32_t held;     ///< A bit per operand: an input has one value for a whole row; an output is discarded.
   int32_t align_to;  ///< The operand whose accesses are worth aligning, or -1.

@@ -100,11 +100,11 @@ struct Geometry {
   static constexpr bool kHasText = (std::is_same_v<Operands, std::string> || ...);
   static constexpr bool kHasBool = (std::is_same_v<Operands, bool> || ...);
   static constexpr size_t kLanes = kHasText ? 1 : HWY_LANES(Widest);
-  /// Bools are stored a whole vector at a time.
-  static constexpr size_t kUnroll =
-      kLanes == 1 ? 1
-                  : (kHasBool ? sizeof(Widest)
-                              : std::min<size_t>(kFavoursShortCode ? 1 : 2, runtime::kMaxLoopStep / kLanes));
+  /// Bools are stored a whole vector at a time, which takes several masks if those have wider lanes.
+  static constexpr bool kJoinsMasks = kHasBool && kLanes > 1 && sizeof(Widest) > 1;
+  static constexpr size_t kUnroll = kJoinsMasks ? sizeof(Widest)
+                                                : std::min<size_t>(kFavoursShortCode || kLanes == 1 ? 1 : 2,
+                                                                   runtime::kMaxLoopStep / kLanes);
   static constexpr size_t kStep = kLanes * kUnroll;
 };
 
@@ -114,6 +114,40 @@ struct Parking {
   Parking() {}  // NOLINT(modernize-use-equals-default): a defaulted one would zero the elements.
 
   alignas(HWY_MAX_BYTES) typename Lanes<T>::Stored elements[G::kStep];
+};
+
+/// Collects the masks of a step into one, with a byte for each lane.
+template <class G>
+class JoinedMasks {
+ public:
+  using Joined = Mask<uint8_t, G::kStep>;
+
+  // NOLINTNEXTLINE(modernize-use-equals-default): GCC gives a defaulted one no instruction set.
+  HWY_INLINE JoinedMasks() {}
+
+  /// The result is complete with the last part.
+  template <class U>
+  HWY_INLINE Joined With(Mask<U, G::kLanes> mask, size_t part) {
+#if HWY_TARGET != HWY_AVX3 && HWY_TARGET != HWY_SCALAR
+    // Without mask registers, narrowing whole vectors is quicker than going through their bits.
+    if constexpr (sizeof(U) == G::kUnroll) {
+      auto bytes = hn::BitCast(D(), hn::VecFromMask(typename Mask<U, G::kLanes>::D(), mask.raw));
+      size_t level = 0;
+#pragma GCC unroll 3
+      for (; (part >> level & 1U) != 0; ++level) bytes = hn::ConcatEven(D(), bytes, waiting_[level]);
+      waiting_[level] = bytes;
+      return hn::MaskFromVec(bytes);
+    }
+#endif
+    bits_ = (part == 0 ? 0 : bits_) | mask.Bits() << (part * G::kLanes);
+    return Joined::FromBits(bits_);
+  }
+
+ private:
+  using D = typename Joined::D;
+
+  hn::Vec<D> waiting_[4];  ///< 1, 2, 4 and 8 parts, narrowed into one vector.
+  uint64_t bits_ = 0;
 };
 
 /// One operand's place in a row. A held operand is parked and does not advance, so it needs no loop of its
@@ -157,9 +191,9 @@ class Cursor {
 
   template <class V>
   HWY_INLINE void Store(V value, size_t part, bool stream) {
-    if constexpr (std::is_same_v<T, bool> && G::kUnroll > 1) {
-      bits_ = (part == 0 ? 0 : bits_) | value.Bits() << (part * G::kLanes);
-      if (part + 1 == G::kUnroll) Lanes<bool>::Store(Mask<uint8_t, G::kStep>::FromBits(bits_), at_, stream);
+    if constexpr (kJoinsMasks) {
+      const auto joined = masks_.With(value, part);
+      if (part + 1 == G::kUnroll) Lanes<bool>::Store(joined, at_, stream);
     } else {
       Lanes<T>::Store(value, At(part), stream);
     }
@@ -167,12 +201,13 @@ class Cursor {
 
  private:
   static constexpr size_t kAhead = 2048;
+  static constexpr bool kJoinsMasks = G::kJoinsMasks && std::is_same_v<T, bool>;
 
   HWY_INLINE std::byte* At(size_t part) const { return at_ + part * G::kLanes * sizeof(Stored); }
 
   std::byte* at_;
   size_t step_bytes_ = G::kStep * sizeof(Stored);
-  uint64_t bits_ = 0;
+  std::conditional_t<kJoinsMasks, JoinedMasks<G>, std::false_type> masks_;
 };
 
 template <class Formula, class In, class Out, class InIndices, class OutIndices>
