@@ -89,6 +89,7 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
     std::vector<int16_t> zero_pairs;
     for (const int32_t zero : zeros) zero_pairs.insert(zero_pairs.end(), 2, static_cast<int16_t>(zero));
     if (step == 2 && columns % 3 == 0) strip.zero_pairs = zero_pairs.data();
+    if (columns % 4 == 1) strip.zeros_by_last_column = zeros.data();
     for (const WordResults& words :
          {WordResults{totals.data(), columns, columns, offsets.data()},
           WordResults{reals.data(), columns, columns, offsets.data(), scales.data(), scales.data()}}) {
@@ -103,14 +104,18 @@ TEST_P(QuantizedTiles, MultiplyBytesExactly) {
       strip.bytes = &results;
       kernels_.multiply_integers(strip);
     }
-    for (int64_t at = 0; at < kRows * columns; ++at) {
-      const int64_t row = at / columns;
-      const int64_t column = at % columns;
+    const auto total_of = [&](int64_t row, int64_t column) {
       int64_t total = offsets[column] - int64_t{zeros[column]} * row_sums[row];
       const int32_t zero = strip.zero_pairs != nullptr ? zeros[column] : 0;
       for (int64_t k = 0; k < kSteps * step; ++k)
         total += int64_t{LeftAt(a, row * kSteps * step + k)} *
                  (b[(k / step * width + column) * step + k % step] - zero);
+      return total;
+    };
+    for (int64_t at = 0; at < kRows * columns; ++at) {
+      int64_t total = total_of(at / columns, at % columns);
+      if (strip.zeros_by_last_column != nullptr)
+        total -= zeros[at % columns] * total_of(at / columns, width - 1);
       ASSERT_EQ(totals[at], total);
       ASSERT_EQ(reals[at], static_cast<float>(total) * 1e-3F + 1e-3F);
       const int32_t code = Saturated(std::nearbyint(static_cast<float>(total) * 1e-3F) + 101);

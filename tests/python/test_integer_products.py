@@ -74,6 +74,18 @@ def test_convolutions_are_exact(left, right):
         assert_same(run_threaded("QLinearConv", *inputs, constants=range(1, 9), **window), wanted)
 
 
+@pytest.mark.parametrize(("inputs", "outputs", "group"), [(3, 2, 1), (8, 24, 1), (6, 70, 2), (300, 400, 1)])
+def test_blocks_of_pixels_that_span_two_images_land_in_the_right_planes(inputs, outputs, group):
+    random = np.random.default_rng(outputs)
+    x = codes(random, np.uint8, 3, inputs, 11, 13)
+    w = codes(random, np.int8, outputs, inputs // group, 1, 3)
+    expected = convolved(x.astype(float) - 7, w.astype(float), group=group)
+    assert_same(run_threaded("ConvInteger", x, w, np.uint8(7), group=group), expected.astype(np.int32))
+    one, scale, zero = np.float32(1), np.float32(4096), np.uint8(100)
+    quantized = run_threaded("QLinearConv", x, one, np.uint8(7), w, one, np.int8(0), scale, zero, group=group)
+    assert_same(quantized, requantized(expected, one / scale, zero))
+
+
 @pytest.mark.parametrize(("left", "result"), BYTES)
 def test_depthwise_3x3_convolutions_are_exact(left, result):
     random = np.random.default_rng(2)

@@ -81,4 +81,13 @@ void CopyTransposing(const TensorView& source, const TensorView& target, Instruc
   });
 }
 
+void CopyTransposing(const Matrix& source, const Matrix& target, int64_t rows, int64_t columns,
+                     InstructionSet instruction_set) {
+  const int64_t dims[] = {rows, columns};
+  const int64_t source_strides[] = {source.row_stride, source.column_stride};
+  const int64_t target_strides[] = {target.row_stride, target.column_stride};
+  CopyTransposing({source.data, dims, source_strides, 2, source.type, Device::kCpu},
+                  {target.data, dims, target_strides, 2, target.type, Device::kCpu}, instruction_set, {});
+}
+
 }  // namespace opweave::routines

@@ -146,21 +146,25 @@ void ConvolveIntegers(const Context& context, const ConvolutionSettings& setting
                                               : context.NewTensor(image.view().element_type, image.shape());
   };
   Tensor x_copy = stand_in(source);
-  Tensor y_copy = stand_in(target);
+  const routines::SlidingWindow window =
+      WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape());
+  const bool is_y_channels_first = !routines::IsRowMajor(target.view()) && routines::IsRowMajor(y) &&
+                                   routines::WritesChannelsFirst(filters, window);
+  Tensor y_copy = is_y_channels_first ? Tensor() : stand_in(target);
   if (x_copy.size() > 0)
     routines::CopyTransposing(source.view(), x_copy.view(), context.instruction_set(),
                               context.TeamFor(x_copy.view()));
   routines::RunIntegerConvolution(
-      context,
-      {.filters = filters,
-       .window = WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape()),
-       .batch = y.dims[0],
-       .x = Matrix(x_copy.size() > 0 ? x_copy.data() : inputs[at.a].data, inputs[at.a].element_type,
-                   filters.inputs()),
-       .x_zeros = inputs[at.a_zero],
-       .y = Matrix(y_copy.size() > 0 ? y_copy.data() : y.data, y.element_type, filters.outputs()),
-       .scales = scales,
-       .consumer = settings.channels_last ? context.Epilogue(filters.outputs()) : nullptr});
+      context, {.filters = filters,
+                .window = window,
+                .batch = y.dims[0],
+                .x = Matrix(x_copy.size() > 0 ? x_copy.data() : inputs[at.a].data, inputs[at.a].element_type,
+                            filters.inputs()),
+                .x_zeros = inputs[at.a_zero],
+                .y = Matrix(y_copy.size() > 0 ? y_copy.data() : y.data, y.element_type, filters.outputs()),
+                .scales = scales,
+                .consumer = settings.channels_last ? context.Epilogue(filters.outputs()) : nullptr,
+                .is_y_channels_first = is_y_channels_first});
   if (y_copy.size() > 0)
     routines::CopyTransposing(y_copy.view(), target.view(), context.instruction_set(), context.TeamFor(y));
   x_copy.Release();

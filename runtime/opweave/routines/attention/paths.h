@@ -19,7 +19,8 @@ template <class C>
 struct AttentionKernels : microkernels::AttentionMicrokernels<C> {
   explicit AttentionKernels(runtime::InstructionSet instruction_set)
       : microkernels::AttentionMicrokernels<C>(microkernels::AttentionFor<C>(instruction_set)),
-        gemm(microkernels::GemmFor(runtime::kElementTypeOf<C>, instruction_set)) {}
+        gemm(microkernels::GemmFor(runtime::kElementTypeOf<C>, instruction_set)),
+        instruction_set(instruction_set) {}
 
   /// Rounds a length up to whole vectors.
   int64_t Padded(int64_t length) const { return (length + gemm.lanes - 1) & -gemm.lanes; }
@@ -30,6 +31,7 @@ struct AttentionKernels : microkernels::AttentionMicrokernels<C> {
   }
 
   const microkernels::GemmMicrokernel& gemm;
+  runtime::InstructionSet instruction_set;
 };
 
 /// One head of an operand of shape [batch, heads, length, size].

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "opweave/base/interruption.h"
-#include "opweave/base/strided_copy.h"
 #include "opweave/memory/scratch.h"
 #include "opweave/routines/attention/paths.h"
+#include "opweave/routines/transposition.h"
 
 namespace opweave::routines {
 namespace {
@@ -78,8 +78,12 @@ class StripWorker {
     std::fill_n(strip.softmax.totals, width_, 0);
     std::fill_n(strip.softmax.results, problem_.value_size * width_, 0);
     const Matrix queries = HeadOf(problem_.q, tile.batch, tile.head).From(tile.first_query);
-    if (problem_.head_size > 0)
+    if (queries.type == kElementTypeOf<C> && tile.queries == width_) {
+      CopyTransposing(queries, Matrix::Of(strip.queries, width_).Transposed(), width_, problem_.head_size,
+                      kernels_.instruction_set);
+    } else if (problem_.head_size > 0) {
       kernels_.load(queries.Transposed(), problem_.head_size, tile.queries, strip.queries, width_);
+    }
     kernels_.scale(strip.queries, problem_.head_size * width_, problem_.scale);
     return strip;
   }
@@ -152,15 +156,13 @@ class StripWorker {
   }
 
   void Finish(const Strip& strip) {
-    constexpr int64_t kBytes = sizeof(C);
     const int64_t size = problem_.value_size;
     if (!prob_mod_) kernels_.normalize_columns(strip.softmax, size);
     const Matrix y = HeadOf(problem_.y, strip.tile.batch, strip.tile.head).From(strip.tile.first_query);
     const bool rounds = y.type != kElementTypeOf<C>;
     const Matrix rows = rounds ? Matrix::Of(value_buffer_.data(), size) : y;
-    CopyAxis axes[] = {{strip.tile.queries, kBytes, rows.row_stride * kBytes},
-                       {size, width_ * kBytes, kBytes}};
-    StridedCopy(reinterpret_cast<const std::byte*>(strip.softmax.results), rows.data, kBytes, axes);
+    CopyTransposing(Matrix::Of(strip.softmax.results, width_).Transposed(), rows, strip.tile.queries, size,
+                    kernels_.instruction_set);
     if (rounds) kernels_.store(value_buffer_.data(), size, strip.tile.queries, size, y);
   }
 

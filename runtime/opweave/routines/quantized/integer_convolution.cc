@@ -6,6 +6,7 @@
 
 #include "opweave/routines/floats.h"
 #include "opweave/routines/quantized/integer_depthwise.h"
+#include "opweave/routines/transposition.h"
 
 namespace opweave::routines {
 namespace {
@@ -88,7 +89,8 @@ class IntegerBlocks {
         conversions_(microkernels::QuantizationFor(instruction_set)),
         window_(window),
         x_(x),
-        rescaling_(rescaling) {}
+        rescaling_(rescaling),
+        instruction_set_(instruction_set) {}
 
   /// Whether the microkernel can read x where it lies.
   static bool IsReady(const IntegerFilters& filters, const Matrix& x) {
@@ -123,6 +125,10 @@ class IntegerBlocks {
                                         pixels.size(), filters_.segments(), filters_.steps(),
                                         strip.width,   strip.runs};
     };
+    const bool turns = convolution_.is_y_channels_first;
+    Matrix y = convolution_.y.From(pixels.begin);
+    const ScratchBytes staged(turns ? pixels.size() * y.row_stride * y.width : 0);
+    if (turns) y.data = staged.data();
     const ZeroRemoval removal = filters_.zero_removal();
     int64_t group = -1;
     for (int64_t index = strips.begin; index < strips.end; ++index) {
@@ -139,10 +145,11 @@ class IntegerBlocks {
       if (removal == ZeroRemoval::kWidening)
         product.zero_pairs = &filters_.zero_pairs()[2 * strip.columns.begin];
       if (has_row_zeros) product.zero_terms[1] = {filters_.sums().data() + strip.columns.begin, row_zeros};
-      Multiply(product, pixels.begin, strip.columns);
+      Multiply(product, pixels.begin, strip.columns, y.From(0, strip.columns.begin));
     }
     const Interval columns{filters_.Strip(strips.begin).columns.begin,
                            filters_.Strip(strips.end - 1).columns.end};
+    if (turns) StoreChannelsFirst(y.From(0, columns.begin), pixels, columns);
     if (convolution_.consumer != nullptr)
       convolution_.consumer->Take(pixels.begin, columns.begin, pixels.size(), columns.size());
   }
@@ -155,25 +162,40 @@ class IntegerBlocks {
     kernels_.multiply_integers(by_ones);
   }
 
-  void Multiply(microkernels::IntegerStrip product, int64_t pixel, Interval channels) const {
+  /// `y` starts at this pixel and these channels.
+  void Multiply(microkernels::IntegerStrip product, int64_t pixel, Interval channels, const Matrix& y) const {
     if (GivesBytes(convolution_)) {
-      const ByteResults bytes = BytesOf(convolution_, rescaling_, pixel, channels);
+      ByteResults bytes = BytesOf(convolution_, rescaling_, pixel, channels);
+      bytes.y = y.as<uint8_t>();
       product.bytes = &bytes;
       return kernels_.multiply_integers(product);
     }
     const Rescaling lists = rescaling_.From(pixel, channels.begin);
     // The strips write short rows in turn, which the processor's own prefetcher does not follow.
     constexpr int64_t kMostPrefetchedBytes = 64 << 10;
-    const int64_t block_bytes = product.rows * lists.y.row_stride * lists.y.width;
-    const microkernels::WordResults words{lists.y.data,
-                                          lists.y.row_stride,
+    const int64_t block_bytes = product.rows * y.row_stride * y.width;
+    const bool prefetches = block_bytes <= kMostPrefetchedBytes && !convolution_.is_y_channels_first;
+    const microkernels::WordResults words{y.data,
+                                          y.row_stride,
                                           channels.size(),
                                           lists.offsets,
-                                          lists.y.type == kFloat32 ? lists.scales : nullptr,
+                                          y.type == kFloat32 ? lists.scales : nullptr,
                                           lists.bias,
-                                          block_bytes <= kMostPrefetchedBytes ? block_bytes : 0};
+                                          prefetches ? block_bytes : 0};
     product.words = &words;
     kernels_.multiply_integers(product);
+  }
+
+  void StoreChannelsFirst(const Matrix& block, Interval pixels, Interval channels) const {
+    const int64_t area = convolution_.window.output_pixels();
+    const Matrix planes(convolution_.y.data, block.type, area);
+    for (int64_t pixel = pixels.begin; pixel < pixels.end;) {
+      const int64_t count = std::min(area - pixel % area, pixels.end - pixel);
+      const Matrix target = planes.From(pixel / area * filters_.outputs() + channels.begin, pixel % area);
+      CopyTransposing(block.From(pixel - pixels.begin), target.Transposed(), count, channels.size(),
+                      instruction_set_);
+      pixel += count;
+    }
   }
 
   void ListRows(Interval pixels, const std::byte** rows) const {
@@ -213,6 +235,7 @@ class IntegerBlocks {
   const SlidingWindow& window_;
   Matrix x_;
   const Rescaling& rescaling_;
+  InstructionSet instruction_set_;
 };
 
 /// The input in the microkernel's type, with the zero in its padding.
@@ -278,6 +301,11 @@ ByteResults BytesOf(const IntegerConvolution& convolution, const Rescaling& resc
           .own_factor = residual.y_factor,
           .residual_factor = residual.z_factor,
           .shift = residual.shift + rescaling.zero * residual.y_factor + lift * (1 - residual.z_factor)};
+}
+
+bool WritesChannelsFirst(const IntegerFilters& filters, const SlidingWindow& window) {
+  // Smaller images would cut each block into many copies.
+  return !filters.as_floats() && window.output_pixels() >= kMostBlockRows;
 }
 
 void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution) {

@@ -37,7 +37,12 @@ struct IntegerConvolution {
   microkernels::Matrix y;
   IntegerScales scales = {};
   const runtime::TileConsumer* consumer = nullptr;
+  /// Whether y lies as [batch, channels, pixels] instead. See WritesChannelsFirst.
+  bool is_y_channels_first = false;
 };
+
+/// Whether such a convolution can turn each block of its results to channels-first, while it is in the cache.
+bool WritesChannelsFirst(const IntegerFilters& filters, const SlidingWindow& window);
 
 inline bool GivesBytes(const IntegerConvolution& convolution) { return convolution.y.width == 1; }
 
