@@ -53,7 +53,7 @@ def expand(name: str) -> tuple[str, ...]:
 
 def stored_dtype(name: str) -> np.dtype:
     if name == "bfloat16":
-        # It teaches NumPy the name. The import takes most of a second, which most builds can spare.
+        # This registers the dtype with NumPy. It takes most of a second, so it waits until it is needed.
         import_module("ml_dtypes")
     return np.dtype(object if name == "string" else name)
 
@@ -65,6 +65,11 @@ def width(name: str) -> int:
 
 def computed_dtype(name: str) -> np.dtype:
     return np.dtype(np.float32) if name in HALVES else stored_dtype(name)
+
+
+def computed_type(name: str) -> str:
+    """The type that a number or a bool is computed in: its own, or float32 for a 16-bit float."""
+    return computed_dtype(name).name
 
 
 def holds(name: str, value: object) -> bool:

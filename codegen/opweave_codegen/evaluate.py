@@ -37,11 +37,8 @@ def evaluate(
     Floats are computed as the kernels compute them, or all in `float_dtype` if that is given.
     """
 
-    def element_of(type_: ValueType) -> str:
-        return variant.binding.get(type_.name, type_.elements[0])
-
     def dtype_of(type_: ValueType) -> np.dtype:
-        element = element_of(type_)
+        element = variant.element_of(type_)
         if operator.row_rules.mixes_floats and type_ == operator.signature.common_float_type:
             is_wide = any(
                 given[leaf.name].dtype == np.float64 for leaf in formula.inputs if leaf.type == type_
@@ -67,7 +64,7 @@ def evaluate(
                 return evaluate_row_operation(node, [values[argument] for argument in node.arguments])
         assert isinstance(node, Apply)
         if node.primitive is CAST and dtype_of(node.type).kind != "f":
-            return element_types.convert(values[node.arguments[0]], element_of(node.type))
+            return element_types.convert(values[node.arguments[0]], variant.element_of(node.type))
         return node.primitive.numpy(*(values[argument] for argument in node.arguments))
 
     given = {

@@ -127,7 +127,7 @@ class Apply(Expression):
 
     @property
     def named_operands(self) -> dict[str, Expression]:
-        """As the texts about a primitive call them."""
+        """Under the names that `Primitive.gradients` uses: a and b, and c for the condition of where."""
         return dict(zip("cab" if len(self.arguments) == 3 else "ab", self.arguments, strict=False))
 
     @property
@@ -137,15 +137,15 @@ class Apply(Expression):
 
 
 class RowKind(enum.Enum):
-    """What is not elementwise, with its arguments. runtime/opweave/rowwise/program.h has the same names."""
+    """What is not elementwise, with its arguments. Most have namesakes in the runtime's rowwise/program.h."""
 
-    # Folds, and places: a value and its axes.
+    # Folds, lengths and positions. Each takes a value and its axes.
     SUM = enum.auto()
     PROD = enum.auto()
     MAX = enum.auto()
     MIN = enum.auto()
     PLACE = enum.auto()
-    """It folds votes for places; see Fold::kPlace."""
+    """The fold behind argmax and argmin; see Fold::kPlace."""
     LENGTH = enum.auto()
     POSITION = enum.auto()
     # Views.
@@ -172,7 +172,7 @@ class RowKind(enum.Enum):
     AXES = enum.auto()
     """Whole numbers."""
     AXES_FROM = enum.auto()
-    """The first."""
+    """The first axis. All after it are meant too."""
     LISTED_AXES = enum.auto()
     """An input or an attribute that lists them, and whether an empty list means none, not all."""
     NONEMPTY_AXES = enum.auto()
@@ -231,6 +231,11 @@ def is_kind(node: Expression, kinds: Iterable[RowKind]) -> bool:
     return isinstance(node, RowOperation) and node.kind in kinds
 
 
+def read_by(node: Expression) -> tuple[Expression, ...]:
+    """The operands whose elements it reads, and not only their shapes."""
+    return node.parts if isinstance(node, RowOperation) else node.operands
+
+
 def rebuilt(node: Expression, type_: ValueType, operands: Sequence[Expression]) -> Expression:
     """A copy with another type and other operands. It loses any written gradient."""
     if isinstance(node, Named):
@@ -256,8 +261,8 @@ def relinked(node: Expression, copies: Mapping[Expression, Expression], type_: V
     return dataclasses.replace(node, type=type_, **fields)
 
 
-def spelling(node: Expression) -> Hashable:
-    """The same for nodes that are written alike, of the very same operands."""
+def structural_key(node: Expression) -> Hashable:
+    """Equal for nodes that apply one operation to the very same operands: common subexpressions."""
     # By repr, -0.0 differs from 0.0.
     fields = {**vars(node), "text": "", **({"value": repr(node.value)} if isinstance(node, Constant) else {})}
     return type(node), *fields.items()

@@ -1,4 +1,4 @@
-"""Tells the built-in operators that users have always had to avoid from those that must avoid the users'."""
+"""Which built-in operators are of the first release. Any other gives way to a user's of the same name."""
 
 from functools import cache
 from pathlib import Path

@@ -1,6 +1,7 @@
 """What a checked spec says, in the domain's words. Nothing here knows C++."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -194,6 +195,10 @@ class Variant:
         """The main type stands in for one that is left open."""
         return self.binding.get(operand.type.name, self.main_type)
 
+    def element_of(self, type_: ValueType) -> str:
+        """The element type of a value in a formula. A type that is not bound has its first."""
+        return self.binding.get(type_.name, type_.elements[0])
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
@@ -253,6 +258,11 @@ class Signature:
             for type_ in self.value_types
             if not self.leaves_types_open or type_ == main or len(type_.elements) == 1
         ]
+
+    @property
+    def combination_count(self) -> int:
+        """The number of variants before any selection, without listing them."""
+        return math.prod(len(type_.elements) for type_ in self.varying_types)
 
     @property
     def common_float_type(self) -> ValueType:

@@ -1,5 +1,6 @@
 # The shared tuning profiles. A call's size in bytes is its element count times the widths of its operands.
-# A formula that uses exp, tanh or the like inherits compute_bound, and any other spec memory_bound.
+# A body, or a formula that uses exp, tanh or the like, inherits compute_bound. A template may name its own profile.
+# Any other spec inherits memory_bound.
 memory_bound: &memory_bound
   parallel_min_bytes: {device: cpu, default: 196608, min: 0, max: &never 9223372036854775807}
   task_bytes: {device: cpu, default: 524288, min: 64, max: *never}

@@ -1,4 +1,4 @@
-"""Holds a built library to the examples of its specs."""
+"""Checks a built library against the examples of its specs."""
 
 import faulthandler
 import multiprocessing

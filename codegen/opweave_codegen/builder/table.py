@@ -99,11 +99,11 @@ class Table:
             view[0] = outputs[index][1]
             return 0
 
-        held = [
+        arguments = [
             _Array(item.ctypes.data, item.size) if isinstance(item, np.ndarray) else item
             for item in attributes
         ]
-        numbers = [item if isinstance(item, int | float) else ctypes.addressof(item) for item in held]
+        numbers = [item if isinstance(item, int | float) else ctypes.addressof(item) for item in arguments]
         values = [_Attribute(real=item) if isinstance(item, float) else _Attribute(item) for item in numbers]
         call = _Call(
             struct_size=ctypes.sizeof(_Call),

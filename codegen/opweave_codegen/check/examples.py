@@ -1,4 +1,4 @@
-"""Reads a spec's examples, and holds its formula to them."""
+"""Reads a spec's examples, and checks its formula against them."""
 
 import decimal
 import math
@@ -256,7 +256,7 @@ def read_examples(
         attributes = {name: value for name, value in settings.items() if value is not None}
         try:
             example, written = _read_example(source, path, signature, attributes)
-            # Only the generated tests can hold a template to its examples.
+            # Only the generated tests can check an operator without a formula against its examples.
             if operator and operator.formulas and len(attributes) == len(settings):
                 _compare(source, path, operator, example, written)
             examples.append(example)

@@ -47,6 +47,7 @@ SYMBOLS: dict[type, str] = {
     **{ast.USub: "-", ast.Invert: "~", ast.Not: "~", ast.And: "&", ast.Or: "|"},
 }
 _CLIPS = ("clip", "clamp")
+# The functions that give way to a spec of the same name.
 _LATER_NAMES = (*LATER_FUNCTIONS, *ROW_FUNCTIONS, *_CLIPS, *(name for name in prelude() if name[0] != "_"))
 
 
@@ -122,8 +123,7 @@ class FormulaReader:
     def read(self, label: str) -> Formula | None:
         if not self._read_statements():
             return None
-        for warning in self._typer.warnings:
-            self._source.report.warning(self._place_of(warning.node), str(warning))
+        self._report_warnings()
         outputs = [self._scope.get(name) for name in self._outputs]
         for name in self._outputs.keys() - self._scope.keys():
             assigned = sorted(self._scope.keys() - self._fixed - self._outputs.keys())
@@ -169,6 +169,10 @@ class FormulaReader:
 
     def _report_error(self, error: FormulaError) -> None:
         self._report(self._place_of(error.node), str(error))
+
+    def _report_warnings(self) -> None:
+        for warning in self._typer.warnings:
+            self._source.report.warning(self._place_of(warning.node), str(warning))
 
     def _parse(self) -> list[ast.stmt] | None:
         try:
@@ -230,7 +234,7 @@ class FormulaReader:
         )
 
     def _each(self, nodes: Sequence[ast.expr]) -> list[Value]:
-        """Reads all the nodes before it gives up, so that each has its say."""
+        """Reads all the nodes before it gives up, so that the mistakes of each are reported."""
         values = []
         for node in nodes:
             try:
@@ -360,7 +364,7 @@ class FormulaReader:
         return self._fold(node, OPERATORS["*", 2], [base] * int(exponent.content))
 
     def _call(self, node: ast.Call) -> list[Value]:
-        """Looks among the first functions, the specs, the later functions, and the specs in lower case."""
+        """Looks a name up in FUNCTIONS, the specs, _LATER_NAMES, and the specs' names in lower case."""
         name = ast.unparse(node.func)
         if name == CAST.name:
             return [self._cast(node)]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import math
 from collections.abc import Mapping
 from operator import contains
 
@@ -22,7 +21,7 @@ from .routine import read_routine
 from .row_formula import read_row_routine, with_sample
 from .settings import unknown_type
 from .signature import INVALID, MAX_VARIANTS, read_signature, read_transpose
-from .template import device_routine_named, model_of, read_template, routine_named
+from .template import device_routine_named, equivalent_spec, read_template, routine_named
 from .template_formulas import adapted_to, read_template_formulas
 from .tuning import read_tuning
 from .written_gradient import refuse_unused_gradient, with_written_gradient
@@ -130,8 +129,12 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
             device_routine_named(template) if expected is None else read_routine(source, signature, expected)
         )
     attempts = (read_template_formulas if template else _read_formulas)(source, signature, callees)
-    if routine and (model := model_of(template)) and not source.report.error_count(source.document.file):
-        signature, adapted, rules = adapted_to(callees.built_in(model), signature)
+    if (
+        routine
+        and (path := equivalent_spec(template))
+        and not source.report.error_count(source.document.file)
+    ):
+        signature, adapted, rules = adapted_to(callees.built_in(path), signature)
         attempts, routine = [adapted], dataclasses.replace(routine, row_rules=rules)
     formulas = tuple(formula for formula in attempts if formula)
     refuse_unused_gradient(source, formulas)
@@ -151,7 +154,7 @@ def read_operator(source: Source, unique_name: str, callees: Callees) -> Operato
         and signature.outputs
         and INVALID not in signature.value_types
         and len(signature.attributes) == len(source.get("attributes", default={}))
-        and math.prod(len(type_.elements) for type_ in signature.varying_types) <= MAX_VARIANTS
+        and signature.combination_count <= MAX_VARIANTS
     )
     operator = None
     if (

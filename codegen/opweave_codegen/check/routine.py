@@ -1,4 +1,4 @@
-"""Holds a spec that names a routine to what that routine expects, and reads the keys that only it has."""
+"""Checks a spec that names a routine against what that routine expects, and reads its samples."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""What holds for a spec whose formula is not elementwise."""
+"""Checks a spec whose formula is not elementwise, and finds a sample call for it."""
 
 import dataclasses
 import itertools

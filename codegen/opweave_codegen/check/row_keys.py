@@ -35,7 +35,7 @@ def _attribute(source: Source, key: str, kind: str) -> str | None:
 
 
 def default_axes(source: Source, signature: Signature, inputs: Sequence[Input]) -> Expression:
-    """The axes of reductions and places that have no `axis=`."""
+    """The axes of reductions, length() and position() where they have no `axis=`."""
     if first := _attribute(source, "axes_from", "int"):
         return RowOperation(INT64, RowKind.AXES_FROM, (AttributeValue(INT64, first),))
     name = source.get("rows", "axes")

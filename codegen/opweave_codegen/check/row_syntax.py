@@ -1,4 +1,4 @@
-"""Reads the parts of a formula that are not elementwise: reductions, places, views and joins."""
+"""Reads the parts of a formula that are not elementwise: reductions, lengths, positions, views and joins."""
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
@@ -158,7 +158,7 @@ class RowSyntax:
         return value
 
     def _operation(self, node: ast.expr, kind: RowKind, parts: Sequence[Value], *rest: Expression) -> Value:
-        """It has the type of its parts, or waits for one as they do."""
+        """It has the type of its first typed part, and stays untyped if there is none."""
         text = self._name_of(node)
 
         def build(type_: ValueType, typed: Sequence[Expression]) -> Expression:

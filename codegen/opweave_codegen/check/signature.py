@@ -2,11 +2,10 @@
 
 import dataclasses
 import keyword
-import math
 
 from .. import element_types
 from ..diagnostics import unknown
-from ..expressions import ValueType
+from ..expressions import ValueType, fixed_type
 from ..load.document import KeyPath
 from ..load.source import Source
 from ..model import (
@@ -77,9 +76,7 @@ def _read_operands(source: Source, key: str, variables: dict[str, ValueType]) ->
     for name, written in source.get(key, default={}).items():
         path = (key, name, "type") if isinstance(written, dict) else (key, name)
         type_name = source.get(*path)
-        type_ = (
-            ValueType(type_name, (type_name,)) if type_name in element_types.ALL else variables.get(type_name)
-        )
+        type_ = fixed_type(type_name) if type_name in element_types.ALL else variables.get(type_name)
         if type_ is None and type_name is not None and not source.is_broken("types"):
             source.error(path, unknown_type(type_name, list(variables)))
         operands.append(_with_options(source, (key, name), Operand(name, type_ or INVALID)))
@@ -228,10 +225,7 @@ def read_signature(source: Source, is_routine: bool, has_body: bool) -> Signatur
         )
     if len(attributes) > (most := MAX_ROUTINE_ATTRIBUTES if signature.is_routine else MAX_ATTRIBUTES):
         source.key_error(("attributes",), f"this kind of operator has at most {most} attributes")
-    if (
-        signature.operands
-        and math.prod(len(type_.elements) for type_ in signature.varying_types) > MAX_VARIANTS
-    ):
+    if signature.operands and signature.combination_count > MAX_VARIANTS:
         source.key_error(("types",), f"the type variables have over {MAX_VARIANTS} combinations")
     return signature
 

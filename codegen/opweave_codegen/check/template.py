@@ -1,4 +1,4 @@
-"""Holds a spec that names a handwritten template to what that template expects."""
+"""Checks a spec that names a template against what that template expects."""
 
 from functools import cache
 from pathlib import Path
@@ -25,7 +25,7 @@ def routine_named(name: str | None) -> dict[str, Any] | None:
     return _templates()["routines"].get(name or "")
 
 
-def model_of(name: str | None) -> str | None:
+def equivalent_spec(name: str | None) -> str | None:
     """The path of the built-in spec whose formula a template stands for, if there is one."""
     entry = routine_named(name) or _templates()["on_devices"].get(name or "", {})
     return entry.get("like")

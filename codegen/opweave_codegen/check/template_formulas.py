@@ -65,8 +65,8 @@ def _like_built_in(signature: Signature, callees: Callees, spec: str) -> list[Fo
     formulas: list[Formula | None] = []
     for element in (item for item in main.elements if item != "bool"):
         # Integers of 8 and 16 bits are averaged as those of 32 are.
-        model = element if element in built_in.signature.main_variable.elements else "int32"
-        formula = next(item for item in built_in.formulas if item.serves({"T": model}))
+        stand_in = element if element in built_in.signature.main_variable.elements else "int32"
+        formula = next(item for item in built_in.formulas if item.serves({"T": stand_in}))
         inputs = _inputs_for(signature, (element,))
         given = {theirs.name: ours for theirs, ours in zip(formula.inputs, inputs, strict=True)}
         formulas.append(
@@ -146,9 +146,9 @@ def read_template_formulas(source: Source, signature: Signature, callees: Callee
     return _like_built_in(signature, callees, spec)
 
 
-def adapted_to(model: Operator, signature: Signature) -> tuple[Signature, Formula, RowRules]:
+def adapted_to(built_in: Operator, signature: Signature) -> tuple[Signature, Formula, RowRules]:
     """For a spec that fits the template of this built-in operator. The operands go by their positions."""
-    (formula,), rules, theirs = model.formulas, model.row_rules, model.signature
+    (formula,), rules, theirs = built_in.formulas, built_in.row_rules, built_in.signature
     main = signature.common_float_type if rules.mixes_floats else signature.inputs[0].type
     inputs = {
         other.name: Input(main if other.type == formula.inputs[0].type else other.type, own.name)

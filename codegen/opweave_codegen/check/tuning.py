@@ -21,8 +21,8 @@ def read_tuning(source: Source, default_profile: str, routine: Routine | None) -
     if profile not in _profiles():
         source.error(("tuning", "profile"), unknown("tuning profile", profile, _profiles()))
         profile = default_profile
-    is_free = "handwritten" in source.get(default={})
-    if not is_free and _profiles()[profile].keys() != _profiles()[default_profile].keys():
+    is_handwritten = "handwritten" in source.get(default={})
+    if not is_handwritten and _profiles()[profile].keys() != _profiles()[default_profile].keys():
         source.error(
             ("tuning", "profile"), f"the profile {profile} has other parameters than this operator reads"
         )
@@ -55,7 +55,7 @@ def read_tuning(source: Source, default_profile: str, routine: Routine | None) -
         name = f"{profile}_rows"
     elif routine and not routine.is_device_template:
         name = "gemm" if routine.gives_tiles else f"{profile}_routine"
-    if source.get("tuning", "group") and not (is_free or (routine and routine.is_row_formula)):
+    if source.get("tuning", "group") and not (is_handwritten or (routine and routine.is_row_formula)):
         source.key_error(
             ("tuning", "group"), "only a handwritten operator or a row formula has a tuning group"
         )

@@ -1,7 +1,7 @@
 """How values get their types when a primitive combines them.
 
-Literals, attributes and places have no type of their own. They stay `Untyped` until they meet a typed value
-or an output, and then take its type.
+Literals, attributes, length() and position() have no type of their own. They stay `Untyped` until they meet a
+typed value or an output, and then take its type.
 """
 
 import ast
@@ -41,14 +41,14 @@ class FormulaError(Exception):
 
 @dataclass(frozen=True)
 class Deferred:
-    """A place, or a row operation on values that have no type yet."""
+    """A length, a position, or another row operation on values that have no type yet."""
 
     build: Callable[[ValueType, Sequence[Expression]], Expression]
 
 
 @dataclass(frozen=True)
 class Untyped:
-    """A number, a string, an attribute, a place, or an operation on such values."""
+    """A number, a string, an attribute, a length, a position, or an operation on such values."""
 
     node: ast.AST
     content: int | float | str | Attribute | Primitive | Deferred
@@ -184,7 +184,7 @@ class Typer:
         return self.convert(value, self._type_alone([value]) or self._default_type, value.node, "the value")
 
     def _type_alone(self, values: Sequence[Untyped]) -> ValueType | None:
-        """For values with places in them."""
+        """The type of values that hold a length or a position and meet no typed value; None for others."""
         if not any(map(_has_row_operation, values)):
             return None
         if all(map(_stays_whole, values)):

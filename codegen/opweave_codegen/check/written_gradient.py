@@ -49,8 +49,7 @@ class _GradientReader(FormulaReader):
         self._open(_KEY)
         if not self._read_statements():
             return None
-        for warning in self._typer.warnings:
-            self._source.report.warning(self._place_of(warning.node), str(warning))
+        self._report_warnings()
         gradients = [self._assigned(name, item) for name, item in wanted.items()]
         if self._failed:
             return None

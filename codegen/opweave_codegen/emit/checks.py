@@ -57,7 +57,7 @@ def _reference(kernel: Kernel, variant: Variant) -> str:
 
 
 def variant_cases(kernel: Kernel) -> list[VariantCase]:
-    """None for a routine that has no sample call."""
+    """Empty for a routine that has no sample call."""
     if kernel.operator.routine and not kernel.operator.routine.sample:
         return []
     return [

@@ -55,7 +55,7 @@ class Functor:
     """The width of the widest fixed type that it casts to."""
 
     @property
-    def essence(self) -> str:
+    def structural_key(self) -> str:
         """The same for functors that differ only in their names."""
         return repr(dataclasses.replace(self, name="", doc=""))
 
@@ -178,8 +178,8 @@ class _Speller:
         if not code.is_vector and node.type.name not in self.vector_types:
             self.vector_types[node.type.name] = alias = f"V{len(self.vector_types) + 1}"
             self.used_inputs = self.used_inputs or list(self.inputs)[:1]
-            model = self._cast(node.type, self.inputs[self.used_inputs[0]])
-            self.statements.append(f"using {alias} = decltype({model});")
+            example = self._cast(node.type, self.inputs[self.used_inputs[0]])
+            self.statements.append(f"using {alias} = decltype({example});")
         return (
             code
             if code.is_vector
@@ -202,10 +202,7 @@ class _Speller:
             function = cpp_text.camel_case(_FUNCTIONS.get(name, name))
             first = 1 if name == "where" else 0
             arguments = codes[:first] + [self._vector(argument) for argument in node.arguments[first:]]
-            return _Code(
-                f"{function}({', '.join(code.text for code in arguments)})",
-                True,
-            )
+            return _Code(f"{function}({', '.join(code.text for code in arguments)})", is_vector=True)
         # Numbers are always computed as vectors, and so in the right type.
         if node.operand_type not in (BOOL, FLOAT_ATTRIBUTE, INT_ATTRIBUTE) and not any(
             code.is_vector for code in codes
@@ -232,7 +229,7 @@ def _infix(operator: str, operands: list[_Code]) -> _Code:
 
 
 def make_attributes(operator: Operator, name: str) -> Functor:
-    """What a handwritten template reads its attributes from: a functor without a call."""
+    """What a template reads its attributes from: a functor without a call."""
     names = cpp_text.Names()
     members = [
         _member(item, index, names.variable(item.name))

@@ -1,18 +1,18 @@
-"""Takes the costly terms of attributes alone out of an elementwise loop."""
+"""Hoists costly loop invariants, the subexpressions that read no input, out of an elementwise loop."""
 
 from ..expressions import BOOL, AttributeValue, Expression, Formula, Input, rebuilt, walk
 from ..rowwise.lowering import WORTH_KEEPING, own_cost
 
 
 def _is_worth_hoisting(node: Expression) -> bool:
-    """The compiler sees to arithmetic on literals, and to tests of attributes."""
+    """The compiler already folds arithmetic on literals, and hoists tests of attributes."""
     parts = list(walk([node]))
     is_opaque = any(isinstance(part, AttributeValue) or own_cost(part) > WORTH_KEEPING for part in parts)
     return node.type != BOOL and is_opaque and sum(map(own_cost, parts)) >= WORTH_KEEPING
 
 
 def split_invariants(formula: Formula) -> tuple[Formula, Formula] | None:
-    """A formula for those terms, if any, and one for the rest, which takes them after its inputs."""
+    """A formula for the invariants, if any, and one for the rest, which takes them after its inputs."""
     varying: set[Expression] = set()
     for node in formula.nodes:
         if isinstance(node, Input) or not varying.isdisjoint(node.operands):

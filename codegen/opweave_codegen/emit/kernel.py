@@ -1,4 +1,4 @@
-"""Everything that the templates need to know about one operator, already spelt in C++."""
+"""Everything that the Jinja templates need to know about one operator, already spelt in C++."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -45,6 +45,7 @@ class Kernel:
         if operator.routine and operator.routine.is_device_template:
             self.functors[None] = make_attributes(operator, f"{name}Attributes")
         self.lender: Kernel | None = None
+        """The kernel whose loops it runs, if `borrow_loops` found one."""
         self._unshared = self.functors
         self.own_functors = list(self.functors.values())
         """Those that it defines. It may use those of other kernels too."""
@@ -52,7 +53,9 @@ class Kernel:
     def share_sweeps(self, defined: dict[str, Functor]) -> None:
         """Takes the functors that its shard has already, so that their loops are compiled once."""
         if self.programs:
-            self.functors = {key: defined.setdefault(own.essence, own) for key, own in self._unshared.items()}
+            self.functors = {
+                key: defined.setdefault(own.structural_key, own) for key, own in self._unshared.items()
+            }
             self.own_functors = [own for key, own in self._unshared.items() if self.functors[key] is own]
 
     @property

@@ -49,9 +49,7 @@ def keeps_bits(formula: Formula, type_name: str, element: str, may_negate: bool 
 
 def _cast_ignores_sign(cast: Apply, type_name: str, variant: Variant) -> bool:
     """Whether a cast gives the same bits whichever sign this one of its two integer types has."""
-    source, target = (
-        variant.binding.get(type_.name, type_.elements[0]) for type_ in (cast.operand_type, cast.type)
-    )
+    source, target = variant.element_of(cast.operand_type), variant.element_of(cast.type)
     if not {source, target} <= {*element_types.INTEGERS, "bool"}:
         return False
     widens = element_types.width(target) > element_types.width(source)

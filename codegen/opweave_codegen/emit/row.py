@@ -1,4 +1,4 @@
-"""An operator's dispatch row, spelt in C++."""
+"""An operator row, spelt in C++."""
 
 from collections.abc import Sequence
 

@@ -11,7 +11,7 @@ from . import cpp_text
 from .functor import Functor
 from .lanes import lane_type
 
-# In the time of an addition.
+# The highest cost of a cheap sweep, where an addition costs 1.
 _CHEAP = 6
 
 
@@ -66,7 +66,7 @@ def program_tables(signature: Signature, program: RowProgram, name: str) -> Prog
 
 
 def loop_options(sweep: Sweep) -> str:
-    """What its loop on the CPU is worth, and the reads that it keeps in registers."""
+    """The cost class of its loop on the CPU, and a bit mask of the reads that it keeps in registers."""
     if not sweep.spans_rows:
         return "Work::kPerRow, 0"
     held = sum(1 << index for index in sweep.held if index < 64)
@@ -90,9 +90,8 @@ def _shared_lane_types(sweep: Sweep, variant: Variant) -> dict[str, str]:
 
 
 def summed_type(sweep: Sweep, variant: Variant) -> str:
-    type_ = sweep.reads[0].type
-    declared = variant.binding.get(type_.name, type_.elements[0])
-    return cpp_text.ELEMENT_TYPES[element_types.computed_dtype(declared).name]
+    declared = variant.element_of(sweep.reads[0].type)
+    return cpp_text.ELEMENT_TYPES[element_types.computed_type(declared)]
 
 
 def sweep_arguments(
@@ -106,12 +105,12 @@ def sweep_arguments(
     lanes = {} if is_reference else _shared_lane_types(sweep, variant)
 
     def element(access: Access) -> str:
-        declared = variant.binding.get(access.type.name, access.type.elements[0])
+        declared = variant.element_of(access.type)
         spelt = cpp_text.ELEMENT_TYPES[
-            declared if access.is_stored else element_types.computed_dtype(declared).name
+            declared if access.is_stored else element_types.computed_type(declared)
         ]
         if is_reference and access in sweep.writes:
-            return cpp_text.ELEMENT_TYPES[element_types.computed_dtype(declared).name]
+            return cpp_text.ELEMENT_TYPES[element_types.computed_type(declared)]
         if access.is_redirected:
             return f"Redirected<{spelt}>"
         if access.type.name == converts and access not in sweep.folds:

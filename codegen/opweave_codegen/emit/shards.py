@@ -20,7 +20,10 @@ def _costs(family: Sequence[Kernel]) -> dict[Kernel, int]:
     for kernel in family:
         if kernel.programs:
             loops = {
-                (functor.essence, sweep_arguments(sweep, dataclasses.replace(functor, name=""), variant))
+                (
+                    functor.structural_key,
+                    sweep_arguments(sweep, dataclasses.replace(functor, name=""), variant),
+                )
                 for variant in kernel.variants
                 for sweep, functor in kernel.sweeps(variant)
             }
@@ -40,7 +43,7 @@ def _inseparable_groups(family: Sequence[Kernel]) -> list[list[Kernel]]:
         if kernel.programs:
             sweeps = [sweep for program in kernel.programs.values() for sweep in program.sweeps]
             costliest = max(sweeps, key=lambda sweep: sweep.cost)
-            key = kernel.functors[costliest.formula].essence if costliest.cost else kernel
+            key = kernel.functors[costliest.formula].structural_key if costliest.cost else kernel
         groups.setdefault(key, []).append(kernel)
     return list(groups.values())
 

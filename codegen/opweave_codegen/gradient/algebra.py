@@ -16,7 +16,7 @@ from ..expressions import (
     RowKind,
     RowOperation,
     ValueType,
-    spelling,
+    structural_key,
 )
 from ..primitives import CAST, CONSTANTS, FUNCTIONS, OPERATORS, Effect, Primitive
 
@@ -48,7 +48,7 @@ class Algebra:
         self._nodes: dict[Hashable, Expression] = {}
 
     def shared(self, node: Expression) -> Expression:
-        return self._nodes.setdefault(spelling(node), node)
+        return self._nodes.setdefault(structural_key(node), node)
 
     def number(self, type_: ValueType, value: bool | int | float) -> Expression:
         return self.shared(Constant(type_, value))

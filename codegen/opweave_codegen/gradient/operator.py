@@ -133,7 +133,7 @@ def _derive(
 
 
 def _twins(formulas: Sequence[Formula]) -> tuple[int, ...]:
-    """The two operands of a sum, say, get one value, each summed back to its own shape."""
+    """See `Routine.twins`. Both operands of a sum, say, get one value, each summed back to its own shape."""
 
     def unsummed(output: Expression) -> Expression:
         node = output.value if isinstance(output, Named) else output

@@ -20,6 +20,7 @@ from ..expressions import (
     Seed,
     WrittenGradient,
     is_kind,
+    read_by,
     rebuilt,
     walk,
 )
@@ -34,10 +35,10 @@ _OF_SQUARE = ("2 * g * a",)
 
 @dataclass(frozen=True)
 class _Term:
-    """Part of a value's gradient: `value`, broadcast to the shape of `model` and summed back from there."""
+    """Part of a gradient: `value`, broadcast to the shape of `shaped_like` and summed back from there."""
 
     value: Expression
-    model: Expression
+    shaped_like: Expression
 
 
 def _differentiated_operands(node: Expression) -> Sequence[Expression]:
@@ -45,7 +46,7 @@ def _differentiated_operands(node: Expression) -> Sequence[Expression]:
         return (node.rule,)
     if isinstance(node, WrittenGradient):
         return node.arguments
-    return node.parts if isinstance(node, RowOperation) else node.operands
+    return read_by(node)
 
 
 class Reversal:
@@ -117,11 +118,11 @@ class Reversal:
 
     def _merged(self, terms: Sequence[_Term], node: Expression, may_widen: bool) -> list[_Term]:
         merged: list[_Term] = []
-        for term in sorted(terms, key=lambda term: -len(self._shapes[term.model])):
+        for term in sorted(terms, key=lambda term: -len(self._shapes[term.shaped_like])):
             for place, other in enumerate(merged):
                 if addend := self._in_shape_of(other, term, may_widen):
                     total = self._algebra.total(other.value, addend, keeps_mask=not isinstance(node, Input))
-                    merged[place] = _Term(total, other.model)
+                    merged[place] = _Term(total, other.shaped_like)
                     break
             else:
                 merged.append(term)
@@ -130,16 +131,16 @@ class Reversal:
     def _in_shape_of(self, wide: _Term, term: _Term, may_widen: bool) -> Expression | None:
         """A term joins a wider one by dividing itself among its copies there, of which there is usually
         one."""
-        shape = self._shapes[wide.model]
-        if self._shapes[term.model] == shape:
+        shape = self._shapes[wide.shaped_like]
+        if self._shapes[term.shaped_like] == shape:
             return term.value
-        if not may_widen or self._shapes.union([wide.model, term.model]) != shape:
+        if not may_widen or self._shapes.union([wide.shaped_like, term.shaped_like]) != shape:
             return None
         # The wide sweep must not wait for a sum over all rows.
         if any(is_kind(node, [RowKind.SUM_TO]) for node in walk([term.value])):
             return None
         algebra, type_ = self._algebra, term.value.type
-        copies = algebra.row(type_, RowKind.COPIES, wide.model, term.model)
+        copies = algebra.row(type_, RowKind.COPIES, wide.shaped_like, term.shaped_like)
         test, value = unmasked(term.value)
         share = algebra.of("1 / n", type_, n=copies)
         products = multiplied_out(
@@ -152,13 +153,13 @@ class Reversal:
         )
 
     def _shaped(self, term: _Term) -> Expression:
-        if self._shapes[term.value] == self._shapes[term.model]:
+        if self._shapes[term.value] == self._shapes[term.shaped_like]:
             return term.value
-        return self._algebra.row(term.value.type, RowKind.SHAPED, term.value, term.model)
+        return self._algebra.row(term.value.type, RowKind.SHAPED, term.value, term.shaped_like)
 
     def _folded(self, term: _Term, node: Expression) -> _Term:
         """Sums a term back to the shape of a reduction, within the rows in hand."""
-        wide, narrow = self._shapes[term.model], self._shapes[node]
+        wide, narrow = self._shapes[term.shaped_like], self._shapes[node]
         if wide == narrow:
             return term
         (atom, *others) = narrow
@@ -181,7 +182,7 @@ class Reversal:
         for product in multiplied_out(bare, may_open):
             inside = [factor for factor in product.factors if not is_same_along_row(factor)]
             outside = [factor for factor in product.factors if is_same_along_row(factor)]
-            summed = self._shaped(_Term(algebra.product(node.type, inside), term.model))
+            summed = self._shaped(_Term(algebra.product(node.type, inside), term.shaped_like))
             value = algebra.product(node.type, [*outside, algebra.row(node.type, RowKind.SUM, summed, axes)])
             value = algebra.of("-a", node.type, a=value) if product.is_negative else value
             total = value if total is None else algebra.of("a + b", node.type, a=total, b=value)
@@ -195,12 +196,16 @@ class Reversal:
         """The whole gradient of a node, for a sweep to store."""
         total = None
         for term in terms:
-            value = term.value if self._shapes[term.model] == self._shapes[node] else self._sum_to(term, node)
+            value = (
+                term.value
+                if self._shapes[term.shaped_like] == self._shapes[node]
+                else self._sum_to(term, node)
+            )
             total = value if total is None else self._algebra.total(total, value, keeps_mask=False)
         return self._shaped(_Term(total or self._algebra.number(node.type, 0), node))
 
     def _in_memory(self, terms: Sequence[_Term], node: Expression) -> Expression:
-        """The same for any use, such as a view or a reduction, which needs all its elements."""
+        """The whole gradient of a node, for a use that needs all its elements, such as a view or a fold."""
         total = self._summed(terms, node)
         return (
             self._algebra.row(node.type, RowKind.SUM_TO, total, node)
@@ -218,7 +223,7 @@ class Reversal:
             if text and operand in self._varying:
                 value = self._algebra.of(text, node.type, g=gradient, y=node, **names)
                 value = self._algebra.masked(test, self._algebra.cast(value, operand.type))
-                self._give(operand, _Term(value, term.model))
+                self._give(operand, _Term(value, term.shaped_like))
 
     def _through_row_operation(self, node: RowOperation, terms: Sequence[_Term]) -> None:
         if node.kind in JOINS:

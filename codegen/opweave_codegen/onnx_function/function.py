@@ -21,6 +21,7 @@ from ..expressions import (
     RowOperation,
     ValueType,
     fixed_type,
+    read_by,
     relinked,
     walk,
 )
@@ -66,15 +67,11 @@ class _Graph:
         return self.node("cast", value, to=element_types.ONNX_CODES[element])
 
 
-def _computed(element: str) -> str:
-    return element_types.computed_dtype(element).name
-
-
-def _settled(formula: Formula, types: Mapping[str, str], settings: Mapping[str, Any]) -> list[Expression]:
+def _specialised(formula: Formula, types: Mapping[str, str], settings: Mapping[str, Any]) -> list[Expression]:
     """The outputs, with each value in the type that it is computed in, and constants for attributes."""
     copies: dict[Expression, Expression] = {}
     for node in formula.nodes:
-        type_ = fixed_type(_computed(types.get(node.type.name, node.type.elements[0])))
+        type_ = fixed_type(element_types.computed_type(types.get(node.type.name, node.type.elements[0])))
         if isinstance(node, Named):
             copies[node] = copies[node.value]
         elif isinstance(node, IsChoice):
@@ -110,9 +107,7 @@ class _Body:
 
     def value_of(self, root: Expression) -> Value:
         def operands(node: Expression) -> Sequence[Expression]:
-            if node in self._values:
-                return ()
-            return node.parts if isinstance(node, RowOperation) else node.operands
+            return () if node in self._values else read_by(node)
 
         for node in walk([root], operands):
             if node not in self._values:
@@ -192,7 +187,7 @@ def function_of(
     parameters = [ir.Value(name=f"input_{position}") for position in range(len(types))]
     inputs = {}
     for position, (operand, leaf) in enumerate(zip(signature.inputs, formula.inputs, strict=True)):
-        element = _computed(computed.get(leaf.type.name, leaf.type.elements[0]))
+        element = element_types.computed_type(computed.get(leaf.type.name, leaf.type.elements[0]))
         if position >= len(types) or types[position] is None:
             default = element_types.convert(np.array([] if operand.host else operand.default), element)
             inputs[operand.name] = graph.constant(default, element)
@@ -202,7 +197,7 @@ def function_of(
 
     body, outputs = _Body(graph, inputs), []
     for operand, root in zip(
-        signature.outputs[:output_count], _settled(formula, computed, settings), strict=False
+        signature.outputs[:output_count], _specialised(formula, computed, settings), strict=False
     ):
         value = body.value_of(root)
         if (transpose := operator.transpose) and (transpose.when is None or settings[transpose.when]):

@@ -1,4 +1,4 @@
-"""Reductions, places, views and joins as ONNX nodes. None depends on a rank."""
+"""Reductions, lengths, positions, views and joins as ONNX nodes. None depends on a rank."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol

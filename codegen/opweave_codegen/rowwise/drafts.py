@@ -4,19 +4,21 @@ import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..expressions import JOINS, Expression, Input, RowKind, RowOperation, is_kind, walk
+from ..expressions import JOINS, Expression, Input, RowKind, is_kind, read_by, walk
 from .program import Access
 from .shapes import ShapeClass, ShapeClasses
 
 
 @dataclass(eq=False)
 class Draft:
+    """A sweep that may still take more results. Sweeps run in the order of their levels."""
+
     level: int
     shape: ShapeClass
     axes: Expression | None = None
     results: list[tuple[Expression, Access]] = field(default_factory=list)
     is_closed: bool = False
-    """Whether it is for some gradients alone."""
+    """Whether it is reserved for some gradients, so that no other result may join it."""
 
 
 @dataclass(eq=False)
@@ -29,10 +31,6 @@ class Move:
     source: Access
     target: Access
     sums_back: bool
-
-
-def read_by(node: Expression) -> tuple[Expression, ...]:
-    return node.parts if isinstance(node, RowOperation) else node.operands
 
 
 def _may_join(reads: set[Expression], others: set[Expression]) -> bool:

@@ -28,18 +28,19 @@ from ..expressions import (
     RowOperation,
     ValueType,
     is_kind,
+    read_by,
     rebuilt,
-    spelling,
+    structural_key,
     walk,
 )
 from ..model import RowRules, Signature
 from ..primitives import CAST, EXP_OF_NEGATIVE, EXP_OF_SCORES, FUNCTIONS, Effect
-from .drafts import Draft, Move, delay_folds, drafts_for_gradients, read_by
+from .drafts import Draft, Move, delay_folds, drafts_for_gradients
 from .program import Access, RowProgram, Sweep
 from .shapes import OF_CALL, OF_ELEMENT, ShapeClasses
 from .terms import ANY_FLOAT, Terms
 
-# In the time of an addition. Storing a value and loading it again costs about this much.
+# The cost of storing a value and loading it again, where an addition costs 1.
 WORTH_KEEPING = 4
 
 
@@ -51,7 +52,7 @@ def own_cost(node: Expression) -> int:
     return WORTH_KEEPING if node.primitive.name in ("/", "//", "%", "fmod", "sqrt") else 1
 
 
-def _is_less_its_peak(node: Expression) -> bool:
+def _subtracts_own_max(node: Expression) -> bool:
     """Whether it is x - max(x)."""
     if not isinstance(node, Apply) or node.primitive.name != "-" or len(node.operands) != 2:
         return False
@@ -59,8 +60,8 @@ def _is_less_its_peak(node: Expression) -> bool:
     return is_kind(peak, [RowKind.MAX]) and peak.operands[0] is value
 
 
-def _without_repeats(formula: Formula) -> dict[Expression, Expression]:
-    """Maps each node to one that stands for all that are written alike. Names go."""
+def _common_subexpressions(formula: Formula) -> dict[Expression, Expression]:
+    """Maps each node to one that stands for all that are written alike. Named nodes are dropped."""
     shared: dict[Hashable, Expression] = {}
     same: dict[Expression, Expression] = {}
     has_folds = any(is_kind(node, FOLDS) for node in formula.nodes)
@@ -70,9 +71,9 @@ def _without_repeats(formula: Formula) -> dict[Expression, Expression]:
             continue
         copy = rebuilt(node, node.type, [same[operand] for operand in node.operands])
         if has_folds and isinstance(copy, Apply) and copy.primitive is FUNCTIONS["exp"]:
-            primitive = EXP_OF_NEGATIVE if _is_less_its_peak(copy.operands[0]) else EXP_OF_SCORES
+            primitive = EXP_OF_NEGATIVE if _subtracts_own_max(copy.operands[0]) else EXP_OF_SCORES
             copy = dataclasses.replace(copy, primitive=primitive)
-        same[node] = shared.setdefault(spelling(copy), copy)
+        same[node] = shared.setdefault(structural_key(copy), copy)
     return same
 
 
@@ -97,7 +98,7 @@ def _unshaped(node: Expression) -> Expression:
 
 class _Lowering:
     def __init__(self, signature: Signature, formula: Formula, rules: RowRules) -> None:
-        same = _without_repeats(formula)
+        same = _common_subexpressions(formula)
         self._formula = formula
         self._outputs = [same[node] for node in formula.outputs]
         reductions = list(dict.fromkeys(same[node] for node in formula.reductions))
@@ -125,7 +126,7 @@ class _Lowering:
         ]
 
     def _require(self, rules: RowRules) -> None:
-        """These terms come first, so a call hears of them before it hears of a step of the formula."""
+        """Adds the checks of `rules`. They come first, so their errors precede those of the formula."""
         inputs, read = self._formula.inputs, [node for node in self._nodes if isinstance(node, Input)]
         if rules.max_rank is not None:
             self._terms.add("rank_at_most", self._terms.atom(inputs[0]), number=rules.max_rank)
@@ -198,10 +199,13 @@ class _Lowering:
 
     def _is_costly(self, node: Expression, stops: set[Expression]) -> bool:
         """Tests of attributes are plain bools, which the compiler takes out of a loop."""
-        return sum(own_cost(item) for item in self._cone(node, stops) if item.type != BOOL) >= WORTH_KEEPING
+        return (
+            sum(own_cost(item) for item in self._dependencies(node, stops) if item.type != BOOL)
+            >= WORTH_KEEPING
+        )
 
     @staticmethod
-    def _cone(root: Expression, stops: set[Expression]) -> Iterator[Expression]:
+    def _dependencies(root: Expression, stops: set[Expression]) -> Iterator[Expression]:
         """The nodes that computing `root` takes, down to what is read."""
         pending, seen = [root], set()
         while pending:
@@ -272,8 +276,8 @@ class _Lowering:
 
     def _sum_back(self, node: RowOperation, target: Access, earliest: int) -> int:
         """If a call broadcasts nothing, the value goes straight to the target."""
-        value, model = node.arguments
-        copies, terms = self._terms.copies(value, model), self._temporary(value)
+        value, shaped_like = node.arguments
+        copies, terms = self._terms.copies(value, shaped_like), self._temporary(value)
         totals = target if target is self._temporaries.get(node) else self._temporary(node)
         either = self._terms.add("either", copies, target.term, terms.term)
         level = self._store(value, dataclasses.replace(target, term=either, is_redirected=True), earliest) + 1
@@ -355,7 +359,9 @@ class _Lowering:
 
         results = sorted(draft.results, key=lambda result: result[1].fold is not None)
         stops = {node for node in self._nodes if not isinstance(node, Apply) or is_read(node)}
-        computed = {node for root, _ in results if root not in stops for node in self._cone(root, stops)}
+        computed = {
+            node for root, _ in results if root not in stops for node in self._dependencies(root, stops)
+        }
         used = {
             *computed,
             *(root for root, _ in results),

@@ -8,6 +8,8 @@ from .terms import Term
 
 @dataclass(frozen=True)
 class Access:
+    """Memory that a sweep reads, stores to or folds into, by the number of its term."""
+
     term: int
     type: ValueType
     is_stored: bool
@@ -32,7 +34,9 @@ class Sweep:
     held: frozenset[int]
     """The reads that have one value for a whole row, when it does."""
     unless_one: int | None = None
+    """The term of a number that, if it is 1, leaves the sweep out."""
     sums_back: bool = False
+    """Whether it is no loop, but adds what it reads into a temporary that is broadcast to it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,7 @@ ShapeClass = frozenset[Atom]
 """The shapes that are broadcast together. Values of one class have one shape in every call."""
 
 
-def _models_of(node: Expression) -> Sequence[Expression]:
+def _shape_sources(node: Expression) -> Sequence[Expression]:
     """The values whose shapes a step of a gradient takes."""
     match node:
         case RowOperation(kind=RowKind.INCOMING | RowKind.SHAPED | RowKind.SUM_TO):
@@ -89,8 +89,8 @@ class ShapeClasses:
 
     def _class_of(self, node: Expression) -> ShapeClass:
         atom: Atom
-        if models := _models_of(node):
-            return self.union(models)
+        if sources := _shape_sources(node):
+            return self.union(sources)
         if isinstance(node, RowOperation) and node.kind in (*FOLDS, RowKind.FIRST):
             atom = Reduced(self[node.arguments[0]], node.arguments[1], node.text)
         elif isinstance(node, RowOperation) and node.kind is RowKind.PART:
