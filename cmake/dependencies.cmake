@@ -14,7 +14,7 @@ function(opweave_fetch name repository tag)
   include_directories(SYSTEM ${source} ${source}/include ${source}/src)
 endfunction()
 
-# Stops with the advice unless the file arrives with this hash.
+# Downloads a file. If that fails or the hash differs, it stops with `advice` in the message.
 function(opweave_download url sha256 file advice)
   file(DOWNLOAD ${url} ${file} STATUS status TLS_VERIFY ON INACTIVITY_TIMEOUT 60)
   file(SHA256 ${file} received)

@@ -2,7 +2,7 @@
 set(root ${CMAKE_CURRENT_LIST_DIR}/..)
 cmake_path(NORMAL_PATH root)
 
-# The lowest layer depends on no library.
+# The lowest layers depend on no library.
 file(GLOB OPWEAVE_BASE_SOURCES CONFIGURE_DEPENDS ${root}/runtime/opweave/base/*.cc ${root}/runtime/opweave/call/*.cc
      ${root}/runtime/opweave/memory/*.cc ${root}/runtime/opweave/op/*.cc ${root}/runtime/opweave/pipeline/*.cc
      ${root}/runtime/opweave/rowwise/*.cc)

@@ -49,8 +49,8 @@ def violations(runtime: Path) -> Iterator[str]:
     for file in sorted(path for path in (runtime / "opweave").rglob("*") if path.is_file()):
         path = file.relative_to(runtime / "opweave")
         layer = _LAYER_OF.get(path.as_posix(), path.parts[0])
-        # The headers at the top gather the core.
-        # Tensors are made of memory, so every layer may use it.
+        # Every layer may include `memory`. The umbrella headers at the top are in no layer, and may include
+        # all of the core.
         allowed = {
             layer,
             "memory",

@@ -1,6 +1,5 @@
 """Attention, with its modifiers given as ONNX subgraphs, timed beside PyTorch and ONNX Runtime."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +10,7 @@ import onnx
 
 from opweave import Error, Session, _native
 
-from .measure import PAUSE_SECONDS, best_time
+from .measure import race
 from .peers import Call, onnxruntime_session
 from .results import Result
 
@@ -213,11 +212,7 @@ def measure(case: AttentionCase, peers: Sequence[str], threads: int, seconds: fl
             calls[peer] = call
     fma_operations = _native.run_fma_loop()
     calls["limit"] = _native.run_fma_loop
-    times = dict.fromkeys(calls, float("inf"))
-    for _ in range(rounds):
-        for name, call in calls.items():
-            time.sleep(PAUSE_SECONDS)
-            times[name] = min(times[name], best_time(call, seconds))
+    times = dict(zip(calls, race(list(calls.values()), rounds, seconds), strict=True))
     ours, limit = times.pop("ours"), times.pop("limit") * case.operations / fma_operations
     return Result(
         "attention",

@@ -37,10 +37,10 @@ class Case:
     given: Mapping[int, np.ndarray] = field(default_factory=dict)
     """By position, the inputs that are not random."""
     interval: tuple[float, float] | None = None
-    """Where the floats lie, with integers of 0 or 1. Otherwise the floats are normal."""
+    """The range of the floats; integers are then 0 or 1. Without it the floats are normally distributed."""
     suite: str = "elementwise"
     mixes_elements: bool = False
-    """Whether its rounding errors go with its largest result, as those of a Fourier transform do."""
+    """Whether its rounding errors scale with its largest result, as those of a Fourier transform do."""
 
     def make_inputs(self, elements: int) -> list[np.ndarray]:
         random = np.random.default_rng(0)

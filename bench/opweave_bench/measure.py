@@ -38,7 +38,7 @@ def best_time(call: Call, seconds: float) -> float:
 
 
 def race(calls: Sequence[Call], rounds: int, seconds: float = 0.1) -> list[float]:
-    """The best time of each call. They take turns, which spreads a noisy spell over all of them."""
+    """The best time of each call. They take turns, so that a burst of noise affects them all."""
     best = [float("inf")] * len(calls)
     for _ in range(rounds):
         for index, call in enumerate(calls):
@@ -67,7 +67,7 @@ def _require_agreement(case: Case, peer: str, call: Call, output: np.ndarray, ex
 
 
 def streaming_limit(sizes: Sequence[int], seconds: float) -> float:
-    """The sizes are in bytes, and the last is the output's."""
+    """The best time of a loop that only moves arrays of these sizes in bytes. The last is the output's."""
     loop = _native.StreamingLimit(list(sizes))
     ways = [(False, False), (True, False), (True, True)]
     return min(
@@ -76,7 +76,7 @@ def streaming_limit(sizes: Sequence[int], seconds: float) -> float:
 
 
 def measure(case: Case, elements: int, peers: Sequence[str], seconds: float, rounds: int) -> Result:
-    """Each library gets `seconds` in each round. Rounds spread a noisy spell over all of them."""
+    """Each library gets `seconds` in each round. Rounds spread a burst of noise over all of them."""
     inputs = case.make_inputs(elements)
     operator = partial(getattr(ops, case.operator), *inputs, **case.attributes)
     results = operator()

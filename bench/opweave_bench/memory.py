@@ -16,6 +16,7 @@ def status_bytes(key: str) -> int:
 
 
 def reset_peak() -> None:
+    """Lowers VmHWM to what is resident now."""
     Path("/proc/self/clear_refs").write_text("5")
 
 

@@ -34,7 +34,7 @@ class ModelCase:
     suite: str = "models"
     rewrite: bool = False
     unfit_peers: tuple[str, ...] = ()
-    """Those that lack one of its operators."""
+    """The peers that lack one of its operators."""
 
 
 def _product(a: tuple[int, ...], b: tuple[int, ...], is_weight: bool) -> tuple[bytes, Feed]:
@@ -109,7 +109,7 @@ def largest_difference(actual: Sequence[np.ndarray], expected: Sequence[np.ndarr
 def measure(
     case: ModelCase, threads: int, seconds: float, rounds: int, peers: Sequence[str] = ("onnxruntime",)
 ) -> Result:
-    """Holds everyone to ONNX Runtime's answers first, whether or not that is among the peers."""
+    """First checks every runtime's outputs against ONNX Runtime's, even if that is not among the peers."""
     model, feed = case.make()
     peers = [name for name in peers if name not in case.unfit_peers] or ["onnxruntime"]
     calls = {name: MODEL_PEERS[name](model, feed, threads) for name in dict.fromkeys(["onnxruntime", *peers])}

@@ -21,7 +21,6 @@ def _model_and_feed(network: Network, dynamo: bool, batch: int) -> tuple[Path, F
 
 
 def cases_of(network: Network, dynamo: bool) -> Iterator[ModelCase]:
-    """OpenVINO has no QGemm, which the QOperator form ends in."""
     for batch in network.batches:
         yield ModelCase(
             network.name,
@@ -30,5 +29,6 @@ def cases_of(network: Network, dynamo: bool) -> Iterator[ModelCase]:
             tolerance=network.tolerance,
             suite="networks",
             rewrite=True,
+            # OpenVINO has no QGemm, which the QOperator form ends in.
             unfit_peers=("openvino",) if network.name.endswith("qoperator") else (),
         )

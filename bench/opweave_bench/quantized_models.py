@@ -20,7 +20,7 @@ class DerivedModel:
     feed_of: Callable[[int], Feed]
     batches: tuple[int, ...] = (1, 8)
     tolerance: float = 0.25
-    """One code that rounds the other way changes all that follows, by about as much as quantising does."""
+    """One quantised value that rounds the other way changes the outputs about as much as quantising does."""
 
     def path(self, dynamo: bool = False) -> Path:
         return self.derive()

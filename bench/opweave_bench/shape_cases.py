@@ -1,4 +1,4 @@
-"""Each spec's typical call, bent into the shapes on which a kernel is likely to be slow."""
+"""Each spec's typical call, and variations of it with shapes on which a kernel is likely to be slow."""
 
 import dataclasses
 import math
@@ -11,7 +11,7 @@ from . import spec_cases
 from .case import Case
 
 ELEMENTS = 1 << 18
-_Bend = Callable[[list[SampleInput]], list[SampleInput]]
+_Variation = Callable[[list[SampleInput]], list[SampleInput]]
 
 
 def _replaced(samples: list[SampleInput], old: set[int], new: Callable[[int], int]) -> list[SampleInput]:
@@ -28,35 +28,35 @@ def _lengths(samples: list[SampleInput]) -> list[int]:
     return [dim for item in samples if not item.values for dim in item.shape if dim and dim > 1]
 
 
-def _with_rows(length: int) -> _Bend:
-    """The first input's last length that does not grow."""
+def _with_rows(length: int) -> _Variation:
+    """Sets the first input's last fixed length."""
     return lambda samples: _replaced(samples, set(_lengths(samples[:1])[-1:]), lambda _: length)
 
 
-def _with_outputs(length: int) -> _Bend:
-    """The greatest length that the first input lacks, such as a product's columns."""
+def _with_outputs(length: int) -> _Variation:
+    """Sets the greatest length that the first input lacks, such as a product's columns."""
 
-    def bend(samples: list[SampleInput]) -> list[SampleInput]:
+    def vary(samples: list[SampleInput]) -> list[SampleInput]:
         others = sorted(set(_lengths(samples)) - set(_lengths(samples[:1])))
         return _replaced(samples, set(others[-1:]), lambda _: length)
 
-    return bend
+    return vary
 
 
 def _odd(samples: list[SampleInput]) -> list[SampleInput]:
     return _replaced(samples, {dim for dim in _lengths(samples) if dim > 4}, lambda dim: dim | 1)
 
 
-def _broadcast(length: int, others: tuple[int | None, ...]) -> _Bend:
-    def bend(samples: list[SampleInput]) -> list[SampleInput]:
+def _broadcast(length: int, others: tuple[int | None, ...]) -> _Variation:
+    def vary(samples: list[SampleInput]) -> list[SampleInput]:
         if sum(bool(item.shape) for item in samples) < 2:
             return samples
         return [SampleInput((None, length)), *(SampleInput(item.shape and others) for item in samples[1:])]
 
-    return bend
+    return vary
 
 
-_OF_ROUTINES: dict[str, _Bend] = {
+_ROUTINE_VARIATIONS: dict[str, _Variation] = {
     "odd lengths": _odd,
     "rows of 1": _with_rows(1),
     "rows of 3": _with_rows(3),
@@ -65,7 +65,7 @@ _OF_ROUTINES: dict[str, _Bend] = {
     "1 output": _with_outputs(1),
     "3 outputs": _with_outputs(3),
 }
-_OF_ELEMENTWISE: dict[str, _Bend] = {
+_ELEMENTWISE_VARIATIONS: dict[str, _Variation] = {
     "rows of 3": _broadcast(3, (3,)),
     "rows of 17": _broadcast(17, (None, 1)),
 }
@@ -87,9 +87,9 @@ def _cases_of(operator: Operator) -> Iterator[Case]:
     if element_type is None:
         return
     typical = [sample for _, sample in spec_cases.typical_inputs(operator)]
-    bends = _OF_ELEMENTWISE if operator.is_elementwise else _OF_ROUTINES
-    variations = {name: bent for name, bend in bends.items() if (bent := bend(typical)) != typical}
-    for name, samples in {"typical": typical, **variations}.items():
+    variations = _ELEMENTWISE_VARIATIONS if operator.is_elementwise else _ROUTINE_VARIATIONS
+    varied = {name: samples for name, vary in variations.items() if (samples := vary(typical)) != typical}
+    for name, samples in {"typical": typical, **varied}.items():
         case = spec_cases.case_of(operator, element_type, samples)
         if case.recipe.onnx and _is_valid(case):
             yield dataclasses.replace(case, layout=f"{name}: {case.layout}")

@@ -99,7 +99,7 @@ def sampled_operators() -> Iterator[Operator]:
     """The newest version of each operator that has a typical call."""
     for operator in {item.unique_name: item for item in builtin_catalogue().operators()}.values():
         routine = operator.routine
-        # A case leaves out only last inputs, and those that it is given are the same at every size.
+        # A case can omit only trailing inputs, and an input with given values cannot grow with the size.
         leading = routine.sample[: len(typical_inputs(operator))] if routine else ()
         if any(sample is None or None in sample.values for sample in leading):
             continue

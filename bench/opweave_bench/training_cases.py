@@ -1,25 +1,20 @@
 """The gallery's row formulas, forward and backward, beside eager PyTorch and `torch.compile`."""
 
 import ctypes
-import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 import torch
 
 import opweave.torch
 from opweave import Error, _native, get_threads
 
-from .measure import PAUSE_SECONDS, best_time
-from .memory import status_bytes
+from .measure import best_time, race
+from .memory import reset_peak, status_bytes
 from .results import Result
 from .row_cases import RowCase, as_tensor
-
-_RESET_PEAK = "5"
 
 
 def _listed(results: Any) -> list[Any]:
@@ -27,11 +22,10 @@ def _listed(results: Any) -> list[Any]:
 
 
 def _peak_bytes(call: Callable[[], Any]) -> int:
-    """What one call adds to the resident memory at its most, once the allocators have given back what they
-    keep."""
+    """The peak of resident memory that one call adds, after the allocators have released their caches."""
     _native.free_waiting_blocks()
     ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text(_RESET_PEAK)
+    reset_peak()
     before = status_bytes("VmRSS")
     call()
     return status_bytes("VmHWM") - before
@@ -60,18 +54,14 @@ def measure(
     }
     seeds = [torch.randn_like(output) for output in _listed(forwards["ours"]())]
 
-    def both_ways(forward: Callable[[], Any]) -> Any:
+    def forward_and_backward(forward: Callable[[], Any]) -> Any:
         return torch.autograd.grad(_listed(forward()), leaves, seeds)
 
-    calls = {name: partial(both_ways, forward) for name, forward in forwards.items()}
+    calls = {name: partial(forward_and_backward, forward) for name, forward in forwards.items()}
     for name, call in list(calls.items())[1:]:
         _require_agreement(case, name, call(), calls["ours"]())
     peaks = {name: _peak_bytes(call) for name, call in calls.items()}
-    times = dict.fromkeys(calls, np.inf)
-    for _ in range(rounds):
-        for name, call in calls.items():
-            time.sleep(PAUSE_SECONDS)
-            times[name] = min(times[name], best_time(call, seconds))
+    times = dict(zip(calls, race(list(calls.values()), rounds, seconds), strict=True))
     return Result(
         "training", case.operator, element_type, case.layout, case.elements, times.pop("ours"), times
     ), peaks

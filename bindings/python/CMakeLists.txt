@@ -22,7 +22,6 @@ if(TARGET opweave_cuda)
 endif()
 # Only the entry point is exported, so that nothing clashes with another module's copy of a library.
 target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
-
 target_link_options(_native PRIVATE LINKER:--gc-sections,--as-needed)
 
 # What a wheel holds beside the Python sources.

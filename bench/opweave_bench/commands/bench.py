@@ -167,8 +167,8 @@ def main(arguments: argparse.Namespace) -> int:
     chosen = [name for name in suites if getattr(arguments, name)]
     if not chosen:
         # The first suite that has the named operators.
-        has_them = {"elementwise": cases.ELEMENTWISE, "llama": llama_cases.LLAMA}
-        chosen = [next((name for name, suite in has_them.items() if _chosen(arguments, suite)), "specs")]
+        suite_cases = {"elementwise": cases.ELEMENTWISE, "llama": llama_cases.LLAMA}
+        chosen = [next((name for name, suite in suite_cases.items() if _chosen(arguments, suite)), "specs")]
     results: list[Result] = []
     for name in chosen:
         run = suites[name](arguments)

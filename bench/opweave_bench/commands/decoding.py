@@ -30,7 +30,7 @@ _SLACK = {
 
 
 def _weight_bytes(precision: str) -> tuple[int, int]:
-    """Those of the file, and those that a step reads whole, which are the operands of its products."""
+    """The bytes of all the weights, and of those that every step reads whole: the operands of products."""
     import onnx
 
     graph = onnx.load(smollm_path(precision), load_external_data=False).graph

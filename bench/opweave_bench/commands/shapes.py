@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _on_another_set(arguments: argparse.Namespace, instruction_set: str) -> list[Result]:
-    """A process chooses its instruction set as it starts."""
+def _on_instruction_set(arguments: argparse.Namespace, instruction_set: str) -> list[Result]:
+    """Runs the suite in a new process, because the instruction set is chosen at startup."""
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "results.json")
         command = [sys.executable, "-m", "opweave", "bench", *arguments.operators, *arguments.op, "--shapes"]
@@ -49,7 +49,7 @@ def _on_another_set(arguments: argparse.Namespace, instruction_set: str) -> list
 
 
 def _measure(case: Case, size: int, rounds: int) -> Result:
-    """A noisy spell can cover so few rounds, so a case that seems slow is timed afresh, with more."""
+    """A burst of noise can cover so few rounds, so a case that seems slow is timed again, with more."""
     result = measure.measure(case, size, ["onnxruntime"], 0.004, rounds)
     if result.peers and result.lead < 1 / SLOW:
         return measure.measure(case, size, ["onnxruntime"], 0.004, 5 * rounds)
@@ -78,5 +78,5 @@ def run(arguments: argparse.Namespace) -> Run:
     for disagreement in disagreements:
         print(f"not timed: {disagreement}")
     for name in sorted(set(arguments.also_on) - {_native.instruction_set()}):
-        results += _on_another_set(arguments, name)
+        results += _on_instruction_set(arguments, name)
     return Run(results, {})

@@ -31,12 +31,12 @@ int TypeNumber(int32_t element_type) {
 
 PyArrayObject* AsArray(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
-/// Takes the result of a NumPy call. Its complaints about a value become our errors.
+/// Takes the result of a NumPy call. Its exceptions about a value become our errors.
 nb::object Checked(PyObject* result) {
   if (result != nullptr) return nb::steal(result);
   if (PyErr_ExceptionMatches(PyExc_Exception) == 0) throw nb::python_error();
-  const nb::python_error complaint;
-  Fail(nb::str(complaint.value()).c_str());
+  const nb::python_error error;
+  Fail(nb::str(error.value()).c_str());
 }
 
 int32_t ElementTypeOf(PyArrayObject* array) {
@@ -59,7 +59,7 @@ template <class Owner>
 nb::object Wrap(int32_t element_type, Dims shape, const int64_t* strides, const void* data, bool writable,
                 Owner owner) {
   const nb::capsule keeper(new Owner(std::move(owner)),
-                           [](void* held) noexcept { delete static_cast<Owner*>(held); });
+                           [](void* pointer) noexcept { delete static_cast<Owner*>(pointer); });
   nb::object array = Checked(PyArray_New(&PyArray_Type, static_cast<int>(shape.size()), shape.data(),
                                          TypeNumber(element_type), strides, const_cast<void*>(data), 0,
                                          writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
@@ -79,7 +79,7 @@ nb::object FromUntyped(nb::handle value, int32_t wanted_type) {
   return converts ? Checked(PyArray_FROM_OT(value.ptr(), TypeNumber(wanted_type))) : natural;
 }
 
-/// The hook's errors become C++ ones, to which callers add the place.
+/// The hook's errors become C++ ones, which callers prefix with the operand's name.
 nb::object Exported(nb::handle value, bool is_output) {
   try {
     return ForeignArrayHook("export")(value, is_output);
@@ -132,14 +132,14 @@ nb::object ArrayArgument::TryImport(nb::handle value) {
     return Checked(PyArray_FROM_O(Checked(PyMemoryView_FromObject(value.ptr())).ptr()));
   Foreign foreign;
   if (!nb::try_cast(Exported(value, !Foreign::ReadOnly), foreign, false)) return {};
-  const int place = foreign.device_type();
+  const int device_type = foreign.device_type();
   const int32_t type = ElementTypeFromDlpack(foreign.dtype());
-  if (place == nb::device::cuda::value || place == nb::device::cuda_managed::value) {
+  if (device_type == nb::device::cuda::value || device_type == nb::device::cuda_managed::value) {
     if (reinterpret_cast<uintptr_t>(foreign.data()) % ElementSize(type) != 0)
       Fail("the CUDA array is misaligned");
     device_ = Device::kCuda;
     device_index_ = foreign.device_id();
-  } else if (place != nb::device::cpu::value && place != nb::device::cuda_host::value) {
+  } else if (device_type != nb::device::cpu::value && device_type != nb::device::cuda_host::value) {
     Fail("the array is on neither the CPU nor a CUDA device");
   }
   const Dims shape(foreign.shape_ptr(), foreign.ndim());

@@ -97,8 +97,8 @@ TensorExchange::TensorExchange(const nb::capsule& table)
 nb::dlpack::dltensor TensorExchange::Read(nb::handle tensor) const {
   nb::dlpack::dltensor result;
   if (table_->read(tensor.ptr(), &result) == 0) return result;
-  const nb::python_error complaint;
-  const std::string message = nb::str(complaint.value()).c_str();
+  const nb::python_error error;
+  const std::string message = nb::str(error.value()).c_str();
   Fail("DLPack cannot share this tensor: ", message.substr(0, message.find('\n')));
 }
 
@@ -112,11 +112,11 @@ OwnedTensor TensorExchange::Allocate(int32_t element_type, Dims shape, nb::dlpac
   const size_t bytes = CheckedElementCount(shape) * ElementSize(element_type);
   if (device.device_type == nb::device::cpu::value) return InOwnMemory(prototype, bytes);
   ManagedTensor* result = nullptr;
-  std::string complaint;
+  std::string error_message;
   const auto report = [](void* context, const char* /*kind*/, const char* message) {
     *static_cast<std::string*>(context) = message;
   };
-  if (table_->allocate(&prototype, &result, &complaint, report) != 0) Fail(complaint);
+  if (table_->allocate(&prototype, &result, &error_message, report) != 0) Fail(error_message);
   return OwnedTensor(result);
 }
 

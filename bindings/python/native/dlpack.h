@@ -31,7 +31,7 @@ class TensorExchange {
   /// From a tensor class's `__dlpack_c_exchange_api__`.
   explicit TensorExchange(const nb::capsule& table);
 
-  /// It lasts until Python code runs again.
+  /// The result is valid until Python code runs again.
   nb::dlpack::dltensor Read(nb::handle tensor) const;
 
   /// Dense and uninitialised; on a GPU, from the library's allocator. It does not need the GIL.

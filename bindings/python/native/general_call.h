@@ -5,8 +5,8 @@
 
 namespace opweave::python {
 
-/// Calls a routine, or a formula with more inputs than its row lists. It takes longer than CallOperator's
-/// own way, and runs on the CPU only.
+/// Calls a routine, or a formula with more inputs than its operator row lists. It takes any kind of value,
+/// such as a sequence, but runs on the CPU only.
 nb::object CallOnValues(OperatorFunction& function, PyObject* const* arguments, size_t positional,
                         PyObject* keywords);
 

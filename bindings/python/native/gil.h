@@ -1,5 +1,5 @@
-// Scopes that release and take Python's lock. Use these rather than nanobind's, which abort the process if a
-// daemon thread wants the lock while the interpreter shuts down.
+// Scopes that release and take the GIL. Use these rather than nanobind's, which abort the process if a
+// daemon thread wants the GIL while the interpreter shuts down.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -20,7 +20,7 @@ auto TakeGilOrSleep(const Take& take) noexcept {
   }
 }
 
-/// This thread's state, while it has released the lock.
+/// This thread's state, while it has released the GIL.
 inline thread_local PyThreadState* released_thread_state = nullptr;
 
 class GilReleased {

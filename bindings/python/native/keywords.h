@@ -16,7 +16,7 @@ runtime::Attribute ToAttribute(nb::handle value);
 /// The same where the attribute is known, which may take an array.
 runtime::Attribute ToAttribute(nb::handle value, const runtime::AttributeRow& row);
 
-/// One input too many would be overwritten, so `out` in its place is allowed but not silently.
+/// Warns of a positional `out`, because an input that is passed there by mistake would be overwritten.
 void WarnOfPositionalOut(const runtime::OperatorRow& row, nb::handle out);
 
 }  // namespace opweave::python

@@ -117,6 +117,7 @@ class Call {
     return views_[input_count_ + output] = array.view();
   }
 
+  /// As WithPlace, but it builds the message only on failure.
   template <class Action>
   static void AtOperand(const char* role, const OperandRow& operand, const Action& action) {
     try {

@@ -46,10 +46,10 @@ class OperatorFunction {
   StreamChoice device_choice_{};
 };
 
-/// A new function that lasts for good, and forgets its kernels when those of opweave.ops do.
+/// A new function that is never destroyed, and forgets its kernels when those of opweave.ops do.
 OperatorFunction& KeepFunction(const runtime::OperatorRow& row);
 
-/// As they were when the module was imported, before a library could take the place of any.
+/// The operator rows as they were at import, before a library could replace any.
 const std::vector<const runtime::OperatorRow*>& BuiltInRows();
 
 /// The fields of an opweave.catalogue.OperatorInfo.

@@ -1,4 +1,4 @@
-"""Libraries that were compiled for this machine, kept by what they were made from."""
+"""A cache of operator libraries compiled for this processor, keyed by a hash of their sources."""
 
 import fcntl
 import hashlib
@@ -54,7 +54,7 @@ def open_cached(
         try:
             return open_library(library)
         except _native.Error as error:
-            # A fault of the file names it. Any other would only come again.
+            # An error that names the file means that it is damaged. Any other would recur after a rebuild.
             if not str(error).startswith(str(library)):
                 raise
             library.unlink(missing_ok=True)
@@ -63,7 +63,7 @@ def open_cached(
         if not library.exists():
             built = library.with_suffix(".new")
             compile_to(built)
-            # A process refuses a library whose time has changed since it loaded it, so that is fixed.
+            # The loader refuses a library whose modification time has changed, so a rebuild gets the same.
             os.utime(built, ns=(time.time_ns(), Path(_native.__file__).stat().st_mtime_ns))
             built.replace(library)
     return open_library(library)

@@ -21,14 +21,18 @@ _loaded: dict[Path, SimpleNamespace] = {}
 _defined: set[Path] = set()
 # The library that now serves each operator, by its domain and name.
 _owners: dict[tuple[str, str], Path] = {}
+_BUILT_INS = catalogue.operators(shadowed=True)
 # The names in `ops` that a library may take over, as it may be older than the built-in operator.
-_giving_way: set[str] = {item.unique_name for item in catalogue.operators(shadowed=True)}
-_giving_way -= {item.unique_name for item in catalogue.operators(shadowed=True) if not item.gives_way}
-_LATER_BUILT_INS = frozenset(_giving_way)
+_DISPLACEABLE = frozenset(
+    {item.unique_name for item in _BUILT_INS}
+    - {item.unique_name for item in _BUILT_INS if not item.gives_way}
+)
+# Those of them that no library has taken yet.
+_not_yet_displaced = set(_DISPLACEABLE)
 
 
 def may_displace(built_in: str) -> bool:
-    return built_in in _LATER_BUILT_INS
+    return built_in in _DISPLACEABLE
 
 
 def ort_library_path() -> str:
@@ -65,10 +69,10 @@ def redefine(path: Path) -> SimpleNamespace:
 def _publish(file: Path, described: list[dict[str, Any]], redefines: bool) -> None:
     operators = list(map(catalogue.operator_info, described))
     functions = functions_of(operators)
-    of_users = [function for library in _loaded.values() for function in vars(library).values()]
+    user_functions = [function for library in _loaded.values() for function in vars(library).values()]
     for name, function in functions.items():
-        if name in _giving_way or (redefines and vars(ops).get(name) in of_users):
-            _giving_way.discard(name)
+        if name in _not_yet_displaced or (redefines and vars(ops).get(name) in user_functions):
+            _not_yet_displaced.discard(name)
             del vars(ops)[name]
         if vars(ops).setdefault(name, function) is not function:
             source = "define" if redefines else "load_library"

@@ -107,7 +107,7 @@ class Session:
         provider_options: Any = None,
     ) -> None:
         if hasattr(threads, "intra_op_num_threads"):
-            # The third argument is then the providers.
+            # Called as an InferenceSession is: the third argument is then the providers.
             sess_options, threads, fuse = threads, None, fuse is not False
         if sess_options is not None and threads is None:
             if not hasattr(sess_options, "intra_op_num_threads"):
@@ -201,7 +201,7 @@ class Session:
         def run_and_report() -> None:
             try:
                 outputs, message = self.run(output_names, feed, run_options), ""
-            except (_native.Error, _native.Cancelled) as error:
+            except _native.Error as error:
                 outputs, message = [], str(error)
             callback(outputs, user_data, message)
 

@@ -37,7 +37,7 @@ class _Match:
     nodes: frozenset[ir.Node] = frozenset()
     steps: Mapping[_Step, ir.Value] = field(default_factory=dict)
     axes: Mapping[str, int] = field(default_factory=dict)
-    """The attributes that name one."""
+    """The value of each attribute that names an axis."""
 
 
 class _NoPatternError(Exception):

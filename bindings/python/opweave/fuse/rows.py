@@ -57,6 +57,6 @@ def expression(node: ir.Node, operand: str, axes: tuple[int, ...]) -> str:
 
 
 def fold_of(node: ir.Node) -> str | None:
-    """The function of a formula that the node is, if it is just one."""
+    """The formula function, such as `sum`, if the node is exactly one call of it."""
     name, _, rest = _FORMULAS.get(node.op_type, "").partition("(")
     return name if is_reduction(node) and not drops_axes(node) and rest.startswith("{x}") else None

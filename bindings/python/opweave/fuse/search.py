@@ -29,7 +29,7 @@ class Verdict:
     is_kept: bool
     reason: str = ""
     seconds: tuple[float, float] | None = None
-    """Of the kernels that go, and of those that come."""
+    """Of the kernels that are replaced, and of the new ones."""
 
 
 def _constant_nodes(nodes: Iterable[ir.Node]) -> set[ir.Node]:
@@ -69,7 +69,7 @@ class Search:
         fused = {
             node
             for node in nodes
-            if (node.name, node.op_type) not in self._original.untouched and node.op_type not in _MOVABLE
+            if (node.name, node.op_type) not in self._original.nodes_run and node.op_type not in _MOVABLE
         } - constant
         found = [
             item

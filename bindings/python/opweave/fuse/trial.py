@@ -36,7 +36,7 @@ class Profile:
     outputs: list[Any]
     kernels: Mapping[str, list[float]]
     """By operator and input shapes, the best time of each node that ONNX Runtime ran."""
-    untouched: frozenset[tuple[str, str]]
+    nodes_run: frozenset[tuple[str, str]]
     """The names and operators of those nodes."""
 
     def changes_from(self, before: "Profile") -> tuple[float, float]:
@@ -98,7 +98,7 @@ class Trials:
 
     @_as_our_error()
     def race(self, models: Sequence[ir.Model]) -> list[float]:
-        """Each model's best time. They take turns, so that a noisy spell meets them all."""
+        """Each model's best time. They take turns, so that a burst of noise affects them all."""
         sessions = [self._session(model) for model in models]
         best = [np.inf] * len(sessions)
         deadline = time.perf_counter() + _RACE_SECONDS

@@ -39,7 +39,7 @@ def _save(
 
 
 class Autograd:
-    """`apply(attributes, *inputs)` is for calls that go round the dispatcher, and returns a tuple."""
+    """`apply(attributes, *inputs)` is for calls that bypass the dispatcher, and returns a tuple."""
 
     def __init__(
         self,

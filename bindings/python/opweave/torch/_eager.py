@@ -1,5 +1,4 @@
-"""Tells when PyTorch's dispatcher would only pass a call on. Going round it saves most of a small call's
-time."""
+"""Tells when a call can bypass PyTorch's dispatcher, which takes most of a small call's time."""
 
 from collections.abc import Iterable
 from typing import Any

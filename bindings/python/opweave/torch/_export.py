@@ -5,7 +5,7 @@ from typing import Any
 
 from ._operator import Operator, registered
 
-# The oldest that they are valid in.
+# The oldest opset in which the formulas' functions are valid.
 _OPSET_OF_FUNCTIONS = 18
 
 

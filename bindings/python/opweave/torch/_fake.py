@@ -49,9 +49,9 @@ def fake_outputs(
         return source.spec_of(signature.info.unique_name)
 
     # Reading a hint does not tie the trace to it.
-    is_free = signature.is_elementwise or (symbolic and spec())
+    uses_hints = signature.is_elementwise or (symbolic and spec())
     settings = attributes | {
-        name: (value.node.hint or 0) if is_free else int(value) for name, value in symbolic.items()
+        name: (value.node.hint or 0) if uses_hints else int(value) for name, value in symbolic.items()
     }
     outputs = _infer(kernel, inputs, settings, count, keeps_symbols=True)
     shapes = [shape for _, shape in outputs]
@@ -64,7 +64,7 @@ def fake_outputs(
         elif not is_complete:
             shapes = [shape for _, shape in _infer(kernel, inputs, settings, count, keeps_symbols=False)]
 
-    model = next(
+    prototype = next(
         value
         for place, value in enumerate(inputs)
         if isinstance(value, torch.Tensor) and not signature.operand_at(place).host
@@ -79,5 +79,5 @@ def fake_outputs(
         lengths = [
             torch.library.get_ctx().new_dynamic_size() if length is None else length for length in shape
         ]
-        results.append(model.new_empty(lengths, dtype=getattr(torch, name)))
+        results.append(prototype.new_empty(lengths, dtype=getattr(torch, name)))
     return results

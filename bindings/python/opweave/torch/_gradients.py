@@ -46,8 +46,8 @@ def key_of(inputs: Inputs, seeds: Sequence[Any]) -> CallKey:
     )
 
 
-def _fitted(operator: TensorOperator, key: CallKey) -> _Kernel | None:
-    """None if it does not take these types."""
+def _kernel_for(operator: TensorOperator, key: CallKey) -> _Kernel | None:
+    """None if the operator does not take the call's types."""
     signature, seeds = Signature(operator), [dtype for dtype in key.seed_types if dtype is not None]
     count = len(signature.inputs) - len(seeds)
     given = [*key.input_types, *[None] * (count - len(key.input_types)), *seeds]
@@ -78,8 +78,9 @@ class Gradients:
         positions: Sequence[int],
         may_share: bool,
     ) -> list[Any]:
-        """Of the inputs at these positions. `seeds` has None for an output that is no float.
+        """The gradients of the inputs at these positions.
 
+        `seeds` are the gradients of the outputs, with None for an output that is no float.
         With `may_share`, equal gradients are one tensor, as those of PyTorch's sum are.
         """
         key = key_of(inputs, seeds)
@@ -104,12 +105,12 @@ class Gradients:
         return [results[computed.index(shared.get(at, at))] for at in positions] if shared else results
 
     def _find(self, key: CallKey) -> _Kernel:
-        # A library's has the gradients of the inputs that may be floats, and of all the outputs that may be.
+        # A library's prebuilt gradient needs a seed for every output that may be a float.
         is_usual = not key.has_empty_input and all(
             dtype is not None or not any("float" in variant[place] for variant in self._signature.variants)
             for place, dtype in enumerate(key.seed_types, start=len(self._signature.inputs))
         )
-        if self._prebuilt and is_usual and (kernel := _fitted(self._prebuilt, key)):
+        if self._prebuilt and is_usual and (kernel := _kernel_for(self._prebuilt, key)):
             self._kernels[key] = kernel
         else:
             compile_gradients([(self, key)])
@@ -161,6 +162,6 @@ def compile_gradients(calls: Sequence[tuple[Gradients, CallKey]]) -> None:
     wanted = repr([(owner._signature.info.unique_name, key) for owner, key in calls]).encode()
     operators = open_cached([wanted, *texts], compile_to, TensorOperator.of_library)
     for (owner, key), operator in zip(calls, operators, strict=True):
-        kernel = _fitted(operator, key)
+        kernel = _kernel_for(operator, key)
         assert kernel is not None
         owner._kernels[key] = kernel

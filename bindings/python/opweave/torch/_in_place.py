@@ -16,7 +16,7 @@ _NOT_AN_OUTPUT = -1
 
 class InPlace:
     """A schema cannot say that an input may be an output too. So such a tensor is passed once, in `out`, and
-    `aliases` has its place there."""
+    `aliases` gives each input's index there."""
 
     def __init__(self, kernel: TensorOperator, signature: Signature, registry: Registry) -> None:
         self._kernel = kernel

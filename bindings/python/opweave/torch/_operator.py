@@ -38,6 +38,7 @@ class Operator:
         self._kernel = kernel
         self._wanted = (1 << signature.info.required_outputs) - 1
         needs_binding = signature.has_optional_outputs or any(item.is_list for item in signature.inputs)
+        # The number of inputs with which a call can skip `bind`, or -1 if none can.
         self._plain_count = (
             -1 if needs_binding or "type" in signature.kinds.values() else len(signature.inputs)
         )
@@ -82,7 +83,7 @@ class Operator:
     def _dispatch(self, inputs: Inputs, attributes: Attributes) -> Any:
         if not is_compiling() and has_tangent(inputs):
             raise Error(f"{self.__name__} has no forward-mode derivative")
-        # These may decide a shape.
+        # Attributes of these kinds may decide a shape, so they cannot stay tensors.
         kinds = ("bool",) if self.signature.is_elementwise else ("bool", "int")
         attributes = {
             name: _value_of(item) if self.signature.kinds.get(name) in kinds else item

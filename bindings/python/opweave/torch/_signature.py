@@ -108,7 +108,7 @@ class Signature:
         return ", ".join(filter(None, [*parameters, more_inputs, *after, more_attributes]))
 
     def after_inputs(self, arguments: Sequence[Any], count: int) -> list[Any]:
-        """A schema's next arguments. PyTorch leaves out last ones that are None."""
+        """The `count` arguments after the inputs. PyTorch omits trailing ones that are None."""
         return [*arguments[len(self.inputs) :], *[None] * count][:count]
 
     def nested(self, inputs: Inputs, count: int | None = None) -> Inputs:
