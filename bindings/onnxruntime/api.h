@@ -12,9 +12,10 @@
 
 namespace opweave::ort {
 
-/// The first with shape inference and parallel-for. Newer headers declare more, which must not be used.
+/// The first version with shape inference and parallel-for. Newer headers declare more, which must not be
+/// used.
 inline constexpr uint32_t kApiVersion = 17;
-/// The first that tells a provider whether a value's rank is known.
+/// The first version that tells a provider whether a value's rank is known.
 inline constexpr uint32_t kProviderApiVersion = 24;
 
 template <class T>
@@ -30,7 +31,7 @@ class Api {
 
   const OrtApi* operator->() const { return functions_; }
 
-  /// These two take the status over.
+  /// These two take ownership of the status.
   bool Succeeded(OrtStatus* status) const {
     if (status != nullptr) functions_->ReleaseStatus(status);
     return status == nullptr;

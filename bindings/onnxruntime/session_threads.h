@@ -12,15 +12,16 @@ namespace opweave::ort {
 /// The threads of whichever session is running a node on this thread.
 class SessionThreads final : public runtime::BorrowedThreads {
  public:
-  /// While it lives, work from this thread goes to the pool behind a node's context, or to `crew`.
+  /// While it lives, work from this thread goes to `pool`, or else to the one behind a node's context.
   class Scope {
    public:
-    Scope(Api api, const OrtKernelContext* context, runtime::Executor* crew = nullptr)
-        : api_(api), context_(context), crew_(crew), outer_(std::exchange(current, this)) {}
+    Scope(Api api, const OrtKernelContext* context, runtime::Executor* pool = nullptr)
+        : api_(api), context_(context), pool_(pool), outer_(std::exchange(current, this)) {}
     ~Scope() { current = outer_; }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
 
+    /// How many parallel jobs have started in this scope.
     size_t jobs() const { return jobs_; }
 
    private:
@@ -28,7 +29,7 @@ class SessionThreads final : public runtime::BorrowedThreads {
 
     Api api_;
     const OrtKernelContext* context_;
-    runtime::Executor* crew_;
+    runtime::Executor* pool_;
     Scope* outer_;
     mutable size_t jobs_ = 0;
   };
@@ -62,8 +63,8 @@ class SessionThreads final : public runtime::BorrowedThreads {
     ++scope->jobs_;
     Job job{task};
     OrtStatus* status = nullptr;
-    if (scope->crew_ != nullptr) {
-      scope->crew_->Run(count, task);
+    if (scope->pool_ != nullptr) {
+      scope->pool_->Run(count, task);
     } else {
       status = scope->api_->KernelContext_ParallelFor(scope->context_, RunTask, count, 0, &job);
     }

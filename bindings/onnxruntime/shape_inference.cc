@@ -100,7 +100,7 @@ void BindAllAttributes(Api api, const OperatorRow& row, const OrtShapeInferConte
       return binder.Set(name, integer);
     if (api.Succeeded(api->ReadOpAttr(attribute, ORT_OP_ATTR_FLOAT, &real, sizeof(real), &size)))
       return binder.Set(name, real);
-    // Some releases count a closing zero.
+    // Some releases include the terminating null.
     if (const auto text = ReadElements<std::string>(api, attribute, ORT_OP_ATTR_STRING);
         text && !text->empty())
       return binder.Set(name, text->substr(0, text->find('\0')));
@@ -117,7 +117,7 @@ void BindAllAttributes(Api api, const OperatorRow& row, const OrtShapeInferConte
 }
 
 /// ONNX Runtime takes equal symbols for equal lengths, and reuses buffers on that ground. Other libraries
-/// make symbols too, and a saved model keeps those of an earlier process, so a count would not do.
+/// make symbols too, and a saved model keeps those of an earlier process, so a counter would not do.
 std::string FreshSymbol() {
   thread_local std::random_device random;
   return Concat("opweave_", random(), "_", random(), "_", random());
@@ -146,7 +146,7 @@ void WriteOutput(Api api, OrtShapeInferContext* context, size_t output, int32_t 
 }  // namespace
 
 bool CanInferShapes(Api api, const OperatorRow& row) {
-  // Earlier ones crash, before they call us, on an optional input with an empty name.
+  // Earlier releases crash, before they call us, on an optional input with an empty name.
   constexpr int kFirstWithOptionalInputs = 24;
   return (row.routine == nullptr || row.routine->infer != nullptr) &&
          std::all_of(row.inputs.begin(), row.inputs.end(), [api](const OperandRow& input) {

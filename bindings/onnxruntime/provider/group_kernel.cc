@@ -55,10 +55,10 @@ void GroupKernel::Run(OrtKernelContext* context) const {
   if (!last_run_had_many_jobs_.load(std::memory_order_relaxed)) return RunSession(context, nullptr);
   const SessionThreads::Scope threads(api_, context);
   platform::ThreadPool::Borrowing(kernel_context_.executor(),
-                                  [&](Executor& crew) { RunSession(context, &crew); });
+                                  [&](Executor& pool) { RunSession(context, &pool); });
 }
 
-void GroupKernel::RunSession(OrtKernelContext* context, Executor* crew) const {
+void GroupKernel::RunSession(OrtKernelContext* context, Executor* pool) const {
   constexpr size_t kManyJobs = 8;
   const std::vector<ValueInfo>& inputs = session_.graph().inputs;
   RuntimeSession::ValueFeeds feeds;
@@ -70,7 +70,7 @@ void GroupKernel::RunSession(OrtKernelContext* context, Executor* crew) const {
   const auto allocate = [this, context](size_t output, int32_t type, Dims shape) {
     return SharesLayout(type) ? MakeOutput(api_, context, output, type, shape) : Tensor();
   };
-  const SessionThreads::Scope threads(api_, context, crew);
+  const SessionThreads::Scope threads(api_, context, pool);
   const std::vector<Value> results =
       session_.RunOnValues(feeds, {}, {.stop = {.poll = TerminationFlag::Check}, .allocate = allocate});
   last_run_had_many_jobs_.store(threads.jobs() >= kManyJobs, std::memory_order_relaxed);

@@ -14,7 +14,7 @@ class GroupKernel final : public OrtNodeComputeInfo {
 
  private:
   void Run(OrtKernelContext* context) const;
-  void RunSession(OrtKernelContext* context, runtime::Executor* crew) const;
+  void RunSession(OrtKernelContext* context, runtime::Executor* pool) const;
 
   Api api_;
   runtime::KernelContext kernel_context_;

@@ -17,7 +17,7 @@ using Operands = std::map<std::string, ValueInfo>;
 /// Throws if the operator does not implement one of the node's inputs or settings.
 void RequireImplemented(const SpecNode& spec, const Node& node, std::span<ops::Facts> facts,
                         std::span<const ops::Facts* const> given) {
-  // Infer runs only on known ranks, and any will do, as it refuses those before it looks.
+  // Infer runs only on known ranks. Any will do, as it throws Unsupported before it looks at a shape.
   for (ops::Facts& input : facts) input.shape.emplace();
   try {
     ops::Infer(spec.row(), given, spec.attributes().values(), node.outputs.size());

@@ -16,7 +16,7 @@ class NodeSupport {
               const runtime::KernelContext& context)
       : api_(api), reader_(api), opsets_(reader_.Opsets(graph)), options_(options), preparer_(context) {}
 
-  /// Nothing if we can run the node and all in its subgraphs.
+  /// Why the node is left to another provider; nothing if we can run it and every node of its subgraphs.
   std::optional<std::string> ReasonToLeave(const OrtNode* node);
 
  private:

@@ -22,7 +22,7 @@ std::vector<size_t> Stages(const Nodes& nodes) {
       is_constant[node] = is_constant[node] && is_constant[input.producer];
     }
   }
-  // What only prepares a weight, as DequantizeLinear does, moves to its first reader.
+  // A node that only prepares a weight, as DequantizeLinear does, moves to its first reader's stage.
   std::vector<size_t> latest(nodes.size(), SIZE_MAX);
   for (size_t node = nodes.size(); node-- > 0;) {
     if (is_constant[node] && latest[node] != SIZE_MAX) stages[node] = latest[node];

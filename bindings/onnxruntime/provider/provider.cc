@@ -135,7 +135,7 @@ void Provider::Prepare(const OrtGraph** groups, const OrtNode** fused_nodes, siz
     Model model = reader_.ImportGroup(groups[index], fused_nodes[index]);
     const bool is_nested = api_.Get<const OrtNode*>(&OrtApi::Graph_GetParentNode, groups[index]) != nullptr;
     for (ValueInfo& input : model.graph.inputs) {
-      // Any other lengths are the exporter's word, which is often stale and which the host does not hold to.
+      // The host checks the lengths of the model's inputs alone. Others are the exporter's, and often stale.
       if (input.shape && (is_nested || !model_inputs_.contains(input.name)))
         std::ranges::fill(*input.shape, Dimension());
     }

@@ -102,7 +102,7 @@ class RowConversion {
     });
   }
 
-  /// The code of a routine stays behind, as only its own side can call it.
+  /// Loop::routine is not converted, as only the binary that defines it can call it.
   template <class From, class To>
   void ConvertLoops(const From* loops, size_t count, const To*& result) {
     if (loops == nullptr) return;

@@ -90,7 +90,7 @@ std::shared_ptr<const AttributeArray> Owning(Elements elements) {
   return {owner, &owner->second};
 }
 
-/// Views of strings, which it keeps.
+/// String views that own a copy of their strings.
 struct StringViews : std::vector<std::string_view> {
   explicit StringViews(const std::vector<std::string>& given)
       : strings(std::make_shared<std::vector<std::string>>(given)) {

@@ -1,5 +1,5 @@
-// Attributes that do not fit an AttributeValue, whose size library format 1 fixes. Its `integer` then holds
-// the address of an AttributeArray, which outlives the call.
+// List, text and tensor attributes. They do not fit in an AttributeValue, whose size library format 1 fixes,
+// so its `integer` holds the address of an AttributeArray, which outlives the call.
 #pragma once
 
 #include <bit>

@@ -41,7 +41,8 @@ constexpr float RoundedToOdd(From x) {
   }
 }
 
-/// A number on its way to becoming a To. A float saturates to an integer, with 0 for NaN; integers wrap.
+/// Converts to the type in which To is computed, so a 16-bit float is not narrowed yet. A float saturates to
+/// an integer, with 0 for NaN; integers wrap.
 template <class To, class From>
 constexpr Computed<To> Cast(From x) {
   if constexpr (std::is_same_v<To, bool>) {

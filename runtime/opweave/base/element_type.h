@@ -81,7 +81,7 @@ inline constexpr auto kElementTypes = std::to_array<ElementTypeInfo>({
     {"float6_e3m2fn", 6, ElementKind::kFloat, false},
 });
 
-/// That of kUndefinedType for a code that ONNX does not have.
+/// An unknown code gets the entry of kUndefinedType.
 constexpr const ElementTypeInfo& InfoOf(int64_t type) {
   return kElementTypes[static_cast<size_t>(type) < kElementTypes.size() ? type : 0];
 }

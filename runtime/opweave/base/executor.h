@@ -45,12 +45,12 @@ struct Team {
   int64_t tasks = 1;
   int64_t pieces = 1;  ///< The least number of shares, even on one thread, so that long work can be stopped.
 
-  /// How many take part.
+  /// How many threads take part.
   int64_t threads() const {
     return executor != nullptr ? std::min<int64_t>(tasks, executor->concurrency()) : 1;
   }
 
-  /// How many parts the work is cut into, if it has enough.
+  /// How many shares the work is cut into, unless it has fewer items.
   int64_t shares() const { return std::max(executor != nullptr ? tasks : 1, pieces); }
 
   /// Calls body(begin, end) on ranges that together cover 0 to `count`. If there are several, it throws
@@ -91,7 +91,7 @@ inline int64_t TaskCount(int64_t bytes, const CpuTuning& tuning, const Executor*
   return threads <= 1 ? 1 : ((bytes / threads - 1) / tuning.task_bytes + 1) * threads;
 }
 
-/// For a call that reads and writes this many bytes.
+/// The team for a call that reads and writes this many bytes.
 inline Team TeamOf(int64_t bytes, const CpuTuning& tuning, Executor* executor) {
   constexpr int64_t kBytesBetweenStops = 16 << 20;
   return {executor, TaskCount(bytes, tuning, executor), bytes / kBytesBetweenStops + 1};

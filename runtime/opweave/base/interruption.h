@@ -38,7 +38,7 @@ class Interruption {
   /// Throws Cancelled, or what `poll` throws, if the work should end.
   static void Check();
 
-  /// For an executor, which hands the caller's on to its workers. Null if nothing can stop the work.
+  /// An executor passes the caller's interruption on to its workers. Null if nothing can stop the work.
   static Interruption* Current();
   static void SetCurrent(Interruption* interruption);
 

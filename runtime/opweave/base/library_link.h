@@ -7,7 +7,7 @@
 
 namespace opweave::runtime {
 
-/// The way from a row to the loaded library that it comes from, whatever that library's format.
+/// Connects an operator row to the loaded library that it comes from, whatever that library's format.
 class LibraryLink {
  public:
   struct Call {

@@ -1,4 +1,4 @@
-// Other names for format 1 of an operator library.
+// Aliases of abi/format_1.h, for source compatibility.
 #pragma once
 
 #include "opweave/abi/format_1.h"

@@ -1,4 +1,4 @@
-// How attention's scores, or its probabilities, are changed on their way.
+// The interfaces of modifiers, which attention applies to its scores or its probabilities.
 #pragma once
 
 #include <array>

@@ -11,14 +11,14 @@ namespace {
 constexpr float kNotANumber = std::numeric_limits<float>::quiet_NaN();
 
 struct FloatFormat {
-  int sign;  ///< The bit.
+  int sign;  ///< The mask of the sign bit.
   int mantissa_bits;
   int bias;
   int largest;   ///< The code of the largest finite value.
-  int overflow;  ///< That of infinity, or else of NaN.
+  int overflow;  ///< The code of infinity, or of NaN in a type without one.
   int nan;
 
-  /// Where it is NaN, there is no negative zero.
+  /// Whether the code of negative zero stands for NaN.
   constexpr bool has_one_zero() const { return nan == sign; }
 };
 

@@ -7,7 +7,7 @@
 
 namespace opweave::runtime {
 
-/// Goes on computing with each tile of a routine's result while that is in the cache.
+/// An epilogue: it gets each finished tile of a routine's result while that is in the cache.
 class TileConsumer {
  public:
   /// Called once the result has memory, and before any of it is computed. False declines the tiles.
@@ -39,7 +39,7 @@ struct Destination {
 
   bool has_memory() const { return tensor.element_type() != kUndefinedType; }
 
-  /// Says what the result will be.
+  /// Asks `provide`, if it is set, for memory of the result's type and shape.
   void Expect(int32_t element_type, Dims shape) const {
     if (provide && !has_memory()) provide(element_type, shape);
   }
@@ -60,7 +60,7 @@ struct NodeOptions {
   uint32_t unwanted = 0;              ///< A bit per optional output that is left out.
   uint32_t disposable = 0;            ///< A bit per input that nothing needs afterwards.
   uint32_t read_once = 0;             ///< A bit per input of the model whose elements no other node reads.
-  Strides strides = Strides::kDense;  ///< What the results may have.
+  Strides strides = Strides::kDense;  ///< The layouts that the results may have.
   const void* state = nullptr;        ///< What RoutineRow::prepare made.
   TileConsumer* consumer = nullptr;
   const Destination* const* destinations = nullptr;  ///< If any output has one, an entry for each.

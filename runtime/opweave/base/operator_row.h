@@ -19,10 +19,10 @@ struct Program;
 
 namespace opweave::runtime {
 
-/// Of an elementwise loop, inputs and outputs together. A routine declares as many outputs at most, and any
-/// number of inputs.
+/// The most inputs and outputs, together, of an elementwise loop. A routine declares as many outputs at most,
+/// and any number of inputs.
 inline constexpr size_t kMaxOperands = 16;
-/// Of a formula. A routine may have 64.
+/// The most attributes of a formula. A routine may have 64.
 inline constexpr size_t kMaxAttributes = 16;
 
 enum class InstructionSet : int32_t { kBaseline, kAvx2, kAvx512, kNeon };
@@ -73,10 +73,10 @@ struct LoopCall {
   /// The elements in a row, at least Loop::step. Vectors may overlap, which is unsafe in place: then pass a
   /// multiple of the step, and set `align_to` to -1.
   int64_t columns;
-  uint32_t held;     ///< A bit per operand: an input has one value for a whole row; an output is discarded.
+  uint32_t held;     ///< A bit per operand: an input is broadcast along each row; an output is discarded.
   int32_t align_to;  ///< The operand whose accesses are worth aligning, or -1.
   bool stream;       ///< Whether stores bypass the cache.
-  bool prefetch;     ///< Whether the data is likely to come from far away.
+  bool prefetch;     ///< Whether the data is likely to miss the cache.
 };
 
 /// The most elements that any loop computes at a time; every step divides it.
@@ -188,7 +188,7 @@ struct CpuTuning {
 
 struct CudaTuning {
   int64_t block_size;
-  int64_t work_per_thread;  ///< The packs, or for a transposition the tiles, that a thread takes part in.
+  int64_t work_per_thread;  ///< Packs of 16 bytes, or tiles of a transposition, per thread.
 };
 
 template <class Values>
@@ -263,7 +263,7 @@ struct NodeForms {
   int32_t older_since = 0;  ///< The first opset before the row's own that it serves; 0 for none.
   List<const char*> older_ignored_attributes = {};
   OlderBroadcast older_broadcast = OlderBroadcast::kAsToday;
-  /// If it is not 0, a node may give several tensors for each later input and for each output.
+  /// Unless it is 0, a node may give several tensors for each input after this many, and for each output.
   size_t shared_inputs = 0;
 };
 
@@ -281,8 +281,8 @@ struct OperatorRow {
   List<AttributeRow> attributes = {};
   List<const char*> ignored_attributes = {};
   List<VariantRow> variants;
-  const Loop* loops[kInstructionSetCount] =
-      {};  ///< One loop per variant; null for a set that was not compiled.
+  /// For each instruction set, one loop per variant; null for a set that was not compiled.
+  const Loop* loops[kInstructionSetCount] = {};
   Broadcast broadcast = Broadcast::kMultidirectional;
   TransposeRow transpose = {};
   const RoutineRow* routine = nullptr;  ///< Null for an elementwise operator.

@@ -1,7 +1,5 @@
 #include "opweave/base/routine_call.h"
 
-#include <utility>
-
 #include <algorithm>
 #include <utility>
 

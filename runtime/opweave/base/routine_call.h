@@ -1,5 +1,5 @@
-// How the runtime calls code that works out its own outputs. A template or a user's body gets this as it is,
-// and a handwritten operator through op/contract.h.
+// One call of a routine. A template or a user's body gets this as it is, and a handwritten operator through
+// op/contract.h.
 #pragma once
 
 #include <array>
@@ -78,7 +78,7 @@ class RoutineCall {
   /// What RoutineRow::prepare made, or null.
   const void* state() const { return options_.state; }
 
-  /// Who wants each tile of output 0, as rows of this length; or null. Ask once, after making that output.
+  /// The epilogue of output 0, seen as rows of this length; or null. Ask once, after making that output.
   const TileConsumer* ConsumerOfTiles(int64_t columns) const {
     return options_.consumer != nullptr && options_.consumer->Begin(columns) ? options_.consumer : nullptr;
   }
@@ -113,7 +113,7 @@ class RoutineCall {
   TensorView OutputFrom(size_t index, size_t input);
   /// Makes an output, which may be strided, of parts laid end to end. Those in place already are not copied.
   TensorView Join(size_t index, Dims shape, std::span<const TensorView> parts, size_t axis);
-  /// As ValueOf, but it leaves nothing behind if nothing else needs the input.
+  /// As ValueOf, but it moves the input out if nothing else needs it.
   Value Take(size_t input) const;
 
   /// The threads for work that reads and writes this many elements of a type, once each.
@@ -148,7 +148,7 @@ class RoutineCall {
   const CpuTuning& tuning_;
   InstructionSet instruction_set_;
   const DeviceBackend* backend_;
-  std::vector<Tensor> stand_ins_;  ///< By output, for targets that are strided.
+  std::vector<Tensor> stand_ins_;  ///< By output, a dense temporary for each strided target.
 };
 
 }  // namespace opweave::runtime

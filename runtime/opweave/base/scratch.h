@@ -1,4 +1,4 @@
-// Another path to memory/scratch.h.
+// Forwards to memory/scratch.h, for source compatibility.
 #pragma once
 
 #include "opweave/memory/scratch.h"

@@ -79,13 +79,13 @@ void CopyTransposed(const std::byte* source, std::byte* target, CopyAxis rows, C
   constexpr int64_t kTile = 64;
   constexpr int64_t kRowBytes = kTile * kWidth;
   // The many rows of a square of narrow elements could all fall into one set of the cache, and evict each
-  // other with every store. They are then gathered, and stored a row at a time.
-  const bool gathers = kSide >= 8 && rows.target_stride % 1024 == 0;
-  alignas(64) std::byte gathered[kSide * kRowBytes];
+  // other with every store. They then go through a buffer, and are stored a row at a time.
+  const bool needs_buffer = kSide >= 8 && rows.target_stride % 1024 == 0;
+  alignas(64) std::byte buffer[kSide * kRowBytes];
   for (int64_t top = 0; top < rows.length; top += kTile) {
     for (int64_t left = 0; left < columns.length; left += kTile) {
       const int64_t right = std::min(left + kTile, columns.length);
-      const bool is_gathered = gathers && right - left == kTile;
+      const bool is_buffered = needs_buffer && right - left == kTile;
       // A last square that would not fit overlaps the one before.
       for (int64_t y = top; y < std::min(top + kTile, rows.length); y += kSide) {
         const int64_t row = std::min(y, rows.length - kSide);
@@ -93,12 +93,12 @@ void CopyTransposed(const std::byte* source, std::byte* target, CopyAxis rows, C
         for (int64_t x = left; x < right; x += kSide) {
           const int64_t column = std::min(x, columns.length - kSide);
           TransposeSquare<Word>(source + column * columns.source_stride + row * kWidth, columns.source_stride,
-                                (is_gathered ? gathered : corner) + (column - left) * kWidth,
-                                is_gathered ? kRowBytes : rows.target_stride,
+                                (is_buffered ? buffer : corner) + (column - left) * kWidth,
+                                is_buffered ? kRowBytes : rows.target_stride,
                                 std::make_index_sequence<kSide>());
         }
-        for (int64_t line = 0; is_gathered && line < kSide; ++line)
-          std::memcpy(corner + line * rows.target_stride, gathered + line * kRowBytes, kRowBytes);
+        for (int64_t line = 0; is_buffered && line < kSide; ++line)
+          std::memcpy(corner + line * rows.target_stride, buffer + line * kRowBytes, kRowBytes);
       }
     }
   }

@@ -9,7 +9,7 @@
 
 namespace opweave::runtime {
 
-/// A list with a gap, beside which it is cheap to change. While it is shared it only grows at its end, and a
+/// A gap buffer: inserting or erasing at the gap is cheap. While it is shared it only grows at its end, and a
 /// deque's elements never move.
 struct Sequence::Storage {
   size_t size() const { return before_gap.size() + after_gap.size(); }

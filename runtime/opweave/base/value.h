@@ -90,7 +90,7 @@ class Value {
     return std::move(*std::get_if<Sequence>(&content_));
   }
 
-  /// That of the tensor, of the sequence's tensors or of the map's values.
+  /// The type of the tensor, of the sequence's tensors or of the map's values.
   int32_t element_type() const;
 
   /// Makes this a tensor, for the caller to remake or to share another's memory.

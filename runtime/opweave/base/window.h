@@ -41,7 +41,7 @@ class Window {
   /// Keeps one position of an axis, and drops the axis.
   Window& Select(size_t axis, int64_t position);
 
-  /// Adds an axis along which nothing changes.
+  /// Inserts a broadcast axis, of stride 0.
   Window& Repeat(size_t axis, int64_t length);
 
   /// Axis i becomes what axis order[i] was.
@@ -65,11 +65,11 @@ bool BroadcastsTo(Dims shape, Dims target);
 /// Sets every element to 0, false or the empty string.
 void Clear(const TensorView& target, Team team = {});
 
-/// A scalar of that value.
+/// A scalar that is 0, false or the empty string.
 Tensor Zero(int32_t element_type);
 
-/// Lays tensors of one type end to end along an axis or, if `stack`, along a new one. A part that
-/// lies in its place already is left there.
+/// Concatenates tensors of one type along an axis or, if `stack`, along a new one. A part that lies in its
+/// place already is left there.
 void JoinInto(std::span<const TensorView> parts, size_t axis, bool stack, const TensorView& target,
               Team team = {});
 

@@ -13,8 +13,8 @@ namespace opweave::kernel {
 struct AttentionOptions {
   float scale = std::numeric_limits<float>::quiet_NaN();  ///< NaN stands for 1 / sqrt(head_size).
   int32_t softmax_precision = runtime::kUndefinedType;
-  const runtime::Modifier* score_mod =
-      nullptr;  ///< Such as a runtime::FormulaModifier, which runs tile by tile.
+  /// Such as a runtime::FormulaModifier, which runs tile by tile.
+  const runtime::Modifier* score_mod = nullptr;
   const runtime::Modifier* prob_mod = nullptr;
 };
 

@@ -31,18 +31,18 @@ void DispatchTable::Register(std::vector<DispatchEntry> entries, OnRepeat on_rep
     Shelf& batch = is_later ? added_later : added;
     const Shelf& shelf = is_later ? later_built_ins_ : entries_;
     const auto taken = shelf.find(key);
-    const bool stays =
+    const bool conflicts =
         taken != shelf.end() && (on_repeat == OnRepeat::kFail || taken->second.origin != Origin::kUser);
-    if (stays || batch.contains(key)) {
+    if (conflicts || batch.contains(key)) {
       Fail(entry.name, " is already registered for opset ", entry.since, " of ", DomainText(entry.domain));
     }
     batch.emplace(std::move(key), std::move(entry));
   }
   for (auto at = entries_.begin(); on_repeat == OnRepeat::kReplace && at != entries_.end();) {
     const auto& [domain, name, since] = at->first;
-    const bool gives_way =
+    const bool is_replaced =
         at->second.origin == Origin::kUser && NewestIn(added, Key(domain, name, INT64_MAX)) != nullptr;
-    gives_way ? replaced_.push_back(entries_.extract(at++)) : void(++at);
+    is_replaced ? replaced_.push_back(entries_.extract(at++)) : void(++at);
   }
   entries_.merge(added);
   later_built_ins_.merge(added_later);

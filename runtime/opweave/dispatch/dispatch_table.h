@@ -26,13 +26,14 @@ using KernelFn = std::function<NodeFunction(const Node& node, int64_t opset, con
 enum class Origin {
   kUser,
   kFirstRelease,
-  /// A built-in operator that came later, and so gives way to a user's own for the opsets that theirs serves.
+  /// A built-in operator added after the first release. A user's own overrides it for the opsets that it
+  /// serves.
   kLaterRelease,
 };
 
 enum class OnRepeat {
   kFail,
-  kReplace,  ///< Every version of a user's operator of that name gives way.
+  kReplace,  ///< Replaces every version of a user's operator of that name.
 };
 
 struct DispatchEntry {

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "opweave/base/error.h"
+#include "opweave/base/small_array.h"
 #include "opweave/call/checks.h"
 #include "opweave/call/sample_call.h"
 #include "opweave/dispatch/operator_tuning.h"
@@ -25,15 +26,15 @@ constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
 /// The problem size that stands for a routine's large sample.
 constexpr int64_t kLargeSampleBytes = 100 * kMiB;
 
-/// The sizes at which a threshold is looked for.
-struct Ladder {
+/// The geometric series of sizes at which a threshold is looked for.
+struct SizeSeries {
   int64_t smallest;
   int64_t largest;
   double growth;
 };
 
-constexpr Ladder kParallelSizes{8 * kKiB, 8 * kMiB, std::numbers::sqrt2};
-constexpr Ladder kStreamingSizes{8 * kMiB, 128 * kMiB, 2};
+constexpr SizeSeries kParallelSizes{8 * kKiB, 8 * kMiB, std::numbers::sqrt2};
+constexpr SizeSeries kStreamingSizes{8 * kMiB, 128 * kMiB, 2};
 
 int64_t ScaledToKiB(int64_t bytes, double factor) {
   return std::llround(static_cast<double>(bytes) * factor / kKiB) * kKiB;
@@ -72,7 +73,7 @@ class Calibrator {
       reporter_.AddDiagnostic("outputs that mix strings with other types are not calibrated");
       return chosen_;
     }
-    NoteLoad();
+    CheckMachineLoad();
     const bool has_threads = executor_->concurrency() > 1;
     const auto parallel = has_threads ? FindThreshold(kParallelMinBytes, kParallelSizes) : std::nullopt;
     if (has_threads) {
@@ -88,7 +89,7 @@ class Calibrator {
     // Last, so that it must hold at two moments: on a virtual machine, the cost of reaching another core
     // drifts.
     ConfirmThreshold(kParallelMinBytes, parallel, kParallelSizes);
-    NoteLoad();
+    CheckMachineLoad();
     // Beside other work, threads lose every time, so measuring again cannot expose a wrong value.
     if (was_busy_) {
       reporter_.RecordBusy();
@@ -99,7 +100,7 @@ class Calibrator {
   }
 
  private:
-  void NoteLoad() { was_busy_ = was_busy_ || is_busy_(executor_->concurrency()); }
+  void CheckMachineLoad() { was_busy_ = was_busy_ || is_busy_(executor_->concurrency()); }
 
   static KernelCalibrationBenchmark Settings(KernelTuningParameters portable) {
     KernelCalibrationBenchmark benchmark;
@@ -200,9 +201,9 @@ class Calibrator {
   }
 
   /// Small cases are cheap and noisy, so they are repeated more.
-  void RepeatAsFits(int64_t bytes) { benchmark_.repetitions = bytes <= 8 * kMiB ? 21 : 5; }
+  void SetRepetitionsFor(int64_t bytes) { benchmark_.repetitions = bytes <= 8 * kMiB ? 21 : 5; }
 
-  void Study(const CpuField& field) {
+  void SelectField(const CpuField& field) {
     benchmark_.reference = RunnerFor(field);
     benchmark_.candidate = RunnerFor(field);
   }
@@ -211,17 +212,17 @@ class Calibrator {
   double SpeedupOverDefault(const CpuField& field, int64_t value, int64_t bytes) {
     benchmark_.reference.configure(row_.tuning->cpu.defaults.*field.member);
     benchmark_.candidate.configure(value);
-    RepeatAsFits(bytes);
+    SetRepetitionsFor(bytes);
     return timer_.Speedup(CaseOf(bytes)).value_or(0);
   }
 
-  /// Takes a value only if it beats the default in two more interleaved measurements, with a look at the
-  /// machine's load between them. The gain is the lesser.
+  /// Takes a value only if it beats the default in two more interleaved measurements, with a check of the
+  /// machine's load between them. The lesser speedup is recorded as the gain.
   void AdoptIfFaster(const CpuField& field, int64_t value, int64_t bytes) {
     const double needed = 1 + benchmark_.minimum_speedup;
     const double first = SpeedupOverDefault(field, value, bytes);
     if (first < needed) return;
-    NoteLoad();
+    CheckMachineLoad();
     const double second = SpeedupOverDefault(field, value, bytes);
     if (second < needed) return;
     chosen_.*field.member = value;
@@ -233,9 +234,9 @@ class Calibrator {
   }
 
   /// Nothing if the budget ends first.
-  std::optional<int64_t> FindThreshold(const CpuField& field, const Ladder& sizes) {
-    Study(field);
-    RepeatAsFits(sizes.largest);
+  std::optional<int64_t> FindThreshold(const CpuField& field, const SizeSeries& sizes) {
+    SelectField(field);
+    SetRepetitionsFor(sizes.largest);
     benchmark_.cases.clear();
     for (int step = 0;; ++step) {
       const int64_t bytes = ScaledToKiB(sizes.smallest, std::pow(sizes.growth, step));
@@ -254,19 +255,19 @@ class Calibrator {
 
   /// A new threshold changes the schedule between itself and the default. It must not lose at its own end of
   /// that range, and must win in the middle.
-  void ConfirmThreshold(const CpuField& field, std::optional<int64_t> value, const Ladder& sizes) {
+  void ConfirmThreshold(const CpuField& field, std::optional<int64_t> value, const SizeSeries& sizes) {
     const int64_t portable = row_.tuning->cpu.defaults.*field.member;
     const int64_t low = std::max(std::min(value.value_or(portable), portable), kKiB);
     const int64_t high = std::min(std::max(value.value_or(portable), portable), sizes.largest);
     if (low >= high) return;
-    Study(field);
+    SelectField(field);
     if (SpeedupOverDefault(field, *value, *value < portable ? low : high - high / 16) < 1) return;
     AdoptIfFaster(field, *value,
                   std::llround(std::sqrt(static_cast<double>(low) * static_cast<double>(high))));
   }
 
   void ChooseAmong(const CpuField& field, std::initializer_list<int64_t> candidates, int64_t bytes) {
-    Study(field);
+    SelectField(field);
     const int64_t portable = row_.tuning->cpu.defaults.*field.member;
     int64_t best = portable;
     double best_speedup = 1 + benchmark_.minimum_speedup;

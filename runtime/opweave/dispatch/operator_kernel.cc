@@ -42,6 +42,13 @@ runtime::TensorView TargetOf(const runtime::OperandRow& operand, const Tensor& o
   return output.view();
 }
 
+/// The address of each input, padded with null to the row's number of inputs.
+std::vector<const Value*> InputPointers(const runtime::OperatorRow& row, const std::vector<Value>& inputs) {
+  std::vector<const Value*> pointers(std::max(inputs.size(), row.inputs.size()));
+  for (size_t input = 0; input < inputs.size(); ++input) pointers[input] = &inputs[input];
+  return pointers;
+}
+
 }  // namespace
 
 std::vector<Value> Followed(std::vector<Value> fixed, const std::vector<Tensor>& variadic) {
@@ -51,8 +58,7 @@ std::vector<Value> Followed(std::vector<Value> fixed, const std::vector<Tensor>&
 
 std::vector<Value> CallWithValues(const runtime::BoundOperator& bound, const std::vector<Value>& inputs,
                                   const runtime::AttributeValue* attributes) {
-  std::vector<const Value*> given(std::max(inputs.size(), bound.row().inputs.size()));
-  for (size_t input = 0; input < inputs.size(); ++input) given[input] = &inputs[input];
+  const std::vector<const Value*> given = InputPointers(bound.row(), inputs);
   std::vector<Value> results;
   bound.RunOnValues(given, attributes, results);
   return results;
@@ -73,9 +79,7 @@ std::vector<Value> OperatorKernel::Call(const std::vector<Value>& inputs, Attrib
 void OperatorKernel::FillFrom(const std::vector<Value>& inputs, Attributes attributes,
                               const std::vector<Tensor>& outputs) const {
   WithPlace(operator_.row().name, [&] {
-    const size_t count = std::max(inputs.size(), operator_.row().inputs.size());
-    std::vector<const Value*> given(count);
-    for (size_t input = 0; input < inputs.size(); ++input) given[input] = &inputs[input];
+    const std::vector<const Value*> given = InputPointers(operator_.row(), inputs);
     std::vector<runtime::TensorView> targets;
     targets.reserve(outputs.size());
     for (const Tensor& output : outputs) {

@@ -5,7 +5,8 @@
 namespace opweave::runtime {
 namespace {
 
-/// False if one is text, a tensor or a list of anything but ints, which is not worth comparing.
+/// Appends a node's attributes to a cache key. False if it sets text, a tensor or a list of anything but
+/// ints, which is not worth comparing.
 bool AppendSettings(List<AttributeRow> rows, const AttributeValue* values, std::vector<int64_t>& numbers) {
   for (size_t index = 0; index < rows.size(); ++index) {
     const AttributeValue& value = values[index];

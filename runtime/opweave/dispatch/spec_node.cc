@@ -23,6 +23,8 @@ Attribute WithFloats(const Attribute& attribute) {
   return attribute;
 }
 
+/// An attribute as an input tensor. A number for an input of the first input's type is given in each type of
+/// float; the last form is the fallback.
 std::vector<Value> FormsOf(const OperatorRow& row, size_t input, const Attribute& attribute) {
   const std::string_view type = row.inputs[input].type;
   const Attribute floats = WithFloats(attribute);
@@ -43,7 +45,7 @@ Tensor RepeatedAlongElements(const Tensor& list, const Shape& shape) {
   return Tensor::CopyOf(Window(HostView(list)).Repeat(0, repeats).view()).Reshaped(shape);
 }
 
-/// Its elements all lie in one place, and are not to be read.
+/// A placeholder for a prepacked input: all its strides are 0, and its elements must not be read.
 Tensor TypeAndShapeOf(const Tensor& tensor) {
   const auto element = std::make_shared<const Tensor>(tensor.element_type(), Shape());
   return Tensor::Borrow(tensor.element_type(), tensor.shape(), element->data(), Shape(tensor.shape().size()),

@@ -50,13 +50,13 @@ class SpecNode {
   /// An input that the node gives as an attribute, or null.
   const Value* AttributeInput(size_t position, int32_t first_type) const;
 
-  /// The inputs that the node's state stands in for, and that it so never reads.
+  /// The inputs that are prepacked into the node's state, and so are never read.
   List<size_t> prepacked_inputs() const {
     return state_ != nullptr ? row().routine->prepacked_inputs : List<size_t>();
   }
 
  private:
-  /// An input that the node holds itself.
+  /// An input that the node holds itself: an attribute, or the placeholder of a prepacked constant.
   struct HeldInput {
     size_t position;
     /// A float attribute has a form for each type of float that the first input may have.

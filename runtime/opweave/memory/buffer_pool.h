@@ -32,18 +32,19 @@ class BufferPool {
   /// Null outside a scope.
   static BufferPool* Current();
 
-  /// Never 0.
+  /// The size class that holds this many bytes; never 0.
   static uint16_t ClassOf(size_t bytes);
 
   /// The buffer that was given up last, and so is likeliest to be in the cache, or else a new one.
   std::shared_ptr<const void> Take(uint16_t size_class);
   void Give(uint16_t size_class, std::shared_ptr<const void> buffer) noexcept;
 
-  /// Of the buffers that wait to be taken.
+  /// The total size of the buffers that wait to be taken.
   uint64_t idle_bytes() const { return idle_bytes_; }
   void FreeIdleBuffers();
 
  private:
+  /// The free list of one size class.
   struct Shelf {
     std::vector<std::shared_ptr<const void>> buffers;
     size_t untouched = 0;  ///< The buffers at the bottom, which no recent run has needed.

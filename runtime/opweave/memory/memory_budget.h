@@ -92,10 +92,10 @@ class MemoryBudget {
   uint64_t withheld_ = 0;
   MemoryBudget* outer_;
   std::atomic<uint64_t> reserved_text_ = 0;
-  std::atomic<const std::atomic<uint64_t>*> held_bytes_ =
-      nullptr;                                   ///< `held_`, for reading without the lock.
+  /// `held_`, for reading without the lock.
+  std::atomic<const std::atomic<uint64_t>*> held_bytes_ = nullptr;
   std::mutex mutex_;                             ///< For the two below.
-  std::shared_ptr<std::atomic<uint64_t>> held_;  ///< Null until the first charge.
+  std::shared_ptr<std::atomic<uint64_t>> held_;  ///< The sum of the charges; null until the first.
   std::vector<std::weak_ptr<Strings>> unsettled_;
 };
 

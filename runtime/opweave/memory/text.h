@@ -9,7 +9,7 @@
 
 namespace opweave::runtime {
 
-/// What a string of this length takes beyond its own object.
+/// The heap bytes of a string of this length, given the small-string optimisation.
 constexpr size_t BytesOutside(size_t length) {
   constexpr size_t kLongestInside = 15;
   return length > kLongestInside ? length + 1 : 0;

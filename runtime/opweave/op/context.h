@@ -47,8 +47,8 @@ class Context {
   /// then.
   void CheckStop() const { Interruption::Check(); }
 
-  /// With the trait `takes_epilogue`: who wants each finished tile of the first output, seen as rows of this
-  /// length; or null. Ask once, after making that output.
+  /// With the trait `takes_epilogue`: the consumer of each finished tile of the first output, seen as rows of
+  /// this length; or null. Ask once, after making that output.
   const TileConsumer* Epilogue(int64_t columns) const { return call_.ConsumerOfTiles(columns); }
 
  private:

@@ -21,10 +21,10 @@ inline bool IsKnown(runtime::Dims shape) {
 constexpr bool MayEqual(int64_t a, int64_t b) { return a == b || !IsKnown(a) || !IsKnown(b); }
 bool MayEqual(runtime::Dims a, runtime::Dims b);
 
-/// The more telling of two descriptions of one length.
+/// The more specific of two descriptions of one length: a number, then a symbol, then kUnknown.
 constexpr int64_t Merged(int64_t a, int64_t b) { return IsKnown(b) || a == kUnknown ? b : a; }
 
-/// The number of elements.
+/// The number of elements, which may be a symbol or kUnknown.
 int64_t CountOf(runtime::Dims shape);
 
 /// Widens `result` by NumPy's rules so that `shape` broadcasts to it. False if they are sure to conflict.

@@ -18,8 +18,8 @@ struct Facts {
 };
 
 /// The facts of a call's outputs. `inputs` has each of the row's, with null for one that is left out, and
-/// their types must be ones that it takes. Throws only for arguments that can never run. Of a body, or of a
-/// library's routine, only the types may be known.
+/// their types must be ones that it takes. Throws only for arguments that can never run. Of a routine without
+/// shape inference, such as a body, only the types may be known.
 std::vector<Facts> Infer(const runtime::OperatorRow& row, std::span<const Facts* const> inputs,
                          const runtime::AttributeValue* attributes, size_t output_count);
 

@@ -1,4 +1,4 @@
-// The shape of tensors that are laid end to end.
+// The shape of concatenated or stacked tensors.
 #pragma once
 
 #include <span>

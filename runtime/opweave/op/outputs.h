@@ -77,7 +77,7 @@ class Outputs {
   }
   /// A dense output to change, which holds an input's elements. It is that input if nothing else needs it.
   TensorView MakeFrom(size_t output, size_t input) { return call_.OutputFrom(output, input); }
-  /// The output is these parts end to end. Those that lie in the caller's array for it are not copied, and
+  /// The output is these parts, concatenated. Those that lie in the caller's array for it are not copied, and
   /// it may then be strided.
   TensorView Join(size_t output, std::span<const TensorView> parts, size_t axis) {
     return call_.Join(output, ShapeOf(output), parts, axis);

@@ -46,7 +46,7 @@ double LeastCpuShare(uint32_t threads) {
 }  // namespace
 
 bool IsTooBusyFor(uint32_t threads) {
-  // A thread that shares its CPU gets half. An idle machine has its moments too, so it gets three tries.
+  // A thread that shares its CPU gets half. Even an idle machine has brief loads, hence three tries.
   constexpr double kEnough = 0.8;
   for (int attempt = 0; attempt < 3; ++attempt) {
     if (LeastCpuShare(std::clamp(threads, 1U, AvailableCpus())) >= kEnough) return false;

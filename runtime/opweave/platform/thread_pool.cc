@@ -101,11 +101,11 @@ class ThreadPool::Crew {
     }
     for (Share& share : std::span(shares_).first(threads)) share.claimed.store(0, std::memory_order_relaxed);
     const std::exception_ptr failure = std::exchange(failure_, nullptr);
-    const std::exception_ptr own_failure = std::exchange(own_failure_, nullptr);
+    const std::exception_ptr caller_failure = std::exchange(caller_failure_, nullptr);
     if (failure) failed_.store(false);
     taken_.store(false, std::memory_order_release);
     // The caller's own comes first, as the workers' may only follow from it.
-    if (own_failure || failure) std::rethrow_exception(own_failure ? own_failure : failure);
+    if (caller_failure || failure) std::rethrow_exception(caller_failure ? caller_failure : failure);
     return true;
   }
 
@@ -133,9 +133,9 @@ class ThreadPool::Crew {
 
   /// Workers 2^k to 2^(k+1) - 1 sleep together, so a job wakes at most twice as many as it is for, in few
   /// calls.
-  struct Dormitory {
+  struct SleepGroup {
     std::atomic<uint32_t> sleepers{0};
-    std::atomic<uint32_t> alarm{0};
+    std::atomic<uint32_t> wakeups{0};
   };
 
   void StartWorkers() {
@@ -157,10 +157,10 @@ class ThreadPool::Crew {
   void Announce(size_t threads, uint64_t flags) {
     const uint64_t number = job_.state.load(std::memory_order_relaxed) / kNextJob + 1;
     job_.state.store(number * kNextJob + threads * kOneThread + flags);
-    for (Dormitory& dormitory : std::span(dormitories_).first(std::bit_width(threads - 1))) {
-      if (dormitory.sleepers.load() == 0) continue;
-      dormitory.alarm.fetch_add(1);
-      dormitory.alarm.notify_all();
+    for (SleepGroup& group : std::span(sleep_groups_).first(std::bit_width(threads - 1))) {
+      if (group.sleepers.load() == 0) continue;
+      group.wakeups.fetch_add(1);
+      group.wakeups.notify_all();
     }
   }
 
@@ -185,17 +185,17 @@ class ThreadPool::Crew {
   }
 
   uint64_t AwaitJobAfter(uint64_t last_job, size_t self) {
-    Dormitory& dormitory = dormitories_[std::bit_width(self) - 1];
+    SleepGroup& group = sleep_groups_[std::bit_width(self) - 1];
     uint64_t state = 0;
     const auto arrived = [&] {
       state = job_.state.load();
       return state / kNextJob != last_job && self < ThreadsOf(state);
     };
     while (!SpinUntil(arrived)) {
-      dormitory.sleepers.fetch_add(1);
-      const uint32_t alarm = dormitory.alarm.load();
-      if (!arrived()) dormitory.alarm.wait(alarm);
-      dormitory.sleepers.fetch_sub(1);
+      group.sleepers.fetch_add(1);
+      const uint32_t wakeups = group.wakeups.load();
+      if (!arrived()) group.wakeups.wait(wakeups);
+      group.sleepers.fetch_sub(1);
     }
     return state;
   }
@@ -214,8 +214,8 @@ class ThreadPool::Crew {
         try {
           task(first + index);
         } catch (...) {
-          if (self == 0 ? !own_failure_ : !failed_.exchange(true))
-            (self == 0 ? own_failure_ : failure_) = std::current_exception();
+          if (self == 0 ? !caller_failure_ : !failed_.exchange(true))
+            (self == 0 ? caller_failure_ : failure_) = std::current_exception();
         }
       }
     }
@@ -227,12 +227,12 @@ class ThreadPool::Crew {
   std::vector<std::thread> workers_;
   std::exception_ptr failure_;
   const uint32_t generation_ = fork_generation.load();
-  std::array<Dormitory, std::bit_width(kMaxThreads - 1)> dormitories_;
+  std::array<SleepGroup, std::bit_width(kMaxThreads - 1)> sleep_groups_;
   std::atomic<bool> failed_{false};
   std::atomic<bool> stopping_{false};
   // Touched by callers alone.
   alignas(128) std::atomic<bool> taken_{false};
-  std::exception_ptr own_failure_;
+  std::exception_ptr caller_failure_;
   bool started_;
 };
 

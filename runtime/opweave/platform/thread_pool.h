@@ -31,7 +31,7 @@ class ThreadPool final : public runtime::Executor {
   static void Borrowing(runtime::Executor& host, const std::function<void(runtime::Executor&)>& body);
 
  private:
-  class Crew;
+  class Crew;  ///< The workers, and their current job.
 
   Crew& CurrentCrew();
 

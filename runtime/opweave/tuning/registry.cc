@@ -129,7 +129,7 @@ struct KernelTuningRegistry::Impl {
     return current;
   }
 
-  /// Runs with no lock held, so that a validation hook may use the registry. Schemas are never replaced.
+  /// Runs with no lock held, so that a validation hook may use the registry.
   void Validate(const KernelTuningParameters& parameters) const {
     const auto state = Current();
     const Entry* entry = FindEntry(state->entries, parameters.key);

@@ -77,7 +77,7 @@ class KernelTuningRegistry {
   void RegisterSchema(KernelTuningSchema schema);
 
   /// Registers many schemas and their callbacks in one generation. With `replaces`, one whose key is
-  /// taken starts afresh.
+  /// registered already replaces that entry, and its profiles and published values are dropped.
   void RegisterKernels(std::vector<TunableKernel> kernels, bool replaces = false);
 
   /// The most specific selector wins, and priority decides among equals. Refuses a profile that could tie
