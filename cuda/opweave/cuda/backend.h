@@ -33,7 +33,7 @@ enum class IndexErrors {
   kThrow,  ///< It waits for the stream and throws. While a graph is captured it cannot, and uses the flag.
 };
 
-/// The same with other kernels than the built-in ones.
+/// A backend with these kernels in place of the built-in ones.
 std::shared_ptr<const runtime::DeviceBackend> MakeBackend(Families families, Stream stream, int device,
                                                           IndexErrors index_errors = IndexErrors::kFlag);
 

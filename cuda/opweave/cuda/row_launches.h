@@ -9,7 +9,7 @@
 namespace opweave::cuda {
 
 inline constexpr int kWarpSize = 32;
-/// Once those that continue each other are joined.
+/// The most axes of a step, after contiguous ones are merged.
 inline constexpr int kMaxStepAxes = 6;
 
 struct DeviceOperand {
@@ -17,7 +17,7 @@ struct DeviceOperand {
     kMemory,
     kLocal,      ///< It lies `offset` bytes into its team's memory.
     kImmediate,  ///< `offset` holds its bits.
-    kPosition,   ///< It is the number of elements that it would lie from the start.
+    kPosition,   ///< It has no memory: its value is its own offset, in elements.
     kDiscarded,
   };
 

@@ -58,7 +58,7 @@ concept IsRedirected = requires {
 /// A thread's place among those that share a row.
 struct TeamMember {
   int64_t row;
-  bool has_row;  ///< A team past the last row only keeps the others company at their barriers.
+  bool has_row;  ///< A team past the last row does no work, but must still reach each barrier.
   int size;
   int rank;
   std::byte* locals;
@@ -76,21 +76,21 @@ class Folded {
 
   OPWEAVE_DEVICE void Add(Term term, int64_t place) {
     if constexpr (kTakesVotes) {
-      recent_ = Fold::Of(recent_, Lane<T>(rowwise::KeyOfVote(term.value, place)));
+      partial_ = Fold::Of(partial_, Lane<T>(rowwise::KeyOfVote(term.value, place)));
     } else {
-      recent_ = Fold::Of(recent_, term);
+      partial_ = Fold::Of(partial_, term);
     }
   }
 
-  /// Starting afresh now and then keeps the error of a long sum small.
-  OPWEAVE_DEVICE void Settle() {
-    total_ = Fold::Of(total_, recent_);
-    recent_ = Identity();
+  /// Moves the partial sum into the total. Doing so now and then keeps the error of a long sum small.
+  OPWEAVE_DEVICE void FlushPartial() {
+    total_ = Fold::Of(total_, partial_);
+    partial_ = Identity();
   }
 
   /// Every thread of the block must call it. The first of each team gets the team's total.
   OPWEAVE_DEVICE T Gather(const TeamMember& member) {
-    Settle();
+    FlushPartial();
     if (member.size == 1) return total_.value;
     for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
       total_ = Fold::Of(total_, Lane<T>(__shfl_xor_sync(~0U, +total_.value, distance)));
@@ -108,7 +108,7 @@ class Folded {
   static OPWEAVE_DEVICE Lane<T> Identity() { return scalar::Cast<T>(double{Fold::kIdentity}); }
 
   Lane<T> total_ = Identity();
-  Lane<T> recent_ = Identity();
+  Lane<T> partial_ = Identity();
 };
 
 template <class... F>
@@ -117,7 +117,7 @@ struct Folds {};
 /// How far each of a step's operands lies from its start.
 template <size_t kOperands>
 struct Offsets {
-  /// To the place `index` of the axes from `begin` to `end`.
+  /// These offsets, moved to the flat position `index` within the axes from `begin` to `end`.
   OPWEAVE_DEVICE Offsets Moved(const DeviceStep& step, const DeviceOperand* operands, int begin, int end,
                                int64_t index) const {
     Offsets moved = *this;
@@ -200,8 +200,8 @@ OPWEAVE_DEVICE void WriteOperand(const DeviceOperand& operand, const TeamMember&
   WriteOperand<typename T::Rounded>(operand, member, offset, value);
 }
 
-/// How many terms a thread folds before it starts afresh.
-inline constexpr int kStretch = 256;
+/// How many terms a thread folds between calls of FlushPartial.
+inline constexpr int kPartialSumLength = 256;
 
 template <class Formula, class In, class Out, class Totals, class InIndices, class OutIndices,
           class FoldIndices>
@@ -251,7 +251,7 @@ struct SweepBody<F, Inputs<In...>, Outputs<Out...>, Folds<Total...>, std::index_
       } else {
         formula(ReadOperand<In>(operands[kIn], member, at.of[kIn])...)(take);
       }
-      if (++done % kStretch == 0) (totals.Settle(), ...);
+      if (++done % kPartialSumLength == 0) (totals.FlushPartial(), ...);
     }
     (Finish(totals, operands[kFirstFold + kFold], member, start.of[kFirstFold + kFold]), ...);
   }
@@ -300,7 +300,7 @@ struct SumBack {
       for (int64_t index = team.rank; member.has_row && index < step.shared; index += team.size) {
         const int64_t at = start.Moved(step, operands, step.first_shared, step.rank, index).of[0];
         share.Add(*AddressOf<T>(operands[0], member, at), index);
-        if (++done % kStretch == 0) share.Settle();
+        if (++done % kPartialSumLength == 0) share.FlushPartial();
       }
       const T sum = share.Gather(team);
       if (member.has_row && team.rank == 0) *AddressOf<T>(operands[1], member, start.of[1]) += sum;

@@ -60,7 +60,6 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
     if (variant.loop.run == nullptr && row.routine == nullptr)
       variant.loop = row.loops[static_cast<size_t>(InstructionSet::kBaseline)][index];
     variant.tuning = tuning[index];
-    variant.bytes_per_element = BytesPerElement(row, row.variants[index]);
     if (row.routine != nullptr) continue;
     for (size_t operand = 0; operand < row.inputs.size() + row.outputs.size(); ++operand) {
       variant.width[operand] = static_cast<uint8_t>(ElementSize(row.variants[index].types[operand]));
@@ -69,7 +68,8 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
     }
     const int64_t small_bytes =
         std::min({variant.tuning.parallel_min_bytes, variant.tuning.streaming_min_bytes, kPrefetchMinBytes});
-    variant.small_limit = row.outputs.size() == 1 ? small_bytes / variant.bytes_per_element : 0;
+    variant.small_limit =
+        row.outputs.size() == 1 ? small_bytes / BytesPerElement(row, row.variants[index]) : 0;
   }
 }
 

@@ -88,7 +88,6 @@ class BoundOperator {
   struct Prepared {
     Loop loop;
     CpuTuning tuning;
-    int64_t bytes_per_element;
     int64_t small_limit;  ///< An elementwise call with fewer elements needs no threads and no streaming.
     int32_t align_to;     ///< For a call in which every operand advances.
     uint8_t width[kMaxOperands];

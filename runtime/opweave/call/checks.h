@@ -27,10 +27,10 @@ inline bool LeavesOpen(const OperandRow& operand, int32_t type) {
   return ElementSize(type) != 0 && (operand.allowed_types >> type & 1U) != 0;
 }
 
-/// A scalar, held in `storage`, that stands in for an optional input of a formula.
+/// A scalar, stored in `storage`, that stands in for an optional input of a formula.
 TensorView DefaultInput(const OperandRow& operand, int32_t type, uint64_t& storage);
 
-/// How many outputs are neither optional nor variadic.
+/// How many outputs are neither optional nor variadic, or 1 if all are optional.
 size_t RequiredOutputs(const OperatorRow& row);
 
 void CheckInputCount(const OperatorRow& row, size_t count);

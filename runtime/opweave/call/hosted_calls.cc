@@ -9,7 +9,7 @@
 namespace opweave::runtime {
 namespace {
 
-/// Holds a routine, which may be a user's own body, to the outputs that its spec declares.
+/// Checks that a routine, which may be a user's own body, makes the outputs that its spec declares.
 class DeclaredOutputs final : public OutputSource {
  public:
   DeclaredOutputs(const OperatorRow& row, const VariantRow& variant, OutputSource& host)

@@ -62,7 +62,8 @@ void BoundOperator::RunOnValues(Values inputs, const AttributeValue* attributes,
   RunRoutine(list.span(), inputs.data(), attributes, {}, {.targets = outputs});
 }
 
-/// In the place of an input if it can, which is in the cache already.
+/// Finds memory for an output: the caller's destination, or else a disposable input, which is in the cache
+/// already, or else its own.
 void BoundOperator::MakeResult(const VariantRow& variant, Values inputs, Views views,
                                const AttributeValue* attributes, const NodeOptions& options, size_t output,
                                Tensor& result) const {

@@ -8,7 +8,6 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/attention.cc"
 #include <hwy/foreach_target.h>
 
-#include "opweave/microkernels/softmax-inl.h"
 #include "opweave/microkernels/store-inl.h"
 #include "opweave/microkernels/tile-inl.h"
 
@@ -26,10 +25,11 @@ constexpr double kPeakSlack = 2;
 /// because subnormal numbers would slow the product that follows.
 template <size_t N>
 HWY_INLINE Vec<double, N> Weight(Vec<double, N> x) {
-  return detail::ExpOrZero<true>(x, -600.0);
+  constexpr double kLowest = -600;
+  return ZeroWhere(x < kLowest, detail::ExpOfNormal(detail::AtLeast(x, kLowest)));
 }
 
-/// It reduces x in one step, which errs by less than the rounding of x does.
+/// The range reduction is one multiply-add, whose error is below that of rounding x.
 template <size_t N>
 HWY_INLINE Vec<float, N> Weight(Vec<float, N> x) {
   using V = Vec<float, N>;
@@ -114,7 +114,7 @@ struct Attention {
       const V decay = Weight(before - shift);
       step.Store(peak, peaks);
       step.Store(detail::MulAdd(step.Load(totals), decay, total), totals);
-      if (hn::AllTrue(typename V::Truth::D(), (decay == 1).raw)) continue;
+      if (detail::All(decay == 1)) continue;
       for (C* row = results; row != results + result_rows * kStrip; row += kStrip)
         step.Store(step.Load(row) * decay, row);
     }
@@ -176,9 +176,13 @@ struct Attention {
     }
   }
 
+  static HWY_INLINE C PeakOfRow(const C* x, int64_t length) {
+    return FoldRow<FoldMaxIgnoringNan, C, kLanes>(length, [=](auto step) HWY_ATTR { return step.Load(x); });
+  }
+
   static C WeighRow(C* scores, int64_t keys, C& peak, C& total) {
     const One before(peak);
-    peak = std::max(peak, detail::PeakOfRow(scores, keys));
+    peak = std::max(peak, PeakOfRow(scores, keys));
     const C shift = hn::GetLane(ShiftFor(One(peak)).raw);
     const C decay = hn::GetLane(Weight(before - shift).raw);
     total = total * decay + FoldRow<FoldSum, C, kLanes>(keys, [=](auto step) HWY_ATTR {
@@ -193,6 +197,17 @@ struct Attention {
     const V decay = Weight(part_peak - ShiftFor(V(peak)));
     for (Step step{0}; step.at < length; step.at += kLanes)
       step.Store(detail::MulAdd(step.Load(part), decay, accumulate ? step.Load(sum) : V(0)), sum);
+  }
+
+  static void Softmax(const C* x, C* y, int64_t length) {
+    const V peak(PeakOfRow(x, length));
+    const V total(FoldRow<FoldSum, C, kLanes>(length, [=](auto step) HWY_ATTR {
+      const V term = ExpOfNegative(step.PadWith(step.Load(x) - peak, V(-1)));
+      step.Store(term, y);
+      return term;
+    }));
+    const V scale = 1 / total;
+    ForEachStep<kLanes>(length, [=](auto step) HWY_ATTR { step.Store(step.Load(y) * scale, y); });
   }
 
   static void SoftCap(C* scores, int64_t stride, int64_t rows, int64_t columns, C cap) {
@@ -223,7 +238,7 @@ struct Attention {
       .dot = Dot,
       .weigh_row = WeighRow,
       .merge = Merge,
-      .softmax = SoftmaxOfRow<C>,
+      .softmax = Softmax,
       .soft_cap = SoftCap,
       .apply_mask = ApplyMask};
 };

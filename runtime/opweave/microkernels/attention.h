@@ -10,9 +10,9 @@ namespace opweave::microkernels {
 template <class C>
 struct OnlineSoftmax {
   int64_t columns;  ///< The queries, rounded up to whole vectors.
-  C* peaks;         ///< The greatest scores, or a little less.
-  C* totals;
-  C* results;  ///< A row for each element of a value.
+  C* peaks;         ///< The running maximum of the scores, or a little less.
+  C* totals;        ///< The running sum of exp(score - peak).
+  C* results;       ///< A row for each element of a value.
 };
 
 /// scores = queries keys^T, for few queries.
@@ -26,7 +26,7 @@ struct DotProducts {
   int64_t depth;  ///< A whole number of vectors.
   C* scores;      ///< A row for each query.
   int64_t score_stride;
-  /// With each key, so many bytes of the same row of each of these are prefetched.
+  /// While key i is multiplied, the first `bytes` of row i of each of these are prefetched.
   struct {
     Matrix rows;
     int64_t bytes;
@@ -57,6 +57,7 @@ struct AttentionMicrokernels {
   /// vectors.
   void (*merge)(const C* part, C part_peak, C peak, C* sum, int64_t length, bool accumulate);
 
+  /// The softmax of one row. `y` may be `x`.
   void (*softmax)(const C* x, C* y, int64_t length);
   /// Sets each score to cap tanh(score / cap).
   void (*soft_cap)(C* scores, int64_t stride, int64_t rows, int64_t columns, C cap);

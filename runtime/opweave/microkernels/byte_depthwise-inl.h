@@ -53,7 +53,7 @@ OPWEAVE_PRIMITIVE void StoreChannels(const Ints (&totals)[4], const ByteResults&
 }
 
 /// Each column of the input is read once, and goes into the totals of every output that covers it. An output
-/// is stored a round late, which halves the chain of steps that wait for each other.
+/// is stored a round late, which halves the dependency chain.
 template <int64_t kStride>
 [[gnu::noinline]] void ConvolveDepthwiseBlock(const ByteDepthwiseRow& given, int64_t first) {
   const ByteDepthwiseRow call = given;

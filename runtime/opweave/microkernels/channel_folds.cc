@@ -111,7 +111,7 @@ template <class Kind>
 void FoldPlanar(const ChannelChunks& given, int64_t begin, int64_t end) {
   using Total = typename Kind::Total;
   constexpr int64_t kLanes = std::min<int64_t>(HWY_LANES(Total), kWays);
-  // A copy, which no store can change.
+  // A copy, which no store can alias.
   const ChannelChunks job = given;
   int64_t channel = begin / job.chunks;
   int64_t chunk = begin % job.chunks;

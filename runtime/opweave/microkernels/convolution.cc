@@ -17,8 +17,8 @@ namespace {
 
 using microkernels::ConvolutionStrip;
 
-/// Each row of a tile takes a pointer, so it has fewer rows than GEMM's. Its width divides the usual counts
-/// of channels.
+/// Each row of a tile takes a register for its pointer, which limits the height. The width divides the usual
+/// counts of channels.
 template <class C>
 struct ConvolutionTile {
   static constexpr bool kIsTuned = std::is_same_v<C, float> && HWY_LANES(C) > 1;

@@ -17,7 +17,7 @@ namespace {
 using microkernels::DepthwiseRow;
 using microkernels::DepthwiseSource;
 
-/// With the weights of a kernel's row and one input, so many totals fit in 16 registers.
+/// This many totals fit in 16 registers, beside the weights of a kernel's row and one input.
 constexpr int64_t kTilePixels = 7;
 
 /// The tile of outputs from `left`, for one step of channels. `accumulate` adds the taps of one source.
@@ -83,7 +83,7 @@ HWY_INLINE void SlideTile(const DepthwiseRow& row, int64_t left, int64_t pixels)
 
 template <class C, int64_t kTaps, int64_t kStride>
 HWY_NOINLINE HWY_FLATTEN void SlideRow(const DepthwiseRow& given) {
-  // No store can change a copy.
+  // A copy, which no store can alias.
   const DepthwiseRow row = given;
   for (int64_t left = 0; left < row.pixels; left += kTilePixels) {
     const int64_t first = row.first + left * kStride;

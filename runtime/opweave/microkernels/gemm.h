@@ -39,7 +39,7 @@ struct GemmDots {
 /// c = a b, or c += a b, where b is read along its rows. a and b have the operands' own type, and c the
 /// computed one. The rows of b and c are consecutive.
 struct GemmAxpys {
-  /// If it accumulates, c has at most so many elements.
+  /// If it accumulates, c has at most this many elements.
   static constexpr int64_t kMostElements = 4608;
 
   Matrix a;

@@ -107,7 +107,7 @@ struct Squares {
     }
   }
 
-  /// In the order of memory, so that a row which is too long is mended by the next.
+  /// In the order of memory, so that the next row overwrites the excess of one that is too long.
   template <size_t kBlock = 0>
   HWY_INLINE void StoreRows(std::byte* to, int64_t stride) const {
 #pragma GCC unroll 16

@@ -1,4 +1,4 @@
-// Transposes between a few runs and one run in which their elements take turns.
+// Interleaves a few runs of consecutive elements into one, and splits one into a few.
 #pragma once
 
 #include <cstddef>

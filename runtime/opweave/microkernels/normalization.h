@@ -1,4 +1,4 @@
-// The last step of a normalisation over channels, once its statistics are known.
+// The elementwise steps of normalisations over channels: applying known statistics, and those of LRN.
 #pragma once
 
 #include "opweave/base/operator_row.h"
@@ -16,7 +16,7 @@ struct ChannelMaps {
 using MapMicrokernel = void (*)(const std::byte* x, const ChannelMaps& maps, int64_t rows, int64_t columns,
                                 std::byte* y);
 
-/// y = x / (bias + factor * sum) ^ power.
+/// LRN's last step: y = x / (bias + factor * sum) ^ power.
 struct Damping {
   double bias;
   double factor;

@@ -69,7 +69,7 @@ HWY_INLINE void FoldTaps(const T* x, int64_t taps, int64_t tap_stride, int64_t l
 
 template <class Fold, class T>
 void PoolWithLanesInTaps(const PoolWindows& given) {
-  // A copy, which no store can change.
+  // A copy, which no store can alias.
   const PoolWindows job = given;
   const auto* line_counts = reinterpret_cast<const T*>(job.line_counts);
   const auto* window_counts = reinterpret_cast<const T*>(job.window_counts);

@@ -36,10 +36,11 @@ struct QuantizationMicrokernels {
   void (*quantize)(const float* x, int64_t count, RunScales, int32_t type, void* y);
   /// (x - zero) * scale
   void (*dequantize)(const void* x, int32_t type, int64_t count, RunScales, float* y);
-  /// The same values for IntegerStrip::a: widened, or moved by 128 into the other type of byte.
+  /// Converts bytes to a microkernel's `left_type`: widened, or moved by 128 into the other type of byte.
   void (*convert_left)(const Matrix& from, const Matrix& to, int64_t rows, int64_t columns);
-  /// Widens `range`, a least and a greatest value around 0, to hold the elements. It passes over NaN.
+  /// Widens `range`, a least and a greatest value around 0, to hold the elements. It ignores NaN.
   void (*widen_range)(const float* x, int64_t count, float* range);
+  /// Quantises each kRoundedPiece elements to int8, with a scale of their own.
   void (*round_pieces)(const float* x, int64_t pieces, RoundedPiece* rounded);
 };
 

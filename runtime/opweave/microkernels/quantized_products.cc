@@ -12,14 +12,6 @@
 #include <sys/auxv.h>
 #endif
 
-// GCC would otherwise reorder integer sums, and copy or spill them.
-#if HWY_ARCH_X86_64
-#define OPWEAVE_KEEP_IN_REGISTER(vector) asm("" : "+v"(vector))
-#define OPWEAVE_ADD_IN_PLACE(width, sum, term) asm("vpadd" width " %1, %0, %0" : "+v"(sum) : "v"(term))
-#else
-#define OPWEAVE_KEEP_IN_REGISTER(vector) static_cast<void>(vector)
-#endif
-
 namespace opweave::microkernels {
 namespace {
 
@@ -29,7 +21,7 @@ constexpr int64_t kTileRows = 6;
 
 constexpr int kSecondLevel = 2;
 
-/// The place need not lie in the same array.
+/// Prefetches `bytes` after `start`, which may be past the end of its array.
 template <int kLocality = 3>
 OPWEAVE_PRIMITIVE void PrefetchAt(const void* start, int64_t bytes) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -82,10 +74,6 @@ constexpr ElementType kLeftType = kInt16;
 constexpr int64_t kStepBytes = 16;
 constexpr int64_t kTileVectors = 2;
 constexpr int64_t kRoundedRows = 4;
-OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
-  OPWEAVE_KEEP_IN_REGISTER(sum);
-  return sum;
-}
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
   return AsInts(_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(b))));
 }
@@ -94,7 +82,7 @@ OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
   return total;
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
-  return Kept(AsInts(_mm256_add_epi16(Raw(partial), _mm256_maddubs_epi16(Raw(codes), Raw(a)))));
+  return InRegister(AsInts(_mm256_add_epi16(Raw(partial), _mm256_maddubs_epi16(Raw(codes), Raw(a)))));
 }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
   return AsInts(_mm256_madd_epi16(Raw(partial), _mm256_set1_epi16(1)));
@@ -113,15 +101,11 @@ constexpr ElementType kLeftType = kUint8;
 constexpr int64_t kStepBytes = 32;
 constexpr int64_t kTileVectors = 2;
 constexpr int64_t kRoundedRows = 4;
-OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
-  OPWEAVE_KEEP_IN_REGISTER(sum);
-  return sum;
-}
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
   return AsInts(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b)));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(AsInts(_mm256_dpbusd_avx_epi32(Raw(total), Raw(a), Raw(b))));
+  return InRegister(AsInts(_mm256_dpbusd_avx_epi32(Raw(total), Raw(a), Raw(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
@@ -139,10 +123,6 @@ constexpr ElementType kLeftType = kInt16;
 constexpr int64_t kStepBytes = 32;
 constexpr int64_t kTileVectors = 4;
 constexpr int64_t kRoundedRows = 6;
-OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
-  OPWEAVE_KEEP_IN_REGISTER(sum);
-  return sum;
-}
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
   return AsInts(_mm512_cvtepi8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(b))));
 }
@@ -151,7 +131,7 @@ OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
   return total;
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) {
-  return Kept(AsInts(_mm512_add_epi16(Raw(partial), _mm512_maddubs_epi16(Raw(codes), Raw(a)))));
+  return InRegister(AsInts(_mm512_add_epi16(Raw(partial), _mm512_maddubs_epi16(Raw(codes), Raw(a)))));
 }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
   return AsInts(_mm512_madd_epi16(Raw(partial), _mm512_set1_epi16(1)));
@@ -170,15 +150,11 @@ constexpr ElementType kLeftType = kUint8;
 constexpr int64_t kStepBytes = 64;
 constexpr int64_t kTileVectors = 4;
 constexpr int64_t kRoundedRows = 6;
-OPWEAVE_PRIMITIVE Ints Kept(Ints sum) {
-  OPWEAVE_KEEP_IN_REGISTER(sum);
-  return sum;
-}
 OPWEAVE_PRIMITIVE Ints LoadStep(const int8_t* b) {
   return AsInts(_mm512_loadu_si512(reinterpret_cast<const __m512i*>(b)));
 }
 OPWEAVE_PRIMITIVE Ints AddStep(Ints total, Ints a, Ints b) {
-  return Kept(AsInts(_mm512_dpbusd_epi32(Raw(total), Raw(a), Raw(b))));
+  return InRegister(AsInts(_mm512_dpbusd_epi32(Raw(total), Raw(a), Raw(b))));
 }
 OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddStep(partial, codes, a); }
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
@@ -229,7 +205,7 @@ struct Choices {
     const bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
                             __builtin_cpu_supports("avx512dq");
     Add(avx2::kBothKernels, InstructionSet::kAvx2);
-    // A processor that is held to AVX2 stands in for one that has no more.
+    // An AVX-512 processor that is limited to AVX2 stands in for one with AVX2 alone, so it gets no VNNI.
     if (HasAvxVnni()) Add(avx_vnni::kKernels, has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2);
 #ifndef OPWEAVE_WITHOUT_AVX512
     if (has_avx512) Add(avx512::kBothKernels, InstructionSet::kAvx512);

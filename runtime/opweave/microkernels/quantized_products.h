@@ -151,7 +151,7 @@ struct QuantizedMicrokernels {
   int64_t step_elements() const { return left_type == runtime::kInt16 ? 2 : 4; }
 
   const char* name;
-  /// That of IntegerStrip::a. Without a dot product of bytes it is int16, which cannot saturate.
+  /// The type of an IntegerStrip's a. Without a dot product of bytes it is int16, which cannot saturate.
   runtime::ElementType left_type;
   int64_t lanes;
   int64_t tile_rows;

@@ -26,7 +26,7 @@ template <class V, class T>
 
 #include "opweave/microkernels/byte_depthwise-inl.h"
 
-/// The weights of a step of decoding come from memory, and are read once.
+/// Loads and prefetches further on. When a model decodes one token, its weights are read once, from memory.
 template <class V>
 [[gnu::always_inline]] inline V Stream(const uint32_t* from) {
   constexpr int64_t kWordsAhead = 1024;
@@ -65,7 +65,7 @@ struct BlockColumns {
 template <int kBits, bool kIsRounded, int64_t kRows, int64_t kSides>
 [[gnu::noinline]] void MultiplyBlockTile(const BlockProduct& product, int64_t top, int64_t first) {
   constexpr int64_t kWordCodes = 32 / kBits;
-  // Single rows would wait for their own sums.
+  // A single row has two totals, to hide the latency of its multiply-adds.
   constexpr int64_t kChains = kIsRounded || kRows > 1 ? 1 : 2;
   BlockPanels b = product.b;
   b.bits = kBits;

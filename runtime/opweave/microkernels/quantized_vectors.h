@@ -28,9 +28,17 @@
 #define OPWEAVE_EACH(index, count) _Pragma("GCC unroll 16") for (int64_t index = 0; index < (count); ++index)
 #define OPWEAVE_PRIMITIVE [[gnu::always_inline]] inline
 
+// GCC would otherwise reorder integer sums, and copy or spill them.
+#if HWY_ARCH_X86_64
+#define OPWEAVE_KEEP_IN_REGISTER(vector) asm("" : "+v"(vector))
+#define OPWEAVE_ADD_IN_PLACE(width, sum, term) asm("vpadd" width " %1, %0, %0" : "+v"(sum) : "v"(term))
+#else
+#define OPWEAVE_KEEP_IN_REGISTER(vector) static_cast<void>(vector)
+#endif
+
 namespace opweave::microkernels {
 
-/// It saturates a byte with any zero point.
+/// A magnitude that saturates a byte, whatever the zero point.
 inline constexpr float kBeyondBytes = 512;
 
 namespace vectors128 {
@@ -104,6 +112,10 @@ using Floats [[gnu::vector_size(32)]] = float;
 
 OPWEAVE_PRIMITIVE __m256i Raw(Ints lanes) { return reinterpret_cast<__m256i>(lanes); }
 OPWEAVE_PRIMITIVE Ints AsInts(__m256i raw) { return reinterpret_cast<Ints>(raw); }
+OPWEAVE_PRIMITIVE Ints InRegister(Ints sum) {
+  OPWEAVE_KEEP_IN_REGISTER(sum);
+  return sum;
+}
 OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 OPWEAVE_PRIMITIVE Ints Rounded(Floats x) {
   return AsInts(_mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(kBeyondBytes), x)));
@@ -176,6 +188,10 @@ inline constexpr __mmask16 kAllLanes = 0xFFFF;
 
 OPWEAVE_PRIMITIVE __m512i Raw(Ints lanes) { return reinterpret_cast<__m512i>(lanes); }
 OPWEAVE_PRIMITIVE Ints AsInts(__m512i raw) { return reinterpret_cast<Ints>(raw); }
+OPWEAVE_PRIMITIVE Ints InRegister(Ints sum) {
+  OPWEAVE_KEEP_IN_REGISTER(sum);
+  return sum;
+}
 OPWEAVE_PRIMITIVE Floats MulAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 OPWEAVE_PRIMITIVE Ints Rounded(Floats x) {
   return AsInts(

@@ -22,8 +22,8 @@ namespace {
 using microkernels::kRunningSumPiece;
 using microkernels::RunningSumOrder;
 
-/// A long line looks for a stop after so many of its elements.
-constexpr int64_t kStepsBetweenStops = 4096;
+/// A long line checks for an interruption each time it has added this many elements.
+constexpr int64_t kElementsBetweenChecks = 4096;
 
 /// Adding to -0 changes no number, but a sum of nothing is +0.
 template <class C>
@@ -43,8 +43,8 @@ void AddUpRows(const void* input, void* output, int64_t rows, int64_t length, Ru
     const int64_t step = order.reverse ? -1 : 1;
     for (int64_t at = order.reverse ? count - 1 : 0; count > 0;) {
       if (left_in_row == 0) std::tie(left_in_row, total) = std::pair(length, StartOf<C>(order));
-      const int64_t stretch = std::min({left_in_row, count, kStepsBetweenStops});
-      if (stretch == kStepsBetweenStops) runtime::Interruption::Check();
+      const int64_t stretch = std::min({left_in_row, count, kElementsBetweenChecks});
+      if (stretch == kElementsBetweenChecks) runtime::Interruption::Check();
       C sum = total;
       for (const int64_t end = at + stretch * step; at != end; at += step) {
         const C before = std::exchange(sum, sum + from[at]);
@@ -59,7 +59,7 @@ void AddUpRows(const void* input, void* output, int64_t rows, int64_t length, Ru
   if constexpr (runtime::kIsHalf<T>) {
     HWY_ALIGN C piece[kRunningSumPiece];
     for (int64_t done = 0; done < size; done += kRunningSumPiece) {
-      if (done % kStepsBetweenStops == 0) runtime::Interruption::Check();
+      if (done % kElementsBetweenChecks == 0) runtime::Interruption::Check();
       const int64_t count = std::min(kRunningSumPiece, size - done);
       const int64_t first = order.reverse ? size - done - count : done;
       ConvertRun(x + first, piece, count, false);
@@ -71,7 +71,7 @@ void AddUpRows(const void* input, void* output, int64_t rows, int64_t length, Ru
   }
 }
 
-/// So few lines side by side do not fill a vector.
+/// Up to this many lines side by side are too few to fill a vector.
 constexpr int64_t kFewLines = 7;
 
 /// Takes the lines in turn over a few rows, so that the processor overlaps their sums.
@@ -94,7 +94,7 @@ void AddUpFewColumns(const T* x, T* y, int64_t length, int64_t width, RunningSum
     }
   };
   for (int64_t done = 0; done < length; done += kRows) {
-    if (done > 0 && done % kStepsBetweenStops == 0) runtime::Interruption::Check();
+    if (done > 0 && done % kElementsBetweenChecks == 0) runtime::Interruption::Check();
     const int64_t rows = std::min(kRows, length - done);
     const int64_t first = (order.reverse ? length - done - rows : done) * width;
     if constexpr (runtime::kIsHalf<T>) {
@@ -119,7 +119,7 @@ void AddUpColumns(const void* input, void* output, const runtime::AroundAxis& li
   C totals[kRunningSumPiece];
   std::fill_n(totals, runtime::RoundUp(width, kLanes), StartOf<C>(order));
   for (int64_t done = 0; done < lines.length; ++done) {
-    if (done > 0 && done % kStepsBetweenStops == 0) runtime::Interruption::Check();
+    if (done > 0 && done % kElementsBetweenChecks == 0) runtime::Interruption::Check();
     const int64_t row = (order.reverse ? lines.length - 1 - done : done) * lines.inner;
     ForEachStep<kLanes>(width, [&](auto step) HWY_ATTR {
       const WholeStep<kLanes> whole{step.at};

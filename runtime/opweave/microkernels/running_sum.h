@@ -7,7 +7,7 @@
 
 namespace opweave::microkernels {
 
-/// How many elements, or totals, wait on the stack.
+/// The length of the stack buffers for converted elements and for totals.
 inline constexpr int64_t kRunningSumPiece = 1024;
 
 struct RunningSumOrder {
@@ -18,7 +18,7 @@ struct RunningSumOrder {
 struct RunningSumMicrokernels {
   /// For lines that lie end to end.
   void (*rows)(const void* x, void* y, int64_t rows, int64_t length, RunningSumOrder order);
-  /// For at most a piece of lines that lie side by side.
+  /// For at most kRunningSumPiece lines that lie side by side.
   void (*columns)(const void* x, void* y, const runtime::AroundAxis& lines, int64_t width,
                   RunningSumOrder order);
 };

@@ -1,4 +1,4 @@
-// How the microkernels of convolution keep their totals in registers, and store them.
+// Helpers that keep a tile in registers, and the store that applies StoreOptions to it.
 #if defined(OPWEAVE_MICROKERNELS_STORE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef OPWEAVE_MICROKERNELS_STORE_INL_H
 #undef OPWEAVE_MICROKERNELS_STORE_INL_H

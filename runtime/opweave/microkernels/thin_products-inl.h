@@ -83,7 +83,7 @@ HWY_INLINE void AddRows(const microkernels::GemmAxpys& axpys, int64_t front, con
 
 template <class C, class T>
 HWY_NOINLINE void MultiplyAsDots(const microkernels::GemmDots& dots) {
-  // So many elements of `many` stay in the first-level cache while the few rows meet them.
+  // This many elements of `many` stay in the first-level cache while each row of `few` is multiplied by them.
   constexpr int64_t kCachedElements = 2048;
   const int64_t group = runtime::RoundUp(runtime::DivideUp(kCachedElements, dots.depth), 4);
   for (int64_t first = 0; first < dots.many_count; first += group) {

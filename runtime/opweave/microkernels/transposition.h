@@ -6,7 +6,7 @@
 
 namespace opweave::microkernels {
 
-/// A block has at least so many rows and columns.
+/// A block has at least this many rows and columns.
 inline constexpr int64_t kLeastTransposed = 16;
 
 /// Each row of a block of 32-bit elements becomes a column of the target.

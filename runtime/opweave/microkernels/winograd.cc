@@ -22,8 +22,8 @@ constexpr int64_t kFloatLanes = HWY_LANES(float);
 using Floats = Vec<float, kFloatLanes>;
 using RawFloats = hn::Vec<Floats::D>;
 
-// The polynomials are evaluated at 0, +-a, +-b and infinity. These a and b lose a quarter as much as 1 and 2
-// do, and make every factor of the first two transforms exact.
+// The polynomials are evaluated at 0, +-a, +-b and infinity. These a and b give a quarter of the rounding
+// error of 1 and 2, and make every factor of the first two transforms exact.
 constexpr double kA = 0.625;
 constexpr double kB = 1.5;
 constexpr double kAa = kA * kA;

@@ -16,7 +16,7 @@ class BlockWalker {
       const Plan::Axis& along = plan.axes[axis];
       start_[axis] = 0;
       if (first_block == 0) continue;
-      const int64_t blocks = (along.length + along.tile - 1) / along.tile;
+      const int64_t blocks = DivideUp(along.length, along.tile);
       start_[axis] = first_block % blocks * along.tile;
       first_block /= blocks;
     }
@@ -83,7 +83,7 @@ class BlockWalker {
     RunPacked(1);
   }
 
-  /// Returns how many blocks it took. Those below go with this one if they need nothing else packed.
+  /// Runs this block, and with it those below that need no further packing. Returns how many blocks it ran.
   int64_t RunPacked(int64_t most_blocks) {
     const Plan::Axis& down = plan_.axes[plan_.rank - 2];
     const int64_t count = ElementCount({extent_, plan_.rank});
@@ -203,7 +203,8 @@ class BlockWalker {
   alignas(64) std::byte buffers_[kPackingBytes];
 };
 
-/// On AMD's processors that slows a loop down, by up to a third.
+/// Whether to prefetch data that fits in the last-level cache. On AMD's processors that slows a loop down, by
+/// up to a third.
 bool PrefetchesFromLastCache() {
 #ifdef __x86_64__
   return !__builtin_cpu_is("amd");

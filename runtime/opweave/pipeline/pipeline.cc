@@ -121,8 +121,7 @@ void Pipeline::Run(const LoopCall& call) {
 void Pipeline::RunBlock(const LoopCall& call, std::span<const BlockValue> values, int64_t rows,
                         int64_t columns) const {
   constexpr int64_t kCacheLine = 64;
-  // The next block is asked for a little before each step, so that the memory is busy while the steps
-  // compute.
+  // A share of the next block is prefetched before each step, so that memory is busy while the steps compute.
   const int64_t share = DivideUp(rows * columns, std::ssize(steps_));
   int64_t ahead = rows * columns;
   for (const BlockStep& step : steps_) {

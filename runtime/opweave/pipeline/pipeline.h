@@ -54,7 +54,7 @@ class Pipeline {
   size_t buffer_count_ = 0;
   int64_t widest_ = 1;
   bool has_one_width_ = false;
-  int64_t block_ = 0;  ///< In elements. The last block of a row may be up to a step longer.
+  int64_t block_ = 0;  ///< In elements. The last block of a row may be up to kMaxLoopStep longer.
 };
 
 }  // namespace opweave::runtime

@@ -162,7 +162,7 @@ void Plan::TileInnermostAxes(int64_t limit, size_t outermost) {
       axis.tile = room >= kMaxLoopStep ? room - room % kMaxLoopStep : room;
     } else {
       axis.tile = DivideUp(axis.length, DivideUp(axis.length, room));
-      if (index == rank - 1) axis.tile = DivideUp(axis.tile, kMaxLoopStep) * kMaxLoopStep;
+      if (index == rank - 1) axis.tile = RoundUp(axis.tile, kMaxLoopStep);
     }
     return;
   }

@@ -19,7 +19,7 @@ struct Pass {
   const AttributeValue* attributes;
   std::span<const TensorView> inputs;
   std::span<const TensorView> outputs;
-  Dims shape;                            ///< The outputs' shape; not empty of elements.
+  Dims shape;                            ///< The outputs' shape, of at least one element.
   std::span<const int32_t> permutation;  ///< The input axis of each output axis; empty for the identity.
   uint32_t unused = 0;                   ///< A bit per operand that takes no part in this pass.
   bool in_place = false;                 ///< Whether an output is also an input.

@@ -96,8 +96,7 @@ HWY_INLINE auto Cast(Vec<From, N> x) {
   } else if constexpr (std::is_same_v<From, int64_t> && HWY_TARGET == HWY_AVX2) {
     // AVX2 converts only 32-bit integers, which most of these are.
     const Vec<int32_t, N> low = detail::Resize<int32_t>(x);
-    const auto fits = detail::Resize<int64_t>(low) == x;
-    if (HWY_LIKELY(hn::AllTrue(typename decltype(fits)::D(), fits.raw)))
+    if (HWY_LIKELY(detail::All(detail::Resize<int64_t>(low) == x)))
       return detail::ConvertLanes<Computed>(low);
     return detail::ConvertLanes<Computed>(x);
   } else {

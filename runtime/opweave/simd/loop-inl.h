@@ -108,7 +108,8 @@ struct Geometry {
   static constexpr size_t kStep = kLanes * kUnroll;
 };
 
-/// The memory that a held operand is redirected to.
+/// One step's worth of memory that stands in for a held operand (see LoopCall::held): copies of a broadcast
+/// input's value, or room for a discarded output.
 template <class T, class G>
 struct Parking {
   Parking() {}  // NOLINT(modernize-use-equals-default): a defaulted one would zero the elements.
@@ -150,8 +151,8 @@ class JoinedMasks {
   uint64_t bits_ = 0;
 };
 
-/// One operand's place in a row. A held operand is parked and does not advance, so it needs no loop of its
-/// own.
+/// One operand's position in a row. A held operand points to its Parking and does not advance, so it needs no
+/// loop of its own.
 template <class T, class G, size_t kOperand>
 class Cursor {
  public:
@@ -284,10 +285,10 @@ struct Hoisted {
   static constexpr bool kIsHoisted = true;
   static constexpr size_t kCastBytes = detail::CastBytes<Rest>();
 
-  /// `models` only give the types of the inputs.
+  /// Only the types of `placeholders` matter: they are those of the inputs.
   template <class... V>
-  static HWY_INLINE auto Bind(const AttributeValue* attributes, V... models) {
-    const auto terms = detail::WithAttributes<Invariants>(attributes)(models...);
+  static HWY_INLINE auto Bind(const AttributeValue* attributes, V... placeholders) {
+    const auto terms = detail::WithAttributes<Invariants>(attributes)(placeholders...);
     return detail::WithInvariants<Rest, decltype(terms), kTerm...>{detail::WithAttributes<Rest>(attributes),
                                                                    terms};
   }

@@ -67,7 +67,7 @@ HWY_INLINE V Polynomial(V x, const std::array<T, kCount>& coefficients) {
   }
 }
 
-/// The same in pairs of terms, which halves the chain of steps that wait for each other.
+/// The same in pairs of terms, which halves the dependency chain.
 template <size_t kFirst = 0, class V, class T, size_t kCount>
 HWY_INLINE V PolynomialInPairs(V x, V square, const std::array<T, kCount>& coefficients) {
   if constexpr (kFirst + 2 >= kCount) {
@@ -171,22 +171,6 @@ HWY_INLINE Vec<T, N> ExpOfNormal(Vec<T, N> x) {
   return MulAdd(Expm1OfReduced(reduced.r), reduced.Power(), reduced.Power());
 }
 
-/// exp(x) for x from `lowest` to 0, and 0 below. An underflow would take a slow microcode path. It is cheaper
-/// if it `kStaysNormal` down to `lowest`.
-template <bool kStaysNormal, class T, size_t N>
-HWY_INLINE Vec<T, N> ExpOrZero(Vec<T, N> x, T lowest) {
-  const auto vanishes = x < lowest;
-#if HWY_TARGET == HWY_AVX3
-  if constexpr (kScalesAtOnce<T, N> && sizeof(T) == 4) {
-    const ReducedExponent<T, N> reduced(x);
-    const Vec<T, N> fraction = 1 + Expm1OfReduced(reduced.r);
-    return decltype(x.raw){_mm512_maskz_scalef_ps((~vanishes).raw.raw, fraction.raw.raw, reduced.n.raw.raw)};
-  }
-#endif
-  if constexpr (kStaysNormal) return ZeroWhere(vanishes, ExpOfNormal(AtLeast(x, lowest)));
-  return ExpOfNormal<kHeadroom>(ZeroWhere(vanishes, x)) * ZeroWhere(vanishes, Vec<T, N>(kWithoutHeadroom));
-}
-
 /// exp(x) for x from kExpLowest to 0.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpUpToOne(Vec<T, N> x) {
@@ -265,8 +249,8 @@ HWY_INLINE Vec<T, N> Exp(Vec<T, N> x) {
   return detail::ExpOfModerate(detail::AtLeast(detail::AtMost(x, Range::kExpHighest), Range::kExpLowest));
 }
 
-/// The same, where many results vanish, as those of masked scores do. An underflow takes a slow microcode
-/// path.
+/// Exp for inputs of which many give 0, as masked scores do. Those lanes are set to 0 and not computed,
+/// because an underflow takes a slow microcode path.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfScores(Vec<T, N> x) {
   const auto vanishes = x < detail::Constants<T>::kExpLowest;
@@ -277,7 +261,16 @@ HWY_INLINE Vec<T, N> ExpOfScores(Vec<T, N> x) {
 /// The same in fewer steps, for x <= 0.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ExpOfNegative(Vec<T, N> x) {
-  return detail::ExpOrZero<false>(x, detail::Constants<T>::kExpLowest);
+  const auto vanishes = x < detail::Constants<T>::kExpLowest;
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (detail::kScalesAtOnce<T, N> && sizeof(T) == 4) {
+    const detail::ReducedExponent<T, N> reduced(x);
+    const Vec<T, N> fraction = 1 + detail::Expm1OfReduced(reduced.r);
+    return decltype(x.raw){_mm512_maskz_scalef_ps((~vanishes).raw.raw, fraction.raw.raw, reduced.n.raw.raw)};
+  }
+#endif
+  return detail::ExpOfNormal<detail::kHeadroom>(ZeroWhere(vanishes, x)) *
+         ZeroWhere(vanishes, Vec<T, N>(detail::kWithoutHeadroom));
 }
 
 /// Exact for whole numbers.

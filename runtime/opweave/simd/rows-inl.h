@@ -104,7 +104,7 @@ HWY_INLINE void ForEachStep(int64_t length, const Visit& visit) {
   }
 }
 
-// The ways to fold. `a` is the running total, which Min and Max wait for least when it comes second.
+// The ways to fold. `a` is the running total. It goes second in Min and Max, where its latency is lowest.
 // clang-format off
 struct FoldSum {
   static constexpr double kIdentity = 0;
@@ -147,7 +147,7 @@ template <class Fold, class T, size_t N, class Term>
 HWY_INLINE T FoldRow(int64_t length, const Term& term) {
   using V = Vec<T, N>;
   constexpr int64_t kStride = 4 * N;
-  constexpr int64_t kStretch = 64 * kStride;
+  constexpr int64_t kPartialSumLength = 64 * kStride;
   const Fold fold;
   const V identity(scalar::Cast<T>(Fold::kIdentity));
   V total = identity;
@@ -157,7 +157,7 @@ HWY_INLINE T FoldRow(int64_t length, const Term& term) {
     V b = identity;
     V c = identity;
     V d = identity;
-    for (const int64_t end = std::min(at + kStretch, length); at + kStride <= end; at += kStride) {
+    for (const int64_t end = std::min(at + kPartialSumLength, length); at + kStride <= end; at += kStride) {
       a = fold(a, term(WholeStep<N>{at}));
       b = fold(b, term(WholeStep<N>{at + int64_t{N}}));
       c = fold(c, term(WholeStep<N>{at + int64_t{2 * N}}));

@@ -36,9 +36,9 @@ inline constexpr auto kSineTail = [] {
   return coefficients;
 }();
 
-/// sin(x + shift * pi) for a shift of 0 or 1/2, and |x| below kSineLimit.
 inline constexpr double kSineLimit = 0x1p17;
 
+/// sin(x + shift * pi) for a shift of 0 or 1/2, and |x| below kSineLimit.
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> ShiftedSine(Vec<T, N> x, T shift) {
   constexpr std::array<T, 3> kPi =

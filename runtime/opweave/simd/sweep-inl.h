@@ -22,8 +22,9 @@ struct Folded {};
 template <class... F>
 struct Folds {};
 
-/// What a sweep is worth. One with a value for each row gets a single loop that serves any call. One with a
-/// value for each element also gets a quicker loop for the usual call, which is unrolled if it is cheap.
+/// How much a sweep computes, which decides the loops that are compiled for it. With one value for each row,
+/// it gets a single general loop. With one for each element, it also gets a quicker loop for the usual call,
+/// which is unrolled if the formula is cheap.
 enum class Work { kPerRow, kCostly, kCheap };
 
 namespace detail {
@@ -49,7 +50,11 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
   static constexpr size_t kFirstOut = sizeof...(In);
   static constexpr size_t kFirstFold = kFirstOut + sizeof...(Out);
 
-  enum class Way { kUsual, kAnyAlong, kAnyDown };
+  enum class Way {
+    kUsual,     ///< Exactly the inputs in kHeld are held, and each row is folded.
+    kAnyAlong,  ///< Any inputs may be held, and each row is folded.
+    kAnyDown,   ///< Any inputs may be held, and each column is folded.
+  };
 
   static constexpr bool IsUsuallyHeld(size_t input) { return input < 64 && (kHeld >> input & 1U) != 0; }
 
@@ -143,8 +148,8 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
     }
   }
 
-  /// Or else the compiler gives each operand and each prefetch a pointer of its own, and runs out of
-  /// registers.
+  /// Hides the index from the compiler, which would otherwise give each operand and each prefetch a pointer
+  /// of its own, and run out of registers.
   static HWY_INLINE void KeepAsOneIndex(int64_t& at) { asm("" : "+r"(at)); }
 };
 
@@ -158,7 +163,7 @@ constexpr SweepLoop MakeSweep(Inputs<In...> inputs, Outputs<Out...> outputs, Fol
 }  // namespace detail
 
 /// The loop that applies a formula to operands of these types, stores its first results and folds the rest.
-/// `kHeld` has a bit for each input that is usually held.
+/// `kHeld` has a bit for each input that is usually held, that is, broadcast along the row.
 template <class Formula, class In, class Out, class Totals, Work kWork, uint64_t kHeld>
 inline constexpr SweepLoop kSweep = detail::MakeSweep<Formula, kWork, kHeld>(In{}, Out{}, Totals{});
 

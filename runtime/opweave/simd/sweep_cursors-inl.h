@@ -106,7 +106,7 @@ class HeldCursor {
   Value value_;
 };
 
-/// An input that may be either. A held one is parked in memory, where it does not advance.
+/// An input that may be consecutive or held. A held one is read from its Parking, and does not advance.
 template <class T, class G>
 class AnyCursor : RunCursor<T, G> {
  public:

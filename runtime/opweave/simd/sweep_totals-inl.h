@@ -13,6 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 
+/// The fold behind argmax and argmin: the maximum of rowwise::KeyOfVote over the elements.
 struct FoldPlace;
 
 namespace detail {
@@ -123,7 +124,8 @@ class ColumnTotals {
   alignas(HWY_MAX_BYTES) T totals_[rowwise::kMaxFoldedColumns];
 };
 
-/// A block is so short that its own keys fit in 32 bits, those of abstentions far below the others.
+/// Widens keys that count from the start of a block to keys that count from the start of the row. A block is
+/// so short that its keys fit in 32 bits, with those of kAbstains far below the others.
 template <size_t N>
 HWY_INLINE void StoreKeysInRow(const int32_t* keys, int64_t first_place, std::byte* to) {
   using V = Vec<int64_t, N>;

@@ -23,13 +23,6 @@ namespace opweave::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The one that this copy of the code is compiled for.
-inline constexpr runtime::InstructionSet kInstructionSet =
-    HWY_TARGET == HWY_AVX3   ? runtime::InstructionSet::kAvx512
-    : HWY_TARGET == HWY_AVX2 ? runtime::InstructionSet::kAvx2
-    : HWY_TARGET == HWY_NEON ? runtime::InstructionSet::kNeon
-                             : runtime::InstructionSet::kBaseline;
-
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
@@ -115,6 +108,16 @@ HWY_INLINE Vec<T, N> EachLane(Function function, Vec<T, N> x, More... more) {
       result.lanes[lane] = static_cast<T>(function(spilled.lanes[lane]...));
   }(spill(x), spill(more)...);
   return hn::LoadU(d, result.lanes);
+}
+
+/// Prefetches `bytes` bytes, starting `ahead_bytes` after `from`. The address is an integer sum, because it
+/// may lie past the array.
+HWY_INLINE void PrefetchAhead(const void* from, int64_t ahead_bytes, size_t bytes) {
+#pragma GCC unroll 4
+  for (size_t line = 0; line < bytes; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + ahead_bytes + line));
+  }
 }
 
 namespace detail {
@@ -248,16 +251,6 @@ OPWEAVE_ACCEPT_SCALARS(<<) OPWEAVE_ACCEPT_SCALARS(>>) OPWEAVE_ACCEPT_SCALARS(==)
 OPWEAVE_ACCEPT_SCALARS(<) OPWEAVE_ACCEPT_SCALARS(<=) OPWEAVE_ACCEPT_SCALARS(>) OPWEAVE_ACCEPT_SCALARS(>=)
 // clang-format on
 #undef OPWEAVE_ACCEPT_SCALARS
-
-    /// Asks for memory that a later step will use. An integer sum, because the address may lie past the
-    /// array.
-    HWY_INLINE void PrefetchAhead(const void* from, int64_t ahead_bytes, size_t bytes) {
-#pragma GCC unroll 4
-  for (size_t line = 0; line < bytes; line += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + ahead_bytes + line));
-  }
-}
 
 }  // namespace opweave::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
