@@ -12,7 +12,7 @@ struct ChannelScaling {
   double epsilon;
 };
 
-/// The maps of some channels are this many elements for each.
+/// The numbers in one channel's map, y = (x - centre) * factor + shift.
 inline constexpr int64_t kMapElements = 3;
 
 /// Works out each channel's map, for elements of this type.

@@ -16,11 +16,11 @@ struct Moments {
   double variance;
 };
 
-/// Those of each channel of a slab of x. A large mean costs no accuracy.
+/// The moments of each channel of a slab of x. A large mean costs no accuracy.
 void MeasureChannels(const ops::Context& context, const Slab& slab, const runtime::TensorView& x,
                      Moments* moments);
 
-/// Those of `count` sets of one size taken together, whose own are `stride` apart.
+/// The moments of the union of `count` sets of equal size. Their own moments lie `stride` apart.
 Moments Combined(const Moments* parts, int64_t count, int64_t stride);
 
 }  // namespace opweave::routines

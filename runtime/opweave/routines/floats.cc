@@ -6,14 +6,6 @@ namespace opweave::routines {
 
 using namespace runtime;
 
-bool IsRowMajor(const TensorView& view) {
-  int64_t stride = 1;
-  for (size_t axis = view.rank; view.strides != nullptr && axis-- > 0; stride *= view.dims[axis]) {
-    if (view.dims[axis] != 1 && view.strides[axis] != stride) return false;
-  }
-  return true;
-}
-
 void CopyFloats(const TensorView& source, const TensorView& target, InstructionSet instruction_set,
                 Team team) {
   constexpr int64_t kElementsBetweenStops = 1 << 20;

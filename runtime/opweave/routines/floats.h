@@ -13,6 +13,12 @@ constexpr int32_t ComputedType(int32_t type) {
   return type == runtime::kFloat16 || type == runtime::kBfloat16 ? runtime::kFloat32 : type;
 }
 
+/// Returns visit(std::type_identity<Real>()) with double for float64, and with float for any other type.
+template <class Visitor>
+decltype(auto) VisitReal(int32_t type, const Visitor& visit) {
+  return type == runtime::kFloat64 ? visit(std::type_identity<double>()) : visit(std::type_identity<float>());
+}
+
 /// Converts from one type of float to another, or copies if they are the same.
 class RunConverter {
  public:
@@ -46,6 +52,9 @@ inline void CopyFloats(const ops::Context& context, const runtime::TensorView& s
   CopyFloats(source, target, context.instruction_set(), context.TeamFor(target));
 }
 
-bool IsRowMajor(const runtime::TensorView& view);
+/// Whether it is dense, with or without explicit strides.
+inline bool IsRowMajor(const runtime::TensorView& view) {
+  return view.strides == nullptr || runtime::IsDense(view.shape(), view.strides);
+}
 
 }  // namespace opweave::routines

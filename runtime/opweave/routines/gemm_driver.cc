@@ -258,11 +258,11 @@ Tensor PrepackWeights(const Window& b, InstructionSet instruction_set, bool is_d
   const Matrix weights(b.view().data, b.view().element_type, b.stride(0), b.stride(1));
   if (columns <= kNarrowColumns) {
     // An element to spare gives even an empty one an address.
-    Tensor turned(weights.type, {columns * depth + 1});
+    Tensor transposed(weights.type, {columns * depth + 1});
     CopyAxis axes[] = {{columns, b.stride(1) * weights.width, depth * weights.width},
                        {depth, b.stride(0) * weights.width, weights.width}};
-    if (columns * depth > 0) StridedCopy(weights.data, turned.view().bytes(), weights.width, axes);
-    return turned;
+    if (columns * depth > 0) StridedCopy(weights.data, transposed.view().bytes(), weights.width, axes);
+    return transposed;
   }
   Tensor packed(weights.type, {DivideUp(columns, strip_columns), depth, strip_columns});
   const auto pack = [&](int64_t top, int64_t bottom, int64_t first_column, int64_t end_column) {

@@ -1,4 +1,4 @@
-// The operands of a matrix product, lined up.
+// The operands of a matrix product, broadcast to one batch of matrices.
 #pragma once
 
 #include "opweave/base/window.h"

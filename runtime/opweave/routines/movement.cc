@@ -85,7 +85,7 @@ class ScatterOrder {
   ops::Context::Memory<ScatterUpdate> updates_;
 };
 
-/// The size of a call, as tuning values count it.
+/// Estimated bytes read and written, compared with the parallel and streaming thresholds.
 int64_t BytesMoved(const TensorView& source, const TensorView& y) {
   return y.size() * static_cast<int64_t>(ElementSize(source.element_type) + ElementSize(y.element_type));
 }

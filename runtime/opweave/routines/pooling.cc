@@ -15,10 +15,6 @@ constexpr int64_t kPoolTileBytes = 16 << 10;
 /// The most elements that a tile of several windows folds, so that a stop is noticed soon.
 constexpr int64_t kPoolTileWork = int64_t{1} << 22;
 
-bool PassesThrough(const WindowAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
-}
-
 int64_t MostTaps(const WindowAxis& axis) { return std::clamp<int64_t>(axis.input, 1, axis.kernel); }
 
 /// The distance that this many windows cover.
@@ -65,7 +61,7 @@ class TiledPool {
     pitch_ = pads_lines_ ? span + 1 : std::clamp<int64_t>(width_.input, 1, span) * problem.channels;
     const int64_t lines =
         std::min(room / pitch_, kPoolTileWork / (pitch_ * MostTaps(height_) + columns_ * window_work));
-    const bool is_flat = PassesThrough(depth_);
+    const bool is_flat = IsPointwise(depth_);
     rows_ = EvenPart(height_.output, is_flat ? lines : lines / height_.stride / MostTaps(depth_));
     if (is_flat && depth_.output == 1 && rows_ == height_.output && columns_ == width_.output)
       planes_ = EvenPart(problem.planes, lines / rows_);
@@ -78,7 +74,7 @@ class TiledPool {
   }
 
   void Run(int64_t begin, int64_t end) const {
-    const int64_t slice_rows = PassesThrough(depth_) ? 0 : std::min(SpanOf(height_, rows_), height_.input);
+    const int64_t slice_rows = IsPointwise(depth_) ? 0 : std::min(SpanOf(height_, rows_), height_.input);
     const auto slice = context_.Scratch<std::byte>((slice_rows * pitch_ + 1) * bytes_);
     const auto lines = context_.Scratch<std::byte>(planes_ * rows_ * pitch_ * bytes_);
     const auto counts = context_.Scratch<std::byte>((planes_ * rows_ + columns_) * bytes_);
@@ -204,7 +200,7 @@ class TiledPool {
     if (plane_pitch > 0) plane += (tile.planes.begin * plane_pitch + columns.begin * channels) * bytes_;
 
     Source rows{buffers.slice, 0, pitch_};
-    if (PassesThrough(depth_)) {
+    if (IsPointwise(depth_)) {
       rows = {plane + tile.depth * slice_pitch * bytes_, 0, row_pitch};
     } else if (const Interval read = InputsOf(height_, tile.rows); read.size() > 0) {
       rows.first = read.begin;
@@ -215,7 +211,7 @@ class TiledPool {
 
     Source lines{buffers.lines, columns.begin, channels};
     int64_t line_pitch = pitch_;
-    if (PassesThrough(height_) && !pads_lines_) {
+    if (IsPointwise(height_) && !pads_lines_) {
       lines.data = rows.data + (tile.rows.begin - rows.first) * rows.pitch * bytes_;
       line_pitch = rows.pitch;
     } else {

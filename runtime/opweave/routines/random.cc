@@ -18,12 +18,6 @@ using namespace runtime;
 using microkernels::kRandomBlock;
 using microkernels::RandomFor;
 
-/// Calls visit(C{}) for the type in which floats of this type are drawn.
-template <class Visitor>
-void VisitDrawnType(int32_t type, const Visitor& visit) {
-  type == kFloat64 ? visit(double{}) : visit(float{});
-}
-
 /// Calls use(numbers, first, count) for each block of `size` draws.
 template <class C, class Use>
 void ForEachDrawnBlock(const ops::Context& context, typename microkernels::RandomMicrokernels<C>::Draw draw,
@@ -68,7 +62,7 @@ void FillUniform(const ops::Context& context, uint64_t key, float low, float hig
   double least = FloatsAround(target.element_type, low).first;
   double greatest = FloatsAround(target.element_type, high).second;
   if (least > greatest) least = greatest = low;
-  VisitDrawnType(target.element_type, [&]<class C>(C) {
+  VisitReal(target.element_type, [&]<class C>(std::type_identity<C>) {
     const RunConverter store(kElementTypeOf<C>, target.element_type, context.instruction_set());
     const auto use = [&store, &target, low, high, bottom = static_cast<C>(least),
                       top = static_cast<C>(greatest)](C* __restrict numbers, int64_t first, int64_t count) {
@@ -86,7 +80,7 @@ void FillUniform(const ops::Context& context, uint64_t key, float low, float hig
 
 void FillNormal(const ops::Context& context, uint64_t key, float mean, float deviation,
                 const TensorView& target) {
-  VisitDrawnType(target.element_type, [&]<class C>(C) {
+  VisitReal(target.element_type, [&]<class C>(std::type_identity<C>) {
     const RunConverter store(kElementTypeOf<C>, target.element_type, context.instruction_set());
     const auto use = [&store, &target, mean, deviation](C* __restrict numbers, int64_t first, int64_t count) {
       for (int64_t at = 0; at < count; ++at) numbers[at] = numbers[at] * deviation + mean;
@@ -98,7 +92,7 @@ void FillNormal(const ops::Context& context, uint64_t key, float mean, float dev
 
 void FillBernoulli(const ops::Context& context, uint64_t key, const TensorView& probabilities,
                    const void* one, const TensorView& target) {
-  VisitDrawnType(probabilities.element_type, [&]<class C>(C) {
+  VisitReal(probabilities.element_type, [&]<class C>(std::type_identity<C>) {
     const RunConverter load(probabilities.element_type, kElementTypeOf<C>, context.instruction_set());
     const auto use = [&](const C* numbers, int64_t first, int64_t count) {
       C chances[kRandomBlock];
@@ -124,7 +118,7 @@ void FillMultinomial(const ops::Context& context, uint64_t key, const TensorView
   const int64_t samples = classes.dims[1];
   const Tensor shares = context.NewTensor(kFloat64, classes.shape());
   FillUniform(context, key, 0, 1, shares.view());
-  VisitDrawnType(logits.element_type, [&]<class C>(C) {
+  VisitReal(logits.element_type, [&]<class C>(std::type_identity<C>) {
     const RunConverter load(logits.element_type, kElementTypeOf<C>, context.instruction_set());
     const auto weigh = RandomFor<C>(context.instruction_set()).weigh;
     context.TeamFor(logits.size() + classes.size(), kFloat64)

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "opweave/op/context.h"
+#include "opweave/routines/interval.h"
 
 namespace opweave::routines {
 
@@ -55,14 +56,12 @@ void ForEachSlab(runtime::Team team, const ChannelLayout& layout, int64_t group_
   const int64_t parts = layout.is_channels_last ? 1 : std::clamp<int64_t>(wanted, 1, groups);
   const int64_t slabs = layout.batch * parts;
   const bool shares_slabs = slabs % team.threads() == 0 || slabs >= 4 * team.threads();
-  const auto start = [&](int64_t part) {
-    return (groups / parts * part + std::min(part, groups % parts)) * group_size;
-  };
   (shares_slabs ? team : runtime::Team()).ForRanges(slabs, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) {
-      const int64_t channel = start(index % parts);
-      visit(Slab{index / parts * layout.channels + channel, channel, start(index % parts + 1) - channel,
-                 layout.pixels, is_channels_last, shares_slabs ? runtime::Team() : team});
+      const Interval part = PartOf(groups, parts, index % parts);
+      const int64_t channel = part.begin * group_size;
+      visit(Slab{index / parts * layout.channels + channel, channel, part.size() * group_size, layout.pixels,
+                 is_channels_last, shares_slabs ? runtime::Team() : team});
     }
   });
 }

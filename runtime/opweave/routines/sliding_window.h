@@ -5,19 +5,11 @@
 #include <array>
 
 #include "opweave/base/window.h"
+#include "opweave/routines/interval.h"
 
 namespace opweave::routines {
 
 inline constexpr size_t kMaxSpatialAxes = 3;
-
-/// From `begin` up to `end`, which is not included and is never smaller.
-struct Interval {
-  int64_t begin;
-  int64_t end;
-
-  int64_t size() const { return end - begin; }
-  bool operator==(const Interval&) const = default;
-};
 
 /// One spatial axis. A tap is one element of the kernel.
 struct WindowAxis {
@@ -51,6 +43,11 @@ struct WindowAxis {
     return {begin, std::max(first < input ? runtime::DivideUp(input - first, step) : 0, begin)};
   }
 };
+
+/// Whether each output reads only the input at its own place.
+inline bool IsPointwise(const WindowAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
+}
 
 /// Always has depth, height and width. With fewer spatial axes, the first have length 1.
 struct SlidingWindow {

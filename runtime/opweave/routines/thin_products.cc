@@ -71,13 +71,13 @@ void AddUpRightFactor(const GemmMicrokernel& kernel, const ThinBlock& block) {
 /// Computes the transposed product, whose right factor is a.
 void AddUpLeftFactor(const GemmMicrokernel& kernel, const ThinBlock& block) {
   const int64_t width = block.totals.width;
-  const ScratchBytes turned(block.rows * block.columns * width);
-  AddUpRightFactor(
-      kernel, {block.b.Transposed(), block.a.Transposed(),
-               Matrix(turned.data(), block.totals.type, block.rows), block.columns, block.depth, block.rows});
+  const ScratchBytes transposed(block.rows * block.columns * width);
+  AddUpRightFactor(kernel, {block.b.Transposed(), block.a.Transposed(),
+                            Matrix(transposed.data(), block.totals.type, block.rows), block.columns,
+                            block.depth, block.rows});
   CopyAxis axes[] = {{block.columns, block.rows * width, width},
                      {block.rows, width, block.totals.row_stride * width}};
-  StridedCopy(turned.data(), block.totals.data, width, axes);
+  StridedCopy(transposed.data(), block.totals.data, width, axes);
 }
 
 }  // namespace

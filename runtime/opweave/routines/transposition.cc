@@ -13,14 +13,14 @@ using namespace runtime;
 using microkernels::Matrix;
 
 /// The source is consecutive along `columns`, and the target along `rows`.
-struct TurnedMatrices {
+struct TransposedMatrices {
   CopyAxis batch;
   CopyAxis rows;
   CopyAxis columns;
 };
 
-std::optional<TurnedMatrices> AsTurnedMatrices(const TensorView& source, const TensorView& target,
-                                               int64_t width) {
+std::optional<TransposedMatrices> AsTransposedMatrices(const TensorView& source, const TensorView& target,
+                                                       int64_t width) {
   CopyAxis axes[kMaxRank];
   const size_t rank = MergedAxes(source, target, axes);
   if (rank == 2) axes[2] = {1, 0, 0};
@@ -28,7 +28,7 @@ std::optional<TurnedMatrices> AsTurnedMatrices(const TensorView& source, const T
   const CopyAxis* rows = std::ranges::find(axes, axes + rank, width, &CopyAxis::target_stride);
   const CopyAxis* columns = std::ranges::find(axes, axes + rank, width, &CopyAxis::source_stride);
   if (rows == axes + rank || columns == axes + rank || rows == columns) return std::nullopt;
-  return TurnedMatrices{axes[3 - (rows - axes) - (columns - axes)], *rows, *columns};
+  return TransposedMatrices{axes[3 - (rows - axes) - (columns - axes)], *rows, *columns};
 }
 
 /// Calls copy(from, to, count) on parts of an axis, which have 16 positions or more if it has.
@@ -54,15 +54,15 @@ void ShareAxis(const TensorView& source, const TensorView& target, CopyAxis batc
 void CopyTransposing(const TensorView& source, const TensorView& target, InstructionSet instruction_set,
                      Team team) {
   const auto width = static_cast<int64_t>(ElementSize(source.element_type));
-  const auto turned =
-      width <= 8 && source.size() > 0 ? AsTurnedMatrices(source, target, width) : std::nullopt;
-  if (!turned) return CopyView(source, target, team);
-  const CopyAxis rows = turned->rows;
-  const CopyAxis columns = turned->columns;
+  const auto matrices =
+      width <= 8 && source.size() > 0 ? AsTransposedMatrices(source, target, width) : std::nullopt;
+  if (!matrices) return CopyView(source, target, team);
+  const CopyAxis rows = matrices->rows;
+  const CopyAxis columns = matrices->columns;
   const bool is_tall = rows.length > columns.length;
   const int64_t ways = std::min(rows.length, columns.length);
   const auto share = [&](const auto& copy) {
-    ShareAxis(source, target, turned->batch, is_tall ? rows : columns, team, copy);
+    ShareAxis(source, target, matrices->batch, is_tall ? rows : columns, team, copy);
   };
   if (width == 4 && ways >= microkernels::kLeastTransposed) {
     return share([&](const std::byte* from, std::byte* to, int64_t count) {

@@ -1,4 +1,4 @@
-// Copies that turn a batch of matrices, as those between the layouts of images do.
+// Copies that transpose a batch of matrices, as those between the layouts of images do.
 #pragma once
 
 #include "opweave/base/executor.h"

@@ -27,7 +27,7 @@ size_t VariantOf(const ops::Inputs& inputs, const AttributeValue* attributes) {
   return found - row.variants.begin();
 }
 
-/// No variant sees to the variables that are left open.
+/// Checks the type variables that the variants leave open, and so do not check themselves.
 void RequireOneTypePerVariable(const ops::Inputs& inputs) {
   const List<OperandRow> operands = inputs.row().inputs;
   for (size_t input = 0; input < inputs.size(); ++input) {

@@ -19,7 +19,7 @@ struct Buffer {
     kPositions,  ///< Its elements count from 0.
     kShared,     ///< A temporary that later groups read.
     kSummed,     ///< A temporary that starts as zeros. One group sums back into it, and later ones read it.
-    kLocal,      ///< A temporary that exists for the rows in hand alone.
+    kLocal,      ///< A temporary that exists only for the rows of one tile.
   };
 
   Kind kind;

@@ -105,7 +105,7 @@ struct Sweep {
   List<Fold> folds = {};
   int32_t unless_one = kNoTerm;  ///< A number that, if it is 1, leaves the sweep out.
   /// Whether it is no loop, but adds its first operand into its second, a temporary that is broadcast to it.
-  /// Unlike a fold, that may cross the rows in hand.
+  /// Unlike a fold, that may add across tiles.
   bool sums_back = false;
 
   constexpr size_t first_fold() const { return operands.size() - folds.size(); }

@@ -30,8 +30,7 @@ struct SweepCall {
   int64_t rows;
   int64_t columns;
   int64_t first_place;  ///< Of the block's first element, among those that are folded with it.
-  bool folds_down;  ///< Whether a fold gives a run with a total for each column, or else one total for each
-                    ///< row.
+  bool folds_down;      ///< Whether a fold gives a total for each column, rather than for each row.
   bool prefetch;
 };
 

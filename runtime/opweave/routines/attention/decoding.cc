@@ -14,7 +14,8 @@ using namespace runtime;
 constexpr int64_t kDecodedKeys = 64;
 constexpr int64_t kStretch = 16 * kDecodedKeys;
 
-/// A row of a partial result holds its weighted values, and at its end its peak and its total.
+/// A row of a partial result holds its weighted values, and at its end its greatest score and its sum of
+/// weights.
 template <class C>
 int64_t PartialStride(const AttentionKernels<C>& kernels, const AttentionProblem& problem) {
   return kernels.Padded(problem.value_size + 2);
@@ -80,7 +81,7 @@ class StretchWorker {
     return Matrix::Of(buffer_.data(), padded);
   }
 
-  /// Fetches the tile's values and the next tile's keys meanwhile.
+  /// Prefetches the tile's values and the next tile's keys meanwhile.
   void MakeScores(const Matrix& keys, int64_t count, const Matrix& values, const Matrix& next_keys) const {
     const auto row_bytes = [](const Matrix& rows, int64_t size) {
       return rows.column_stride == 1 ? size * rows.width : 0;
@@ -137,7 +138,7 @@ void MergeStretches(const AttentionKernels<C>& kernels, const AttentionProblem& 
     for (int64_t stretch = 0; stretch < stretches; ++stretch)
       peak = std::max(peak, partial(stretch)[stride - 2]);
     C* const result = partial(0);
-    // The total is merged along with the values, and the peak is no longer needed.
+    // The sum is merged along with the values, and the greatest score is no longer needed.
     for (int64_t stretch = 0; stretch < stretches; ++stretch)
       kernels.merge(partial(stretch), partial(stretch)[stride - 2], peak, result, stride, stretch > 0);
     const C total = result[stride - 1];

@@ -8,7 +8,7 @@
 
 namespace opweave::routines {
 
-/// A tensor that shows all the scores.
+/// An output that receives all the scores at one stage: ONNX's qk_matmul_output.
 struct ScoreProbe {
   runtime::TensorView scores;
   int64_t stage;  ///< 0 for the product, 1 after the soft cap, 2 after the mask and 3 after the softmax.

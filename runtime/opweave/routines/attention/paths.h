@@ -46,7 +46,7 @@ inline std::unique_ptr<runtime::TileWorker> WorkerOf(const runtime::TiledModifie
   return modifier != nullptr ? modifier->NewWorker() : nullptr;
 }
 
-/// Tile by tile, with an online softmax.
+/// Tile by tile, with an online softmax, as FlashAttention does.
 template <class C>
 struct TiledAttention {
   static runtime::TileGeometry GeometryOf(const AttentionKernels<C>& kernels,
@@ -56,7 +56,7 @@ struct TiledAttention {
                   runtime::Team team, int64_t query_tile);
 };
 
-/// For a few queries and many keys.
+/// For a few queries and many keys. Threads split the keys, as in Flash-Decoding.
 template <class C>
 struct DecodingAttention {
   static constexpr int64_t kMostQueries = 8;

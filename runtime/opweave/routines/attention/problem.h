@@ -1,4 +1,4 @@
-// The operands of the attention operators, lined up.
+// The operands and sizes of an attention, in the one form that all its operators share.
 #pragma once
 
 #include <array>
@@ -16,9 +16,10 @@ struct AttentionProblem {
                    const runtime::Window& result, float given_scale, int32_t softmax_precision);
 
   std::array<int64_t, 4> score_shape() const { return {batch, heads, queries, keys}; }
+  /// How many query heads share each K and V head.
   int64_t group() const { return heads / kv_heads; }
 
-  /// The elements that the work is worth, as tuning values count them.
+  /// Estimated cost in elements, compared with the parallel threshold.
   int64_t Work() const;
 
   runtime::Window q;
@@ -58,7 +59,7 @@ struct StandardMask {
   std::optional<runtime::Window> values;  ///< Bools or floats, of shape [batch, heads, queries, limit].
   int64_t left = kUnbounded;
   int64_t right = kUnbounded;
-  int64_t past = 0;
+  int64_t past = 0;  ///< The cached keys that come before the first query.
   int64_t queries = 0;
   int64_t limit = 0;
   const int64_t* lengths = nullptr;  ///< The keys that are not padding, for each of the batch.

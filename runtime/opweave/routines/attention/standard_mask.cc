@@ -70,16 +70,16 @@ class StandardMaskWorker : public TileWorker {
   void HideOutsideBand(const ScoreTile& tile, C* scores) const {
     const auto [offset, limit] = mask_.BandOf(tile.batch);
     // How far the tile's first key lies after the place of its first query.
-    const int64_t lead = tile.first_key - (tile.first_query + offset);
+    const int64_t key_offset = tile.first_key - (tile.first_query + offset);
     const int64_t seen_keys = limit - tile.first_key;
-    if (seen_keys >= tile.keys && lead + tile.keys - 1 <= mask_.right &&
-        tile.queries - 1 - lead <= mask_.left)
+    if (seen_keys >= tile.keys && key_offset + tile.keys - 1 <= mask_.right &&
+        tile.queries - 1 - key_offset <= mask_.left)
       return;
     const int64_t columns = keys_are_rows_ ? tile.queries : tile.keys;
     for (int64_t row = 0; row < (keys_are_rows_ ? tile.keys : tile.queries); ++row, scores += stride_) {
-      const int64_t begin = keys_are_rows_ ? row + lead - mask_.right : row - lead - mask_.left;
-      const int64_t end = keys_are_rows_ ? (row < seen_keys ? row + lead + mask_.left + 1 : 0)
-                                         : std::min(row - lead + mask_.right + 1, seen_keys);
+      const int64_t begin = keys_are_rows_ ? row + key_offset - mask_.right : row - key_offset - mask_.left;
+      const int64_t end = keys_are_rows_ ? (row < seen_keys ? row + key_offset + mask_.left + 1 : 0)
+                                         : std::min(row - key_offset + mask_.right + 1, seen_keys);
       std::fill(scores, scores + std::clamp<int64_t>(begin, 0, columns), kHiddenScore<C>);
       std::fill(scores + std::clamp<int64_t>(end, 0, columns), scores + columns, kHiddenScore<C>);
     }

@@ -47,7 +47,7 @@ class StripWorker {
     }
     const Matrix keys = HeadOf(problem_.k, batch, head / problem_.group());
     const Matrix values = HeadOf(problem_.v, batch, head / problem_.group());
-    // prob_mod needs the final probabilities, so a first pass only finds each row's peak and total.
+    // prob_mod needs the final probabilities, so a first pass only finds each query's maximum and sum.
     PassOverKeys(strips, keys, values, prob_mod_ ? Pass::kTotals : Pass::kOnline);
     if (prob_mod_) PassOverKeys(strips, keys, values, Pass::kProbabilities);
     for (const Strip& strip : strips) Finish(strip);

@@ -1,5 +1,5 @@
-// A depthwise convolution with the pointwise ones around it, a few rows at a time. The many channels between
-// them then never leave the cache.
+// A depthwise convolution with the pointwise ones around it, as in MobileNet's inverted residual block. It
+// runs a few rows at a time, so the many channels between the layers never leave the cache.
 #pragma once
 
 #include "opweave/routines/convolution/problem.h"

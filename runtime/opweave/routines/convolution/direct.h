@@ -1,4 +1,4 @@
-// Convolution as a matrix product whose left factor is read from the image, through a table of pointers.
+// Indirect convolution: a GEMM whose left factor is read from the image, through a table of pointers.
 #pragma once
 
 #include "opweave/routines/convolution/problem.h"

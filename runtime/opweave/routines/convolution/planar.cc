@@ -27,9 +27,9 @@ class ShiftedInputs {
         across_(convolution.window.axes[2]),
         phases_(std::min(down_.kernel, down_.stride / std::gcd(down_.stride, down_.dilation))) {}
 
-  /// Of each channel.
+  /// How many copies each channel has.
   int64_t copies() const { return deep_.kernel * phases_ * across_.kernel; }
-  /// A copy has so many more than the block.
+  /// How many more rows a copy has than the block.
   int64_t extra_rows() const { return RowsBelow(down_.kernel - 1); }
 
   /// `copies` has a row for each channel of each copy.

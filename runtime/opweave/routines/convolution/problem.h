@@ -1,4 +1,4 @@
-// A convolution as every algorithm sees it: on dense images with their channels last, in the filters' type.
+// A convolution as every algorithm sees it: on dense images in the filters' type.
 #pragma once
 
 #include "opweave/base/node_options.h"
@@ -7,7 +7,8 @@
 
 namespace opweave::routines {
 
-/// y = activation(x * filters + residual). The matrices have a row for each pixel of the batch.
+/// y = activation(x * filters + residual). The matrices are channels-last, with a row for each pixel of the
+/// batch, except for RunPlanar and RunScattered.
 struct Convolution {
   /// The threads for about this many multiply-adds in vectors, and for reading x and writing y.
   runtime::Team TeamFor(const ops::Context& context, double products) const {
@@ -44,18 +45,5 @@ struct Convolution {
   microkernels::Activation activation = {};
   const runtime::TileConsumer* consumer = nullptr;
 };
-
-inline bool IsPointwise(const WindowAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
-}
-
-/// Part `index` of `count` things that are cut into `parts`, at multiples of `step`.
-inline Interval PartOf(int64_t count, int64_t parts, int64_t index, int64_t step = 1) {
-  const int64_t steps = runtime::DivideUp(count, step);
-  const auto start = [&](int64_t part) {
-    return std::min((steps / parts * part + std::min(part, steps % parts)) * step, count);
-  };
-  return {start(index), start(index + 1)};
-}
 
 }  // namespace opweave::routines

@@ -1,6 +1,7 @@
 #include "opweave/routines/convolution/scattered.h"
 
 #include "opweave/base/strided_copy.h"
+#include "opweave/routines/floats.h"
 
 namespace opweave::routines {
 namespace {
@@ -18,7 +19,7 @@ Interval InputsReaching(const WindowAxis& axis, Interval outputs) {
   return {begin, std::clamp<int64_t>(last >= 0 ? last / axis.stride + 1 : 0, begin, axis.input)};
 }
 
-/// Those whose one tap does.
+/// The inputs that add to these outputs through one tap.
 Interval InputsReaching(WindowAxis axis, Interval outputs, int64_t tap) {
   axis.pad_before -= tap * axis.dilation;
   axis.kernel = 1;
@@ -198,13 +199,12 @@ void RunScattered(const ops::Context& context, const Convolution& convolution) {
     for (int64_t unit = begin; unit < end; ++unit) {
       context.CheckStop();
       const int64_t image = unit / pieces / bands;
-      const auto convolve = [&]<class T>(T /*type*/) {
+      VisitReal(filters.type(), [&]<class T>(std::type_identity<T>) {
         ScatteredBlock<T>(convolution, image / planes / filters.groups(), image / planes % filters.groups(),
                           image % planes, PartOf(down.output, bands, unit / pieces % bands),
                           PartOf(across.output, pieces, unit % pieces))
             .Convolve();
-      };
-      filters.type() == kFloat64 ? convolve(double{}) : convolve(float{});
+      });
     }
   });
 }

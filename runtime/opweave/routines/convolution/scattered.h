@@ -1,5 +1,5 @@
 // A transposed convolution with few outputs, which could not fill a vector. It has pixels in its lanes: one
-// product gives what each input adds through each tap, and those terms are then added into their outputs.
+// GEMM gives what each input adds through each tap, and those terms are added into their outputs (col2im).
 #pragma once
 
 #include "opweave/routines/convolution/problem.h"
@@ -9,7 +9,8 @@ namespace opweave::routines {
 /// It goes by shape and instruction set alone.
 bool SuitsScattered(const Convolution& convolution);
 
-/// As for RunPlanar, the matrices have a row for each channel of the batch.
+/// As for RunPlanar, the matrices have a row for each channel of the batch. It applies neither a residual nor
+/// a clamp, which no transposed convolution has.
 void RunScattered(const ops::Context& context, const Convolution& convolution);
 
 }  // namespace opweave::routines

@@ -5,8 +5,8 @@
 #include "opweave/base/narrow_types.h"
 #include "opweave/microkernels/convolution.h"
 #include "opweave/microkernels/quantization.h"
-#include "opweave/routines/convolution/problem.h"
 #include "opweave/routines/floats.h"
+#include "opweave/routines/interval.h"
 
 namespace opweave::routines {
 namespace {

@@ -1,4 +1,4 @@
-// With a and b for the input and the weights, and za and zb for their zeros:
+// With a and b for the input and the weights, and za and zb for their zero points:
 //   sum (a - za)(b - zb) = sum a b - zb sum a - za sum (b - zb)
 #include "opweave/routines/quantized/integer_convolution.h"
 
@@ -24,7 +24,7 @@ bool HasRowZeros(const IntegerConvolution& convolution) {
   return convolution.x_zeros.element_type != kUndefinedType && convolution.x_zeros.size() > 1;
 }
 
-/// As the microkernel sees it.
+/// The input's zero point, in the type that the microkernel reads.
 int32_t LeftZeroOf(const IntegerConvolution& convolution, int64_t row = 0) {
   const int32_t left_type = convolution.filters.kernels().left_type;
   const bool is_moved = left_type != kInt16 && left_type != convolution.x.type;
@@ -48,7 +48,7 @@ class ColumnLists {
     Read(given.bias,
          given.bias.element_type == kInt32 ? Matrix::Of(offsets_.data(), 0) : Matrix::Of(scales + length_, 0),
          instruction_set);
-    // The depthwise convolution in float32 takes the zero from its input.
+    // The depthwise convolution in float32 subtracts the zero point from its input.
     const uint32_t zero =
         HasRowZeros(convolution) || IsDepthwiseInFloats(convolution) ? 0 : LeftZeroOf(convolution);
     std::transform(offsets_.data(), offsets_.data() + outputs_, convolution.filters.sums().data(),
@@ -125,10 +125,10 @@ class IntegerBlocks {
                                         pixels.size(), filters_.segments(), filters_.steps(),
                                         strip.width,   strip.runs};
     };
-    const bool turns = convolution_.is_y_channels_first;
+    const bool transposes = convolution_.is_y_channels_first;
     Matrix y = convolution_.y.From(pixels.begin);
-    const ScratchBytes staged(turns ? pixels.size() * y.row_stride * y.width : 0);
-    if (turns) y.data = staged.data();
+    const ScratchBytes staged(transposes ? pixels.size() * y.row_stride * y.width : 0);
+    if (transposes) y.data = staged.data();
     const ZeroRemoval removal = filters_.zero_removal();
     int64_t group = -1;
     for (int64_t index = strips.begin; index < strips.end; ++index) {
@@ -149,7 +149,7 @@ class IntegerBlocks {
     }
     const Interval columns{filters_.Strip(strips.begin).columns.begin,
                            filters_.Strip(strips.end - 1).columns.end};
-    if (turns) StoreChannelsFirst(y.From(0, columns.begin), pixels, columns);
+    if (transposes) StoreChannelsFirst(y.From(0, columns.begin), pixels, columns);
     if (convolution_.consumer != nullptr)
       convolution_.consumer->Take(pixels.begin, columns.begin, pixels.size(), columns.size());
   }
@@ -238,7 +238,7 @@ class IntegerBlocks {
   InstructionSet instruction_set_;
 };
 
-/// The input in the microkernel's type, with the zero in its padding.
+/// The input in the microkernel's type, padded with its zero point.
 void CopyPadded(const ops::Context& context, const IntegerConvolution& convolution,
                 const SlidingWindow& padded, const Matrix& to) {
   const auto convert = microkernels::QuantizationFor(context.instruction_set()).convert_left;

@@ -41,12 +41,13 @@ struct IntegerConvolution {
   bool is_y_channels_first = false;
 };
 
-/// Whether such a convolution can turn each block of its results to channels-first, while it is in the cache.
+/// Whether such a convolution can transpose each block of its results to channels-first, while it is in the
+/// cache.
 bool WritesChannelsFirst(const IntegerFilters& filters, const SlidingWindow& window);
 
 inline bool GivesBytes(const IntegerConvolution& convolution) { return convolution.y.width == 1; }
 
-/// For such a convolution: its results from this pixel and these channels.
+/// If it GivesBytes: where and how to store its results, from this pixel and these channels.
 microkernels::ByteResults BytesOf(const IntegerConvolution& convolution,
                                   const microkernels::Rescaling& rescaling, int64_t pixel, Interval channels);
 

@@ -1,4 +1,4 @@
-// The two ways of a depthwise convolution of bytes.
+// Depthwise convolution of bytes: with a 3x3 microkernel for bytes where that applies, or else in float32.
 #pragma once
 
 #include "opweave/routines/quantized/integer_convolution.h"

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "opweave/base/window.h"
-#include "opweave/routines/convolution/problem.h"
+#include "opweave/routines/interval.h"
 
 namespace opweave::routines {
 
@@ -34,12 +34,12 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
   for (int64_t output = 0; output < outputs(); ++output)
     zeros_[output] = ByteAt(zeros, output) - (weights.element_type == kUint8 ? 128 : 0);
 
-  Window turned = WithChannelsLast(weights);
-  for (size_t axis = 1; axis < weights.rank; ++axis) turned.Swap(axis - 1, axis);
-  const bool is_ready = weights.rank == 2 && turned.stride(1) == 1;
-  const Tensor copy = is_ready ? Tensor() : Tensor::CopyOf(turned.view());
+  Window outputs_last = WithChannelsLast(weights);
+  for (size_t axis = 1; axis < weights.rank; ++axis) outputs_last.Swap(axis - 1, axis);
+  const bool is_ready = weights.rank == 2 && outputs_last.stride(1) == 1;
+  const Tensor copy = is_ready ? Tensor() : Tensor::CopyOf(outputs_last.view());
   const Matrix rows(is_ready ? weights.data : copy.data(), weights.element_type,
-                    is_ready ? turned.stride(0) : outputs());
+                    is_ready ? outputs_last.stride(0) : outputs());
 
   const microkernels::QuantizedMicrokernels& for_any_weights = *kernels_;
   if (for_any_weights.in_runs != nullptr && reuse == Reuse::kOften && weights.size() > 0 &&

@@ -21,7 +21,7 @@ struct IntegerFilterStrip {
 /// Whether weights serve many calls, and so repay a closer look when they are packed.
 enum class Reuse { kOnce, kOften };
 
-/// How the zeros of the weights come off the totals.
+/// How the weights' zero points are subtracted from the totals.
 enum class ZeroRemoval {
   kNone,        ///< They are all 0.
   kLastColumn,  ///< A spare column of the only strip adds up each row of the input.
@@ -45,7 +45,7 @@ class IntegerFilters {
   int64_t segments() const { return segments_; }
   int64_t steps() const { return steps_; }
 
-  /// A depthwise convolution runs in float32, which is exact for it. It then has no strips.
+  /// Set for a depthwise convolution, which float32 computes exactly. It then has no strips.
   const std::optional<Filters>& as_floats() const { return as_floats_; }
   /// If it is 3x3 and the processor multiplies bytes: the weights of a ByteDepthwiseRow. Otherwise empty.
   const std::vector<int8_t>& as_depthwise_bytes() const { return as_depthwise_bytes_; }
@@ -53,9 +53,10 @@ class IntegerFilters {
   int64_t strips() const { return groups_ * group_strips_; }
   IntegerFilterStrip Strip(int64_t index) const;
 
-  /// For each output: the sum of its weights, less their zero. This list and the next end in a spare vector.
+  /// For each output: the sum of its weights, less their zero point. This list and the next end in a spare
+  /// vector.
   const std::vector<int32_t>& sums() const { return sums_; }
-  /// The zeros of the packed weights.
+  /// The zero points of the packed weights.
   const std::vector<int32_t>& zeros() const { return zeros_; }
   ZeroRemoval zero_removal() const { return zero_removal_; }
   /// For kWidening: each of them twice.

@@ -17,7 +17,7 @@ constexpr int64_t kScaledPiece = 2048;
 
 bool IsByteType(int32_t type) { return type == kUint8 || type == kInt8; }
 
-/// The scale or the zero of each element of a piece.
+/// The scale or the zero point of each element of a piece.
 void ExpandList(const TensorView& list, const LinearScales& layout, Dims shape, int64_t first, int64_t count,
                 float* to, InstructionSet instruction_set) {
   if (list.element_type == kUndefinedType) return static_cast<void>(std::fill_n(to, count, 0.0F));

@@ -7,7 +7,7 @@
 
 namespace opweave::routines {
 
-/// The tensors are dense, and the zeros have the shape of the scales or no type.
+/// The tensors are dense, and the zero points have the shape of the scales or no type.
 struct LinearScales {
   runtime::TensorView scales;
   runtime::TensorView zeros = {};
@@ -27,7 +27,7 @@ void Dequantize(const ops::Context& context, const runtime::TensorView& codes, c
 void ReadFloats(const runtime::TensorView& tensor, int64_t first, int64_t count, float* to,
                 runtime::InstructionSet instruction_set);
 
-/// The scale and the zero that spread the elements and 0 over the range of uint8.
+/// The scale and the zero point that spread the elements and 0 over the range of uint8.
 struct DynamicScale {
   DynamicScale(const ops::Context& context, const runtime::TensorView& x);
 

@@ -3,17 +3,12 @@
 
 #include "opweave/microkernels/resampling.h"
 #include "opweave/op/context.h"
+#include "opweave/routines/floats.h"
 
 namespace opweave::routines {
 
 /// float32 if that holds every value with bits to spare, and otherwise float64.
 runtime::ElementType InterpolatedType(int32_t element_type);
-
-/// Returns visit(std::type_identity<Real>()) for float32 or float64.
-template <class Visitor>
-decltype(auto) VisitReal(int32_t type, const Visitor& visit) {
-  return type == runtime::kFloat64 ? visit(std::type_identity<double>()) : visit(std::type_identity<float>());
-}
 
 /// How a float becomes an integer. Both ways saturate.
 enum class ToInteger { kTruncate, kRoundToEven };

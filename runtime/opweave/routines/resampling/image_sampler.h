@@ -14,8 +14,8 @@ void CheckPixelCount(runtime::Dims shape);
 /// each tap is a vector. The bits are the same either way.
 class ImageSampler {
  public:
-  /// `x` is dense, not empty, and has its channels first. In all, each channel will be read at about `reads`
-  /// taps, together with `channels_at_once` in all.
+  /// `x` is dense, not empty, and has its channels first. Each channel will be read at about `reads` taps in
+  /// all, and `channels_at_once` channels at a time.
   ImageSampler(const ops::Context& context, const runtime::TensorView& x, double reads,
                int64_t channels_at_once);
 

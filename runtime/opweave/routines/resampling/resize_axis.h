@@ -60,8 +60,8 @@ struct ResizeAxis {
   Interval Interpolated(const ResizeOptions& options) const;
 };
 
-/// The taps of a linear or cubic filter along an axis. Each pixel is spelled out as `repeat` consecutive
-/// elements, which places and outputs count.
+/// The taps of a linear or cubic filter along an axis. Each pixel is `repeat` consecutive elements, which
+/// are what places and outputs count.
 class AxisFilter {
  public:
   AxisFilter(const ops::Context& context, const ResizeOptions& options, const ResizeAxis& axis,

@@ -21,8 +21,8 @@ class PlaneResize {
         computed_(InterpolatedType(problem.x.element_type)),
         computed_width_(static_cast<int64_t>(ElementSize(computed_))),
         folds_(microkernels::ResamplingFor(computed_, context.instruction_set()).sum),
-        depth_(ElementCount(x.shape().subspan(axis + 1)) / SpelledOutDepth(x, y, axis)),
-        columns_(context, problem.options, problem.axes[axis], computed_, SpelledOutDepth(x, y, axis)),
+        depth_(ElementCount(x.shape().subspan(axis + 1)) / DepthMergedIntoColumns(x, y, axis)),
+        columns_(context, problem.options, problem.axes[axis], computed_, DepthMergedIntoColumns(x, y, axis)),
         resizes_rows_first_(first_axis.has_value() && *first_axis != axis),
         source_(x.data, x.element_type, columns_.inputs() * depth_),
         target_(y.data, y.element_type, columns_.outputs() * depth_),
@@ -61,7 +61,7 @@ class PlaneResize {
   };
 
   /// A depth that would leave most of a vector empty becomes part of the columns.
-  static int64_t SpelledOutDepth(const TensorView& x, const TensorView& y, size_t axis) {
+  static int64_t DepthMergedIntoColumns(const TensorView& x, const TensorView& y, size_t axis) {
     const int64_t depth = ElementCount(x.shape().subspan(axis + 1));
     return depth < 8 && std::max(x.dims[axis], y.dims[axis]) * depth <= kMostPlaces ? depth : 1;
   }

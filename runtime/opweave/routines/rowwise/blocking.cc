@@ -214,7 +214,7 @@ void ChooseBlocks(TiledStep& step, const Step& planned, const rowwise::Sweep& sw
   // Rows that are a page apart would compete for the same few places in the cache.
   step.pitch = RoundUp(ElementCount(Dims(block).subspan(step.first_column)), kSweepLanes);
   if (step.pitch % 512 == 0) step.pitch += kSweepLanes;
-  // Folds that take turns in memory are then split in one run, and not a row at a time.
+  // Folds that are interleaved in memory are then split in one run, and not a row at a time.
   if (has_folds && !step.folds_down && !planned.axes.back().is_folded && planned.axes.back().length > 1 &&
       step.pitch == ElementCount(Dims(block).subspan(step.first_column)))
     MoveLastRowAxisFirst(step);

@@ -29,7 +29,7 @@ struct Port {
   int64_t chunk_stride = 0;           ///< Between the totals of a group's chunks.
   bool has_room = false;              ///< Whether a short run may be used as if it had kSweepLanes elements.
   bool is_output = false;
-  int32_t ahead = 0;
+  int32_t ahead = 0;  ///< How far on to prefetch; 0 not to.
 
   // For when the loop cannot use it where it lies.
   bool converts = false;  ///< Whether its elements have another type there.
@@ -37,8 +37,8 @@ struct Port {
   int64_t slot_width = 0;
   int64_t slot = 0;
   int64_t slot_bytes = 0;
-  /// How many ports, with this one first, take turns in memory. They are packed together, into neighbouring
-  /// slots, so the others have 0.
+  /// How many ports, with this one first, are interleaved in memory. They are packed together, into
+  /// neighbouring slots, so the others have 0.
   int64_t interleaved = 1;
   int32_t memo = -1;  ///< For an input, the record of what its slot holds.
 };
@@ -70,7 +70,8 @@ struct TiledStep {
   int64_t pitch = 0;  ///< The elements from one packed row to the next.
   std::vector<Port> ports = {};
   std::vector<PortLayout> whole_block = {};
-  /// Unless there is one piece, the folds' ports take a total for each, and these the totals of those.
+  /// How many pieces a fold is cut into. Unless it is 1, the folds' ports take a total for each piece, and
+  /// `final_totals` take the folds of those.
   int64_t pieces = 1;
   std::vector<Port> final_totals = {};
   /// If a whole tile is one block that needs no packing, all of its loop's call but the addresses.
@@ -97,8 +98,8 @@ struct TiledGroup {
   int64_t chunks = 1;
   std::vector<TiledStep> steps = {};
   int64_t local_bytes = 0;
-  int64_t small_local_bytes =
-      0;  ///< The first of those. They start as zeros, since short runs read past them.
+  /// The first of those. They start as zeros, since short runs read past them.
+  int64_t small_local_bytes = 0;
   int64_t slot_bytes = 0;
   int32_t memos = 0;
   int64_t bytes = 0;  ///< Of the inputs and outputs that it touches, for the tuning values.

@@ -90,7 +90,7 @@ BlockRunner::~BlockRunner() {
 #endif
 }
 
-/// Only whole cache lines can bypass it.
+/// Only stores of whole cache lines can bypass the cache.
 void BlockRunner::ChooseStores(const Port& port, rowwise::SweepOperand& operand) const {
   constexpr int64_t kLineBytes = 64;
   operand.width = port.role != Port::Role::kDiscarded ? static_cast<uint8_t>(port.slot_width) : 0;
@@ -199,7 +199,7 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
 void BlockRunner::Pack(const TiledStep& step, const Port& port, PortLayout layout, const int64_t* extents,
                        std::byte* place) {
   const bool is_read = port.role == Port::Role::kRead;
-  // With one column, the ports that take turns are held or short, and each sees to itself.
+  // With one column, interleaved ports are broadcast or short, and each is packed alone.
   const int64_t together = step.axes.empty() || extents[step.axes.size() - 1] == 1 ? 1 : port.interleaved;
   if (together == 0) return;
   CopyAxis axes[kMaxRank + 1];

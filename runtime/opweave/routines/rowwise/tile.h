@@ -17,7 +17,7 @@ struct RowCall {
   bool prefetch = false;
 };
 
-/// The rows in hand, and the memory of their temporaries.
+/// The rows being worked on, and the memory of their temporaries.
 class Tile {
  public:
   explicit Tile(const TiledGroup& group);
