@@ -20,7 +20,7 @@ HeadsShape WithFourAxes(Dims shape) {
   return padded;
 }
 
-/// Of the result, as [batch, heads, queries, size].
+/// The shape of the result, as [batch, heads, queries, size].
 HeadsShape BroadcastResult(const Inputs& inputs, int64_t repeats) {
   using Op = BroadcastAttentionOp;
   const auto refuse = [&](const char* reason) {
@@ -75,8 +75,8 @@ class UndefinedRows {
       for (int64_t head = 0; head < problem_.heads; ++head) {
         for (int64_t query = 0; query < problem_.queries; ++query) {
           const double first = ElementOf(problem_.y, {batch, head, query, 0});
-          if (wanted == 0 ? !std::isnan(first) || !HasWildScore(batch, head, query)
-                          : first != 0 || !IsHidden(batch, head, query))
+          if (wanted == 0 ? !std::isnan(first) || !HasNanOrInfiniteScore(batch, head, query)
+                          : first != 0 || !IsFullyMasked(batch, head, query))
             continue;
           Window row = problem_.y;
           row.Select(0, batch).Select(0, head).Select(0, query);
@@ -87,12 +87,12 @@ class UndefinedRows {
   }
 
  private:
-  static constexpr double kHidden = -std::numeric_limits<double>::infinity();
+  static constexpr double kMasked = -std::numeric_limits<double>::infinity();
 
   double Score(int64_t batch, int64_t head, int64_t query, int64_t key) const {
     double addend = mask_ ? ElementOf(*mask_, {batch, head, query, key}) : 0;
-    if (mask_ && mask_->view().element_type == kBool) addend = addend != 0 ? 0 : kHidden;
-    if (addend == kHidden) return kHidden;
+    if (mask_ && mask_->view().element_type == kBool) addend = addend != 0 ? 0 : kMasked;
+    if (addend == kMasked) return kMasked;
     double product = 0;
     for (int64_t at = 0; at < problem_.head_size; ++at)
       product += ElementOf(problem_.q, {batch, head, query, at}) *
@@ -101,16 +101,16 @@ class UndefinedRows {
     return problem_.in_float64 ? score : static_cast<float>(score);
   }
 
-  bool IsHidden(int64_t batch, int64_t head, int64_t query) const {
+  bool IsFullyMasked(int64_t batch, int64_t head, int64_t query) const {
     for (int64_t key = 0; key < problem_.keys; ++key) {
-      if (Score(batch, head, query, key) != kHidden) return false;
+      if (Score(batch, head, query, key) != kMasked) return false;
     }
     return problem_.keys > 0;
   }
 
-  bool HasWildScore(int64_t batch, int64_t head, int64_t query) const {
+  bool HasNanOrInfiniteScore(int64_t batch, int64_t head, int64_t query) const {
     for (int64_t key = 0; key < problem_.keys; ++key) {
-      if (!(Score(batch, head, query, key) < -kHidden)) return true;
+      if (!(Score(batch, head, query, key) < -kMasked)) return true;
     }
     return false;
   }

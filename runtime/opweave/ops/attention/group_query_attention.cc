@@ -1,6 +1,7 @@
 #include "opweave/ops/attention/group_query_attention.h"
 
 #include <cmath>
+
 #include "opweave/base/strided_copy.h"
 #include "opweave/ops/common/rotary_tables.h"
 #include "opweave/ops/common/shapes.h"
@@ -17,16 +18,17 @@ int64_t QueryHeads(const GroupQueryAttentionOp::Attributes& attributes, const In
 TensorView CacheFrom(const Context& context, const TensorView& past, int32_t type, size_t input,
                      Outputs& outputs, size_t present, Tensor& spare) {
   const Dims shape = outputs.ShapeOf(present);
-  const int64_t places = past.rank > 0 ? past.dims[2] : 0;
-  if (outputs.Wants(present) && past.rank > 0 && places == shape[2]) return outputs.MakeFrom(present, input);
+  const int64_t capacity = past.rank > 0 ? past.dims[2] : 0;
+  if (outputs.Wants(present) && past.rank > 0 && capacity == shape[2])
+    return outputs.MakeFrom(present, input);
   if (!outputs.Wants(present)) spare = context.NewTensor(type, shape);
   const TensorView cache = outputs.Wants(present) ? outputs.Make(present) : spare.view();
-  if (places > 0) CopyView(past, Window(cache).Narrow(2, 0, places).view(), context.TeamFor(past));
-  Clear(Window(cache).Narrow(2, places, shape[2] - places).view());
+  if (capacity > 0) CopyView(past, Window(cache).Narrow(2, 0, capacity).view(), context.TeamFor(past));
+  Clear(Window(cache).Narrow(2, capacity, shape[2] - capacity).view());
   return cache;
 }
 
-/// The new tokens of a call. Making it checks their lengths and positions.
+/// The new tokens of a call. The constructor checks their lengths and positions.
 class GroupedHeads {
  public:
   using Op = GroupQueryAttentionOp;
@@ -36,30 +38,30 @@ class GroupedHeads {
         attributes_(attributes),
         inputs_(inputs),
         length_(inputs[Op::kQuery].dims[1]),
-        longest_(ReadInteger(inputs, Op::kTotalSequenceLength)) {
-    const int64_t places = inputs.Has(Op::kPastKey) ? inputs[Op::kPastKey].dims[2] : 0;
+        total_length_(ReadInteger(inputs, Op::kTotalSequenceLength)) {
+    const int64_t capacity = inputs.Has(Op::kPastKey) ? inputs[Op::kPastKey].dims[2] : 0;
     if (attributes.do_rotary)
       tables_.emplace(context, inputs, Op::kCosCache, inputs[Op::kCosCache].dims[1],
                       attributes.rotary_interleaved);
     for (int64_t entry = 0; entry < inputs[Op::kQuery].dims[0]; ++entry) {
-      if (TotalOf(entry) < 0 || TotalOf(entry) > longest_ || PastOf(entry) < 0)
+      if (TotalOf(entry) < 0 || TotalOf(entry) > total_length_ || PastOf(entry) < 0)
         Fail("seqlens_k has ", TotalOf(entry) - 1, ", which does not suit ", length_,
-             " new tokens and a total_sequence_length of ", longest_);
-      if (PastOf(entry) > places)
-        Fail("the cache is full: it has ", places, " places, but seqlens_k needs ", PastOf(entry),
+             " new tokens and a total_sequence_length of ", total_length_);
+      if (PastOf(entry) > capacity)
+        Fail("the cache is full: it has ", capacity, " places, but seqlens_k needs ", PastOf(entry),
              " earlier tokens");
       for (int64_t token = 0; tables_ && token < length_; ++token)
         tables_->Require(PositionOf(entry, token), 1);
     }
     const Dims bias = inputs[Op::kAttentionBias].shape();
     if (inputs.Has(Op::kAttentionBias) &&
-        (bias.size() != 4 || bias[3] < longest_ ||
+        (bias.size() != 4 || bias[3] < total_length_ ||
          !BroadcastsTo(bias, std::array{inputs[Op::kQuery].dims[0], attributes.num_heads, length_, bias[3]})))
-      Fail("attention_bias ", ShapeText(bias), " must be [batch or 1, heads or 1, ", length_, ", ", longest_,
-           "]");
+      Fail("attention_bias ", ShapeText(bias), " must be [batch or 1, heads or 1, ", length_, ", ",
+           total_length_, "]");
   }
 
-  /// Appends the keys and values of one of the batch to their caches, and attends to those.
+  /// Appends the keys and values of one sequence to their caches, and attends to those.
   void Attend(int64_t entry, const Window& keys, const Window& values, const Window& y) const {
     const int64_t past = PastOf(entry);
     const auto fresh = [&](const Window& cache) {
@@ -77,7 +79,7 @@ class GroupedHeads {
     }
     CopyView(HeadsOf(Op::kValue, entry).view(), fresh(values).view());
 
-    const int64_t window = std::min(attributes_.local_window_size, longest_);
+    const int64_t window = std::min(attributes_.local_window_size, total_length_);
     const int64_t first = window > 0 ? std::clamp<int64_t>(past + 1 - window, 0, TotalOf(entry)) : 0;
     const int64_t count = TotalOf(entry) - first;
     const auto seen = [&](const Window& cache) {
@@ -106,7 +108,7 @@ class GroupedHeads {
   int64_t TotalOf(int64_t entry) const { return int64_t{inputs_[Op::kSeqlensK].as<int32_t>()[entry]} + 1; }
 
   /// A first prompt has no past, and may end in padding.
-  int64_t PastOf(int64_t entry) const { return length_ == longest_ ? 0 : TotalOf(entry) - length_; }
+  int64_t PastOf(int64_t entry) const { return length_ == total_length_ ? 0 : TotalOf(entry) - length_; }
 
   int64_t PositionOf(int64_t entry, int64_t token) const {
     const int64_t* ids = inputs_[Op::kPositionIds].as<int64_t>();
@@ -128,7 +130,7 @@ class GroupedHeads {
   const Op::Attributes& attributes_;
   const Inputs& inputs_;
   int64_t length_;
-  int64_t longest_;
+  int64_t total_length_;
   std::optional<RotaryTables> tables_;
 };
 
@@ -157,17 +159,17 @@ void GroupQueryAttentionOp::Infer(const Attributes& attributes, const Inputs& in
     ExpectShape(inputs, input, "batch, length, kv heads * size",
                 {query[0], query[1], CountOf(std::array{kv_heads, size})});
   ExpectShape(inputs, kPastKey, "batch, kv heads, places, size", {query[0], kv_heads, kUnknown, size});
-  const int64_t places = inputs.Has(kPastKey) ? inputs[kPastKey].dims[2] : 0;
-  ExpectShape(inputs, kPastValue, "batch, kv heads, places, size", {query[0], kv_heads, places, size});
+  const int64_t capacity = inputs.Has(kPastKey) ? inputs[kPastKey].dims[2] : 0;
+  ExpectShape(inputs, kPastValue, "batch, kv heads, places, size", {query[0], kv_heads, capacity, size});
   if (!MayEqual(CountOf(inputs[kSeqlensK].shape()), query[0]))
     Fail("seqlens_k ", DimsText(inputs[kSeqlensK].shape()), " must have a length for each of the batch of ",
          query[0]);
   ExpectShape(inputs, kPositionIds, "batch, length", {query[0], query[1]});
   if (attributes.do_rotary) RotaryTables::Check(inputs, kCosCache, size);
-  const bool is_sized = inputs.CanRead(kTotalSequenceLength) && IsKnown(places);
-  const std::array cache = {query[0], kv_heads,
-                            is_sized ? std::max(ReadInteger(inputs, kTotalSequenceLength), places) : kUnknown,
-                            size};
+  const bool is_sized = inputs.CanRead(kTotalSequenceLength) && IsKnown(capacity);
+  const std::array cache = {
+      query[0], kv_heads, is_sized ? std::max(ReadInteger(inputs, kTotalSequenceLength), capacity) : kUnknown,
+      size};
   const int32_t type = inputs[kQuery].element_type;
   outputs.Set(kOutput, type, std::array{query[0], query[1], CountOf(std::array{heads, size})});
   outputs.Set(kPresentKey, type, cache);

@@ -5,8 +5,8 @@
 
 #include "opweave/microkernels/exponentials.h"
 #include "opweave/microkernels/linear_attention.h"
-#include "opweave/ops/common/float_copies.h"
 #include "opweave/ops/common/shapes.h"
+#include "opweave/routines/floats.h"
 #include "opweave/routines/staging.h"
 
 namespace opweave::ops {
@@ -34,7 +34,7 @@ struct LinearHeads {
     value_width = width_of(LinearAttentionOp::kValue, states);
   }
 
-  static int64_t Packed(int64_t heads, int64_t width) {
+  static int64_t JoinedWidth(int64_t heads, int64_t width) {
     return CountOf(FixedShape().Append(heads).Append(width).view());
   }
   int64_t outputs() const { return std::max(queries, states); }
@@ -76,7 +76,7 @@ class LinearRecurrence {
 
   int64_t strips() const { return DivideUp(heads_.value_width, kernel_.strip_columns); }
 
-  /// `head` counts through the batch. `states` has no type if it is not wanted.
+  /// `head` is an index into [batch * heads]. `states` has no type if it is not wanted.
   void RunStrip(int64_t head, int64_t strip, const TensorView& output, const TensorView& present,
                 const TensorView& states) const {
     const int64_t rows = heads_.key_width;
@@ -169,16 +169,16 @@ void LinearAttentionOp::Infer(const Attributes& attributes, const Inputs& inputs
   const int64_t batch = inputs[kQuery].dims[0];
   const int64_t length = inputs[kQuery].dims[1];
   ExpectShape(inputs, kKey, "batch, length, heads * width",
-              {batch, length, LinearHeads::Packed(heads.keys, heads.key_width)});
+              {batch, length, LinearHeads::JoinedWidth(heads.keys, heads.key_width)});
   ExpectShape(inputs, kValue, "batch, length, heads * width", {batch, length, kUnknown});
   ExpectShape(inputs, kPastState, "batch, heads, key width, value width",
               {batch, heads.states, heads.key_width, heads.value_width});
   const auto rule = attributes.update_rule;
   CheckGate(inputs, kDecay, rule == kGated || rule == kGatedDelta, heads.states,
-            LinearHeads::Packed(heads.states, heads.key_width));
+            LinearHeads::JoinedWidth(heads.states, heads.key_width));
   CheckGate(inputs, kBeta, rule == kDelta || rule == kGatedDelta, heads.states, 1);
   const int32_t state_type = inputs[inputs.Has(kPastState) ? kPastState : kQuery].element_type;
-  const int64_t output[] = {batch, length, LinearHeads::Packed(heads.outputs(), heads.value_width)};
+  const int64_t output[] = {batch, length, LinearHeads::JoinedWidth(heads.outputs(), heads.value_width)};
   const int64_t present[] = {batch, heads.states, heads.key_width, heads.value_width};
   const int64_t states[] = {batch, length, heads.states, heads.key_width, heads.value_width};
   outputs.Set(kOutput, inputs[kQuery].element_type, output);

@@ -2,6 +2,7 @@
 
 #include "opweave/base/strided_copy.h"
 #include "opweave/ops/common/padded_attention.h"
+#include "opweave/ops/common/products.h"
 #include "opweave/ops/common/shapes.h"
 #include "opweave/routines/gemm_driver.h"
 
@@ -56,9 +57,7 @@ void MicrosoftAttentionOp::Infer(const Attributes& attributes, const Inputs& inp
 
 std::shared_ptr<const MicrosoftAttentionOp::State> MicrosoftAttentionOp::Prepare(
     InstructionSet instruction_set, const Attributes& /*attributes*/, const Inputs& constants) {
-  if (constants[kWeights].rank != 2) return nullptr;
-  return std::make_shared<State>(State{routines::PrepackWeights(Window(constants[kWeights]), instruction_set,
-                                                                constants.IsDisposable(kWeights))});
+  return PrepareProduct<State>(instruction_set, constants, kWeights);
 }
 
 void MicrosoftAttentionOp::Run(const Context& context, const State* state, const Attributes& attributes,

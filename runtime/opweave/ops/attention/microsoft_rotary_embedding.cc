@@ -27,15 +27,16 @@ void MicrosoftRotaryEmbeddingOp::Run(const Context& context, const Attributes& a
   if (rotated < 0 || rotated > shape[3] || rotated % 2 != 0 || rotated / 2 > columns)
     Fail("cannot rotate ", rotated, " elements of a head of size ", shape[3], " with cos_cache ",
          ShapeText(inputs[kCosCache].shape()));
-  const bool counts = ids.rank < 2 && ids.size() == 1;
-  if (!counts) ExpectShape(inputs, kPositionIds, "batch, length", {shape[0], shape[2]});
+  // A single id is the position of the first token.
+  const bool is_offset = ids.rank < 2 && ids.size() == 1;
+  if (!is_offset) ExpectShape(inputs, kPositionIds, "batch, length", {shape[0], shape[2]});
   const RotaryTables tables(context, inputs, kCosCache, rotated / 2, attributes.interleaved);
   for (const int64_t position : std::span(ids.as<int64_t>(), ids.size()))
-    tables.Require(position, counts ? shape[2] : 1);
+    tables.Require(position, is_offset ? shape[2] : 1);
   const Window to = routines::AsHeads(outputs.Make(kOutput), "output", heads, "num_heads");
   for (int64_t entry = 0; entry < shape[0] && x.size() > 0; ++entry) {
     tables.Rotate(Window(from).Select(0, entry), Window(to).Select(0, entry), [&](int64_t token) {
-      return counts ? *ids.as<int64_t>() + token : ids.as<int64_t>()[entry * shape[2] + token];
+      return is_offset ? *ids.as<int64_t>() + token : ids.as<int64_t>()[entry * shape[2] + token];
     });
   }
 }

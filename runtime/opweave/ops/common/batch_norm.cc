@@ -20,7 +20,7 @@ class BatchNormChannels {
     const Dims shape = inputs[0].shape();
     layout_ = shape.size() == 1 ? routines::ChannelLayout{shape[0], 1, 1, false}
                                 : ChannelsOf(inputs, settings.channels_last);
-    if (!settings.allows_per_place || inputs[kScale].rank < 2 || shape.size() < 3) {
+    if (!settings.allows_per_activation || inputs[kScale].rank < 2 || shape.size() < 3) {
       for (size_t input = kScale; input <= kVariance; ++input)
         CheckPerChannel(inputs, input, layout_.channels);
       return;

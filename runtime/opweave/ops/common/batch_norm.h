@@ -10,8 +10,8 @@ struct BatchNormSettings {
   double momentum;
   bool channels_last;
   bool is_training;
-  /// Whether each place of each channel may have parameters of its own.
-  bool allows_per_place = false;
+  /// Whether each pixel of each channel may have parameters of its own, as with `spatial` 0.
+  bool allows_per_activation = false;
 };
 
 /// The outputs after the first are means and variances in turn: the running ones, and then the batch's own.

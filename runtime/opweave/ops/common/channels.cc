@@ -6,7 +6,7 @@
 namespace opweave::ops {
 namespace {
 
-/// Each value of the list serves as many channels as it must.
+/// Writes a value for each channel, from a list with one for each channel or each group.
 void SpreadOverChannels(const Context& context, const TensorView& list, int64_t channels, double* values) {
   CopyFloats(context, list, ShapedLike(list, kFloat64, values));
   const int64_t repeats = channels / list.size();

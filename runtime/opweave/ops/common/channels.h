@@ -6,7 +6,7 @@
 
 namespace opweave::ops {
 
-/// That of the first input, which need have no spatial axis. Lengths may be unknown.
+/// The layout of the first input, which need have no spatial axis. Lengths may be unknown.
 routines::ChannelLayout ChannelsOf(const Inputs& inputs, bool channels_last);
 
 /// Throws unless the input may be a list with one value for each channel.

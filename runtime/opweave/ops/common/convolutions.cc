@@ -20,7 +20,8 @@ int64_t ScaledLength(int64_t length, int64_t factor, int64_t extra = 0) {
 }
 
 /// Gives an axis of a transposed convolution its output, and the padding that leads to it.
-void SpreadAxis(routines::WindowAxis& axis, AutoPad auto_pad, int64_t extra, std::optional<int64_t> asked) {
+void SizeTransposedAxis(routines::WindowAxis& axis, AutoPad auto_pad, int64_t extra,
+                        std::optional<int64_t> asked) {
   if (!IsKnown(axis.input) || !IsKnown(axis.kernel)) {
     axis.output = asked.value_or(kUnknown);
     return;
@@ -40,8 +41,8 @@ void SpreadAxis(routines::WindowAxis& axis, AutoPad auto_pad, int64_t extra, std
          " outputs that an axis of ", axis.input, " inputs has");
 }
 
-routines::SlidingWindow SpreadWindow(const ConvolutionSettings& settings, const WindowAttributes& attributes,
-                                     Dims spatial) {
+routines::SlidingWindow TransposedWindow(const ConvolutionSettings& settings,
+                                         const WindowAttributes& attributes, Dims spatial) {
   routines::SlidingWindow window = ReadWindow(attributes, spatial);
   const size_t rank = window.rank;
   const Dims extras = settings.output_padding;
@@ -59,8 +60,8 @@ routines::SlidingWindow SpreadWindow(const ConvolutionSettings& settings, const 
     if (extra < 0 || extra >= std::max(axis.stride, axis.dilation))
       Fail("output_padding ", ShapeText(extras), " must be from 0 to below the stride ", axis.stride,
            " or the dilation ", axis.dilation, " along spatial axis ", index);
-    SpreadAxis(axis, attributes.auto_pad, extra,
-               lengths.empty() ? std::nullopt : std::optional(ScaledLength(lengths[index], 1)));
+    SizeTransposedAxis(axis, attributes.auto_pad, extra,
+                       lengths.empty() ? std::nullopt : std::optional(ScaledLength(lengths[index], 1)));
   }
   return window;
 }
@@ -70,7 +71,7 @@ routines::SlidingWindow SpreadWindow(const ConvolutionSettings& settings, const 
 routines::SlidingWindow WindowOf(const ConvolutionSettings& settings, const ImageShape& image, Dims weights) {
   WindowAttributes attributes = settings.window;
   attributes.kernel = weights.subspan(2);
-  return settings.is_transposed ? SpreadWindow(settings, attributes, image.spatial)
+  return settings.is_transposed ? TransposedWindow(settings, attributes, image.spatial)
                                 : SlideWindow(attributes, image.spatial);
 }
 

@@ -43,7 +43,7 @@ routines::SlidingWindow WindowOf(const ConvolutionSettings& settings, const Imag
 /// The output channels of some weights. Throws unless they suit the bias and the groups.
 int64_t CheckFilters(const Inputs& inputs, size_t weights, size_t bias, int64_t groups, bool is_transposed);
 
-/// Throws if there is one that differs in shape from the output.
+/// Throws if the residual is given and differs in shape from the output.
 void CheckResidual(const Inputs& inputs, size_t residual, Dims output);
 
 /// Whether constant weights and their bias are worth packing, and pass CheckFilters.
@@ -64,7 +64,7 @@ void ComputeConvolution(const Context& context, const ConvolutionSettings& setti
                         const routines::Filters* prepacked, const Inputs& inputs, Outputs& outputs,
                         const microkernels::Activation& activation = {}, const TensorView& residual = {});
 
-/// One of FusedConv's activations. It takes its own from the front of `parameters`.
+/// One of FusedConv's activations. Its parameters are removed from the front of `parameters`.
 microkernels::Activation ReadActivation(std::string_view name, std::span<const float>& parameters);
 
 }  // namespace opweave::ops

@@ -24,9 +24,9 @@ struct WrittenTerm {
 
   bool has_ellipsis() const { return ellipsis != std::string_view::npos; }
 
-  Labels With(size_t hidden_axes) const {
+  Labels With(size_t ellipsis_axes) const {
     Labels labels = letters;
-    for (size_t distance = 1; distance <= hidden_axes; ++distance)
+    for (size_t distance = 1; distance <= ellipsis_axes; ++distance)
       labels.insert(ellipsis, 1, static_cast<char>(distance));
     return labels;
   }
@@ -36,19 +36,19 @@ struct WrittenTerm {
 };
 
 /// Adds the lengths of one input. Between inputs, a length of 1 broadcasts.
-void MeetLengths(const Labels& labels, Dims shape, size_t input, std::map<char, int64_t>& lengths) {
+void BroadcastLabelLengths(const Labels& labels, Dims shape, size_t input, std::map<char, int64_t>& lengths) {
   for (size_t axis = 0; axis < labels.size(); ++axis) {
     const char label = labels[axis];
     const int64_t length = shape[axis];
     if (!MayEqual(shape[labels.find(label)], length))
       Fail("the diagonal '", label, "' of input ", input, " needs equal lengths, but it has shape ",
            DimsText(shape));
-    FixedShape met;
-    met.Append(lengths.try_emplace(label, 1).first->second);
-    if (!BroadcastDims(met, {&length, 1}))
+    FixedShape merged;
+    merged.Append(lengths.try_emplace(label, 1).first->second);
+    if (!BroadcastDims(merged, {&length, 1}))
       Fail("'", IsLetter(label) ? std::string_view(&label, 1) : kEllipsis, "' has length ", length,
            " in input ", input, " ", DimsText(shape), ", but ", lengths[label], " before it");
-    lengths[label] = met.view()[0];
+    lengths[label] = merged.view()[0];
   }
 }
 
@@ -72,7 +72,7 @@ Equation::Equation(std::string_view text, const Inputs& inputs) {
   if (const size_t count = std::ranges::count(terms, ',') + 1; count != inputs.size())
     Fail("the equation '", text, "' has ", count, " terms, but there are ", inputs.size(), " inputs");
   std::map<char, int64_t> lengths;
-  size_t hidden_axes = 0;
+  size_t ellipsis_axes = 0;
   for (size_t input = 0; input < inputs.size(); ++input) {
     const std::string_view written = terms.substr(0, terms.find(','));
     terms.remove_prefix(std::min(written.size() + 1, terms.size()));
@@ -80,10 +80,11 @@ Equation::Equation(std::string_view text, const Inputs& inputs) {
     const Dims shape = inputs[input].shape();
     if (shape.size() < term.letters.size() || (shape.size() > term.letters.size() && !term.has_ellipsis()))
       Fail("the term '", written, "' does not fit input ", input, ", which has shape ", DimsText(shape));
-    hidden_axes = std::max(hidden_axes, shape.size() - term.letters.size());
-    MeetLengths(operands.emplace_back(term.With(shape.size() - term.letters.size())), shape, input, lengths);
+    ellipsis_axes = std::max(ellipsis_axes, shape.size() - term.letters.size());
+    BroadcastLabelLengths(operands.emplace_back(term.With(shape.size() - term.letters.size())), shape, input,
+                          lengths);
   }
-  result = last.With(last.has_ellipsis() ? hidden_axes : 0);
+  result = last.With(last.has_ellipsis() ? ellipsis_axes : 0);
   if (result.size() > kMaxRank)
     Fail("the result would have rank ", result.size(), ", and the most is ", kMaxRank);
   for (const char label : result) {

@@ -5,7 +5,7 @@
 
 namespace opweave::ops {
 
-/// Calls visit(type_identity<T>) for any type but string, which the caller's spec must rule out.
+/// Calls visit(type_identity<T>) for any type but string, for which it does nothing.
 template <class Visitor>
 void VisitNumberType(int32_t type, const Visitor& visit) {
   VisitElementType(type, [&]<class T>(std::type_identity<T> tag) {

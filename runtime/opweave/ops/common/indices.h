@@ -93,7 +93,7 @@ class SliceIndices {
     return indices.rank == 0 || IsKnown(indices.shape().back());
   }
 
-  /// Of the slices together.
+  /// The shape of all the slices together.
   FixedShape shape() const;
 
   int64_t count() const { return ElementCount(outer()); }

@@ -30,7 +30,7 @@ TensorView ZerosOfMatrix(const TensorView& zeros, int64_t first, const int64_t& 
   return {zeros.bytes() + first, &count, nullptr, 1, zeros.element_type, Device::kCpu};
 }
 
-/// Only Infer reports what is wrong.
+/// Whether check() returns without throwing. Infer reports the error later.
 template <class Check>
 bool Passes(const Check& check) {
   try {
@@ -55,7 +55,7 @@ FixedShape InferIntegerProduct(const Inputs& inputs, const IntegerOperands& at) 
   RequireZeroOf(inputs, at.b, at.b_zero);
   if (!SpansBatch(inputs[at.b_zero].shape(), inputs[at.b].shape()))
     RequireLists(inputs, {at.b_zero}, ColumnsOf(inputs, at));
-  if (at.a_zero == IntegerOperands::kLacking || !inputs.Has(at.a_zero)) return shape;
+  if (at.a_zero == IntegerOperands::kAbsent || !inputs.Has(at.a_zero)) return shape;
   RequireZeroOf(inputs, at.a, at.a_zero);
   const int64_t zeros = CountOf(inputs[at.a_zero].shape());
   if (!MayEqual(zeros, 1) && !MayEqual(zeros, CountOf(a.view().first(a.rank - 1))))
@@ -77,11 +77,11 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
                       const IntegerOperands& at, const TensorView& a, const TensorView& a_zero,
                       const routines::IntegerScales& scales, const TensorView& y) {
   if (y.size() == 0) return;
-  const Tensor turned = at.transposes_a ? context.CopyOf(Factor(a, true).view()) : Tensor();
-  const routines::MatrixProduct product(at.transposes_a ? turned.view() : a,
+  const Tensor transposed_a = at.transposes_a ? context.CopyOf(Factor(a, true).view()) : Tensor();
+  const routines::MatrixProduct product(at.transposes_a ? transposed_a.view() : a,
                                         Factor(inputs[at.b], at.transposes_b).view(), y);
   for (int64_t matrix = 0; matrix < product.batch; ++matrix) {
-    // Without a depth no zero point counts.
+    // With a depth of 0, the zero points have no effect.
     const auto first_line = [&](const Window& factor) {
       return product.depth > 0 ? product.OffsetOf(factor, matrix) / product.depth : 0;
     };
@@ -141,16 +141,16 @@ void ConvolveIntegers(const Context& context, const ConvolutionSettings& setting
   const IntegerFilters& filters = packed ? *packed : *prepacked;
   const Window source = routines::WithChannelsLast(inputs[at.a], settings.channels_last);
   const Window target = routines::WithChannelsLast(y, settings.channels_last);
-  const auto stand_in = [&](const Window& image) {
+  const auto dense_copy_for = [&](const Window& image) {
     return routines::IsRowMajor(image.view()) ? Tensor()
                                               : context.NewTensor(image.view().element_type, image.shape());
   };
-  Tensor x_copy = stand_in(source);
+  Tensor x_copy = dense_copy_for(source);
   const routines::SlidingWindow window =
       WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape());
   const bool is_y_channels_first = !routines::IsRowMajor(target.view()) && routines::IsRowMajor(y) &&
                                    routines::WritesChannelsFirst(filters, window);
-  Tensor y_copy = is_y_channels_first ? Tensor() : stand_in(target);
+  Tensor y_copy = is_y_channels_first ? Tensor() : dense_copy_for(target);
   if (x_copy.size() > 0)
     routines::CopyTransposing(source.view(), x_copy.view(), context.instruction_set(),
                               context.TeamFor(x_copy.view()));

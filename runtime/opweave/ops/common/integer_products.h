@@ -6,9 +6,10 @@
 
 namespace opweave::ops {
 
-/// Where an operator has its factors. A zero point that it lacks is at kLacking.
+/// The positions of the factors and their zero points among the inputs. `a_zero` is kAbsent if the operator
+/// has no such input.
 struct IntegerOperands {
-  static constexpr size_t kLacking = SIZE_MAX;
+  static constexpr size_t kAbsent = SIZE_MAX;
 
   size_t a;
   size_t a_zero;
@@ -21,7 +22,7 @@ struct IntegerOperands {
 /// Checks the factors and their zero points, and gives the shape of the product.
 FixedShape InferIntegerProduct(const Inputs& inputs, const IntegerOperands& at);
 
-/// Of b.
+/// The columns of the right factor, after any transposition.
 int64_t ColumnsOf(const Inputs& inputs, const IntegerOperands& at);
 
 /// Nothing for constants that Infer refuses, or that are no matrix.
@@ -39,12 +40,13 @@ const routines::IntegerFilters* FiltersIn(const State* state) {
   return state != nullptr ? &state->filters : nullptr;
 }
 
-/// `a` and its zero point stand in for those inputs. `prepacked` is null, or stands in for b and its own.
+/// `a` and its zero point stand in for those inputs. `prepacked` is null, or stands in for b and its zero
+/// point.
 void MultiplyIntegers(const Context& context, const routines::IntegerFilters* prepacked, const Inputs& inputs,
                       const IntegerOperands& at, const TensorView& a, const TensorView& a_zero,
                       const routines::IntegerScales& scales, const TensorView& y);
 
-/// The same three steps for a convolution, whose first input is the image.
+/// Shape inference, prepacking and the run of a convolution, whose first input is the image.
 FixedShape InferIntegerConvolution(const ConvolutionSettings& settings, const Inputs& inputs,
                                    const IntegerOperands& at);
 std::optional<routines::IntegerFilters> PackIntegerFilters(const ConvolutionSettings& settings,
@@ -54,10 +56,5 @@ std::optional<routines::IntegerFilters> PackIntegerFilters(const ConvolutionSett
 void ConvolveIntegers(const Context& context, const ConvolutionSettings& settings,
                       const routines::IntegerFilters* prepacked, const Inputs& inputs,
                       const IntegerOperands& at, const routines::IntegerScales& scales, const TensorView& y);
-
-/// A scale of one element.
-inline float ScaleAt(const Inputs& inputs, size_t input) {
-  return static_cast<float>(ReadReal(inputs, input));
-}
 
 }  // namespace opweave::ops

@@ -1,3 +1,4 @@
+// Linear functions of rows of features, for the linear models and support vector machines of ai.onnx.ml.
 #pragma once
 
 #include <functional>
@@ -30,7 +31,7 @@ class LinearFunctions {
 /// The features that `count` functions have if these are their weights. Throws if they do not divide.
 int64_t FeaturesPerFunction(const char* name, size_t weights, int64_t count);
 
-/// Gets the rows from `first` on, or their scores.
+/// Receives the results of `count` rows from `first` on, and may overwrite them.
 using TakeRows = std::function<void(int64_t first, int64_t count, double* numbers)>;
 
 /// Calls take(first, count) on blocks of the rows of x, on several threads. Each row has `width` intermediate

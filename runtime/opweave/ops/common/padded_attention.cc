@@ -1,6 +1,7 @@
 #include "opweave/ops/common/padded_attention.h"
 
 #include <cmath>
+
 #include "opweave/routines/floats.h"
 
 namespace opweave::ops {

@@ -6,16 +6,16 @@
 
 namespace opweave::ops {
 
-/// Making it checks the inputs `padding` and `bias` against scores of [batch, heads, queries, keys].
+/// The constructor checks the inputs `padding` and `bias` against scores of [batch, heads, queries, keys].
 class PaddedAttention {
  public:
-  /// The padding is [batch] with the keys of each, [2 * batch] with their ends and then their starts, or has
-  /// 0 for each hidden key in [batch, keys] or [batch, queries, keys]. `filter` is added to the hidden
-  /// scores.
+  /// The padding is [batch] with the number of keys in each sequence, [2 * batch] with their ends and then
+  /// their starts, or has 0 for each hidden key in [batch, keys] or [batch, queries, keys]. `filter` is added
+  /// to the hidden scores.
   PaddedAttention(const Context& context, const Inputs& inputs, size_t padding, size_t bias,
                   const std::array<int64_t, 4>& scores, float filter);
 
-  /// `past` of the keys come before the queries. A scale of 0 stands for the usual one.
+  /// `past` of the keys come before the queries. A scale of 0 stands for 1 / sqrt(head size).
   void Run(const Window& q, const Window& k, const Window& v, const Window& y, float scale, bool is_causal,
            int64_t past) const;
 

@@ -44,9 +44,9 @@ void ReadKeys(const microkernels::RankingMicrokernels<Key>& kernels, const T* li
 }
 
 /// Lets a long sort be stopped. Its comparison calls Count.
-class SortPace {
+class SortStopCheck {
  public:
-  explicit SortPace(const Context& context) : context_(context) {}
+  explicit SortStopCheck(const Context& context) : context_(context) {}
 
   void Count() {
     if (++comparisons_ == 0) context_.CheckStop();

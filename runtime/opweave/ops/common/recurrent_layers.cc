@@ -46,7 +46,7 @@ int64_t CheckRecurrentWeights(const RecurrentSettings& settings, const Inputs& i
   return hidden;
 }
 
-/// Without their weights.
+/// The settings of both directions. Their weights are left null.
 std::array<routines::RecurrentDirection, 2> DirectionsOf(const RecurrentSettings& settings) {
   using enum Activation::Kind;
   const bool is_simple = settings.cell.cell == Cell::kSimple;

@@ -1,4 +1,4 @@
-// What RNN, GRU and LSTM share. Their operands are the first of LSTM's.
+// What RNN, GRU and LSTM share. The operands of RNN and GRU are a prefix of LSTM's.
 #pragma once
 
 #include <vector>
@@ -34,7 +34,8 @@ struct RecurrentSettings {
   bool is_batch_first;
 };
 
-/// It takes its parameters from the front of the lists, while they last.
+/// The activation of this name, in any letter case. Its parameters are removed from the front of the lists;
+/// once those are empty, it has its defaults.
 microkernels::Activation ReadGateActivation(std::string_view name, std::span<const float>& alphas,
                                             std::span<const float>& betas);
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "opweave/base/convert.h"
-#include "opweave/base/strided_copy.h"
+#include "opweave/ops/common/fill.h"
 #include "opweave/routines/resampling/resize.h"
 
 namespace opweave::ops {
@@ -142,10 +142,9 @@ void Resizing::Run(const Context& context, Outputs& outputs) const {
 
 void Resizing::Extrapolate(const Context& context, const TensorView& y) const {
   const Tensor value = context.NewTensor(y.element_type, {});
-  VisitElementType(y.element_type, [&]<class T>(std::type_identity<T>) {
+  VisitNumberType(y.element_type, [&]<class T>(std::type_identity<T>) {
     const float given = options_.extrapolation_value;
-    if constexpr (!std::is_same_v<T, std::string>)
-      *value.view().as<T>() = scalar::Convert<T>(std::integral<T> ? std::rint(given) : given);
+    *value.view().as<T>() = scalar::Convert<T>(std::integral<T> ? std::rint(given) : given);
   });
   for (size_t axis = 0; axis < y.rank; ++axis) {
     const routines::Interval inside = axes_[axis].Interpolated(options_);
@@ -153,8 +152,7 @@ void Resizing::Extrapolate(const Context& context, const TensorView& y) const {
          {routines::Interval{0, inside.begin}, {inside.end, y.dims[axis]}}) {
       if (outside.size() == 0) continue;
       const Window border = Window(y).Narrow(axis, outside.begin, outside.size());
-      CopyView(Window(value.view()).BroadcastTo(border.shape()).view(), border.view(),
-               context.TeamFor(border.view()));
+      FillWith(context, border.view(), value.view().data);
     }
   }
 }

@@ -11,7 +11,7 @@ class RotaryTables {
   /// The sines are the input after the cosines. Throws unless they are alike, and fit heads of this size.
   static void Check(const Inputs& inputs, size_t cosines, int64_t head_size);
 
-  /// It turns the first `pairs` pairs of each head.
+  /// Rotates the first `pairs` pairs of each head.
   RotaryTables(const Context& context, const Inputs& inputs, size_t cosines, int64_t pairs,
                bool is_interleaved);
 

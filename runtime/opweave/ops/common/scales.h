@@ -19,6 +19,11 @@ void RequireLists(const Inputs& inputs, std::initializer_list<size_t> positions,
 /// Throws if a zero point is given in another type than its tensor.
 void RequireZeroOf(const Inputs& inputs, size_t tensor, size_t zero);
 
+/// A scale of one element.
+inline float ScaleAt(const Inputs& inputs, size_t input) {
+  return static_cast<float>(ReadReal(inputs, input));
+}
+
 /// Calls compute(x, y) on float32, for the inputs x, its scale and zero point, and those of y.
 template <class Compute>
 void ComputeDequantized(const Context& context, const Inputs& inputs, const TensorView& y,

@@ -1,3 +1,4 @@
+// Cumulative operations along an axis.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +9,8 @@
 
 namespace opweave::ops {
 
-/// Takes a copy of `start` along each line of an axis. At each element, y = total.Take(x). Lines that lie
-/// side by side go together, so memory is read in order.
+/// Scans each line of an axis with its own copy of `start`: at each element, y = total.Take(x). Adjacent
+/// lines are scanned together, so memory is read in order.
 template <class T, class Total>
 void ScanLines(const Context& context, const TensorView& x, const TensorView& y, size_t axis, bool reverse,
                const Total& start) {

@@ -141,7 +141,7 @@ trees::Ensemble ReadEnsemble(const NodeLists& nodes, const VoteLists& votes, int
   const std::string list = std::string(votes.prefix) + "nodeids";
   for (size_t at = 0; at < votes.targets.size(); ++at) {
     CheckTarget(votes.targets[at], targets);
-    // Old converters also gave weights to nodes that are no leaves.
+    // Some converters also give weights to inner nodes. Those are ignored.
     const Link link = links[directory.Find(votes.trees[at], votes.nodes[at], list.c_str())];
     if (link < 0) ensemble.votes.push_back({~link, votes.targets[at], votes.weights[at]});
   }

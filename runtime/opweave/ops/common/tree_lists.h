@@ -61,8 +61,8 @@ void CheckTargetCount(int64_t targets);
 void CheckFeature(int64_t feature, size_t node);
 void CheckTarget(int64_t target, int64_t targets);
 
-/// Before a run, throws if a node is sure to test a feature that x lacks. `modes` tells leaves, if there are
-/// any.
+/// Before a run, throws if a node is sure to test a feature that x lacks. `modes`, if given, says which
+/// nodes are leaves.
 void CheckFeaturesAhead(const Inputs& inputs, std::span<const int64_t> features,
                         std::span<const std::string_view> modes = {});
 

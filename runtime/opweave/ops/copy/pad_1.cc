@@ -5,7 +5,7 @@
 namespace opweave::ops {
 namespace {
 
-/// Calls action(attributes, inputs) with the arguments of today's Pad.
+/// Calls action(attributes, inputs) with the arguments of the latest Pad.
 template <class Action>
 void AsLaterPad(const Pad1Op::Attributes& attributes, const Inputs& inputs, const Action& action) {
   using Mode = Pad1Op::Attributes::Mode;

@@ -6,7 +6,7 @@
 namespace opweave::ops {
 namespace {
 
-/// Calls action(attributes, inputs) with the arguments of today's Split.
+/// Calls action(attributes, inputs) with the arguments of the latest Split.
 template <class Action>
 void AsLaterSplit(const Split1Op::Attributes& attributes, const Inputs& inputs, const Action& action) {
   const bool is_given = inputs.Has(Split1Op::kLengths);

@@ -5,7 +5,7 @@
 namespace opweave::ops {
 namespace {
 
-/// Calls action(inputs) with those of today's Tile.
+/// Calls action(inputs) with those of the latest Tile.
 template <class Action>
 void AsLaterTile(const Inputs& inputs, const Action& action) {
   const TensorView& data = inputs[Tile1Op::kInput];

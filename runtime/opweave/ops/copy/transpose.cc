@@ -32,10 +32,10 @@ void TransposeOp::Infer(const Attributes& /*attributes*/, const Inputs& inputs, 
 void TransposeOp::Run(const Context& context, const Attributes& /*attributes*/, const Inputs& inputs,
                       Outputs& outputs) {
   size_t order[kMaxRank];
-  const Window turned = Window(inputs[kData]).Permute(ReadOrder(inputs, order));
-  if (outputs.TryShareWindow(kTransposed, kData, turned)) return;
+  const Window permuted = Window(inputs[kData]).Permute(ReadOrder(inputs, order));
+  if (outputs.TryShareWindow(kTransposed, kData, permuted)) return;
   const TensorView target = outputs.Make(kTransposed);
-  routines::CopyTransposing(turned.view(), target, context.instruction_set(), context.TeamFor(target));
+  routines::CopyTransposing(permuted.view(), target, context.instruction_set(), context.TeamFor(target));
 }
 
 }  // namespace opweave::ops

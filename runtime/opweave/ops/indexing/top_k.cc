@@ -12,17 +12,18 @@ namespace {
 
 using microkernels::RankingMicrokernels;
 
-/// A key that at least `k` keys reach: the least of the greatest keys of `k` stretches.
+/// A key that at least `k` keys reach: the least of the greatest keys of `k` segments.
 template <class Key>
-Key FloorOfGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, int64_t length, int64_t k) {
+Key LowerBoundOfGreatest(const RankingMicrokernels<Key>& kernels, const Key* keys, int64_t length,
+                         int64_t k) {
   constexpr int64_t kWorthACall = 16;
-  const int64_t stretch = length / k;
-  Key floor = std::numeric_limits<Key>::max();
-  for (const Key* start = keys; start != keys + k * stretch; start += stretch) {
-    floor = std::min(floor, stretch >= kWorthACall ? kernels.greatest(start, stretch)
-                                                   : std::ranges::max(std::span(start, stretch)));
+  const int64_t segment = length / k;
+  Key bound = std::numeric_limits<Key>::max();
+  for (const Key* start = keys; start != keys + k * segment; start += segment) {
+    bound = std::min(bound, segment >= kWorthACall ? kernels.greatest(start, segment)
+                                                   : std::ranges::max(std::span(start, segment)));
   }
-  return floor;
+  return bound;
 }
 
 /// RankGreatest for a small k, which keeps its candidates in order.
@@ -30,20 +31,20 @@ template <class Key>
 void RankFewGreatest(const Context& context, const RankingMicrokernels<Key>& kernels, const Key* keys,
                      int64_t length, int64_t k, int64_t* order) {
   constexpr int64_t kBlock = 1024;
-  Key floor = FloorOfGreatest(kernels, keys, length, k);
+  Key bound = LowerBoundOfGreatest(kernels, keys, length, k);
   int64_t count = 0;
   for (int64_t start = 0; start < length; start += kBlock) {
     if (start > 0 && start % (kBlock * kBlock) == 0) context.CheckStop();
     int64_t candidates[kBlock];
     const int64_t found =
-        kernels.list_reaching(keys, start, std::min(start + kBlock, length), floor, candidates);
+        kernels.list_reaching(keys, start, std::min(start + kBlock, length), bound, candidates);
     for (const int64_t at : std::span(candidates, found)) {
       if (count == k && keys[at] <= keys[order[k - 1]]) continue;
       int64_t place = count < k ? count++ : k - 1;
       for (; place > 0 && keys[order[place - 1]] < keys[at]; --place) order[place] = order[place - 1];
       order[place] = at;
     }
-    if (count == k) floor = std::max(floor, keys[order[k - 1]]);
+    if (count == k) bound = std::max(bound, keys[order[k - 1]]);
   }
 }
 
@@ -69,14 +70,14 @@ void RankShortLine(const T* line, int64_t length, int64_t stride, bool least, in
   for (int64_t at = 0; at < kShortLine; ++at) order[ranks[at]] = at;
 }
 
-/// The first position from `at` onward of a block that may have a key above the bar.
+/// The first position from `at` onward of a block that may have a key above the threshold.
 template <class Key>
-int64_t SkipBlocksUpTo(Key bar, const Key* keys, int64_t at, int64_t length) {
+int64_t SkipBlocksUpTo(Key threshold, const Key* keys, int64_t at, int64_t length) {
   constexpr int64_t kBlock = 32;
   for (; at + kBlock <= length; at += kBlock) {
     Key is_above = 0;
 #pragma GCC unroll 1
-    for (int64_t index = 0; index < kBlock; ++index) is_above |= keys[at + index] > bar ? 1 : 0;
+    for (int64_t index = 0; index < kBlock; ++index) is_above |= keys[at + index] > threshold ? 1 : 0;
     if (is_above != 0) break;
   }
   return at;
@@ -89,22 +90,22 @@ void RankGreatest(const Context& context, const RankingMicrokernels<Key>& kernel
                   int64_t length, int64_t k, int64_t* order) {
   constexpr int64_t kFew = 32;
   if (k <= kFew) return RankFewGreatest(context, kernels, keys, length, k, order);
-  SortPace pace(context);
-  const auto comes_first = [keys, &pace](int64_t a, int64_t b) {
-    pace.Count();
+  SortStopCheck stop_check(context);
+  const auto comes_first = [keys, &stop_check](int64_t a, int64_t b) {
+    stop_check.Count();
     return keys[a] != keys[b] ? keys[a] > keys[b] : a < b;
   };
-  // Candidates pile up to twice k and are then cut back, which raises the bar for the rest.
+  // Candidates pile up to twice k and are then cut back, which raises the threshold for the rest.
   int64_t count = 0;
   for (; count < k; ++count) order[count] = count;
-  Key bar = *std::min_element(keys, keys + k);
+  Key threshold = *std::min_element(keys, keys + k);
   for (int64_t at = k; at < length; ++at) {
-    if (at % 32 == 0) at = std::min(SkipBlocksUpTo(bar, keys, at, length), length - 1);
-    if (keys[at] <= bar) continue;
+    if (at % 32 == 0) at = std::min(SkipBlocksUpTo(threshold, keys, at, length), length - 1);
+    if (keys[at] <= threshold) continue;
     order[count++] = at;
     if (count < 2 * k) continue;
     std::nth_element(order, order + k - 1, order + count, comes_first);
-    bar = keys[order[k - 1]];
+    threshold = keys[order[k - 1]];
     count = k;
   }
   std::sort(order, order + count, comes_first);

@@ -20,9 +20,9 @@ void MakeSortKeys(const Context& context, const TensorView& x, uint64_t* keys) {
     const std::string* texts = x.as<std::string>();
     const auto order = context.Scratch<int64_t>(x.size());
     std::iota(order.data(), order.data() + x.size(), 0);
-    SortPace pace(context);
-    std::sort(order.data(), order.data() + x.size(), [texts, &pace](int64_t a, int64_t b) {
-      pace.Count();
+    SortStopCheck stop_check(context);
+    std::sort(order.data(), order.data() + x.size(), [texts, &stop_check](int64_t a, int64_t b) {
+      stop_check.Count();
       return texts[a] < texts[b];
     });
     for (int64_t at = 0; at < x.size(); ++at)
@@ -51,9 +51,9 @@ class EqualSlices {
     const auto keys = context.Scratch<uint64_t>(x.size());
     MakeSortKeys(context, x, keys.data());
     const bool has_elements = x.size() > 0;
-    SortPace pace(context);
+    SortStopCheck stop_check(context);
     const auto compare = [&](const Entry& a, const Entry& b) {
-      pace.Count();
+      stop_check.Count();
       if (a.first_key != b.first_key || x.size() <= layout.length) return a.first_key <=> b.first_key;
       for (int64_t block = 0; block < layout.outer; ++block) {
         const uint64_t* left = &keys[(block * layout.length + a.position) * layout.inner];

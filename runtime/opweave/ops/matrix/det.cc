@@ -9,8 +9,9 @@
 namespace opweave::ops {
 namespace {
 
-/// Destroys the matrix. The product of the pivots keeps its exponent apart, so only the result can overflow.
-double Eliminate(const Context& context, double* matrix, int64_t size) {
+/// By Gaussian elimination with partial pivoting, in place. The product of the pivots keeps its exponent
+/// apart, so only the result can overflow.
+double DeterminantOf(const Context& context, double* matrix, int64_t size) {
   constexpr int64_t kLongWork = 128;
   double fraction = 1;
   int exponent = 0;
@@ -54,7 +55,7 @@ void DetOp::Run(const Context& context, const Attributes& /*attributes*/, const 
     const auto matrix = context.Scratch<double>(size * size);
     for (int64_t index = begin; index < end; ++index) {
       ReadNumbers(x, index * size * size, size * size, matrix.data());
-      const double determinant = Eliminate(context, matrix.data(), size);
+      const double determinant = DeterminantOf(context, matrix.data(), size);
       WriteFloats(&determinant, 1, y, index);
     }
   });

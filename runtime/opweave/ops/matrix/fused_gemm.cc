@@ -1,6 +1,7 @@
 #include "opweave/ops/matrix/fused_gemm.h"
 
 #include <cmath>
+
 #include "opweave/ops/common/float_copies.h"
 #include "opweave/ops/common/products.h"
 #include "opweave/ops/common/recurrent_layers.h"
@@ -29,9 +30,7 @@ void FusedGemmOp::Infer(const Attributes& attributes, const Inputs& inputs, Outp
 std::shared_ptr<const FusedGemmOp::State> FusedGemmOp::Prepare(InstructionSet instruction_set,
                                                                const Attributes& attributes,
                                                                const Inputs& constants) {
-  if (constants[kB].rank != 2) return nullptr;
-  return std::make_shared<State>(State{routines::PrepackWeights(
-      Factor(constants[kB], attributes.trans_b), instruction_set, constants.IsDisposable(kB))});
+  return PrepareProduct<State>(instruction_set, constants, kB, attributes.trans_b);
 }
 
 void FusedGemmOp::Run(const Context& context, const State* state, const Attributes& attributes,

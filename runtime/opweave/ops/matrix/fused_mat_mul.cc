@@ -10,11 +10,11 @@ struct FusedMatMulOp::State {
 };
 
 void FusedMatMulOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {
-  const auto shape_of = [&](size_t input, bool turns_batch, bool transposed) {
+  const auto shape_of = [&](size_t input, bool transposes_batch, bool transposed) {
     FixedShape shape;
     shape.Append(inputs[input].shape());
-    if (turns_batch && shape.rank < 3) FailProduct(inputs, "transBatch needs three axes or more");
-    if (turns_batch) std::rotate(shape.dims, shape.dims + 1, shape.dims + shape.rank - 1);
+    if (transposes_batch && shape.rank < 3) FailProduct(inputs, "transBatch needs three axes or more");
+    if (transposes_batch) std::rotate(shape.dims, shape.dims + 1, shape.dims + shape.rank - 1);
     return FactorShape(shape.view(), transposed);
   };
   outputs.Set(kY, inputs[kA].element_type,
@@ -26,16 +26,15 @@ void FusedMatMulOp::Infer(const Attributes& attributes, const Inputs& inputs, Ou
 std::shared_ptr<const FusedMatMulOp::State> FusedMatMulOp::Prepare(InstructionSet instruction_set,
                                                                    const Attributes& attributes,
                                                                    const Inputs& constants) {
-  if (constants[kB].rank != 2) return nullptr;
-  return std::make_shared<State>(State{routines::PrepackWeights(
-      Factor(constants[kB], attributes.trans_b), instruction_set, constants.IsDisposable(kB))});
+  return PrepareProduct<State>(instruction_set, constants, kB, attributes.trans_b);
 }
 
 void FusedMatMulOp::Run(const Context& context, const State* state, const Attributes& attributes,
                         const Inputs& inputs, Outputs& outputs) {
-  const auto factor = [&](size_t input, bool turns_batch, bool transposed) {
+  const auto factor = [&](size_t input, bool transposes_batch, bool transposed) {
     Window window(inputs[input]);
-    for (size_t axis = 0; turns_batch && axis + 2 < inputs[input].rank; ++axis) window.Swap(axis, axis + 1);
+    for (size_t axis = 0; transposes_batch && axis + 2 < inputs[input].rank; ++axis)
+      window.Swap(axis, axis + 1);
     return Factor(window.view(), transposed);
   };
   routines::MatrixProduct product(factor(kA, attributes.trans_batch_a, attributes.trans_a).view(),

@@ -1,8 +1,5 @@
 #include "opweave/ops/matrix/gemm.h"
 
-#include <numeric>
-#include <utility>
-
 #include "opweave/ops/common/products.h"
 #include "opweave/routines/gemm_driver.h"
 
@@ -18,9 +15,7 @@ void GemmOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFac
 
 std::shared_ptr<const GemmOp::State> GemmOp::Prepare(InstructionSet instruction_set,
                                                      const Attributes& attributes, const Inputs& constants) {
-  if (constants[kB].rank != 2) return nullptr;
-  return std::make_shared<State>(State{routines::PrepackWeights(
-      Factor(constants[kB], attributes.trans_b), instruction_set, constants.IsDisposable(kB))});
+  return PrepareProduct<State>(instruction_set, constants, kB, attributes.trans_b);
 }
 
 void GemmOp::Run(const Context& context, const State* state, const Attributes& attributes,

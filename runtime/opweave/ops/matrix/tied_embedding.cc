@@ -2,6 +2,7 @@
 
 #include "opweave/base/strided_copy.h"
 #include "opweave/ops/common/indices.h"
+#include "opweave/ops/common/products.h"
 #include "opweave/routines/gemm_driver.h"
 
 namespace opweave::ops {
@@ -29,9 +30,7 @@ void TiedEmbeddingOp::Infer(const Attributes& /*attributes*/, const Inputs& inpu
 std::shared_ptr<const TiedEmbeddingOp::State> TiedEmbeddingOp::Prepare(InstructionSet instruction_set,
                                                                        const Attributes& /*attributes*/,
                                                                        const Inputs& constants) {
-  if (constants[kWeights].rank != 2) return nullptr;
-  return std::make_shared<State>(State{routines::PrepackWeights(Window(constants[kWeights]), instruction_set,
-                                                                constants.IsDisposable(kWeights))});
+  return PrepareProduct<State>(instruction_set, constants, kWeights);
 }
 
 void TiedEmbeddingOp::Run(const Context& context, const State* state, const Attributes& /*attributes*/,

@@ -10,7 +10,7 @@ BatchNormSettings BatchNormSettingsOf(const BatchNormalization1Op::Attributes& a
           .momentum = attributes.momentum,
           .channels_last = attributes.channels_last,
           .is_training = false,
-          .allows_per_place = !attributes.spatial};
+          .allows_per_activation = !attributes.spatial};
 }
 
 }  // namespace

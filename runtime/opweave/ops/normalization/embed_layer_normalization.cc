@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+
 #include "opweave/ops/common/shapes.h"
 #include "opweave/routines/floats.h"
 

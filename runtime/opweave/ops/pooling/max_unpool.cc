@@ -1,13 +1,12 @@
 #include "opweave/ops/pooling/max_unpool.h"
 
-#include "opweave/ops/common/fill.h"
 #include "opweave/ops/common/pools.h"
 #include "opweave/routines/slabs.h"
 
 namespace opweave::ops {
 namespace {
 
-/// The least shape that pools to that of the image.
+/// The smallest shape that pools to that of the image.
 FixedShape UnpooledShape(const MaxUnpoolOp::Attributes& attributes, const ImageShape& image) {
   const size_t rank = image.spatial.size();
   FixedShape lengths;
@@ -61,8 +60,7 @@ void MaxUnpoolOp::Run(const Context& context, const Attributes& /*attributes*/, 
       Fail("index ", index, " is out of range for an output of shape ", ShapeText(outputs.ShapeOf(kOutput)));
   }
   const TensorView output = outputs.Make(kOutput);
-  uint64_t zero = 0;
-  FillWith(context, output, &zero);
+  Clear(output, context.TeamFor(output));
   // On one thread, so that the last of equal indices wins.
   VisitWidth(ElementSize(x.element_type), [&]<class Word>(std::type_identity<Word>) {
     routines::ForPieces(context, {}, x.size(), 1, [&](int64_t begin, int64_t end) {

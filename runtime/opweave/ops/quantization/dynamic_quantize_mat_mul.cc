@@ -6,7 +6,7 @@ namespace opweave::ops {
 namespace {
 
 constexpr IntegerOperands kDynamicQuantizeMatMulOperands = {
-    DynamicQuantizeMatMulOp::kA, IntegerOperands::kLacking, DynamicQuantizeMatMulOp::kB,
+    DynamicQuantizeMatMulOp::kA, IntegerOperands::kAbsent, DynamicQuantizeMatMulOp::kB,
     DynamicQuantizeMatMulOp::kBZeroPoint};
 
 }  // namespace

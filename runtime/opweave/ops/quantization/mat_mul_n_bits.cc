@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <optional>
+
 #include "opweave/op/unsupported.h"
 #include "opweave/routines/quantized/block_product.h"
 #include "opweave/routines/staging.h"

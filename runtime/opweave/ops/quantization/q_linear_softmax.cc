@@ -1,6 +1,7 @@
 #include "opweave/ops/quantization/q_linear_softmax.h"
 
 #include <cmath>
+
 #include "opweave/ops/common/scales.h"
 
 namespace opweave::ops {

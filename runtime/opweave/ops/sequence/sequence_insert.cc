@@ -1,7 +1,6 @@
 #include "opweave/ops/sequence/sequence_insert.h"
 
 #include <utility>
-#include <vector>
 
 #include "opweave/ops/common/sequences.h"
 
