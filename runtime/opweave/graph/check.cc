@@ -14,8 +14,7 @@ class Checker {
 
   void Check(const Graph& graph) {
     for (const Value& value : graph.values) {
-      if (value.is_input || value.initializer.element_type() != runtime::kUndefinedType)
-        visible_.insert(&value);
+      if (value.is_input || value.has_initializer()) visible_.insert(&value);
       for (const Use& use : value.uses)
         Require(!use.node->is_removed && use.node->input(use.input) == &value, value, "has a stale use");
     }

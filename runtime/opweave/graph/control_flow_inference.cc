@@ -89,15 +89,9 @@ std::vector<Facts> InferLoop(Editor& editor, const Node& node, Graph& body, size
   return outputs;
 }
 
-template <class T>
-const T* FindAttribute(const Node& node, std::string_view name) {
-  const auto found = node.source.attributes.find(name);
-  return found != node.source.attributes.end() ? std::get_if<T>(&found->second) : nullptr;
-}
-
 std::vector<Facts> InferScan(Editor& editor, const Node& node, Graph& body, size_t carried, size_t loops) {
   const auto axis_in = [&node](const char* name, size_t index) {
-    const auto* axes = FindAttribute<Shape>(node, name);
+    const auto* axes = node.FindAttribute<Shape>(name);
     return axes != nullptr && index < axes->size() ? (*axes)[index] : 0;
   };
   std::vector<Facts> inputs;
@@ -133,7 +127,7 @@ std::vector<Facts> InferControlFlow(Editor& editor, Node& node, size_t loops) {
                                                              body->inputs.size() >= 2 + carried &&
                                                              body->outputs.size() > carried)
     return InferLoop(editor, node, *body, carried, loops);
-  if (const auto* scanned = FindAttribute<int64_t>(node, "num_scan_inputs");
+  if (const auto* scanned = node.FindAttribute<int64_t>("num_scan_inputs");
       name == "Scan" && node.opset >= 9 && body != nullptr && scanned != nullptr && *scanned >= 1 &&
       *scanned <= static_cast<int64_t>(given) && body->outputs.size() >= given - *scanned)
     return InferScan(editor, node, *body, given - *scanned, loops);

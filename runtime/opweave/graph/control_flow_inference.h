@@ -4,7 +4,8 @@
 
 namespace opweave::graph {
 
-/// Infers the subgraphs of a node. Returns the facts of its first outputs, as far as those tell them.
+/// Infers the subgraphs of a node, and returns what they prove of its outputs. The list may be short. `loops`
+/// counts the bodies of loops around the node.
 std::vector<Facts> InferControlFlow(Editor& editor, Node& node, size_t loops);
 
 }  // namespace opweave::graph

@@ -44,18 +44,19 @@ class Editor {
               Attributes attributes = {}) {
     return EmitMany(before, op, inputs, std::move(attributes), 1)[0];
   }
-  /// Has a node compute its outputs in another way. What only the old way needed is removed. Errors then
-  /// call it by the name of `named_after`, if it takes over that node's work.
+  /// Replaces a node's operator, inputs and attributes, and keeps its outputs. What only the old inputs
+  /// needed is removed. If the node takes over the work of `named_after`, it takes its name too, for errors.
   void Redefine(Node& node, const Operator& op, const std::vector<Value*>& inputs, Attributes attributes = {},
                 const Node* named_after = nullptr);
-  /// Has the readers of a value read an equal one. Returns false, and does nothing, for a graph's output.
+  /// Replaces all uses of a value by an equal one. Returns false, and does nothing, for a graph's output.
   bool Replace(Value& old, Value& equal);
-  /// Makes initializers of a node's outputs, which must all be constant.
+  /// Constant folding: turns a node's outputs, which must all be constant, into initializers.
   void Fold(Node& node);
   /// Also removes what only this node needed. Returns whether it was dead.
   bool RemoveIfDead(Node& node);
 
  private:
+  /// Finds the node's opset and prepares its kernel, if it can.
   void Resolve(Node& node);
 
   const std::map<std::string, int64_t>& opsets_;

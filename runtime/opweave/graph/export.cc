@@ -9,7 +9,7 @@ void ExportGraph(Graph& graph, bool is_subgraph, runtime::Graph& target, Weights
     target.outputs.emplace_back(is_subgraph ? CompletedDeclaration(output) : output.declared).name =
         output.value->name;
   for (const Value& value : graph.values) {
-    if (value.initializer.element_type() == runtime::kUndefinedType) continue;
+    if (!value.has_initializer()) continue;
     target.initializers[value.name] = {};
     weights[&target][value.name] = value.initializer;
   }

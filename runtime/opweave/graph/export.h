@@ -13,7 +13,7 @@ using Weights = std::map<const runtime::Graph*, std::map<std::string, Tensor>>;
 /// nothing of an output, it is given what is known.
 Weights Export(Graph& graph, runtime::Graph& target);
 
-/// The node with the current names of its inputs and outputs.
+/// The node with the current names of its inputs.
 runtime::Node WithCurrentNames(runtime::Node source, const Node& node);
 /// What a subgraph's output is declared as after an export.
 runtime::ValueInfo CompletedDeclaration(const Port& output);

@@ -23,8 +23,8 @@ std::vector<Facts> AskOperator(const Node& node) {
     if (const Value* value = node.input(input)) {
       inputs[input] =
           &(known[input] = {value->facts.element_type, value->facts.shape, value->facts.constant()});
-    } else if (const runtime::Value* held = spec.AttributeInput(input, first_type)) {
-      const Tensor& tensor = held->tensor();
+    } else if (const runtime::Value* from_attribute = spec.AttributeInput(input, first_type)) {
+      const Tensor& tensor = from_attribute->tensor();
       inputs[input] = &(known[input] = {tensor.element_type(), tensor.shape(),
                                         FactsOf(tensor).has_elements() ? &tensor : nullptr});
     }
@@ -93,7 +93,7 @@ void InferNode(Editor& editor, Node& node, size_t loops) {
     if (node.is_built_in && node.bodies.empty() && editor.context().device() == nullptr)
       InferShapeArithmetic(editor.symbols(), node, outputs);
   } catch (const Error& error) {
-    const runtime::RoutineRow* routine = node.spec() != nullptr ? node.spec()->row().routine : nullptr;
+    const runtime::RoutineRow* routine = node.routine();
     if (routine != nullptr && routine->checks_at_load) Fail(NodeText(node.source), ": ", error.what());
     outputs.clear();
   }
@@ -113,8 +113,7 @@ void InferGraph(Editor& editor, Graph& graph, size_t loops) {
 void InferModel(Editor& editor) {
   for (const auto& [declared, value] : editor.main().inputs) {
     const Facts facts = DeclaredFacts(editor, declared);
-    const bool has_default = value->initializer.element_type() != kUndefinedType;
-    Assign(editor, *value, has_default ? Either(facts, FactsOf(value->initializer)) : facts);
+    Assign(editor, *value, value->has_initializer() ? Either(facts, FactsOf(value->initializer)) : facts);
   }
   InferGraph(editor, editor.main(), 0);
 }

@@ -1,4 +1,5 @@
-// Works out the facts of values. It never refuses a model: of a node that cannot run, nothing is known.
+// Type and shape inference on the typed graph. Of a node that cannot run, nothing is known; it is refused
+// here only if its operator has the trait `checks_at_load`.
 #pragma once
 
 #include "opweave/graph/editor.h"
@@ -14,9 +15,10 @@ void Assign(Editor& editor, Value& value, Facts facts);
 
 /// `loops` counts the bodies of loops around the node.
 void InferNode(Editor& editor, Node& node, size_t loops = 0);
-/// From the facts that its inputs have now.
+/// Infers every node, from the facts that the graph's inputs have now.
 void InferGraph(Editor& editor, Graph& graph, size_t loops);
-/// From what the main graph declares and a session enforces. Lengths that merely share a name may differ.
+/// Infers the main graph from the declarations that a session enforces. Lengths that merely share a name may
+/// differ.
 void InferModel(Editor& editor);
 
 /// Throws if the node's operator refuses these types. An input that is left out is null.

@@ -159,8 +159,7 @@ class ModelWriter {
     for (const Port& output : graph.outputs)
       AddValueInfo(message, kOutput, Described(*output.value, output.declared));
     for (const Value& value : graph.values) {
-      if (value.initializer.element_type() != runtime::kUndefinedType)
-        AddTensor(message, kInitializer, value.name, value.initializer);
+      if (value.has_initializer()) AddTensor(message, kInitializer, value.name, value.initializer);
       if (value.producer != nullptr && !value.producer->is_removed && !value.is_output &&
           value.facts.element_type != runtime::kUndefinedType)
         AddValueInfo(message, kValueInfo, Described(value));

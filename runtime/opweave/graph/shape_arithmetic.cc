@@ -32,7 +32,7 @@ bool IsAmbiguous(const Facts& facts) {
 
 /// Whether the node only moves the elements of this input.
 bool OnlyMoves(const Node& node, size_t input) {
-  const runtime::RoutineRow* routine = node.spec()->row().routine;
+  const runtime::RoutineRow* routine = node.routine();
   if (node.Is("Concat")) return true;
   if (node.Is("Where")) return input > 0;
   if (node.Is("Cast")) return node.Attribute("to").integer == kInt64;
@@ -71,7 +71,7 @@ void InferArithmetic(Symbols& symbols, const Node& node, Facts& output) {
 }
 
 void InferElements(Symbols& symbols, const Node& node, std::vector<Facts>& outputs) {
-  const runtime::RoutineRow* routine = node.spec()->row().routine;
+  const runtime::RoutineRow* routine = node.routine();
   // A Constant of any size costs nothing to run.
   if ((routine != nullptr && routine->is_random) ||
       (!node.Is("Constant") && !std::ranges::all_of(outputs, IsSmall)))

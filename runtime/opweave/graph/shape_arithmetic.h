@@ -9,7 +9,7 @@ namespace opweave::graph {
 /// Adds to what a built-in node's Infer has said of its outputs. Throws if the node cannot run.
 void InferShapeArithmetic(Symbols& symbols, const Node& node, std::vector<Facts>& outputs);
 
-/// The elements of an input of int64 with one axis at most. Some may be the codes of symbols.
+/// The elements of an input of int32 or int64 with one axis at most. Some may be the codes of symbols.
 std::optional<Shape> ElementsOf(const Node& node, size_t input);
 
 }  // namespace opweave::graph

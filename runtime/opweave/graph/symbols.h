@@ -13,7 +13,7 @@ namespace opweave::graph {
 /// A length is a number or a symbol, as op/dims.h describes. Equal products get one symbol.
 class Symbols {
  public:
-  /// A name that another symbol has already is not used.
+  /// A new symbol. It stays unnamed if another has that name already.
   int64_t Fresh(const std::string& name = {});
   int64_t Product(runtime::Dims lengths);
   /// Nothing unless the divisor is sure to be a factor.

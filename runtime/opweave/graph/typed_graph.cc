@@ -15,8 +15,8 @@ std::optional<Shape> IntegersOf(const Tensor* constant) {
 
 std::optional<Shape> Node::Integers(size_t index) const {
   if (input(index) != nullptr) return IntegersOf(input(index)->facts.constant());
-  const runtime::Value* held = spec()->AttributeInput(index, runtime::kUndefinedType);
-  return held != nullptr ? IntegersOf(&held->tensor()) : std::nullopt;
+  const runtime::Value* from_attribute = spec()->AttributeInput(index, runtime::kUndefinedType);
+  return from_attribute != nullptr ? IntegersOf(&from_attribute->tensor()) : std::nullopt;
 }
 
 const runtime::AttributeValue& Node::Attribute(std::string_view name) const {

@@ -41,6 +41,7 @@ struct Use {
 };
 
 struct Value {
+  bool has_initializer() const { return initializer.element_type() != runtime::kUndefinedType; }
   bool is_needed() const { return !uses.empty() || is_output; }
   /// The one node that reads it, once, if nothing else needs it.
   Node* only_reader() const { return uses.size() == 1 && !is_output ? uses[0].node : nullptr; }
@@ -68,11 +69,20 @@ struct Node {
   }
   /// Null for one that is left out.
   Value* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
-  /// The same for an input that older opsets give as an attribute. Empty unless it is a constant list.
+  /// The elements of an input, which older opsets may give as an attribute. Empty unless it is a constant
+  /// list.
   std::optional<Shape> Integers(size_t index) const;
   /// An attribute of a node that has a spec, or its default.
   const runtime::AttributeValue& Attribute(std::string_view name) const;
+  /// Null unless the node itself gives that attribute, as a T.
+  template <class T>
+  const T* FindAttribute(std::string_view name) const {
+    const auto found = source.attributes.find(name);
+    return found != source.attributes.end() ? std::get_if<T>(&found->second) : nullptr;
+  }
   const runtime::SpecNode* spec() const { return kernel.target<runtime::SpecNode>(); }
+  /// The traits of the routine that runs the node. Null if it has no spec, or is an elementwise formula.
+  const runtime::RoutineRow* routine() const { return spec() != nullptr ? spec()->row().routine : nullptr; }
   /// Null if there is none of that name.
   Graph* Body(std::string_view name) const;
 

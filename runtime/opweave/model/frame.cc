@@ -32,8 +32,7 @@ Frame::Frame(const Program& program)
     groups_.push_back(instruction.is_group() ? std::make_unique<GroupRunner>(instruction, *this) : nullptr);
     const std::span<const Instruction> row_pass(&instruction, instruction.row_pass);
     row_passes_.push_back(row_pass.empty() ? nullptr : std::make_unique<RowRunner>(row_pass, *this));
-    for (const Instruction& node :
-         instruction.is_group() ? instruction.members : std::span(&instruction, 1)) {
+    for (const Instruction& node : instruction.nodes()) {
       results_[node.number].resize(node.outputs.size());
       for (size_t output = 0; output < node.outputs.size(); ++output) {
         const size_t slot = node.outputs[output];

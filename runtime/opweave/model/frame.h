@@ -29,7 +29,7 @@ class Frame {
   void Bind(size_t input, const Value& value) { values_[program_.input_slot(input)] = &value; }
   /// The same for a value that the next run may use up, and so update in place.
   void Lend(size_t input, Value& value);
-  /// Has an output computed in the caller's memory, as far as the next run can. ReleaseOutputs undoes it.
+  /// Asks the next run to compute an output in the caller's memory, if it can. ReleaseOutputs undoes it.
   void Direct(size_t output, const Destination& destination);
   bool IsBound(size_t input) const { return values_[program_.input_slot(input)] != nullptr; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "opweave/dispatch/node_preparer.h"
@@ -13,6 +14,8 @@ struct Instruction {
   enum class Repeats : uint8_t { kNever, kWithSameShapes, kWithSameInputs };
 
   bool is_group() const { return !members.empty(); }
+  /// The members of a group, or else this instruction alone.
+  std::span<const Instruction> nodes() const { return is_group() ? members : std::span(this, 1); }
 
   /// Whether it takes new memory of some size, unlike a view or arithmetic on shapes.
   bool allocates() const {
@@ -28,8 +31,8 @@ struct Instruction {
   std::vector<size_t> inputs = {};
   std::vector<size_t> outputs = {};
   std::vector<size_t> released = {};  ///< Slots that no later instruction and no graph output needs.
-  uint32_t read_once = 0;             ///< As NodeOptions has it.
-  uint32_t disposable = 0;            ///< A bit per input that is among those.
+  uint32_t read_once = 0;             ///< A bit per input of the model whose elements no other node reads.
+  uint32_t disposable = 0;            ///< A bit per input that is in `released`.
   Strides strides = Strides::kDense;
   /// For runs in which these inputs of the model keep their initializers, the node with those prepacked.
   std::vector<size_t> defaulted = {};

@@ -1,4 +1,4 @@
-// Another path to onnx/limits.h.
+// Forwards to onnx/limits.h, for programs that include it by this path.
 #pragma once
 
 #include "opweave/onnx/limits.h"

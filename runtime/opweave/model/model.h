@@ -1,4 +1,4 @@
-// Another path to onnx/model.h.
+// Forwards to onnx/model.h, for programs that include it by this path.
 #pragma once
 
 #include "opweave/onnx/model.h"

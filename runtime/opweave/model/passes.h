@@ -16,14 +16,14 @@ void DropDeadNodes(InstructionList& list);
 /// Marks the nodes that depend only on constants and on the shapes of other values.
 void MarkShapeArithmetic(InstructionList& list, std::vector<bool> is_constant);
 
-/// Replaces connected elementwise nodes by groups, each with the matrix product before it if nothing else
-/// needs that.
+/// Replaces connected elementwise nodes by groups, each with the routine before it, such as a matrix
+/// product, if that gives tiles and nothing else needs its result.
 void GroupElementwiseNodes(InstructionList& list);
 
 /// Sets Instruction::row_pass. `is_constant` is by slot.
 void MarkRowPasses(InstructionList& list, const std::vector<bool>& is_constant);
 
-/// Comes last.
+/// Sets Instruction::released, disposable and read_once. It must come last.
 void PlanReleases(InstructionList& list);
 
 }  // namespace opweave::runtime

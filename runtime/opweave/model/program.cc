@@ -92,7 +92,7 @@ Program::Program(const Graph& graph, Initializers initializers, Schedule schedul
   }
   MarkShapeArithmetic(list_, {known.begin(), known.end()});
   CopyLongLivedParts(list_);
-  FindAliasesOfOutputs();
+  FindReshapeSources();
   if (preparation.fuse) {
     GroupElementwiseNodes(list_);
     MarkRowPasses(list_, {known.begin(), known.end()});
@@ -180,7 +180,7 @@ void Program::PrepackDefaults(Instruction& instruction, std::vector<const Value*
       *preparation.nodes.Prepare(node, preparation.OpsetOf(node), constants).target<SpecNode>());
 }
 
-void Program::FindAliasesOfOutputs() {
+void Program::FindReshapeSources() {
   reshaped_from_.assign(constants_.size(), Schedule::kAbsent);
   for (const Instruction& instruction : list_.instructions) {
     if (instruction.routine() != nullptr && instruction.routine()->reshapes && !instruction.inputs.empty() &&
@@ -189,29 +189,29 @@ void Program::FindAliasesOfOutputs() {
   }
 }
 
-bool Program::TryFold(const Instruction& step, Values constants, std::vector<const Value*>& known,
+bool Program::TryFold(const Instruction& instruction, Values constants, std::vector<const Value*>& known,
                       LoadAllowance& allowance) {
-  const SpecNode& node = *step.spec;
+  const SpecNode& node = *instruction.spec;
   constexpr size_t kSmallBytes = size_t{1} << 20;
   for (size_t input = 0; input < constants.size(); ++input) {
-    if (constants[input] == nullptr && step.inputs[input] != Schedule::kAbsent) return false;
+    if (constants[input] == nullptr && instruction.inputs[input] != Schedule::kAbsent) return false;
   }
   // A subgraph may never run, so only what costs nothing is worked out for it.
   if ((is_subgraph_ && !constants.empty()) ||
       (node.row().routine != nullptr && node.row().routine->is_random))
     return false;
-  std::vector<Value> results(step.outputs.size());
+  std::vector<Value> results(instruction.outputs.size());
   // What is far larger than its inputs is better made again than kept.
   const size_t most_bytes = constants.empty() ? SIZE_MAX / 2 : 2 * BytesOf(constants) + kSmallBytes;
   MemoryBudget::SettleText();
   try {
     const MemoryBudget::Narrowed with_room_for_scratch(2 * most_bytes);
     // A transposed weight is packed from where it lies.
-    const bool stays_strided =
-        step.strides == Strides::kMatrices && step.routine() != nullptr && step.routine()->permutes;
+    const bool stays_strided = instruction.strides == Strides::kMatrices &&
+                               instruction.routine() != nullptr && instruction.routine()->permutes;
     const auto run = [&] {
       node.Run(constants, node.attributes().values(), results,
-               {.strides = stays_strided ? step.strides : Strides::kDense});
+               {.strides = stays_strided ? instruction.strides : Strides::kDense});
       return true;
     };
     const bool is_done = constants.empty() ? run() : allowance.TryInTime(run);
@@ -228,8 +228,8 @@ bool Program::TryFold(const Instruction& step, Values constants, std::vector<con
   size_t output_bytes = 0;
   for (const Value& result : results) output_bytes += BytesOf(result);
   if (output_bytes > most_bytes) return false;
-  for (size_t output = 0; output < step.outputs.size(); ++output) {
-    const size_t slot = step.outputs[output];
+  for (size_t output = 0; output < instruction.outputs.size(); ++output) {
+    const size_t slot = instruction.outputs[output];
     if (slot != Schedule::kAbsent) known[slot] = &(constants_[slot] = std::move(results[output]));
   }
   return true;

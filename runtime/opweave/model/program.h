@@ -68,7 +68,7 @@ class Program {
   /// An input that has an initializer is no constant, but it is seldom fed.
   void PrepackDefaults(Instruction& instruction, std::vector<const Value*> constants,
                        Preparation& preparation) const;
-  void FindAliasesOfOutputs();
+  void FindReshapeSources();
   /// Runs a node now if all its inputs are constant, and makes its outputs constants too.
   bool TryFold(const Instruction& instruction, Values constants, std::vector<const Value*>& known,
                LoadAllowance& allowance);

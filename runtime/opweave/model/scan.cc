@@ -90,7 +90,7 @@ class Scanner {
     }
   }
 
-  /// Scans each of the batch on its own. Outputs are padded with zeros to the full length.
+  /// Scans each item of the batch on its own. Outputs are padded with zeros to the full length.
   void ScanBatch(Program::Values inputs, Program::Values own, std::vector<Value>& outputs) const {
     const std::vector<int64_t> lengths = LengthsOfBatch(inputs[0], own);
     const int64_t longest = own[carried_]->tensor().shape()[1];

@@ -8,8 +8,8 @@
 
 namespace opweave::runtime {
 
-/// Keeps the working state of finished runs for later ones, and drops what a burst of concurrent runs has
-/// left once it goes unused. It takes no lock, which a fork could leave held.
+/// An object pool. It keeps the working state of finished runs for later ones, and drops what a burst of
+/// concurrent runs has left once it goes unused. It takes no lock, which a fork could leave held.
 template <class T>
 class Spares {
  public:

@@ -1,4 +1,4 @@
-// Decides which results may stay strided windows, instead of being copied.
+// Decides which results may stay strided views, instead of being copied.
 #pragma once
 
 #include "opweave/model/program.h"
@@ -9,7 +9,7 @@ namespace opweave::runtime {
 std::vector<Strides> FindAllowedStrides(const Graph& graph, const Schedule& schedule,
                                         const Preparation& preparation);
 
-/// Has a window onto a part of a tensor copied after all, if it would keep the whole alive across other work.
+/// Turns a view of a part of a tensor back into a copy, if it would keep the whole alive across other work.
 void CopyLongLivedParts(InstructionList& list);
 
 }  // namespace opweave::runtime

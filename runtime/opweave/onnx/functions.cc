@@ -166,7 +166,7 @@ class Inliner {
     return total;
   }
 
-  /// Checks the limits again, as names grow and graphs can be passed as attributes.
+  /// Checks the limits again, since Measure sees neither prefixed names nor graphs passed as attributes.
   void Expand(std::vector<Node> nodes, std::vector<Node>& expanded, size_t depth) {
     RequireDepth(depth);
     for (Node& node : nodes) {

@@ -14,7 +14,7 @@ namespace {
 using fields::AttributeType;
 using Names = std::set<std::string>;
 
-/// It is no Error, so that each level does not add its place to the message.
+/// Not an Error, to whose message every level of nesting would add its place.
 struct TooDeep : std::exception {};
 
 ValueInfo ReadValueInfo(const WireMessage& value, const char* role) {
@@ -155,8 +155,7 @@ class ModelReader {
     return node;
   }
 
-  /// Returns the names of those that it leaves out, because nothing reads them and their type is not
-  /// supported.
+  /// Skips the initializers of an unsupported type that nothing reads, and returns their names.
   Names ReadInitializers(const WireMessage& source, Graph& graph) {
     std::optional<Names> read;
     Names left_out;
@@ -188,7 +187,7 @@ class ModelReader {
     for (const WireMessage& output : source.Children(kOutput))
       graph.outputs.push_back(ReadValueInfo(output, "output"));
     for (const WireMessage& node : source.Children(kNode)) graph.nodes.push_back(ReadNode(node, depth));
-    // A search touches pages all over a mapped file, so it comes before the weights take up memory too.
+    // Finding a field touches pages all over a mapped file, so do it before the weights take up memory too.
     const auto inputs = source.Children(kInput);
     const Names left_out = ReadInitializers(source, graph);
     for (const WireMessage& input : inputs) {

@@ -54,7 +54,8 @@ class FormRewriter {
         continue;
       }
       WithPlace(NodeText(node), [&] {
-        OpsetOf(node) < row->since ? MoveUp(node, *row, graph.nodes) : Separate(node, *row, graph.nodes);
+        OpsetOf(node) < row->since ? Upgrade(node, *row, graph.nodes)
+                                   : SplitByTensor(node, *row, graph.nodes);
       });
     }
   }
@@ -79,7 +80,7 @@ class FormRewriter {
     return since != 0 && opset >= since ? next->row : nullptr;
   }
 
-  void MoveUp(Node node, const OperatorRow& row, std::vector<Node>& nodes) {
+  void Upgrade(Node node, const OperatorRow& row, std::vector<Node>& nodes) {
     node.opset = row.since;
     for (const char* name : row.node_forms.older_ignored_attributes) node.attributes.erase(name);
     const std::optional<int64_t> axis = TakeBroadcastAxis(node, row.node_forms.older_broadcast);
@@ -97,7 +98,7 @@ class FormRewriter {
   }
 
   /// The node lists all the tensors of one operand, and then those of the next.
-  static void Separate(const Node& node, const OperatorRow& row, std::vector<Node>& nodes) {
+  static void SplitByTensor(const Node& node, const OperatorRow& row, std::vector<Node>& nodes) {
     const size_t shared = row.node_forms.shared_inputs;
     const size_t own = row.inputs.size() - shared;
     const size_t count = (node.inputs.size() - shared) / own;

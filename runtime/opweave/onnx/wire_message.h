@@ -29,7 +29,7 @@ class WireMessage {
   std::string_view Bytes(uint32_t field) const;
   std::string Text(uint32_t field) const { return std::string(Bytes(field)); }
 
-  /// A message that is written in several parts is their merger.
+  /// If the field occurs several times, its messages are merged, as in protobuf.
   WireMessage Child(uint32_t field) const;
 
   std::vector<WireMessage> Children(uint32_t field) const;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "opweave/passes/attention_operands.h"
 
@@ -8,9 +7,7 @@ namespace opweave::passes {
 namespace {
 
 constexpr Operator kAttention{"Attention", 1, kOwnDomain};
-constexpr Operator kSwapAxes{"Transpose", 21};
-constexpr Operator kAddMasks{"Add", 14};
-constexpr Operator kInvert{"Not", 1};
+constexpr Operator kNot{"Not", 1};
 
 bool IsBetweenFloats(const Node* cast) {
   return cast != nullptr && cast->outputs[0] != nullptr &&
@@ -48,7 +45,7 @@ const Node* FindProduct(Value* scores, std::vector<Masking>& steps, double& scal
   return nullptr;
 }
 
-/// The softmax's way to the second product.
+/// The path from the softmax to the product with V, through any casts and a guard against NaN.
 struct Weighting {
   explicit Weighting(const Node& softmax) {
     using namespace graph::pattern;
@@ -77,14 +74,14 @@ struct Weighting {
   Node* product = nullptr;
 };
 
-/// Null if a step can be part of one mask.
+/// Why a step cannot be part of one mask, or null if it can.
 const char* ObstacleIn(const Masking& step) {
   for (size_t input = 0; input < step.node->inputs.size(); ++input) {
     const Value* value = step.node->inputs[input];
     if (input != step.scores && (value == nullptr || value->facts.rank() < 0 || value->facts.rank() > 4))
       return "a mask may have over four axes";
   }
-  // Adding such a number gives that number.
+  // Adding a score to such a number changes nothing, so replacing scores by it is an additive mask.
   constexpr double kSwallowsScores = -1e30;
   if (step.node->Is("Where") &&
       !(graph::NumberIn(step.node->inputs[3 - step.scores]).value_or(0) <= kSwallowsScores))
@@ -97,14 +94,14 @@ Value* EmitMask(Editor& editor, Node& before, const std::vector<Masking>& steps,
   for (const auto& [node, scores] : steps) {
     if (node->Is("Add")) {
       Value* addend = node->inputs[1 - scores];
-      total = total != nullptr ? editor.Emit(before, kAddMasks, {total, addend}) : addend;
+      total = total != nullptr ? editor.Emit(before, kAdd, {total, addend}) : addend;
       continue;
     }
     std::vector inputs = node->inputs;
     const Value* fill = inputs[3 - scores];
     if (steps.size() == 1 && std::isinf(graph::NumberIn(fill).value_or(0)) && KeepsRank(fill, inputs[0]) &&
-        Editor::Offers(kInvert, runtime::kBool))
-      return scores == 1 ? inputs[0] : editor.Emit(before, kInvert, {inputs[0]});
+        Editor::Offers(kNot, runtime::kBool))
+      return scores == 1 ? inputs[0] : editor.Emit(before, kNot, {inputs[0]});
     inputs[scores] = total != nullptr ? total : editor.Constant(before, Scalar(type, 0));
     total = editor.Emit(before, {"Where", node->opset}, inputs);
   }
@@ -112,7 +109,7 @@ Value* EmitMask(Editor& editor, Node& before, const std::vector<Masking>& steps,
 }
 
 /// Whether only the softmax needs what lies between the product and it.
-bool IsPrivate(const Node& product, const Node& softmax) {
+bool FeedsOnlySoftmax(const Node& product, const Node& softmax) {
   for (const Node* node = &product; node != &softmax; node = node->outputs[0]->only_reader()) {
     if (node == nullptr || node->graph != softmax.graph) return false;
   }
@@ -133,17 +130,17 @@ Verdict FuseAttention(Editor& editor, Node& node) {
   const Weighting weighting(node);
   if (weighting.product == nullptr || weighting.product->input(1) == nullptr)
     return LeftAlone("something other than a product with V needs the weights");
-  if (!IsPrivate(*product, node)) return LeftAlone("something else needs the scores");
+  if (!FeedsOnlySoftmax(*product, node)) return LeftAlone("something else needs the scores");
   if (!IsLastAxis(node.Attribute("axis").integer, node.inputs[0]))
     return LeftAlone("the softmax is not over the keys");
 
   Value* q = Unscaled(product->inputs[0], scale);
-  Value* turned_k = Unscaled(product->inputs[1], scale);
-  Value* k = Untransposed(turned_k);
+  Value* transposed_k = Unscaled(product->inputs[1], scale);
+  Value* k = Untransposed(transposed_k);
   if (k != nullptr) k = Unscaled(k, scale);
   Value* v = weighting.product->inputs[1];
   const int32_t type = q->facts.element_type;
-  for (const Value* operand : {q, turned_k, v}) {
+  for (const Value* operand : {q, transposed_k, v}) {
     if (operand->facts.rank() < 2 || operand->facts.rank() > 4)
       return LeftAlone("Q, K and V are not sure to have two to four axes");
     if (operand->facts.element_type != type) return LeftAlone("Q, K and V differ in type");
@@ -153,16 +150,15 @@ Verdict FuseAttention(Editor& editor, Node& node) {
   }
   if (!std::isnormal(static_cast<float>(scale)))
     return LeftAlone("the scale is 0, or beyond the range of float32");
-  const bool can_add = masks.size() < 2 || Editor::Offers(kAddMasks, type);
-  if (!Editor::Offers(kAttention, type) || (k == nullptr && !Editor::Offers(kSwapAxes, type)) || !can_add)
+  const bool can_add = masks.size() < 2 || Editor::Offers(kAdd, type);
+  if (!Editor::Offers(kAttention, type) || (k == nullptr && !Editor::Offers(kTranspose, type)) || !can_add)
     return LeftAlone(kNoKernel);
 
   Node& last = *weighting.product;
   if (k == nullptr) {
-    Shape order(turned_k->facts.rank());
-    std::iota(order.begin(), order.end(), 0);
+    Shape order = FirstAxes(transposed_k->facts.rank());
     std::swap(order[order.size() - 2], order.back());
-    k = editor.Emit(last, kSwapAxes, {turned_k}, {{"perm", order}});
+    k = editor.Emit(last, kTranspose, {transposed_k}, {{"perm", order}});
   }
   const RepeatedHeads keys(editor.symbols(), k);
   const RepeatedHeads values(editor.symbols(), v);

@@ -48,14 +48,14 @@ Value* Unscaled(Value* value, double& scale) {
 Value* Untransposed(const Value* value) {
   using namespace graph::pattern;
   if (SwapsLastTwoAxes(value->producer)) return value->producer->inputs[0];
-  // One exporter joins the batch and the heads for the transposition, and parts them again.
-  Value* turned = nullptr;
+  // One exporter joins the batch and the heads for the transposition, and splits them again.
+  Value* transposed = nullptr;
   Value* flat = nullptr;
   Value* source = nullptr;
-  const Node* parting = graph::ProducerIf(value, "Reshape");
-  if (parting == nullptr ||
-      !Named(turned, Op("Transpose", Named(flat, Op("Reshape", Any(source)))))(parting->input(0)) ||
-      !SwapsLastTwoAxes(turned->producer) || source->facts.rank() != 4)
+  const Node* splitting = graph::ProducerIf(value, "Reshape");
+  if (splitting == nullptr ||
+      !Named(transposed, Op("Transpose", Named(flat, Op("Reshape", Any(source)))))(splitting->input(0)) ||
+      !SwapsLastTwoAxes(transposed->producer) || source->facts.rank() != 4)
     return nullptr;
   const Shape shape = source->facts.shape.value_or(Shape());
   const bool joins =
@@ -63,7 +63,7 @@ Value* Untransposed(const Value* value) {
           Shape{-1, graph::AsElement(shape[2]), graph::AsElement(shape[3])} ||
       (flat->facts.rank() == 3 &&
        std::ranges::equal(Dims(flat->facts.shape.value_or(Shape(3))).last(2), Dims(shape).last(2)));
-  return joins && AsksFor(*parting, {shape[0], shape[1], shape[3], shape[2]}) ? source : nullptr;
+  return joins && AsksFor(*splitting, {shape[0], shape[1], shape[3], shape[2]}) ? source : nullptr;
 }
 
 RepeatedHeads::RepeatedHeads(graph::Symbols& symbols, const Value* value) {

@@ -16,9 +16,11 @@ class NodeKey {
     Add(node.inputs.size());
     for (const Value* input : node.inputs) {
       const Tensor* constant = input != nullptr ? input->facts.constant() : nullptr;
-      constant != nullptr&& IsSmall(*constant)
-          ? Add(*constant)
-          : Add(std::array<uintptr_t, 2>{0, reinterpret_cast<uintptr_t>(input)});
+      if (constant != nullptr && IsSmall(*constant)) {
+        Add(*constant);
+      } else {
+        Add(std::array<uintptr_t, 2>{0, reinterpret_cast<uintptr_t>(input)});
+      }
     }
     Add(node.outputs.size());
     for (const Value* output : node.outputs) Add(output != nullptr);
@@ -68,8 +70,7 @@ class NodeKey {
 /// f(x) = the f(x) that the same graph has computed before
 Rule ShareCommonSubexpressions() {
   return [seen = std::unordered_map<std::string, Node*>()](Editor& editor, Node& node) mutable -> Verdict {
-    if (!node.is_built_in || (node.spec()->row().routine != nullptr && node.spec()->row().routine->is_random))
-      return {};
+    if (!node.is_built_in || (node.routine() != nullptr && node.routine()->is_random)) return {};
     std::optional<std::string> key = NodeKey(node).Finish();
     if (!key) return {};
     Node*& first = seen[std::move(*key)];

@@ -97,9 +97,10 @@ bool Recompute(const Tensor& tensor, int64_t length, const Compute& compute) {
 std::optional<Shape> ZeroPadsOf(const Node& pad) {
   const int64_t rank = pad.outputs[0]->facts.rank();
   std::optional<Shape> amounts = pad.Integers(1);
-  const runtime::Value* held = pad.spec()->AttributeInput(2, runtime::kFloat32);
-  const bool is_zero = pad.input(2) != nullptr ? graph::NumberIn(pad.inputs[2]) == 0
-                                               : held == nullptr || held->tensor().values<float>()[0] == 0;
+  const runtime::Value* from_attribute = pad.spec()->AttributeInput(2, runtime::kFloat32);
+  const bool is_zero = pad.input(2) != nullptr
+                           ? graph::NumberIn(pad.inputs[2]) == 0
+                           : from_attribute == nullptr || from_attribute->tensor().values<float>()[0] == 0;
   if (!amounts || !is_zero || ChoiceOf(pad, "mode") != "constant") return std::nullopt;
   if (pad.input(3) == nullptr) return amounts;
   const std::optional<Shape> axes = pad.Integers(3);

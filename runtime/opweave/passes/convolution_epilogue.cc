@@ -42,8 +42,8 @@ std::optional<float> BoundOfClip(const Node& clip, size_t input) {
   if (clip.input(input) != nullptr) {
     bound =
         KeepsRank(clip.inputs[input], clip.inputs[0]) ? graph::NumberIn(clip.inputs[input]) : std::nullopt;
-  } else if (const runtime::Value* held = clip.spec()->AttributeInput(input, runtime::kFloat32)) {
-    bound = held->tensor().values<float>()[0];
+  } else if (const runtime::Value* from_attribute = clip.spec()->AttributeInput(input, runtime::kFloat32)) {
+    bound = from_attribute->tensor().values<float>()[0];
   }
   if (!bound || std::isnan(*bound)) return std::nullopt;
   return static_cast<float>(*bound);

@@ -5,7 +5,7 @@
 
 namespace opweave::passes {
 
-inline constexpr Operator kFusedConv{"FusedConv", 1, "com.microsoft"};
+inline constexpr Operator kFusedConv{"FusedConv", 1, kMicrosoftDomain};
 inline constexpr size_t kWeightsInput = 1;
 inline constexpr size_t kBiasInput = 2;
 inline constexpr size_t kResidualInput = 3;

@@ -2,7 +2,7 @@
 
 namespace opweave::passes {
 
-/// Without its dead readers, a value may turn out to be private to a pattern.
+/// Comes before the patterns of layers, since a dead reader would keep them from matching.
 Verdict RemoveDeadNode(Editor& editor, Node& node) {
   return editor.RemoveIfDead(node) ? Changed("removed, with what only it needed") : Verdict();
 }

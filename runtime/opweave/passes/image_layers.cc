@@ -1,6 +1,5 @@
 // Layers of image models that exporters spell in a way which ties them to one layout.
 #include <algorithm>
-#include <numeric>
 
 #include "opweave/passes/convolutions.h"
 

@@ -8,8 +8,9 @@
 namespace opweave::passes {
 namespace {
 
-/// Bytes with a constant scale, as a QuantizeLinear or a DequantizeLinear has them.
-struct ScaledBytes {
+/// A tensor of int8 or uint8 codes with a constant scale and zero point, as a QuantizeLinear gives it or a
+/// DequantizeLinear takes it.
+struct Quantized {
   bool is_per_tensor() const { return ConstantFloats(scale).size() == 1; }
   float first_scale() const { return ConstantFloats(scale)[0]; }
   double first_zero() const { return zero != nullptr ? graph::NumberIn(zero).value_or(NAN) : 0; }
@@ -21,11 +22,11 @@ struct ScaledBytes {
   int64_t axis;
 };
 
-std::optional<ScaledBytes> BytesOf(const Node* node, bool are_output) {
+std::optional<Quantized> QuantizedOperandOf(const Node* node, bool is_output) {
   if (node == nullptr || node->outputs[0] == nullptr || node->input(0) == nullptr) return std::nullopt;
-  const ScaledBytes bytes{are_output ? node->outputs[0] : node->inputs[0], node->input(1), node->input(2),
-                          node->Attribute("axis").integer};
-  const Value* real = are_output ? node->inputs[0] : node->outputs[0];
+  const Quantized bytes{is_output ? node->outputs[0] : node->inputs[0], node->input(1), node->input(2),
+                        node->Attribute("axis").integer};
+  const Value* real = is_output ? node->inputs[0] : node->outputs[0];
   const std::span<const float> scales = ConstantFloats(bytes.scale);
   const auto is_usable = [](float scale) { return scale > 0 && std::isfinite(scale); };
   if ((bytes.type() != runtime::kUint8 && bytes.type() != runtime::kInt8) ||
@@ -38,24 +39,24 @@ std::optional<ScaledBytes> BytesOf(const Node* node, bool are_output) {
   return bytes;
 }
 
-std::optional<ScaledBytes> SourceOf(const Value* value) {
-  return BytesOf(graph::ProducerIf(value, "DequantizeLinear"), false);
+std::optional<Quantized> SourceOf(const Value* value) {
+  return QuantizedOperandOf(graph::ProducerIf(value, "DequantizeLinear"), false);
 }
 
-std::optional<ScaledBytes> PerTensor(const std::optional<ScaledBytes>& bytes) {
+std::optional<Quantized> PerTensor(const std::optional<Quantized>& bytes) {
   return bytes && bytes->is_per_tensor() ? bytes : std::nullopt;
 }
 
 /// Weights with one scale, or with one for each place along this axis.
-std::optional<ScaledBytes> WeightsOf(const Value* value, int64_t axis) {
-  const std::optional<ScaledBytes> bytes = SourceOf(value);
+std::optional<Quantized> WeightsOf(const Value* value, int64_t axis) {
+  const std::optional<Quantized> bytes = SourceOf(value);
   if (!bytes || bytes->is_per_tensor()) return bytes;
   const int64_t rank = bytes->codes->facts.rank();
   return rank >= 2 && (bytes->axis + rank) % rank == (axis + rank) % rank ? bytes : std::nullopt;
 }
 
-/// A list of int32 whose scale is that of the totals.
-Value* TotalsBias(const Value* value, const ScaledBytes& x, const ScaledBytes& weights) {
+/// The int32 list behind a dequantised bias, if its scale is that of the product's accumulators; or null.
+Value* AccumulatorBias(const Value* value, const Quantized& x, const Quantized& weights) {
   const Node* node = graph::ProducerIf(value, "DequantizeLinear");
   if (node == nullptr || node->inputs[0]->facts.element_type != runtime::kInt32 ||
       node->inputs[0]->facts.rank() != 1 || node->Attribute("block_size").integer != 0)
@@ -75,7 +76,7 @@ Value* TotalsBias(const Value* value, const ScaledBytes& x, const ScaledBytes& w
 }
 
 /// Whether quantising saturates wherever this Relu or Clip would act.
-bool IsWithinRange(const Node& node, const ScaledBytes& y) {
+bool IsWithinRange(const Node& node, const Quantized& y) {
   if (!node.Is("Relu") && !node.Is("Clip")) return false;
   const double least = y.type() == runtime::kInt8 ? -128 : 0;
   const auto code_of = [&](std::optional<float> bound) {
@@ -89,22 +90,22 @@ bool IsWithinRange(const Node& node, const ScaledBytes& y) {
 /// Builds the node that computes the result of `last` from the bytes behind `node`.
 class IntegerForm {
  public:
-  IntegerForm(Editor& editor, const Node& node, Node& last, const std::optional<ScaledBytes>& y)
+  IntegerForm(Editor& editor, const Node& node, Node& last, const std::optional<Quantized>& y)
       : editor_(editor), node_(node), last_(last), y_(y) {}
 
   Verdict Make() {
-    const std::optional<ScaledBytes> x = PerTensor(SourceOf(node_.input(0)));
+    const std::optional<Quantized> x = PerTensor(SourceOf(node_.input(0)));
     if (!x) return {};
     if (node_.Is("Conv") || node_.Is("MatMul") || node_.Is("Gemm")) return MakeProduct(*x);
     if (!y_ || x->type() != y_->type()) return {};
-    const runtime::RoutineRow* routine = node_.spec()->row().routine;
+    const runtime::RoutineRow* routine = node_.routine();
     if (node_.Is("MaxPool") || (routine != nullptr && routine->is_view)) return MoveBytes(*x, *y_);
     if (node_.Is("Concat")) Append(*y_, false);
     const bool is_unary = node_.Is("Sigmoid") || node_.Is("LeakyRelu") || node_.Is("Softmax") ||
                           node_.Is("AveragePool") || node_.Is("GlobalAveragePool");
     if (!is_unary && !node_.Is("Add") && !node_.Is("Mul") && !node_.Is("Concat")) return {};
     for (const Value* input : node_.inputs) {
-      const std::optional<ScaledBytes> bytes = PerTensor(SourceOf(input));
+      const std::optional<Quantized> bytes = PerTensor(SourceOf(input));
       if (!bytes || bytes->type() != y_->type())
         return LeftAlone("not all of its inputs are bytes of one type, with one scale each");
       Append(*bytes);
@@ -116,12 +117,12 @@ class IntegerForm {
   }
 
  private:
-  Verdict MakeProduct(const ScaledBytes& x) {
+  Verdict MakeProduct(const Quantized& x) {
     const bool is_gemm = node_.Is("Gemm");
     const bool has_outputs_first = node_.Is("Conv") || (is_gemm && node_.Attribute("transB").integer != 0);
-    const std::optional<ScaledBytes> weights = WeightsOf(node_.input(1), has_outputs_first ? 0 : -1);
+    const std::optional<Quantized> weights = WeightsOf(node_.input(1), has_outputs_first ? 0 : -1);
     if (!weights || (node_.Is("Conv") && !y_)) return {};
-    Value* bias = TotalsBias(node_.input(2), x, *weights);
+    Value* bias = AccumulatorBias(node_.input(2), x, *weights);
     if (node_.input(2) != nullptr && (bias == nullptr || (is_gemm && (node_.Attribute("alpha").real != 1 ||
                                                                       node_.Attribute("beta").real != 1))))
       return LeftAlone("its bias is not a list of int32 with the scale of its totals");
@@ -140,7 +141,7 @@ class IntegerForm {
     return Become({"MatMulIntegerToFloat", 1, kMicrosoftDomain}, {});
   }
 
-  Verdict MoveBytes(const ScaledBytes& x, const ScaledBytes& y) {
+  Verdict MoveBytes(const Quantized& x, const Quantized& y) {
     if (x.first_scale() != y.first_scale() || x.first_zero() != y.first_zero())
       return LeftAlone("its input and its output have different scales");
     inputs_ = node_.inputs;
@@ -151,7 +152,7 @@ class IntegerForm {
   }
 
   /// One scale becomes a scalar, so that it cannot raise a rank.
-  void Append(const ScaledBytes& bytes, bool with_codes = true) {
+  void Append(const Quantized& bytes, bool with_codes = true) {
     if (with_codes) inputs_.push_back(bytes.codes);
     for (Value* part : {bytes.scale, bytes.zero}) {
       if (part == nullptr) {
@@ -174,7 +175,7 @@ class IntegerForm {
   Editor& editor_;
   const Node& node_;
   Node& last_;
-  std::optional<ScaledBytes> y_;
+  std::optional<Quantized> y_;
   std::vector<Value*> inputs_;
 };
 
@@ -188,18 +189,19 @@ bool HasOneResult(const Node* node) {
 /// x86-64 multiplies unsigned bytes by signed ones. So int8 codes that are only dequantised again become
 /// uint8, with zero points that are 128 more.
 Verdict MakeCodesUnsigned(Editor& editor, Node& node) {
-  const auto codes = node.Is("QuantizeLinear") ? PerTensor(BytesOf(&node, true)) : std::nullopt;
+  const auto codes = node.Is("QuantizeLinear") ? PerTensor(QuantizedOperandOf(&node, true)) : std::nullopt;
   if (!codes || codes->type() != runtime::kInt8 || codes->codes->is_output ||
       codes->codes->facts.constant() != nullptr)
     return {};
-  std::vector<std::pair<Node*, ScaledBytes>> readers;
+  std::vector<std::pair<Node*, Quantized>> readers;
   for (const graph::Use& use : codes->codes->uses) {
-    const auto read = use.node->Is("DequantizeLinear") ? PerTensor(BytesOf(use.node, false)) : std::nullopt;
+    const auto read =
+        use.node->Is("DequantizeLinear") ? PerTensor(QuantizedOperandOf(use.node, false)) : std::nullopt;
     if (!read || use.input != 0) return {};
     readers.emplace_back(use.node, *read);
   }
   if (readers.empty() || !Editor::Offers(OperatorOf(*readers[0].first), runtime::kUint8)) return {};
-  const auto inputs_of = [&](const Node& reader, Value* first, const ScaledBytes& bytes) {
+  const auto inputs_of = [&](const Node& reader, Value* first, const Quantized& bytes) {
     const auto zero = static_cast<uint8_t>(bytes.first_zero() + 128);
     return std::vector{
         first, bytes.scale,
@@ -207,25 +209,27 @@ Verdict MakeCodesUnsigned(Editor& editor, Node& node) {
   };
   runtime::Attributes attributes = node.source.attributes;
   attributes.erase("output_dtype");
-  Value* lifted =
+  Value* unsigned_codes =
       editor.Emit(node, OperatorOf(node), inputs_of(node, node.inputs[0], *codes), std::move(attributes));
-  lifted->producer->source.name = std::exchange(node.source.name, {});
+  unsigned_codes->producer->source.name = std::exchange(node.source.name, {});
   for (const auto& [reader, read] : readers)
-    editor.Redefine(*reader, OperatorOf(*reader), inputs_of(*reader, lifted, read),
+    editor.Redefine(*reader, OperatorOf(*reader), inputs_of(*reader, unsigned_codes, read),
                     reader->source.attributes);
   return Changed("gives unsigned codes");
 }
 
+/// QuantizeLinear(f(DequantizeLinear(x), ...)) = the integer form of f, such as QLinearConv(x, ...)
 Verdict ComputeInIntegers(Editor& editor, Node& node) {
-  const std::optional<ScaledBytes> y = node.Is("QuantizeLinear") && node.Attribute("precision").integer == 0
-                                           ? PerTensor(BytesOf(&node, true))
-                                           : std::nullopt;
+  const std::optional<Quantized> y = node.Is("QuantizeLinear") && node.Attribute("precision").integer == 0
+                                         ? PerTensor(QuantizedOperandOf(&node, true))
+                                         : std::nullopt;
   const Node* producer = y ? SoleProducerFor(node, node.inputs[0]) : nullptr;
   if (!y || !HasOneResult(producer)) return {};
   if (IsWithinRange(*producer, *y)) producer = SoleProducerFor(*producer, producer->inputs[0]);
   return HasOneResult(producer) ? IntegerForm(editor, *producer, node, y).Make() : Verdict();
 }
 
+/// MatMul(DequantizeLinear(a), DequantizeLinear(b)) = MatMulIntegerToFloat(a, b), and Gemm likewise = QGemm
 Verdict MultiplyInIntegers(Editor& editor, Node& node) {
   return HasOneResult(&node) ? IntegerForm(editor, node, node, std::nullopt).Make() : Verdict();
 }
@@ -233,17 +237,17 @@ Verdict MultiplyInIntegers(Editor& editor, Node& node) {
 /// Cast(MatMulInteger(a, b)) * (a_scale * b_scale) = MatMulIntegerToFloat(a, b, a_scale, b_scale)
 Verdict FuseIntegerScales(Editor& editor, Node& node) {
   using namespace graph::pattern;
-  Value* totals = nullptr;
+  Value* accumulators = nullptr;
   Value* cast = nullptr;
   Value* scales[2] = {};
   if (!HasKnownResult(&node) || node.outputs[0]->facts.element_type != runtime::kFloat32 ||
-      !Commutative("Mul", Named(cast, Op("Cast", Named(totals, Op("MatMulInteger")))),
+      !Commutative("Mul", Named(cast, Op("Cast", Named(accumulators, Op("MatMulInteger")))),
                    Op("Mul", Any(scales[0]), Any(scales[1])))(node.outputs[0]) ||
-      totals->only_reader() == nullptr || cast->only_reader() == nullptr)
+      accumulators->only_reader() == nullptr || cast->only_reader() == nullptr)
     return {};
   if (scales[0]->facts.rank() != 0) std::swap(scales[0], scales[1]);
-  const Shape shape = totals->facts.shape.value_or(Shape());
-  const Node& product = *totals->producer;
+  const Shape shape = accumulators->facts.shape.value_or(Shape());
+  const Node& product = *accumulators->producer;
   if (scales[0]->facts.rank() != 0 || shape.empty() || product.inputs[1]->facts.rank() != 2 ||
       (scales[1]->facts.rank() != 0 && scales[1]->facts.shape != Shape{1} &&
        scales[1]->facts.shape != Shape{shape.back()}))

@@ -12,21 +12,18 @@
 namespace opweave::passes {
 namespace {
 
-constexpr Operator kTranspose{"Transpose", 21};
 constexpr Operator kUnsqueeze{"Unsqueeze", 21};
 
 /// [0, 2, 3, 1] for rank 4.
 Shape ToChannelsLast(int64_t rank) {
-  Shape order(rank);
-  std::iota(order.begin(), order.end(), 0);
+  Shape order = FirstAxes(rank);
   std::rotate(order.begin() + 1, order.begin() + 2, order.end());
   return order;
 }
 
 /// [0, 3, 1, 2] for rank 4. It is also where each axis goes in the channels-last form.
 Shape ToChannelsFirst(int64_t rank) {
-  Shape order(rank);
-  std::iota(order.begin(), order.end(), 0);
+  Shape order = FirstAxes(rank);
   std::rotate(order.begin() + 1, order.end() - 1, order.end());
   return order;
 }
@@ -46,16 +43,18 @@ bool IsSameInBothLayouts(const Value* value) {
 }
 
 bool HasChannelsLastForm(const Node& node) {
-  const runtime::RoutineRow* routine = node.is_built_in ? node.spec()->row().routine : nullptr;
+  const runtime::RoutineRow* routine = node.is_built_in ? node.routine() : nullptr;
   return routine != nullptr && routine->has_channels_last_form;
 }
 
 /// Whether it is worth transposing an image for, as a convolution is.
-bool Leads(const Node& node) { return HasChannelsLastForm(node) && node.spec()->row().routine->gives_tiles; }
+bool PrefersChannelsLast(const Node& node) {
+  return HasChannelsLastForm(node) && node.routine()->gives_tiles;
+}
 
-bool IsFollowedByLeader(const Node& node) {
+bool LaterNodePrefersChannelsLast(const Node& node) {
   return std::any_of(std::next(node.place), node.graph->nodes.end(),
-                     [](const Node& later) { return !later.is_removed && Leads(later); });
+                     [](const Node& later) { return !later.is_removed && PrefersChannelsLast(later); });
 }
 
 /// How a node would be written for channels-last images.
@@ -74,16 +73,16 @@ class LayoutRule {
     if (node.input(0) == nullptr || node.outputs[0] == nullptr) return {};
     const int64_t rank = node.outputs[0]->facts.rank();
     // A convolution that stands alone is as quick in its own layout.
-    const bool leads =
-        Leads(node) && (ChannelsLastSource(node.inputs[0]) != nullptr || IsFollowedByLeader(node));
-    if (leads) image_ranks_.insert(rank);
+    const bool prefers = PrefersChannelsLast(node) && (ChannelsLastSource(node.inputs[0]) != nullptr ||
+                                                       LaterNodePrefersChannelsLast(node));
+    if (prefers) image_ranks_.insert(rank);
     if (!image_ranks_.contains(rank)) return {};
     if (node.Is("Transpose")) return CancelMovement(editor, node);
-    if (rank < 3 || !(leads || std::ranges::any_of(node.inputs, ChannelsLastSource))) return {};
+    if (rank < 3 || !(prefers || std::ranges::any_of(node.inputs, ChannelsLastSource))) return {};
     if (!Editor::Offers(kTranspose, node.outputs[0]->facts.element_type)) return LeftAlone(kNoKernel);
 
     ChannelsLastForm form{OperatorOf(node), node.inputs, node.source.attributes};
-    const bool suits = has_form ? SetChannelsLast(node, leads, form)
+    const bool suits = has_form ? SetChannelsLast(node, prefers, form)
                                 : (node.spec()->is_elementwise() ? MoveOperands(node, rank, form)
                                                                  : MoveAxes(editor, node, rank, form));
     if (!suits ||
@@ -96,8 +95,8 @@ class LayoutRule {
   }
 
  private:
-  static bool SetChannelsLast(const Node& node, bool leads, ChannelsLastForm& form) {
-    if (HasChannelsLast(node) || !(leads || ChannelsLastSource(node.inputs[0]) != nullptr) ||
+  static bool SetChannelsLast(const Node& node, bool prefers, ChannelsLastForm& form) {
+    if (HasChannelsLast(node) || !(prefers || ChannelsLastSource(node.inputs[0]) != nullptr) ||
         node.outputs.size() != 1)
       return false;
     form.attributes["channels_last"] = int64_t{1};
@@ -154,10 +153,7 @@ class LayoutRule {
     }
     if (!(node.Is("Slice") || node.Is("Pad")) || ChannelsLastSource(node.inputs[0]) == nullptr) return false;
     std::optional<Shape> axes = node.Integers(kAxesInput);
-    if (!axes && node.Is("Pad") && node.input(kAxesInput) == nullptr) {
-      axes.emplace(rank);
-      std::iota(axes->begin(), axes->end(), 0);
-    }
+    if (!axes && node.Is("Pad") && node.input(kAxesInput) == nullptr) axes = FirstAxes(rank);
     if (!axes || std::ranges::any_of(*axes, [rank](int64_t axis) { return axis < -rank || axis >= rank; }))
       return false;
     for (int64_t& axis : *axes) axis = places[runtime::NormalAxis(axis, rank)];
@@ -186,8 +182,7 @@ class LayoutRule {
       return made;
     made = &value;
     if (value.facts.rank() < rank) {
-      Shape front(rank - value.facts.rank());
-      std::iota(front.begin(), front.end(), 0);
+      const Shape front = FirstAxes(rank - value.facts.rank());
       made = editor.Emit(reader, kUnsqueeze, {made, editor.Constant(reader, ListOf(front))});
     }
     return made = editor.Emit(reader, kTranspose, {made}, {{"perm", ToChannelsLast(rank)}});

@@ -1,14 +1,13 @@
 #include <algorithm>
 
-#include "opweave/graph/shape_arithmetic.h"
 #include "opweave/passes/rules.h"
 
 namespace opweave::passes {
 namespace {
 
 bool OnlyReshapes(const Node* node) {
-  return node != nullptr && node->is_built_in && node->spec()->row().routine != nullptr &&
-         node->spec()->row().routine->reshapes && node->input(0) != nullptr;
+  return node != nullptr && node->is_built_in && node->routine() != nullptr && node->routine()->reshapes &&
+         node->input(0) != nullptr;
 }
 
 /// Transpose(Transpose(x, p), q) = Transpose(x, p[q])

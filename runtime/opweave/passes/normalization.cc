@@ -68,17 +68,17 @@ Verdict FuseNormalization(Editor& editor, Node& node) {
   Value* two = nullptr;
   const auto square =
       OneOf(Op("Pow", Same(centred), Number(2, two)), Op("Mul", Same(centred), Same(centred)));
-  const auto floored = Commutative("Add", Named(variance, Op("ReduceMean", square)), Any(epsilon));
-  const auto root = Op("Sqrt", floored);
-  const auto inverse =
-      OneOf(Op("Reciprocal", root), Op("Div", Number(1, one), root), Op("Pow", floored, Number(-0.5, one)));
+  const auto with_epsilon = Commutative("Add", Named(variance, Op("ReduceMean", square)), Any(epsilon));
+  const auto root = Op("Sqrt", with_epsilon);
+  const auto inverse = OneOf(Op("Reciprocal", root), Op("Div", Number(1, one), root),
+                             Op("Pow", with_epsilon, Number(-0.5, one)));
   if (!OneOf(Op("Div", Any(centred), root), Commutative("Mul", Any(centred), inverse))(node.outputs[0]))
     return {};
 
   const int64_t axis = FirstAveragedAxis(variance);
   if (axis == 0) return LeftAlone("the mean does not run over the last axes, or drops them");
-  const std::optional<double> floor = graph::NumberIn(epsilon);
-  if (!floor || (*floor != 0 && !std::isnormal(static_cast<float>(*floor))))
+  const std::optional<double> epsilon_value = graph::NumberIn(epsilon);
+  if (!epsilon_value || (*epsilon_value != 0 && !std::isnormal(static_cast<float>(*epsilon_value))))
     return LeftAlone("epsilon is not one constant in the range of float32");
   if (!KeepsRank(epsilon, centred) || !KeepsRank(one, centred) || !KeepsRank(two, centred))
     return LeftAlone(kRaisesRank);
@@ -101,7 +101,7 @@ Verdict FuseNormalization(Editor& editor, Node& node) {
   std::vector inputs = {x,
                         scale != nullptr ? scale : editor.Constant(node, Scalar(x->facts.element_type, 1))};
   if (bias != nullptr) inputs.push_back(bias);
-  editor.Redefine(*last, op, inputs, {{"axis", axis}, {"epsilon", static_cast<float>(*floor)}});
+  editor.Redefine(*last, op, inputs, {{"axis", axis}, {"epsilon", static_cast<float>(*epsilon_value)}});
   if (scale == nullptr)
     return Changed("became one kernel, without a scale: none is sure to fit into the input");
   return Changed(centres ? "became part of a LayerNormalization" : "became part of an RMSNormalization");

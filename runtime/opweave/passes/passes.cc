@@ -54,11 +54,11 @@ std::vector<Pass> AllPasses() {
   };
 }
 
-void Sweep(Editor& editor, graph::Graph& graph, const Pass& pass, std::vector<Note>* notes) {
+void ApplyToGraph(Editor& editor, graph::Graph& graph, const Pass& pass, std::vector<Note>* notes) {
   for (Node& node : graph.nodes) {
     if (node.is_removed) continue;
     runtime::Interruption::Check();
-    for (const auto& [name, body] : node.bodies) Sweep(editor, *body, pass, notes);
+    for (const auto& [name, body] : node.bodies) ApplyToGraph(editor, *body, pass, notes);
     std::string described = notes != nullptr ? runtime::NodeText(node.source) : "";
     const Verdict verdict = pass.rule(editor, node);
     if (notes != nullptr && verdict.text != nullptr)
@@ -73,7 +73,7 @@ bool StartsIntegerPattern(const runtime::Node& node) { return node.op_type == "D
 void RunPasses(Editor& editor, bool rewrite, std::vector<Note>* notes) {
   for (const Pass& pass : AllPasses()) {
     if (pass.is_rewrite && !rewrite) continue;
-    Sweep(editor, editor.main(), pass, notes);
+    ApplyToGraph(editor, editor.main(), pass, notes);
     if (kChecksGraph) graph::CheckGraph(editor.main(), pass.name);
   }
 }

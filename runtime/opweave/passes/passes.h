@@ -19,10 +19,11 @@ struct Note {
 /// From this size on, a Constant node becomes an initializer.
 inline constexpr size_t kLargeConstantBytes = 1024;
 
-/// Whether the passes that always run may find quantised operators around it.
+/// Whether a pattern of quantised operators may start at this node. Their passes run even without `rewrite`.
 bool StartsIntegerPattern(const runtime::Node& node);
 
-/// Without `rewrite`, only those passes run, and the ones that change no bit.
+/// Without `rewrite`, only the passes for quantised operators run, and those for large constants and layout,
+/// which change no bit.
 void RunPasses(graph::Editor& editor, bool rewrite, std::vector<Note>* notes = nullptr);
 
 }  // namespace opweave::passes

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 #include "opweave/base/window.h"
@@ -7,8 +8,7 @@
 namespace opweave::passes {
 namespace {
 
-constexpr Operator kAddBias{"Add", 14};
-constexpr Operator kPart{"Split", 13};
+constexpr Operator kSplit{"Split", 13};
 
 /// x w + bias, with constants that nothing else reads.
 struct Projection {
@@ -26,7 +26,7 @@ std::optional<Projection> ProjectionBehind(Value* value) {
   for (int steps_left = 8;
        steps_left > 0 && value != nullptr && value->producer != nullptr && value->producer->is_built_in;
        --steps_left) {
-    const runtime::RoutineRow* routine = value->producer->spec()->row().routine;
+    const runtime::RoutineRow* routine = value->producer->routine();
     if ((routine == nullptr || !routine->is_view) && value->producer->source.op_type != "RotaryEmbedding")
       break;
     value = value->producer->input(0);
@@ -72,9 +72,9 @@ void Join(Editor& editor, const std::vector<Projection>& projections, Node& firs
   };
   Value* all = editor.Emit(first, {"MatMul", first.opset},
                            {first.inputs[0], joined(weights, {weights[0].dims[0], total})});
-  if (zeros.size() < projections.size()) all = editor.Emit(first, kAddBias, {all, joined(biases, {total})});
+  if (zeros.size() < projections.size()) all = editor.Emit(first, kAdd, {all, joined(biases, {total})});
   const std::vector<Value*> parts = editor.EmitMany(
-      first, kPart, {all, editor.Constant(first, ListOf(widths))}, {{"axis", int64_t{-1}}}, widths.size());
+      first, kSplit, {all, editor.Constant(first, ListOf(widths))}, {{"axis", int64_t{-1}}}, widths.size());
   for (size_t index = 0; index < parts.size(); ++index)
     editor.Replace(*projections[index].result, *parts[index]);
 }
@@ -99,7 +99,7 @@ Rule JoinProjections() {
     }
     if (found.size() < 2) return {};
     const int32_t type = found[0].weight->element_type();
-    if (!Editor::Offers(kPart, type) || !Editor::Offers(kAddBias, type)) return LeftAlone(kNoKernel);
+    if (!Editor::Offers(kSplit, type) || !Editor::Offers(kAdd, type)) return LeftAlone(kNoKernel);
     Join(editor, found, *std::ranges::min(found, {}, [&](const Projection& item) {
                            return order.at(item.product);
                          }).product);

@@ -5,8 +5,6 @@
 
 namespace opweave::passes {
 
-inline constexpr const char* kMicrosoftDomain = "com.microsoft";
-
 /// The float32 elements of a constant; empty for any other value.
 inline std::span<const float> ConstantFloats(const Value* value) {
   const Tensor* tensor = value != nullptr ? value->facts.constant() : nullptr;

@@ -5,7 +5,7 @@
 namespace opweave::passes {
 namespace {
 
-constexpr Operator kEmbedding{"RotaryEmbedding", 1, kOwnDomain};
+constexpr Operator kRotaryEmbedding{"RotaryEmbedding", 1, kOwnDomain};
 constexpr const char* kNotHalves = "the parts are not sure to be the two halves of the last axis";
 
 int64_t LastLengthOf(const Value* value) {
@@ -59,11 +59,11 @@ Verdict FuseRotatedHalves(Editor& editor, Node& node) {
   };
   if (!spans_half(cos) || !spans_half(sin))
     return LeftAlone("the angles are not sure to be as long as a half");
-  if (!Editor::Offers(kEmbedding, x->facts.element_type)) return LeftAlone(kNoKernel);
+  if (!Editor::Offers(kRotaryEmbedding, x->facts.element_type)) return LeftAlone(kNoKernel);
   const auto twice = [&](Value* angles) {
     return editor.Emit(node, {"Concat", node.opset}, {angles, angles}, {{"axis", int64_t{-1}}});
   };
-  editor.Redefine(node, kEmbedding, {x, twice(cos), twice(sin)});
+  editor.Redefine(node, kRotaryEmbedding, {x, twice(cos), twice(sin)});
   return Changed("became a RotaryEmbedding");
 }
 
@@ -83,13 +83,13 @@ Verdict FuseSwappedHalves(Editor& editor, Node& node) {
   Node* sum = product != nullptr ? graph::ReaderIf(product->outputs[0], "Add") : nullptr;
   Value* cos = nullptr;
   if (sum != nullptr && Commutative("Mul", Same(x), Any(cos))(graph::OtherInput(*sum, product->outputs[0])) &&
-      Editor::Offers(kEmbedding, x->facts.element_type)) {
-    editor.Redefine(*sum, kEmbedding, {x, cos, graph::OtherInput(*product, node.outputs[0])});
+      Editor::Offers(kRotaryEmbedding, x->facts.element_type)) {
+    editor.Redefine(*sum, kRotaryEmbedding, {x, cos, graph::OtherInput(*product, node.outputs[0])});
     return Changed("became part of a RotaryEmbedding");
   }
-  constexpr Operator kSwap{"Rotary", 1, kFusedDomain};
-  if (!Editor::Offers(kSwap, x->facts.element_type)) return LeftAlone(kNoKernel);
-  editor.Redefine(node, kSwap, {x}, {{"side", "right"}});
+  constexpr Operator kRotary{"Rotary", 1, kFusedDomain};
+  if (!Editor::Offers(kRotary, x->facts.element_type)) return LeftAlone(kNoKernel);
+  editor.Redefine(node, kRotary, {x}, {{"side", "right"}});
   return Changed("became a Rotary");
 }
 

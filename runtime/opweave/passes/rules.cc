@@ -7,15 +7,20 @@
 
 namespace opweave::passes {
 
+Shape FirstAxes(int64_t count) {
+  Shape axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
 std::string_view ChoiceOf(const Node& node, std::string_view attribute) {
   const int64_t choice = node.Attribute(attribute).integer;
   return std::ranges::find(node.spec()->row().attributes, attribute, &runtime::AttributeRow::name)
       ->choices[choice];
 }
 
-int64_t IntegerAttribute(const Node& node, const std::string& attribute) {
-  const auto given = node.source.attributes.find(attribute);
-  const auto* number = given != node.source.attributes.end() ? std::get_if<int64_t>(&given->second) : nullptr;
+int64_t IntegerAttribute(const Node& node, std::string_view attribute) {
+  const auto* number = node.FindAttribute<int64_t>(attribute);
   return number != nullptr ? *number : 0;
 }
 

@@ -17,7 +17,7 @@ using runtime::Dims;
 using runtime::Shape;
 using runtime::Tensor;
 
-/// By default, that the node looks nothing like the rule's pattern.
+/// What a rule did to a node, or why it left a near match alone. No text means that it is no match at all.
 struct Verdict {
   bool is_change = false;
   const char* text = nullptr;
@@ -56,7 +56,12 @@ Rule KeepChannelsLast();
 Rule KeepFloat32BetweenFormulas();
 
 inline constexpr const char* kOwnDomain = "ai.opweave";
+inline constexpr const char* kMicrosoftDomain = "com.microsoft";
 inline constexpr const char* kFusedDomain = "yaourt.ortops.fused_kernel.cuda";
+inline constexpr Operator kAdd{"Add", 14};
+inline constexpr Operator kTranspose{"Transpose", 21};
+
+// Reasons for LeftAlone.
 inline constexpr const char* kNoKernel = "the type is unknown, or this build has no kernel of its own for it";
 inline constexpr const char* kRaisesRank = "a constant may raise the rank";
 
@@ -70,14 +75,16 @@ inline bool IsLastAxis(int64_t axis, const Value* of) {
 }
 
 inline Tensor ListOf(const Shape& numbers) { return Tensor::From<int64_t>({std::ssize(numbers)}, numbers); }
+/// 0, 1, ..., count - 1.
+Shape FirstAxes(int64_t count);
 /// An attribute with choices, by the name of the one that the node has.
 std::string_view ChoiceOf(const Node& node, std::string_view attribute);
 /// An int attribute that only some versions of the operator have; 0 if the node does not give it.
-int64_t IntegerAttribute(const Node& node, const std::string& attribute);
+int64_t IntegerAttribute(const Node& node, std::string_view attribute);
 /// A scalar of a type of float.
 Tensor Scalar(int32_t element_type, double number);
-/// That of a Transpose, with every axis counted from the front. Nothing for another node, or if it is
-/// unknown.
+/// The permutation of a Transpose, with every axis counted from the front. Nothing for another node, or if it
+/// is unknown.
 std::optional<Shape> PermutationOf(const Node* node);
 
 }  // namespace opweave::passes

@@ -6,11 +6,11 @@ namespace opweave::passes {
 
 /// Gather(Transpose(w), i) and MatMul(x, w) = TiedEmbedding(w, indices = i) and TiedEmbedding(w, x)
 Verdict ShareTiedEmbedding(Editor& editor, Node& node) {
-  const Node* turned = node.Is("Gather") ? graph::ProducerIf(node.input(0), "Transpose") : nullptr;
-  if (PermutationOf(turned) != Shape{1, 0} || node.inputs[0]->only_reader() == nullptr ||
+  const Node* transposed = node.Is("Gather") ? graph::ProducerIf(node.input(0), "Transpose") : nullptr;
+  if (PermutationOf(transposed) != Shape{1, 0} || node.inputs[0]->only_reader() == nullptr ||
       !(node.Attribute("axis").integer == 0 || node.Attribute("axis").integer == -2))
     return {};
-  Value* weights = turned->inputs[0];
+  Value* weights = transposed->inputs[0];
   const auto product = std::ranges::find_if(
       weights->uses, [](const graph::Use& use) { return use.input == 1 && use.node->Is("MatMul"); });
   if (weights->facts.constant() == nullptr || product == weights->uses.end()) return {};

@@ -77,7 +77,7 @@ bool GroupRunner::Begin(int64_t columns) {
 bool GroupRunner::NeedsNoMemoryBesideHead(size_t tiled) const {
   const Stage& stage = stages_[tiled];
   for (const Stage& earlier : stages_.first(tiled)) {
-    // A mask that the heads share takes less than the rounding of the product's buffer may.
+    // An eighth, such as a mask that attention's heads share, is what rounding up a buffer may cost anyway.
     if (8 * ElementCount(earlier.shape) > ElementCount(stage.shape) ||
         std::ranges::any_of(earlier.released, [this](size_t slot) { return IsReadByHead(slot); }))
       return false;

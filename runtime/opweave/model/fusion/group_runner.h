@@ -6,7 +6,8 @@
 
 namespace opweave::runtime {
 
-/// Runs one group of a frame.
+/// Runs one group of a frame. A group's head is the routine, such as a matrix product, that may come before
+/// its elementwise nodes; one stage can then run on each of the head's tiles, as an epilogue.
 class GroupRunner final : private TileConsumer {
  public:
   GroupRunner(const Instruction& group, Frame& frame);

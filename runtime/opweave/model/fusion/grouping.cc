@@ -91,8 +91,8 @@ class Grouper {
     return slot != Schedule::kAbsent && producer_[slot] != kNoPlace && liveness_.EndOf(slot) < index;
   }
 
-  /// A group that waits holds its inputs in the place of its results. It may if those are no fewer, and no
-  /// narrower.
+  /// Whether a group can be put off past other allocations. Until then it keeps its inputs alive instead of
+  /// its results, so those inputs must be no more and no wider.
   bool CanWait(size_t group, size_t until, const std::set<size_t>& feeding) const {
     if (!HasWorkBetween(group, until, feeding)) return true;
     std::unordered_set<size_t> held;

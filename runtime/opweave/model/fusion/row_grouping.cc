@@ -4,7 +4,6 @@
 
 #include "opweave/call/checks.h"
 #include "opweave/graph/schedule.h"
-#include "opweave/model/fusion/row_plan.h"
 #include "opweave/model/passes.h"
 
 namespace opweave::runtime {
@@ -34,13 +33,13 @@ void MarkRowPasses(InstructionList& list, const std::vector<bool>& is_constant) 
     bool has_rows = false;
     for (; end < instructions.size(); ++end) {
       const Instruction& next = instructions[end];
-      const std::vector<const Instruction*> nodes = NodesOf({&next, 1});
+      const std::span<const Instruction> nodes = next.nodes();
       const auto is_shared = [&](size_t slot) {
         return slot != Schedule::kAbsent && !is_constant[slot] && touched.contains(slot);
       };
       node_count += nodes.size();
       if (!std::ranges::all_of(nodes,
-                               [&](const Instruction* node) { return CanShareRows(*node, is_constant); }) ||
+                               [&](const Instruction& node) { return CanShareRows(node, is_constant); }) ||
           node_count > kMaxRowPassNodes || (end > first && std::ranges::none_of(next.inputs, is_shared))) {
         break;
       }

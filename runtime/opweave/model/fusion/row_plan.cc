@@ -24,7 +24,9 @@ class RowPlanner {
       : values_(values) {
     for (const Instruction& instruction : instructions)
       released_.insert(released_.end(), instruction.released.begin(), instruction.released.end());
-    for (const Instruction* node : NodesOf(instructions)) Describe(*node);
+    for (const Instruction& instruction : instructions) {
+      for (const Instruction& node : instruction.nodes()) Describe(node);
+    }
   }
 
   std::optional<RowPlan> Run() && {
@@ -39,12 +41,17 @@ class RowPlanner {
   size_t InputOf(const Instruction& node, size_t input, int32_t first_type) {
     const size_t slot = input < node.inputs.size() ? node.inputs[input] : Schedule::kAbsent;
     if (const auto found = operand_of_.find(slot); found != operand_of_.end()) return found->second;
-    const Value* held = slot == Schedule::kAbsent ? node.spec->AttributeInput(input, first_type) : nullptr;
-    if (slot == Schedule::kAbsent && held == nullptr) return kNoOperand;
-    const TensorView view = HostView((held != nullptr ? held : values_[slot])->tensor());
-    if (held == nullptr) operand_of_[slot] = plan_.operands.size();
-    plan_.operands.push_back(
-        {Operand::Place::kInput, slot, held, view.element_type, {view.dims, view.dims + view.rank}, 0});
+    const Value* from_attribute =
+        slot == Schedule::kAbsent ? node.spec->AttributeInput(input, first_type) : nullptr;
+    if (slot == Schedule::kAbsent && from_attribute == nullptr) return kNoOperand;
+    const TensorView view = HostView((from_attribute != nullptr ? from_attribute : values_[slot])->tensor());
+    if (from_attribute == nullptr) operand_of_[slot] = plan_.operands.size();
+    plan_.operands.push_back({Operand::Place::kInput,
+                              slot,
+                              from_attribute,
+                              view.element_type,
+                              {view.dims, view.dims + view.rank},
+                              0});
     return plan_.operands.size() - 1;
   }
 
@@ -69,7 +76,9 @@ class RowPlanner {
                       operand.element_type,
                       Device::kCpu};
       if (!InputRow(row, input).host) continue;
-      views[input] = (operand.held != nullptr ? operand.held : values_[operand.slot])->tensor().view();
+      views[input] = (operand.from_attribute != nullptr ? operand.from_attribute : values_[operand.slot])
+                         ->tensor()
+                         .view();
       if (views[input].strides != nullptr) Fail("the list is strided");
       lists_.push_back(call.operands[input]);
     }
@@ -145,7 +154,8 @@ class RowPlanner {
     return true;
   }
 
-  /// False if the rest cannot be tiled, or is one node.
+  /// Moves the nodes whose results lack some of the batch to `smaller`. False if the rest cannot be tiled, or
+  /// is one node.
   bool SetSmallerAside() {
     std::vector<RowPlan::Call> tiled;
     std::vector<bool> has_lost_axes(plan_.operands.size());
@@ -232,15 +242,6 @@ class RowPlanner {
 };
 
 }  // namespace
-
-std::vector<const Instruction*> NodesOf(std::span<const Instruction> instructions) {
-  std::vector<const Instruction*> nodes;
-  for (const Instruction& instruction : instructions) {
-    for (const Instruction& node : instruction.is_group() ? instruction.members : std::span(&instruction, 1))
-      nodes.push_back(&node);
-  }
-  return nodes;
-}
 
 std::optional<RowPlan> PlanRows(std::span<const Instruction> instructions,
                                 std::span<const Value* const> values) {

@@ -15,7 +15,7 @@ struct RowPlan {
 
     Place place;
     size_t slot;
-    const Value* held;  ///< In place of a slot, an input that a node holds itself.
+    const Value* from_attribute;  ///< In place of a slot, an input that a node gives as an attribute.
     int32_t element_type;
     Shape shape;
     /// The batch axis that its first axis lines up with. Past the batch, it is the same for every tile.
@@ -42,9 +42,6 @@ struct RowPlan {
   int64_t buffer_bytes = 0;
   int64_t bytes = 0;  ///< Of the largest value, read and written.
 };
-
-/// The nodes of some instructions, with groups taken apart.
-std::vector<const Instruction*> NodesOf(std::span<const Instruction> instructions);
 
 /// `values` has the instructions' inputs, by slot. Nothing if they share no rows, if they are so small that
 /// they stay in the cache anyway, or if the inputs do not suit some node, which then reports its own error.

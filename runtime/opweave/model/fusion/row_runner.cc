@@ -46,10 +46,11 @@ void RowRunner::Bind(const RowPlan& plan) {
   using enum RowPlan::Operand::Place;
   whole_.clear();
   for (const RowPlan::Operand& operand : plan.operands) {
-    const auto& [place, slot, held, element_type, shape, first_axis, donor, buffer] = operand;
+    const auto& [place, slot, from_attribute, element_type, shape, first_axis, donor, buffer] = operand;
     TensorView& view = whole_.emplace_back(TensorView{
         nullptr, shape.data(), nullptr, static_cast<uint32_t>(shape.size()), element_type, Device::kCpu});
-    if (place == kInput) view = (held != nullptr ? *held : frame_.value(slot)).tensor().view();
+    if (place == kInput)
+      view = (from_attribute != nullptr ? *from_attribute : frame_.value(slot)).tensor().view();
     if (place != kResult) continue;
     Tensor& result = frame_.NewTensor(slot);
     const size_t given_up = donor != SIZE_MAX ? plan.operands[donor].slot : Schedule::kAbsent;

@@ -28,7 +28,7 @@ class StagePlanner {
       for (const Instruction& member : members_) Place(member);
     } catch (const Error&) {
       stages_.clear();
-      calls_.clear();
+      variants_.clear();
       for (const Instruction& member : members_) stages_.push_back({.members = {&member}});
     }
     for (size_t index = 0; index < stages_.size();) {
@@ -75,10 +75,10 @@ class StagePlanner {
     if (stage == stages_.size()) stages_.push_back({.shape = shape});
     stages_[stage].members.push_back(&member);
     for (const size_t slot : member.outputs) stage_of_[slot] = stage;
-    if (is_fusable) calls_[&member] = &variant;
+    if (is_fusable) variants_[&member] = &variant;
   }
 
-  bool IsFusable(const Stage& stage) const { return calls_.contains(stage.members[0]); }
+  bool IsFusable(const Stage& stage) const { return variants_.contains(stage.members[0]); }
 
   /// The slots that nothing needs after a stage.
   std::vector<size_t> ReleasedBy(size_t index) const {
@@ -104,7 +104,7 @@ class StagePlanner {
   bool TryLower(size_t index) {
     Stage& stage = stages_[index];
     stage.released = ReleasedBy(index);
-    if (IsFusable(stage)) Lower(stage, described_, calls_);
+    if (IsFusable(stage)) Lower(stage, described_, variants_);
     if (stage.pipeline || stage.members.size() == 1) return true;
     Stage second{.members = {stage.members.begin() + std::ssize(stage.members) / 2, stage.members.end()},
                  .shape = stage.shape};
@@ -117,7 +117,7 @@ class StagePlanner {
   std::span<const Value* const> values_;
   std::span<const Instruction> members_;
   DescribedValues described_;
-  Variants calls_;  ///< Of the members that can be in a pipeline.
+  Variants variants_;  ///< Of the members that can be in a pipeline.
   std::unordered_map<size_t, size_t> stage_of_;
   std::vector<Stage> stages_;
 };

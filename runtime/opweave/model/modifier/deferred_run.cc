@@ -90,7 +90,7 @@ DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const 
   Arguments outputs;
   if (IsElementwise(*node)) outputs = TryElementwise(*node, inputs);
   if (IsOneOf(name, {"Cast", "CastLike"}) && !outputs.empty() && outputs[0]->element_type() == kFloat32 &&
-      Find(inputs[0]) != nullptr && IsSmallWholeNumber(inputs[0], 0)) {
+      Find(inputs[0]) != nullptr && IsSmallInteger(inputs[0], 0)) {
     try {
       outputs = {InFloat32(inputs[0])};
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
@@ -103,8 +103,8 @@ DeferredRun::Arguments DeferredRun::Visit(const Instruction& instruction, const 
       outputs = TryReshape(instruction, arguments);
     if (name == "Transpose") outputs = TryTranspose(inputs);
     if (name == "Expand") outputs = TryExpand(inputs[0], inputs[1]);
-    if (name == "ConstantOfShape") outputs = TryFill(inputs);
-    if (name == "Trilu") outputs = TryTriangle(*node, inputs);
+    if (name == "ConstantOfShape") outputs = TryConstantOfShape(inputs);
+    if (name == "Trilu") outputs = TryTrilu(*node, inputs);
   }
   if (outputs.empty()) return Compute(instruction, arguments);
   for (const Value* output : outputs) {
@@ -188,7 +188,7 @@ DeferredRun::Arguments DeferredRun::TryExpand(const Value* input, const Value* a
   return {Defer(input->element_type(), after.view(), std::move(view))};
 }
 
-DeferredRun::Arguments DeferredRun::TryFill(const Arguments& inputs) {
+DeferredRun::Arguments DeferredRun::TryConstantOfShape(const Arguments& inputs) {
   if (Find(inputs[0]) != nullptr || (inputs[1] != nullptr && inputs[1]->tensor().size() != 1)) return {};
   return TryExpand(Keep(inputs[1] != nullptr ? inputs[1]->tensor().Reshaped({}) : Zero(kFloat32)), inputs[0]);
 }
@@ -207,7 +207,7 @@ DeferredRun::Arguments DeferredRun::TryGather(const SpecNode& node, const Argume
 }
 
 /// Whether an element is kept depends on its diagonal alone, so a bool per diagonal makes the whole mask.
-DeferredRun::Arguments DeferredRun::TryTriangle(const SpecNode& node, const Arguments& inputs) {
+DeferredRun::Arguments DeferredRun::TryTrilu(const SpecNode& node, const Arguments& inputs) {
   const Shape& shape = inputs[0]->tensor().shape();
   const std::optional<Shape> edge = inputs[1] != nullptr ? ListIn(inputs[1]) : Shape{0};
   if (Find(inputs[0]) == nullptr || shape.size() < 2 || !edge || edge->size() != 1) return {};
@@ -276,7 +276,7 @@ const Value* DeferredRun::Apply(const char* op_type, const Arguments& inputs, At
   return Keep(std::move(results[0]));
 }
 
-bool DeferredRun::IsSmallWholeNumber(const Value* value, int depth) const {
+bool DeferredRun::IsSmallInteger(const Value* value, int depth) const {
   // So few sums of such numbers stay below 2^24.
   constexpr int kDeepest = 3;
   constexpr int64_t kLargest = 1 << 20;
@@ -292,7 +292,7 @@ bool DeferredRun::IsSmallWholeNumber(const Value* value, int depth) const {
          *deferred->kernel->row().domains[0] == '\0' &&
          IsOneOf(deferred->kernel->row().name, {"Add", "Sub", "Abs"}) &&
          std::ranges::all_of(deferred->inputs,
-                             [&](const Value* input) { return IsSmallWholeNumber(input, depth + 1); });
+                             [&](const Value* input) { return IsSmallInteger(input, depth + 1); });
 }
 
 const Value* DeferredRun::InFloat32(const Value* value) {

@@ -56,15 +56,16 @@ class DeferredRun {
  private:
   using Arguments = std::vector<const Value*>;
 
-  /// Each of these returns the node's outputs, or none if it cannot defer them.
+  /// The node's outputs, deferred if possible and otherwise computed.
   Arguments Visit(const Instruction& instruction, const Arguments& arguments);
+  /// Each of these returns the node's outputs, or none if it cannot defer them.
   Arguments TryElementwise(const SpecNode& node, const Arguments& inputs);
   Arguments TryReshape(const Instruction& instruction, const Arguments& arguments);
   Arguments TryTranspose(const Arguments& inputs);
   Arguments TryExpand(const Value* input, const Value* asked);
-  Arguments TryFill(const Arguments& inputs);
+  Arguments TryConstantOfShape(const Arguments& inputs);
   Arguments TryGather(const SpecNode& node, const Arguments& inputs);
-  Arguments TryTriangle(const SpecNode& node, const Arguments& inputs);
+  Arguments TryTrilu(const SpecNode& node, const Arguments& inputs);
 
   Arguments Execute(const Instruction& instruction, const Arguments& arguments);
   Arguments Compute(const Instruction& instruction, Arguments arguments);
@@ -77,7 +78,7 @@ class DeferredRun {
   const Value* InType(const Value* value, int32_t type);
 
   /// Whether float32 would compute this integer exactly, as it does the distance from a query to a key.
-  bool IsSmallWholeNumber(const Value* value, int depth) const;
+  bool IsSmallInteger(const Value* value, int depth) const;
   /// Such an integer, with its small operands converted rather than its large result.
   const Value* InFloat32(const Value* value);
 

@@ -56,7 +56,7 @@ constexpr OwnFunction kOwnFunctions[] = {{"erfc", 1}, {"normcdf", 1}, {"copysign
 
 void RequireKind(std::string_view what, const Term& term, Kind kind) {
   if (term.kind != kind)
-    Fail(what, " must be ", kind == Kind::kTruth ? "a bool; compare it, as in x != 0" : "a whole number");
+    Fail(what, " must be ", kind == Kind::kBoolean ? "a bool; compare it, as in x != 0" : "a whole number");
 }
 
 void RequireArguments(const std::string& function, size_t given, size_t expected) {
@@ -108,9 +108,9 @@ Kind FormulaGraph::Unify(std::string_view what, std::span<Term> terms) {
   const auto has = [terms](Kind kind) {
     return std::any_of(terms.begin(), terms.end(), [kind](const Term& term) { return term.kind == kind; });
   };
-  if (has(Kind::kTruth))
+  if (has(Kind::kBoolean))
     Fail("'", what, "' does not take a bool; turn it into a number with where(condition, 1, 0)");
-  if (!has(Kind::kReal)) return Kind::kWhole;
+  if (!has(Kind::kReal)) return Kind::kInteger;
   for (Term& term : terms) term = AsReal(term);
   return Kind::kReal;
 }
@@ -118,17 +118,17 @@ Kind FormulaGraph::Unify(std::string_view what, std::span<Term> terms) {
 Term FormulaGraph::Position(int axis) {
   Shape shape(4, 1);
   shape[axis] = -1;
-  const std::string length = Emit(OperatorOf("gather"), {shape_, Whole(axis).name});
+  const std::string length = Emit(OperatorOf("gather"), {shape_, Integer(axis).name});
   return {Emit(OperatorOf("reshape"),
-               {Emit(OperatorOf("range"), {Whole(0).name, length, Whole(1).name}), List(shape)}),
-          Kind::kWhole, axis};
+               {Emit(OperatorOf("range"), {Integer(0).name, length, Integer(1).name}), List(shape)}),
+          Kind::kInteger, axis};
 }
 
 Term FormulaGraph::OfTensorType(const std::string& name, int32_t element_type) {
-  if (element_type == kBool) return {name, Kind::kTruth};
-  if (IsFloatType(element_type)) return AsReal({name, Kind::kWhole});
+  if (element_type == kBool) return {name, Kind::kBoolean};
+  if (IsFloatType(element_type)) return AsReal({name, Kind::kInteger});
   return {element_type == kInt64 ? name : Emit(OperatorOf("cast"), {name}, {{"to", int64_t{kInt64}}}),
-          Kind::kWhole};
+          Kind::kInteger};
 }
 
 Term FormulaGraph::Named(const std::string& name) {
@@ -138,7 +138,7 @@ Term FormulaGraph::Named(const std::string& name) {
   if (name.size() == 1 && kPositionNames.find(name) != std::string_view::npos)
     return names_[name] = Position(static_cast<int>(kPositionNames.find(name)));
   if (name == "True" || name == "False")
-    return {Constant(Tensor::From<bool>({}, {name == "True"})), Kind::kTruth};
+    return {Constant(Tensor::From<bool>({}, {name == "True"})), Kind::kBoolean};
   if (name == "inf") return Real(std::numeric_limits<double>::infinity());
   if (name == "nan") return Real(std::numeric_limits<double>::quiet_NaN());
   if (name == "pi") return Real(std::numbers::pi);
@@ -147,11 +147,11 @@ Term FormulaGraph::Named(const std::string& name) {
 }
 
 Term FormulaGraph::Unary(std::string_view symbol, const Term& operand) {
-  if (symbol == "~" && operand.kind == Kind::kWhole)
-    return {Emit(OperatorOf("~"), {operand.name}), Kind::kWhole};
+  if (symbol == "~" && operand.kind == Kind::kInteger)
+    return {Emit(OperatorOf("~"), {operand.name}), Kind::kInteger};
   if (symbol == "~" || symbol == "not") {
-    RequireKind(Concat("the operand of '", symbol, "'"), operand, Kind::kTruth);
-    return {Emit(OperatorOf("not"), {operand.name}), Kind::kTruth};
+    RequireKind(Concat("the operand of '", symbol, "'"), operand, Kind::kBoolean);
+    return {Emit(OperatorOf("not"), {operand.name}), Kind::kBoolean};
   }
   Term number = operand;
   return {symbol == "+" ? operand.name : Emit(OperatorOf("negate"), {operand.name}),
@@ -165,20 +165,21 @@ Term FormulaGraph::Binary(std::string_view symbol, Term left, Term right) {
     return Term{Emit(OperatorOf(primitive), {both[0].name, both[1].name}, std::move(attributes)), kind};
   };
   if (IsAmong(symbol, {"==", "<", "<=", ">", ">="})) {
-    if (symbol != "==" || both[0].kind != Kind::kTruth || both[1].kind != Kind::kTruth) Unify(symbol, both);
-    return emit(symbol, Kind::kTruth);
+    if (symbol != "==" || both[0].kind != Kind::kBoolean || both[1].kind != Kind::kBoolean)
+      Unify(symbol, both);
+    return emit(symbol, Kind::kBoolean);
   }
   if (IsAmong(symbol, {"+", "-", "*", "/", "%", "**"})) return emit(symbol, Unify(symbol, both));
 
   const bool is_bitwise = IsAmong(symbol, {"&", "|", "^"});
-  const bool is_logical = IsAmong(symbol, {"and", "or"}) || (is_bitwise && both[0].kind != Kind::kWhole);
+  const bool is_logical = IsAmong(symbol, {"and", "or"}) || (is_bitwise && both[0].kind != Kind::kInteger);
   for (const Term& term : both)
-    RequireKind(Concat("an operand of '", symbol, "'"), term, is_logical ? Kind::kTruth : Kind::kWhole);
+    RequireKind(Concat("an operand of '", symbol, "'"), term, is_logical ? Kind::kBoolean : Kind::kInteger);
   if (is_logical)
-    return emit(symbol == "^" ? "xor" : (IsAmong(symbol, {"&", "and"}) ? "and" : "or"), Kind::kTruth);
-  if (is_bitwise) return emit(symbol, Kind::kWhole);
+    return emit(symbol == "^" ? "xor" : (IsAmong(symbol, {"&", "and"}) ? "and" : "or"), Kind::kBoolean);
+  if (is_bitwise) return emit(symbol, Kind::kInteger);
   if (symbol == "//") return Binary("/", Binary("-", both[0], Binary("%", both[0], both[1])), both[1]);
-  return emit("shift", Kind::kWhole, {{"direction", symbol == "<<" ? "LEFT" : "RIGHT"}});
+  return emit("shift", Kind::kInteger, {{"direction", symbol == "<<" ? "LEFT" : "RIGHT"}});
 }
 
 Term FormulaGraph::Call(const std::string& function, std::vector<Term> arguments,
@@ -192,9 +193,9 @@ Term FormulaGraph::Call(const std::string& function, std::vector<Term> arguments
   };
   if (function == "where") {
     RequireArguments(function, arguments.size(), 3);
-    RequireKind("the condition", arguments[0], Kind::kTruth);
-    const bool picks_bools = arguments[1].kind == Kind::kTruth && arguments[2].kind == Kind::kTruth;
-    return picks_bools ? Term{Emit(OperatorOf(function), NamesOf(arguments)), Kind::kTruth} : unified(3, 1);
+    RequireKind("the condition", arguments[0], Kind::kBoolean);
+    const bool picks_bools = arguments[1].kind == Kind::kBoolean && arguments[2].kind == Kind::kBoolean;
+    return picks_bools ? Term{Emit(OperatorOf(function), NamesOf(arguments)), Kind::kBoolean} : unified(3, 1);
   }
   if (function == "min" || function == "max") return unified(std::max<size_t>(arguments.size(), 2));
   if (function == "abs" || function == "pow") return unified(function == "abs" ? 1 : 2);
@@ -217,7 +218,7 @@ Term FormulaGraph::Call(const std::string& function, std::vector<Term> arguments
   RequireArguments(function, arguments.size(), 1);
   Unify(function, arguments);
   const std::string real = AsReal(arguments[0]).name;
-  return {Emit(OperatorOf(function), {real}), is_test ? Kind::kTruth : Kind::kReal};
+  return {Emit(OperatorOf(function), {real}), is_test ? Kind::kBoolean : Kind::kReal};
 }
 
 /// Every input of the operator that is not a bool is given a real number.
@@ -232,10 +233,10 @@ Term FormulaGraph::CallSpec(const std::string& name, std::vector<Term> arguments
   const OperatorRow* row = found != nullptr ? found->row : nullptr;
   if (row == nullptr || row->routine != nullptr || row->outputs.size() != 1)
     Fail("there is no elementwise operator '", name, "' with one output");
-  for (Term& argument : arguments) argument = argument.kind == Kind::kTruth ? argument : AsReal(argument);
+  for (Term& argument : arguments) argument = argument.kind == Kind::kBoolean ? argument : AsReal(argument);
   const bool gives_bool = std::string_view(row->outputs[0].type) == "bool";
   return {Emit(name, NamesOf(arguments), attributes, row->domains[0]),
-          gives_bool ? Kind::kTruth : Kind::kReal};
+          gives_bool ? Kind::kBoolean : Kind::kReal};
 }
 
 Term FormulaGraph::Cast(const Term& value, const std::string& type) {
@@ -253,7 +254,7 @@ Term FormulaGraph::Element(const std::string& tensor, const std::vector<Term>& i
          indices.size());
   uint32_t positions = 0;
   for (const Term& index : indices) {
-    RequireKind("an index", index, Kind::kWhole);
+    RequireKind("an index", index, Kind::kInteger);
     if (index.position >= 0) positions |= 1U << index.position;
   }
   if (static_cast<size_t>(std::popcount(positions)) == indices.size())
@@ -265,7 +266,7 @@ Term FormulaGraph::Element(const std::string& tensor, const std::vector<Term>& i
     Shape offsets(shape[axis]);
     for (int64_t at = 0; at < shape[axis]; ++at)
       offsets[at] = at * ElementCount(Dims(shape).subspan(axis + 1));
-    const Term part{Emit(OperatorOf("gather"), {List(offsets), indices[axis].name}), Kind::kWhole};
+    const Term part{Emit(OperatorOf("gather"), {List(offsets), indices[axis].name}), Kind::kInteger};
     offset = axis == 0 ? part : Binary("+", offset, part);
   }
   const std::string flat = Emit(OperatorOf("reshape"), {Constant(found->second), List({-1})});
@@ -290,7 +291,7 @@ Term FormulaGraph::AlignedWithScores(const Tensor& tensor, const std::vector<Ter
 }
 
 Graph FormulaGraph::Finish(const Term& result) {
-  if (result.kind == Kind::kTruth)
+  if (result.kind == Kind::kBoolean)
     Fail("the result is a bool, but must be a number, as in where(q >= k, score, -inf)");
   graph_.outputs = {{Emit(OperatorOf("expand"), {AsReal(result).name, shape_})}};
   return std::move(graph_);

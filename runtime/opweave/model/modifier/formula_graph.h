@@ -11,11 +11,11 @@
 
 namespace opweave::runtime {
 
-/// Whole numbers are int64, and all others have the type of the scores. A whole number converts where it
-/// meets another. Errors name the cause; the parser adds the place.
+/// Integers are int64, and real numbers have the type of the scores. An integer is promoted where it meets a
+/// real number. Errors name the cause; the parser adds the place.
 class FormulaGraph {
  public:
-  enum class Kind { kTruth, kWhole, kReal };
+  enum class Kind { kBoolean, kInteger, kReal };
 
   struct Term {
     std::string name;
@@ -25,8 +25,8 @@ class FormulaGraph {
 
   explicit FormulaGraph(const std::map<std::string, Tensor>& tensors);
 
-  Term Whole(int64_t value) { return {Constant(Tensor::From<int64_t>({}, {value})), Kind::kWhole}; }
-  Term Real(double value) { return AsReal({Constant(Tensor::From<double>({}, {value})), Kind::kWhole}); }
+  Term Integer(int64_t value) { return {Constant(Tensor::From<int64_t>({}, {value})), Kind::kInteger}; }
+  Term Real(double value) { return AsReal({Constant(Tensor::From<double>({}, {value})), Kind::kInteger}); }
   Term Named(const std::string& name);
   void Assign(const std::string& name, const Term& value) { names_[name] = value; }
 

@@ -187,7 +187,7 @@ class FormulaParser {
       return inner;
     }
     if (token.empty() || !IsLetter(token[0])) {
-      if (const auto whole = NumberIn<int64_t>(token)) return graph_.Whole(*whole);
+      if (const auto integer = NumberIn<int64_t>(token)) return graph_.Integer(*integer);
       if (const auto real = NumberIn<double>(token)) return graph_.Real(*real);
       Complain(token, "expected a value, not " + Quoted(token));
     }
@@ -228,7 +228,7 @@ class FormulaParser {
   Attribute Literal() {
     const int sign = Accept("-") ? -1 : 1;
     const std::string_view token = Take();
-    if (const auto whole = NumberIn<int64_t>(token)) return sign * *whole;
+    if (const auto integer = NumberIn<int64_t>(token)) return sign * *integer;
     if (const auto real = NumberIn<float>(token)) return static_cast<float>(sign) * *real;
     if (token == "True" || token == "False") return int64_t{token == "True" ? 1 : 0};
     if (token.size() < 2 || (token[0] != '"' && token[0] != '\'') || token.back() != token[0])

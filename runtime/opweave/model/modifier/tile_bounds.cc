@@ -14,13 +14,13 @@ Interval RangeOfType(int32_t type) {
   return type == kInt32 ? Interval{INT32_MIN, INT32_MAX} : Interval{};
 }
 
-int64_t WholeNumberAt(const std::byte* address, int32_t type) {
+int64_t LoadInteger(const std::byte* address, int32_t type) {
   if (type == kBool) return *address != std::byte{0} ? 1 : 0;
   return type == kInt32 ? *reinterpret_cast<const int32_t*>(address)
                         : *reinterpret_cast<const int64_t*>(address);
 }
 
-Interval Truth(bool is_always, bool is_never) { return {is_always ? 1 : 0, is_never ? 0 : 1}; }
+Interval BoolInterval(bool is_always, bool is_never) { return {is_always ? 1 : 0, is_never ? 0 : 1}; }
 
 /// For an operation whose extremes lie at those of its operands. It returns whether it overflows.
 template <class Operation>
@@ -40,7 +40,7 @@ Interval BoundUnary(IntervalRule rule, Interval a) {
   if (rule == IntervalRule::kSame) return a;
   if (rule == IntervalRule::kNot) return {1 - a.high, 1 - a.low};
   if (a.low == INT64_MIN) return {};
-  if (rule == IntervalRule::kNegative) return {-a.high, -a.low};
+  if (rule == IntervalRule::kNeg) return {-a.high, -a.low};
   return {std::max({a.low, -a.high, int64_t{0}}), std::max(-a.low, a.high)};
 }
 
@@ -62,20 +62,20 @@ Interval BoundBinary(IntervalRule rule, Interval a, Interval b) {
     case kRemainder:
       // It holds for either sign convention.
       return b.low > 0 ? Interval{a.low >= 0 ? 0 : 1 - b.high, b.high - 1} : Interval{};
-    case kLeast:
+    case kMin:
       return {std::min(a.low, b.low), std::min(a.high, b.high)};
-    case kGreatest:
+    case kMax:
       return {std::max(a.low, b.low), std::max(a.high, b.high)};
     case kLess:
-      return Truth(a.high < b.low, a.low >= b.high);
-    case kAtMost:
-      return Truth(a.high <= b.low, a.low > b.high);
+      return BoolInterval(a.high < b.low, a.low >= b.high);
+    case kLessOrEqual:
+      return BoolInterval(a.high <= b.low, a.low > b.high);
     case kGreater:
-      return Truth(a.low > b.high, a.high <= b.low);
-    case kAtLeast:
-      return Truth(a.low >= b.high, a.high < b.low);
+      return BoolInterval(a.low > b.high, a.high <= b.low);
+    case kGreaterOrEqual:
+      return BoolInterval(a.low >= b.high, a.high < b.low);
     default:
-      return Truth(a.low == b.high && a.high == b.low, a.high < b.low || b.high < a.low);
+      return BoolInterval(a.low == b.high && a.high == b.low, a.high < b.low || b.high < a.low);
   }
 }
 
@@ -85,10 +85,10 @@ IntervalRule IntervalRuleOf(const OperatorRow& row, int32_t input_type, int32_t 
   using enum IntervalRule;
   // clang-format off
   static const std::map<std::string_view, IntervalRule> kRules = {
-      {"Cast", kSame}, {"Not", kNot}, {"Neg", kNegative}, {"Abs", kMagnitude}, {"Add", kSum}, {"Sub", kDifference},
-      {"Mul", kProduct}, {"Div", kQuotient}, {"Mod", kRemainder}, {"Min", kLeast}, {"And", kLeast},
-      {"Max", kGreatest}, {"Or", kGreatest}, {"Less", kLess}, {"LessOrEqual", kAtMost}, {"Greater", kGreater},
-      {"GreaterOrEqual", kAtLeast}, {"Equal", kEqual}, {"Where", kChoice}};
+      {"Cast", kSame}, {"Not", kNot}, {"Neg", kNeg}, {"Abs", kAbs}, {"Add", kSum}, {"Sub", kDifference},
+      {"Mul", kProduct}, {"Div", kQuotient}, {"Mod", kRemainder}, {"Min", kMin}, {"And", kMin},
+      {"Max", kMax}, {"Or", kMax}, {"Less", kLess}, {"LessOrEqual", kLessOrEqual}, {"Greater", kGreater},
+      {"GreaterOrEqual", kGreaterOrEqual}, {"Equal", kEqual}, {"Where", kWhere}};
   // clang-format on
   const auto found = kRules.find(*row.domains[0] == '\0' ? row.name : "");
   return found != kRules.end() && IsBoundable(input_type) && IsBoundable(type) ? found->second : kNone;
@@ -104,9 +104,7 @@ IntervalRule IntervalRuleOf(const TileProgram::Term& tensor, const TileGeometry&
   const int64_t lines = (tensor.Varies(TileProgram::kBatch) ? batch : 1) * own_heads;
   for (int64_t line = 0; length > 1 && line < lines; ++line) {
     const ScoreTile head{line / own_heads, line % own_heads, 0, 0, 0, 0};
-    const auto element = [&](int64_t at) {
-      return WholeNumberAt(tensor.AddressOf(head, at, at), tensor.type);
-    };
+    const auto element = [&](int64_t at) { return LoadInteger(tensor.AddressOf(head, at, at), tensor.type); };
     for (int64_t at = 1; at < length; ++at) {
       if (element(at) < element(at - 1)) return IntervalRule::kNone;
     }
@@ -134,17 +132,17 @@ Interval TileBounds::Bound(const TileProgram::Term& term, const ScoreTile& block
   if (term.rule == IntervalRule::kNone) return {};
   if (term.rule == IntervalRule::kSorted) {
     const int64_t last_query = block.first_query + block.queries - 1;
-    return {WholeNumberAt(term.AddressOf(block, block.first_query, block.first_key), term.type),
-            WholeNumberAt(term.AddressOf(block, last_query, block.first_key + block.keys - 1), term.type)};
+    return {LoadInteger(term.AddressOf(block, block.first_query, block.first_key), term.type),
+            LoadInteger(term.AddressOf(block, last_query, block.first_key + block.keys - 1), term.type)};
   }
   const auto input = [&](size_t place) { return intervals_[term.step.inputs[place]]; };
-  if (term.rule == IntervalRule::kChoice) {
+  if (term.rule == IntervalRule::kWhere) {
     const Interval yes = input(input(0).high != 0 ? 1 : 2);
     const Interval no = input(input(0).low == 0 ? 2 : 1);
     return {std::min(yes.low, no.low), std::max(yes.high, no.high)};
   }
-  return term.rule <= IntervalRule::kMagnitude ? BoundUnary(term.rule, input(0))
-                                               : BoundBinary(term.rule, input(0), input(1));
+  return term.rule <= IntervalRule::kAbs ? BoundUnary(term.rule, input(0))
+                                         : BoundBinary(term.rule, input(0), input(1));
 }
 
 bool TileBounds::IsMinusInfinity(const TileProgram::Term& term, const ScoreTile& block) const {

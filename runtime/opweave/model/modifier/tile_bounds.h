@@ -9,7 +9,7 @@
 
 namespace opweave::runtime {
 
-/// Whole numbers from `low` to `high`, inclusive. False is 0 and true is 1.
+/// Integers from `low` to `high`, inclusive. False is 0 and true is 1.
 struct Interval {
   int64_t low = std::numeric_limits<int64_t>::min();
   int64_t high = std::numeric_limits<int64_t>::max();

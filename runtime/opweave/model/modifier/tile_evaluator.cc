@@ -30,7 +30,7 @@ TileEvaluator::TileEvaluator(const TileProgram& program)
       block_bounds_(program),
       states_(terms_.size()),
       values_(terms_.size()),
-      stand_ins_(terms_.size()),
+      replacements_(terms_.size()),
       pruned_for_(terms_.size()) {
   int64_t width = 0;
   for (const Term& term : terms_) width += WidthOf(term);
@@ -44,7 +44,7 @@ TileEvaluator::TileEvaluator(const TileProgram& program)
 
 bool TileEvaluator::Hides(const ScoreTile& tile) {
   Enter(tile);
-  return Judge(program_.result()) == Uniformity::kMinusInfinity;
+  return Classify(program_.result()) == Uniformity::kMinusInfinity;
 }
 
 bool TileEvaluator::ProvesHidden(const ScoreTile& block) {
@@ -55,7 +55,7 @@ bool TileEvaluator::ProvesHidden(const ScoreTile& block) {
 void TileEvaluator::Apply(const ScoreTile& tile, void* scores) {
   Enter(tile);
   Prune(program_.result());
-  const size_t result = stand_ins_[program_.result()];
+  const size_t result = replacements_[program_.result()];
   if (terms_[result].kind == Term::Kind::kScores) return;
   const int64_t width = WidthOf(terms_[result]);
   for (int64_t row = 0; row < rows_; row += block_rows_) {
@@ -79,18 +79,19 @@ TileEvaluator::Block TileEvaluator::BlockAt(int64_t first_row, int64_t most_rows
   return {first_row, std::min(most_rows, rows_ - first_row), ++block_number_, scores};
 }
 
-Uniformity TileEvaluator::Judge(size_t index) {
+Uniformity TileEvaluator::Classify(size_t index) {
   State& state = states_[index];
-  if (state.tile == tile_number_) return state.finding;
+  if (state.tile == tile_number_) return state.uniformity;
   const Term& term = terms_[index];
-  std::atomic<Uniformity>* shared = term.findings ? &term.findings[program_.FindingOf(term, tile_)] : nullptr;
-  state.finding = shared != nullptr ? shared->load(std::memory_order_relaxed) : Uniformity::kUnknown;
-  if (state.finding == Uniformity::kUnknown) {
-    state.finding = Deduce(index);
-    if (shared != nullptr) shared->store(state.finding, std::memory_order_relaxed);
+  std::atomic<Uniformity>* shared =
+      term.uniformity_cache ? &term.uniformity_cache[program_.CacheIndexOf(term, tile_)] : nullptr;
+  state.uniformity = shared != nullptr ? shared->load(std::memory_order_relaxed) : Uniformity::kUnknown;
+  if (state.uniformity == Uniformity::kUnknown) {
+    state.uniformity = Deduce(index);
+    if (shared != nullptr) shared->store(state.uniformity, std::memory_order_relaxed);
   }
   state.tile = tile_number_;
-  return state.finding;
+  return state.uniformity;
 }
 
 Uniformity TileEvaluator::Deduce(size_t index) {
@@ -100,18 +101,19 @@ Uniformity TileEvaluator::Deduce(size_t index) {
     if (std::exchange(bounded_tile_, tile_number_) != tile_number_) tile_bounds_.Enter(tile_);
     if (tile_bounds_.TruthOf(index) != Uniformity::kUnknown) return tile_bounds_.TruthOf(index);
   }
-  if (term.meaning == Term::Meaning::kSameNumber) return Judge(inputs[0]);
+  if (term.meaning == Term::Meaning::kSameNumber) return Classify(inputs[0]);
   if (term.meaning == Term::Meaning::kSum) {
     // The second is more often the mask, and then the first need not be looked at.
-    if (Judge(inputs[1]) == Uniformity::kMinusInfinity || Judge(inputs[0]) == Uniformity::kMinusInfinity)
+    if (Classify(inputs[1]) == Uniformity::kMinusInfinity ||
+        Classify(inputs[0]) == Uniformity::kMinusInfinity)
       return Uniformity::kMinusInfinity;
-    return Judge(inputs[0]) == Judge(inputs[1]) ? Judge(inputs[0]) : Uniformity::kMixed;
+    return Classify(inputs[0]) == Classify(inputs[1]) ? Classify(inputs[0]) : Uniformity::kMixed;
   }
   if (term.meaning == Term::Meaning::kWhere) {
-    const Uniformity condition = Judge(inputs[0]);
-    if (condition != Uniformity::kMixed) return Judge(inputs[condition == Uniformity::kTrue ? 1 : 2]);
+    const Uniformity condition = Classify(inputs[0]);
+    if (condition != Uniformity::kMixed) return Classify(inputs[condition == Uniformity::kTrue ? 1 : 2]);
     if (term.reads_scores)
-      return Judge(inputs[1]) == Judge(inputs[2]) ? Judge(inputs[1]) : Uniformity::kMixed;
+      return Classify(inputs[1]) == Classify(inputs[2]) ? Classify(inputs[1]) : Uniformity::kMixed;
   }
   return term.reads_scores || !(term.type == kBool || IsFloatType(term.type)) ? Uniformity::kMixed
                                                                               : Inspect(index);
@@ -142,23 +144,23 @@ Uniformity TileEvaluator::Inspect(size_t index) {
 
 void TileEvaluator::Prune(size_t index) {
   if (std::exchange(pruned_for_[index], tile_number_) == tile_number_) return;
-  const size_t stand_in = StandInFor(index);
-  if (stand_in != index) {
-    Prune(stand_in);
-    stand_ins_[index] = stand_ins_[stand_in];
+  const size_t replacement = ReplacementFor(index);
+  if (replacement != index) {
+    Prune(replacement);
+    replacements_[index] = replacements_[replacement];
     return;
   }
-  stand_ins_[index] = index;
+  replacements_[index] = index;
   for (const size_t input : terms_[index].step.inputs) Prune(input);
 }
 
-size_t TileEvaluator::StandInFor(size_t index) {
+size_t TileEvaluator::ReplacementFor(size_t index) {
   const std::vector<size_t>& inputs = terms_[index].step.inputs;
-  if (terms_[index].meaning == Term::Meaning::kWhere && Judge(inputs[0]) != Uniformity::kMixed)
-    return inputs[Judge(inputs[0]) == Uniformity::kTrue ? 1 : 2];
+  if (terms_[index].meaning == Term::Meaning::kWhere && Classify(inputs[0]) != Uniformity::kMixed)
+    return inputs[Classify(inputs[0]) == Uniformity::kTrue ? 1 : 2];
   if (terms_[index].meaning == Term::Meaning::kSum) {
-    if (Judge(inputs[1]) == Uniformity::kZero) return inputs[0];
-    if (Judge(inputs[0]) == Uniformity::kZero) return inputs[1];
+    if (Classify(inputs[1]) == Uniformity::kZero) return inputs[0];
+    if (Classify(inputs[0]) == Uniformity::kZero) return inputs[1];
   }
   return index;
 }
@@ -167,8 +169,8 @@ const BlockValue& TileEvaluator::Evaluate(size_t index, const Block& block, std:
   BlockValue& value = values_[index];
   if (std::exchange(states_[index].block, block.number) == block.number) return value;
   // Only a block of scores comes after the pruning.
-  if (block.scores != nullptr && stand_ins_[index] != index)
-    return value = Evaluate(stand_ins_[index], block);
+  if (block.scores != nullptr && replacements_[index] != index)
+    return value = Evaluate(replacements_[index], block);
   const Term& term = terms_[index];
   for (const size_t input : term.step.inputs) Evaluate(input, block);
   if (term.kind == Term::Kind::kScores) return value = {block.scores};

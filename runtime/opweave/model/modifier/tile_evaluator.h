@@ -32,21 +32,23 @@ class TileEvaluator : public TileWorker {
   struct State {
     std::byte* buffer = nullptr;
     uint64_t block = 0;  ///< The block that `values_` holds it for.
-    uint64_t tile = 0;   ///< The tile that `finding` is about.
-    Uniformity finding = Uniformity::kUnknown;
+    uint64_t tile = 0;   ///< The tile that `uniformity` is about.
+    Uniformity uniformity = Uniformity::kUnknown;
     const std::byte* packed_from = nullptr;
     std::pair<int64_t, int64_t> packed_extent = {};
   };
 
   void Enter(const ScoreTile& tile);
   Block BlockAt(int64_t first_row, int64_t most_rows, std::byte* scores);
-  Uniformity Judge(size_t index);
+  /// Whether a term has one value throughout the tile. It caches what Deduce finds from the term's inputs, or
+  /// failing that, what Inspect finds in its elements.
+  Uniformity Classify(size_t index);
   Uniformity Deduce(size_t index);
   Uniformity Inspect(size_t index);
 
   /// Settles, before any block, which branches the tile needs.
   void Prune(size_t index);
-  size_t StandInFor(size_t index);
+  size_t ReplacementFor(size_t index);
 
   /// The value goes to `target` if that is given and a loop computes it.
   const BlockValue& Evaluate(size_t index, const Block& block, std::byte* target = nullptr);
@@ -65,8 +67,8 @@ class TileEvaluator : public TileWorker {
   Tensor storage_;
   std::vector<State> states_;
   std::vector<BlockValue> values_;
-  std::vector<size_t> stand_ins_;     ///< For the current tile: the term that equals each term.
-  std::vector<uint64_t> pruned_for_;  ///< The tile that the stand-in is for.
+  std::vector<size_t> replacements_;  ///< For the current tile: the term that equals each term.
+  std::vector<uint64_t> pruned_for_;  ///< The tile that the replacement is for.
 
   ScoreTile tile_ = {};
   int64_t rows_ = 0;

@@ -48,10 +48,10 @@ TileProgram::TileProgram(const Program& program, Program::Values captured, const
                    DivideUp(geometry.shape[3], geometry.tile_keys)},
       run_(program, captured, geometry, context),
       result_(Lower(run_.result(), {kBatch, kHead, kQuery, kKey})) {
-  KeepFindingsOf(result_);
+  CacheUniformityOf(result_);
   for (const Term& term : terms_) {
     if (term.meaning == Term::Meaning::kOther) continue;
-    for (const size_t input : term.step.inputs) KeepFindingsOf(input);
+    for (const size_t input : term.step.inputs) CacheUniformityOf(input);
   }
 }
 
@@ -168,18 +168,18 @@ size_t TileProgram::Add(Term term) {
   return terms_.size() - 1;
 }
 
-void TileProgram::KeepFindingsOf(size_t index) {
+void TileProgram::CacheUniformityOf(size_t index) {
   Term& term = terms_[index];
   const auto [batch, heads, queries, keys] = geometry_.shape;
-  if (term.reads_scores || term.is_bounded || term.findings ||
+  if (term.reads_scores || term.is_bounded || term.uniformity_cache ||
       (term.Varies(kBatch) ? batch : 1) * (term.Varies(kHead) ? heads : 1) == batch * heads)
     return;
   if (queries == 0 || keys == 0 || batch * heads == 0) return;
-  const int64_t count = FindingOf(term, {batch - 1, heads - 1, queries - 1, 1, keys - 1, 1}) + 1;
-  term.findings.reset(new std::atomic<Uniformity>[count]());
+  const int64_t count = CacheIndexOf(term, {batch - 1, heads - 1, queries - 1, 1, keys - 1, 1}) + 1;
+  term.uniformity_cache.reset(new std::atomic<Uniformity>[count]());
 }
 
-int64_t TileProgram::FindingOf(const Term& term, const ScoreTile& tile) const {
+int64_t TileProgram::CacheIndexOf(const Term& term, const ScoreTile& tile) const {
   const int64_t places[] = {tile.batch, tile.head, Quotient(tile.first_query, geometry_.tile_queries),
                             Quotient(tile.first_key, geometry_.tile_keys)};
   int64_t index = 0;

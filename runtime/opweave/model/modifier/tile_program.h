@@ -12,13 +12,14 @@
 
 namespace opweave::runtime {
 
-/// How the bounds of a whole number or a bool follow from those of its operands.
+/// How the bounds of an integer or a bool follow from those of its operands. The unary rules end at kAbs.
 // clang-format off
 enum class IntervalRule {
   kNone, kSorted,
-  kSame, kNot, kNegative, kMagnitude,
-  kSum, kDifference, kProduct, kQuotient, kRemainder, kLeast, kGreatest, kLess, kAtMost, kGreater, kAtLeast, kEqual,
-  kChoice,
+  kSame, kNot, kNeg, kAbs,
+  kSum, kDifference, kProduct, kQuotient, kRemainder, kMin, kMax,
+  kLess, kLessOrEqual, kGreater, kGreaterOrEqual, kEqual,
+  kWhere,
 };
 // clang-format on
 
@@ -48,7 +49,7 @@ class TileProgram : public TiledModifier {
 
     /// What each tile holds, once some thread has looked. Only for a term that several heads share, and that
     /// intervals do not bound.
-    std::shared_ptr<std::atomic<Uniformity>[]> findings = nullptr;
+    std::shared_ptr<std::atomic<Uniformity>[]> uniformity_cache = nullptr;
 
     bool Varies(Axis axis) const { return (axes >> axis & 1U) != 0; }
 
@@ -69,8 +70,8 @@ class TileProgram : public TiledModifier {
   const std::vector<Term>& terms() const { return terms_; }
   size_t result() const { return result_; }
 
-  /// Where a tile's entry lies among a term's findings.
-  int64_t FindingOf(const Term& term, const ScoreTile& tile) const;
+  /// Where a tile's entry lies in a term's `uniformity_cache`.
+  int64_t CacheIndexOf(const Term& term, const ScoreTile& tile) const;
 
  private:
   /// For each axis of a value, the Axis that it runs along, or -1.
@@ -82,7 +83,7 @@ class TileProgram : public TiledModifier {
   size_t LowerLookup(const Deferred& deferred, const Roles& roles);
   size_t AddStep(const Deferred& deferred, int32_t type, BlockStep step);
   size_t Add(Term term);
-  void KeepFindingsOf(size_t index);
+  void CacheUniformityOf(size_t index);
 
   TileGeometry geometry_;
   std::array<int64_t, 4> tile_counts_;  ///< By Axis.
