@@ -3,6 +3,9 @@
 
 #include "opweave/base/library_table.h"
 #include "opweave/base/scratch.h"
+#include "opweave/model/limits.h"
+#include "opweave/model/model.h"
+#include "opweave/routines/arguments.h"
 
 namespace opweave::runtime {
 namespace {
@@ -16,6 +19,12 @@ TEST(HeaderPaths, TheLibraryTableKeepsItsNames) {
 }
 
 TEST(HeaderPaths, ScratchKeepsItsPath) { EXPECT_NE(Scratch<float>(4).data(), nullptr); }
+
+TEST(HeaderPaths, ModelsLimitsAndArgumentReadersKeepTheirPaths) {
+  EXPECT_TRUE(Model().graph.nodes.empty());
+  EXPECT_GT(Limits().nesting, 0U);
+  EXPECT_TRUE(routines::Contains(0b10, 1));
+}
 
 }  // namespace
 }  // namespace opweave::runtime
