@@ -58,6 +58,22 @@ def test_a_binding_fills_the_caller_s_memory(model, load):
     assert_same(binding.copy_outputs_to_cpu()[0], -2 * X)
 
 
+def test_a_binding_copies_sequences_and_empty_optionals():
+    nodes = "s = SequenceConstruct(x) o = Optional<type = float[2]>()"
+    session = opweave.Session(
+        parse_model(f"(float[2, 2] x) => (seq(float) s, optional(float[2]) o) {{ {nodes} }}")
+    )
+    binding = session.io_binding()
+    binding.bind_cpu_input("x", X)
+    binding.bind_output("s")
+    binding.bind_output("o")
+    session.run_with_iobinding(binding)
+    (first,), nothing = binding.copy_outputs_to_cpu()
+    assert_same(first, X)
+    assert nothing is None
+    assert not np.shares_memory(first, binding.results[0][0])
+
+
 def test_a_bad_binding_is_named(model):
     session = opweave.Session(model)
     binding = session.io_binding()

@@ -1,5 +1,6 @@
 """Inputs and outputs that are named before a run, as in `onnxruntime.IOBinding`."""
 
+import copy
 import ctypes
 import math
 from collections.abc import Sequence
@@ -83,7 +84,7 @@ class IOBinding:
         return list(map(BoundOutput, self.results))
 
     def copy_outputs_to_cpu(self) -> list[np.ndarray]:
-        return [result.copy() for result in self.results]
+        return copy.deepcopy(self.results)
 
     def clear_binding_inputs(self) -> None:
         self.inputs.clear()

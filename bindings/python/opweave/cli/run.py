@@ -2,7 +2,6 @@
 
 import argparse
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,15 +47,17 @@ def _preview(array: np.ndarray) -> str:
     return " ".join([*texts, *(["..."] if array.size > len(texts) else [])])
 
 
-def _arrays_by_name(names: Sequence[str], results: Sequence[Any]) -> dict[str, np.ndarray]:
-    """The tensors of a sequence are NAME[0], NAME[1] and so on. An empty optional has none."""
-    arrays: dict[str, np.ndarray] = {}
-    for name, result in zip(names, results, strict=True):
-        if isinstance(result, list):
-            arrays |= {f"{name}[{index}]": array for index, array in enumerate(result)}
-        elif result is not None:
-            arrays[name] = result
-    return arrays
+def _arrays_of(name: str, result: Any) -> dict[str, np.ndarray]:
+    """A sequence gives NAME[0], NAME[1] and so on, and a map NAME.keys and NAME.values."""
+    if isinstance(result, dict):
+        return {f"{name}.keys": np.array(list(result)), f"{name}.values": np.array(list(result.values()))}
+    if not isinstance(result, list):
+        return {} if result is None else {name: result}
+    if result and isinstance(result[0], dict):
+        # The maps of a sequence share their keys.
+        values = np.array([list(item.values()) for item in result])
+        return _arrays_of(name, result[0]) | {f"{name}.values": values}
+    return {f"{name}[{index}]": array for index, array in enumerate(result)}
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -81,7 +82,9 @@ def main(arguments: argparse.Namespace) -> int:
         start = time.perf_counter()
         results = session.run(None, feed, RunOptions(timeout=arguments.timeout))
         best = min(best, time.perf_counter() - start)
-    outputs = _arrays_by_name([value.name for value in session.get_outputs()], results)
+    outputs: dict[str, np.ndarray] = {}
+    for value, result in zip(session.get_outputs(), results, strict=True):
+        outputs |= _arrays_of(value.name, result)
     if arguments.output:
         write_arrays(arguments.output, outputs)
     terminal.print_table(
@@ -89,7 +92,7 @@ def main(arguments: argparse.Namespace) -> int:
         (
             [
                 terminal.printable(name),
-                "string" if array.dtype == object else array.dtype.name,
+                "string" if array.dtype.kind in "OU" else array.dtype.name,
                 str(list(array.shape)),
                 _preview(array),
             ]
