@@ -339,10 +339,9 @@ class Operator:
         """Those that a handwritten operator's sample does not leave at their defaults."""
         if not (self.is_handwritten and self.routine and self.routine.sample):
             return {}
+        given = dict(self.routine.sample_attributes)
         required = [item.name for item in self.signature.attributes if item.default is None]
-        return {name: self.examples[0].attributes[name] for name in required} | dict(
-            self.routine.sample_attributes
-        )
+        return {name: self.examples[0].attributes[name] for name in required if name not in given} | given
 
     @property
     def is_handwritten(self) -> bool:

@@ -86,6 +86,10 @@ TEST_F(Cache, DamageGivesAWarningAndTheDefaults) {
     Edit("\"grain\": 55", std::string("\"grain\": ") + value);
     expect_ignored();
   }
+  // As 32 bits, this would be float32.
+  std::ofstream(path) << whole;
+  Edit("\"float32\"", "-4294967295");
+  expect_ignored();
   for (const std::string& text : {std::string(), whole.substr(0, whole.size() / 2), std::string("[]"),
                                   std::string(100'000, '['), std::string("\xFF\xFE")}) {
     std::ofstream(path) << text;

@@ -52,6 +52,17 @@ def test_run_makes_up_repeatable_inputs(cli):
     assert "[3]" in cli("run", "m.onnx", "a.npy", "--random")[1]
 
 
+def test_run_shows_and_saves_the_maps_of_a_classifier(cli):
+    zip_map = 'y = ai.onnx.ml.ZipMap<classlabels_strings = ["p", "q", "r"]>(x)'
+    model = parse_model(f"(float[N, 3] x) => (seq(map(string, float)) y) {{ {zip_map} }}")
+    model.opset_import.append(onnx.helper.make_opsetid("ai.onnx.ml", 1))
+    onnx.save(model, "m.onnx")
+    np.save("x", np.stack([A, B]))
+    assert "'p' 'q' 'r'" in cli("run", "m.onnx", "x.npy", "-o", "out.npz")[1]
+    saved = {name: array.tolist() for name, array in np.load("out.npz").items()}
+    assert saved == {"y.keys": ["p", "q", "r"], "y.values": [[1, 5, 3], [2, 2, 2]]}
+
+
 def test_run_takes_bfloat16_and_strings(cli):
     onnx.save(
         parse_model("(bfloat16[3] x, string[3] s) => (string[3] y) { c = IsNaN(x) y = Where(c, s, s) }"),
@@ -121,6 +132,14 @@ def test_bench_sweeps_shapes_on_each_instruction_set(cli, tmp_path):
     narrow = {(item["suite"], item["operator"]) for item in saved["results"] if "3 outputs" in item["layout"]}
     suites = {"shapes on baseline", f"shapes on {saved['instruction_set']}"}
     assert narrow == {(suite, name) for suite in suites for name in ("MatMul", "QLinearConv")}
+
+
+def test_bench_sweeps_only_the_types_that_are_asked_for(cli, tmp_path):
+    flags = ["--shapes", "--quick", "--size", "4096", "--also-on", "baseline", "--json", "out.json"]
+    assert cli("bench", "MatMul", "QLinearConv", "--type", "float32", *flags)[0] == 0
+    assert {item["operator"] for item in json.loads((tmp_path / "out.json").read_text())["results"]} == {
+        "MatMul"
+    }
 
 
 def test_every_spec_has_a_case_whose_results_agree_with_onnx_runtime(monkeypatch):

@@ -156,6 +156,14 @@ def test_a_mistake_in_a_handwritten_spec_is_named(cli, tmp_path, old, new, messa
     assert status == 1 and message in errors
 
 
+def test_a_sample_without_an_example_must_give_its_required_attributes(cli, tmp_path):
+    spec = (ROOT / "specs/copy/concat.yaml").read_text().partition("examples:")[0]
+    (tmp_path / "op.yaml").write_text(spec)
+    assert "the sample needs 'axis' in 'sample_attributes'" in cli("check", tmp_path)[2]
+    (tmp_path / "op.yaml").write_text(spec + "sample_attributes: {axis: 1}")
+    assert "the sample needs" not in cli("check", tmp_path)[2]
+
+
 def test_a_library_cannot_have_a_handwritten_operator(cli, tmp_path):
     status, _, errors = cli("build", ROOT / "specs/matrix/mat_mul.yaml", "-o", tmp_path / "lib.so")
     assert status == 1 and "only a built-in operator can be handwritten" in errors

@@ -365,6 +365,7 @@ BAD_ARGUMENTS = [
     ("Slice", [X, ints(0, 0), ints(1, 1), ints(1, -1)], {}),
     ("Slice", [X, ints(0, 0), ints(1)], {}),
     *(("Pad", [X, ints(*pads)], {}) for pads in ([1, 1], [-2, 0, -1, 0], [2**62, 0, 0, 0], [INT64_MAX] * 4)),
+    ("Pad", [X[:0], ints(0, -(2**52 + 1), 0, 2**52 + 1)], {}),
     ("Pad", [X, ints(0, 0, 0, 0)], {"mode": "mirror"}),
     ("Pad", [X[:0], ints(1, 0, 0, 0)], {"mode": "edge"}),
     *(

@@ -29,6 +29,13 @@ def test_the_example_and_the_built_in_specs_are_clean(cli, path):
     assert (status, errors) == (0, "")
 
 
+def test_an_example_may_underflow_by_any_exponent(check):
+    spec = (
+        "{name: Same, domain: mine, inputs: {x: float32}, outputs: {y: float32}, compute: y = x, examples: "
+    )
+    assert check(spec + "[{inputs: {x: [0]}, outputs: {y: [1.0e-99999999999999999999]}}]}") == []
+
+
 SHORT_ATTRIBUTES = """name: Short
 domain: mine
 inputs: {x: float32}

@@ -42,6 +42,7 @@ def _on_instruction_set(arguments: argparse.Namespace, instruction_set: str) -> 
             *["--quick"] * arguments.quick,
         ]
         command += [f"--size={size}" for size in arguments.size or []]
+        command += [f"--type={name}" for name in arguments.type]
         environment = {**os.environ, "OPWEAVE_INSTRUCTION_SET": instruction_set}
         if subprocess.run(command, env=environment, check=False).returncode != 0:
             raise Error(f"the shapes could not be timed on {instruction_set}")
@@ -63,6 +64,7 @@ def run(arguments: argparse.Namespace) -> Run:
         (dataclasses.replace(case, suite=suite), size)
         for case in shape_cases.shape_cases()
         if case.operator in (wanted or [case.operator])
+        and case.element_type in (arguments.type or [case.element_type])
         for size in arguments.size or [shape_cases.ELEMENTS]
     ]
     measured, disagreements = [], []

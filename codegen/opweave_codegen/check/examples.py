@@ -109,8 +109,9 @@ def _tolerance(source: Source, place: KeyPath, value: float, element: str) -> fl
         return 0.0
     tolerance = abs(value) * _RELATIVE_TOLERANCE[element]
     if isinstance(source.get(*place), float):
-        exponent = int(decimal.Decimal(source.document.written(*place)).as_tuple().exponent)
-        if exponent <= -3:
+        written = decimal.Decimal(source.document.written(*place), decimal.Context(traps=[]))
+        exponent = written.as_tuple().exponent
+        if isinstance(exponent, int) and exponent <= -3:
             tolerance += 0.5 * 10.0**exponent
     # A result that vanishes beside the other numbers, such as exp(-100), may be written as 0.
     return tolerance if value != 0 else max(tolerance, 1e-7)

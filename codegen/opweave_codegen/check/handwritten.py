@@ -48,6 +48,12 @@ def _read_sample_attributes(source: Source, signature: Signature) -> Iterator[tu
             source.key_error(("sample_attributes", name), unknown("attribute", name, declared))
         elif (setting := read_setting(source, ("sample_attributes", name), declared[name])) is not None:
             yield name, setting
+    if "sample" in source.get() and not source.get("examples"):
+        for name, attribute in declared.items():
+            if attribute.default is None and name not in source.get("sample_attributes", default={}):
+                source.key_error(
+                    ("sample",), f"the sample needs {name!r} in 'sample_attributes', or an example"
+                )
 
 
 def read_handwritten(source: Source, signature: Signature) -> Routine:

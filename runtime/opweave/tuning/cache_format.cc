@@ -1,8 +1,8 @@
 #include "opweave/tuning/cache_format.h"
 
-#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace opweave::runtime {
 namespace {
@@ -13,8 +13,9 @@ constexpr std::string_view kFormatName = "opweave-tuning-cache";
 /// The library would convert a fraction or an out-of-range number without a word.
 template <class T>
 T Whole(const Json& value) {
-  const bool fits = value.is_number_unsigned() ? value.get<uint64_t>() <= std::numeric_limits<T>::max()
-                                               : value.is_number_integer() && std::is_signed_v<T>;
+  const bool fits = value.is_number_unsigned()
+                        ? std::in_range<T>(value.get<uint64_t>())
+                        : value.is_number_integer() && std::in_range<T>(value.get<int64_t>());
   if (!fits)
     Fail("expected a whole number in range, not ", value.is_number() ? value.dump() : value.type_name());
   return value.get<T>();

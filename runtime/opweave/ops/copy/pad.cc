@@ -17,7 +17,10 @@ void ForEachPadding(const Inputs& inputs, const Visit& visit) {
   const IntegerList pads(inputs, PadOp::kPads);
   const FixedShape axes = ListedAxes(inputs, PadOp::kAxes, rank, rank);
   if (pads.size() != 2 * axes.rank) Fail("pads must hold ", 2 * axes.rank, " numbers, not ", pads.size());
-  const auto amount = [&](size_t index) { return std::clamp(pads[index], -kWidest, 2 * kWidest); };
+  const auto amount = [&](size_t index) {
+    if (pads[index] < -kWidest || pads[index] > kWidest) Fail("a pad of ", pads[index], " is too large");
+    return pads[index];
+  };
   for (size_t index = 0; index < axes.rank; ++index)
     visit(axes.dims[index], amount(index), amount(axes.rank + index));
 }
