@@ -733,7 +733,7 @@ def FusedConv(x: Input, w: Input, b: Input = None, z: Input = None, out: Any = N
 
     z: Has the shape of the output.
 
-    activation: Relu, Clip, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Tanh or Silu; or none.
+    activation: Relu, Clip, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Tanh or Silu; or empty for no activation.
 
     activation_params: The bounds of Clip, the alpha of LeakyRelu, or the alpha and beta of HardSigmoid.
 

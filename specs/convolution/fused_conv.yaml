@@ -12,7 +12,7 @@ attributes:
   activation:
     type: string
     default: ""
-    doc: Relu, Clip, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Tanh or Silu; or none.
+    doc: Relu, Clip, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Tanh or Silu; or empty for no activation.
   activation_params:
     type: floats
     default: []

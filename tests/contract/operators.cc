@@ -1,4 +1,4 @@
-// The handwritten operators of tests/specs, which use the parts of the contract that no built-in one does.
+// The handwritten operators of tests/specs, for array attributes, prepacking and many operands.
 #include <functional>
 #include <numeric>
 

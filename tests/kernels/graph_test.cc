@@ -1,4 +1,5 @@
-// Control flow, functions and sequences, on graphs that are built in C++ and so run under the sanitizers.
+// Control flow, sequences and other paths that the Python tests cover, in C++ so that the sanitizers see
+// them.
 #include <gtest/gtest.h>
 
 #include "opweave/base/sample_data.h"

@@ -24,7 +24,7 @@ TEST(OperatorLibrary, RunsAFormulaThroughItsLoops) {
   EXPECT_TRUE(IdenticalTensors(y[0], Tensor::From<float>({3}, {0, -1, -4})));
 }
 
-TEST(OperatorLibrary, RunsATemplateThroughItsTableOnTheHostsThreads) {
+TEST(OperatorLibrary, RunsARowFormulaThroughItsTableOnTheHostsThreads) {
   const KernelContext context({.threads = 3});
   std::vector<float> values(size_t{1} << 18);
   std::vector<float> turned(values.size());

@@ -4,6 +4,7 @@
 
 #include "support/assertions.h"
 #include "support/graphs.h"
+#include "support/test_tensors.h"
 
 namespace opweave::testing {
 namespace {
@@ -18,10 +19,6 @@ Tensor Waves(Shape shape, float pace) {
   float at = 0;
   for (float& element : tensor.mutable_values<float>()) element = std::sin(pace * ++at) / 2;
   return tensor;
-}
-
-std::vector<float> FloatsIn(const Tensor& tensor) {
-  return {tensor.values<float>().begin(), tensor.values<float>().end()};
 }
 
 /// A decoder's layer with two heads of 16, and one head of keys and values, inside a loop of one trip.
@@ -91,8 +88,8 @@ TEST(Rewrite, TurnsEachPartOfALayerIntoItsKernel) {
                                    "RotaryEmbedding", "Attention", "Gelu", "MulMulSigmoid"));
   for (const int64_t tokens : {1, 5, 37}) {
     const RuntimeSession::Feeds feeds = {{"x", Waves({2, tokens, 32}, 8)}, {"mask", Waves({tokens, 1}, 9)}};
-    EXPECT_THAT(FloatsIn(rewritten.Run(feeds)[0]),
-                Pointwise(FloatNear(1e-4F), FloatsIn(plain.Run(feeds)[0])));
+    EXPECT_THAT(ValuesOf<float>(rewritten.Run(feeds)[0]),
+                Pointwise(FloatNear(1e-4F), ValuesOf<float>(plain.Run(feeds)[0])));
   }
 }
 

@@ -12,7 +12,8 @@ ROOT = Path(__file__).parents[2]
 FUSED = "yaourt.ortops.fused_kernel.cuda"
 OLD_FUSED = "onnx_extended.ortops.optim.cuda"
 # Those that this processor runs besides its widest, on which every test runs anyway.
-NARROWER_INSTRUCTION_SETS = ["baseline", "avx2"] if opweave.instruction_set() == "avx512" else ["baseline"]
+_NARROWER = {"baseline": [], "neon": ["baseline"], "avx2": ["baseline"], "avx512": ["baseline", "avx2"]}
+NARROWER_INSTRUCTION_SETS = _NARROWER[opweave.instruction_set()]
 
 
 def run(*words, **options):

@@ -1,7 +1,6 @@
-"""Sweeps of each elementwise operator against wider arithmetic, and Cast between every pair of types."""
+"""Sweeps of each elementwise operator against wider arithmetic."""
 
 import math
-import re
 from functools import cache
 
 import ml_dtypes
@@ -11,14 +10,12 @@ import pytest
 import yaml
 
 import opweave
+from float_sweeps import landmarks, spacing, sweep, wider
 from helpers import ROOT, assert_same
-from models import FLOATS, HALVES, INTEGERS, TYPES, allowed_types, assert_close, code_of, dtype_of, ints, run
+from models import FLOATS, HALVES, INTEGERS, allowed_types, assert_close, dtype_of, ints, run
 from opweave import ops
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
-LANDMARKS = [0, 1e-30, 1e-8, 0.5, 1, 1.5, 2, 2.5, 3, 10, 13, 14, 20, 38, 87.3, 88.7, 89.4, 100, 103.9, 708.4]
-LANDMARKS += [709.7, 710.4, 745, 1e10, 1e22, 2**23, 2**52, *(np.pi / 2 * np.arange(1, 9)), np.inf, np.nan]
 
 
 def elementwise(narrow, wide):
@@ -100,41 +97,6 @@ def stated_bounds():
 def bound(name, type_name):
     """The thousandth is for the rounding of the reference itself."""
     return 0.51 if type_name in HALVES else stated_bounds().get(name, 0.5) + 0.001
-
-
-def wider(x):
-    return x.astype(np.longdouble if x.dtype == np.float64 else np.float64)
-
-
-def spacing(exact, dtype):
-    """One ULP, which stops shrinking where the subnormals begin."""
-    limits = ml_dtypes.finfo(dtype)
-    exponent = np.where(exact == 0, limits.minexp, np.frexp(exact)[1] - 1)
-    return np.ldexp(np.longdouble(1), np.clip(exponent, limits.minexp, limits.maxexp - 1) - limits.nmant)
-
-
-def landmarks(type_name):
-    limits = ml_dtypes.finfo(dtype_of(type_name))
-    edges = [float(item) for item in (limits.max, limits.tiny, limits.smallest_subnormal)]
-    points = np.array([*LANDMARKS, *edges]).astype(dtype_of(type_name))
-    return np.concatenate([points, -points])
-
-
-@cache
-def sweep(type_name, count):
-    """Every 16-bit value, or else bit patterns, moderate values, and the landmarks with their neighbours."""
-    dtype, random = dtype_of(type_name), np.random.default_rng(0)
-    if type_name in HALVES:
-        return np.arange(2**16, dtype=np.uint16).view(dtype)
-    if type_name == "float32":
-        bits = np.arange(0, 2**32, 2**32 // count | 1).astype(np.uint32)
-    else:
-        bits = random.integers(0, 2**64, count, np.uint64)
-    moderate = [random.uniform(-reach, reach, count // 6) for reach in (1, 4, 40, 110, 750)]
-    moderate.append(1 + random.standard_normal(count // 6) * 10 ** random.uniform(-16, 0, count // 6))
-    points = landmarks(type_name)
-    neighbours = [np.nextafter(points, dtype.type(side)) for side in (-np.inf, np.inf)]
-    return np.concatenate([bits.view(dtype), *moderate, points, *neighbours], dtype=dtype)
 
 
 def assert_within(limit, actual, exact, inputs, size=0):
@@ -319,88 +281,16 @@ def test_pow_is_exact_for_integers_and_mixes_types():
             assert_close(power.astype(np.float32), [32.0, -27, 1], "float32")
 
 
-def cast_inputs(type_name):
-    """Includes values just past a tie of each narrower float, which go wrong if they are rounded twice."""
-    random = np.random.default_rng(0)
-    if type_name == "bool":
-        return random.random(99) < 0.5
-    ties = [2**top + 2 ** (top - bits) for top in range(11, 64) for bits in (8, 11, 24, 53) if bits <= top]
-    whole = [
-        sign * (value + step)
-        for value in (*ties, *(2**power for power in range(65)), 65520)
-        for step in (-1, 0, 1)
-        for sign in (1, -1)
-    ]
-    if type_name in INTEGERS:
-        limits = np.iinfo(type_name)
-        noise = random.integers(limits.min, limits.max, 999, type_name)
-        return np.concatenate(
-            [np.array([n for n in whole if limits.min <= n <= limits.max], type_name), noise]
-        )
-    near_ties = [(1 + 2.0**-bits + step) for bits in (8, 11, 24) for step in (-(2.0**-40), 0, 2.0**-40)]
-    extra = np.array([*map(float, whole), *near_ties, 2.0**-25 + 2.0**-70, 2.0**-134 + 2.0**-180])
-    return np.concatenate([sweep(type_name, 3000), extra.astype(dtype_of(type_name))])
-
-
-def exactly_cast(x, type_name):
-    dtype = dtype_of(type_name)
-    if type_name == "bool" or (type_name in INTEGERS and x.dtype.name not in FLOATS):
-        return x.astype(dtype)
-    exact = (wider(x) if x.dtype.name in FLOATS else x).astype(np.longdouble)
-    if type_name in INTEGERS:
-        low, high = (
-            np.array(item, dtype).astype(np.longdouble) for item in (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        )
-        return np.clip(np.where(np.isnan(exact), 0, np.trunc(exact)), low, high).astype(dtype)
-    step = spacing(exact, dtype)
-    return (np.rint(exact / step) * step).astype(np.float64).astype(dtype)
-
-
-@pytest.mark.parametrize("source", TYPES[:-1])
-def test_cast_saturates_floats_wraps_integers_and_rounds_once(source, subtests):
-    x = cast_inputs(source)
-    for target in TYPES[:-1]:
-        with subtests.test(target):
-            expected = exactly_cast(x, target)
-            assert_same(run("Cast", x, to=code_of(target)), expected)
-            assert_same(run("CastLike", x, expected[:0]), expected)
-
-
-@pytest.mark.parametrize("type_name", TYPES[:-1])
-def test_cast_to_text_and_back_loses_nothing(type_name):
-    x = cast_inputs(type_name)
-    text = run("Cast", x, to=code_of("string"))
-    assert_same(run("Cast", text, to=code_of("string")), text)
-    assert_same(run("Cast", text, to=code_of(type_name)), x)
-    if type_name in FLOATS:
-        assert_same(exactly_cast(np.array([*map(float, text)]), type_name), x)
-    else:
-        assert text.tolist() == [str(int(value)) for value in x]
-
-
 @pytest.mark.parametrize("type_name", ["float32", "float64"])
-def test_cast_writes_the_shortest_text_that_reads_back(type_name):
-    def digits(text):
-        return len(re.sub(r"[eE].*|\D", "", text).strip("0"))
-
-    x = np.append(cast_inputs(type_name), np.array([0.1, 0.3, 314.15926], type_name))
-    x = x[np.isfinite(x)]
-    for value, text in zip(x, run("Cast", x, to=code_of("string")), strict=True):
-        shortest = np.format_float_scientific(value, trim="-")
-        assert digits(text) <= digits(shortest) or len(text) <= len(shortest), (text, shortest)
-
-
-@pytest.mark.parametrize("type_name", FLOATS)
-def test_cast_spells_and_reads_the_special_values_of_onnx(type_name):
-    special = np.array([np.nan, np.inf, -np.inf], dtype_of(type_name))
-    assert run("Cast", special, to=code_of("string")).tolist() == ["NaN", "INF", "-INF"]
-    text = ["nan", "NaN", "+INF", "inf", "-Inf", "1e-5", "1E3", "-.5", "+2", "100.5", "-0"]
-    expected = exactly_cast(np.array([*map(float, text)]), type_name)
-    assert_same(run("Cast", np.array(text, object), to=code_of(type_name)), expected)
-
-
-@pytest.mark.parametrize("text", ["", "Hello", "1.5x", "1 2", "--1", "1e"])
-def test_cast_refuses_text_that_is_not_a_number(text):
-    for type_name in ("float16", "float32", "float64", "int32", "uint64"):
-        with pytest.raises(opweave.Error, match=r"node 'subject' \(Cast\)"):
-            run("Cast", np.array(["1", text], object), to=code_of(type_name))
+def test_exp2_and_log2_which_no_operator_uses_are_within_four_ulp(type_name):
+    base_two = opweave.define("""
+        name: BaseTwo
+        domain: com.example.accuracy
+        types: {T: [float32, float64]}
+        inputs: {x: T}
+        outputs: {power: T, logarithm: T}
+        compute: power, logarithm = exp2(x), log2(x)
+    """)
+    x = np.concatenate([sweep(type_name, 100_000), np.linspace(-1080, 1030, 99_991, dtype=type_name)])
+    for actual, exact in zip(base_two.BaseTwo(x), (np.exp2, np.log2), strict=True):
+        assert_within(4, actual, exact(wider(x)), [x])

@@ -94,9 +94,7 @@ TILED = {
         lambda s, i, j, o: s - np.log(np.cumsum(i >= j, 1)),
     ),
     "a condition on the scores": (
-        "m = Greater(s, nothing)  c = Clip(s, , nothing)  e = Gelu(s)  t = Where(m, e, c)".replace(
-            ", ,", ', "",'
-        ),
+        'm = Greater(s, nothing)  c = Clip(s, "", nothing)  e = Gelu(s)  t = Where(m, e, c)',
         lambda s, i, j, o: np.where(s > 0, ops.Gelu(s), s),
     ),
     "no use of the scores": (

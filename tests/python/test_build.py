@@ -82,7 +82,9 @@ print(json.dumps([item.tolist() for item in (
     *opweave.Session(sys.argv[2]).run(None, {"x": np.float32([3])}))]))
 """
     assert in_python(script, library, tmp_path / "old.onnx") == [[0, 5], [4, 9], [9], [True], [-3]]
-    assert "-" in run(sys.executable, "-m", "opweave", "run", tmp_path / "old.onnx", "--library", library)
+    np.save(tmp_path / "x", np.float32([3]))
+    command = ["opweave", "run", tmp_path / "old.onnx", tmp_path / "x.npy", "--library", library]
+    assert "-3" in run(sys.executable, "-m", *command).split()
 
 
 def test_a_pickled_session_loads_its_libraries(library, tmp_path):

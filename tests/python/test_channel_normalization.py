@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from channel_helpers import assert_tests_pass_on, run_in_both_layouts, run_in_onnxruntime
-from helpers import assert_same, raises
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same, raises
 from models import FLOATS, assert_close, random_values, run, run_all
-from test_same_answers import other_instruction_sets
 
 EPSILON = float(np.float32(1e-5))
 SHAPES = [
@@ -68,7 +67,7 @@ def test_local_response_follows_its_definition(size, beta, type_name):
         assert_close(found, x.astype(np.float64) / (2 + np.stack(sums, 1) / 4) ** beta, type_name)
 
 
-@pytest.mark.parametrize("instruction_set", other_instruction_sets())
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_agree(instruction_set):
     assert_tests_pass_on(instruction_set, __file__, "definition and (float32 or float64)")
 

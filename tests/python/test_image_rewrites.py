@@ -7,7 +7,7 @@ import pytest
 
 import opweave
 from channel_helpers import assert_tests_pass_on
-from helpers import assert_same
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same
 from image_graphs import ImageGraph
 from layer_graphs import called_one_by_one
 from opweave_bench.network_cases import NETWORKS
@@ -32,8 +32,9 @@ def test_seeded_networks_keep_their_bits_in_any_layout_and_their_meaning_when_re
         assert sum(count for key, count in made.items() if key.endswith(name)) > 5, made
 
 
-def test_avx2_does_too():
-    assert_tests_pass_on("avx2", __file__, "seeded_networks")
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS[-1:])
+def test_the_next_narrower_instruction_set_does_too(instruction_set):
+    assert_tests_pass_on(instruction_set, __file__, "seeded_networks")
 
 
 @pytest.mark.parametrize(

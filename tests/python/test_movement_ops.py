@@ -1,4 +1,4 @@
-"""The six operators that are not elementwise, against NumPy and through models."""
+"""The operators of specs/movement, against NumPy and through models."""
 
 import re
 

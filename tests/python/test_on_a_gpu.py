@@ -57,8 +57,8 @@ def test_what_has_no_kernel_refuses_device_memory(torch):
     x = torch.ones(2, device="cuda")
     with raises("SequenceAt: input sequence is on cuda, but must be on cpu"):
         ops.SequenceAt([x], 0)
-    with raises("Softmax: input input is on cuda, but must be on cpu"):
-        ops.Softmax(x)
+    with raises("Det: input x is on cuda, but must be on cpu"):
+        ops.Det(x.reshape(2, 1, 1))
     with raises("is on cuda, but must be on cpu"):
         opweave.Session(parse_model("(x) => (y) { t = Neg(x) y = Abs(t) }")).run(None, {"x": x})
 

@@ -14,6 +14,7 @@ import pytest
 
 import opweave
 from helpers import ROOT, assert_same
+from models import assert_close, code_of, ints
 from opweave import ops
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -207,3 +208,38 @@ def test_a_float_default_is_shown_as_it_was_written(cli):
     assert inspect.signature(ops.LeakyRelu).parameters["alpha"].default == 0.01
     assert re.search(r"alpha=0\.01\b", cli("ops", "LeakyRelu")[1])
     assert "alpha: float = 0.01)" in (ROOT / "generated/ops.pyi").read_text()
+
+
+def test_ops_take_lists_and_former_attributes_as_keywords():
+    assert_same(ops.Transpose(X, perm=[1, 0]), X.T)
+    assert_same(ops.ReduceSum(X, axes=[1], keepdims=0), X.sum(1))
+    assert_same(ops.ReduceSum(X, ints(0)), X.sum(0, keepdims=True))
+    for to in (np.float16, code_of("float16")):
+        assert_same(ops.Cast(X, to=to), X.astype(np.float16))
+
+
+def test_ops_take_variadic_inputs_by_position_and_fill_out():
+    assert_same(ops.Concat(X, X + 1, axis=0), np.concatenate([X, X + 1]))
+    for function, inputs, attributes, expected in [
+        (ops.Sum, [X, X, X[0]], {}, X + X + X[0]),
+        (ops.Concat, [X, X], {"axis": 1}, np.hstack([X, X])),
+        (ops.MatMul, [X, X.T], {}, X @ X.T),
+        (ops.Reshape, [X, ints(3, 2)], {}, X.reshape(3, 2)),
+    ]:
+        out = np.full(expected.shape, -1, np.float32)
+        assert function(*inputs, out=out, **attributes) is out
+        assert_same(out, expected)
+
+
+def test_ops_return_optional_outputs_only_on_request():
+    assert ops.LayerNormalization(X, X[0]).shape == X.shape
+    _, mean = ops.LayerNormalization(X, X[0], outputs=2)
+    assert_close(mean, X.mean(1, keepdims=True), "float32")
+    assert [part.tolist() for part in ops.TopK(X, ints(1))] == [[[2], [5]], [[2], [2]]]
+    parts = ops.Split(X, ints(1, 2), axis=1)
+    assert isinstance(parts, tuple)
+    assert [part.tolist() for part in parts] == [X[:, :1].tolist(), X[:, 1:].tolist()]
+
+
+def test_ops_reshape_copies_nothing():
+    assert np.shares_memory(ops.Reshape(X, ints(3, -1)), X)

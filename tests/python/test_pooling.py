@@ -7,9 +7,8 @@ import pytest
 
 import opweave
 from channel_helpers import assert_tests_pass_on, run_in_both_layouts, run_in_onnxruntime
-from helpers import assert_same, raises
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same, raises
 from models import FLOATS, assert_close, ints, one_node, random_values, run, run_all, trials
-from test_same_answers import other_instruction_sets
 
 
 def random_window(random, rank, most_pad=lambda kernel: kernel + 1, dilates=True):
@@ -112,7 +111,7 @@ def test_global_pools_follow_the_definition(type_name):
         )
 
 
-@pytest.mark.parametrize("instruction_set", other_instruction_sets())
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_agree(instruction_set):
     assert_tests_pass_on(instruction_set, __file__, "definition")
 

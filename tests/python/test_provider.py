@@ -293,7 +293,9 @@ class TestOptions:
     def test_a_library_s_operator_joins_the_group(self, tmp_path):
         library = tmp_path / "libsoft_cap.so"
         run(
-            ROOT / ".venv/bin/opweave",
+            sys.executable,
+            "-m",
+            "opweave",
             "build",
             ROOT / "examples/soft_cap.yaml",
             "--no-gradients",

@@ -10,7 +10,7 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 import opweave
-from helpers import assert_same
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same
 from random_graphs import RandomGraph
 
 SEEDS = [range(80), pytest.param(range(80, 2000), marks=pytest.mark.exhaustive)]
@@ -18,13 +18,6 @@ ELSEWHERE = """import opweave, pickle, sys
 cases = pickle.load(sys.stdin.buffer)
 outputs = [opweave.Session(model).run(None, feed) for model, feed in cases]
 pickle.dump((opweave.instruction_set(), outputs), sys.stdout.buffer)"""
-
-
-def other_instruction_sets():
-    widest_last = (
-        ["baseline", "neon"] if opweave.instruction_set() == "neon" else ["baseline", "avx2", "avx512"]
-    )
-    return widest_last[: widest_last.index(opweave.instruction_set())]
 
 
 @pytest.mark.parametrize("seeds", SEEDS)
@@ -42,7 +35,7 @@ def test_the_number_of_threads_changes_no_bit(seeds, fuse, subtests):
 
 
 @pytest.mark.parametrize("seeds", SEEDS)
-@pytest.mark.parametrize("instruction_set", other_instruction_sets())
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_the_instruction_set_changes_no_bit_of_exact_operators(seeds, instruction_set, subtests):
     graphs = [RandomGraph(seed, exact=True) for seed in seeds]
     cases = [(graph.model().SerializeToString(), graph.feed) for graph in graphs]

@@ -265,7 +265,8 @@ class DepthwiseBlock : public OperatorKernel {
 
 /// activation(Conv(x, w, b) + z). ONNX Runtime's optimiser writes this node, and so does `rewrite=True`.
 /// z: Has the shape of the output.
-/// activation: Relu, Clip, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Tanh or Silu; or none.
+/// activation: Relu, Clip, LeakyRelu, HardSigmoid, HardSwish, Sigmoid, Tanh or Silu; or empty for no
+/// activation.
 /// activation_params: The bounds of Clip, the alpha of LeakyRelu, or the alpha and beta of HardSigmoid.
 /// kernel_shape: It must be that of the weights.
 /// pads: The amounts before each spatial axis and then those after.

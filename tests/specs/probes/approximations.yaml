@@ -1,6 +1,6 @@
 name: Approximations
 domain: test
-doc: Every primitive that approximates.
+doc: Primitives that approximate.
 types: {T: [float32, float64]}
 inputs: {x: T}
 outputs: {y0: T, y1: T, y2: T, y3: T, y4: T, y5: T, y6: T, y7: T, y8: T, y9: T, y10: T,

@@ -1,6 +1,6 @@
 name: ExactIntegers
 domain: test
-doc: Every integer primitive that no built-in operator uses.
+doc: Integer arithmetic.
 types: {T: [integers]}
 inputs: {a: T, b: T}
 outputs: {total: T, product: T, quotient: T, floored: T, rest: T, low: T, high: T, size: T}
