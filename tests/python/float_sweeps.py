@@ -44,3 +44,18 @@ def sweep(type_name, count):
     points = landmarks(type_name)
     neighbours = [np.nextafter(points, dtype.type(side)) for side in (-np.inf, np.inf)]
     return np.concatenate([bits.view(dtype), *moderate, points, *neighbours], dtype=dtype)
+
+
+def assert_within(limit, actual, exact, inputs, size=0):
+    """An overflow counts as the first power of two that the type cannot hold."""
+    assert (actual.dtype, actual.shape) == (inputs[0].dtype, exact.shape)
+    top = np.ldexp(np.longdouble(1), ml_dtypes.finfo(actual.dtype).maxexp)
+    found, wanted = (np.clip(item.astype(np.longdouble), -top, top) for item in (wider(actual), exact))
+    error = np.abs(found - wanted) / spacing(np.maximum(np.abs(wanted), size), actual.dtype)
+    error[np.isnan(error) | (np.isinf(exact) & (found != wanted))] = np.inf
+    error[np.isnan(found) & np.isnan(wanted)] = 0
+    worst = error.argmax()
+    assert error[worst] <= limit, (
+        f"{actual.dtype} at {[float(x[worst]) for x in inputs]}: {float(actual[worst])} is "
+        f"{error[worst]:.3g} ULP from {exact[worst]}; {(error > limit).sum()} points exceed {limit}"
+    )

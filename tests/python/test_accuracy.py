@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 import yaml
 
-import opweave
-from float_sweeps import landmarks, spacing, sweep, wider
+from float_sweeps import assert_within, landmarks, sweep, wider
 from helpers import ROOT, assert_same
 from models import FLOATS, HALVES, INTEGERS, allowed_types, assert_close, dtype_of, ints, run
 from opweave import ops
@@ -97,21 +96,6 @@ def stated_bounds():
 def bound(name, type_name):
     """The thousandth is for the rounding of the reference itself."""
     return 0.51 if type_name in HALVES else stated_bounds().get(name, 0.5) + 0.001
-
-
-def assert_within(limit, actual, exact, inputs, size=0):
-    """An overflow counts as the first power of two that the type cannot hold."""
-    assert (actual.dtype, actual.shape) == (inputs[0].dtype, exact.shape)
-    top = np.ldexp(np.longdouble(1), ml_dtypes.finfo(actual.dtype).maxexp)
-    found, wanted = (np.clip(item.astype(np.longdouble), -top, top) for item in (wider(actual), exact))
-    error = np.abs(found - wanted) / spacing(np.maximum(np.abs(wanted), size), actual.dtype)
-    error[np.isnan(error) | (np.isinf(exact) & (found != wanted))] = np.inf
-    error[np.isnan(found) & np.isnan(wanted)] = 0
-    worst = error.argmax()
-    assert error[worst] <= limit, (
-        f"{actual.dtype} at {[float(x[worst]) for x in inputs]}: {float(actual[worst])} is "
-        f"{error[worst]:.3g} ULP from {exact[worst]}; {(error > limit).sum()} points exceed {limit}"
-    )
 
 
 @pytest.mark.parametrize(
@@ -279,18 +263,3 @@ def test_pow_is_exact_for_integers_and_mixes_types():
             power = run("Pow", x, y)
             assert power.dtype == x.dtype
             assert_close(power.astype(np.float32), [32.0, -27, 1], "float32")
-
-
-@pytest.mark.parametrize("type_name", ["float32", "float64"])
-def test_exp2_and_log2_which_no_operator_uses_are_within_four_ulp(type_name):
-    base_two = opweave.define("""
-        name: BaseTwo
-        domain: com.example.accuracy
-        types: {T: [float32, float64]}
-        inputs: {x: T}
-        outputs: {power: T, logarithm: T}
-        compute: power, logarithm = exp2(x), log2(x)
-    """)
-    x = np.concatenate([sweep(type_name, 100_000), np.linspace(-1080, 1030, 99_991, dtype=type_name)])
-    for actual, exact in zip(base_two.BaseTwo(x), (np.exp2, np.log2), strict=True):
-        assert_within(4, actual, exact(wider(x)), [x])

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 import opweave
+from float_sweeps import assert_within, sweep, wider
 from helpers import ROOT, assert_same, parse_model, raises
 from opweave_codegen.builder.command import build_library
 from ort_helpers import ort_session
@@ -418,3 +419,19 @@ def test_a_stored_template_may_give_its_output_a_variable_of_its_own(cli, tmp_pa
     )
     (tmp_path / "mine.yaml").write_text(text)
     assert "U: float32" in text and cli("check", tmp_path)[0] == 0
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("type_name", ["float32", "float64"])
+def test_exp2_and_log2_which_no_operator_uses_are_within_four_ulp(type_name):
+    base_two = opweave.define("""
+        name: BaseTwo
+        domain: com.example.accuracy
+        types: {T: [float32, float64]}
+        inputs: {x: T}
+        outputs: {power: T, logarithm: T}
+        compute: power, logarithm = exp2(x), log2(x)
+    """)
+    x = np.concatenate([sweep(type_name, 100_000), np.linspace(-1080, 1030, 99_991, dtype=type_name)])
+    for actual, exact in zip(base_two.BaseTwo(x), (np.exp2, np.log2), strict=True):
+        assert_within(4, actual, exact(wider(x)), [x])
