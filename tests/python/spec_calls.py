@@ -4,6 +4,7 @@ Most changes give an invalid call. It is for a judge to tell which.
 """
 
 import dataclasses
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -178,6 +179,8 @@ def _type_of(array):
 
 
 def _refilled(random, call, operand, array, shape):
+    if math.prod(shape) > 1000 * MOST_ELEMENTS:
+        return array
     if call.is_data(operand) or array.size == 0:
         return _data(random, shape, _type_of(array))
     return np.asarray(random.choice(array.ravel(), shape))

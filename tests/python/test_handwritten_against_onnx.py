@@ -27,6 +27,7 @@ FORBIDDEN = (
     "cannot be given together with auto_pad",
     "there, with its padding",
     "size must not be negative",
+    "] must not be negative",
     "has no period",
     "the edges must rise",
     "sample_rate must be at least 1",
@@ -44,11 +45,16 @@ FORBIDDEN = (
     "batch_axis and time_axis must be 0 and 1",
     "no n-gram has a length",
     "cannot both be given",
-    "weight must be [classes]",
+    "must be [classes]",
     "needs exactly one of pool_",
     "of the pool repeats",
     "max_skip_count must not be negative",
+    "ngram_counts puts the",
+    "hidden_size must be from 1",
+    "sizes must be a list of",
 )
+# Our refusals of what ONNX allows, all of which docs/convolution.md states.
+LIMITS = ("at most 3 spatial axes", "clip must be above 0", "the pooled height and width must be at least 1")
 
 
 def opsets_served(operator):
@@ -128,12 +134,36 @@ def as_declared(result, declared):
     return result.astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
 
 
+def with_pads_spelt_out(call):
+    """SAME_LOWER by ONNX's formula, which counts the dilation."""
+    attributes, lengths = dict(call.attributes), np.array(call.arrays[0].shape[2:])
+    kernel = np.array(attributes["kernel_shape"])
+    strides, dilations = (np.array(attributes.get(name, 1)) for name in ("strides", "dilations"))
+    total = np.maximum((-(-lengths // strides) - 1) * strides + (kernel - 1) * dilations + 1 - lengths, 0)
+    attributes.pop("ceil_mode", None)
+    pads = tuple(np.concatenate([total - total // 2, total // 2]).tolist())
+    return call.changed(attributes={**attributes, "auto_pad": "NOTSET", "pads": pads})
+
+
 def as_the_reference_needs(call):
-    """Before opset 14, its BatchNormalization blends the batch's statistics in, training or not."""
-    if call.operator.name != "BatchNormalization" or call.opset >= 14:
-        return call
-    attributes = {name: value for name, value in call.attributes.items() if name != "spatial"}
-    return call.changed(opset=14, attributes=attributes) if call.attributes.get("spatial", 1) else call
+    """The same call, in a form that avoids a fault of the reference."""
+    name, attributes = call.operator.name, call.attributes
+    if name == "BatchNormalization" and call.opset < 14 and attributes.get("spatial", 1):
+        # Before opset 14, it blends the batch's statistics in, training or not.
+        return call.changed(
+            opset=14, attributes={key: attributes[key] for key in attributes.keys() - {"spatial"}}
+        )
+    if name == "MaxPool" and attributes.get("auto_pad") == "SAME_LOWER" and "dilations" in attributes:
+        # It pads at the wrong end.
+        return with_pads_spelt_out(call)
+    if (
+        name == "Resize"
+        and attributes.get("mode", "nearest") == "nearest"
+        and attributes.get("exclude_outside")
+    ):
+        # It gives 0 where the nearest pixel lies outside.
+        return call.changed(attributes={**attributes, "exclude_outside": 0})
+    return call
 
 
 def judged(call):
@@ -225,12 +255,41 @@ def with_unsigned_codes(call):
 
 
 def with_steps_first(call):
-    """ONNX Runtime's recurrent layers have only that layout."""
+    """ONNX Runtime's recurrent layers have only that layout, and need their hidden size."""
+    if call.attributes.get("hidden_size") == 0:
+        call = call.changed(attributes={**call.attributes, "hidden_size": call.inputs["r"].shape[-1]})
     if not call.attributes.get("layout"):
         return call
     batched = ("x", "initial_h", "initial_c")
     turned = call.with_arrays(lambda item, x: x.swapaxes(0, 1) if item.name in batched and x.ndim > 1 else x)
     return turned.changed(attributes={**call.attributes, "layout": 0})
+
+
+def differs_only_at_ties(call, actual):
+    """Interpolated integers that lie halfway may round either way, as thirds are not exact."""
+    if call.operator.name not in ("Resize", "Upsample") or not isinstance(actual, list):
+        return False
+    real = judged(call.with_arrays(lambda operand, x: x.astype(float) if operand.name == "x" else x))
+    is_comparable = real is not None and actual[0].dtype.kind in "iu" and actual[0].shape == real[0].shape
+    return is_comparable and np.allclose(actual[0], real[0], 0, 0.5 + 1e-9)
+
+
+def precise_determinant(matrix):
+    result, rest = np.longdouble(1), matrix.astype(np.longdouble)
+    while rest.size and result != 0:
+        row = np.abs(rest[:, 0]).argmax()
+        pivot, rest = rest[row], np.delete(rest, row, 0)
+        result *= (-1) ** row * pivot[0]
+        rest = rest[:, 1:] - np.outer(rest[:, 0] / pivot[0], pivot[1:])
+    return result
+
+
+def is_the_better_determinant(call, actual, expected):
+    """NumPy's goes through logarithms, which cost it digits."""
+    if call.operator.name != "Det" or not isinstance(actual, list):
+        return False
+    precise = np.vectorize(precise_determinant, signature="(n,n)->()")(call.arrays[0])
+    return np.abs(actual[0] - precise).max() <= np.abs(expected[0] - precise).max()
 
 
 def is_disputed(call):
@@ -240,9 +299,14 @@ def is_disputed(call):
         return True
     if agree(call, actual, expected):
         return False
-    is_refused = isinstance(actual, opweave.Error)
-    if is_refused and any(text in str(actual) for text in FORBIDDEN):
+    if differs_only_at_ties(call, actual) or is_the_better_determinant(call, actual, expected):
         return True
+    is_refused = isinstance(actual, opweave.Error)
+    if is_refused and any(text in str(actual) for text in FORBIDDEN + LIMITS):
+        return True
+    if is_refused and "is out of range for rank" in str(actual) and call.attributes.get("block_size"):
+        # The reference ignores the axis when there is one block.
+        return not -call.arrays[0].ndim <= call.attributes.get("axis", 1) < call.arrays[0].ndim
     if is_refused and any(x.size == 0 for x in call.arrays):
         # Both judges skip checks when there is nothing to compute.
         filled = call.with_arrays(

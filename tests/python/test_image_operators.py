@@ -238,6 +238,19 @@ class TestRegions:
             expected = in_onnxruntime("RoiAlign", *inputs, **attributes)
             np.testing.assert_allclose(run_threaded("RoiAlign", *inputs, **attributes), expected, atol=3e-5)
 
+    @pytest.mark.parametrize(
+        ("region", "ratio", "expected"),
+        [
+            ([0, 0.5, -1, 0.5], 3, [1, 2 / 3, 0]),
+            ([3, 0.5, 4, 0.5], 1, [1, 1, 0]),
+            ([3, 0.5, 8, 0.5], 5, [0.4, 0, 0]),
+        ],
+    )
+    def test_a_sample_exactly_on_the_edge_counts(self, region, ratio, expected):
+        inputs = np.ones((1, 1, 2, 3), np.float32), np.float32([region]), np.int64([0])
+        actual = run_threaded("RoiAlign", *inputs, output_width=3, sampling_ratio=ratio)
+        np.testing.assert_allclose(actual.ravel(), expected, 1e-6)
+
     def test_a_vast_region_costs_no_more_than_its_image(self):
         x = np.ones((1, 1, 4, 4), np.float32)
         for side in 2.0**20, 1e30:

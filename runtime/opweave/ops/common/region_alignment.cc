@@ -25,9 +25,11 @@ class SampledBins : public routines::Bins {
     if (!std::isfinite(size))
       Fail("a region from ", from, " to ", to, " is too large for the spatial_scale ", options.spatial_scale);
     start_ = start;
-    bin_size_ = (options.shifts_half_pixel ? size : std::max<Real>(size, 1)) / static_cast<Real>(bins);
-    samples_ =
-        is_adaptive_ ? std::max(std::ceil(bin_size_), 0.0) : static_cast<double>(options.sampling_ratio);
+    const Real covered = options.shifts_half_pixel ? size : std::max<Real>(size, 1);
+    size_ = covered;
+    bins_ = static_cast<double>(bins);
+    samples_ = is_adaptive_ ? std::max<double>(std::ceil(covered / static_cast<Real>(bins)), 0)
+                            : static_cast<double>(options.sampling_ratio);
     // Adaptive samples are more than half a pixel apart, so only so many can touch the image.
     visits_ = static_cast<int64_t>(is_adaptive_ ? std::min(samples_, static_cast<double>(2 * length + 8))
                                                 : samples_);
@@ -37,12 +39,13 @@ class SampledBins : public routines::Bins {
 
   int64_t ListTaps(int64_t bin, Tap* taps) const override {
     if (visits_ == 0) return 0;
-    const double low = start_ + static_cast<double>(bin_size_ < 0 ? bin + 1 : bin) * bin_size_;
+    // With one division, a sample that lies exactly on an edge of the image is not rounded off it.
     const auto position_of = [&](double sample) {
-      return low + (sample + 0.5) * std::abs(bin_size_) / samples_;
+      const double within = size_ < 0 ? samples_ - sample - 0.5 : sample + 0.5;
+      return start_ + size_ * (static_cast<double>(bin) * samples_ + within) / (bins_ * samples_);
     };
-    const double skipped =
-        is_adaptive_ ? std::max(std::floor((-1 - low) / (bin_size_ / samples_)) - 1, 0.0) : 0;
+    const double spacing = size_ / bins_ / samples_;
+    const double skipped = is_adaptive_ ? std::max(std::floor((-1 - position_of(0)) / spacing) - 1, 0.0) : 0;
     int64_t count = 0;
     int64_t inside = 0;
     for (int64_t visit = 0; visit < visits_; ++visit) {
@@ -78,8 +81,9 @@ class SampledBins : public routines::Bins {
   bool takes_max_;
   bool is_adaptive_;
   double start_;
-  double bin_size_;  ///< Negative for a region whose corners are swapped.
-  double samples_;   ///< In a bin. A vast region has more than an integer holds.
+  double size_;  ///< Negative for a region whose corners are swapped.
+  double bins_;
+  double samples_;  ///< In a bin. A vast region has more than an integer holds.
   int64_t visits_;
 };
 
