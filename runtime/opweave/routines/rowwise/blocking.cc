@@ -78,7 +78,7 @@ void MoveColumnsLast(TiledStep& step, const std::vector<bool>& is_column) {
 void MoveLastRowAxisFirst(TiledStep& step) {
   std::vector<size_t> order = PresentOrder(step);
   const auto rows = std::span(order).first(step.first_column);
-  std::ranges::rotate(rows, rows.end() - 1);
+  std::rotate(rows.begin(), rows.end() - 1, rows.end());
   Reorder(step, order);
 }
 
