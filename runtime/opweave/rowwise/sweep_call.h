@@ -12,6 +12,12 @@ namespace opweave::rowwise {
 inline constexpr int64_t kSweepLanes = 16;
 /// The most columns of a call that folds down its rows.
 inline constexpr int64_t kMaxFoldedColumns = 1024;
+/// The most folds that may be interleaved in one row.
+inline constexpr int64_t kMaxFoldWays = 4;
+
+/// Whether the loop of a sweep that reads and stores so many operands takes interleaved folds. Any other
+/// operand would usually be broadcast, and so cost more to pack than is saved.
+constexpr bool TakesInterleavedFolds(size_t reads, size_t stores) { return reads == 1 && stores == 0; }
 
 struct SweepOperand {
   std::byte* data;
@@ -30,7 +36,9 @@ struct SweepCall {
   int64_t rows;
   int64_t columns;
   int64_t first_place;  ///< Of the block's first element, among those that are folded with it.
-  bool folds_down;      ///< Whether a fold gives a total for each column, rather than for each row.
+  /// 1, 2 or 4: how many totals a fold gives for each row. The columns go to them in turn.
+  int64_t ways;
+  bool folds_down;  ///< Whether a fold gives a total for each column, rather than for each row.
   bool prefetch;
 };
 

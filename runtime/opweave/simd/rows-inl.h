@@ -129,16 +129,23 @@ struct FoldMaxIgnoringNan {
 };
 // clang-format on
 
-template <class Fold, class T, size_t N>
-HWY_INLINE T FoldLanes(Vec<T, N> lanes) {
+/// Folds together the lanes that are a multiple of `kKept` apart.
+template <size_t kKept, class Fold, class T, size_t N>
+HWY_INLINE Vec<T, kKept> FoldLanesTo(Vec<T, N> lanes) {
 #if HWY_TARGET != HWY_SCALAR
-  if constexpr (N > 1) {
+  if constexpr (N > kKept) {
     using Half = Vec<T, N / 2>;
     const typename Half::D d;
-    return FoldLanes<Fold>(Fold()(Half(hn::LowerHalf(d, lanes.raw)), Half(hn::UpperHalf(d, lanes.raw))));
+    return FoldLanesTo<kKept, Fold>(
+        Fold()(Half(hn::LowerHalf(d, lanes.raw)), Half(hn::UpperHalf(d, lanes.raw))));
   }
 #endif
-  return hn::GetLane(lanes.raw);
+  if constexpr (N == kKept) return lanes;
+}
+
+template <class Fold, class T, size_t N>
+HWY_INLINE T FoldLanes(Vec<T, N> lanes) {
+  return hn::GetLane(FoldLanesTo<1, Fold>(lanes).raw);
 }
 
 /// Folds term(step) over a row. Four totals hide the latency, and start afresh often enough that the error

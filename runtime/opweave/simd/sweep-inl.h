@@ -49,6 +49,8 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
   using G = SweepGeometry<CastBytes<Formula>(), kWork, In..., Out..., TermOf<Fold, Total>...>;
   static constexpr size_t kFirstOut = sizeof...(In);
   static constexpr size_t kFirstFold = kFirstOut + sizeof...(Out);
+  static constexpr bool kTakesWays = rowwise::TakesInterleavedFolds(sizeof...(In), sizeof...(Out)) &&
+                                     (sizeof...(Fold) > 0) && !(std::is_same_v<Fold, FoldPlace> || ...);
 
   enum class Way {
     kUsual,     ///< Exactly the inputs in kHeld are held, and each row is folded.
@@ -87,6 +89,10 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
                                          Parking<In, G>&... parked, RowTotal<Fold, Total, G>&&... totals) {
     RunRow<kWay>(formula, call, {call.operands[kIn], row, &parked}...,
                  {call.operands[kFirstOut + kOut], row}..., totals...);
+    if constexpr (kTakesWays) {
+      if (call.ways == 2) return (totals.template FinishWays<2>(call.operands[kFirstFold + kFold], row), ...);
+      if (call.ways == 4) return (totals.template FinishWays<4>(call.operands[kFirstFold + kFold], row), ...);
+    }
     (totals.Finish(call.operands[kFirstFold + kFold], row, call.first_place), ...);
   }
 
@@ -107,6 +113,9 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
     constexpr int64_t kLanes = G::kLanes;
     constexpr bool kUnrolls = G::kUnroll > 1 && kWay != Way::kAnyAlong && !kFavoursShortCode;
     [[maybe_unused]] const int64_t whole_steps = call.columns & -int64_t{G::kStep};
+    // If a vector is too narrow to have a lane for each way, the running totals share the ways out.
+    constexpr bool kMayLackLanes = kTakesWays && kLanes < rowwise::kMaxFoldWays && kWay != Way::kAnyDown;
+    [[maybe_unused]] const bool lacks_lanes = kMayLackLanes && call.ways > kLanes;
     int64_t at = 0;
     if constexpr (kUnrolls) {
       if (whole_steps > 0) {
@@ -121,7 +130,7 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
           }
           (totals.Advance(G::kUnroll), ...);
         }
-        (totals.Gather(), ...);
+        if (!lacks_lanes) (totals.Gather(), ...);
       }
       if (call.prefetch && at < call.columns)
         (in.Prefetch(at, G::kUnroll), ...), (out.Prefetch(at, G::kUnroll), ...);
@@ -141,6 +150,12 @@ struct SweepBody<Formula, kWork, kHeld, Inputs<In...>, Outputs<Out...>, Folds<Fo
       (out.Store(ResultAt<kOut>(results), at, 0), ...);
       (totals.AddSome(ResultAt<sizeof...(Out) + kFold>(results), begin, end), ...);
       (totals.Advance(1), ...);
+      if constexpr (kMayLackLanes) {
+        if (lacks_lanes) {
+          (totals.Rotate(), ...);
+          continue;
+        }
+      }
       if constexpr (G::kUnroll > 1 && !kUnrolls && kWay != Way::kAnyDown) {
         if (at + kLanes <= whole_steps) (totals.Rotate(), ...);
         if (at + kLanes == whole_steps) (totals.Gather(), ...);

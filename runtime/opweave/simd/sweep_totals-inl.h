@@ -73,6 +73,21 @@ class RowTotal {
     std::memcpy(operand.data + row * operand.row_stride, &total, sizeof(total));
   }
 
+  /// With more ways than lanes, the four totals must have taken the vectors in turn, and not been gathered.
+  template <size_t kWays>
+  HWY_INLINE void FinishWays(const rowwise::SweepOperand& operand, int64_t row) const {
+    std::byte* to = operand.data + row * operand.row_stride;
+    const auto store = [&to]<size_t N>(Vec<T, N> totals)
+                           HWY_ATTR { StoreVector(totals, std::exchange(to, to + N * sizeof(T)), false); };
+    if constexpr (kWays <= G::kLanes) {
+      store(FoldLanesTo<kWays, Fold>(first_));
+    } else if constexpr (kWays == 2 * G::kLanes) {
+      store(Fold()(first_, third_)), store(Fold()(second_, fourth_));
+    } else {
+      store(first_), store(second_), store(third_), store(fourth_);
+    }
+  }
+
  private:
   static HWY_INLINE V Identity() { return V(scalar::Cast<T>(Fold::kIdentity)); }
 

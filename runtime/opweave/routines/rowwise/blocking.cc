@@ -99,11 +99,28 @@ void FillBox(TiledStep& step, size_t begin, size_t end, int64_t limit, bool may_
   }
 }
 
+/// The axes after the last that is folded.
+std::span<const Step::Axis> AxesAfterFold(const Step& step) {
+  return {std::find_if(step.axes.rbegin(), step.axes.rend(), IsFolded).base(), step.axes.end()};
+}
+
+int64_t CountAll(const auto& axes) {
+  return CountWhere(axes, [](const auto&) { return true; });
+}
+
+/// Two or four folds that are interleaved in memory can share the lanes, and need not be split apart first.
+int64_t WaysOfFold(const TiledStep& step, const Step& planned, const rowwise::Sweep& sweep) {
+  const int64_t after = CountAll(AxesAfterFold(planned));
+  const bool is_in_one_tile = CountAll(std::span(step.axes).last(AxesAfterFold(planned).size())) == after;
+  const bool is_taken = rowwise::TakesInterleavedFolds(sweep.reads, sweep.first_fold() - sweep.reads) &&
+                        std::ranges::count(sweep.folds, rowwise::Fold::kPlace) == 0;
+  return is_taken && is_in_one_tile && (after == 2 || after == rowwise::kMaxFoldWays) ? after : 1;
+}
+
 /// How many elements of a fold are consecutive in a dense input: those of the last axes, if they are folded.
-int64_t LastFoldedRun(const Step& step) {
+int64_t LastFoldedRun(std::span<const Step::Axis> axes) {
   int64_t run = 1;
-  for (auto axis = step.axes.rbegin(); axis != step.axes.rend() && (axis->is_folded || axis->length == 1);
-       ++axis)
+  for (auto axis = axes.rbegin(); axis != axes.rend() && (axis->is_folded || axis->length == 1); ++axis)
     run *= axis->length;
   return run;
 }
@@ -114,16 +131,14 @@ Shape BlockOf(TiledStep& step, int64_t folded_run, bool rounds, int64_t limit, i
   Shape extents(rank, 1);
   if (step.folds_down) {
     // Four equal pieces, or a multiple, share out evenly among the usual numbers of threads.
-    const int64_t rows =
-        CountWhere(std::span(step.axes).first(step.first_column), [](const auto&) { return true; });
+    const int64_t rows = CountAll(std::span(step.axes).first(step.first_column));
     const int64_t piece =
         rows <= kPieceDown ? kPieceDown : DivideUp(rows, RoundUp(DivideUp(rows, kPieceDown), 4));
     FillBox(step, 0, step.first_column, piece, false, extents);
     FillBox(step, step.first_column, rank, rowwise::kMaxFoldedColumns, true, extents);
   } else {
     // A long fold takes shorter pieces, which lose less on narrow vectors.
-    const int64_t columns =
-        CountWhere(std::span(step.axes).subspan(step.first_column), [](const auto&) { return true; });
+    const int64_t columns = CountAll(std::span(step.axes).subspan(step.first_column));
     int64_t piece = columns <= 4 * kPieceAlong ? kPieceAlong : kPieceAlong / 2;
     if (!rounds && folded_run == columns) piece = kDirectBlockElements;
     // Long runs are read where they lie, rather than packed together.
@@ -151,9 +166,7 @@ Shape BoxWithin(Dims lengths, int64_t limit) {
 
 bool FoldsDown(const Step& step) {
   const int64_t folded = CountWhere(step.axes, IsFolded);
-  const auto last_fold = std::find_if(step.axes.rbegin(), step.axes.rend(), IsFolded);
-  int64_t after = 1;
-  for (auto axis = step.axes.rbegin(); axis != last_fold; ++axis) after *= axis->length;
+  const int64_t after = CountAll(AxesAfterFold(step));
   // Short runs are cheaper to pack side by side than to transpose, if there are enough of them.
   const bool has_many_runs = after > 4 && CountWhere(step.axes, std::not_fn(IsFolded)) >= 4 * kSweepLanes;
   return after >= kSweepLanes || has_many_runs || folded < kSweepLanes;
@@ -192,15 +205,18 @@ void ChooseBlocks(TiledStep& step, const Step& planned, const rowwise::Sweep& sw
   const bool has_folds =
       std::ranges::any_of(step.ports, [](const Port& port) { return port.role == Port::Role::kFolded; });
   step.folds_down = has_folds && FoldsDown(planned);
+  if (has_folds && !step.folds_down) step.ways = WaysOfFold(step, planned, sweep);
+  const size_t first_way = planned.axes.size() - (step.ways > 1 ? AxesAfterFold(planned).size() : 0);
   const size_t first_column = has_folds || is_transposed ? 0 : FirstColumnOfMap(step);
   std::vector<bool> is_column;
   for (const TiledStep::Axis& axis : step.axes) {
     const bool otherwise = is_transposed ? axis.batch != kNowhere : is_column.size() >= first_column;
-    is_column.push_back(has_folds ? axis.is_folded != step.folds_down : otherwise);
+    const bool is_way = is_column.size() >= first_way;
+    is_column.push_back(has_folds ? axis.is_folded != step.folds_down || is_way : otherwise);
   }
   MoveColumnsLast(step, is_column);
 
-  const int64_t folded_run = LastFoldedRun(planned);
+  const int64_t folded_run = LastFoldedRun(std::span(planned.axes).first(first_way)) * step.ways;
   const bool rounds = std::ranges::any_of(sweep.folds, [](rowwise::Fold fold) {
     return fold == rowwise::Fold::kSum || fold == rowwise::Fold::kProd;
   });
@@ -215,8 +231,8 @@ void ChooseBlocks(TiledStep& step, const Step& planned, const rowwise::Sweep& sw
   step.pitch = RoundUp(ElementCount(Dims(block).subspan(step.first_column)), kSweepLanes);
   if (step.pitch % 512 == 0) step.pitch += kSweepLanes;
   // Folds that are interleaved in memory are then split in one run, and not a row at a time.
-  if (has_folds && !step.folds_down && !planned.axes.back().is_folded && planned.axes.back().length > 1 &&
-      step.pitch == ElementCount(Dims(block).subspan(step.first_column)))
+  if (has_folds && !step.folds_down && step.ways == 1 && !planned.axes.back().is_folded &&
+      planned.axes.back().length > 1 && step.pitch == ElementCount(Dims(block).subspan(step.first_column)))
     MoveLastRowAxisFirst(step);
 }
 

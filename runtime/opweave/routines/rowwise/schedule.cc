@@ -314,11 +314,12 @@ PortLayout TiledStep::LayoutOf(const Port& port, const int64_t* extents) const {
   const std::optional<int64_t> along = StrideAsOneAxis(*this, port, extents, first_column, axes.size());
   const std::optional<int64_t> down = StrideAsOneAxis(*this, port, extents, 0, first_column);
   const int64_t columns = ElementCount({extents + first_column, axes.size() - first_column});
-  const bool is_held = port.role == Port::Role::kRead ? along == 0 && !port.repeats
-                                                      : port.role == Port::Role::kFolded && !folds_down;
+  const bool has_row_totals = port.role == Port::Role::kFolded && !folds_down;
+  const bool is_held =
+      port.role == Port::Role::kRead ? along == 0 && !port.repeats : has_row_totals && ways == 1;
   const bool is_one_row = down == 0;
-  const bool is_run =
-      (along == port.width || columns == 1) && (columns >= kSweepLanes || (port.has_room && is_one_row));
+  const bool has_room = columns >= kSweepLanes || (port.has_room && is_one_row) || has_row_totals;
+  const bool is_run = (along == port.width || columns == 1) && has_room;
   if (down && (is_held || is_run) && !port.converts) return {false, is_held, is_one_row, *down};
   return {true, is_held, is_one_row, is_one_row ? 0 : (is_held ? 1 : pitch) * port.slot_width};
 }

@@ -67,6 +67,7 @@ struct TiledStep {
   std::vector<Axis> axes;  ///< Those of the rows, and then those of the columns.
   size_t first_column = 0;
   bool folds_down = false;
+  int64_t ways = 1;   ///< If over 1, the axes after those of the fold are columns too. See SweepCall.
   int64_t pitch = 0;  ///< The elements from one packed row to the next.
   std::vector<Port> ports = {};
   std::vector<PortLayout> whole_block = {};

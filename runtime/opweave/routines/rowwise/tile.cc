@@ -113,6 +113,7 @@ void BlockRunner::RunDirect(const Tile& tile, const TiledStep& step) {
                            .rows = step.direct_rows,
                            .columns = step.direct_columns,
                            .first_place = 0,
+                           .ways = step.ways,
                            .folds_down = step.folds_down,
                            .prefetch = call_.prefetch});
 }
@@ -184,6 +185,7 @@ void BlockRunner::Run(const Tile& tile, const TiledStep& step, const int64_t* le
                            .rows = ElementCount(lengths_here.first(step.first_column)),
                            .columns = ElementCount(lengths_here.subspan(step.first_column)),
                            .first_place = first_place,
+                           .ways = step.ways,
                            .folds_down = step.folds_down,
                            .prefetch = call_.prefetch});
 
@@ -210,8 +212,10 @@ void BlockRunner::Pack(const TiledStep& step, const Port& port, PortLayout layou
   };
   add(together, port.width, port.slot_bytes);
   int64_t row_bytes = port.slot_width;
-  for (size_t axis = step.axes.size(); !layout.is_held && axis-- > step.first_column;)
+  for (size_t axis = step.axes.size(); !layout.is_held && axis-- > step.first_column;) {
+    if (port.role == Port::Role::kFolded && step.axes[axis].is_folded) continue;
     add(extents[axis], port.strides[axis], std::exchange(row_bytes, row_bytes * extents[axis]));
+  }
   int64_t bytes = layout.is_one_row ? step.pitch * port.slot_width : layout.row_stride;
   for (size_t axis = step.first_column; !layout.is_one_row && axis-- > 0;)
     add(extents[axis], port.strides[axis], std::exchange(bytes, bytes * extents[axis]));
