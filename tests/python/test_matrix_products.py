@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from helpers import assert_same
+from channel_helpers import assert_tests_pass_on
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same
 from models import (
     FLOATS,
     allowed_types,
@@ -49,6 +50,11 @@ def test_mat_mul_is_right_at_every_edge_of_a_tile():
     for rows in range(1, 19):
         for columns in range(1, 71):
             np.testing.assert_array_equal(ops.MatMul(a[:rows], b[:, :columns]), a[:rows] @ b[:, :columns])
+
+
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
+def test_so_it_is_with_the_lower_tiles_of_narrower_instruction_sets(instruction_set):
+    assert_tests_pass_on(instruction_set, __file__, "every_edge")
 
 
 def test_nan_and_infinity_reach_only_their_own_row_and_column_of_a_product():

@@ -65,19 +65,24 @@ HWY_FLATTEN void MultiplyTiles(const GemmStrip& product, int64_t top, int64_t ti
                                          std::make_index_sequence<kRows * kVectors>());
 }
 
-/// The rows that whole tiles leave over go to tiles of half the height, and so on.
+/// The rows that whole tiles leave over go to lower ones. A tile of one row waits for its own totals, so
+/// whole strips of floats have tiles of every height to avoid that. Others halve it, which keeps the code
+/// short.
 template <class C, class B, int64_t kRows, int64_t kVectors>
 HWY_INLINE void MultiplyFrom(const GemmStrip& product, int64_t top, uintptr_t next, int64_t next_step) {
   if constexpr (kVectors > 1) {
     if (product.columns <= (kVectors - 1) * Tile<C>::kLanes)
       return MultiplyFrom<C, B, kRows, kVectors - 1>(product, top, next, next_step);
   }
-  const int64_t tiles = (product.rows - top) / kRows;
+  constexpr bool kHasEveryHeight = std::floating_point<B> && kVectors == Tile<C>::kVectors;
+  constexpr int64_t kLower = kHasEveryHeight ? kRows - 1 : kRows / 2;
+  const int64_t rows = product.rows - top;
+  const int64_t tiles = rows / kRows - (kLower > kRows / 2 && rows % kRows == 1 && rows > 1 ? 1 : 0);
   if (tiles > 0) MultiplyTiles<C, B, kRows, kVectors>(product, top, tiles, next, next_step);
   if constexpr (kRows > 1) {
     if (top + tiles * kRows < product.rows)
-      MultiplyFrom<C, B, kRows / 2, kVectors>(product, top + tiles * kRows,
-                                              next + tiles * product.depth * next_step, next_step);
+      MultiplyFrom<C, B, kLower, kVectors>(product, top + tiles * kRows,
+                                           next + tiles * product.depth * next_step, next_step);
   }
 }
 
