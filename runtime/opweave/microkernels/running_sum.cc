@@ -117,7 +117,8 @@ void AddUpColumns(const void* input, void* output, const runtime::AroundAxis& li
   T* y = static_cast<T*>(output);
   if (lines.inner <= kFewLines) return AddUpFewColumns(x, y, lines.length, width, order);
   C totals[kRunningSumPiece];
-  std::fill_n(totals, runtime::RoundUp(width, kLanes), StartOf<C>(order));
+  for (int64_t at = 0; at < width; at += kLanes)
+    WholeStep<kLanes>{at}.Store(Vec<C, kLanes>(StartOf<C>(order)), totals);
   for (int64_t done = 0; done < lines.length; ++done) {
     if (done > 0 && done % kElementsBetweenChecks == 0) runtime::Interruption::Check();
     const int64_t row = (order.reverse ? lines.length - 1 - done : done) * lines.inner;
