@@ -55,7 +55,8 @@ class QuantizedTiles : public ::testing::TestWithParam<Choice> {
 };
 
 TEST_P(QuantizedTiles, MultiplyBytesExactly) {
-  constexpr int64_t kRows = 11;
+  // Enough whole tiles to share widened weights, and each kind of lower tile.
+  constexpr int64_t kRows = 29;
   constexpr int64_t kSteps = 37;
   const int64_t step = kernels_.step_elements();
   for (int64_t columns = 1; columns <= kernels_.tile_columns; ++columns) {

@@ -162,16 +162,15 @@ OPWEAVE_PRIMITIVE void StoreTileAsWords(const Ints (&totals)[kRows][kVectors], c
 /// Where the products of a step go.
 enum class Into {
   kTotals,
-  kRunSums,         ///< Of 16 bits.
-  kTotalsAsOwnRun,  ///< Through such sums.
+  kTotalsOfWidened,  ///< The weights are already of the left type, and have lost their zeros.
+  kRunSums,          ///< Of 16 bits.
+  kTotalsAsOwnRun,   ///< Through such sums.
 };
 
-template <Into kInto, int64_t kRows, int64_t kVectors>
-OPWEAVE_PRIMITIVE void AddTileStep(const std::byte* const (&a)[kRows], int64_t at, const int8_t*& b,
-                                   Ints (&sums)[kRows][kVectors], const int16_t* zeros = nullptr) {
+template <Into kInto, int64_t kVectors>
+OPWEAVE_PRIMITIVE void LoadWeights(const int8_t*& b, const int16_t* zeros, Ints (&weights)[kVectors]) {
   using Shorts [[gnu::vector_size(sizeof(Ints))]] = int16_t;
   constexpr int64_t kBytes = kInto == Into::kTotals ? kStepBytes : sizeof(Ints);
-  Ints weights[kVectors];
   OPWEAVE_EACH(vector, kVectors)
   weights[vector] = kInto == Into::kTotals ? LoadStep(b + vector * kBytes) : Load<Ints>(b + vector * kBytes);
   b += kVectors * kBytes;
@@ -180,11 +179,18 @@ OPWEAVE_PRIMITIVE void AddTileStep(const std::byte* const (&a)[kRows], int64_t a
     weights[vector] = reinterpret_cast<Ints>(reinterpret_cast<Shorts>(weights[vector]) -
                                              Load<Shorts>(zeros + 2 * vector * kLanes));
   }
+}
+
+template <Into kInto, int64_t kRows, int64_t kVectors>
+OPWEAVE_PRIMITIVE void AddTileStep(const std::byte* const (&a)[kRows], int64_t at, const int8_t*& b,
+                                   Ints (&sums)[kRows][kVectors], const int16_t* zeros = nullptr) {
+  Ints weights[kVectors];
+  LoadWeights<kInto>(b, zeros, weights);
   OPWEAVE_EACH(row, kRows) {
     const auto inputs = Splat<Ints>(Load<int32_t>(a[row] + at));
     OPWEAVE_EACH(vector, kVectors) {
       Ints& sum = sums[row][vector];
-      if constexpr (kInto == Into::kTotals) {
+      if constexpr (kInto == Into::kTotals || kInto == Into::kTotalsOfWidened) {
         sum = AddStep(sum, inputs, weights[vector]);
       } else if constexpr (kInto == Into::kRunSums) {
 #if HWY_ARCH_X86_64  // Only there are runs used.
@@ -228,33 +234,35 @@ OPWEAVE_PRIMITIVE void AddRuns(const IntegerStrip& strip, const std::byte* const
 }
 
 /// With each step, it prefetches `next_step` more bytes of the weights, from `next` bytes into the strip.
-template <int64_t kRows, int64_t kVectors>
+template <Into kInto, int64_t kRows, int64_t kVectors>
 OPWEAVE_PRIMITIVE void AddSegments(const IntegerStrip& strip, const std::byte* const (&a)[kRows],
-                                   int64_t next, int64_t next_step, const int16_t* zeros,
+                                   const int8_t* b, int64_t next, int64_t next_step, const int16_t* zeros,
                                    Ints (&totals)[kRows][kVectors]) {
-  const int8_t* b = strip.b;
   for (int64_t segment = 0; segment < strip.segments; ++segment) {
     int64_t at = strip.a_offsets[segment];
     for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, next += next_step) {
       PrefetchAt<kSecondLevel>(strip.b, next);
-      AddTileStep<Into::kTotals>(a, at, b, totals, zeros);
+      AddTileStep<kInto>(a, at, b, totals, zeros);
     }
   }
 }
 
+/// `widened` is null, or has the weights for Into::kTotalsOfWidened.
 template <bool kInRuns, int64_t kRows, int64_t kVectors>
-[[gnu::noinline]] void MultiplyIntegerTile(const IntegerStrip& strip, int64_t top, int64_t next,
-                                           int64_t next_step) {
+[[gnu::noinline]] void MultiplyIntegerTile(const IntegerStrip& strip, const int8_t* widened, int64_t top,
+                                           int64_t next, int64_t next_step) {
   Ints totals[kRows][kVectors];
   StartTile(strip, top, totals);
   const std::byte* a[kRows];
   OPWEAVE_EACH(row, kRows) a[row] = strip.a_rows[top + row];
   if constexpr (kInRuns) {
     AddRuns(strip, a, totals);
+  } else if (kLeftType == kInt16 && kRows == kTileRows && widened != nullptr) {
+    AddSegments<Into::kTotalsOfWidened>(strip, a, widened, next, next_step, nullptr, totals);
   } else if (kLeftType == kInt16 && strip.zero_pairs != nullptr) {
-    AddSegments(strip, a, next, next_step, strip.zero_pairs, totals);
+    AddSegments<Into::kTotals>(strip, a, strip.b, next, next_step, strip.zero_pairs, totals);
   } else {
-    AddSegments(strip, a, next, next_step, nullptr, totals);
+    AddSegments<Into::kTotals>(strip, a, strip.b, next, next_step, nullptr, totals);
   }
   if (strip.zeros_by_last_column != nullptr) TakeOffZeros(strip.zeros_by_last_column, totals);
   strip.bytes != nullptr ? StoreTileAsBytes(totals, *strip.bytes, top)
@@ -270,10 +278,21 @@ void MultiplyIntegers(const IntegerStrip& strip) {
   const int64_t steps = strip.segments * strip.steps;
   const int64_t next_step = DivideUp(kVectors * kStepBytes, std::max<int64_t>(strip.rows / kTileRows, 4));
   int64_t next = steps * kVectors * kStepBytes;
+  // If many tiles share a shallow strip, it is widened once for them all.
+  constexpr int64_t kMostWidenedSteps =
+      kLeftType == kInt16 && !kInRuns ? 16384 / (kVectors * sizeof(Ints)) : 1;
+  Ints wide[kMostWidenedSteps][kVectors];
+  const int8_t* widened = nullptr;
+  if (kMostWidenedSteps > 1 && steps <= kMostWidenedSteps && strip.rows >= 4 * kTileRows) {
+    const int8_t* b = strip.b;
+    for (int64_t step = 0; step < steps; ++step) LoadWeights<Into::kTotals>(b, strip.zero_pairs, wide[step]);
+    widened = reinterpret_cast<const int8_t*>(wide);
+  }
   int64_t top = 0;
   for (; top + kTileRows <= strip.rows; top += kTileRows, next += steps * next_step)
-    MultiplyIntegerTile<kInRuns, kTileRows, kVectors>(strip, top, next, next_step);
-  for (; top + 2 <= strip.rows; top += 2) MultiplyIntegerTile<kInRuns, 2, kVectors>(strip, top, 0, 0);
-  if (top < strip.rows) MultiplyIntegerTile<kInRuns, 1, kVectors>(strip, top, 0, 0);
+    MultiplyIntegerTile<kInRuns, kTileRows, kVectors>(strip, widened, top, next, next_step);
+  for (; top + 2 <= strip.rows; top += 2)
+    MultiplyIntegerTile<kInRuns, 2, kVectors>(strip, nullptr, top, 0, 0);
+  if (top < strip.rows) MultiplyIntegerTile<kInRuns, 1, kVectors>(strip, nullptr, top, 0, 0);
 }
 // NOLINTEND(misc-definitions-in-headers)

@@ -16,7 +16,8 @@ using microkernels::ByteResults;
 using microkernels::Matrix;
 using microkernels::Rescaling;
 
-constexpr int64_t kMostBlockRows = 96;
+constexpr int64_t kUsualBlockRows = 96;
+constexpr int64_t kMostBlockRows = 2 * kUsualBlockRows;
 /// The microkernels read up to a vector past the end of a list, and up to a step past that of a row.
 constexpr int64_t kSpareElements = 16;
 
@@ -305,7 +306,7 @@ ByteResults BytesOf(const IntegerConvolution& convolution, const Rescaling& resc
 
 bool WritesChannelsFirst(const IntegerFilters& filters, const SlidingWindow& window) {
   // Smaller images would cut each block into many copies.
-  return !filters.as_floats() && window.output_pixels() >= kMostBlockRows;
+  return !filters.as_floats() && window.output_pixels() >= kUsualBlockRows;
 }
 
 void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution) {
@@ -342,7 +343,11 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
   const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), kFloat32);
   // Each thread reads all of the smaller operand, and its share of the larger.
   const bool shares_weights = weights > pixels * filters.inputs() && filters.strips() >= 2 * team.threads();
-  const int64_t blocks = RoundUp(DivideUp(pixels, kMostBlockRows), shares_weights ? 1 : team.threads());
+  // With few weights, it takes more rows to repay starting a block and transposing it.
+  constexpr int64_t kFewWeights = 2048;
+  const int64_t block_rows =
+      convolution.is_y_channels_first && weights <= kFewWeights ? kMostBlockRows : kUsualBlockRows;
+  const int64_t blocks = RoundUp(DivideUp(pixels, block_rows), shares_weights ? 1 : team.threads());
   const int64_t bands =
       shares_weights ? std::min(RoundUp(DivideUp(weights, 512 << 10), team.threads()), filters.strips()) : 1;
   const IntegerBlocks product(convolution, window, x, lists.rescaling, context.instruction_set());
