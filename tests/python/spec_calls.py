@@ -12,10 +12,12 @@ import onnx
 from onnx import helper, numpy_helper
 
 from opweave_codegen import element_types
+from opweave_codegen.check.catalogue import builtin_catalogue
 from opweave_codegen.model import Operand, Operator
 
 LENGTHS = [0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 17, 33]
 MOST_ELEMENTS = 20_000
+SPECS = builtin_catalogue().operators()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,9 +72,10 @@ class Call:
         return f"opset {self.opset}, {self.attributes}, {self.output_count} outputs, on {self.inputs}"
 
 
-def opsets_of(operator, later_versions):
+def opsets_served(operator):
     """The opsets that a spec serves and in which ONNX changed the operator."""
-    end = min((other.signature.since for other in later_versions), default=2**31)
+    starts = [item.signature.since for item in SPECS if item.name == operator.name]
+    end = min((start for start in starts if start > operator.signature.since), default=2**31)
     versions = {
         schema.since_version
         for schema in onnx.defs.get_all_schemas_with_history()

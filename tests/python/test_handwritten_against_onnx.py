@@ -4,35 +4,32 @@ A call counts if ONNX's checker, its shape inference and its reference all take 
 and has faults of its own, so we may differ from it where ONNX Runtime differs too.
 """
 
-import math
+import re
 import zlib
 
 import ml_dtypes
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-from onnx.reference import ReferenceEvaluator
 
 import opweave
-from image_reference import mended_image_operators
+from onnxruntime_outputs import in_onnxruntime, twins_for_onnxruntime
 from opweave_codegen import element_types
-from opweave_codegen.check.catalogue import builtin_catalogue
-from spec_calls import MOST_ELEMENTS, as_model, examples_of, opsets_of, varied
+from reference_outputs import judged
+from spec_calls import SPECS, as_model, examples_of, opsets_served, varied
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-SPECS = builtin_catalogue().operators()
 # Our refusals of what ONNX's documentation forbids and both judges let pass.
 FORBIDDEN = (
     "cannot be given together with auto_pad",
     "there, with its padding",
     "size must not be negative",
-    "] must not be negative",
+    r"(size|sizes|shape) \[.*-[0-9].*\] must not be negative",
     "has no period",
     "the edges must rise",
     "sample_rate must be at least 1",
     "must hold one value",
-    "sequence_lens must be [batch]",
+    r"sequence_lens must be \[batch\]",
     "sequence_lens has",
     "qk_matmul_output_mode must be from 0 to 3",
     "lengths from 0 to",
@@ -45,7 +42,7 @@ FORBIDDEN = (
     "batch_axis and time_axis must be 0 and 1",
     "no n-gram has a length",
     "cannot both be given",
-    "must be [classes]",
+    r"must be \[classes\]",
     "needs exactly one of pool_",
     "of the pool repeats",
     "max_skip_count must not be negative",
@@ -55,13 +52,6 @@ FORBIDDEN = (
 )
 # Our refusals of what ONNX allows, all of which docs/convolution.md states.
 LIMITS = ("at most 3 spatial axes", "clip must be above 0", "the pooled height and width must be at least 1")
-
-
-def opsets_served(operator):
-    since = operator.signature.since
-    return opsets_of(
-        operator, [item for item in SPECS if item.name == operator.name and item.signature.since > since]
-    )
 
 
 def onnx_attributes(operator):
@@ -106,85 +96,6 @@ HANDWRITTEN = [
 ]
 
 
-def declared_outputs(model):
-    """What ONNX infers of each output. Raises for an invalid node."""
-    context = onnx.checker.C.CheckerContext()
-    context.ir_version = model.ir_version
-    context.opset_imports = {item.domain: item.version for item in model.opset_import}
-    onnx.checker.check_node(model.graph.node[0], context)
-    inferred = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True, data_prop=False)
-    return [output.type for output in inferred.graph.output]
-
-
-def as_declared(result, declared):
-    """Rounds a result of the reference to its type. Raises if inference gave it another shape."""
-    if declared.HasField("sequence_type"):
-        return [as_declared(item, declared.sequence_type.elem_type) for item in result]
-    if declared.HasField("optional_type"):
-        # The reference keeps an optional as a list of one.
-        return as_declared(result[0], declared.optional_type.elem_type)
-    result, tensor = np.asarray(result), declared.tensor_type
-    if tensor.HasField("shape"):
-        for dim, length in zip(tensor.shape.dim, result.shape, strict=True):
-            if dim.HasField("dim_value") and dim.dim_value != length:
-                raise ValueError("ONNX disagrees with itself")
-    if tensor.elem_type == onnx.TensorProto.STRING:
-        # NumPy pads with 0, where ONNX asks for an empty string.
-        result = np.where(result.astype(object) == 0, "", result.astype(object))
-    return result.astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
-
-
-def with_pads_spelt_out(call):
-    """SAME_LOWER by ONNX's formula, which counts the dilation."""
-    attributes, lengths = dict(call.attributes), np.array(call.arrays[0].shape[2:])
-    kernel = np.array(attributes["kernel_shape"])
-    strides, dilations = (np.array(attributes.get(name, 1)) for name in ("strides", "dilations"))
-    total = np.maximum((-(-lengths // strides) - 1) * strides + (kernel - 1) * dilations + 1 - lengths, 0)
-    attributes.pop("ceil_mode", None)
-    pads = tuple(np.concatenate([total - total // 2, total // 2]).tolist())
-    return call.changed(attributes={**attributes, "auto_pad": "NOTSET", "pads": pads})
-
-
-def as_the_reference_needs(call):
-    """The same call, in a form that avoids a fault of the reference."""
-    name, attributes = call.operator.name, call.attributes
-    if name == "BatchNormalization" and call.opset < 14 and attributes.get("spatial", 1):
-        # Before opset 14, it blends the batch's statistics in, training or not.
-        return call.changed(
-            opset=14, attributes={key: attributes[key] for key in attributes.keys() - {"spatial"}}
-        )
-    if name == "MaxPool" and attributes.get("auto_pad") == "SAME_LOWER" and "dilations" in attributes:
-        # It pads at the wrong end.
-        return with_pads_spelt_out(call)
-    if (
-        name == "Resize"
-        and attributes.get("mode", "nearest") == "nearest"
-        and attributes.get("exclude_outside")
-    ):
-        # It gives 0 where the nearest pixel lies outside.
-        return call.changed(attributes={**attributes, "exclude_outside": 0})
-    return call
-
-
-def judged(call):
-    """The outputs that ONNX asks for, worked out in 64 bits, or None for an invalid or huge call."""
-    if not np.all(call.inputs.get("y_scale", 1)):
-        # It would quantise NaN, for which ONNX names no code.
-        return None
-    try:
-        declared = declared_outputs(as_model(call)[0])
-        if any(
-            math.prod(dim.dim_value or 1 for dim in item.tensor_type.shape.dim) > MOST_ELEMENTS
-            for item in declared
-        ):
-            return None
-        model, feed = as_model(as_the_reference_needs(call.widened()))
-        results = ReferenceEvaluator(model, new_ops=mended_image_operators(call.opset)).run(None, feed)
-        return [as_declared(*pair) for pair in zip(results, declared, strict=True)]
-    except Exception:
-        return None
-
-
 def agree(call, actual, expected):
     """Floats may be a rounding apart, and a few of the working precision at the size of the largest."""
     if isinstance(expected, list):
@@ -212,57 +123,6 @@ def in_opweave(call):
         return opweave.Session(model, threads=1).run(None, feed)
     except opweave.Error as error:
         return error
-
-
-def in_onnxruntime(call):
-    """Its outputs or its error at the latest opset that it can load, or None if there is none."""
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level, options.intra_op_num_threads = 4, 1
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    served = opsets_served(call.operator)
-    for opset in sorted(served, key=lambda opset: (opset > call.opset, abs(opset - call.opset))):
-        model, feed = as_model(call.changed(opset=opset))
-        try:
-            session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-        except Exception:
-            continue
-        try:
-            return session.run(None, feed)
-        except Exception as error:
-            return error
-    return None
-
-
-def in_common_types(call, integers):
-    """ONNX Runtime has few kernels for types other than float32 and int64."""
-
-    def converted(operand, x):
-        common = integers if x.dtype.kind in "iu" else "float32"
-        if common not in operand.type.elements:
-            return x
-        return np.asarray(
-            np.frompyfunc(lambda text: sum(text.encode()), 1, 1)(x) if x.dtype == object else x
-        ).astype(common)
-
-    return call.with_arrays(converted)
-
-
-def with_unsigned_codes(call):
-    """ONNX Runtime has few kernels that mix int8 and uint8. Zero points move with their codes."""
-    if not call.operator.name.startswith("QLinear"):
-        return call
-    return call.with_arrays(lambda _, x: x.view(np.uint8) ^ np.uint8(128) if x.dtype == np.int8 else x)
-
-
-def with_steps_first(call):
-    """ONNX Runtime's recurrent layers have only that layout, and need their hidden size."""
-    if call.attributes.get("hidden_size") == 0:
-        call = call.changed(attributes={**call.attributes, "hidden_size": call.inputs["r"].shape[-1]})
-    if not call.attributes.get("layout"):
-        return call
-    batched = ("x", "initial_h", "initial_c")
-    turned = call.with_arrays(lambda item, x: x.swapaxes(0, 1) if item.name in batched and x.ndim > 1 else x)
-    return turned.changed(attributes={**call.attributes, "layout": 0})
 
 
 def differs_only_at_ties(call, actual):
@@ -302,7 +162,7 @@ def is_disputed(call):
     if differs_only_at_ties(call, actual) or is_the_better_determinant(call, actual, expected):
         return True
     is_refused = isinstance(actual, opweave.Error)
-    if is_refused and any(text in str(actual) for text in FORBIDDEN + LIMITS):
+    if is_refused and any(re.search(pattern, str(actual)) for pattern in FORBIDDEN + LIMITS):
         return True
     if is_refused and "is out of range for rank" in str(actual) and call.attributes.get("block_size"):
         # The reference ignores the axis when there is one block.
@@ -346,8 +206,7 @@ def agreed_calls(operator, trials):
         if agree(call, actual := in_opweave(call), expected):
             agreed.append(call)
         else:
-            twins = [in_common_types(with_steps_first(call), integers) for integers in ("int64", "float32")]
-            twins.append(with_unsigned_codes(call))
+            twins = twins_for_onnxruntime(call)
             assert is_disputed(call) or any(map(is_disputed, twins)), f"{call}: got {actual}, not {expected}"
     return agreed
 

@@ -1,23 +1,20 @@
 """Reductions with a few columns after the reduced axes, whose elements alternate in memory."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
 import opweave
+from channel_helpers import assert_tests_pass_on
 from helpers import NARROWER_INSTRUCTION_SETS, assert_same
 from opweave import ops
 
-TYPES = ["float16", "float32", "float64", "int8", "int64"]
-COLUMNS = [(2,), (3,), (4,), (2, 2)]
 # Each remainder of the unrolled loop, and folds that are cut into pieces with a short last one.
 FOLDED = [*((length,) for length in range(16, 49)), (5, 7), (2049,), (8195,), (3, 1400)]
 
 
-def check(element_type, columns):
+@pytest.mark.parametrize("columns", [(2,), (3,), (4,), (2, 2)])
+@pytest.mark.parametrize("element_type", ["float16", "float32", "float64", "int8", "int64"])
+def test_each_column_gets_its_own_total(element_type, columns):
     random = np.random.default_rng(0)
     for folded in FOLDED:
         # Small whole numbers add up exactly in any order.
@@ -37,26 +34,9 @@ def check(element_type, columns):
                 assert_same(operator(data, np.array(axes)), expected)
 
 
-@pytest.mark.parametrize("columns", COLUMNS)
-@pytest.mark.parametrize("element_type", TYPES)
-def test_each_column_gets_its_own_total(element_type, columns):
-    check(element_type, columns)
-
-
 @pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_so_it_does_with_fewer_lanes_than_columns(instruction_set):
-    script = """
-import test_interleaved_folds as tests
-for element_type in tests.TYPES:
-    for columns in tests.COLUMNS:
-        tests.check(element_type, columns)
-"""
-    environment = {
-        **os.environ,
-        "OPWEAVE_INSTRUCTION_SET": instruction_set,
-        "PYTHONPATH": os.pathsep.join(sys.path),
-    }
-    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    assert_tests_pass_on(instruction_set, __file__, "own_total")
 
 
 @pytest.mark.parametrize("columns", [2, 4])

@@ -75,6 +75,17 @@ def test_scatter_applies_updates_in_index_order_in_float32(shape, data, type_nam
             assert_same(operator(shape, indices, updates, reduction=reduction), expected.astype(type_name))
 
 
+def test_indices_stay_in_step_from_one_piece_of_a_long_list_to_the_next():
+    random = np.random.default_rng(0)
+    data = random.integers(100, size=(3, 40, 50))
+    indices = random.integers(-40, 40, (3, 100_003, 2))
+    rows, columns = indices.transpose(2, 0, 1)
+    assert_same(ops.GatherND(data, indices, batch_dims=1), data[np.arange(3)[:, None], rows, columns])
+    updates, expected = random.integers(100, size=rows.shape), data[0].copy()
+    np.add.at(expected, (rows, columns), updates)
+    assert_same(ops.ScatterND(data[0], indices, updates, reduction="add"), expected)
+
+
 def test_a_float16_sum_does_not_stall():
     assert ops.ScatterNDOfShape([1], np.zeros((4096, 1), np.int64), np.ones(4096, np.float16)).tolist() == [
         4096
