@@ -30,6 +30,10 @@ class ValueType:
     def is_float(self) -> bool:
         return bool(self.elements) and self.floats == self.elements
 
+    def element_in(self, binding: Mapping[str, str]) -> str:
+        """Its first element type, unless `binding` gives it one."""
+        return binding.get(self.name, self.elements[0])
+
 
 def fixed_type(element: str) -> ValueType:
     return ValueType(element, (element,))

@@ -196,8 +196,8 @@ class Variant:
         return self.binding.get(operand.type.name, self.main_type)
 
     def element_of(self, type_: ValueType) -> str:
-        """The element type of a value in a formula. A type that is not bound has its first."""
-        return self.binding.get(type_.name, type_.elements[0])
+        """The element type of a value in a formula."""
+        return type_.element_in(self.binding)
 
 
 @dataclass(frozen=True, eq=False)

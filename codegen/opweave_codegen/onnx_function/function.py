@@ -71,7 +71,7 @@ def _specialised(formula: Formula, types: Mapping[str, str], settings: Mapping[s
     """The outputs, with each value in the type that it is computed in, and constants for attributes."""
     copies: dict[Expression, Expression] = {}
     for node in formula.nodes:
-        type_ = fixed_type(element_types.computed_type(types.get(node.type.name, node.type.elements[0])))
+        type_ = fixed_type(element_types.computed_type(node.type.element_in(types)))
         if isinstance(node, Named):
             copies[node] = copies[node.value]
         elif isinstance(node, IsChoice):
@@ -187,7 +187,7 @@ def function_of(
     parameters = [ir.Value(name=f"input_{position}") for position in range(len(types))]
     inputs = {}
     for position, (operand, leaf) in enumerate(zip(signature.inputs, formula.inputs, strict=True)):
-        element = element_types.computed_type(computed.get(leaf.type.name, leaf.type.elements[0]))
+        element = element_types.computed_type(leaf.type.element_in(computed))
         if position >= len(types) or types[position] is None:
             default = element_types.convert(np.array([] if operand.host else operand.default), element)
             inputs[operand.name] = graph.constant(default, element)

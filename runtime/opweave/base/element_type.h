@@ -94,6 +94,11 @@ constexpr size_t ElementSize(int32_t type) {
 /// Whether it is one of the types of 8 bits or fewer that C++ has no type for; see narrow_types.h.
 constexpr bool IsNarrowType(int64_t type) { return type >= kFloat8E4m3fn && type <= kInt2; }
 
+/// float32 for the 16-bit floats, and otherwise the type itself.
+constexpr int32_t ComputedType(int32_t type) {
+  return type == kFloat16 || type == kBfloat16 ? kFloat32 : type;
+}
+
 /// Whether it is a float of 16 bits or more.
 constexpr bool IsFloatType(int64_t type) {
   return InfoOf(type).bits >= 16 && InfoOf(type).kind == ElementKind::kFloat;

@@ -8,11 +8,6 @@
 
 namespace opweave::routines {
 
-/// float32 for the 16-bit floats, and otherwise the type itself.
-constexpr int32_t ComputedType(int32_t type) {
-  return type == runtime::kFloat16 || type == runtime::kBfloat16 ? runtime::kFloat32 : type;
-}
-
 /// Returns visit(std::type_identity<Real>()) with double for float64, and with float for any other type.
 template <class Visitor>
 decltype(auto) VisitReal(int32_t type, const Visitor& visit) {

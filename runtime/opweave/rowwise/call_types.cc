@@ -44,8 +44,6 @@ void RequireOneTypePerVariable(const ops::Inputs& inputs) {
   }
 }
 
-int32_t WidenedType(int32_t type) { return type == kFloat16 || type == kBfloat16 ? kFloat32 : type; }
-
 }  // namespace
 
 int32_t CommonFloatType(const ops::Inputs& inputs) {
@@ -79,13 +77,13 @@ int32_t CallTypes::SeenAs(const Term& term) const {
   if (term.type == kAnyFloat) {
     const bool is_chosen =
         term.kind == TermKind::kOutput && program().terms[term.arguments[1]].kind == TermKind::kAttribute;
-    return is_chosen ? WidenedType(common_float_) : common_float_;
+    return is_chosen ? ComputedType(common_float_) : common_float_;
   }
   const uint8_t* types = inputs_.row().variants[variant_].types;
   if (term.kind == TermKind::kInput) return types[term.number];
   if (term.kind == TermKind::kOutput) return types[inputs_.size() + term.number];
-  if (term.type >= 0) return WidenedType(term.type);
-  return WidenedType(common_float_ != kUndefinedType ? common_float_ : types[ComputedLike(term.type)]);
+  if (term.type >= 0) return ComputedType(term.type);
+  return ComputedType(common_float_ != kUndefinedType ? common_float_ : types[ComputedLike(term.type)]);
 }
 
 /// Some exporters write 0, which ONNX Runtime reads as float32.

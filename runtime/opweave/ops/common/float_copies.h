@@ -17,7 +17,7 @@ inline TensorView ShapedLike(const TensorView& view, int32_t element_type, void*
 template <class Compute>
 void InComputedType(const Context& context, const TensorView& x, const TensorView& y,
                     const Compute& compute) {
-  if (routines::ComputedType(x.element_type) == x.element_type) return compute(x, y);
+  if (runtime::ComputedType(x.element_type) == x.element_type) return compute(x, y);
   const auto x_memory = context.Scratch<float>(x.size());
   const auto y_memory = context.Scratch<float>(y.size());
   const TensorView wide_x = ShapedLike(x, kFloat32, x_memory.data());
