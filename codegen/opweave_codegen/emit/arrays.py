@@ -9,7 +9,8 @@ ITEM_TYPES = {"ints": "int64_t", "floats": "float", "strings": "std::string_view
 
 
 def _view(text: str) -> str:
-    return f"std::string_view({cpp_text.string(text)}, {len(text.encode(errors='replace'))})"
+    length = f", {len(text.encode(errors='replace'))}" if text else ""
+    return f"std::string_view({cpp_text.string(text)}{length})"
 
 
 def items(setting: AttributeSetting) -> list[str]:

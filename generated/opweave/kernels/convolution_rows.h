@@ -207,7 +207,7 @@ inline constexpr int64_t kSampleShape3[] = {24, 1, 1, 3};
 inline constexpr int64_t kSampleShape5[] = {8, 24, 1, 1};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {.given = true, .shape = kSampleShape1}, {}, {.given = true, .shape = kSampleShape3}, {}, {.given = true, .shape = kSampleShape5}, {}, {}};
 inline constexpr size_t kPrepacked[] = {1, 2, 3, 4, 5, 6};
-inline constexpr std::string_view kDefault0[] = {std::string_view("", 0), std::string_view("", 0), std::string_view("", 0)};
+inline constexpr std::string_view kDefault0[] = {std::string_view(""), std::string_view(""), std::string_view("")};
 inline constexpr const char* kChoices2[] = {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
 inline constexpr AttributeRow kAttributes[] = {
     {.name = "activations", .kind = AttributeKind::kStrings, .default_array = ArrayOf(kDefault0)},

@@ -10,14 +10,14 @@ class RegexFullMatch : public OperatorKernel {
  public:
   explicit RegexFullMatch(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, std::string_view pattern = std::string_view("", 0)) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, std::string_view pattern = std::string_view("")) const {
     return Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pattern))})[0].tensor();
   }
   void operator()(const Tensor& x, std::string_view pattern, Tensor& y) const {
     Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pattern))}, {&y});
   }
   void operator()(const Tensor& x, Tensor& y) const {
-    (*this)(x, std::string_view("", 0), y);
+    (*this)(x, std::string_view(""), y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -51,14 +51,14 @@ class StringNormalizer : public OperatorKernel {
 
   explicit StringNormalizer(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, CaseChangeAction case_change_action = CaseChangeAction::kNone, int64_t is_case_sensitive = 0, std::string_view locale = std::string_view("", 0), const std::vector<std::string_view>& stopwords = std::vector<std::string_view>{}) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, CaseChangeAction case_change_action = CaseChangeAction::kNone, int64_t is_case_sensitive = 0, std::string_view locale = std::string_view(""), const std::vector<std::string_view>& stopwords = std::vector<std::string_view>{}) const {
     return Call({x}, {{.integer = static_cast<int64_t>(case_change_action)}, {.integer = is_case_sensitive}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(locale)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(stopwords))})[0].tensor();
   }
   void operator()(const Tensor& x, CaseChangeAction case_change_action, int64_t is_case_sensitive, std::string_view locale, const std::vector<std::string_view>& stopwords, Tensor& y) const {
     Fill({x.view()}, {{.integer = static_cast<int64_t>(case_change_action)}, {.integer = is_case_sensitive}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(locale)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(stopwords))}, {&y});
   }
   void operator()(const Tensor& x, Tensor& y) const {
-    (*this)(x, CaseChangeAction::kNone, 0, std::string_view("", 0), std::vector<std::string_view>{}, y);
+    (*this)(x, CaseChangeAction::kNone, 0, std::string_view(""), std::vector<std::string_view>{}, y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -73,14 +73,14 @@ class StringSplit : public OperatorKernel {
  public:
   explicit StringSplit(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& x, std::string_view delimiter = std::string_view("", 0), int64_t maxsplit = -1) const {
+  OPWEAVE_RETURNS_RESULT std::array<Tensor, 2> operator()(const Tensor& x, std::string_view delimiter = std::string_view(""), int64_t maxsplit = -1) const {
     return TensorsOf<2>(Call({x}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(delimiter)), {.integer = maxsplit}}));
   }
   void operator()(const Tensor& x, std::string_view delimiter, int64_t maxsplit, Tensor& y, Tensor& z) const {
     Fill({x.view()}, {opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(delimiter)), {.integer = maxsplit}}, {&y, &z});
   }
   void operator()(const Tensor& x, Tensor& y, Tensor& z) const {
-    (*this)(x, std::string_view("", 0), -1, y, z);
+    (*this)(x, std::string_view(""), -1, y, z);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
@@ -124,14 +124,14 @@ class Tokenizer : public OperatorKernel {
  public:
   explicit Tokenizer(const KernelContext& ctx) : OperatorKernel(ctx, Row()) {}
 
-  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int64_t mark, int64_t mincharnum, std::string_view pad_value, const std::vector<std::string_view>& separators = std::vector<std::string_view>{}, std::string_view tokenexp = std::string_view("", 0)) const {
+  OPWEAVE_RETURNS_RESULT Tensor operator()(const Tensor& x, int64_t mark, int64_t mincharnum, std::string_view pad_value, const std::vector<std::string_view>& separators = std::vector<std::string_view>{}, std::string_view tokenexp = std::string_view("")) const {
     return Call({x}, {{.integer = mark}, {.integer = mincharnum}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pad_value)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(separators)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(tokenexp))})[0].tensor();
   }
   void operator()(const Tensor& x, int64_t mark, int64_t mincharnum, std::string_view pad_value, const std::vector<std::string_view>& separators, std::string_view tokenexp, Tensor& y) const {
     Fill({x.view()}, {{.integer = mark}, {.integer = mincharnum}, opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(pad_value)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(separators)), opweave::runtime::ArrayValue(opweave::runtime::ArrayOf(tokenexp))}, {&y});
   }
   void operator()(const Tensor& x, int64_t mark, int64_t mincharnum, std::string_view pad_value, Tensor& y) const {
-    (*this)(x, mark, mincharnum, pad_value, std::vector<std::string_view>{}, std::string_view("", 0), y);
+    (*this)(x, mark, mincharnum, pad_value, std::vector<std::string_view>{}, std::string_view(""), y);
   }
 
   static constexpr bool CanRunInPlace() noexcept { return false; }
