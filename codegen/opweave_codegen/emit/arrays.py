@@ -9,8 +9,7 @@ ITEM_TYPES = {"ints": "int64_t", "floats": "float", "strings": "std::string_view
 
 
 def _view(text: str) -> str:
-    length = f", {len(text.encode(errors='replace'))}" if text else ""
-    return f"std::string_view({cpp_text.string(text)}{length})"
+    return f"std::string_view({cpp_text.string(text)}, {len(text.encode(errors='replace'))})"
 
 
 def items(setting: AttributeSetting) -> list[str]:
