@@ -1,5 +1,7 @@
 """Seeded comparisons of the shape and movement operators with NumPy, on every type and in older forms."""
 
+import itertools
+
 import numpy as np
 import pytest
 from onnx import helper, numpy_helper
@@ -128,6 +130,13 @@ def test_a_batch_of_small_matrices_is_transposed(dtype):
         x = random.integers(
             0, 256, (random.integers(2, 30), *random.integers(2, 70 // dtype().itemsize, 2))
         ).astype(dtype)
+        check("Transpose", [x], x.swapaxes(1, 2), perm=[0, 2, 1])
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64])
+def test_a_long_batch_of_tiny_matrices_is_transposed(dtype):
+    for shape in itertools.product((23, 4099), (2, 3, 4, 7), (2, 3, 5)):
+        x = np.random.default_rng(0).integers(0, 256, shape).astype(dtype)
         check("Transpose", [x], x.swapaxes(1, 2), perm=[0, 2, 1])
 
 

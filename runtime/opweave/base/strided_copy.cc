@@ -205,6 +205,31 @@ void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> 
   }
 }
 
+void Copy(const std::byte* source, std::byte* target, int64_t width, std::span<const CopyAxis> axes) {
+  VisitWidth(width, [&]<class Word>(std::type_identity<Word>) { Copy<Word>(source, target, axes); });
+}
+
+/// Walks along a longer axis than the last. Each piece of it stays in the cache for all positions of the
+/// others.
+void CopyAlongLongerAxis(const std::byte* source, std::byte* target, int64_t width,
+                         std::span<CopyAxis> axes) {
+  constexpr int64_t kLongEnough = 24;
+  constexpr int64_t kPieceBytes = 8192;
+  // The innermost axis that is long enough strays least from the cache.
+  const auto inner = std::find_if(axes.rbegin(), axes.rend(),
+                                  [](const CopyAxis& axis) { return axis.length >= kLongEnough; });
+  std::swap(inner != axes.rend() ? *inner : *std::ranges::max_element(axes, {}, &CopyAxis::length),
+            axes.back());
+  const CopyAxis whole = axes.back();
+  const int64_t step = std::max({std::abs(whole.source_stride), std::abs(whole.target_stride), width});
+  const int64_t piece = std::max(kPieceBytes / step, 2 * kLongEnough);
+  for (int64_t first = 0; first < whole.length; first += piece) {
+    axes.back().length = std::min(piece, whole.length - first);
+    Copy(source + first * whole.source_stride, target + first * whole.target_stride, width, axes);
+  }
+  axes.back() = whole;
+}
+
 }  // namespace
 
 size_t MergedAxes(const TensorView& source, const TensorView& target, CopyAxis* axes) {
@@ -244,15 +269,10 @@ void StridedCopy(const std::byte* source, std::byte* target, int64_t width, std:
   });
   if (across != axes.end() - 1) {
     std::rotate(across, across + 1, axes.end() - 1);
-  } else if (axes.back().length < kShortRun && !IsShortRun(axes.back(), width)) {
-    const auto shorter = [](const CopyAxis& a, const CopyAxis& b) { return a.length < b.length; };
-    // The innermost axis that is long enough strays least from the cache.
-    const auto is_long = [](const CopyAxis& axis) { return axis.length >= 4 * kShortRun; };
-    const auto inner = std::find_if(axes.rbegin(), axes.rend(), is_long);
-    std::swap(inner != axes.rend() ? *inner : *std::max_element(axes.begin(), axes.end(), shorter),
-              axes.back());
+  } else if (axes.size() > 1 && axes.back().length < kShortRun && !IsShortRun(axes.back(), width)) {
+    return CopyAlongLongerAxis(source, target, width, axes);
   }
-  VisitWidth(width, [&]<class Word>(std::type_identity<Word>) { Copy<Word>(source, target, axes); });
+  Copy(source, target, width, axes);
 }
 
 void CopyView(const TensorView& source, const TensorView& target, Team team) {
