@@ -50,6 +50,14 @@ def exactly_cast(x, type_name):
     return (np.rint(exact / step) * step).astype(np.float64).astype(dtype)
 
 
+@pytest.mark.parametrize("source", ["float32", "float64"])
+def test_one_large_float_among_small_ones_keeps_its_value_in_int64(source):
+    edges = np.array([2**31, -(2**31)], source)
+    for value in (*edges, *np.nextafter(edges, 0), *np.nextafter(edges, 2 * edges), np.nan):
+        x = np.where(np.eye(19, dtype=bool), value, -2.5).astype(source)
+        assert_same(run("Cast", x, to=code_of("int64")), exactly_cast(x, "int64"))
+
+
 @pytest.mark.parametrize("source", TYPES[:-1])
 def test_cast_saturates_floats_wraps_integers_and_rounds_once(source, subtests):
     x = cast_inputs(source)

@@ -53,6 +53,10 @@ HWY_INLINE Vec<To, N> Saturate(Vec<From, N> x) {
     const V clamped = hn::Min(hn::Max(x.raw, V(Limits::min()).raw), V(Limits::max()).raw);
     return Resize<To>(ConvertLanes<Whole>(ZeroWhere(Isnan(x), clamped)));
   }
+  if constexpr (std::is_same_v<To, int64_t> && HWY_TARGET == HWY_AVX2) {
+    // AVX2 converts only to 32-bit integers, which most results fit.
+    if (HWY_LIKELY(All(Abs(x) < 0x1p31))) return Resize<To>(ConvertLanes<int32_t>(x));
+  }
   const auto too_high = x >= static_cast<From>(Limits::max());
   const Vec<From, N> safe = Where(too_high | Isnan(x), Vec<From, N>(0), Max(x, Vec<From, N>(Limits::min())));
   return Resize<To>(Where(too_high, Vec<Whole, N>(Limits::max()), ConvertLanes<Whole>(safe)));
