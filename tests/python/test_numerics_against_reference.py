@@ -135,6 +135,22 @@ def test_top_k_finds_a_few_in_long_rows_of_any_order(k):
     assert_same(run_all("TopK", x, ints(k), outputs=2)[1], np.argsort(~x, kind="stable")[:, :k])
 
 
+@pytest.mark.parametrize("type_name", ["float16", "float32", "float64", "int8", "int64", "uint64"])
+def test_top_k_ranks_the_extremes_of_a_type_alike_in_short_lines_and_long_ones(type_name):
+    if type_name in FLOATS:
+        ascending = np.array([-np.inf, -1, 0, 1, np.inf, np.nan], type_name)
+    else:
+        limits = np.iinfo(type_name)
+        ascending = np.array([limits.min, limits.min + 1, 2, 3, limits.max - 1, limits.max], type_name)
+    for length, largest in itertools.product([1, 2, 6, 7, 16, 17, 24, 48, 49], (0, 1)):
+        ranks = np.random.default_rng(length).integers(0, 6, (60, length))
+        ranks[:6] = np.arange(6)[:, None]
+        order = np.argsort(-ranks if largest else ranks, kind="stable")
+        for k in range(1, min(length, 7) + 1):
+            indices = run_all("TopK", ascending[ranks], ints(k), largest=largest, outputs=2)[1]
+            assert_same(indices, order[:, :k])
+
+
 def test_cum_sum_runs_either_way_with_or_without_each_element():
     for random, type_name in trials(allowed_types("CumSum"), 10):
         x = random_values(random, random_shape(random, 1), type_name)

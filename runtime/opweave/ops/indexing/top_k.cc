@@ -48,26 +48,32 @@ void RankFewGreatest(const Context& context, const RankingMicrokernels<Key>& ker
   }
 }
 
-constexpr int64_t kShortLine = 4;
+/// Up to so many comparisons, a line is quicker to scan once for each place than to hand to the microkernels.
+constexpr int64_t kMostScanned = 48;
 
-/// Ranks a short line without a branch: each key counts those that come before it. Fills kShortLine places.
+/// Ranks a short line without a branch. Each key takes its position as its lowest bits, so that no two are
+/// equal.
 template <class T>
-void RankShortLine(const T* line, int64_t length, int64_t stride, bool least, int64_t* order) {
+void RankByScanning(const T* line, int64_t length, int64_t stride, bool least, int64_t k, int64_t* order) {
   using Key = decltype(SortKey(T{}));
-  Key keys[kShortLine];
-  for (int64_t at = 0; at < kShortLine; ++at) {
-    keys[at] = at < length ? static_cast<Key>(SortKey(line[at * stride]) ^ (least ? -1 : 0))
-                           : std::numeric_limits<Key>::min();
+  using Entry = std::conditional_t<(sizeof(Key) < 8), int64_t, __int128_t>;
+  constexpr int64_t kPositions = 64;
+  static_assert(kMostScanned <= kPositions);
+  constexpr Entry kTaken = Entry{std::numeric_limits<Key>::min()} * kPositions - 1;
+  Entry entries[kMostScanned];
+  Entry best = kTaken;
+  for (int64_t at = 0; at < length; ++at) {
+    const auto key = static_cast<Key>(SortKey(line[at * stride]) ^ (least ? -1 : 0));
+    entries[at] = Entry{key} * kPositions + (kPositions - 1 - at);
+    best = std::max(best, entries[at]);
   }
-  int64_t ranks[kShortLine] = {};
-  for (int64_t later = 1; later < kShortLine; ++later) {
-    for (int64_t earlier = 0; earlier < later; ++earlier) {
-      const int64_t overtakes = keys[later] > keys[earlier];
-      ranks[earlier] += overtakes;
-      ranks[later] += 1 - overtakes;
-    }
+  for (int64_t rank = 0;;) {
+    order[rank] = kPositions - 1 - static_cast<int64_t>(best & (kPositions - 1));
+    entries[order[rank]] = kTaken;
+    if (++rank == k) return;
+    best = kTaken;
+    for (int64_t at = 0; at < length; ++at) best = std::max(best, entries[at]);
   }
-  for (int64_t at = 0; at < kShortLine; ++at) order[ranks[at]] = at;
 }
 
 /// The first position from `at` onward of a block that may have a key above the threshold.
@@ -145,13 +151,13 @@ void TopKOp::Run(const Context& context, const Attributes& attributes, const Inp
           using Key = decltype(SortKey(T{}));
           const auto& kernels = microkernels::RankingFor<Key>(context.instruction_set());
           const auto keys = context.Scratch<Key>(lines.length);
-          const auto order = context.Scratch<int64_t>(std::max(kShortLine, std::min(2 * k, lines.length)));
+          const auto order = context.Scratch<int64_t>(std::min(2 * k, lines.length));
           int64_t outer = begin / lines.inner;
           int64_t inner = begin % lines.inner;
           for (int64_t count = end - begin; count > 0; --count) {
             const T* line = data.as<T>() + outer * lines.length * lines.inner + inner;
-            if (lines.length <= kShortLine) {
-              RankShortLine(line, lines.length, lines.inner, least, order.data());
+            if (lines.length <= kMostScanned && k * lines.length <= kMostScanned) {
+              RankByScanning(line, lines.length, lines.inner, least, k, order.data());
             } else {
               ReadKeys(kernels, line, lines.length, lines.inner, least, keys.data());
               RankGreatest(context, kernels, keys.data(), lines.length, k, order.data());
