@@ -12,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/running_sum.cc"
 #include <hwy/foreach_target.h>
 
+#include "opweave/microkernels/store-inl.h"
 #include "opweave/simd/rows-inl.h"
 #include "opweave/simd/runs-inl.h"
 
@@ -71,32 +72,35 @@ void AddUpRows(const void* input, void* output, int64_t rows, int64_t length, Ru
   }
 }
 
+constexpr int64_t kAheadBytes = 2048;
+
 /// Up to this many lines side by side are too few to fill a vector.
 constexpr int64_t kFewLines = 7;
 
-/// Takes the lines in turn over a few rows, so that the processor overlaps their sums.
+/// Keeps each line's total in a register.
 template <class T>
 void AddUpFewColumns(const T* x, T* y, int64_t length, int64_t width, RunningSumOrder order) {
   using C = scalar::Computed<T>;
   constexpr int64_t kRows = 32;
-  C totals[kFewLines];
-  std::fill_n(totals, kFewLines, StartOf<C>(order));
-  const auto add_up = [&](const C* from, C* to, int64_t rows) HWY_ATTR {
+  const C start = StartOf<C>(order);
+  C totals[kFewLines] = {start, start, start, start, start, start, start};
+  const auto add_up = [&](const C* from, C* to, int64_t rows) OPWEAVE_INLINE_LAMBDA {
     const int64_t step = order.reverse ? -width : width;
-    for (int64_t line = 0; line < width; ++line) {
-      C sum = totals[line];
-      int64_t at = line + (order.reverse ? (rows - 1) * width : 0);
-      for (int64_t row = 0; row < rows; ++row, at += step) {
-        const C before = std::exchange(sum, sum + from[at]);
-        to[at] = order.exclusive ? before : sum;
+    for (int64_t at = order.reverse ? (rows - 1) * width : 0; rows > 0; --rows, at += step) {
+#pragma GCC unroll 7
+      for (int64_t line = 0; line < kFewLines; ++line) {
+        if (line >= width) break;
+        const C before = std::exchange(totals[line], totals[line] + from[at + line]);
+        to[at + line] = order.exclusive ? before : totals[line];
       }
-      totals[line] = sum;
     }
   };
   for (int64_t done = 0; done < length; done += kRows) {
     if (done > 0 && done % kElementsBetweenChecks == 0) runtime::Interruption::Check();
     const int64_t rows = std::min(kRows, length - done);
     const int64_t first = (order.reverse ? length - done - rows : done) * width;
+    PrefetchAhead(x + first, order.reverse ? -kAheadBytes : kAheadBytes, rows * width * sizeof(T));
+    PrefetchAhead(y + first, order.reverse ? -kAheadBytes : kAheadBytes, rows * width * sizeof(T));
     if constexpr (runtime::kIsHalf<T>) {
       HWY_ALIGN C piece[kRows * kFewLines];
       ConvertRun(x + first, piece, rows * width, false);
@@ -119,11 +123,15 @@ void AddUpColumns(const void* input, void* output, const runtime::AroundAxis& li
   C totals[kRunningSumPiece];
   for (int64_t at = 0; at < width; at += kLanes)
     WholeStep<kLanes>{at}.Store(Vec<C, kLanes>(StartOf<C>(order)), totals);
+  const int64_t rows_ahead = runtime::DivideUp(kAheadBytes, width * int64_t{sizeof(T)});
+  const int64_t ahead = (order.reverse ? -rows_ahead : rows_ahead) * lines.inner * int64_t{sizeof(T)};
   for (int64_t done = 0; done < lines.length; ++done) {
     if (done > 0 && done % kElementsBetweenChecks == 0) runtime::Interruption::Check();
     const int64_t row = (order.reverse ? lines.length - 1 - done : done) * lines.inner;
     ForEachStep<kLanes>(width, [&](auto step) HWY_ATTR {
       const WholeStep<kLanes> whole{step.at};
+      PrefetchAhead(x + row + step.at, ahead, 1);
+      PrefetchAhead(y + row + step.at, ahead, 1);
       const auto before = whole.Load(totals);
       const auto sum = before + step.Load(x + row);
       whole.Store(sum, totals);
