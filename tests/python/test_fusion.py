@@ -121,6 +121,15 @@ def test_tiles_of_a_product_span_short_axes_unless_a_broadcast_cuts_them_small(r
     assert_same(opweave.Session(model).run(None, feed)[0], np.maximum(feed["x"] @ w + feed["z"], 0))
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("columns", [1, 3, 16])
+def test_an_activation_reaches_every_matrix_of_a_long_batch(columns, threads):
+    model = parse_model("(x, w, z) => (y) { p = MatMul(x, w) b = Add(p, z) y = Relu(b) }")
+    x, w, z = (np.round(floats(3, 1501, *shape)) for shape in ((4, 5), (5, columns), (4, columns)))
+    (y,) = opweave.Session(model, threads=threads).run(None, {"x": x, "w": w, "z": z})
+    np.testing.assert_array_equal(y, np.maximum(x @ w + z, 0))
+
+
 def test_dead_and_constant_nodes_do_not_run():
     graph = "(x) => (y) <float k = {2}> { c = Exp(k) dead = Softmax(x) deader = Neg(dead) y = Softmax(x) }"
     assert passes(graph, {"x": floats(3)}) == ["Softmax"]

@@ -1,6 +1,8 @@
 """Seeded comparisons of MatMul and Gemm with NumPy."""
 
+import ctypes
 import itertools
+import mmap
 
 import numpy as np
 import pytest
@@ -23,6 +25,7 @@ from opweave import ops
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
+TYPES = ["float16", "float32", "float64", "int32", "int64"]
 SIZES = [0, 1, 1, 2, 3, 5, 8, 15, 16, 17, 31, 33, 65, 97, 130, 301]
 
 
@@ -100,7 +103,7 @@ THIN = [
 ]
 
 
-@pytest.mark.parametrize("type_name", ["float16", "float32", "float64", "int32", "int64"])
+@pytest.mark.parametrize("type_name", TYPES)
 def test_a_thin_product_is_right_in_every_layout(type_name):
     random = np.random.default_rng(0)
     for m, k, n in THIN:
@@ -128,3 +131,51 @@ def test_an_infinity_in_the_overlap_of_a_dot_product_counts_once():
         a = np.ones((5, 19), np.float32)
         a[1, at] = np.inf
         assert ops.MatMul(a, np.ones(19, np.float32)).tolist() == [19, np.inf, 19, 19, 19]
+
+
+def before_a_guard_page(array):
+    """A copy that ends where readable memory does."""
+    size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + size), mmap.PAGESIZE, 0) == 0
+    copy = memory[size - array.nbytes : size].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+@pytest.mark.parametrize("type_name", TYPES)
+def test_few_columns_are_right_at_every_short_depth(type_name):
+    random = np.random.default_rng(0)
+    for depth, columns in itertools.product(range(1, 36), (1, 2, 3, 4, 5, 8, 9, 17)):
+        a, b = (
+            before_a_guard_page(small_values(random, shape, type_name))
+            for shape in ((random.integers(1, 40), depth), (depth, columns))
+        )
+        np.testing.assert_array_equal(ops.MatMul(a, b), a @ b)
+        np.testing.assert_array_equal(run("MatMul", a, b, constants=[1]), a @ b)
+
+
+@pytest.mark.parametrize("type_name", TYPES)
+def test_a_batch_of_small_matrices_reads_nothing_past_its_end(type_name):
+    random = np.random.default_rng(0)
+    batches = [((2,), (2,)), ((700,), (700,)), ((3, 50), (3, 50)), ((3, 1), (50,)), ((1, 9), (4, 1))]
+    for (left, right), _ in itertools.product(batches, range(20)):
+        rows, depth, columns = random.choice([1, 1, 2, 3, 4, 5, 8, 16, 17], 3)
+        a, b = (
+            before_a_guard_page(small_values(random, shape, type_name))
+            for shape in ((*left, rows, depth), (*right, depth, columns))
+        )
+        np.testing.assert_array_equal(run_threaded("MatMul", a, b), a @ b)
+        np.testing.assert_array_equal(ops.MatMul(a, b[..., ::-1, :, :]), a @ b[..., ::-1, :, :])
+
+
+@pytest.mark.parametrize("columns", [1, 3, 5])
+def test_a_small_matrix_takes_no_nan_from_its_neighbours(columns):
+    a, b = np.ones((41, 3, 3), np.float32), np.ones((41, 3, columns), np.float32)
+    a[1::2] = b[1::2] = np.nan
+    assert_same(ops.MatMul(a, b)[::2], np.full((21, 3, columns), 3, np.float32))
+
+
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
+def test_short_depths_and_batches_are_right_on_narrower_instruction_sets(instruction_set):
+    assert_tests_pass_on(instruction_set, __file__, "few_columns or small_matri")

@@ -70,10 +70,6 @@ HWY_FLATTEN void MultiplyTiles(const GemmStrip& product, int64_t top, int64_t ti
 /// short.
 template <class C, class B, int64_t kRows, int64_t kVectors>
 HWY_INLINE void MultiplyFrom(const GemmStrip& product, int64_t top, uintptr_t next, int64_t next_step) {
-  if constexpr (kVectors > 1) {
-    if (product.columns <= (kVectors - 1) * Tile<C>::kLanes)
-      return MultiplyFrom<C, B, kRows, kVectors - 1>(product, top, next, next_step);
-  }
   constexpr bool kHasEveryHeight = std::floating_point<B> && kVectors == Tile<C>::kVectors;
   constexpr int64_t kLower = kHasEveryHeight ? kRows - 1 : kRows / 2;
   const int64_t rows = product.rows - top;
@@ -86,14 +82,25 @@ HWY_INLINE void MultiplyFrom(const GemmStrip& product, int64_t top, uintptr_t ne
   }
 }
 
-template <class C, class B = C>
-HWY_NOINLINE void MultiplyStrip(const GemmStrip& product) {
-  constexpr int64_t kRows = std::is_same_v<C, B> ? Tile<C>::kRows : 2;
+/// Picks the narrowest tile that covers the strip. One of a single vector needs eight rows to hide the
+/// latency.
+template <class C, class B, int64_t kRows, int64_t kVectors>
+HWY_INLINE void MultiplyInNarrowest(const GemmStrip& product) {
+  if constexpr (kVectors > 1) {
+    constexpr int64_t kNarrowerRows = kVectors == 2 && kRows == 4 ? 8 : kRows;
+    if (product.columns <= (kVectors - 1) * Tile<C>::kLanes)
+      return MultiplyInNarrowest<C, B, kNarrowerRows, kVectors - 1>(product);
+  }
   const int64_t steps = runtime::DivideUp(product.rows, kRows) * product.depth;
   const void* next = product.next != nullptr ? product.next : product.b;
-  MultiplyFrom<C, B, kRows, Tile<C>::kVectors>(
+  MultiplyFrom<C, B, kRows, kVectors>(
       product, 0, reinterpret_cast<uintptr_t>(next),
       product.next_bytes > 0 ? runtime::DivideUp(product.next_bytes, steps) : 0);
+}
+
+template <class C, class B = C>
+HWY_NOINLINE void MultiplyStrip(const GemmStrip& product) {
+  MultiplyInNarrowest<C, B, std::is_same_v<C, B> ? Tile<C>::kRows : 2, Tile<C>::kVectors>(product);
 }
 
 template <class T>
@@ -135,6 +142,7 @@ constexpr microkernels::GemmMicrokernel kDescriptor = {
     .lanes = Tile<C>::kLanes,
     .tile_rows = Tile<C>::kRows,
     .tile_columns = Tile<C>::kColumns,
+    .least_dot_depth = kLeastDotDepth<C>,
     .multiply = MultiplyStrip<Wrapping<C>>,
     .multiply_stored = MultiplyStrip<Wrapping<C>, Wrapping<T>>,
     .axpys = MultiplyAsAxpys<Wrapping<C>, Wrapping<T>>,

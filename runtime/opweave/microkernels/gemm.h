@@ -25,7 +25,7 @@ struct GemmStrip {
 };
 
 /// c[i, j] = many[i] . few[j], or += that. Both are rows of `depth` consecutive elements of the operands' own
-/// type, and `depth` is at least one vector. c has the computed type.
+/// type, and `depth` is at least `least_dot_depth`. c has the computed type.
 struct GemmDots {
   Matrix many;
   Matrix few;
@@ -75,6 +75,7 @@ struct GemmMicrokernel {
   /// The block of c that stays in registers. Its columns are a whole number of vectors.
   int64_t tile_rows;
   int64_t tile_columns;
+  int64_t least_dot_depth;  ///< At most one vector.
 
   /// Each element is summed in the order of the depth, so its bits do not depend on the tile that it falls
   /// in.

@@ -14,7 +14,42 @@
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
 
+/// Where part of a vector cannot be loaded at once, tiles are quicker on shorter rows.
+template <class C>
+inline constexpr int64_t kLeastDotDepth = (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) && sizeof(C) >= 4
+                                              ? 1
+                                              : Tile<C>::kLanes;
+
 namespace detail {
+
+#if HWY_TARGET != HWY_SCALAR
+/// Adds the two halves of each 128-bit block of `a` and of `b`, and interleaves the sums in lanes of type U.
+template <class U, class C, size_t N>
+HWY_INLINE Vec<C, N> AddHalvesOfBlocks(Vec<C, N> a, Vec<C, N> b) {
+  const typename Vec<C, N>::D d;
+  const hn::Repartition<U, decltype(d)> du;
+  const auto first = hn::BitCast(du, a.raw);
+  const auto second = hn::BitCast(du, b.raw);
+  return hn::Add(hn::BitCast(d, hn::InterleaveLower(du, first, second)),
+                 hn::BitCast(d, hn::InterleaveUpper(du, first, second)));
+}
+#endif
+
+/// Stores the sum of the lanes of each of four vectors. Together they take half the shuffles that they would
+/// apart.
+template <class C, size_t N>
+HWY_INLINE void StoreSumsOfLanes(Vec<C, N> a, Vec<C, N> b, Vec<C, N> c, Vec<C, N> d, C* sums) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (sizeof(C) == 4) {
+    const auto blocks = AddHalvesOfBlocks<uint64_t>(AddHalvesOfBlocks<C>(a, b), AddHalvesOfBlocks<C>(c, d));
+    return WholeStep<4>{0}.Store(FoldLanesTo<4, FoldSum>(blocks), sums);
+  } else if constexpr (sizeof(C) == 8) {
+    WholeStep<2>{0}.Store(FoldLanesTo<2, FoldSum>(AddHalvesOfBlocks<C>(a, b)), sums);
+    return WholeStep<2>{2}.Store(FoldLanesTo<2, FoldSum>(AddHalvesOfBlocks<C>(c, d)), sums);
+  }
+#endif
+  for (const Vec<C, N> lanes : {a, b, c, d}) *sums++ = FoldLanes<FoldSum>(lanes);
+}
 
 /// The products of kMany rows from `first` onward with kFew from `second` onward, `tiles` times downward.
 template <class C, class T, int64_t kMany, int64_t kFew, size_t... kIndex>
@@ -22,6 +57,7 @@ HWY_INLINE void DotTiles(const microkernels::GemmDots& dots, int64_t first, int6
                          std::index_sequence<kIndex...> /*indices*/) {
   constexpr int64_t kLanes = Tile<C>::kLanes;
   using V = Vec<C, kLanes>;
+  using Whole = WholeStep<kLanes>;
   const int64_t many_stride = dots.many.row_stride;
   const int64_t few_stride = dots.few.row_stride;
   const int64_t c_row_stride = dots.c.row_stride;
@@ -35,19 +71,33 @@ HWY_INLINE void DotTiles(const microkernels::GemmDots& dots, int64_t first, int6
   const auto is_counted = V::Holds(hn::FirstN(typename V::D(), kLanes - depth % kLanes));
   for (int64_t tile = 0; tile < tiles; ++tile) {
     V totals[] = {(static_cast<void>(kIndex), V(0))...};
-    const auto with_step = [&](WholeStep<kLanes> step, int64_t index) HWY_ATTR {
+    const auto with_step = [&](auto step, int64_t index) HWY_ATTR {
       return AddProduct(totals[index], step.Load(many + (tile * kMany + index / kFew) * many_stride),
                         step.Load(few + index % kFew * few_stride));
     };
-    int64_t at = 0;
-    for (; at + kLanes <= depth; at += kLanes) ((totals[kIndex] = with_step({at}, kIndex)), ...);
-    if (at < depth)
-      ((totals[kIndex] = Where(is_counted, totals[kIndex], with_step({depth - kLanes}, kIndex))), ...);
-    const auto store = [&](int64_t index, C sum) HWY_ATTR {
-      C& total = c[(tile * kMany + index / kFew) * c_row_stride + index % kFew * c_column_stride];
-      total = accumulate ? static_cast<C>(total + sum) : sum;
-    };
-    (store(kIndex, FoldLanes<FoldSum>(totals[kIndex])), ...);
+    if (kLeastDotDepth<C> < kLanes && depth < kLanes) {
+      ((totals[kIndex] = with_step(PartialStep<kLanes>{0, static_cast<size_t>(depth)}, kIndex)), ...);
+    } else {
+      int64_t at = 0;
+      for (; at + kLanes <= depth; at += kLanes) ((totals[kIndex] = with_step(Whole{at}, kIndex)), ...);
+      if (at < depth)
+        ((totals[kIndex] = Where(is_counted, totals[kIndex], with_step(Whole{depth - kLanes}, kIndex))), ...);
+    }
+#pragma GCC unroll 2
+    for (int64_t column = 0; column < kFew; ++column) {
+      // A single row stands in for all four, which gives it the same bits.
+      const auto total = [&](int64_t row) HWY_ATTR { return totals[row % kMany * kFew + column]; };
+      C sums[4];
+      StoreSumsOfLanes(total(0), total(1), total(2), total(3), sums);
+      C* const to = c + tile * kMany * c_row_stride + column * c_column_stride;
+      if (c_row_stride == 1 && !accumulate) {
+        std::memcpy(to, sums, kMany * sizeof(C));
+        continue;
+      }
+#pragma GCC unroll 4
+      for (int64_t row = 0; row < kMany; ++row)
+        to[row * c_row_stride] = accumulate ? static_cast<C>(to[row * c_row_stride] + sums[row]) : sums[row];
+    }
   }
 }
 
@@ -85,7 +135,9 @@ template <class C, class T>
 HWY_NOINLINE void MultiplyAsDots(const microkernels::GemmDots& dots) {
   // This many elements of `many` stay in the first-level cache while each row of `few` is multiplied by them.
   constexpr int64_t kCachedElements = 2048;
-  const int64_t group = runtime::RoundUp(runtime::DivideUp(kCachedElements, dots.depth), 4);
+  const int64_t group = dots.few_count <= 2
+                            ? dots.many_count
+                            : runtime::RoundUp(runtime::DivideUp(kCachedElements, dots.depth), 4);
   for (int64_t first = 0; first < dots.many_count; first += group) {
     const int64_t count = std::min(group, dots.many_count - first);
     int64_t second = 0;

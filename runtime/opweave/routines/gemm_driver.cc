@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "opweave/base/interruption.h"
 #include "opweave/base/strided_copy.h"
@@ -22,6 +23,14 @@ constexpr int64_t kBlockRows = 128;
 constexpr int64_t kBlockDepth = 2 * kStripDepth;
 constexpr int64_t kBlockColumns = 384;
 
+/// Short rows take taller blocks, which spread the cost of starting one.
+int64_t MostBlockRows(const MatrixProduct& product, int64_t threads) {
+  constexpr int64_t kSmallBlockElements = 8192;
+  const int64_t rows = std::min(kSmallBlockElements / (product.depth + product.columns),
+                                DivideUp(product.rows, DivideUp(4 * threads, product.batch)));
+  return std::max(rows, kBlockRows + kBlockRows / 4);
+}
+
 /// Its units of work are a few strips of each block of rows of each matrix.
 class BlockedProduct {
  public:
@@ -32,17 +41,19 @@ class BlockedProduct {
         consumer_(consumer),
         narrow_b_(prepacked != nullptr && product.columns <= kNarrowColumns ? prepacked->data() : nullptr),
         prepacked_(prepacked != nullptr && narrow_b_ == nullptr ? prepacked->data() : nullptr),
+        prepacked_columns_(prepacked_ != nullptr ? prepacked->shape().back() : 0),
         computed_width_(static_cast<int64_t>(ElementSize(kernel.computed_type))),
         widens_(kernel.computed_type != product.y.element_type),
         thin_(prepacked_ == nullptr
                   ? ThinMethodFor(product, MatrixOf(product.a, 0), RightFactor(0), kernel, threads)
                   : std::nullopt),
         block_columns_(thin_ ? thin_->block_columns : kBlockColumns),
-        row_blocks_(DivideUp(product.rows, thin_ ? thin_->block_rows : kBlockRows + kBlockRows / 4)),
+        row_blocks_(DivideUp(product.rows, thin_ ? thin_->block_rows : MostBlockRows(product, threads))),
         block_rows_(thin_ ? thin_->block_rows
                           : RoundUp(DivideUp(product.rows, row_blocks_), kernel.tile_rows)),
         unit_columns_(UnitColumns(threads)),
-        units_in_row_(DivideUp(product.columns, unit_columns_)) {}
+        units_in_row_(DivideUp(product.columns, unit_columns_)),
+        has_small_matrices_(HasSmallMatrices()) {}
 
   int64_t units() const { return product_.batch * row_blocks_ * units_in_row_; }
 
@@ -50,6 +61,10 @@ class BlockedProduct {
     const int64_t units_in_block = block_columns_ / unit_columns_;
     while (begin < end) {
       Interruption::Check();
+      if (const int64_t count = has_small_matrices_ ? MultiplySmallMatrices(begin, end) : 0; count > 0) {
+        begin += count;
+        continue;
+      }
       const int64_t first = begin % units_in_row_;
       const int64_t units = std::min({end - begin, units_in_row_ - first, units_in_block});
       const int64_t top = begin / units_in_row_ % row_blocks_ * block_rows_;
@@ -96,6 +111,50 @@ class BlockedProduct {
     return {narrow_b_, product_.y.element_type, 1, product_.depth};
   }
 
+  /// Whether each of a batch of matrices is one unit, and one call of a microkernel on factors where they
+  /// lie.
+  bool HasSmallMatrices() const {
+    if (product_.batch == 1 || units() != product_.batch || prepacked_ != nullptr || narrow_b_ != nullptr ||
+        widens_ || product_.has_addend || product_.alpha != 1)
+      return false;
+    const Matrix b = RightFactor(0);
+    if (thin_) {
+      return thin_->is_dots && product_.depth <= kDotDepth && b.row_stride == 1 &&
+             MatrixOf(product_.a, 0).column_stride == 1;
+    }
+    return product_.depth > 0 && product_.depth <= kStripDepth && product_.columns <= kernel_.tile_columns &&
+           product_.rows <= 2 * kernel_.tile_rows && b.column_stride == 1 &&
+           product_.b.stride(product_.batch_rank - 1) > 0;
+  }
+
+  /// Multiplies some matrices from `first` onward along the last axis of the batch, and returns how many.
+  int64_t MultiplySmallMatrices(int64_t first, int64_t end) const {
+    constexpr int64_t kResultsAtOnce = 4096;
+    const auto [rows, depth, columns] = std::tuple(product_.rows, product_.depth, product_.columns);
+    const size_t axis = product_.batch_rank - 1;
+    const int64_t length = product_.a.shape()[axis];
+    // Tiles read whole vectors of b, which would pass the end of its last matrices.
+    const int64_t left_out =
+        thin_ || columns % kernel_.lanes == 0 ? 0 : DivideUp(kernel_.lanes, product_.b.stride(axis));
+    const int64_t count =
+        std::min({end - first, length - left_out - first % length, DivideUp(kResultsAtOnce, rows * columns)});
+    if (count <= 0) return 0;
+    Matrix a = MatrixOf(product_.a, first);
+    Matrix b = RightFactor(first);
+    Matrix y = Matrix(product_.y.data, a.type, columns).From(first * rows);
+    microkernels::GemmDots dots{a, b.Transposed(), y, rows, columns, depth, false};
+    microkernels::GemmStrip strip{a.data,  a.row_stride, a.column_stride, b.data,  b.row_stride, y.data,
+                                  columns, rows,         depth,           columns, false};
+    for (int64_t done = 0; done < count; ++done) {
+      strip.a = dots.many.data = a.data + done * product_.a.stride(axis) * a.width;
+      strip.b = dots.few.data = b.data + done * product_.b.stride(axis) * b.width;
+      strip.c = dots.c.data = y.From(done * rows).data;
+      thin_ ? kernel_.dots(dots) : kernel_.multiply(strip);
+    }
+    if (consumer_ != nullptr) consumer_->Take(first * rows, 0, count * rows, columns);
+    return count;
+  }
+
   void Multiply(const Block& block) const {
     const Matrix a = MatrixOf(product_.a, block.matrix).From(block.top);
     const int64_t first_row = block.matrix * product_.rows + block.top;
@@ -136,7 +195,7 @@ class BlockedProduct {
   /// The strip of b that starts at this row and column.
   Matrix StripAt(const Matrix& b, int64_t row, int64_t column) const {
     if (prepacked_ == nullptr) return b.From(row, column);
-    return Matrix(prepacked_, b.type, kernel_.tile_columns).From(row, column * product_.depth);
+    return Matrix(prepacked_, b.type, prepacked_columns_).From(row, column * product_.depth);
   }
 
   void MultiplyStrips(const Block& block, const Matrix& a, int64_t front, int64_t depth,
@@ -218,8 +277,9 @@ class BlockedProduct {
   const MatrixProduct& product_;
   const GemmMicrokernel& kernel_;
   const TileConsumer* consumer_;
-  const void* narrow_b_;   ///< The columns of a constant b, if it has few.
-  const void* prepacked_;  ///< Or else its strips.
+  const void* narrow_b_;       ///< The columns of a constant b, if it has few.
+  const void* prepacked_;      ///< Or else its strips.
+  int64_t prepacked_columns_;  ///< Of each strip.
   int64_t computed_width_;
   bool widens_;
   std::optional<ThinMethod> thin_;
@@ -228,6 +288,7 @@ class BlockedProduct {
   int64_t block_rows_;
   int64_t unit_columns_;
   int64_t units_in_row_;
+  bool has_small_matrices_;
 };
 
 }  // namespace
@@ -254,7 +315,7 @@ Tensor PrepackWeights(const Window& b, InstructionSet instruction_set, bool is_d
   const GemmMicrokernel& kernel = microkernels::GemmFor(b.view().element_type, instruction_set);
   const int64_t depth = b.shape()[0];
   const int64_t columns = b.shape()[1];
-  const int64_t strip_columns = kernel.tile_columns;
+  const int64_t strip_columns = std::min(kernel.tile_columns, RoundUp(columns, kernel.lanes));
   const Matrix weights(b.view().data, b.view().element_type, b.stride(0), b.stride(1));
   if (columns <= kNarrowColumns) {
     // An element to spare gives even an empty one an address.

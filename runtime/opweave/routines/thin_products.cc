@@ -14,9 +14,6 @@ using microkernels::GemmAxpys;
 using microkernels::GemmMicrokernel;
 using microkernels::Matrix;
 
-/// Dot products are split at multiples of this.
-constexpr int64_t kDotDepth = 2048;
-
 /// Some rows of `depth` consecutive elements: where they lie if they are so, and otherwise a copy.
 class ConsecutiveRows {
  public:
@@ -80,6 +77,14 @@ void AddUpLeftFactor(const GemmMicrokernel& kernel, const ThinBlock& block) {
   StridedCopy(transposed.data(), block.totals.data, width, axes);
 }
 
+/// Each dot product ends with a sum across the lanes, which only enough depth pays for. A tile takes all of a
+/// few columns in the time of one.
+int64_t LeastDepthOfDots(const GemmMicrokernel& kernel, int64_t columns) {
+  if (columns == 1) return kernel.least_dot_depth;
+  const bool has_quick_tiles = kernel.tile_rows >= 4;
+  return std::max(kernel.lanes, has_quick_tiles && columns > 2 ? 8 * columns : 0);
+}
+
 }  // namespace
 
 std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matrix& a, const Matrix& b,
@@ -92,12 +97,13 @@ std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matr
   if (depth == 0) return std::nullopt;
   const int64_t shortest_axpy = 8 * kernel.lanes;
   const int64_t rows_per_thread = RoundUp(DivideUp(rows, DivideUp(threads, product.batch)), kernel.lanes);
-  if (columns <= kNarrowColumns && depth >= kernel.lanes && (!product.transposes_a || rows < shortest_axpy)) {
+  if (columns <= kNarrowColumns && depth >= LeastDepthOfDots(kernel, columns) &&
+      (!product.transposes_a || rows < shortest_axpy)) {
     const int64_t block_rows = RoundUp(std::clamp<int64_t>((1 << 16) / depth, 128, 2048), 4);
-    return ThinMethod{MultiplyAsDots, std::min(block_rows, rows_per_thread), kDotColumns};
+    return ThinMethod{MultiplyAsDots, std::min(block_rows, rows_per_thread), kDotColumns, true};
   }
   if (product.transposes_b && rows <= 8 && depth >= 4 * kernel.lanes)
-    return ThinMethod{MultiplyAsDots, rows, kDotColumns};
+    return ThinMethod{MultiplyAsDots, rows, kDotColumns, true};
   if (b.column_stride == 1 && columns >= shortest_axpy) {
     if (rows <= 6)
       return ThinMethod{AddUpRightFactor, rows, std::min(kLongestAxpy, GemmAxpys::kMostElements / rows)};

@@ -13,6 +13,9 @@ namespace opweave::routines {
 /// b would stay in the first-level cache, but that gains less than adding up its partial sums costs.
 inline constexpr int64_t kStripDepth = 384;
 
+/// Dot products are split at multiples of this.
+inline constexpr int64_t kDotDepth = 2048;
+
 /// With at most so many columns, each element of the result is a dot product.
 inline constexpr int64_t kNarrowColumns = 4;
 
@@ -31,6 +34,7 @@ struct ThinMethod {
   /// The largest block that it takes.
   int64_t block_rows;
   int64_t block_columns;
+  bool is_dots = false;
 };
 
 /// None if tiles suit the product. `a` and `b` are its first matrices. Their strides and the threads choose

@@ -78,6 +78,14 @@ struct PartialStep {
     const hn::CappedTag<Stored, N> d;
     if constexpr (kHasMaskedAccess<Stored, N>) {
       return hn::MaskedLoad(hn::FirstN(d, count), d, from);
+    } else if constexpr (sizeof(Stored) == 2 && kHasMaskedAccess<uint32_t, N>) {
+      // Pairs can be masked. An odd last element comes on its own.
+      const hn::CappedTag<uint32_t, N> d_pairs;
+      const auto pairs =
+          hn::MaskedLoad(hn::FirstN(d_pairs, count / 2), d_pairs, reinterpret_cast<const uint32_t*>(from));
+      const auto is_odd_last = hn::AndNot(hn::FirstN(d, count / 2 * 2), hn::FirstN(d, count));
+      return hn::IfThenElse(is_odd_last, hn::Set(d, count % 2 != 0 ? from[count - 1] : 0),
+                            hn::BitCast(d, hn::LowerHalf(pairs)));
     } else {
       Stored lanes[N] = {};
       std::memcpy(lanes, from, count * sizeof(Stored));
