@@ -4,6 +4,7 @@
 #include <random>
 
 #include "opweave/opweave.h"
+#include "opweave/pipeline/blocks.h"
 #include "support/assertions.h"
 #include "support/test_tensors.h"
 
@@ -111,6 +112,36 @@ TEST_F(Planner, ComputesEachElementOnceInPlace) {
     RandomSchedule(kernel::BitwiseXor::Row())
         .Run(std::array{x.view(), y.view()}, nullptr, std::array{x.view()});
     ASSERT_TRUE(IdenticalTensors(x, expected)) << "round " << round << ", shape " << ShapeText(shape);
+  }
+}
+
+// Each thread of a pool starts with consecutive tasks.
+TEST(Shares, GiveEachThreadAboutHalfOfTheElements) {
+  static std::vector<int64_t> elements_of_task;
+  struct CountingExecutor : RecordingExecutor {
+    void Run(size_t count, Task task) override {
+      for (size_t index = 0; index < count; ++index) {
+        elements_of_task.push_back(0);
+        task(index);
+      }
+    }
+  } executor;
+  const Loop counter{[](const LoopCall& call) { elements_of_task.back() += call.rows * call.columns; }, 16};
+  for (const Shape& shape :
+       {Shape{1, 1024, 1024}, Shape{3, 250, 1024}, Shape{5, 1, 70'000}, Shape{1, 7, 9999}}) {
+    const Tensor x(kUint8, shape);
+    const Tensor row(kUint8, {shape[0], 1, shape[2]});
+    const std::array inputs = {x.view(), row.view()};
+    const std::array outputs = {x.view()};
+    for (const int64_t tasks_per_thread : {1, 2, 3, 5}) {
+      elements_of_task.clear();
+      const CpuTuning tuning{0, DivideUp(3 * x.size(), 2 * tasks_per_thread), INT64_MAX};
+      RunPass({counter, nullptr, inputs, outputs, shape, {}}, tuning, &executor);
+      ASSERT_EQ(elements_of_task.size(), 2 * tasks_per_thread);
+      const int64_t first =
+          std::reduce(elements_of_task.begin(), elements_of_task.begin() + tasks_per_thread);
+      EXPECT_NEAR(static_cast<double>(first) / static_cast<double>(x.size()), 0.5, 0.05) << ShapeText(shape);
+    }
   }
 }
 

@@ -6,13 +6,15 @@
 namespace opweave::runtime {
 
 void Team::RunShares(int64_t count, int64_t shares, RangeTask task) const {
-  const auto run = [share = count / shares, extra = count % shares, task,
-                    budget = MemoryBudget::Current()](size_t number) {
+  // The longer shares are spread out, so that each thread's run of them is equally long.
+  const auto start_of = [share = count / shares, extra = count % shares, shares](int64_t index) {
+    return index * share + index * extra / shares;
+  };
+  const auto run = [start_of, task, budget = MemoryBudget::Current()](size_t number) {
     const auto index = static_cast<int64_t>(number);
-    const int64_t begin = index * share + std::min(index, extra);
     const MemoryBudget::Joined joined(budget);
     Interruption::Check();
-    task.call(task.context, begin, begin + share + (index < extra ? 1 : 0));
+    task.call(task.context, start_of(index), start_of(index + 1));
   };
   if (threads() > 1) return executor->ParallelFor(shares, run);
   for (int64_t index = 0; index < shares; ++index) run(index);

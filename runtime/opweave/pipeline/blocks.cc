@@ -203,9 +203,9 @@ class BlockWalker {
   alignas(64) std::byte buffers_[kPackingBytes];
 };
 
-/// Whether to prefetch data that fits in the last-level cache. On AMD's processors that slows a loop down, by
-/// up to a third.
-bool PrefetchesFromLastCache() {
+/// On AMD's processors prefetching slows a loop down: by up to a third from the last-level cache, and by a
+/// sixth from memory.
+bool PrefetchingPays() {
 #ifdef __x86_64__
   return !__builtin_cpu_is("amd");
 #else
@@ -222,10 +222,9 @@ void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
   // A small call is below both thresholds however it is counted.
   const bool is_small = bytes < std::min(kPrefetchMinBytes, tuning.streaming_min_bytes);
   const int64_t distinct_bytes = is_small ? bytes : plan.DistinctBytes();
-  const bool leaves_cache = distinct_bytes >= tuning.streaming_min_bytes;
-  plan.prefetch = distinct_bytes >= kPrefetchMinBytes && (leaves_cache || PrefetchesFromLastCache());
+  plan.prefetch = distinct_bytes >= kPrefetchMinBytes && PrefetchingPays();
   // In place, the lines to be written are in the cache already.
-  plan.stream = leaves_cache && !pass.in_place;
+  plan.stream = distinct_bytes >= tuning.streaming_min_bytes && !pass.in_place;
 
   const Team team = TeamOf(bytes, tuning, executor);
   const int64_t shares = team.shares();
@@ -235,7 +234,7 @@ void RunPass(const Pass& pass, const CpuTuning& tuning, Executor* executor) {
     return;
   }
 
-  plan.CutIntoBlocks(DivideUp(elements, shares));
+  plan.CutIntoShares(elements, shares);
   team.ForRanges(plan.BlockCount(), [&plan](int64_t begin, int64_t end) {
     // The plan is in the caller's cache. Asking for all of it at once lets the misses overlap.
     for (size_t line = 0; line < offsetof(Plan, axes) + 2 * sizeof(Plan::Axis); line += 64) {

@@ -130,6 +130,16 @@ void Plan::CutIntoBlocks(int64_t limit) {
   }
 }
 
+void Plan::CutIntoShares(int64_t elements, int64_t shares) {
+  constexpr int64_t kFinerBlocks = 8;
+  const int64_t fair = DivideUp(elements, shares);
+  CutIntoBlocks(fair);
+  if (!direct) return;
+  int64_t largest = DivideUp(BlockCount(), shares);
+  for (const Axis& axis : std::span(axes, rank)) largest *= axis.tile;
+  if (largest > fair + fair / (2 * kFinerBlocks)) CutIntoBlocks(DivideUp(fair, kFinerBlocks));
+}
+
 /// Where an input is contiguous along another axis than the output, takes blocks that use whole cache
 /// lines of both.
 bool Plan::TileForTranspose() {
@@ -157,11 +167,11 @@ void Plan::TileInnermostAxes(int64_t limit, size_t outermost) {
       elements *= axis.length;
       continue;
     }
-    const int64_t room = std::max<int64_t>(limit / elements, 1);
     if (!direct) {
+      const int64_t room = std::max<int64_t>(limit / elements, 1);
       axis.tile = room >= kMaxLoopStep ? room - room % kMaxLoopStep : room;
     } else {
-      axis.tile = DivideUp(axis.length, DivideUp(axis.length, room));
+      axis.tile = DivideUp(axis.length, DivideUp(axis.length, DivideUp(limit, elements)));
       if (index == rank - 1) axis.tile = RoundUp(axis.tile, kMaxLoopStep);
     }
     return;

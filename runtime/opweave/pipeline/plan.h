@@ -38,6 +38,8 @@ struct Plan {
 
   /// Chooses blocks of at most about `limit` elements.
   void CutIntoBlocks(int64_t limit);
+  /// Chooses blocks that divide about evenly into so many shares.
+  void CutIntoShares(int64_t elements, int64_t shares);
 
   int64_t BlockCount() const;
   /// What the operands take up in the cache, where a broadcast element counts once.
