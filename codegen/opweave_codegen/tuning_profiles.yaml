@@ -2,7 +2,7 @@
 # A body, or a formula that uses exp, tanh or the like, inherits compute_bound. A template may name its own profile.
 # Any other spec inherits memory_bound.
 memory_bound: &memory_bound
-  parallel_min_bytes: {device: cpu, default: 196608, min: 0, max: &never 9223372036854775807}
+  parallel_min_bytes: {device: cpu, default: 262144, min: 0, max: &never 9223372036854775807}
   task_bytes: {device: cpu, default: 524288, min: 64, max: *never}
   streaming_min_bytes: {device: cpu, default: 41943040, min: 0, max: *never}
   block_size: {device: cuda, default: 256, min: 32, max: 512}
