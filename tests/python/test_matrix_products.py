@@ -169,6 +169,16 @@ def test_a_batch_of_small_matrices_reads_nothing_past_its_end(type_name):
         np.testing.assert_array_equal(ops.MatMul(a, b[..., ::-1, :, :]), a @ b[..., ::-1, :, :])
 
 
+@pytest.mark.parametrize("type_name", TYPES)
+def test_a_lone_dot_product_counts_each_term_once(type_name):
+    random = np.random.default_rng(0)
+    for depth in (*range(30, 340), 2047, 2048, 2049, 2063, 2064, 4500):
+        a, b = (before_a_guard_page(random.integers(-1, 2, (3, depth)).astype(type_name)) for _ in range(2))
+        expected = (a.astype(np.int64) * b.astype(np.int64)).sum(1)
+        assert ops.MatMul(a[2], b[2]) == expected[2]
+        np.testing.assert_array_equal(ops.MatMul(a[:, None], b[..., None]).ravel(), expected)
+
+
 @pytest.mark.parametrize("columns", [1, 3, 5])
 def test_a_small_matrix_takes_no_nan_from_its_neighbours(columns):
     a, b = np.ones((41, 3, 3), np.float32), np.ones((41, 3, columns), np.float32)
@@ -178,4 +188,4 @@ def test_a_small_matrix_takes_no_nan_from_its_neighbours(columns):
 
 @pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_short_depths_and_batches_are_right_on_narrower_instruction_sets(instruction_set):
-    assert_tests_pass_on(instruction_set, __file__, "few_columns or small_matri")
+    assert_tests_pass_on(instruction_set, __file__, "few_columns or small_matri or lone_dot")

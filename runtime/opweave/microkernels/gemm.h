@@ -34,6 +34,8 @@ struct GemmDots {
   int64_t few_count;
   int64_t depth;
   bool accumulate;
+  /// Whether c is the only element of its whole product. Others are summed in one order, whatever their tile.
+  bool is_lone = false;
 };
 
 /// c = a b, or c += a b, where b is read along its rows. a and b have the operands' own type, and c the

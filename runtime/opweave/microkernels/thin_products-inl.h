@@ -107,6 +107,28 @@ HWY_FLATTEN void DotsWith(const microkernels::GemmDots& dots, int64_t first, int
   DotTiles<C, T, 1, kFew>(dots, first + count / 4 * 4, second, count % 4, std::make_index_sequence<kFew>());
 }
 
+/// Sums whole groups of four vectors side by side, as one total would wait for each product in turn. Returns
+/// the rest of the work.
+template <class C, class T>
+HWY_INLINE microkernels::GemmDots StartLoneDot(microkernels::GemmDots dots) {
+  constexpr int64_t kLanes = Tile<C>::kLanes;
+  using V = Vec<C, kLanes>;
+  V totals[] = {V(0), V(0), V(0), V(0)};
+  int64_t at = 0;
+  // At least a vector is left over.
+  for (; at + 5 * kLanes <= dots.depth; at += 4 * kLanes) {
+#pragma GCC unroll 4
+    for (int64_t index = 0; index < 4; ++index) {
+      const WholeStep<kLanes> step{at + index * kLanes};
+      totals[index] = AddProduct(totals[index], step.Load(dots.many.as<T>()), step.Load(dots.few.as<T>()));
+    }
+  }
+  const C sum = FoldLanes<FoldSum>((totals[0] + totals[1]) + (totals[2] + totals[3]));
+  C& result = *dots.c.as<C>();
+  result = dots.accumulate ? static_cast<C>(result + sum) : sum;
+  return {dots.many.From(0, at), dots.few.From(0, at), dots.c, 1, 1, dots.depth - at, true};
+}
+
 /// Adds the rows of b from `front` onward, one for each kIndex, to each row of `sums`.
 template <class C, class T, size_t... kIndex>
 HWY_INLINE void AddRows(const microkernels::GemmAxpys& axpys, int64_t front, const Matrix& sums,
@@ -133,6 +155,8 @@ HWY_INLINE void AddRows(const microkernels::GemmAxpys& axpys, int64_t front, con
 
 template <class C, class T>
 HWY_NOINLINE void MultiplyAsDots(const microkernels::GemmDots& dots) {
+  if (dots.is_lone && dots.depth >= 16 * Tile<C>::kLanes)
+    return detail::DotsWith<C, T, 1>(detail::StartLoneDot<C, T>(dots), 0, 1, 0);
   // This many elements of `many` stay in the first-level cache while each row of `few` is multiplied by them.
   constexpr int64_t kCachedElements = 2048;
   const int64_t group = dots.few_count <= 2

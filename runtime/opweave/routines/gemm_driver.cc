@@ -142,7 +142,7 @@ class BlockedProduct {
     Matrix a = MatrixOf(product_.a, first);
     Matrix b = RightFactor(first);
     Matrix y = Matrix(product_.y.data, a.type, columns).From(first * rows);
-    microkernels::GemmDots dots{a, b.Transposed(), y, rows, columns, depth, false};
+    microkernels::GemmDots dots{a, b.Transposed(), y, rows, columns, depth, false, rows * columns == 1};
     microkernels::GemmStrip strip{a.data,  a.row_stride, a.column_stride, b.data,  b.row_stride, y.data,
                                   columns, rows,         depth,           columns, false};
     for (int64_t done = 0; done < count; ++done) {

@@ -39,6 +39,7 @@ class ConsecutiveRows {
   ScratchBytes copy_;
 };
 
+template <bool kIsLone>
 void MultiplyAsDots(const GemmMicrokernel& kernel, const ThinBlock& block) {
   const ConsecutiveRows rows(kernel, block.a, block.rows, block.depth);
   const ConsecutiveRows columns(kernel, block.b.Transposed(), block.columns, block.depth);
@@ -48,7 +49,7 @@ void MultiplyAsDots(const GemmMicrokernel& kernel, const ThinBlock& block) {
     const Matrix a = rows.Part(front, depth);
     const Matrix b = columns.Part(front, depth);
     if (block.rows >= block.columns) {
-      kernel.dots({a, b, block.totals, block.rows, block.columns, depth, front > 0});
+      kernel.dots({a, b, block.totals, block.rows, block.columns, depth, front > 0, kIsLone});
     } else {
       kernel.dots({b, a, block.totals.Transposed(), block.columns, block.rows, depth, front > 0});
     }
@@ -100,10 +101,11 @@ std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matr
   if (columns <= kNarrowColumns && depth >= LeastDepthOfDots(kernel, columns) &&
       (!product.transposes_a || rows < shortest_axpy)) {
     const int64_t block_rows = RoundUp(std::clamp<int64_t>((1 << 16) / depth, 128, 2048), 4);
-    return ThinMethod{MultiplyAsDots, std::min(block_rows, rows_per_thread), kDotColumns, true};
+    return ThinMethod{rows * columns == 1 ? MultiplyAsDots<true> : MultiplyAsDots<false>,
+                      std::min(block_rows, rows_per_thread), kDotColumns, true};
   }
   if (product.transposes_b && rows <= 8 && depth >= 4 * kernel.lanes)
-    return ThinMethod{MultiplyAsDots, rows, kDotColumns, true};
+    return ThinMethod{MultiplyAsDots<false>, rows, kDotColumns, true};
   if (b.column_stride == 1 && columns >= shortest_axpy) {
     if (rows <= 6)
       return ThinMethod{AddUpRightFactor, rows, std::min(kLongestAxpy, GemmAxpys::kMostElements / rows)};
