@@ -4,7 +4,7 @@
 memory_bound: &memory_bound
   parallel_min_bytes: {device: cpu, default: 262144, min: 0, max: &never 9223372036854775807}
   task_bytes: {device: cpu, default: 524288, min: 64, max: *never}
-  streaming_min_bytes: {device: cpu, default: 41943040, min: 0, max: *never}
+  streaming_min_bytes: {device: cpu, default: 67108864, min: 0, max: *never}
   block_size: {device: cuda, default: 256, min: 32, max: 512}
   work_per_thread: {device: cuda, default: 1, min: 1, max: 64}
 compute_bound:

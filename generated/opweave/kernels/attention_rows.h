@@ -26,7 +26,7 @@ inline constexpr TuningRow kAttentionTuning1 = {
     .profile = "attention_routine",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 524288, .streaming_min_bytes = 41943040, .query_tile = 192},
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 524288, .streaming_min_bytes = 67108864, .query_tile = 192},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0, .query_tile = 1},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX, .query_tile = 65536},
     },
@@ -41,7 +41,7 @@ inline constexpr TuningRow kAttentionTuning2 = {
     .profile = "memory_bound_routine",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 524288, .streaming_min_bytes = 41943040},
+        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 524288, .streaming_min_bytes = 67108864},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },
@@ -56,7 +56,7 @@ inline constexpr TuningRow kAttentionTuning3 = {
     .profile = "compute_bound_routine",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 41943040},
+        .defaults = {.parallel_min_bytes = 49152, .task_bytes = 262144, .streaming_min_bytes = 67108864},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },

@@ -118,7 +118,7 @@ void Plan::CutIntoBlocks(int64_t limit) {
   const bool ragged = (columns & (loop.step - 1)) != 0 && rows > 1;
   // Narrow elements make a long row of few steps, of which aligning it wastes one.
   const bool is_short =
-      columns < kLongRow ? ragged : columns < 16 * loop.step && 4 * columns <= packing_capacity;
+      columns < kLongRow ? ragged : columns < 32 * loop.step && 4 * columns <= packing_capacity;
   const bool better_packed = columns < loop.step || (ragged && in_place) ||
                              (is_short && rows * columns >= 8 * std::max(columns, kLongRow) && RowsRepeat());
   direct = RowsAreContiguous() && !better_packed;
