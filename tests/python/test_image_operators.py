@@ -94,6 +94,34 @@ class TestResize:
             exact = in_reference("Resize", x.astype(np.float64), None, None, sizes, **attributes)
             assert_close(y, exact, type_name, scale=200 if type_name == "float64" else 4)
 
+    @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+    def test_narrow_images_and_sparse_taps_match_the_reference(self, mode):
+        for random, type_name in trials(["float32", "float32", "float16", "float64"], 12):
+            lengths = random.choice(
+                [1, 2, 3, 7, 13, 40, 300], (2, 2), p=[0.15, 0.1, 0.2, 0.2, 0.15, 0.1, 0.1]
+            )
+            planes = (
+                random.integers(1, 4),
+                max(random.choice([1, 600, 9000]) // lengths.prod(axis=1).max(), 1),
+            )
+            x = random_values(random, (*planes, *lengths[0]), type_name)
+            attributes = {"mode": mode, "exclude_outside": random.integers(2), "axes": [2, 3]}
+            roi = None
+            if mode != "nearest" and random.integers(2):
+                attributes["coordinate_transformation_mode"] = "tf_crop_and_resize"
+                roi = random.uniform(-0.2, 1.2, 4)
+            elif mode == "nearest":
+                attributes |= {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+            y = in_both_layouts("Resize", x, roi, None, ints(*lengths[1]), **attributes)
+            if mode == "nearest":
+                rows, columns = (np.arange(new) * old // new for old, new in lengths.T)
+                assert_same(y, x[:, :, rows][:, :, :, columns])
+            else:
+                exact = in_reference(
+                    "Resize", x.astype(np.float64), roi, None, ints(*lengths[1]), **attributes
+                )
+                assert_close(y, exact, type_name, scale=2000 if type_name == "float64" else 4)
+
     def test_nearest_picks_by_exact_coordinates_for_every_type(self):
         for random, type_name in trials([*TYPES, *["float32"] * 6], 2):
             shape, sizes = random_resizing(random)

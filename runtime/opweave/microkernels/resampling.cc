@@ -164,9 +164,12 @@ template <class Fold>
 constexpr auto kAlongFloats = AlongByVector<Fold>;
 #endif
 
-template <class T, class Fold>
+template <class T, class Fold, int64_t kLanes = HWY_LANES(T)>
 void Across(const Resampling& job) {
-  constexpr int64_t kLanes = HWY_LANES(T);
+  // A partial step costs by the width of its vector. Below 32 bytes it may have no masks.
+  if constexpr (kLanes * sizeof(T) > 32) {
+    if (job.lines < kLanes) return Across<T, Fold, kLanes / 2>(job);
+  }
   constexpr int64_t kUnrolled = 4;
   using V = Vec<T, kLanes>;
   const Taps taps = job.taps;

@@ -1,5 +1,7 @@
 #include "opweave/ops/image/affine_grid.h"
 
+#include <numeric>
+
 #include "opweave/routines/resampling/elements.h"
 
 namespace opweave::ops {
@@ -18,37 +20,52 @@ void FillAffineGrid(const Context& context, bool align_corners, const TensorView
                     const TensorView& grid) {
   using microkernels::Matrix;
   constexpr int64_t kEntries = kRank * (kRank + 1);
-  const int64_t columns = grid.dims[kRank];
+  const int64_t images = grid.dims[0];
+  const int64_t row_size = grid.dims[kRank] * kRank;
   const int64_t rows = ElementCount(grid.shape().subspan(1, kRank - 1));
-  context.TeamFor(grid).ForRanges(grid.dims[0] * rows, [&](int64_t begin, int64_t end) {
-    const auto by_column = context.Scratch<Real>(columns * kRank);
-    const auto points = context.Scratch<Real>(columns * kRank);
-    Real matrix[kRank][kRank + 1] = {};
-    for (int64_t row = begin; row < end; ++row) {
-      if (row == begin || row % rows == 0) {
-        routines::ConvertBlock(context, Matrix(theta.data, theta.element_type, kEntries).From(row / rows),
-                               Matrix::Of(matrix[0], kEntries), 1, kEntries);
-        for (int64_t at = 0; at < columns * kRank; ++at)
-          by_column[at] =
-              matrix[at % kRank][0] * static_cast<Real>(NormalisedCentre(at / kRank, columns, align_corners));
-      }
-      Real shift[kRank];
-      for (int64_t coordinate = 0; coordinate < kRank; ++coordinate) {
-        double total = matrix[coordinate][kRank];
-        for (int64_t axis = 1, rest = row; axis < kRank; ++axis) {
-          const int64_t length = grid.dims[kRank - axis];
-          total += matrix[coordinate][axis] * NormalisedCentre(rest % length, length, align_corners);
-          rest /= length;
-        }
-        shift[coordinate] = static_cast<Real>(total);
-      }
-      for (int64_t at = 0; at < columns * kRank; at += kRank) {
+  const auto matrices = context.Scratch<Real>(images * kEntries);
+  routines::ConvertBlock(context, Matrix(theta.data, theta.element_type, kEntries),
+                         Matrix::Of(matrices.data(), kEntries), images, kEntries);
+  // From the innermost axis, as the columns of theta go.
+  const auto all_centres =
+      context.Scratch<double>(std::accumulate(grid.dims + 1, grid.dims + 1 + kRank, int64_t{0}));
+  const double* centres[kRank];
+  double* next = all_centres.data();
+  for (int64_t axis = 0; axis < kRank; ++axis) {
+    centres[axis] = next;
+    for (int64_t pixel = 0; pixel < grid.dims[kRank - axis]; ++pixel)
+      *next++ = NormalisedCentre(pixel, grid.dims[kRank - axis], align_corners);
+  }
+  const Matrix target(grid.data, grid.element_type, row_size);
+  const bool is_rounded = target.type != runtime::kElementTypeOf<Real>;
+  context.TeamFor(grid).ForRanges(images * rows, [&](int64_t begin, int64_t end) {
+    const auto by_column = context.Scratch<Real>(row_size);
+    const auto unrounded = context.Scratch<Real>(row_size);
+    int64_t image = begin / rows;
+    for (int64_t row = begin; row < end; ++image) {
+      const Real* matrix = matrices.data() + image * kEntries;
+      for (int64_t column = 0; column < grid.dims[kRank]; ++column) {
         for (int64_t coordinate = 0; coordinate < kRank; ++coordinate)
-          points[at + coordinate] = by_column[at + coordinate] + shift[coordinate];
+          by_column[column * kRank + coordinate] =
+              matrix[coordinate * (kRank + 1)] * static_cast<Real>(centres[0][column]);
       }
-      routines::ConvertBlock(context, Matrix::Of(points.data(), 0),
-                             Matrix(grid.data, grid.element_type, columns * kRank).From(row), 1,
-                             columns * kRank);
+      for (; row < std::min(end, (image + 1) * rows); ++row) {
+        const int64_t inside = row - image * rows;
+        const int64_t height = grid.dims[kRank - 1];
+        Real shift[kRank];
+        for (int64_t coordinate = 0; coordinate < kRank; ++coordinate) {
+          const Real* factors = matrix + coordinate * (kRank + 1);
+          double total = factors[kRank] + factors[1] * centres[1][kRank == 2 ? inside : inside % height];
+          if constexpr (kRank == 3) total += factors[2] * centres[2][inside / height];
+          shift[coordinate] = static_cast<Real>(total);
+        }
+        Real* points = is_rounded ? unrounded.data() : target.From(row).as<Real>();
+        for (int64_t at = 0; at < row_size; at += kRank) {
+          for (int64_t coordinate = 0; coordinate < kRank; ++coordinate)
+            points[at + coordinate] = by_column[at + coordinate] + shift[coordinate];
+        }
+        if (is_rounded) routines::ConvertBlock(context, Matrix::Of(points, 0), target.From(row), 1, row_size);
+      }
     }
   });
 }

@@ -11,10 +11,9 @@ double FilterScale(const ResizeOptions& options, const ResizeAxis& axis) {
   return options.antialias ? std::min(axis.scale.value(), 1.0) : 1;
 }
 
-/// The taps on each side of a coordinate.
-int64_t FilterRadius(const ResizeOptions& options, const ResizeAxis& axis) {
-  const double support = static_cast<double>(WidthOf(options.filter)) / 2 / FilterScale(options, axis);
-  return static_cast<int64_t>(std::ceil(support));
+/// Only a cropped output lies further out, and that one is extrapolated.
+double BoundedCoordinate(const ResizeOptions& options, const ResizeAxis& axis, int64_t out) {
+  return std::clamp(axis.CoordinateOf(options, out), -0x1p33, 0x1p33);
 }
 
 /// A triangle, or Keys' cubic convolution.
@@ -30,6 +29,8 @@ int64_t FloorToInteger(double x) {
   const auto whole = static_cast<int64_t>(x);
   return static_cast<double>(whole) > x ? whole - 1 : whole;
 }
+
+int64_t FirstTapAround(double x, int64_t tap_count) { return FloorToInteger(x) + 1 - tap_count / 2; }
 
 }  // namespace
 
@@ -88,6 +89,15 @@ int64_t ResizeAxis::NearestTo(const ResizeOptions& options, int64_t out) const {
   return below;
 }
 
+int64_t ResizeAxis::TapCount(const ResizeOptions& options) const {
+  const double radius = static_cast<double>(WidthOf(options.filter)) / 2 / FilterScale(options, *this);
+  return 2 * static_cast<int64_t>(std::ceil(radius));
+}
+
+int64_t ResizeAxis::FirstTapOf(const ResizeOptions& options, int64_t out) const {
+  return FirstTapAround(BoundedCoordinate(options, *this, out), TapCount(options));
+}
+
 Interval ResizeAxis::Interpolated(const ResizeOptions& options) const {
   Interval inside{0, output};
   if (options.transform != CoordinateTransform::kTfCropAndResize) return inside;
@@ -101,20 +111,24 @@ Interval ResizeAxis::Interpolated(const ResizeOptions& options) const {
 }
 
 AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options, const ResizeAxis& axis,
-                       int32_t weight_type, int64_t repeat)
-    : inputs_(axis.input * repeat),
+                       int32_t weight_type, int64_t repeat, int64_t lines)
+    : inputs_((axis.is_picked ? axis.output * axis.TapCount(options) : axis.input) * repeat),
+      outputs_(axis.output * repeat),
+      lines_(lines),
       repeat_(repeat),
-      table_(context, weight_type, 2 * FilterRadius(options, axis), axis.output * repeat),
-      firsts_(context.Scratch<int32_t>(axis.output * repeat)) {
+      table_(context, weight_type, axis.TapCount(options), outputs_ * lines),
+      firsts_(context.Scratch<int32_t>(outputs_)) {
   const int64_t count = tap_count();
   const double filter_scale = FilterScale(options, axis);
   const auto weights = context.Scratch<double>(count);
-  const auto clamped = [&](int64_t pixel) { return std::clamp<int64_t>(pixel, 0, axis.input - 1) * repeat; };
   for (int64_t out = 0; out < axis.output; ++out) {
     if (out % 1024 == 1023) context.CheckStop();
-    // Only a cropped output lies further out, and that one is extrapolated.
-    const double x = std::clamp(axis.CoordinateOf(options, out), -0x1p33, 0x1p33);
-    const int64_t first = FloorToInteger(x) + 1 - count / 2;
+    const double x = BoundedCoordinate(options, axis, out);
+    const int64_t first = FirstTapAround(x, count);
+    const auto place_of = [&](int64_t tap) {
+      return (axis.is_picked ? out * count + tap : std::clamp<int64_t>(first + tap, 0, axis.input - 1)) *
+             repeat;
+    };
     for (int64_t tap = 0; tap < count; ++tap) {
       const int64_t pixel = first + tap;
       const bool is_excluded = options.exclude_outside && (pixel < 0 || pixel >= axis.input);
@@ -128,10 +142,11 @@ AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options
       // A tap without weight reads nothing, so that an infinity there does not make a NaN.
       for (int64_t element = 0; element < repeat; ++element)
         table_.Set(tap, out * repeat + element,
-                   weight == 0 ? microkernels::kOutside : clamped(first + tap) + element, weight);
+                   weight == 0 ? microkernels::kOutside : place_of(tap) + element, weight);
     }
-    std::fill_n(firsts_.data() + out * repeat, repeat, static_cast<int32_t>(clamped(first)));
+    std::fill_n(firsts_.data() + out * repeat, repeat, static_cast<int32_t>(place_of(0)));
   }
+  table_.Repeat(outputs_, inputs_);
 }
 
 }  // namespace opweave::routines

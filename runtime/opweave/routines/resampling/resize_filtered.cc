@@ -2,6 +2,7 @@
 
 #include "opweave/base/window.h"
 #include "opweave/routines/resampling/elements.h"
+#include "opweave/routines/resampling/picking.h"
 #include "opweave/routines/resampling/resize.h"
 
 namespace opweave::routines {
@@ -22,33 +23,38 @@ class PlaneResize {
         computed_width_(static_cast<int64_t>(ElementSize(computed_))),
         folds_(microkernels::ResamplingFor(computed_, context.instruction_set()).sum),
         depth_(ElementCount(x.shape().subspan(axis + 1)) / DepthMergedIntoColumns(x, y, axis)),
-        columns_(context, problem.options, problem.axes[axis], computed_, DepthMergedIntoColumns(x, y, axis)),
+        columns_(context, problem.options, problem.axes[axis], computed_, DepthMergedIntoColumns(x, y, axis),
+                 RowsResizedTogether(x, y, axis)),
         resizes_rows_first_(first_axis.has_value() && *first_axis != axis),
         source_(x.data, x.element_type, columns_.inputs() * depth_),
         target_(y.data, y.element_type, columns_.outputs() * depth_),
         source_end_(source_.From(0, x.size()).data) {
-    if (first_axis.has_value()) rows_.emplace(context, problem.options, problem.axes[axis - 1], computed_, 1);
-    output_rows_ = rows_ ? rows_->outputs() : y.size() / target_.row_stride;
+    const ResizeAxis* rows = first_axis.has_value() ? &problem.axes[axis - 1] : nullptr;
+    output_rows_ = rows != nullptr ? rows->output : y.size() / target_.row_stride;
     planes_ = y.size() / target_.row_stride / output_rows_;
-    ChooseTile();
+    ChooseTile(rows);
+    if (rows != nullptr) rows_.emplace(context, problem.options, *rows, computed_, 1, tile_planes_);
   }
 
   void Run() const {
     const int64_t row_tiles = DivideUp(output_rows_, tile_rows_);
     const int64_t column_tiles = DivideUp(columns_.outputs(), tile_columns_);
     const int64_t elements = planes_ * output_rows_ * std::max(source_.row_stride, target_.row_stride);
-    const int64_t tile_work = tile_rows_ * tile_columns_ * depth_ * columns_.tap_count();
+    const int64_t tile_work = tile_planes_ * tile_rows_ * tile_columns_ * depth_ * columns_.tap_count();
     const int64_t tiles_per_check = DivideUp(int64_t{1} << 20, tile_work);
     context_.TeamFor(2 * elements, computed_)
-        .ForRanges(planes_ * row_tiles * column_tiles, [&](int64_t begin, int64_t end) {
-          for (int64_t tile = begin; tile < end; ++tile) {
-            if ((tile - begin) % tiles_per_check == 0) context_.CheckStop();
-            const int64_t top = tile / column_tiles % row_tiles * tile_rows_;
-            const int64_t left = tile % column_tiles * tile_columns_;
-            ResizeTile(tile / column_tiles / row_tiles, {top, std::min(top + tile_rows_, output_rows_)},
-                       {left, std::min(left + tile_columns_, columns_.outputs())});
-          }
-        });
+        .ForRanges(
+            DivideUp(planes_, tile_planes_) * row_tiles * column_tiles, [&](int64_t begin, int64_t end) {
+              for (int64_t tile = begin; tile < end; ++tile) {
+                if ((tile - begin) % tiles_per_check == 0) context_.CheckStop();
+                const int64_t top = tile / column_tiles % row_tiles * tile_rows_;
+                const int64_t left = tile % column_tiles * tile_columns_;
+                const int64_t plane = tile / column_tiles / row_tiles * tile_planes_;
+                const int64_t bottom = std::min(top + tile_planes_ * tile_rows_,
+                                                std::min(tile_planes_, planes_ - plane) * output_rows_);
+                ResizeTile(plane, {top, bottom}, {left, std::min(left + tile_columns_, columns_.outputs())});
+              }
+            });
   }
 
  private:
@@ -66,17 +72,30 @@ class PlaneResize {
     return depth < 8 && std::max(x.dims[axis], y.dims[axis]) * depth <= kMostPlaces ? depth : 1;
   }
 
-  void ChooseTile() {
+  /// So many rows of any length fill whole vectors.
+  static int64_t RowsResizedTogether(const TensorView& x, const TensorView& y, size_t axis) {
+    const bool is_short = ElementCount(x.shape().subspan(axis + 1)) == DepthMergedIntoColumns(x, y, axis) &&
+                          ElementCount(x.shape().subspan(axis)) <= 64 &&
+                          ElementCount(y.shape().subspan(axis)) < 32;
+    return is_short ? std::min<int64_t>(16, ElementCount(y.shape().first(axis))) : 1;
+  }
+
+  void ChooseTile(const ResizeAxis* rows) {
     constexpr int64_t kRowBytes = 8 << 10;
     constexpr int64_t kTileBytes = 32 << 10;
     const int64_t column_bytes = depth_ * computed_width_ * DivideUp(columns_.inputs(), columns_.outputs());
     const int64_t most_columns = std::max<int64_t>(kRowBytes / column_bytes, depth_ == 1 ? 64 : 1);
     tile_columns_ = DivideUp(columns_.outputs(), DivideUp(columns_.outputs(), most_columns));
     // Where the columns go first, those of the rows that two tiles share are resized twice.
-    const int64_t fewest_rows = rows_ && !resizes_rows_first_ ? 32 : depth_ == 1 ? 8 : 1;
+    const int64_t fewest_rows = rows != nullptr && !resizes_rows_first_ ? 32 : depth_ == 1 ? 8 : 1;
     tile_rows_ = std::min(std::max(kTileBytes / (tile_columns_ * column_bytes), fewest_rows), output_rows_);
+    if (rows == nullptr || tile_rows_ < output_rows_ || tile_columns_ < columns_.outputs()) return;
+    // Small planes share a tile, as long as several tiles are left to pay for the longer table of taps.
+    const int64_t plane_bytes = std::max(rows->input, rows->output) * tile_columns_ * column_bytes;
+    tile_planes_ = std::max<int64_t>(std::min(kTileBytes / 4 / plane_bytes, planes_ / 8), 1);
   }
 
+  /// The rows may go on through the next planes.
   void ResizeTile(int64_t plane, Interval rows, Interval columns) const {
     const Interval input_rows = rows_ ? rows_->InputsOf(rows) : rows;
     const Interval input_columns = columns_.InputsOf(columns);
@@ -119,7 +138,7 @@ class PlaneResize {
   template <class Use>
   void WithBuffer(Interval rows, Interval columns, const Use& use) const {
     constexpr int64_t kSpare = 32;
-    const int64_t stride = RoundUp(columns.size() * depth_, 16);
+    const int64_t stride = RoundUp(columns.size() * depth_, columns_.lines() > 1 ? 1 : 16);
     const int64_t bytes = (rows.size() * stride + kSpare) * computed_width_;
     const auto memory = context_.Scratch<std::byte>(bytes);
     use(Patch{Matrix(memory.data(), computed_, stride), rows, columns, memory.data() + bytes});
@@ -136,6 +155,7 @@ class PlaneResize {
   }
 
   void ResizeColumns(const Patch& source, const Patch& target) const {
+    if (columns_.lines() > 1) return ResizeShortRows(source, target);
     const microkernels::Taps taps = columns_.TapsOf(target.columns);
     if (depth_ == 1)
       return folds_.along(
@@ -145,6 +165,19 @@ class PlaneResize {
                      Matrix(target.matrix.From(row).data, computed_, 1, depth_), depth_, source.end,
                      source.columns.begin});
     }
+  }
+
+  /// Both patches are dense, so several rows pass for one.
+  void ResizeShortRows(const Patch& source, const Patch& target) const {
+    const auto resize = [&](int64_t first, int64_t together, int64_t groups) {
+      const int64_t outputs = together * columns_.outputs();
+      folds_.along({columns_.TapsOf({0, outputs}),
+                    Matrix(source.matrix.From(first).data, computed_, together * columns_.inputs()),
+                    Matrix(target.matrix.From(first).data, computed_, outputs), groups, source.end});
+    };
+    const int64_t rest = target.rows.size() % columns_.lines();
+    resize(0, columns_.lines(), target.rows.size() / columns_.lines());
+    if (rest > 0) resize(target.rows.size() - rest, rest, 1);
   }
 
   const ops::Context& context_;
@@ -161,6 +194,7 @@ class PlaneResize {
   /// Without a filter for the rows, all are in one plane.
   int64_t planes_;
   int64_t output_rows_;
+  int64_t tile_planes_ = 1;
   int64_t tile_rows_;
   int64_t tile_columns_;
 };
@@ -181,9 +215,7 @@ FixedShape OrderOfResizing(const ResizeProblem& problem) {
   return order;
 }
 
-}  // namespace
-
-void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem) {
+void FilterEachAxis(const ops::Context& context, const ResizeProblem& problem) {
   const FixedShape order = OrderOfResizing(problem);
   FixedShape shape;
   shape.Append(problem.x.shape());
@@ -202,6 +234,34 @@ void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem)
         .Run();
     source = std::move(target);
   }
+}
+
+}  // namespace
+
+void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem) {
+  // A filter passes over whole rows. Where it would use few of their pixels, those are picked out first.
+  const bool is_converted = problem.x.element_type != InterpolatedType(problem.x.element_type);
+  ResizeAxis axes[kMaxRank];
+  FixedShape shape;
+  for (size_t index = 0; index < problem.axes.size(); ++index) {
+    ResizeAxis& axis = axes[index] = problem.axes[index];
+    const int64_t taps = axis.TapCount(problem.options);
+    // Copying a row is cheaper than converting it.
+    const bool saves_converting = is_converted && index + 1 < problem.axes.size();
+    axis.is_picked = axis.output <= axis.input / (saves_converting ? 2 : 4) / taps;
+    shape.Append(axis.is_picked ? axis.output * taps : axis.input);
+  }
+  if (std::ranges::none_of(axes, &ResizeAxis::is_picked)) return FilterEachAxis(context, problem);
+  const Tensor picked = context.NewTensor(problem.x.element_type, shape.view());
+  PickAlongAxes(
+      context, problem.x, picked.view(), [&](size_t index) { return axes[index].is_picked; },
+      [&](size_t index, int64_t at) {
+        const int64_t taps = shape.dims[index] / axes[index].output;
+        return std::clamp<int64_t>(axes[index].FirstTapOf(problem.options, at / taps) + at % taps, 0,
+                                   axes[index].input - 1);
+      });
+  FilterEachAxis(context, {problem.options, std::span(axes, shape.rank), problem.is_channels_last,
+                           picked.view(), problem.y});
 }
 
 }  // namespace opweave::routines

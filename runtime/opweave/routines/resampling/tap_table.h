@@ -35,6 +35,19 @@ class TapTable {
     }
   }
 
+  /// Fills the table with copies of its first `outputs`, each reading `shift` places after the one before.
+  void Repeat(int64_t outputs, int64_t shift) {
+    for (int64_t tap = 0; tap < taps_.count; ++tap) {
+      int32_t* places = places_.data() + tap * taps_.stride;
+      std::byte* weights = weights_.data() + tap * taps_.stride * weight_bytes_;
+      for (int64_t at = outputs; at < taps_.outputs; ++at)
+        places[at] = places[at - outputs] + (places[at - outputs] < 0 ? 0 : static_cast<int32_t>(shift));
+      for (int64_t done = outputs; done < taps_.outputs; done *= 2)
+        std::copy_n(weights, std::min(done, taps_.outputs - done) * weight_bytes_,
+                    weights + done * weight_bytes_);
+    }
+  }
+
  private:
   int64_t weight_bytes_;
   ops::Context::Memory<int32_t> places_;
