@@ -34,21 +34,29 @@ class Case:
     other_types: Mapping[int, str] = field(default_factory=dict)
     """By position, the inputs that are not of `element_type`."""
 
-    given: Mapping[int, np.ndarray] = field(default_factory=dict)
-    """By position, the inputs that are not random."""
+    given: Callable[[int], Mapping[int, np.ndarray]] = lambda _: {}
+    """By position, the inputs that are not random, for about that many output elements."""
     interval: tuple[float, float] | None = None
     """The range of the floats; integers are then 0 or 1. Without it the floats are normally distributed."""
     suite: str = "elementwise"
     mixes_elements: bool = False
     """Whether its rounding errors scale with its largest result, as those of a Fourier transform do."""
+    omitted: tuple[int, ...] = ()
+    """The operator's optional inputs that are left out before its last. Other positions do not count them."""
+
+    def arguments(self, inputs: list[np.ndarray]) -> list[np.ndarray | None]:
+        arguments: list[np.ndarray | None] = [*inputs]
+        for position in self.omitted:
+            arguments.insert(position, None)
+        return arguments
 
     def make_inputs(self, elements: int) -> list[np.ndarray]:
         random = np.random.default_rng(0)
-        inputs = []
+        inputs, given = [], self.given(elements)
         for index, shape in enumerate(self.shapes(elements)):
             dtype = np.dtype(self.other_types.get(index, self.element_type))
-            if index in self.given:
-                inputs.append(self.given[index])
+            if index in given:
+                inputs.append(given[index])
             elif dtype.kind == "f" and self.interval:
                 low, high = self.interval
                 inputs.append(np.asarray(low + (high - low) * random.random(shape, np.float32), dtype))

@@ -69,7 +69,7 @@ def _scatter(masked: bool) -> Case:
         f"2048 rows into [{_VOCABULARY},{_WIDTH}]",
         [(2,), _TOKENS, (*_TOKENS[:2], _WIDTH)],
         Recipe(f"{mask} {chain}" if masked else chain, with_numpy, with_torch),
-        given={0: np.array([_VOCABULARY, _WIDTH]), 1: indices},
+        given=lambda _: {0: np.array([_VOCABULARY, _WIDTH]), 1: indices},
     )
 
 
@@ -80,7 +80,7 @@ def _causal_mask() -> Case:
         chain, lambda a, b, y: np.triu(np.broadcast_to(b[2], a), 1), lambda t, a, b, y: y.fill_(b[2]).triu_(1)
     )
     given = {0: np.array([1024, 1024]), 1: np.array([0, 0, np.finfo(np.float32).min], np.float32)}
-    return _case("TriMatrix", "float32", "[1024,1024]", [(2,), (3,)], recipe, given=given)
+    return _case("TriMatrix", "float32", "[1024,1024]", [(2,), (3,)], recipe, given=lambda _: given)
 
 
 LLAMA = (

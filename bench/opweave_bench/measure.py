@@ -78,7 +78,7 @@ def streaming_limit(sizes: Sequence[int], seconds: float) -> float:
 def measure(case: Case, elements: int, peers: Sequence[str], seconds: float, rounds: int) -> Result:
     """Each library gets `seconds` in each round. Rounds spread a burst of noise over all of them."""
     inputs = case.make_inputs(elements)
-    operator = partial(getattr(ops, case.operator), *inputs, **case.attributes)
+    operator = partial(getattr(ops, case.operator), *case.arguments(inputs), **case.attributes)
     results = operator()
     expected = results if isinstance(results, tuple) else (results,)
     outputs = tuple(map(np.empty_like, expected))

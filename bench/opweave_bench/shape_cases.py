@@ -1,6 +1,7 @@
 """Each spec's typical call, and variations of it with shapes on which a kernel is likely to be slow."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Callable, Iterator
 
@@ -16,16 +17,19 @@ _Variation = Callable[[list[SampleInput]], list[SampleInput]]
 
 def _replaced(samples: list[SampleInput], old: set[int], new: Callable[[int], int]) -> list[SampleInput]:
     """Equal lengths usually have to stay equal, so a length changes wherever it stands."""
-    return [
-        item
-        if item.values
-        else dataclasses.replace(item, shape=tuple(new(dim) if dim in old else dim for dim in item.shape))
-        for item in samples
-    ]
+
+    def replaced(item: SampleInput) -> SampleInput:
+        lengths = tuple(new(dim) if dim in old else dim for dim in spec_cases.lengths_of(item))
+        if None in item.values:
+            return dataclasses.replace(item, values=lengths)
+        return item if item.values else dataclasses.replace(item, shape=lengths)
+
+    return [replaced(item) for item in samples]
 
 
 def _lengths(samples: list[SampleInput]) -> list[int]:
-    return [dim for item in samples if not item.values for dim in item.shape if dim and dim > 1]
+    free = [item for item in samples if not item.values or None in item.values]
+    return [dim for item in free for dim in spec_cases.lengths_of(item) if dim and dim > 1]
 
 
 def _with_rows(length: int) -> _Variation:
@@ -41,6 +45,11 @@ def _with_outputs(length: int) -> _Variation:
         return _replaced(samples, set(others[-1:]), lambda _: length)
 
     return vary
+
+
+def _narrow(samples: list[SampleInput]) -> list[SampleInput]:
+    few_outputs = _with_outputs(3)(samples)
+    return _with_rows(7)(few_outputs) if few_outputs != samples else samples
 
 
 def _odd(samples: list[SampleInput]) -> list[SampleInput]:
@@ -64,6 +73,7 @@ _ROUTINE_VARIATIONS: dict[str, _Variation] = {
     "rows of 4099": _with_rows(4099),
     "1 output": _with_outputs(1),
     "3 outputs": _with_outputs(3),
+    "rows of 7, 3 outputs": _narrow,
 }
 _ELEMENTWISE_VARIATIONS: dict[str, _Variation] = {
     "rows of 3": _broadcast(3, (3,)),
@@ -75,7 +85,7 @@ def _is_valid(case: Case) -> bool:
     if max(map(math.prod, case.shapes(1))) > 4 * ELEMENTS:
         return False
     try:
-        getattr(ops, case.operator)(*case.make_inputs(1024), **case.attributes)
+        getattr(ops, case.operator)(*case.arguments(case.make_inputs(1024)), **case.attributes)
     except Error:
         return False
     return True
@@ -89,8 +99,14 @@ def _cases_of(operator: Operator) -> Iterator[Case]:
     typical = [sample for _, sample in spec_cases.typical_inputs(operator)]
     variations = _ELEMENTWISE_VARIATIONS if operator.is_elementwise else _ROUTINE_VARIATIONS
     varied = {name: samples for name, vary in variations.items() if (samples := vary(typical)) != typical}
-    for name, samples in {"typical": typical, **varied}.items():
-        case = spec_cases.case_of(operator, element_type, samples)
+    modes = [
+        {"mode": choice}
+        for item in operator.signature.attributes
+        if item.name == "mode"
+        for choice in item.choices
+    ]
+    for (name, samples), settings in itertools.product({"typical": typical, **varied}.items(), modes or [{}]):
+        case = spec_cases.case_of(operator, element_type, samples, **settings)
         if case.recipe.onnx and _is_valid(case):
             yield dataclasses.replace(case, layout=f"{name}: {case.layout}")
 

@@ -1,6 +1,7 @@
 """A case for each spec, beside ONNX Runtime if that has the operator. A new spec needs nothing here."""
 
 import math
+import string
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,10 +30,22 @@ def typical_inputs(operator: Operator) -> list[tuple[Operand, SampleInput]]:
     ]
 
 
-def _shapes(samples: list[SampleInput], elements: int) -> list[Shape]:
-    first = next(sample.shape for sample in samples if None in sample.shape)
-    growing = -(-elements // math.prod(dim or 1 for dim in first))
-    return [tuple(dim or growing for dim in sample.shape) for sample in samples]
+def lengths_of(sample: SampleInput) -> tuple[int | None, ...]:
+    """Its shape, or its values if those grow with the call and so are a shape too."""
+    return sample.values if None in sample.values else sample.shape
+
+
+def _grown(samples: list[SampleInput], items: tuple[int | None, ...], elements: int) -> Shape:
+    """The items, with n such that the larger of the first growing input and any given shape has that size."""
+    growing = [lengths_of(sample) for sample in samples if None in lengths_of(sample)]
+    counted = [growing[0], *(sample.values for sample in samples if None in sample.values)]
+    n = -(-elements // max(math.prod(dim or 1 for dim in lengths) for lengths in counted))
+    return tuple(n if item is None else item for item in items)
+
+
+def _omitted(operator: Operator) -> tuple[int, ...]:
+    sample = operator.routine.sample if operator.routine else ()
+    return tuple(at for at, item in enumerate(sample) if item is None and any(sample[at:]))
 
 
 def _attributes(operator: Operator, element_type: str) -> dict[str, Any]:
@@ -60,22 +73,28 @@ def _onnx_text(operator: Operator, operands: list[Operand], attributes: dict[str
         f"y{index or ''}" for index, item in enumerate(operator.signature.outputs) if not item.optional
     ] or ["y"]
     name = f"{domain}.{operator.name}".lstrip(".") + (f"<{settings}>" if settings else "")
-    return f"{', '.join(outputs)} = {name}({', '.join('abcdefgh'[: len(operands)])})"
+    inputs = list(string.ascii_lowercase[: len(operands)])
+    for position in _omitted(operator):
+        inputs.insert(position, '""')
+    return f"{', '.join(outputs)} = {name}({', '.join(inputs)})"
 
 
-def case_of(operator: Operator, element_type: str, samples: list[SampleInput]) -> Case:
+def case_of(operator: Operator, element_type: str, samples: list[SampleInput], **settings: str) -> Case:
     operands = [operand for operand, _ in typical_inputs(operator)]
     other_types = {
         index: "int64" if "int64" in item.type.elements else item.type.elements[0]
         for index, item in enumerate(operands)
         if element_type not in item.type.elements
     }
-    given = {
-        index: np.array(sample.values, other_types.get(index, element_type))
-        for index, sample in enumerate(samples)
-        if sample.values
-    }
-    attributes = _attributes(operator, element_type)
+
+    def given(elements: int) -> dict[int, np.ndarray]:
+        return {
+            index: np.array(_grown(samples, sample.values, elements), other_types.get(index, element_type))
+            for index, sample in enumerate(samples)
+            if sample.values
+        }
+
+    attributes = _attributes(operator, element_type) | settings
     is_defined = True
     if operator.is_elementwise:
         probe = [np.full(1, 0.5, other_types.get(index, element_type)) for index in range(len(operands))]
@@ -83,8 +102,13 @@ def case_of(operator: Operator, element_type: str, samples: list[SampleInput]) -
     return Case(
         operator.unique_name,
         element_type,
-        " ".join(str(list(item.shape)).replace("None", "n").replace(" ", "") for item in samples),
-        lambda elements: _shapes(samples, elements),
+        " ".join(
+            [
+                *(str(list(lengths_of(item))).replace("None", "n").replace(" ", "") for item in samples),
+                *settings.values(),
+            ]
+        ),
+        lambda elements: [_grown(samples, sample.shape, elements) for sample in samples],
         Recipe(_onnx_text(operator, operands, attributes)),
         attributes,
         other_types,
@@ -92,6 +116,7 @@ def case_of(operator: Operator, element_type: str, samples: list[SampleInput]) -
         interval=(0.05, 0.95) if is_defined else (1.05, 1.95),
         suite="every operator",
         mixes_elements=operator.is_handwritten,
+        omitted=_omitted(operator),
     )
 
 
@@ -99,10 +124,6 @@ def sampled_operators() -> Iterator[Operator]:
     """The newest version of each operator that has a typical call."""
     for operator in {item.unique_name: item for item in builtin_catalogue().operators()}.values():
         routine = operator.routine
-        # A case can omit only trailing inputs, and an input with given values cannot grow with the size.
-        leading = routine.sample[: len(typical_inputs(operator))] if routine else ()
-        if any(sample is None or None in sample.values for sample in leading):
-            continue
         if operator.is_elementwise or (routine and routine.sample and not routine.large_sample):
             yield operator
 

@@ -33,7 +33,7 @@ attributes:
   channels_last: {type: bool, default: false, doc: Whether axis 1 of the input and the output has moved to the end. Lists still count it as axis 1.}
 handwritten: true
 traits: [has_channels_last_form]
-sample: {x: [n, 16, 16], sizes: {values: [n, 24, 32]}}
+sample: {x: [n, 2, 24, 16], sizes: {values: [n, 2, 12, 32]}}
 examples:
   - inputs: {x: [[1, 2], [3, 4]], sizes: [2, 4]}
     outputs: {y: [[1, 1, 2, 2], [3, 3, 4, 4]]}

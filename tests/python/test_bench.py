@@ -44,7 +44,17 @@ def test_every_spec_has_a_case_whose_results_agree_with_onnx_runtime(monkeypatch
     monkeypatch.setattr(measure, "PAUSE_SECONDS", 0)
     results = [measure.measure(case, 1024, ["onnxruntime"], 0, 1) for case in spec_cases.spec_cases()]
     compared = {result.operator for result in results if result.peers}
-    assert {"Acosh", "Cast", "Where", "TopK", "ReduceMean", "Pad", "Softmax"} <= compared
+    assert {
+        "Acosh",
+        "Cast",
+        "Where",
+        "TopK",
+        "ReduceMean",
+        "Pad",
+        "Softmax",
+        "Resize",
+        "AffineGrid",
+    } <= compared
     assert len(compared) > 80
 
 

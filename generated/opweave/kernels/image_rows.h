@@ -684,9 +684,9 @@ inline constexpr OperandRow kInputs[] = {
     {.name = "sizes", .type = "int64", .optional = true},
 };
 inline constexpr OperandRow kOutputs[] = {{.name = "y", .type = "T"}};
-inline constexpr int64_t kSampleShape0[] = {-1, 16, 16};
-inline constexpr int64_t kSampleShape3[] = {3};
-inline constexpr int64_t kSampleValues3[] = {SampleRow::kGrowing, 24, 32};
+inline constexpr int64_t kSampleShape0[] = {-1, 2, 24, 16};
+inline constexpr int64_t kSampleShape3[] = {4};
+inline constexpr int64_t kSampleValues3[] = {SampleRow::kGrowing, 2, 12, 32};
 inline constexpr SampleRow kSampleRows[] = {{.given = true, .shape = kSampleShape0}, {}, {}, {.given = true, .shape = kSampleShape3, .values = kSampleValues3}};
 inline constexpr const char* kChoices0[] = {"nearest", "linear", "cubic"};
 inline constexpr const char* kChoices1[] = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"};
