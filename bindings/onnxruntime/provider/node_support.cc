@@ -39,8 +39,8 @@ void CheckOperands(const SpecNode& spec, const Node& node, const Operands& opera
       if (found == operands.end() || !IsPlainTensor(found->second)) return;
       facts[input].element_type = found->second.element_type;
       if (facts[input].element_type == kUndefinedType) return;
-    } else if (const Value* held = spec.AttributeInput(input, facts[0].element_type)) {
-      facts[input].element_type = held->element_type();
+    } else if (const Value* stored = spec.AttributeInput(input, facts[0].element_type)) {
+      facts[input].element_type = stored->element_type();
     } else {
       continue;
     }

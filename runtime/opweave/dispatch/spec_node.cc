@@ -82,23 +82,24 @@ void SpecNode::Prepare(const Node& node, Values constants, uint32_t disposable, 
   }
   state_ = states.Of(bound(), given, attributes_.values(), disposable);
   for (const size_t input : prepacked_inputs()) {
-    if (given[input] != nullptr) held_.push_back({input, {TypeAndShapeOf(given[input]->tensor())}});
+    if (given[input] != nullptr) stored_inputs_.push_back({input, {TypeAndShapeOf(given[input]->tensor())}});
   }
 }
 
 SpecNode::Values SpecNode::Completed(Values inputs, std::span<const Value*> storage) const {
-  if (inputs.size() >= row().inputs.size() && held_.empty()) return inputs;
+  if (inputs.size() >= row().inputs.size() && stored_inputs_.empty()) return inputs;
   std::fill(std::copy(inputs.begin(), inputs.end(), storage.begin()), storage.end(), nullptr);
   const int32_t first_type =
       !inputs.empty() && inputs[0] != nullptr ? inputs[0]->element_type() : kUndefinedType;
-  for (const HeldInput& held : held_) storage[held.position] = AttributeInput(held.position, first_type);
+  for (const StoredInput& stored : stored_inputs_)
+    storage[stored.position] = AttributeInput(stored.position, first_type);
   return storage;
 }
 
 const Value* SpecNode::AttributeInput(size_t position, int32_t first_type) const {
-  const auto held = std::ranges::find(held_, position, &HeldInput::position);
-  if (held == held_.end()) return nullptr;
-  return &*std::find_if(held->forms.begin(), held->forms.end() - 1,
+  const auto stored = std::ranges::find(stored_inputs_, position, &StoredInput::position);
+  if (stored == stored_inputs_.end()) return nullptr;
+  return &*std::find_if(stored->forms.begin(), stored->forms.end() - 1,
                         [first_type](const Value& form) { return form.element_type() == first_type; });
 }
 
@@ -111,9 +112,9 @@ void SpecNode::Run(Values inputs, const AttributeValue* attributes, std::vector<
   const Values completed = Completed(inputs, storage);
   std::vector<Value> repeated;
   if (row().broadcast == Broadcast::kFeatures && completed[0] != nullptr && completed[0]->is_tensor()) {
-    repeated.reserve(held_.size());
-    for (const HeldInput& held : held_) {
-      const Value*& input = storage[held.position];
+    repeated.reserve(stored_inputs_.size());
+    for (const StoredInput& stored : stored_inputs_) {
+      const Value*& input = storage[stored.position];
       repeated.emplace_back(RepeatedAlongElements(input->tensor(), completed[0]->tensor().shape()));
       if (repeated.back().is_tensor()) input = &repeated.back();
     }
@@ -135,14 +136,16 @@ void SpecNode::ReadAttribute(const std::string& name, const Attribute& value, in
     if (operand.attribute == nullptr || operand.attribute != name) continue;
     if (!IsAttributeAt(operand, opset))
       Fail("'", name, "' is an input, not an attribute, from opset ", operand.attribute_before, " on");
-    WithPlace("attribute '" + name + "'", [&] { held_.push_back({input, FormsOf(row(), input, value)}); });
+    WithPlace("attribute '" + name + "'", [&] {
+      stored_inputs_.push_back({input, FormsOf(row(), input, value)});
+    });
     return;
   }
   attributes_.Set(name, value);
 }
 
 void SpecNode::CheckInputs(const Node& node, int64_t opset) const {
-  if (node.inputs.size() > row().inputs.size() && (!row().is_variadic() || !held_.empty()))
+  if (node.inputs.size() > row().inputs.size() && (!row().is_variadic() || !stored_inputs_.empty()))
     FailOperandCount("input", row().inputs, node.inputs.size());
   for (size_t input = 0; input < row().inputs.size(); ++input) {
     const OperandRow& operand = row().inputs[input];

@@ -37,7 +37,7 @@ class SpecNode {
   const OperatorRow& row() const { return bound().row(); }
   const AttributeBinder& attributes() const { return attributes_; }
 
-  bool holds_inputs() const { return !held_.empty(); }
+  bool stores_inputs() const { return !stored_inputs_.empty(); }
   bool is_elementwise() const { return bound().IsElementwise(attributes_.values()); }
 
   /// What a formula's loop reads in one step of a call with this many inputs.
@@ -56,8 +56,8 @@ class SpecNode {
   }
 
  private:
-  /// An input that the node holds itself: an attribute, or the placeholder of a prepacked constant.
-  struct HeldInput {
+  /// An input that the node stores itself: an attribute, or the placeholder of a prepacked constant.
+  struct StoredInput {
     size_t position;
     /// A float attribute has a form for each type of float that the first input may have.
     std::vector<Value> forms;
@@ -69,7 +69,7 @@ class SpecNode {
 
   std::shared_ptr<const Kernel> kernel_;
   AttributeBinder attributes_;
-  std::vector<HeldInput> held_;
+  std::vector<StoredInput> stored_inputs_;
   uint32_t unwanted_ = 0;
   std::shared_ptr<const void> state_;
 };

@@ -53,16 +53,16 @@ bool SpinUntil(const Condition& ready) {
 }  // namespace
 
 /// The workers of one process, and the one job that they share.
-class ThreadPool::Crew {
+class ThreadPool::Workers {
  public:
   /// With `is_borrowed`, it starts no thread, and others call Help.
-  explicit Crew(uint32_t threads, bool is_borrowed = false) : shares_(threads), started_(is_borrowed) {}
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  explicit Workers(uint32_t threads, bool is_borrowed = false) : shares_(threads), started_(is_borrowed) {}
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
 
-  ~Crew() {
+  ~Workers() {
     Dismiss();
-    for (std::thread& worker : workers_) worker.join();
+    for (std::thread& worker : threads_) worker.join();
   }
 
   void Dismiss() {
@@ -144,7 +144,7 @@ class ThreadPool::Crew {
       // They would otherwise inherit the one CPU that OpenMP may have pinned this thread to.
       const std::optional<cpu_set_t> allowed = ProcessAffinity();
       for (size_t self = 1; self < shares_.size(); ++self) {
-        std::thread& worker = workers_.emplace_back([this, self] { Serve(self); });
+        std::thread& worker = threads_.emplace_back([this, self] { Serve(self); });
         if (allowed) pthread_setaffinity_np(worker.native_handle(), sizeof(*allowed), &*allowed);
       }
     } catch (const std::exception&) {
@@ -224,7 +224,7 @@ class ThreadPool::Crew {
   Job job_;
   // Read by every thread, and rarely written.
   std::vector<Share> shares_;
-  std::vector<std::thread> workers_;
+  std::vector<std::thread> threads_;
   std::exception_ptr failure_;
   const uint32_t generation_ = fork_generation.load();
   std::array<SleepGroup, std::bit_width(kMaxThreads - 1)> sleep_groups_;
@@ -243,37 +243,38 @@ ThreadPool::ThreadPool(uint32_t threads) : threads_(threads) {
 }
 
 ThreadPool::~ThreadPool() {
-  // An inherited crew is abandoned: its threads cannot be joined.
-  const Crew* crew = crew_.load();
-  if (crew != nullptr && !crew->inherited()) delete crew;
+  // Inherited workers are abandoned: their threads cannot be joined.
+  const Workers* workers = workers_.load();
+  if (workers != nullptr && !workers->inherited()) delete workers;
 }
 
-ThreadPool::Crew& ThreadPool::CurrentCrew() {
-  Crew* crew = crew_.load(std::memory_order_acquire);
-  if (crew != nullptr && !crew->inherited()) return *crew;
-  auto fresh = std::make_unique<Crew>(threads_);
-  return crew_.compare_exchange_strong(crew, fresh.get()) ? *fresh.release() : *crew;
+ThreadPool::Workers& ThreadPool::CurrentWorkers() {
+  Workers* workers = workers_.load(std::memory_order_acquire);
+  if (workers != nullptr && !workers->inherited()) return *workers;
+  auto fresh = std::make_unique<Workers>(threads_);
+  return workers_.compare_exchange_strong(workers, fresh.get()) ? *fresh.release() : *workers;
 }
 
 void ThreadPool::Run(size_t count, runtime::Task task) {
-  if (count > 1 && threads_ > 1 && CurrentCrew().TryRun(count, task)) return;
+  if (count > 1 && threads_ > 1 && CurrentWorkers().TryRun(count, task)) return;
   for (size_t index = 0; index < count; ++index) task(index);
 }
 
 void ThreadPool::Borrowing(runtime::Executor& host, const std::function<void(runtime::Executor&)>& body) {
   ThreadPool pool(std::min(host.concurrency(), kMaxThreads));
-  Crew& crew = *new Crew(pool.threads_, true);
-  pool.crew_.store(&crew);
+  Workers& workers = *new Workers(pool.threads_, true);
+  pool.workers_.store(&workers);
   const std::thread::id caller = std::this_thread::get_id();
   std::atomic<uint32_t> helpers = 0;
   std::atomic<bool> has_leader = false;
   host.ParallelFor(pool.threads_, [&](size_t) {
     // The caller leads, unless the host gives it no task.
     if (std::this_thread::get_id() != caller) {
-      if (const uint32_t self = ++helpers; self < pool.threads_) return crew.Help(self);
+      if (const uint32_t self = ++helpers; self < pool.threads_) return workers.Help(self);
     }
     if (has_leader.exchange(true)) return;
-    const std::unique_ptr<Crew, void (*)(Crew*)> dismissal(&crew, [](Crew* helping) { helping->Dismiss(); });
+    const std::unique_ptr<Workers, void (*)(Workers*)> dismissal(
+        &workers, [](Workers* helping) { helping->Dismiss(); });
     body(pool);
   });
 }

@@ -31,12 +31,12 @@ class ThreadPool final : public runtime::Executor {
   static void Borrowing(runtime::Executor& host, const std::function<void(runtime::Executor&)>& body);
 
  private:
-  class Crew;  ///< The workers, and their current job.
+  class Workers;  ///< The threads, and their current job.
 
-  Crew& CurrentCrew();
+  Workers& CurrentWorkers();
 
   uint32_t threads_;
-  std::atomic<Crew*> crew_{nullptr};
+  std::atomic<Workers*> workers_{nullptr};
 };
 
 /// The process's pool of this size, shared by all who ask for it. 0 means AvailableCpus().

@@ -48,7 +48,7 @@ class Grouper {
  private:
   static bool Joins(const Instruction& instruction) {
     return instruction.spec != nullptr && instruction.inputs.size() <= kMaxGroupSize &&
-           instruction.spec->is_elementwise() && !instruction.spec->holds_inputs() &&
+           instruction.spec->is_elementwise() && !instruction.spec->stores_inputs() &&
            instruction.repeats == Instruction::Repeats::kNever;
   }
 
@@ -95,13 +95,13 @@ class Grouper {
   /// its results, so those inputs must be no more and no wider.
   bool CanWait(size_t group, size_t until, const std::set<size_t>& feeding) const {
     if (!HasWorkBetween(group, until, feeding)) return true;
-    std::unordered_set<size_t> held;
+    std::unordered_set<size_t> outliving;
     size_t results = 0;
     bool changes_type = false;
     for (const size_t member : groups_[group]) {
       const Instruction& instruction = instructions_[member];
       for (const size_t slot : instruction.inputs) {
-        if (IsFreedBefore(slot, until) && open_group_[slot] != group) held.insert(slot);
+        if (IsFreedBefore(slot, until) && open_group_[slot] != group) outliving.insert(slot);
       }
       results += std::ranges::count_if(instruction.outputs, [&](size_t slot) {
         return slot != Schedule::kAbsent && !IsFreedBefore(slot, until);
@@ -109,7 +109,7 @@ class Grouper {
       const OperatorRow& row = instruction.spec->row();
       changes_type = changes_type || std::string_view(row.inputs[0].type) != row.outputs[0].type;
     }
-    return held.size() <= (changes_type ? 0 : results);
+    return outliving.size() <= (changes_type ? 0 : results);
   }
 
   void Admit(size_t member, size_t group) {

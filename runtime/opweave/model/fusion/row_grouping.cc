@@ -14,7 +14,7 @@ constexpr size_t kMaxRowPassNodes = 64;
 
 bool CanShareRows(const Instruction& node, const std::vector<bool>& is_constant) {
   if (node.spec == nullptr || node.repeats != Instruction::Repeats::kNever) return false;
-  if (node.routine() == nullptr) return node.spec->is_elementwise() && !node.spec->holds_inputs();
+  if (node.routine() == nullptr) return node.spec->is_elementwise() && !node.spec->stores_inputs();
   for (size_t input = 0; input < node.inputs.size(); ++input) {
     const size_t slot = node.inputs[input];
     if (InputRow(node.spec->row(), input).host && slot != Schedule::kAbsent && !is_constant[slot])

@@ -84,8 +84,8 @@ void RunDepthwiseInFloats(const ops::Context& context, const IntegerConvolution&
   team.ForRanges(rows, [&](int64_t begin, int64_t end) {
     // The latest rows of the input, widened, and which those are.
     const Scratch<float> ring(ring_rows * row_elements);
-    const Scratch<int64_t> held(ring_rows);
-    std::fill_n(held.data(), ring_rows, -1);
+    const Scratch<int64_t> buffered_rows(ring_rows);
+    std::fill_n(buffered_rows.data(), ring_rows, -1);
     const Scratch<float> memory(across.output * weights.row_stride);
     const Matrix totals = Matrix::Of(memory.data(), weights.row_stride);
     const Scratch<DepthwiseSource> sources(down.kernel);
@@ -97,7 +97,7 @@ void RunDepthwiseInFloats(const ops::Context& context, const IntegerConvolution&
       for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
         const int64_t row = line / down.output * down.input + down.PlaceOf(line % down.output, tap);
         float* widened = ring.data() + row % ring_rows * row_elements;
-        if (std::exchange(held[row % ring_rows], row) != row)
+        if (std::exchange(buffered_rows[row % ring_rows], row) != row)
           conversions.dequantize(convolution.x.From(row * across.input).data, convolution.x.type,
                                  row_elements, {&one, &zero}, widened);
         sources[tap - taps.begin] = {widened, weights.From(tap * across.kernel).data};
