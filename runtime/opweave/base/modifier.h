@@ -31,6 +31,8 @@ struct ScoreTile {
   int64_t queries;
   int64_t first_key;
   int64_t keys;
+
+  bool operator==(const ScoreTile&) const = default;
 };
 
 /// Applies a modifier to tiles, on one thread.

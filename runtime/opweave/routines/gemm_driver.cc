@@ -31,6 +31,19 @@ int64_t MostBlockRows(const MatrixProduct& product, int64_t threads) {
   return std::max(rows, kBlockRows + kBlockRows / 4);
 }
 
+/// Threads usually share the columns, two strips at a time, so that each reads its own weights. If that
+/// leaves one with clearly more, they share the rows, provided that those are enough to pay for reading all
+/// weights.
+int64_t RowBlocks(const MatrixProduct& product, const GemmMicrokernel& kernel, bool is_prepacked,
+                  int64_t threads) {
+  constexpr int64_t kFewestRows = 48;
+  const int64_t blocks = DivideUp(product.rows, MostBlockRows(product, threads));
+  const int64_t idle_columns = RoundUp(product.columns, 2 * kernel.tile_columns * threads) - product.columns;
+  const bool shares_rows = is_prepacked && product.batch == 1 && idle_columns > product.columns / 24 &&
+                           product.rows >= kFewestRows * threads;
+  return shares_rows ? std::max(blocks, threads) : blocks;
+}
+
 /// Its units of work are a few strips of each block of rows of each matrix.
 class BlockedProduct {
  public:
@@ -48,7 +61,8 @@ class BlockedProduct {
                   ? ThinMethodFor(product, MatrixOf(product.a, 0), RightFactor(0), kernel, threads)
                   : std::nullopt),
         block_columns_(thin_ ? thin_->block_columns : kBlockColumns),
-        row_blocks_(DivideUp(product.rows, thin_ ? thin_->block_rows : MostBlockRows(product, threads))),
+        row_blocks_(thin_ ? DivideUp(product.rows, thin_->block_rows)
+                          : RowBlocks(product, kernel, prepacked_ != nullptr, threads)),
         block_rows_(thin_ ? thin_->block_rows
                           : RoundUp(DivideUp(product.rows, row_blocks_), kernel.tile_rows)),
         unit_columns_(UnitColumns(threads)),

@@ -68,7 +68,7 @@ void TileEvaluator::Apply(const ScoreTile& tile, void* scores) {
 }
 
 void TileEvaluator::Enter(const ScoreTile& tile) {
-  if (tile_number_ != 0 && std::memcmp(&tile, &tile_, sizeof(tile)) == 0) return;
+  if (tile_number_ != 0 && tile == tile_) return;
   tile_ = tile;
   rows_ = row_axis_ == TileProgram::kKey ? tile.keys : tile.queries;
   columns_ = row_axis_ == TileProgram::kKey ? tile.queries : tile.keys;

@@ -6,6 +6,7 @@
 
 #include "opweave/microkernels/attention.h"
 #include "opweave/routines/attention/problem.h"
+#include "opweave/routines/transposition.h"
 
 namespace opweave::routines {
 
@@ -24,6 +25,15 @@ struct AttentionKernels : microkernels::AttentionMicrokernels<C> {
 
   /// Rounds a length up to whole vectors.
   int64_t Padded(int64_t length) const { return (length + gemm.lanes - 1) & -gemm.lanes; }
+
+  /// `load` for a block whose columns may lie along memory, with wider vectors where it only has to
+  /// transpose.
+  void LoadAnyLayout(const Matrix& from, int64_t rows, int64_t columns, C* to, int64_t stride) const {
+    if (from.type == runtime::kElementTypeOf<C> && from.row_stride == 1 && columns == Padded(columns))
+      return CopyTransposing(from.Transposed(), Matrix::Of(to, stride).Transposed(), columns, rows,
+                             instruction_set);
+    this->load(from, rows, columns, to, stride);
+  }
 
   /// Rounds a dense tensor of C into one of the same shape.
   void StoreWhole(const runtime::Tensor& from, const runtime::TensorView& to) const {

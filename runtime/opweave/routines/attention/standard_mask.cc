@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "opweave/routines/attention/paths.h"
@@ -51,7 +53,13 @@ class StandardMaskWorker : public TileWorker {
     return HeadOf(*mask_.values, tile.batch, tile.head).From(tile.first_query, tile.first_key);
   }
 
-  Uniformity UniformityOfValues(const ScoreTile& tile) const {
+  /// Hides and Apply ask about the same tile in turn.
+  Uniformity UniformityOfValues(const ScoreTile& tile) {
+    if (std::exchange(last_tile_, tile) != tile) last_uniformity_ = FindUniformity(tile);
+    return last_uniformity_;
+  }
+
+  Uniformity FindUniformity(const ScoreTile& tile) const {
     if (!mask_.values || MaskedKeys(tile) <= 0) return Uniformity::kTrue;
     const Matrix values = ValuesOf(tile);
     if (values.column_stride != 1) return Uniformity::kMixed;
@@ -63,7 +71,7 @@ class StandardMaskWorker : public TileWorker {
     const Matrix values = keys_are_rows_ ? ValuesOf(tile).Transposed() : ValuesOf(tile);
     const int64_t rows = keys_are_rows_ ? MaskedKeys(tile) : tile.queries;
     const int64_t columns = keys_are_rows_ ? tile.queries : MaskedKeys(tile);
-    kernels_.load(values, rows, columns, addends_.data(), stride_);
+    kernels_.LoadAnyLayout(values, rows, columns, addends_.data(), stride_);
     kernels_.apply_mask(scores, addends_.data(), stride_, rows, columns, values.type == kBool);
   }
 
@@ -90,6 +98,8 @@ class StandardMaskWorker : public TileWorker {
   bool keys_are_rows_;
   int64_t stride_;
   std::vector<C> addends_;
+  std::optional<ScoreTile> last_tile_;
+  Uniformity last_uniformity_ = Uniformity::kMixed;
 };
 
 template <class C>

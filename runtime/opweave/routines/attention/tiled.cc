@@ -78,12 +78,8 @@ class StripWorker {
     std::fill_n(strip.softmax.totals, width_, 0);
     std::fill_n(strip.softmax.results, problem_.value_size * width_, 0);
     const Matrix queries = HeadOf(problem_.q, tile.batch, tile.head).From(tile.first_query);
-    if (queries.type == kElementTypeOf<C> && tile.queries == width_) {
-      CopyTransposing(queries, Matrix::Of(strip.queries, width_).Transposed(), width_, problem_.head_size,
-                      kernels_.instruction_set);
-    } else if (problem_.head_size > 0) {
-      kernels_.load(queries.Transposed(), problem_.head_size, tile.queries, strip.queries, width_);
-    }
+    if (problem_.head_size > 0)
+      kernels_.LoadAnyLayout(queries.Transposed(), problem_.head_size, tile.queries, strip.queries, width_);
     kernels_.scale(strip.queries, problem_.head_size * width_, problem_.scale);
     return strip;
   }
