@@ -10,8 +10,8 @@ foreach(shard IN LISTS SHARDS_OF_signal)
   list(APPEND users ${lines})
 endforeach()
 if(NOT users)
-  set_source_files_properties(${fourier} ${folder}/ops/common/dft.cc ${folder}/ops/signal/dft.cc
-    ${folder}/ops/signal/dft_17.cc ${folder}/ops/signal/stft.cc
+  set_source_files_properties(${fourier} ${folder}/routines/long_fourier.cc ${folder}/ops/common/dft.cc
+    ${folder}/ops/signal/dft.cc ${folder}/ops/signal/dft_17.cc ${folder}/ops/signal/stft.cc
     TARGET_DIRECTORY opweave_routines PROPERTIES HEADER_FILE_ONLY ON)
   return()
 endif()

@@ -12,6 +12,12 @@ from models import assert_close, code_of, dtype_of, one_node, run
 FLOATS = ["float32", "float64", "float16", "bfloat16"]
 # Powers of two, mixed radices, a prime with a general butterfly, and two that take Bluestein's algorithm.
 LENGTHS = [1, 2, 3, 8, 30, 49, 13, 400, 211, 2 * 509]
+KINDS = [
+    *((np.fft.fft, parts, 0, 0) for parts in (1, 2)),
+    *((np.fft.ifft, parts, 1, 0) for parts in (1, 2)),
+    (np.fft.rfft, 1, 0, 1),
+    (np.fft.irfft, 2, 1, 1),
+]
 
 
 def noise(shape, type_name="float32", seed=0):
@@ -33,15 +39,7 @@ def assert_spectrum(actual, exact, type_name):
 
 
 @pytest.mark.parametrize("type_name", FLOATS)
-@pytest.mark.parametrize(
-    ("transform", "parts", "inverse", "onesided"),
-    [
-        *((np.fft.fft, parts, 0, 0) for parts in (1, 2)),
-        *((np.fft.ifft, parts, 1, 0) for parts in (1, 2)),
-        (np.fft.rfft, 1, 0, 1),
-        (np.fft.irfft, 2, 1, 1),
-    ],
-)
+@pytest.mark.parametrize(("transform", "parts", "inverse", "onesided"), KINDS)
 def test_dft_cuts_or_pads_any_axis_to_any_length_as_numpy_does(
     transform, parts, inverse, onesided, type_name
 ):
@@ -50,6 +48,26 @@ def test_dft_cuts_or_pads_any_axis_to_any_length_as_numpy_does(
         axis = (1, 0, 1, 2)[index % 4]
         actual = run("DFT", x, np.int64(length), np.int64(axis - 4), inverse=inverse, onesided=onesided)
         assert_spectrum(actual, transform(as_complex(x), length, axis), type_name)
+
+
+@pytest.mark.parametrize(("transform", "parts", "inverse", "onesided"), KINDS)
+def test_dft_splits_long_lines_whatever_their_factors(transform, parts, inverse, onesided):
+    prime = 524_309
+    for length, type_name in (
+        (2**20, "float16"),
+        (3**12, "float64"),
+        (prime, "float64"),
+        (2 * prime, "float32"),
+    ):
+        x = noise((600_000, 2, parts), type_name)
+        actual = run("DFT", x, np.int64(length), np.int64(0), inverse=inverse, onesided=onesided)
+        assert_spectrum(actual, transform(as_complex(x), length, 0), type_name)
+
+
+def test_stft_weighs_long_frames():
+    signal, window = noise((1, 700_000)), noise(600_000, seed=1)
+    frames = np.stack([signal[:, :600_000], signal[:, 100_000:]], 1).astype(np.float64)
+    assert_spectrum(run("STFT", signal, np.int64(100_000), window), np.fft.rfft(frames * window), "float32")
 
 
 def test_the_default_axis_of_dft_changes_with_opset_20():

@@ -56,6 +56,8 @@ def test_a_timeout_ends_a_tokenizer_that_searches_one_text_again_and_again(patte
         ("y, at = TopK(x, k)", [1 << 24]),
         ("y, at = TopK<axis = 0>(x, k)", [1 << 22, 4]),
         ("y = Unique(x)", [1 << 24]),
+        ("y = DFT(x)", [1, 1 << 24, 1]),
+        ("y = DFT(x)", [1, 4_194_319, 1]),
         ("y = Pow(x, x)", [1 << 25]),
         ("y = LogSoftmax<axis = 0>(x)", [1 << 24, 2]),
     ],

@@ -17,7 +17,7 @@ struct FourierTransform {
 /// or padded with zeros, to the length; the target gets the first samples of each result, at most that many.
 /// A real target asks for the inverse of a one-sided spectrum.
 ///
-/// A line's bits depend on nothing but that line. The work can be stopped between lines, not within one.
+/// A line's bits depend on nothing but that line. The target may be the source itself.
 void TransformLines(const ops::Context& context, const FourierTransform& transform,
                     const runtime::TensorView& source, const runtime::TensorView& target);
 
