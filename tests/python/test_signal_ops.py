@@ -54,8 +54,8 @@ def test_dft_cuts_or_pads_any_axis_to_any_length_as_numpy_does(
 def test_dft_splits_long_lines_whatever_their_factors(transform, parts, inverse, onesided):
     prime = 524_309
     for length, type_name in (
-        (2**20, "float16"),
-        (3**12, "float64"),
+        (7 * 2**17, "float16"),
+        (7**7, "float64"),
         (prime, "float64"),
         (2 * prime, "float32"),
     ):
@@ -64,9 +64,21 @@ def test_dft_splits_long_lines_whatever_their_factors(transform, parts, inverse,
         assert_spectrum(actual, transform(as_complex(x), length, 0), type_name)
 
 
+def test_a_long_dft_keeps_large_values_infinities_and_symmetry():
+    for length, impulse in ((524_309, 1e36), (2**22, np.inf)):
+        x = np.zeros((1, length, 1), np.float32)
+        x[0, 0] = impulse
+        y = run("DFT", x)[0]
+        np.testing.assert_allclose(y[:, 0], impulse, rtol=1e-5)
+        assert not np.isnan(y).any()
+    y = run("DFT", noise((1, 7**7, 1)))[0]
+    assert_same(y[:0:-1, 0], y[1:, 0])
+    assert_same(y[:0:-1, 1], -y[1:, 1])
+
+
 def test_stft_weighs_long_frames():
-    signal, window = noise((1, 700_000)), noise(600_000, seed=1)
-    frames = np.stack([signal[:, :600_000], signal[:, 100_000:]], 1).astype(np.float64)
+    signal, window = noise((1, 800_000)), noise(700_000, seed=1)
+    frames = np.stack([signal[:, :700_000], signal[:, 100_000:]], 1).astype(np.float64)
     assert_spectrum(run("STFT", signal, np.int64(100_000), window), np.fft.rfft(frames * window), "float32")
 
 

@@ -162,7 +162,7 @@ class LineTransformer {
 void TransformLines(const ops::Context& context, const FourierTransform& transform, const TensorView& source,
                     const TensorView& target) {
   if (target.size() == 0) return;
-  if (transform.length > kLongestWholeLine) return TransformLongLines(context, transform, source, target);
+  if (IsLongLine(transform.length)) return TransformLongLines(context, transform, source, target);
   runtime::VisitElementType(target.element_type, [&]<class T>(std::type_identity<T>) {
     if constexpr (std::floating_point<T> || runtime::kIsHalf<T>) {
       LineTransformer<T>(context, transform, source, target).Run();

@@ -44,7 +44,7 @@ class RootsOfUnity {
   ops::Context::Memory<std::complex<double>> table_;
 };
 
-/// Transforms dense complex lines of the computed type C. Each method overwrites its source.
+/// Transforms dense complex lines of the computed type C.
 template <class C>
 class LongTransformer {
  public:
@@ -52,6 +52,7 @@ class LongTransformer {
 
   explicit LongTransformer(const ops::Context& context) : context_(context) {}
 
+  /// May overwrite the source.
   void Transform(Complex* source, Complex* target, int64_t length, bool inverse) const {
     auto rows = static_cast<int64_t>(std::sqrt(static_cast<double>(length)));
     while (length % rows != 0) --rows;
@@ -80,8 +81,14 @@ class LongTransformer {
     };
     transform(columns, rows, source, source, true);
     const RootsOfUnity twiddle(context_, rows * columns, inverse);
-    ForEach(rows * columns, [&](int64_t at) {
-      source[at] = ComplexProduct(source[at], twiddle(at / columns * (at % columns)));
+    // The first row and column have factors of 1, which would make NaNs of an infinity.
+    context_.TeamFor(4 * rows * columns, kElementTypeOf<C>).ForRanges(rows, [&](int64_t begin, int64_t end) {
+      for (int64_t row = std::max<int64_t>(begin, 1); row < end; ++row) {
+        context_.CheckStop();
+        Complex* line = source + row * columns;
+        for (int64_t column = 1; column < columns; ++column)
+          line[column] = ComplexProduct(line[column], twiddle(row * column));
+      }
     });
     transform(rows, columns, source, target, false);
   }
@@ -98,18 +105,23 @@ class LongTransformer {
     const auto chirp = [&](int64_t at) {
       return roots(static_cast<int64_t>(__int128_t{at} * at % (2 * length)));
     };
+    // The filter is scaled first, so that no sum grows beyond the results.
     ForEach(padded, [&](int64_t at) {
       const int64_t distance = std::min(at, padded - at);
-      work[at] = distance < length ? Complex(std::conj(chirp(distance))) : Complex();
+      work[at] =
+          distance < length ? Complex(std::conj(chirp(distance)) / static_cast<double>(padded)) : Complex();
     });
     Transform(work, filter, padded, false);
     ForEach(padded,
             [&](int64_t at) { work[at] = at < length ? ComplexProduct(source[at], chirp(at)) : Complex(); });
     Transform(work, spectrum, padded, false);
     ForEach(padded, [&](int64_t at) { spectrum[at] = ComplexProduct(spectrum[at], filter[at]); });
-    Transform(spectrum, work, padded, true);
+    // Read backward, a forward transform is an unscaled inverse.
+    Transform(spectrum, work, padded, false);
     const double scale = inverse ? 1 / static_cast<double>(length) : 1;
-    ForEach(length, [&](int64_t at) { target[at] = ComplexProduct(work[at], chirp(at) * scale); });
+    ForEach(length, [&](int64_t at) {
+      target[at] = ComplexProduct(work[(padded - at) & (padded - 1)], chirp(at) * scale);
+    });
   }
 
   const ops::Context& context_;
@@ -146,14 +158,24 @@ void TransformEachLongLine(const ops::Context& context, const FourierTransform& 
     transformer.Transform(samples.data(), results.data(), length, transform.inverse);
     transformer.ForEach(target.dims[2], [&](int64_t at) {
       T* parts = to + at * target.strides[2];
-      parts[0] = scalar::Convert<T>(results[at].real());
+      const bool is_mirrored = is_from_real && 2 * at > length;
+      const std::complex<C> result = is_mirrored ? std::conj(results[length - at]) : results[at];
+      parts[0] = scalar::Convert<T>(result.real());
       const bool is_real = is_from_real && (at == 0 || 2 * at == length);
-      if (!is_to_real) parts[1] = scalar::Convert<T>(is_real ? C{0} : results[at].imag());
+      if (!is_to_real) parts[1] = scalar::Convert<T>(is_real ? C{0} : result.imag());
     });
   }
 }
 
 }  // namespace
+
+bool IsLongLine(int64_t length) {
+  int64_t rest = length;
+  for (const int64_t quick_factor : {2, 3, 5}) {
+    while (rest % quick_factor == 0) rest /= quick_factor;
+  }
+  return length > (rest == 1 ? 1 << 21 : 1 << 19);
+}
 
 void TransformLongLines(const ops::Context& context, const FourierTransform& transform,
                         const TensorView& source, const TensorView& target) {

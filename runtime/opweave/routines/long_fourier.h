@@ -5,8 +5,8 @@
 
 namespace opweave::routines {
 
-/// pocketfft takes about 0.1 s for a prime length near this, and cannot be stopped.
-inline constexpr int64_t kLongestWholeLine = 1 << 19;
+/// Whether pocketfft, which cannot be stopped, would take over about 0.1 s for one line.
+bool IsLongLine(int64_t length);
 
 /// TransformLines, made of transforms of shorter lines.
 void TransformLongLines(const ops::Context& context, const FourierTransform& transform,

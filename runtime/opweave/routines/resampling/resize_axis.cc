@@ -111,12 +111,12 @@ Interval ResizeAxis::Interpolated(const ResizeOptions& options) const {
 }
 
 AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options, const ResizeAxis& axis,
-                       int32_t weight_type, int64_t repeat, int64_t lines)
+                       int32_t weight_type, int64_t repeat, int64_t copies)
     : inputs_((axis.is_picked ? axis.output * axis.TapCount(options) : axis.input) * repeat),
       outputs_(axis.output * repeat),
-      lines_(lines),
+      copies_(copies),
       repeat_(repeat),
-      table_(context, weight_type, axis.TapCount(options), outputs_ * lines),
+      table_(context, weight_type, axis.TapCount(options), outputs_ * copies),
       firsts_(context.Scratch<int32_t>(outputs_)) {
   const int64_t count = tap_count();
   const double filter_scale = FilterScale(options, axis);

@@ -50,8 +50,8 @@ struct ResizeAxis {
   /// The region to crop, as fractions of the input.
   double start = 0;
   double end = 1;
-  bool is_picked =
-      false;  ///< Whether x now has only the taps of each output in turn, and not `input` pixels.
+  /// Whether x now has only the taps of each output in turn, and not `input` pixels.
+  bool is_picked = false;
 
   bool Changes() const { return input != output || scale.outputs != scale.inputs || start != 0 || end != 1; }
 
@@ -67,23 +67,23 @@ struct ResizeAxis {
 };
 
 /// The taps of a linear or cubic filter along an axis. Each pixel is `repeat` consecutive elements, which
-/// are what places and outputs count. With several `lines`, the outputs go on through that many consecutive
-/// lines, so that short ones can be resized together.
+/// are what places and outputs count. With several `copies`, the outputs go on through that many consecutive
+/// rows or planes, so that short ones can be resized together.
 class AxisFilter {
  public:
   AxisFilter(const ops::Context& context, const ResizeOptions& options, const ResizeAxis& axis,
-             int32_t weight_type, int64_t repeat, int64_t lines);
+             int32_t weight_type, int64_t repeat, int64_t copies);
 
-  int64_t inputs() const { return inputs_; }    ///< Of one line.
-  int64_t outputs() const { return outputs_; }  ///< Of one line.
-  int64_t lines() const { return lines_; }
+  int64_t inputs() const { return inputs_; }    ///< Of one copy.
+  int64_t outputs() const { return outputs_; }  ///< Of one copy.
+  int64_t copies() const { return copies_; }
   int64_t tap_count() const { return table_.taps().count; }
 
   microkernels::Taps TapsOf(Interval outputs) const { return table_.Part(outputs.begin, outputs.size()); }
 
-  /// Holds every place that some outputs read, and is never empty. Several lines are read whole.
+  /// Holds every place that some outputs read, and is never empty. Several copies are read whole.
   Interval InputsOf(Interval outputs) const {
-    if (lines_ > 1) return {0, runtime::DivideUp(outputs.end, outputs_) * inputs_};
+    if (copies_ > 1) return {0, runtime::DivideUp(outputs.end, outputs_) * inputs_};
     const auto [low, high] = std::minmax(firsts_[outputs.begin], firsts_[outputs.end - 1]);
     return {low, std::min(high + tap_count() * repeat_, inputs_)};
   }
@@ -91,7 +91,7 @@ class AxisFilter {
  private:
   int64_t inputs_;
   int64_t outputs_;
-  int64_t lines_;
+  int64_t copies_;
   int64_t repeat_;
   TapTable table_;
   /// For each output, where the first pixel that it reads starts. They only rise, or only fall.

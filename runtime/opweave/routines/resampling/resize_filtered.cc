@@ -72,7 +72,7 @@ class PlaneResize {
     return depth < 8 && std::max(x.dims[axis], y.dims[axis]) * depth <= kMostPlaces ? depth : 1;
   }
 
-  /// So many rows of any length fill whole vectors.
+  /// Rows of a vector or two would waste many lanes, whereas 16 of any length fill whole vectors.
   static int64_t RowsResizedTogether(const TensorView& x, const TensorView& y, size_t axis) {
     const bool is_short = ElementCount(x.shape().subspan(axis + 1)) == DepthMergedIntoColumns(x, y, axis) &&
                           ElementCount(x.shape().subspan(axis)) <= 64 &&
@@ -138,7 +138,7 @@ class PlaneResize {
   template <class Use>
   void WithBuffer(Interval rows, Interval columns, const Use& use) const {
     constexpr int64_t kSpare = 32;
-    const int64_t stride = RoundUp(columns.size() * depth_, columns_.lines() > 1 ? 1 : 16);
+    const int64_t stride = RoundUp(columns.size() * depth_, columns_.copies() > 1 ? 1 : 16);
     const int64_t bytes = (rows.size() * stride + kSpare) * computed_width_;
     const auto memory = context_.Scratch<std::byte>(bytes);
     use(Patch{Matrix(memory.data(), computed_, stride), rows, columns, memory.data() + bytes});
@@ -155,7 +155,7 @@ class PlaneResize {
   }
 
   void ResizeColumns(const Patch& source, const Patch& target) const {
-    if (columns_.lines() > 1) return ResizeShortRows(source, target);
+    if (columns_.copies() > 1) return ResizeShortRows(source, target);
     const microkernels::Taps taps = columns_.TapsOf(target.columns);
     if (depth_ == 1)
       return folds_.along(
@@ -175,8 +175,8 @@ class PlaneResize {
                     Matrix(source.matrix.From(first).data, computed_, together * columns_.inputs()),
                     Matrix(target.matrix.From(first).data, computed_, outputs), groups, source.end});
     };
-    const int64_t rest = target.rows.size() % columns_.lines();
-    resize(0, columns_.lines(), target.rows.size() / columns_.lines());
+    const int64_t rest = target.rows.size() % columns_.copies();
+    resize(0, columns_.copies(), target.rows.size() / columns_.copies());
     if (rest > 0) resize(target.rows.size() - rest, rest, 1);
   }
 
