@@ -19,7 +19,7 @@ endfunction()
 file(GLOB core_tests CONFIGURE_DEPENDS core/*_test.cc)
 opweave_add_test(core_test SOURCES ${core_tests} LIBRARIES cpuinfo::cpuinfo hwy::hwy)
 file(GLOB concurrency_tests CONFIGURE_DEPENDS concurrency/*_test.cc)
-opweave_add_test(concurrency_test SOURCES ${concurrency_tests})
+opweave_add_test(concurrency_test SOURCES ${concurrency_tests} LIBRARIES opweave_external)
 
 set_source_files_properties(kernels/onnx_light_test.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 file(GLOB kernel_tests CONFIGURE_DEPENDS kernels/*_test.cc)

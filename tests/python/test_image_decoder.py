@@ -1,6 +1,7 @@
 """ImageDecoder against Pillow, and on damaged files."""
 
 import io
+import mmap
 import struct
 
 import numpy as np
@@ -78,21 +79,24 @@ def test_a_damaged_file_gives_an_image_or_none_but_never_a_crash(kind, mode, opt
     [
         ("JPEG", {"progressive": True, "quality": 100}, 3000),
         ("JPEG2000", {"tile_size": (128, 128)}, 1000),
+        ("JPEG2000", {}, 1000),
         ("PNG", {"compress_level": 1}, 4000),
         ("TIFF", {"compression": "tiff_lzw"}, 3000),
+        ("TIFF", {"compression": "tiff_lzw", "strip_size": 1 << 30}, 3000),
         ("WEBP", {"method": 0, "quality": 100}, 2000),
     ],
     ids=str,
 )
 def test_a_timeout_ends_the_decoding_of_a_large_file(kind, options, side):
     file = saved(kind, "RGB", options, (side, side))
-    session, feed = (
-        opweave.Session(parse_model("(x) => (y) { y = ImageDecoder(x) }")),
-        {"x": np.frombuffer(file, np.uint8)},
-    )
-    with raises("cancelled at the deadline", opweave.Cancelled):
-        session.run(None, feed, opweave.RunOptions(timeout=0.005))
-    np.testing.assert_array_equal(session.run(None, feed)[0], Image.open(io.BytesIO(file)))
+    session = opweave.Session(parse_model("(x) => (y) { y = ImageDecoder(x) }"))
+    # Closing the map would fail if the run still held it, and a later read of it would crash.
+    with mmap.mmap(-1, len(file)) as mapped:
+        mapped.write(file)
+        with raises("cancelled at the deadline", opweave.Cancelled):
+            session.run(None, {"x": np.frombuffer(mapped, np.uint8)}, opweave.RunOptions(timeout=0.005))
+    (image,) = session.run(None, {"x": np.frombuffer(file, np.uint8)})
+    np.testing.assert_array_equal(image, Image.open(io.BytesIO(file)))
 
 
 def test_a_small_file_cannot_claim_a_vast_image():
