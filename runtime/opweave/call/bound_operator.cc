@@ -5,6 +5,7 @@
 
 #include "opweave/base/error.h"
 #include "opweave/call/checks.h"
+#include "opweave/pipeline/alignment.h"
 #include "opweave/pipeline/blocks.h"
 #include "opweave/pipeline/dense_run.h"
 
@@ -189,8 +190,12 @@ bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs, cons
   call.data[inputs.size()] = output.bytes();
   call.attributes = attributes;
   call.held = held;
-  call.align_to = align_to;
-  RunDense(variant.loop, call, {variant.width, inputs.size() + 1}, inputs.size(), count);
+  // The choice costs a short call more than it saves.
+  constexpr size_t kFewestBytesToChoose = 4096;
+  const std::span<const uint8_t> widths(variant.width, inputs.size() + 1);
+  call.align_to =
+      align_to >= 0 && output_bytes >= kFewestBytesToChoose ? OperandToAlign(call, widths) : align_to;
+  RunDense(variant.loop, call, widths, inputs.size(), count);
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "opweave/base/strided_copy.h"
+#include "opweave/pipeline/alignment.h"
 
 namespace opweave::runtime {
 namespace {
@@ -127,19 +128,11 @@ class BlockWalker {
   void Call(LoopCall& call) const {
     call.attributes = plan_.attributes;
     call.prefetch = plan_.prefetch;
-    call.align_to = plan_.in_place ? -1 : OperandToAlign(call);
+    // Streaming stores need an aligned output.
+    call.align_to = plan_.in_place ? -1
+                                   : OperandToAlign(call, std::span(plan_.width, plan_.operand_count),
+                                                    call.stream ? plan_.input_count : 0);
     plan_.loop.run(call);
-  }
-
-  /// The widest operand that advances, and an output among equals. Streaming stores need an aligned output.
-  int32_t OperandToAlign(const LoopCall& call) const {
-    int32_t best = -1;
-    for (size_t operand = call.stream ? plan_.input_count : 0; operand < plan_.operand_count; ++operand) {
-      if ((call.held >> operand & 1U) == 0 && (best < 0 || plan_.width[operand] >= plan_.width[best])) {
-        best = static_cast<int32_t>(operand);
-      }
-    }
-    return best;
   }
 
   Layout LayoutOf(size_t operand) const {
