@@ -36,6 +36,8 @@ def outer_values(queries, keys):
         "padding": np.arange(keys) < np.array([keys, keys // 3]).reshape(2, 1, 1, 1),
         "query_documents": np.arange(queries)[:, None] // 60,
         "key_documents": np.arange(keys) // 70,
+        "shifted": np.arange(queries)[:, None] + np.array([0, -77]).reshape(2, 1, 1, 1),
+        "factors": np.arange(4, dtype=np.float32).reshape(4, 1, 1),
         "dense": np.where(random.random((queries, keys)) < 0.5, 0, -np.inf).astype(np.float32),
         "table": random.standard_normal((queries + keys, 4)).astype(np.float32),
     }
@@ -89,6 +91,19 @@ TILED = {
         e = Abs(d)  f = Cast<to = 1>(e)  t = Sub(s, f)""",
         lambda s, i, j, o: s - abs(i - j),
     ),
+    "distances from positions that go up by two, or down": (
+        """a = Add(i, i)  b = Neg(j)  d = Sub(a, j)  e = Sub(i, b)  m = Max(d, e)  f = Cast<to = 1>(m)
+        c = Cos(f)  t = Add(s, c)""",
+        lambda s, i, j, o: s + np.cos(np.maximum(2 * i - j, i + j)),
+    ),
+    "a distance beside a position": (
+        "d = Sub(i, j)  e = Max(d, j)  f = Cast<to = 1>(e)  c = Cos(f)  t = Add(s, c)",
+        lambda s, i, j, o: s + np.cos(np.maximum(i - j, j)),
+    ),
+    "a distance from positions that differ by batch, with a factor for each head": (
+        "d = Sub(shifted, j)  f = Cast<to = 1>(d)  c = Cos(f)  bias = Mul(c, factors)  t = Add(s, bias)",
+        lambda s, i, j, o: s + np.cos(o["shifted"] - j) * o["factors"],
+    ),
     "a position mask that something else needs whole": (
         """m = GreaterOrEqual(i, j)  f = Cast<to = 1>(m)  c = CumSum(f, one)  l = Log(c)  t = Sub(s, l)""",
         lambda s, i, j, o: s - np.log(np.cumsum(i >= j, 1)),
@@ -133,6 +148,14 @@ def check(body, in_numpy, queries, keys):
 @pytest.mark.parametrize("name", TILED)
 def test_a_subgraph_of_elementwise_nodes_runs_tile_by_tile(name, queries, keys, path):
     assert check(*TILED[name], queries, keys).startswith(path)
+
+
+@pytest.mark.parametrize(("queries", "keys"), [(1201, 70), (70, 1201), (611, 613)])
+@pytest.mark.parametrize(
+    "name", ["causal", "relative bias from a table", *(name for name in TILED if "Cos(" in TILED[name][0])]
+)
+def test_a_function_of_distance_is_right_over_many_diagonals(name, queries, keys):
+    assert check(*TILED[name], queries, keys).startswith("tiled")
 
 
 @pytest.mark.parametrize("name", PLAIN)

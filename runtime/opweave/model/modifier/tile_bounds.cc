@@ -95,21 +95,12 @@ IntervalRule IntervalRuleOf(const OperatorRow& row, int32_t input_type, int32_t 
 }
 
 IntervalRule IntervalRuleOf(const TileProgram::Term& tensor, const TileGeometry& geometry) {
-  const bool by_query = tensor.Varies(TileProgram::kQuery);
-  const bool by_key = tensor.Varies(TileProgram::kKey);
-  if (!IsBoundable(tensor.type) || (by_query && by_key)) return IntervalRule::kNone;
-  const auto [batch, heads, queries, keys] = geometry.shape;
-  const int64_t length = by_query ? queries : (by_key ? keys : 0);
-  const int64_t own_heads = tensor.Varies(TileProgram::kHead) ? heads : 1;
-  const int64_t lines = (tensor.Varies(TileProgram::kBatch) ? batch : 1) * own_heads;
-  for (int64_t line = 0; length > 1 && line < lines; ++line) {
-    const ScoreTile head{line / own_heads, line % own_heads, 0, 0, 0, 0};
-    const auto element = [&](int64_t at) { return LoadInteger(tensor.AddressOf(head, at, at), tensor.type); };
-    for (int64_t at = 1; at < length; ++at) {
-      if (element(at) < element(at - 1)) return IntervalRule::kNone;
-    }
-  }
-  return IntervalRule::kSorted;
+  if (!IsBoundable(tensor.type) || (tensor.Varies(TileProgram::kQuery) && tensor.Varies(TileProgram::kKey)))
+    return IntervalRule::kNone;
+  const auto are_sorted = [type = tensor.type](const std::byte* before, const std::byte* after) {
+    return LoadInteger(before, type) <= LoadInteger(after, type);
+  };
+  return AllNeighbours(tensor, geometry, are_sorted) ? IntervalRule::kSorted : IntervalRule::kNone;
 }
 
 void TileBounds::Enter(const ScoreTile& block) {

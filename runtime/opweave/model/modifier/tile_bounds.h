@@ -18,6 +18,25 @@ struct Interval {
 /// The rule for the steps of an operator; kNone if it has none.
 IntervalRule IntervalRuleOf(const OperatorRow& row, int32_t input_type, int32_t type);
 
+/// Whether `are_related` holds for the addresses of each element of a tensor and the next. The tensor varies
+/// along the queries or the keys, but not both.
+template <class Relation>
+bool AllNeighbours(const TileProgram::Term& tensor, const TileGeometry& geometry,
+                   const Relation& are_related) {
+  const auto [batch, heads, queries, keys] = geometry.shape;
+  const int64_t length =
+      tensor.Varies(TileProgram::kQuery) ? queries : (tensor.Varies(TileProgram::kKey) ? keys : 0);
+  const int64_t own_heads = tensor.Varies(TileProgram::kHead) ? heads : 1;
+  const int64_t lines = (tensor.Varies(TileProgram::kBatch) ? batch : 1) * own_heads;
+  for (int64_t line = 0; length > 1 && line < lines; ++line) {
+    const ScoreTile head{line / own_heads, line % own_heads, 0, 0, 0, 0};
+    for (int64_t at = 1; at < length; ++at) {
+      if (!are_related(tensor.AddressOf(head, at - 1, at - 1), tensor.AddressOf(head, at, at))) return false;
+    }
+  }
+  return true;
+}
+
 /// kSorted if a tensor's first and last elements bound those between, in every block; otherwise kNone.
 IntervalRule IntervalRuleOf(const TileProgram::Term& tensor, const TileGeometry& geometry);
 

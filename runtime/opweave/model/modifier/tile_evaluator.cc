@@ -32,6 +32,8 @@ TileEvaluator::TileEvaluator(const TileProgram& program)
       values_(terms_.size()),
       replacements_(terms_.size()),
       pruned_for_(terms_.size()) {
+  if (program.geometry().keys_are_rows && std::ranges::any_of(terms_, &Term::follows_diagonals))
+    diagonals_.emplace(program);
   int64_t width = 0;
   for (const Term& term : terms_) width += WidthOf(term);
   // What lies beside a tile is computed too, and must not be a slow subnormal.
@@ -172,6 +174,10 @@ const BlockValue& TileEvaluator::Evaluate(size_t index, const Block& block, std:
   if (block.scores != nullptr && replacements_[index] != index)
     return value = Evaluate(replacements_[index], block);
   const Term& term = terms_[index];
+  if (diagonals_ && term.follows_diagonals) {
+    diagonals_->Fill(index, tile_, block.first_row, block.rows, states_[index].buffer);
+    return value = {states_[index].buffer};
+  }
   for (const size_t input : term.step.inputs) Evaluate(input, block);
   if (term.kind == Term::Kind::kScores) return value = {block.scores};
   if (term.kind == Term::Kind::kTensor) return value = Pack(index, block);

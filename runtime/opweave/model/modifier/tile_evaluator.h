@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "opweave/model/modifier/tile_bounds.h"
+#include "opweave/model/modifier/tile_diagonals.h"
 #include "opweave/model/modifier/tile_program.h"
 
 namespace opweave::runtime {
@@ -64,6 +66,7 @@ class TileEvaluator : public TileWorker {
   int64_t block_rows_;
   TileBounds tile_bounds_;
   TileBounds block_bounds_;
+  std::optional<DiagonalEvaluator> diagonals_;
   Tensor storage_;
   std::vector<State> states_;
   std::vector<BlockValue> values_;

@@ -4,6 +4,7 @@
 
 #include "opweave/call/checks.h"
 #include "opweave/model/modifier/tile_bounds.h"
+#include "opweave/model/modifier/tile_diagonals.h"
 #include "opweave/model/modifier/tile_evaluator.h"
 
 namespace opweave::runtime {
@@ -130,11 +131,13 @@ size_t TileProgram::AddStep(const Deferred& deferred, int32_t type, BlockStep st
   const Term::Meaning meaning = MeaningOf(deferred.kernel->row(), input_type, type);
   if (meaning == Term::Meaning::kSameNumber && input_type == type) return step.inputs[0];
   step.outputs[deferred.output] = terms_.size();
+  const bool follows_diagonals = FollowsDiagonals(deferred.kernel->row(), step.inputs, *this);
   return Add({.kind = Term::Kind::kStep,
               .type = type,
               .step = std::move(step),
               .meaning = meaning,
-              .rule = IntervalRuleOf(deferred.kernel->row(), input_type, type)});
+              .rule = IntervalRuleOf(deferred.kernel->row(), input_type, type),
+              .follows_diagonals = follows_diagonals});
 }
 
 size_t TileProgram::LowerLookup(const Deferred& deferred, const Roles& roles) {

@@ -45,7 +45,8 @@ class TileProgram : public TiledModifier {
     BlockStep step = {};  ///< A lookup has only the one input, its indices.
     Meaning meaning = Meaning::kOther;
     IntervalRule rule = IntervalRule::kNone;
-    bool is_bounded = false;  ///< Whether it has a rule, as has all that it reads.
+    bool is_bounded = false;         ///< Whether it has a rule, as has all that it reads.
+    bool follows_diagonals = false;  ///< Whether it depends only on how far a key is from a query.
 
     /// What each tile holds, once some thread has looked. Only for a term that several heads share, and that
     /// intervals do not bound.

@@ -1,0 +1,39 @@
+// Terms that depend only on the distance from a query to a key, as ALiBi's bias does. They have one value on
+// each diagonal of the scores, which is computed once for many tiles.
+#pragma once
+
+#include <vector>
+
+#include "opweave/model/modifier/tile_program.h"
+
+namespace opweave::runtime {
+
+/// Whether a step of this operator subtracts or compares consecutive positions, or reads only such results
+/// and constants.
+bool FollowsDiagonals(const OperatorRow& row, const std::vector<size_t>& inputs, const TileProgram& program);
+
+/// For tiles whose rows are keys. Diagonal 0 is the corner of the first query and the last key.
+class DiagonalEvaluator {
+ public:
+  explicit DiagonalEvaluator(const TileProgram& program);
+
+  /// Writes some rows of a term that follows diagonals, with the geometry's row length.
+  void Fill(size_t index, const ScoreTile& tile, int64_t first_row, int64_t rows, std::byte* target);
+
+ private:
+  /// Moves the window unless it has these diagonals of the tile's head.
+  void Cover(const ScoreTile& tile, int64_t first, int64_t count);
+  void Compute(size_t index);
+  BlockValue Pack(size_t index);
+  std::byte* BufferOf(size_t index) { return storage_.view().bytes() + index * length_ * sizeof(int64_t); }
+
+  const TileProgram& program_;
+  int64_t diagonals_;  ///< With those that lie beside the last tile, and padded to whole steps of a loop.
+  int64_t length_;     ///< Of the window.
+  Tensor storage_;
+  std::vector<BlockValue> values_;  ///< In the window. Null until they are computed.
+  ScoreTile head_ = {};
+  int64_t first_ = 0;
+};
+
+}  // namespace opweave::runtime
