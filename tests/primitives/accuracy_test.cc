@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iostream>
 #include <random>
+#include <string_view>
 
 #include "opweave/platform/instruction_set.h"
 #include "probe/kernels.h"
@@ -64,6 +65,18 @@ TEST(Accuracy, Float32IsWithinFourUlp) {
     if (batch.size() == 1 << 16 || bits + stride > UINT32_MAX) sweep.Add(std::exchange(batch, {}));
   }
   sweep.ExpectWithinBound();
+}
+
+TEST(Accuracy, TheNormalTailsAreExactAtZero) {
+  for (const InstructionSet set : platform::SupportedInstructionSets()) {
+    const auto results =
+        probe::kernel::Approximations(KernelContext({.instruction_set = set}))(Tensor::From<float>({1}, {0}));
+    for (size_t function = 0; function < results.size(); ++function) {
+      const auto& [name, exact] = kFunctions<double>[function];
+      if (std::string_view(name) != "erfc" && std::string_view(name) != "normcdf") continue;
+      EXPECT_EQ(results[function].values<float>()[0], exact(0)) << name;
+    }
+  }
 }
 
 TEST(Accuracy, Float64IsWithinFourUlp) {

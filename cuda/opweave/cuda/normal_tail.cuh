@@ -11,17 +11,6 @@
 
 namespace opweave::cuda {
 
-/// 1 / x within 1 ULP, for a normal x whose reciprocal is normal too.
-OPWEAVE_DEVICE float RoughReciprocal(float x) {
-#ifdef __CUDA_ARCH__
-  float reciprocal;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(x));
-  return reciprocal;
-#else
-  return 1 / x;
-#endif
-}
-
 /// The coefficients go from the constant term up.
 template <size_t kCount>
 OPWEAVE_DEVICE float Polynomial(float x, const std::array<float, kCount>& coefficients) {
@@ -31,39 +20,34 @@ OPWEAVE_DEVICE float Polynomial(float x, const std::array<float, kCount>& coeffi
   return total;
 }
 
-/// factor * erfc(size * sqrt(weight)), by the steps of the CPU's GaussianTail, which explains them.
-OPWEAVE_DEVICE float GaussianTail(float size, float weight, float root_of_weight, float factor) {
-  constexpr auto kTailFit = approximations::kScaledErfcFit;
+/// By the steps of the CPU's GaussianTail, which explains them.
+OPWEAVE_DEVICE float GaussianTail(float size, const approximations::GaussianTailFit& fit) {
   constexpr auto kExpFit = approximations::kExpTailFit;
   constexpr float kRounder = 0x1.8p23F;
-  const float limit = approximations::kErfcLimit / root_of_weight;
-  const float bounded = size > limit ? limit : size;
-  const float divisor = std::fma(bounded, root_of_weight / 2, 1.F);
-  const float t = RoughReciprocal(divisor);
-  const float divisor_excess = std::fma(bounded, -root_of_weight / 2, divisor - 1);
-  const float t_lost = t * std::fma(divisor_excess, t, std::fma(-divisor, t, 1.F));
-  const float fit = Polynomial((t - 0.5F) + t_lost, kTailFit);
-  const float tail = std::fma(fit, t, fit * t_lost);
-
-  const float weighted = bounded * -weight;
-  const float exponent = weighted * bounded;
-  const float rounded = std::fma(exponent, std::numbers::log2e_v<float>, kRounder);
+  const float x = size > fit.limit ? fit.limit : size;
+  const float weighted = x * fit.weight;
+  const float rounded = std::fma(std::fma(weighted, x, -fit.shift), std::numbers::log2e_v<float>, kRounder);
   const float n = rounded - kRounder;
-  const float r = std::fma(n, -approximations::kLn2Low, std::fma(n, -approximations::kLn2High, exponent)) +
-                  std::fma(weighted, bounded, -exponent);
+  const float r = std::fma(n, -approximations::kLn2Low,
+                           std::fma(weighted, x, std::fma(n, -approximations::kLn2High, -fit.shift)));
   const float fraction = std::fma(Polynomial(r, kExpFit), r * r, r);
+  const float denominator = Polynomial(x, fit.denominator);
+  const float tail =
+      std::fma(denominator, fraction, denominator) / std::fma(denominator, x, Polynomial(x, fit.numerator));
   // 2^(n + 64) is a normal number, so only the last product rounds.
   const auto power = std::bit_cast<float>((std::bit_cast<uint32_t>(rounded) + 127 + 64) << 23);
-  return std::fma(tail, fraction, tail) * power * (factor * 0x1p-64F);
+  return tail * power * 0x1p-64F;
 }
 
 OPWEAVE_DEVICE float ErfcOf(float x) {
-  const float tail = GaussianTail(std::fabs(x), 1, 1, 1);
+  constexpr auto kFit = approximations::kErfcFit;
+  const float tail = GaussianTail(std::fabs(x), kFit);
   return x < 0 ? 2 - tail : tail;
 }
 
 OPWEAVE_DEVICE float NormalCdfOf(float x) {
-  const float tail = GaussianTail(std::fabs(x), 0.5F, std::numbers::sqrt2_v<float> / 2, 0.5F);
+  constexpr auto kFit = approximations::kNormalTailFit;
+  const float tail = GaussianTail(std::fabs(x), kFit);
   return x > 0 ? 1 - tail : tail;
 }
 

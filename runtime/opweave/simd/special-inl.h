@@ -54,23 +54,21 @@ HWY_INLINE Vec<T, N> ShiftedSine(Vec<T, N> x, T shift) {
   return BitCast<T>(Unsigned(sine) ^ odd);
 }
 
-/// factor * erfc(z) for z = size * sqrt(weight), where weight is 1 or 1/2. z is never rounded, because the
-/// tail would magnify that.
+/// The square of `size` is never rounded, because the tail would magnify that. The fit's denominator stands
+/// above and below the one division, so most of its error cancels.
 template <size_t N>
-HWY_INLINE Vec<float, N> GaussianTail(Vec<float, N> size, float weight, double root_of_weight, float factor) {
-  const Vec<float, N> bounded = AtMost(size, approximations::kErfcLimit / root_of_weight);
-  const Vec<float, N> divisor = MulAdd(bounded, root_of_weight / 2, 1);
-  const Vec<float, N> t = 1 / divisor;
-  // What the two roundings above took from t.
-  const Vec<float, N> divisor_excess = MulAdd(bounded, -root_of_weight / 2, divisor - 1);
-  const Vec<float, N> t_lost = t * MulAdd(divisor_excess, t, MulAdd(-divisor, t, 1));
-  const Vec<float, N> fit = Polynomial((t - 0.5F) + t_lost, approximations::kScaledErfcFit);
-  const Vec<float, N> tail = MulAdd(fit, t, fit * t_lost);
-  const Vec<float, N> weighted = bounded * -weight;
-  const Vec<float, N> exponent = weighted * bounded;
-  const ReducedExponent<float, N, kHeadroom> reduced(exponent);
-  const Vec<float, N> fraction = Expm1OfReduced(reduced.r + MulAdd(weighted, bounded, -exponent));
-  return MulAdd(tail, fraction, tail) * reduced.Power() * (factor * kWithoutHeadroom);
+HWY_INLINE Vec<float, N> GaussianTail(Vec<float, N> size, const approximations::GaussianTailFit& fit) {
+  using V = Vec<float, N>;
+  const V x = AtMost(size, fit.limit);
+  const V weighted = x * fit.weight;
+  const ReducedExponent<float, N, kHeadroom> rough(MulAdd(weighted, x, -fit.shift));
+  const V r = MulAdd(rough.n, -approximations::kLn2Low,
+                     MulAdd(weighted, x, MulAdd(rough.n, -approximations::kLn2High, -fit.shift)));
+  const V denominator = Polynomial(x, fit.denominator);
+  const V tail = MulAdd(denominator, Expm1OfReduced(r), denominator) /
+                 MulAdd(denominator, x, Polynomial(x, fit.numerator));
+  if constexpr (kScalesAtOnce<float, N>) return Scale(tail, rough.n);
+  return tail * rough.Power() * kWithoutHeadroom;
 }
 
 template <class T, size_t N>
@@ -171,7 +169,7 @@ HWY_INLINE Vec<T, N> Atan(Vec<T, N> x) {
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Erfc(Vec<T, N> x) {
   if constexpr (std::is_same_v<T, float> && detail::kHasFma) {
-    const Vec<T, N> tail = detail::GaussianTail(Abs(x), 1, 1, 1);
+    const Vec<T, N> tail = detail::GaussianTail(Abs(x), approximations::kErfcFit);
     return Where(x < 0, 2 - tail, tail);
   } else {
     return detail::FromLibrary([](detail::Wider<T> lane) { return std::erfc(lane); }, x);
@@ -182,7 +180,7 @@ HWY_INLINE Vec<T, N> Erfc(Vec<T, N> x) {
 template <class T, size_t N>
 HWY_INLINE Vec<T, N> Normcdf(Vec<T, N> x) {
   if constexpr (std::is_same_v<T, float> && detail::kHasFma) {
-    const Vec<T, N> tail = detail::GaussianTail(Abs(x), 0.5F, std::numbers::sqrt2 / 2, 0.5F);
+    const Vec<T, N> tail = detail::GaussianTail(Abs(x), approximations::kNormalTailFit);
     return Where(x > 0, 1 - tail, tail);
   } else {
     using Wide = detail::Wider<T>;
