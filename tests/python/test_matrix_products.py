@@ -90,7 +90,14 @@ def test_gemm_transposes_scales_and_broadcasts_its_bias():
 @pytest.mark.parametrize("type_name", ["float16", "float32", "float64"])
 def test_a_large_product_gives_the_same_bits_however_it_is_split_or_packed(type_name):
     random = np.random.default_rng(0)
-    for *batch, m, k, n in [(131, 384, 771), (1, 768, 1031), (9, 4099, 35), (12, 70, 32, 70)]:
+    for *batch, m, k, n in [
+        (131, 384, 771),
+        (1, 768, 1031),
+        (9, 4099, 35),
+        (40, 2500, 101),
+        (70, 900, 401),
+        (12, 70, 32, 70),
+    ]:
         a, b = (random_values(random, (*batch, *shape), type_name) for shape in ((m, k), (k, n)))
         actual, (exact, scale) = run_threaded("MatMul", a, b), product(a, b)
         assert_close(actual, exact, type_name, scale)

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <tuple>
 
 #include "opweave/base/interruption.h"
 #include "opweave/base/strided_copy.h"
-#include "opweave/memory/pages.h"
 #include "opweave/memory/scratch.h"
 #include "opweave/microkernels/gemm.h"
+#include "opweave/routines/prepacked_weights.h"
 #include "opweave/routines/thin_products.h"
 
 namespace opweave::routines {
@@ -53,16 +54,15 @@ class BlockedProduct {
         kernel_(kernel),
         consumer_(consumer),
         narrow_b_(prepacked != nullptr && product.columns <= kNarrowColumns ? prepacked->data() : nullptr),
-        prepacked_(prepacked != nullptr && narrow_b_ == nullptr ? prepacked->data() : nullptr),
-        prepacked_columns_(prepacked_ != nullptr ? prepacked->shape().back() : 0),
+        prepacked_(prepacked != nullptr && narrow_b_ == nullptr ? std::optional(PrepackedStrips(*prepacked))
+                                                                : std::nullopt),
         computed_width_(static_cast<int64_t>(ElementSize(kernel.computed_type))),
         widens_(kernel.computed_type != product.y.element_type),
-        thin_(prepacked_ == nullptr
-                  ? ThinMethodFor(product, MatrixOf(product.a, 0), RightFactor(0), kernel, threads)
-                  : std::nullopt),
+        thin_(!prepacked_ ? ThinMethodFor(product, MatrixOf(product.a, 0), RightFactor(0), kernel, threads)
+                          : std::nullopt),
         block_columns_(thin_ ? thin_->block_columns : kBlockColumns),
         row_blocks_(thin_ ? DivideUp(product.rows, thin_->block_rows)
-                          : RowBlocks(product, kernel, prepacked_ != nullptr, threads)),
+                          : RowBlocks(product, kernel, prepacked_.has_value(), threads)),
         block_rows_(thin_ ? thin_->block_rows
                           : RoundUp(DivideUp(product.rows, row_blocks_), kernel.tile_rows)),
         unit_columns_(UnitColumns(threads)),
@@ -128,8 +128,8 @@ class BlockedProduct {
   /// Whether each of a batch of matrices is one unit, and one call of a microkernel on factors where they
   /// lie.
   bool HasSmallMatrices() const {
-    if (product_.batch == 1 || units() != product_.batch || prepacked_ != nullptr || narrow_b_ != nullptr ||
-        widens_ || product_.has_addend || product_.alpha != 1)
+    if (product_.batch == 1 || units() != product_.batch || prepacked_ || narrow_b_ != nullptr || widens_ ||
+        product_.has_addend || product_.alpha != 1)
       return false;
     const Matrix b = RightFactor(0);
     if (thin_) {
@@ -192,8 +192,12 @@ class BlockedProduct {
     const ScratchBytes packed_a(packs_a ? block.rows * padded_depth * computed_width_ : 0);
     for (int64_t row = 0; row < block.rows && product_.depth == 0; ++row)
       std::memset(totals.From(row).data, 0, block.columns * totals.width);
-    for (int64_t front = 0; front < product_.depth; front += kBlockDepth) {
-      const int64_t depth = std::min(kBlockDepth, product_.depth - front);
+    // Fewer rows fit the cache at a greater depth, and prepacked weights are then read in the order that they
+    // lie.
+    const int64_t block_depth =
+        kBlockDepth * (prepacked_ && !packs_a ? std::max<int64_t>(kBlockRows / block.rows, 1) : 1);
+    for (int64_t front = 0; front < product_.depth; front += block_depth) {
+      const int64_t depth = std::min(block_depth, product_.depth - front);
       Matrix ready = a.From(0, front);
       if (packs_a) {
         // Short rows without gaps are widened as one.
@@ -206,10 +210,22 @@ class BlockedProduct {
     }
   }
 
-  /// The strip of b that starts at this row and column.
-  Matrix StripAt(const Matrix& b, int64_t row, int64_t column) const {
-    if (prepacked_ == nullptr) return b.From(row, column);
-    return Matrix(prepacked_, b.type, prepacked_columns_).From(row, column * product_.depth);
+  /// The weights that are read after those that end at `row` of the strip at `column`, if the depth is in
+  /// blocks.
+  std::span<const std::byte> NextWeights(const PrepackedStrips& strips, const Block& block, int64_t front,
+                                         int64_t depth, int64_t row, int64_t column) const {
+    if (row == front + depth) {
+      column += kernel_.tile_columns;
+      if (column < block.left + block.columns) {
+        row = front;
+      } else if (row < product_.depth) {
+        column = block.left;
+      } else {
+        row = 0;
+      }
+    }
+    if (column >= product_.columns) return {};
+    return strips.Rows(strips.At(row, column).data, std::min(kStripDepth, product_.depth - row));
   }
 
   void MultiplyStrips(const Block& block, const Matrix& a, int64_t front, int64_t depth,
@@ -232,10 +248,11 @@ class BlockedProduct {
                                       .depth = std::min(kStripDepth, depth - done),
                                       .columns = columns,
                                       .accumulate = front + done > 0};
-        const Matrix source = StripAt(b, front + done, block.left + left);
+        const Matrix source = prepacked_ ? prepacked_->At(front + done, block.left + left)
+                                         : b.From(front + done, block.left + left);
         // Few rows do not pay for a copy.
-        const bool reads_in_place = prepacked_ != nullptr || (source.column_stride == 1 && is_whole_vectors &&
-                                                              block.rows <= 2 * kernel_.tile_rows);
+        const bool reads_in_place = prepacked_ || (source.column_stride == 1 && is_whole_vectors &&
+                                                   block.rows <= 2 * kernel_.tile_rows);
         const bool is_stored = reads_in_place && (!widens_ || block.rows <= 4);
         if (is_stored) {
           strip.b = source.data;
@@ -243,11 +260,15 @@ class BlockedProduct {
         } else {
           kernel_.pack(source, strip.depth, columns, packed_b.data(), strip_columns);
         }
-        const bool goes_deeper = done + kStripDepth < depth;
-        const int64_t next_column = block.left + left + (goes_deeper ? 0 : strip_columns);
-        if (prepacked_ != nullptr && next_column < product_.columns) {
-          strip.next = StripAt(b, front + (goes_deeper ? done + kStripDepth : 0), next_column).data;
-          strip.next_bytes = kStripDepth * strip_columns * b.width;
+        if (prepacked_) {
+          const std::span ahead =
+              depth == product_.depth
+                  ? prepacked_->Ahead(source.data, strip.depth,
+                                      DivideUp(block.rows, is_stored ? kernel_.tile_rows : 1))
+                  : NextWeights(*prepacked_, block, front, depth, front + done + strip.depth,
+                                block.left + left);
+          strip.next = ahead.data();
+          strip.next_bytes = std::ssize(ahead);
         }
         (is_stored ? kernel_.multiply_stored : kernel_.multiply)(strip);
       }
@@ -291,9 +312,8 @@ class BlockedProduct {
   const MatrixProduct& product_;
   const GemmMicrokernel& kernel_;
   const TileConsumer* consumer_;
-  const void* narrow_b_;       ///< The columns of a constant b, if it has few.
-  const void* prepacked_;      ///< Or else its strips.
-  int64_t prepacked_columns_;  ///< Of each strip.
+  const void* narrow_b_;                      ///< The columns of a constant b, if it has few.
+  std::optional<PrepackedStrips> prepacked_;  ///< Or else its strips.
   int64_t computed_width_;
   bool widens_;
   std::optional<ThinMethod> thin_;
@@ -321,57 +341,6 @@ void RunGemm(const ops::Context& context, const MatrixProduct& product, const Te
                                product.is_output ? context.Epilogue(product.columns) : nullptr,
                                team.threads());
   team.ForRanges(blocked.units(), [&](int64_t begin, int64_t end) { blocked.Run(begin, end); });
-}
-
-Tensor PrepackWeights(const Window& b, InstructionSet instruction_set, bool is_disposable) {
-  constexpr size_t kPieceBytes = size_t{2} << 20;
-  constexpr size_t kLargeBytes = size_t{16} << 20;
-  const GemmMicrokernel& kernel = microkernels::GemmFor(b.view().element_type, instruction_set);
-  const int64_t depth = b.shape()[0];
-  const int64_t columns = b.shape()[1];
-  const int64_t strip_columns = std::min(kernel.tile_columns, RoundUp(columns, kernel.lanes));
-  const Matrix weights(b.view().data, b.view().element_type, b.stride(0), b.stride(1));
-  if (columns <= kNarrowColumns) {
-    // An element to spare gives even an empty one an address.
-    Tensor transposed(weights.type, {columns * depth + 1});
-    CopyAxis axes[] = {{columns, b.stride(1) * weights.width, depth * weights.width},
-                       {depth, b.stride(0) * weights.width, weights.width}};
-    if (columns * depth > 0) StridedCopy(weights.data, transposed.view().bytes(), weights.width, axes);
-    return transposed;
-  }
-  Tensor packed(weights.type, {DivideUp(columns, strip_columns), depth, strip_columns});
-  const auto pack = [&](int64_t top, int64_t bottom, int64_t first_column, int64_t end_column) {
-    for (int64_t left = first_column; left < end_column && top < bottom; left += strip_columns) {
-      kernel.prepack(weights.From(top, left), bottom - top, std::min(strip_columns, columns - left),
-                     packed.view().bytes() + (left * depth + top * strip_columns) * weights.width,
-                     strip_columns);
-    }
-  };
-  const bool by_rows = b.stride(0) == columns && b.stride(1) == 1;
-  if (!is_disposable || packed.size_bytes() < kLargeBytes ||
-      !(by_rows || (b.stride(0) == 1 && b.stride(1) == depth))) {
-    pack(0, depth, 0, columns);
-    return packed;
-  }
-  // A few rows reach into every strip.
-  const SmallPages small_pages({packed.view().bytes(), by_rows ? packed.size_bytes() : 0});
-  const int64_t lines = by_rows ? depth : columns;
-  const auto line_bytes = static_cast<size_t>((by_rows ? columns : depth) * weights.width);
-  const int64_t piece =
-      RoundUp(static_cast<int64_t>(kPieceBytes / line_bytes) + 1, by_rows ? 16 : strip_columns);
-  for (int64_t first = 0; first < lines; first += piece) {
-    const int64_t end = std::min(first + piece, lines);
-    by_rows ? pack(first, end, 0, columns) : pack(0, depth, first, end);
-    DiscardPages({b.view().bytes() + first * line_bytes, (end - first) * line_bytes});
-  }
-  return packed;
-}
-
-Window PrepackedColumn(const Tensor& packed, int64_t depth, int64_t column) {
-  Window all(packed.view());
-  if (packed.shape().size() == 1) return all.Narrow(0, column * depth, depth);
-  const int64_t strip_columns = packed.shape().back();
-  return all.Select(2, column % strip_columns).Select(0, column / strip_columns);
 }
 
 }  // namespace opweave::routines
