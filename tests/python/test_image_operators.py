@@ -251,6 +251,17 @@ class TestGridSample:
             run("AffineGrid", theta, ints(*size), align_corners=int(aligns)), expected, "float32", scale=1
         )
 
+    @pytest.mark.parametrize("size", [(3001, 1, 3, 5), (2, 1, 7, 1501), (301, 1, 3, 5, 7)])
+    def test_an_affine_grid_of_float16_is_rounded_once(self, size):
+        theta = normal(size[0], len(size) - 2, len(size) - 1).astype(np.float16)
+        wide = run("AffineGrid", theta.astype(np.float32), ints(*size))
+        assert_close(
+            wide, in_torch(functional.affine_grid, theta, size=size, align_corners=False), "float32", scale=1
+        )
+        np.testing.assert_array_equal(
+            run("AffineGrid", theta, ints(*size)), wide.astype(np.float16), strict=True
+        )
+
 
 class TestRegions:
     @pytest.mark.parametrize("mode", ["avg", "max"])

@@ -1,5 +1,6 @@
 #include "opweave/ops/image/affine_grid.h"
 
+#include <array>
 #include <numeric>
 
 #include "opweave/routines/resampling/elements.h"
@@ -14,22 +15,76 @@ double NormalisedCentre(int64_t pixel, int64_t length, bool align_corners) {
          static_cast<double>(align_corners ? length - 1 : length);
 }
 
-/// A row of the grid is what its columns add, which an image's rows share, plus what its other axes do.
+/// Computes rows of a grid on one thread. A row is what its columns add, which an image's rows share, plus
+/// what its other axes do.
+template <class Real, int64_t kRank>
+class AffineRows {
+ public:
+  static constexpr int64_t kEntries = kRank * (kRank + 1);
+
+  /// `centres` starts at the innermost axis, as the columns of theta do.
+  AffineRows(const Real* matrices, const std::array<const double*, kRank>& centres, Dims shape,
+             std::span<Real> scratch)
+      : matrices_(matrices),
+        centres_(centres),
+        height_(shape[kRank - 1]),
+        rows_(ElementCount(shape.subspan(1, kRank - 1))),
+        by_column_(scratch) {}
+
+  void Fill(int64_t row, int64_t end, Real* points) {
+    for (int64_t image = row / rows_; row < end; ++image) {
+      Enter(image);
+      for (const int64_t last = std::min(end, (image + 1) * rows_); row < last;
+           ++row, points += by_column_.size())
+        FillRow(row - image * rows_, points);
+    }
+  }
+
+ private:
+  void Enter(int64_t image) {
+    if (matrix_ == matrices_ + image * kEntries) return;
+    matrix_ = matrices_ + image * kEntries;
+    for (size_t column = 0; column < by_column_.size() / kRank; ++column) {
+      for (int64_t coordinate = 0; coordinate < kRank; ++coordinate)
+        by_column_[column * kRank + coordinate] =
+            matrix_[coordinate * (kRank + 1)] * static_cast<Real>(centres_[0][column]);
+    }
+  }
+
+  void FillRow(int64_t row, Real* points) const {
+    Real shift[kRank];
+    for (int64_t coordinate = 0; coordinate < kRank; ++coordinate) {
+      const Real* factors = matrix_ + coordinate * (kRank + 1);
+      double total = factors[kRank] + factors[1] * centres_[1][kRank == 2 ? row : row % height_];
+      if constexpr (kRank == 3) total += factors[2] * centres_[2][row / height_];
+      shift[coordinate] = static_cast<Real>(total);
+    }
+    for (size_t at = 0; at < by_column_.size(); at += kRank) {
+      for (int64_t coordinate = 0; coordinate < kRank; ++coordinate)
+        points[at + coordinate] = by_column_[at + coordinate] + shift[coordinate];
+    }
+  }
+
+  const Real* matrices_;
+  std::array<const double*, kRank> centres_;
+  int64_t height_;
+  int64_t rows_;  ///< Of an image.
+  std::span<Real> by_column_;
+  const Real* matrix_ = nullptr;
+};
+
 template <class Real, int64_t kRank>
 void FillAffineGrid(const Context& context, bool align_corners, const TensorView& theta,
                     const TensorView& grid) {
   using microkernels::Matrix;
-  constexpr int64_t kEntries = kRank * (kRank + 1);
-  const int64_t images = grid.dims[0];
+  constexpr int64_t kRoundedAtOnce = 2048;
   const int64_t row_size = grid.dims[kRank] * kRank;
-  const int64_t rows = ElementCount(grid.shape().subspan(1, kRank - 1));
-  const auto matrices = context.Scratch<Real>(images * kEntries);
-  routines::ConvertBlock(context, Matrix(theta.data, theta.element_type, kEntries),
-                         Matrix::Of(matrices.data(), kEntries), images, kEntries);
-  // From the innermost axis, as the columns of theta go.
+  const auto matrices = context.Scratch<Real>(theta.size());
+  routines::ConvertBlock(context, Matrix(theta.data, theta.element_type, 0), Matrix::Of(matrices.data(), 0),
+                         1, theta.size());
   const auto all_centres =
       context.Scratch<double>(std::accumulate(grid.dims + 1, grid.dims + 1 + kRank, int64_t{0}));
-  const double* centres[kRank];
+  std::array<const double*, kRank> centres{};
   double* next = all_centres.data();
   for (int64_t axis = 0; axis < kRank; ++axis) {
     centres[axis] = next;
@@ -37,35 +92,18 @@ void FillAffineGrid(const Context& context, bool align_corners, const TensorView
       *next++ = NormalisedCentre(pixel, grid.dims[kRank - axis], align_corners);
   }
   const Matrix target(grid.data, grid.element_type, row_size);
-  const bool is_rounded = target.type != runtime::kElementTypeOf<Real>;
-  context.TeamFor(grid).ForRanges(images * rows, [&](int64_t begin, int64_t end) {
+  context.TeamFor(grid).ForRanges(grid.size() / row_size, [&](int64_t begin, int64_t end) {
     const auto by_column = context.Scratch<Real>(row_size);
-    const auto unrounded = context.Scratch<Real>(row_size);
-    int64_t image = begin / rows;
-    for (int64_t row = begin; row < end; ++image) {
-      const Real* matrix = matrices.data() + image * kEntries;
-      for (int64_t column = 0; column < grid.dims[kRank]; ++column) {
-        for (int64_t coordinate = 0; coordinate < kRank; ++coordinate)
-          by_column[column * kRank + coordinate] =
-              matrix[coordinate * (kRank + 1)] * static_cast<Real>(centres[0][column]);
-      }
-      for (; row < std::min(end, (image + 1) * rows); ++row) {
-        const int64_t inside = row - image * rows;
-        const int64_t height = grid.dims[kRank - 1];
-        Real shift[kRank];
-        for (int64_t coordinate = 0; coordinate < kRank; ++coordinate) {
-          const Real* factors = matrix + coordinate * (kRank + 1);
-          double total = factors[kRank] + factors[1] * centres[1][kRank == 2 ? inside : inside % height];
-          if constexpr (kRank == 3) total += factors[2] * centres[2][inside / height];
-          shift[coordinate] = static_cast<Real>(total);
-        }
-        Real* points = is_rounded ? unrounded.data() : target.From(row).as<Real>();
-        for (int64_t at = 0; at < row_size; at += kRank) {
-          for (int64_t coordinate = 0; coordinate < kRank; ++coordinate)
-            points[at + coordinate] = by_column[at + coordinate] + shift[coordinate];
-        }
-        if (is_rounded) routines::ConvertBlock(context, Matrix::Of(points, 0), target.From(row), 1, row_size);
-      }
+    AffineRows<Real, kRank> rows(matrices.data(), centres, grid.shape(),
+                                 {by_column.data(), static_cast<size_t>(row_size)});
+    if (target.type == runtime::kElementTypeOf<Real>)
+      return rows.Fill(begin, end, target.From(begin).as<Real>());
+    const int64_t most_rows = DivideUp(kRoundedAtOnce, row_size);
+    const auto unrounded = context.Scratch<Real>(most_rows * row_size);
+    for (int64_t row = begin; row < end; row += most_rows) {
+      const int64_t count = std::min(most_rows, end - row);
+      rows.Fill(row, row + count, unrounded.data());
+      routines::ConvertBlock(context, Matrix::Of(unrounded.data(), 0), target.From(row), 1, count * row_size);
     }
   });
 }
