@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <string_view>
 
 #include "opweave/model/modifier/tile_bounds.h"
 
@@ -40,20 +39,15 @@ bool CountsAlong(TileProgram::Axis axis, const Term& term, const TileGeometry& g
   return term.type == kFloat32 && AllNeighbours(term, geometry, AreConsecutive<float>);
 }
 
-bool DependsOnDifference(const OperatorRow& row) {
-  constexpr std::string_view kNames[] = {"Sub", "Less", "LessOrEqual", "Greater", "GreaterOrEqual", "Equal"};
-  return *row.domains[0] == '\0' && std::ranges::count(kNames, row.name) > 0;
-}
-
 }  // namespace
 
-bool FollowsDiagonals(const OperatorRow& row, const std::vector<size_t>& inputs, const TileProgram& program) {
+bool FollowsDiagonals(bool takes_difference, const std::vector<size_t>& inputs, const TileProgram& program) {
   const std::vector<Term>& terms = program.terms();
   const auto counts = [&](size_t query, size_t key) {
     return CountsAlong(TileProgram::kQuery, terms[query], program.geometry()) &&
            CountsAlong(TileProgram::kKey, terms[key], program.geometry());
   };
-  if (DependsOnDifference(row) && (counts(inputs[0], inputs[1]) || counts(inputs[1], inputs[0]))) return true;
+  if (takes_difference && (counts(inputs[0], inputs[1]) || counts(inputs[1], inputs[0]))) return true;
   const auto follows = [&](size_t input) { return terms[input].follows_diagonals; };
   return std::ranges::any_of(inputs, follows) && std::ranges::all_of(inputs, [&](size_t input) {
            return follows(input) || IsConstantInTile(terms[input]);

@@ -8,9 +8,8 @@
 
 namespace opweave::runtime {
 
-/// Whether a step of this operator subtracts or compares consecutive positions, or reads only such results
-/// and constants.
-bool FollowsDiagonals(const OperatorRow& row, const std::vector<size_t>& inputs, const TileProgram& program);
+/// Whether a step takes the difference of consecutive positions, or reads only such results and constants.
+bool FollowsDiagonals(bool takes_difference, const std::vector<size_t>& inputs, const TileProgram& program);
 
 /// For tiles whose rows are keys. Diagonal 0 is the corner of the first query and the last key.
 class DiagonalEvaluator {

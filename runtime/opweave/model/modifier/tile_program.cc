@@ -40,6 +40,12 @@ TileProgram::Term::Meaning MeaningOf(const OperatorRow& row, int32_t input_type,
              : TileProgram::Term::Meaning::kOther;
 }
 
+/// Whether its result depends only on the difference of its two inputs.
+bool TakesDifference(const OperatorRow& row) {
+  constexpr std::string_view kNames[] = {"Sub", "Less", "LessOrEqual", "Greater", "GreaterOrEqual", "Equal"};
+  return *row.domains[0] == '\0' && std::ranges::count(kNames, row.name) > 0;
+}
+
 }  // namespace
 
 TileProgram::TileProgram(const Program& program, Program::Values captured, const TileGeometry& geometry,
@@ -131,7 +137,8 @@ size_t TileProgram::AddStep(const Deferred& deferred, int32_t type, BlockStep st
   const Term::Meaning meaning = MeaningOf(deferred.kernel->row(), input_type, type);
   if (meaning == Term::Meaning::kSameNumber && input_type == type) return step.inputs[0];
   step.outputs[deferred.output] = terms_.size();
-  const bool follows_diagonals = FollowsDiagonals(deferred.kernel->row(), step.inputs, *this);
+  const bool follows_diagonals =
+      FollowsDiagonals(TakesDifference(deferred.kernel->row()), step.inputs, *this);
   return Add({.kind = Term::Kind::kStep,
               .type = type,
               .step = std::move(step),
