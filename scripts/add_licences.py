@@ -11,6 +11,7 @@ import subprocess
 import sys
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from auditwheel.wheeltools import InWheel
@@ -49,14 +50,17 @@ def _from_debian(file: Path) -> Iterator[Path]:
             yield Path("/usr/share/doc", package, "copyright")
 
 
-def _from_fetched_sources(file: Path) -> Iterator[Path]:
+def _from_fetched_sources(file: Path, build: Path) -> Iterator[Path]:
+    """They lie in the build folder, unless CMake was given local copies."""
+    given = re.findall(r"^FETCHCONTENT_SOURCE_DIR_\w+:\w+=(.+)", (build / "CMakeCache.txt").read_text(), re.M)
+    copies = {Path(folder).resolve() for folder in given}
     for folder in file.parents:
-        if "_deps" in folder.parts:
+        if "_deps" in folder.parts or folder in copies:
             yield from folder.glob("LICENSE*")
 
 
-def _notices_of(file: Path) -> list[Path]:
-    for source in (_from_conda, _from_debian, _from_fetched_sources):
+def _notices_of(file: Path, build: Path) -> list[Path]:
+    for source in (_from_conda, _from_debian, partial(_from_fetched_sources, build=build)):
         if notices := [path for path in source(file.resolve()) if path.is_file()]:
             return notices
     sys.exit(f"error: cannot find the licence of {file}")
@@ -68,7 +72,7 @@ def _compiled_in(build: Path) -> Iterator[tuple[str, list[Path]]]:
         sys.exit(f"error: {build} is no build of Ninja's")
     for name, header in _HEADERS.items():
         if path := next((path for path in sorted(included) if path.endswith(f"/{header}")), None):
-            yield name, _notices_of(build / path)
+            yield name, _notices_of(build / path, build)
     nanobind = importlib.metadata.distribution("nanobind")
     yield "nanobind", [Path(str(file.locate())) for file in nanobind.files or () if "LICENSE" in file.name]
 
@@ -81,7 +85,7 @@ def _bundled(build: Path, wheel: Path) -> Iterator[tuple[str, list[Path]]]:
         libraries = [Path(name) for name in archive.namelist() if re.match(r"opweave\.libs/.", name)]
     for library in libraries:
         name = re.sub(r"-[0-9a-f]{8}(?=\.)", "", library.name).partition(".so")[0]
-        yield name, _notices_of(originals[name])
+        yield name, _notices_of(originals[name], build)
 
 
 def main(wheel: Path, build: Path, output: Path) -> None:
