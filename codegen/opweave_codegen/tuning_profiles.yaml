@@ -3,7 +3,8 @@
 # Any other spec inherits memory_bound.
 memory_bound: &memory_bound
   parallel_min_bytes: {device: cpu, default: 262144, min: 0, max: &never 9223372036854775807}
-  task_bytes: {device: cpu, default: 524288, min: 64, max: *never}
+  # Starting a task stalls a streaming loop, by several per cent of the time for 512 KiB.
+  task_bytes: {device: cpu, default: 2097152, min: 64, max: *never}
   streaming_min_bytes: {device: cpu, default: 67108864, min: 0, max: *never}
   block_size: {device: cuda, default: 256, min: 32, max: 512}
   work_per_thread: {device: cuda, default: 1, min: 1, max: 64}
@@ -14,4 +15,5 @@ compute_bound:
 attention:
   <<: *memory_bound
   parallel_min_bytes: {device: cpu, default: 49152, min: 0, max: *never}
+  task_bytes: {device: cpu, default: 524288, min: 64, max: *never}
   query_tile: {device: cpu, default: 192, min: 1, max: 65536}

@@ -41,7 +41,7 @@ inline constexpr TuningRow kAttentionTuning2 = {
     .profile = "memory_bound_routine",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 524288, .streaming_min_bytes = 67108864},
+        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 2097152, .streaming_min_bytes = 67108864},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },

@@ -21,7 +21,7 @@ inline constexpr TuningRow kMovementTuning1 = {
     .profile = "scatter_into_zeros",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 524288, .streaming_min_bytes = 67108864},
+        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 2097152, .streaming_min_bytes = 67108864},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },
@@ -36,7 +36,7 @@ inline constexpr TuningRow kMovementTuning2 = {
     .profile = "swap_halves",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 524288, .streaming_min_bytes = 67108864},
+        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 2097152, .streaming_min_bytes = 67108864},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },
@@ -51,7 +51,7 @@ inline constexpr TuningRow kMovementTuning3 = {
     .profile = "transpose_cast",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 524288, .streaming_min_bytes = 67108864},
+        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 2097152, .streaming_min_bytes = 67108864},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },
@@ -66,7 +66,7 @@ inline constexpr TuningRow kMovementTuning4 = {
     .profile = "fill_triangles",
     .abi = 1,
     .cpu = {
-        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 524288, .streaming_min_bytes = 67108864},
+        .defaults = {.parallel_min_bytes = 262144, .task_bytes = 2097152, .streaming_min_bytes = 67108864},
         .minimum = {.parallel_min_bytes = 0, .task_bytes = 64, .streaming_min_bytes = 0},
         .maximum = {.parallel_min_bytes = INT64_MAX, .task_bytes = INT64_MAX, .streaming_min_bytes = INT64_MAX},
     },

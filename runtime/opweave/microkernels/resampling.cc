@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "opweave/base/shape.h"
 #include "opweave/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -103,8 +104,9 @@ class LineGroup {
   using Places = Vec<int32_t, kLanes>;
   using Raw = hn::Vec<typename V::D>;
 
-  /// Places that lie within one or two vectors are permuted out of those, which is much quicker than a
-  /// gather.
+  static constexpr int32_t kMostPermuted = 8;
+
+  /// Places that lie within a few vectors are permuted out of those, which is quicker than a gather.
   template <class Step>
   HWY_INLINE void AddTap(Step step, int64_t first, Raw* totals) const {
     const typename V::D d;
@@ -136,6 +138,13 @@ class LineGroup {
       const auto is_in_first = offsets < kLanes;
       add([&](const float* from)
               HWY_ATTR { return Where(is_in_first, permuted(from), permuted(from + kLanes)); });
+    } else if (span <= kMostPermuted * kLanes && start + runtime::RoundUp(span, kLanes) <= readable_) {
+      add([&](const float* from) HWY_ATTR {
+        V value = permuted(from);
+        for (int32_t at = kLanes; at < span; at += kLanes)
+          value = Where(offsets < at, value, permuted(from + at));
+        return value;
+      });
     } else {
       add([&](const float* from) HWY_ATTR { return V(hn::GatherIndex(d, from, inside.raw)); });
     }

@@ -5,7 +5,6 @@
 #include "opweave/base/strided_copy.h"
 #include "opweave/memory/pages.h"
 #include "opweave/microkernels/gemm.h"
-#include "opweave/routines/gemm_driver.h"
 #include "opweave/routines/thin_products.h"
 
 namespace opweave::routines {

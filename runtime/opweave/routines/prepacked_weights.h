@@ -3,10 +3,20 @@
 
 #include <span>
 
+#include "opweave/base/operator_row.h"
 #include "opweave/base/tensor.h"
+#include "opweave/base/window.h"
 #include "opweave/microkernels/matrix.h"
 
 namespace opweave::routines {
+
+/// Lays a constant right factor out as its strips, or its few columns, one after the other. If it
+/// `is_disposable`, a large one is given back to the system piece by piece, so that it is never held twice.
+runtime::Tensor PrepackWeights(const runtime::Window& b, runtime::InstructionSet instruction_set,
+                               bool is_disposable);
+
+/// One column of what PrepackWeights gave for a factor of this depth.
+runtime::Window PrepackedColumn(const runtime::Tensor& packed, int64_t depth, int64_t column);
 
 /// What PrepackWeights gives for more than kNarrowColumns columns: strips, each with all its rows in order.
 class PrepackedStrips {

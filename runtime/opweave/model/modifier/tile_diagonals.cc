@@ -42,6 +42,7 @@ bool CountsAlong(TileProgram::Axis axis, const Term& term, const TileGeometry& g
 }  // namespace
 
 bool FollowsDiagonals(bool takes_difference, const std::vector<size_t>& inputs, const TileProgram& program) {
+  if (!program.geometry().keys_are_rows) return false;
   const std::vector<Term>& terms = program.terms();
   const auto counts = [&](size_t query, size_t key) {
     return CountsAlong(TileProgram::kQuery, terms[query], program.geometry()) &&

@@ -9,6 +9,7 @@
 namespace opweave::runtime {
 
 /// Whether a step takes the difference of consecutive positions, or reads only such results and constants.
+/// Only tiles whose rows are keys make use of that, so it is false for others.
 bool FollowsDiagonals(bool takes_difference, const std::vector<size_t>& inputs, const TileProgram& program);
 
 /// For tiles whose rows are keys. Diagonal 0 is the corner of the first query and the last key.

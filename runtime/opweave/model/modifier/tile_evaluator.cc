@@ -32,8 +32,7 @@ TileEvaluator::TileEvaluator(const TileProgram& program)
       values_(terms_.size()),
       replacements_(terms_.size()),
       pruned_for_(terms_.size()) {
-  if (program.geometry().keys_are_rows && std::ranges::any_of(terms_, &Term::follows_diagonals))
-    diagonals_.emplace(program);
+  if (std::ranges::any_of(terms_, &Term::follows_diagonals)) diagonals_.emplace(program);
   int64_t width = 0;
   for (const Term& term : terms_) width += WidthOf(term);
   // What lies beside a tile is computed too, and must not be a slow subnormal.

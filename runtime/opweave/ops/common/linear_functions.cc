@@ -5,6 +5,7 @@
 #include "opweave/ops/common/numbers.h"
 #include "opweave/ops/common/scores.h"
 #include "opweave/routines/gemm_driver.h"
+#include "opweave/routines/prepacked_weights.h"
 
 namespace opweave::ops {
 namespace {

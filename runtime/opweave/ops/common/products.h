@@ -5,6 +5,7 @@
 
 #include "opweave/op/contract.h"
 #include "opweave/routines/gemm_driver.h"
+#include "opweave/routines/prepacked_weights.h"
 
 namespace opweave::ops {
 

@@ -9,6 +9,7 @@
 #include "opweave/ops/common/products.h"
 #include "opweave/ops/common/shapes.h"
 #include "opweave/routines/gemm_driver.h"
+#include "opweave/routines/prepacked_weights.h"
 
 namespace opweave::ops {
 

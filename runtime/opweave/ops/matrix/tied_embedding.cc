@@ -4,6 +4,7 @@
 #include "opweave/ops/common/indices.h"
 #include "opweave/ops/common/products.h"
 #include "opweave/routines/gemm_driver.h"
+#include "opweave/routines/prepacked_weights.h"
 
 namespace opweave::ops {
 

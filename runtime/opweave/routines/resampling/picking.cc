@@ -1,5 +1,7 @@
 #include "opweave/routines/resampling/picking.h"
 
+#include <cstring>
+
 #include "opweave/routines/resampling/elements.h"
 #include "opweave/routines/resampling/tap_table.h"
 
@@ -23,8 +25,10 @@ class Picker {
         run_(ElementCount(y.shape().subspan(run_axis_))),
         source_(x.data, x.element_type, ElementCount(x.shape().subspan(line_axis_))),
         target_(y.data, y.element_type, ElementCount(y.shape().subspan(line_axis_))),
+        place_bytes_(run_ * source_.width),
         places_(context.Scratch<int32_t>(target_.row_stride / run_)) {
     FillPlaces();
+    JoinNeighbours();
   }
 
   int64_t lines() const { return y_.size() / target_.row_stride; }
@@ -52,6 +56,8 @@ class Picker {
   }
 
  private:
+  static constexpr int64_t kWidestWord = 16;
+
   int64_t runs() const { return target_.row_stride / run_; }
 
   /// Whether one table can serve the axes from `first` up to `end`.
@@ -107,6 +113,20 @@ class Picker {
     }
   }
 
+  /// Where few elements are picked, in pairs or fours as a filter's taps are, each group becomes a run.
+  void JoinNeighbours() {
+    if (x_.element_type == kString || run_ > 1 || target_.row_stride > source_.row_stride) return;
+    const auto comes_in_pairs = [&] {
+      bool holds = runs() % 2 == 0;
+      for (int64_t at = 0; holds && at < runs(); at += 2) holds = places_[at + 1] == places_[at] + run_;
+      return holds;
+    };
+    while (run_ * source_.width < kWidestWord && comes_in_pairs()) {
+      run_ *= 2;
+      for (int64_t at = 0; at < runs(); ++at) places_[at] = places_[2 * at];
+    }
+  }
+
   /// The line of x for the line of y at this position, which then moves on to the next.
   int64_t TakeSourceLine(int64_t* position) const {
     int64_t line = 0;
@@ -117,12 +137,30 @@ class Picker {
   }
 
   void CopyRuns(const microkernels::Resampling& job) const {
-    const int64_t bytes = run_ * source_.width;
-    for (int64_t line = 0; line < job.lines; ++line) {
-      const std::byte* source = source_.From(job.source_lines[line]).data;
-      std::byte* target = job.target.From(line).data;
-      for (int64_t at = 0; at < job.taps.outputs; ++at)
-        std::copy_n(source + job.taps.places[at] * bytes, bytes, target + at * bytes);
+    const auto copy = [&](auto bytes) {
+      const int32_t* const places = job.taps.places;
+      const int64_t count = job.taps.outputs;
+      const int64_t unit = place_bytes_;
+      for (int64_t line = 0; line < job.lines; ++line) {
+        const std::byte* source = source_.From(job.source_lines[line]).data;
+        std::byte* target = job.target.From(line).data;
+#pragma GCC unroll 4
+        for (int64_t at = 0; at < count; ++at)
+          std::memcpy(target + at * bytes, source + places[at] * unit, bytes);
+      }
+    };
+    // A length that the compiler knows makes each copy one move.
+    switch (const int64_t bytes = run_ * source_.width) {
+      case 2:
+        return copy(std::integral_constant<int64_t, 2>());
+      case 4:
+        return copy(std::integral_constant<int64_t, 4>());
+      case 8:
+        return copy(std::integral_constant<int64_t, 8>());
+      case kWidestWord:
+        return copy(std::integral_constant<int64_t, kWidestWord>());
+      default:
+        return copy(bytes);
     }
   }
 
@@ -135,6 +173,7 @@ class Picker {
   int64_t run_;
   Matrix source_;
   Matrix target_;
+  int64_t place_bytes_;  ///< From one place in a line of x to the next.
   ops::Context::Memory<int32_t> places_;
 };
 

@@ -32,6 +32,10 @@ int64_t FloorToInteger(double x) {
 
 int64_t FirstTapAround(double x, int64_t tap_count) { return FloorToInteger(x) + 1 - tap_count / 2; }
 
+int64_t MovedInside(int64_t first, int64_t count, int64_t length) {
+  return std::max<int64_t>(std::min(first, length - count), 0);
+}
+
 }  // namespace
 
 double ResizeAxis::CoordinateOf(const ResizeOptions& options, int64_t out) const {
@@ -94,8 +98,9 @@ int64_t ResizeAxis::TapCount(const ResizeOptions& options) const {
   return 2 * static_cast<int64_t>(std::ceil(radius));
 }
 
-int64_t ResizeAxis::FirstTapOf(const ResizeOptions& options, int64_t out) const {
-  return FirstTapAround(BoundedCoordinate(options, *this, out), TapCount(options));
+int64_t ResizeAxis::FirstPickedFor(const ResizeOptions& options, int64_t out) const {
+  const int64_t count = TapCount(options);
+  return MovedInside(FirstTapAround(BoundedCoordinate(options, *this, out), count), count, input);
 }
 
 Interval ResizeAxis::Interpolated(const ResizeOptions& options) const {
@@ -125,9 +130,9 @@ AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options
     if (out % 1024 == 1023) context.CheckStop();
     const double x = BoundedCoordinate(options, axis, out);
     const int64_t first = FirstTapAround(x, count);
+    const int64_t shift = axis.is_picked ? out * count - MovedInside(first, count, axis.input) : 0;
     const auto place_of = [&](int64_t tap) {
-      return (axis.is_picked ? out * count + tap : std::clamp<int64_t>(first + tap, 0, axis.input - 1)) *
-             repeat;
+      return (std::clamp<int64_t>(first + tap, 0, axis.input - 1) + shift) * repeat;
     };
     for (int64_t tap = 0; tap < count; ++tap) {
       const int64_t pixel = first + tap;

@@ -50,7 +50,7 @@ struct ResizeAxis {
   /// The region to crop, as fractions of the input.
   double start = 0;
   double end = 1;
-  /// Whether x now has only the taps of each output in turn, and not `input` pixels.
+  /// Whether x now has only the pixels picked for each output in turn, and not `input` pixels.
   bool is_picked = false;
 
   bool Changes() const { return input != output || scale.outputs != scale.inputs || start != 0 || end != 1; }
@@ -60,7 +60,9 @@ struct ResizeAxis {
 
   /// A linear or cubic filter reads this many consecutive pixels, each clamped to the input.
   int64_t TapCount(const ResizeOptions& options) const;
-  int64_t FirstTapOf(const ResizeOptions& options, int64_t out) const;
+  /// Where the TapCount pixels start that are picked for an output. They lie inside, and hold all that it
+  /// reads.
+  int64_t FirstPickedFor(const ResizeOptions& options, int64_t out) const;
 
   /// The outputs that are not extrapolated.
   Interval Interpolated(const ResizeOptions& options) const;

@@ -236,29 +236,43 @@ void FilterEachAxis(const ops::Context& context, const ResizeProblem& problem) {
   }
 }
 
+/// A filter passes over whole rows. Where it would use few of their pixels, those are picked out first.
+/// Returns the shape of what is picked.
+FixedShape ChoosePickedAxes(const ResizeProblem& problem, std::span<ResizeAxis> axes) {
+  const bool is_converted = problem.x.element_type != InterpolatedType(problem.x.element_type);
+  const auto outermost = static_cast<size_t>(std::ranges::find_if(axes, &ResizeAxis::Changes) - axes.begin());
+  FixedShape shape;
+  shape.Append(problem.x.shape());
+  bool picks_inside = false;
+  for (size_t index = axes.size(); index-- > outermost;) {
+    ResizeAxis& axis = axes[index];
+    const int64_t used = axis.output * axis.TapCount(problem.options);
+    if (picks_inside) {
+      // No row is copied that the filter would then skip.
+      axis.is_picked = used < axis.input;
+    } else if (is_converted || index > outermost) {
+      // Picking is cheaper than converting, or than filtering rows that leave most of a vector empty.
+      axis.is_picked = used <= axis.input / (is_converted || axis.output < 8 ? 2 : 4);
+    }
+    if (axis.is_picked) shape.dims[index] = used;
+    picks_inside = picks_inside || axis.is_picked;
+  }
+  return shape;
+}
+
 }  // namespace
 
 void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem) {
-  // A filter passes over whole rows. Where it would use few of their pixels, those are picked out first.
-  const bool is_converted = problem.x.element_type != InterpolatedType(problem.x.element_type);
   ResizeAxis axes[kMaxRank];
-  FixedShape shape;
-  for (size_t index = 0; index < problem.axes.size(); ++index) {
-    ResizeAxis& axis = axes[index] = problem.axes[index];
-    const int64_t taps = axis.TapCount(problem.options);
-    // Copying a row is cheaper than converting it.
-    const bool saves_converting = is_converted && index + 1 < problem.axes.size();
-    axis.is_picked = axis.output <= axis.input / (saves_converting ? 2 : 4) / taps;
-    shape.Append(axis.is_picked ? axis.output * taps : axis.input);
-  }
+  std::ranges::copy(problem.axes, axes);
+  const FixedShape shape = ChoosePickedAxes(problem, std::span(axes, problem.axes.size()));
   if (std::ranges::none_of(axes, &ResizeAxis::is_picked)) return FilterEachAxis(context, problem);
   const Tensor picked = context.NewTensor(problem.x.element_type, shape.view());
   PickAlongAxes(
       context, problem.x, picked.view(), [&](size_t index) { return axes[index].is_picked; },
       [&](size_t index, int64_t at) {
         const int64_t taps = shape.dims[index] / axes[index].output;
-        return std::clamp<int64_t>(axes[index].FirstTapOf(problem.options, at / taps) + at % taps, 0,
-                                   axes[index].input - 1);
+        return axes[index].FirstPickedFor(problem.options, at / taps) + at % taps;
       });
   FilterEachAxis(context, {problem.options, std::span(axes, shape.rank), problem.is_channels_last,
                            picked.view(), problem.y});
