@@ -78,6 +78,11 @@ def test_random_windows_follow_the_definition():
         ((1, 1, 4, 9000), 3, 1, 1),
         ((1, 2, 5, 90, 70), 2, 1, 1),
         ((1, 5000, 4, 4), 2, 1, 0),
+        ((2, 3, 11, 205), 3, 3, 1),
+        ((2, 3, 11, 205), 5, 4, 2),
+        ((3, 23, 1001), 13, 13, 0),
+        ((2, 9, 300, 1), 1, 2, 0),
+        ((1, 37, 5, 7, 9), 3, 2, 1),
         ((2, 2, 3), 90, 1, 50),
         ((2, 3, 0, 5), 2, 1, 1),
         ((2, 3, 4, 2, 0), 2, 1, 1),
@@ -86,8 +91,9 @@ def test_random_windows_follow_the_definition():
 def test_many_tiles_and_windows_in_the_padding_follow_the_definition(shape, kernel, stride, pad):
     rank = len(shape) - 2
     window = {"kernel_shape": [kernel] * rank, "strides": [stride] * rank, "pads": [pad] * 2 * rank}
-    x = np.random.default_rng(0).standard_normal(shape, np.float32)
-    assert_pools_follow_their_definition(x, {**window, "dilations": [1] * rank, "ceil_mode": 0})
+    for type_name in ("float32", "float64", "uint8"):
+        x = random_values(np.random.default_rng(0), shape, type_name)
+        assert_pools_follow_their_definition(x, {**window, "dilations": [1] * rank, "ceil_mode": 0})
 
 
 @pytest.mark.parametrize("type_name", FLOATS)
@@ -97,6 +103,7 @@ def test_global_pools_follow_the_definition(type_name):
         (2, 3),
         (3, 5, 1, 1),
         (1, 1157, 7, 7),
+        (3, 411, 3, 5),
         (2, 21, 14, 14),
         (1, 32, 57, 55),
         (1, 1, 70_001),

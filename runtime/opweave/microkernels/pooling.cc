@@ -28,6 +28,13 @@ HWY_INLINE Vec<T, N> LoadEvery(const T* x) {
   const hn::CappedTag<T, N> d;
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (kStep == 2 && N > 1) return hn::ConcatEven(d, hn::LoadU(d, x + N), hn::LoadU(d, x));
+  if constexpr (kStep == 4 && N > 1)
+    return hn::ConcatEven(d, LoadEvery<N, 2>(x + 2 * N).raw, LoadEvery<N, 2>(x).raw);
+  if constexpr (kStep == 3 && N > 1) {
+    hn::Vec<decltype(d)> parts[3];
+    hn::LoadInterleaved3(d, x, parts[0], parts[1], parts[2]);
+    return parts[0];
+  }
 #endif
   return hn::LoadU(d, x);
 }
@@ -119,6 +126,8 @@ HWY_NOINLINE void PoolWindowsApart(const PoolWindows& given) {
 
 template <class Fold, class T>
 void PoolWithLanesInWindows(const PoolWindows& job) {
+  if (job.windows.x_stride == 4) return PoolWindowsApart<Fold, T, 4>(job);
+  if (job.windows.x_stride == 3) return PoolWindowsApart<Fold, T, 3>(job);
   if (job.windows.x_stride == 2) return PoolWindowsApart<Fold, T, 2>(job);
   PoolWindowsApart<Fold, T, 1>(job);
 }

@@ -30,12 +30,14 @@ struct PoolWindows {
   const std::byte* window_counts = nullptr;
 };
 
+inline constexpr int64_t kWidestWindowStep = 4;
+
 struct PoolingMicrokernels {
   /// The lanes run along a tap.
   void (*lanes_in_taps)(const PoolWindows& job);
 
   /// A lane for each window. The `length` is 1, the results of a line are consecutive, and its windows start
-  /// 1 or 2 elements apart. It may read the element after a line's last tap.
+  /// up to kWidestWindowStep elements apart. It may read one less than that past a line's last tap.
   void (*lanes_in_windows)(const PoolWindows& job);
 };
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "opweave/microkernels/pooling.h"
+#include "opweave/routines/transposition.h"
 
 namespace opweave::routines {
 namespace {
@@ -22,13 +23,6 @@ int64_t SpanOf(const WindowAxis& axis, int64_t windows) {
   return (windows - 1) * axis.stride + axis.extent();
 }
 
-/// The part of the input that these outputs cover.
-Interval InputsOf(const WindowAxis& axis, Interval outputs) {
-  const int64_t first = axis.PlaceOf(outputs.begin, 0);
-  return {std::clamp<int64_t>(first, 0, axis.input),
-          std::clamp<int64_t>(first + SpanOf(axis, outputs.size()), 0, axis.input)};
-}
-
 /// The size, from 1 to about `most`, of equal parts of `count`.
 int64_t EvenPart(int64_t count, int64_t most) {
   return DivideUp(count, DivideUp(count, std::clamp<int64_t>(most, 1, count)));
@@ -37,8 +31,8 @@ int64_t EvenPart(int64_t count, int64_t most) {
 /// Cuts the output into tiles of some rows and columns at one depth, or of several whole planes.
 class TiledPool {
  public:
-  TiledPool(const ops::Context& context, const PoolProblem& problem, const runtime::TensorView& x,
-            const runtime::TensorView& y)
+  TiledPool(const ops::Context& context, const PoolProblem& problem, int32_t element_type, const std::byte* x,
+            std::byte* y)
       : context_(context),
         problem_(problem),
         depth_(problem.window.axes[0]),
@@ -46,11 +40,12 @@ class TiledPool {
         width_(problem.window.axes[2]),
         kernels_(microkernels::PoolingFor(
             problem.pooling == Pooling::kMax ? microkernels::PoolFold::kMax : microkernels::PoolFold::kSum,
-            x.element_type, context.instruction_set())),
-        x_(x.bytes()),
-        y_(y.bytes()),
-        bytes_(static_cast<int64_t>(runtime::ElementSize(x.element_type))),
-        pads_lines_(problem.channels == 1 && width_.stride <= 2 && width_.extent() <= 2 * width_.input + 64) {
+            element_type, context.instruction_set())),
+        x_(x),
+        y_(y),
+        bytes_(static_cast<int64_t>(runtime::ElementSize(element_type))),
+        pads_lines_(problem.channels == 1 && width_.stride <= microkernels::kWidestWindowStep &&
+                    width_.extent() <= 2 * width_.input + 64) {
     const int64_t room = kPoolTileBytes / bytes_;
     const int64_t window_work = problem.channels * MostTaps(width_);
     // Neighbouring tiles both fold the columns that they share, so a tile spans at least two windows.
@@ -58,7 +53,8 @@ class TiledPool {
         EvenPart(width_.output, std::min(std::max(room / problem.channels, width_.extent()) / width_.stride,
                                          kPoolTileWork / window_work));
     const int64_t span = SpanOf(width_, columns_);
-    pitch_ = pads_lines_ ? span + 1 : std::clamp<int64_t>(width_.input, 1, span) * problem.channels;
+    pitch_ = pads_lines_ ? span + microkernels::kWidestWindowStep - 1
+                         : std::clamp<int64_t>(width_.input, 1, span) * problem.channels;
     const int64_t lines =
         std::min(room / pitch_, kPoolTileWork / (pitch_ * MostTaps(height_) + columns_ * window_work));
     const bool is_flat = IsPointwise(depth_);
@@ -162,7 +158,7 @@ class TiledPool {
     const int64_t margin = MarginOf(columns);
     // A window without taps gives the value that changes no fold.
     for (const Interval part :
-         {Interval{0, margin}, Interval{margin + InputsOf(width_, columns).size(), pitch_}}) {
+         {Interval{0, margin}, Interval{margin + width_.InputsOf(columns).size(), pitch_}}) {
       kernels_.lanes_in_taps({.x = buffers.lines,
                               .y = buffers.lines + part.begin * bytes_,
                               .lines = {planes_ * rows_, 0, pitch_},
@@ -191,7 +187,7 @@ class TiledPool {
 
   void RunTile(const Tile& tile, const Buffers& buffers) const {
     const int64_t channels = problem_.channels;
-    const Interval columns = InputsOf(width_, tile.columns);
+    const Interval columns = width_.InputsOf(tile.columns);
     const int64_t length = columns.size() * channels;
     const int64_t row_pitch = width_.input * channels;
     const int64_t slice_pitch = height_.input * row_pitch;
@@ -202,7 +198,7 @@ class TiledPool {
     Source rows{buffers.slice, 0, pitch_};
     if (IsPointwise(depth_)) {
       rows = {plane + tile.depth * slice_pitch * bytes_, 0, row_pitch};
-    } else if (const Interval read = InputsOf(height_, tile.rows); read.size() > 0) {
+    } else if (const Interval read = height_.InputsOf(tile.rows); read.size() > 0) {
       rows.first = read.begin;
       const int64_t step = plane_pitch > 0 ? row_pitch : 0;
       FoldAxis(depth_, {tile.depth, tile.depth + 1}, {plane + read.begin * step * bytes_, 0, slice_pitch}, 0,
@@ -255,14 +251,54 @@ class TiledPool {
   int64_t column_tiles_;
 };
 
+/// Whether there are many small planes, whose windows would leave most of a vector empty or lie too far apart
+/// to share one.
+bool SuitsPlanesInLanes(const PoolProblem& problem) {
+  const SlidingWindow& window = problem.window;
+  const bool are_far_apart = window.axes[2].stride > microkernels::kWidestWindowStep && window.taps() > 1;
+  const int64_t most_pixels = are_far_apart ? 4096 : window.axes[2].output < 8 ? 512 : 0;
+  return problem.channels == 1 && problem.planes >= 16 && window.input_pixels() > 0 &&
+         std::max(window.input_pixels(), window.output_pixels()) <= most_pixels;
+}
+
+/// Blocks of planes become the channels of one image.
+void PoolWithPlanesInLanes(const ops::Context& context, const PoolProblem& problem,
+                           const runtime::TensorView& x, const runtime::TensorView& y,
+                           const runtime::Team& team) {
+  using microkernels::Matrix;
+  const int64_t inputs = problem.window.input_pixels();
+  const int64_t outputs = problem.window.output_pixels();
+  const Matrix source(x.data, x.element_type, inputs);
+  const Matrix target(y.data, y.element_type, outputs);
+  const int64_t most_planes =
+      runtime::RoundUp(DivideUp(kPoolTileBytes, (inputs + outputs) * source.width), 64 / source.width);
+  team.ForRanges(DivideUp(problem.planes, most_planes), [&](int64_t begin, int64_t end) {
+    const auto memory = context.Scratch<std::byte>((inputs + outputs) * most_planes * source.width);
+    for (int64_t first = begin * most_planes; first < std::min(end * most_planes, problem.planes);
+         first += most_planes) {
+      const int64_t planes = std::min(most_planes, problem.planes - first);
+      const Matrix image(memory.data(), x.element_type, planes);
+      const Matrix pooled = image.From(inputs);
+      CopyTransposing(source.From(first), image.Transposed(), planes, inputs, context.instruction_set());
+      const PoolProblem part{problem.pooling, problem.window, 1, planes};
+      const TiledPool pool(context, part, x.element_type, image.data, pooled.data);
+      pool.Run(0, pool.tiles());
+      CopyTransposing(pooled.Transposed(), target.From(first), planes, outputs, context.instruction_set());
+    }
+  });
+}
+
 }  // namespace
 
-void RunPool(const ops::Context& context, const PoolProblem& problem, const runtime::TensorView& x,
+void RunPool(const ops::Context& context, PoolProblem problem, const runtime::TensorView& x,
              const runtime::TensorView& y) {
   if (y.size() == 0) return;
-  const TiledPool pool(context, problem, x, y);
-  context.TeamForBytes((x.size() + y.size()) * static_cast<int64_t>(runtime::ElementSize(x.element_type)))
-      .ForRanges(pool.tiles(), [&pool](int64_t begin, int64_t end) { pool.Run(begin, end); });
+  problem.window = Simplified(problem.window);
+  const runtime::Team team = context.TeamForBytes((x.size() + y.size()) *
+                                                  static_cast<int64_t>(runtime::ElementSize(x.element_type)));
+  if (SuitsPlanesInLanes(problem)) return PoolWithPlanesInLanes(context, problem, x, y, team);
+  const TiledPool pool(context, problem, x.element_type, x.bytes(), y.bytes());
+  team.ForRanges(pool.tiles(), [&pool](int64_t begin, int64_t end) { pool.Run(begin, end); });
 }
 
 }  // namespace opweave::routines

@@ -23,7 +23,7 @@ struct PoolProblem {
 };
 
 /// For float32 and float64, and the maximum of int8 and uint8. Only the sizes of x and y count.
-void RunPool(const ops::Context& context, const PoolProblem& problem, const runtime::TensorView& x,
+void RunPool(const ops::Context& context, PoolProblem problem, const runtime::TensorView& x,
              const runtime::TensorView& y);
 
 }  // namespace opweave::routines

@@ -33,6 +33,12 @@ struct WindowAxis {
   /// The outputs for which this tap lies on the input.
   Interval OutputsOf(int64_t tap) const { return Inside(PlaceOf(0, tap), stride, output); }
 
+  /// The part of the input that these outputs cover.
+  Interval InputsOf(Interval outputs) const {
+    return {std::clamp<int64_t>(PlaceOf(outputs.begin, 0), 0, input),
+            std::clamp<int64_t>(PlaceOf(outputs.end - 1, 0) + extent(), 0, input)};
+  }
+
   bool operator==(const WindowAxis&) const = default;
 
  private:
@@ -62,6 +68,29 @@ struct SlidingWindow {
   int64_t output_pixels() const { return axes[0].output * axes[1].output * axes[2].output; }
   int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
 };
+
+/// The same window with longer rows: axes of one pixel are left out, and neighbouring pointwise ones join.
+/// Pixels and taps keep their order.
+inline SlidingWindow Simplified(const SlidingWindow& window) {
+  const auto keeps_pixels = [](const WindowAxis& axis) {
+    return axis.kernel == 1 && axis.pad_before == 0 && axis.input == axis.output &&
+           (axis.stride == 1 || axis.input == 1);
+  };
+  SlidingWindow simple;
+  for (size_t index = kMaxSpatialAxes; index-- > 0;) {
+    WindowAxis axis = window.axes[index];
+    if (keeps_pixels(axis)) {
+      if (axis.input == 1) continue;
+      const bool joins = simple.rank > 0 && keeps_pixels(simple[0]);
+      const int64_t length = axis.input * (joins ? simple[0].input : 1);
+      if (joins) --simple.rank;
+      axis = {.input = length, .output = length};
+    }
+    ++simple.rank;
+    simple[0] = axis;
+  }
+  return simple;
+}
 
 /// A view of an image as [batch, spatial..., channels].
 inline runtime::Window WithChannelsLast(const runtime::TensorView& image, bool is_so_already = false) {
