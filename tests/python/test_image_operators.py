@@ -122,6 +122,27 @@ class TestResize:
                 )
                 assert_close(y, exact, type_name, scale=2000 if type_name == "float64" else 4)
 
+    @pytest.mark.parametrize("mode", ["linear", "cubic"])
+    @pytest.mark.parametrize("transform", ["half_pixel", "align_corners"])
+    @pytest.mark.parametrize("type_name", ["float32", "float16"])
+    def test_shrinking_by_any_ratio_matches_pytorch_at_the_edges_too(self, mode, transform, type_name):
+        for channels, sizes in itertools.product([2, 3, 33], [(13, 11), (30, 23), (5, 70), (2, 35), (61, 5)]):
+            x = normal(1, channels, 61, 211).astype(type_name)
+            attributes = {"mode": mode, "coordinate_transformation_mode": transform, "axes": [2, 3]}
+            exact = in_torch(
+                functional.interpolate,
+                x,
+                size=sizes,
+                mode=f"bi{mode}",
+                align_corners=transform == "align_corners",
+            )
+            assert_close(
+                in_both_layouts("Resize", x, None, None, ints(*sizes), **attributes),
+                exact,
+                type_name,
+                scale=4,
+            )
+
     def test_nearest_picks_by_exact_coordinates_for_every_type(self):
         for random, type_name in trials([*TYPES, *["float32"] * 6], 2):
             shape, sizes = random_resizing(random)

@@ -11,6 +11,9 @@ namespace {
 using namespace runtime;
 using microkernels::Matrix;
 
+/// A pixel of this many elements repays a tile of its own, so that those between two outputs are skipped.
+constexpr int64_t kDeepPixel = 32;
+
 /// Resizes the columns of [planes, rows, columns, depth], and perhaps its rows, in tiles that stay in cache.
 class PlaneResize {
  public:
@@ -86,6 +89,8 @@ class PlaneResize {
     const int64_t column_bytes = depth_ * computed_width_ * DivideUp(columns_.inputs(), columns_.outputs());
     const int64_t most_columns = std::max<int64_t>(kRowBytes / column_bytes, depth_ == 1 ? 64 : 1);
     tile_columns_ = DivideUp(columns_.outputs(), DivideUp(columns_.outputs(), most_columns));
+    if (depth_ >= kDeepPixel && columns_.inputs() >= 2 * columns_.outputs() * columns_.tap_count())
+      tile_columns_ = 1;
     // Where the columns go first, those of the rows that two tiles share are resized twice.
     const int64_t fewest_rows = rows != nullptr && !resizes_rows_first_ ? 32 : depth_ == 1 ? 8 : 1;
     tile_rows_ = std::min(std::max(kTileBytes / (tile_columns_ * column_bytes), fewest_rows), output_rows_);
@@ -250,7 +255,8 @@ FixedShape ChoosePickedAxes(const ResizeProblem& problem, std::span<ResizeAxis> 
     if (picks_inside) {
       // No row is copied that the filter would then skip.
       axis.is_picked = used < axis.input;
-    } else if (is_converted || index > outermost) {
+    } else if (is_converted ||
+               (index > outermost && ElementCount(shape.view().subspan(index + 1)) < kDeepPixel)) {
       // Picking is cheaper than converting, or than filtering rows that leave most of a vector empty.
       axis.is_picked = used <= axis.input / (is_converted || axis.output < 8 ? 2 : 4);
     }
