@@ -9,9 +9,9 @@ import onnxruntime
 import pytest
 
 import opweave
-from channel_helpers import run_in_both_layouts
+from channel_helpers import assert_tests_pass_on, run_in_both_layouts
 from convolutions import convolved, random_call, spread
-from helpers import assert_same, raises
+from helpers import NARROWER_INSTRUCTION_SETS, assert_same, raises
 from models import FLOATS, one_node, run, run_threaded
 from opweave import ops
 
@@ -109,6 +109,42 @@ def test_a_transposed_convolution_with_few_outputs_has_the_same_bits_in_both_lay
         expected = spread(x, w, b, **window)
         actual = run_in_both_layouts("ConvTranspose", x, w, b, **window)
         np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize(
+    ("shape", "outputs", "group", "kernel", "stride", "dilation"),
+    [
+        ((2, 2, 37, 150), 2, 2, (3, 3), 1, 1),
+        ((1, 19, 40, 41), 19, 19, (1, 1), 1, 1),
+        ((2, 19, 9, 30, 33), 19, 19, (1, 1, 1), 2, 1),
+        ((1, 6, 1000, 1), 6, 6, (3, 1), 1, 1),
+        ((1, 20, 9, 11, 1), 24, 1, (3, 3, 1), 1, 1),
+        ((2, 3, 7, 20, 13), 5, 1, (2, 1, 1), 1, 2),
+        ((1, 1, 70, 1100), 2, 1, (5, 5), 1, 6),
+        ((2, 2, 2500), 70, 1, (2,), 1, 1),
+        ((2, 130, 7, 7), 17, 1, (7, 7), 1, 1),
+        ((1, 3, 60, 301), 6, 3, (4, 4), 2, 1),
+    ],
+)
+def test_thin_groups_and_axes_agree_with_pytorch(shape, outputs, group, kernel, stride, dilation):
+    x, b, rank = noise(*shape), noise(outputs, seed=2), len(kernel)
+    window = {"group": group, "strides": [stride] * rank, "dilations": [dilation] * rank}
+    window["pads"] = [taps // 2 for taps in kernel] + [0] * rank
+    w = noise(outputs, shape[1] // group, *kernel, seed=1)
+    expected = convolved(x, w, b, **window)
+    np.testing.assert_allclose(
+        run_in_both_layouts("Conv", x, w, b, **window), expected, 0, 1e-5 * np.abs(expected).max()
+    )
+    w = noise(shape[1], outputs // group, *kernel, seed=1)
+    expected = spread(x, w, b, output_padding=0, **window)
+    np.testing.assert_allclose(
+        run_in_both_layouts("ConvTranspose", x, w, b, **window), expected, 0, 1e-5 * np.abs(expected).max()
+    )
+
+
+@pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
+def test_narrower_instruction_sets_agree(instruction_set):
+    assert_tests_pass_on(instruction_set, __file__, "thin_groups")
 
 
 def test_a_deep_kernel_is_summed_whole():

@@ -138,9 +138,45 @@ void ConvolveStrip(const ConvolutionStrip& strip) {
   ConvolveFrom<C, Shape::kRows, Shape::kVectors>(strip, 0, ahead);
 }
 
+/// kIndex runs over the vectors from this step on.
+template <class C, class Step, size_t... kIndex>
+HWY_INLINE void ConvolveVectors(const ConvolutionStrip& strip, const Storer<C>& storer, Step step,
+                                std::index_sequence<kIndex...> /*indices*/) {
+  constexpr int64_t kLanes = ConvolutionTile<C>::kLanes;
+  using V = Vec<C, kLanes>;
+  V totals[] = {(static_cast<void>(kIndex), V(*static_cast<const C*>(strip.bias)))...};
+  for (int64_t segment = 0; segment < strip.segments; ++segment) {
+    const C* a = static_cast<const C*>(strip.a_table[segment]) + strip.a_offset;
+    const C* b = static_cast<const C*>(strip.b) + strip.b_offsets[segment] + step.at;
+    for (int64_t left = strip.depth; left > 0; --left, a += strip.a_depth_stride, b += strip.b_stride) {
+      const V weight(*a);
+      ((totals[kIndex] =
+            hn::MulAdd(weight.raw, WholeStep<kLanes>{kIndex * kLanes}.Load(b).raw, totals[kIndex].raw)),
+       ...);
+    }
+  }
+  (storer.Store(step, kIndex * kLanes, totals[kIndex]), ...);
+}
+
+template <class C>
+HWY_FLATTEN void ConvolveRow(const ConvolutionStrip& given) {
+  constexpr int64_t kLanes = ConvolutionTile<C>::kLanes;
+  // A copy, which no store can alias.
+  const ConvolutionStrip strip = given;
+  const Storer<C> storer(strip.store, strip.c);
+  int64_t at = 0;
+  for (; at + 8 * kLanes <= strip.columns; at += 8 * kLanes)
+    ConvolveVectors(strip, storer, WholeStep<kLanes>{at}, std::make_index_sequence<8>());
+  for (; at + kLanes <= strip.columns; at += kLanes)
+    ConvolveVectors(strip, storer, WholeStep<kLanes>{at}, std::index_sequence<0>());
+  if (at < strip.columns)
+    ConvolveVectors(strip, storer, PartialStep<kLanes>{at, static_cast<size_t>(strip.columns - at)},
+                    std::index_sequence<0>());
+}
+
 template <class C, class Shape = ConvolutionTile<C>>
 constexpr microkernels::ConvolutionMicrokernel kConvolutionDescriptor = {
-    Shape::kLanes, Shape::kRows, (Shape::kVectors * Shape::kLanes), ConvolveStrip<C>};
+    Shape::kLanes, Shape::kRows, (Shape::kVectors * Shape::kLanes), ConvolveStrip<C>, ConvolveRow<C>};
 
 template <class C>
 constexpr const microkernels::ConvolutionMicrokernel* kConvolution = &kConvolutionDescriptor<C>;

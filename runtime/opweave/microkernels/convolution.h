@@ -39,6 +39,9 @@ struct ConvolutionMicrokernel {
   int64_t tile_rows;
   int64_t tile_columns;
   void (*multiply)(const ConvolutionStrip&);
+  /// For one row of any number of columns, with a table and a bias by row. It neither accumulates nor
+  /// prefetches.
+  void (*multiply_row)(const ConvolutionStrip&);
 };
 
 /// For float32 and float64.

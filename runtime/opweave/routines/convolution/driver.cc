@@ -21,6 +21,7 @@ void RunWithChannelsLast(const ops::Context& context, const Convolution& convolu
 void RunConvolution(const ops::Context& context, Convolution convolution, const Images& images) {
   const Filters& filters = convolution.filters;
   const runtime::InstructionSet instruction_set = filters.instruction_set();
+  convolution.window = Simplified(convolution.window);
   const bool scatters = SuitsScattered(convolution);
   const bool is_planar = scatters || SuitsPlanar(convolution, images.are_channels_last);
   const bool transposes = is_planar == images.are_channels_last;
@@ -41,7 +42,7 @@ void RunConvolution(const ops::Context& context, Convolution convolution, const 
                      is_planar ? convolution.window.input_pixels() : filters.inputs()};
     convolution.y = {y.data(), filters.type(), y_stride};
     convolution.residual = {residual.data(), filters.type(), y_stride};
-    if (!transposes && !y.is_copy()) convolution.consumer = context.Epilogue(y_stride);
+    if (images.is_output && !transposes && !y.is_copy()) convolution.consumer = context.Epilogue(y_stride);
     (scatters ? RunScattered : (is_planar ? RunPlanar : RunWithChannelsLast))(context, convolution);
   }
   y.CopyTo(target.view(), instruction_set, context.TeamFor(images.y));

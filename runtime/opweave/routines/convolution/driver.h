@@ -10,6 +10,7 @@ struct Images {
   runtime::TensorView residual;  ///< Has no type if there is none, and otherwise the shape of y.
   runtime::TensorView y;         ///< Dense and not empty.
   bool are_channels_last;
+  bool is_output = true;  ///< Whether y is the call's first output, whose tiles go to its epilogue.
 };
 
 /// Fills in the matrices and the consumer of `convolution`, and runs it.

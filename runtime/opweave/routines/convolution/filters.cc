@@ -65,6 +65,11 @@ FilterStrip Filters::Strip(int64_t index) const {
           strip.From(1), strip.data};
 }
 
+FilterStrip Filters::Channel(int64_t index) const {
+  const Matrix column = Matrix(packed_.data(), type(), group_vectors_ * kernel_->lanes).From(0, index);
+  return {index, 1, index, column.From(1), column.data};
+}
+
 Interval Filters::ColumnsOf(Interval strips) const {
   const FilterStrip last = Strip(strips.end - 1);
   return {Strip(strips.begin).left, last.left + last.columns};

@@ -41,6 +41,9 @@ class Filters {
   int64_t strips() const { return is_depthwise_ ? 1 : groups_ * group_strips_; }
   FilterStrip Strip(int64_t index) const;
 
+  /// For a depthwise convolution: one channel of its strip.
+  FilterStrip Channel(int64_t index) const;
+
   /// The output channels of these strips.
   Interval ColumnsOf(Interval strips) const;
 

@@ -14,6 +14,7 @@ using microkernels::Matrix;
 
 /// The shifted inputs of a block stay in the second-level cache.
 constexpr int64_t kShiftedElements = 48 << 10;
+constexpr int64_t kMostPlanarPixels = 1024;
 
 /// A block's inputs are copied once for each column of the kernel, so that those of any tap lie as the
 /// outputs do. Rows of the kernel share a copy where they read the same rows of the image, some outputs
@@ -151,32 +152,42 @@ void ConvolveBlock(const Convolution& convolution, const ShiftedInputs& shifted,
   const Scratch<const void*> table(filters.taps() * kernel.tile_columns);
   const int64_t first_pixel =
       (block.plane * down.output + block.rows.begin) * across.output + block.columns.begin;
-  const int64_t group_strips = filters.strips() / filters.groups();
+  const int64_t group_strips = filters.is_depthwise() ? 1 : filters.strips() / filters.groups();
   for (int64_t index = 0; index < group_strips; ++index) {
     Interruption::Check();
-    const FilterStrip strip = filters.Strip(block.group * group_strips + index);
-    for (int64_t tap = 0; tap < filters.taps(); ++tap) {
-      for (int64_t output = 0; output < strip.columns; ++output)
-        table[tap * strip.columns + output] = strip.weights.From(tap * filters.group_inputs(), output).data;
-    }
+    const FilterStrip strip = filters.is_depthwise() ? filters.Channel(block.group)
+                                                     : filters.Strip(block.group * group_strips + index);
     const int64_t channel = block.image * filters.outputs() + strip.left;
-    const int64_t parts = DivideUp(pixels, kernel.tile_columns);
-    for (int64_t part = 0; part < parts; ++part) {
-      const Interval some = PartOf(pixels, parts, part, kernel.lanes);
-      kernel.multiply({.a_table = table.data(),
-                       .a_depth_stride = strip.weights.row_stride,
-                       .b = copies.From(0, some.begin).data,
-                       .b_stride = stride,
-                       .b_offsets = offsets.data(),
-                       .c = convolution.y.From(channel, first_pixel + some.begin).data,
-                       .c_stride = convolution.y.row_stride,
-                       .rows = strip.columns,
-                       .segments = filters.taps(),
-                       .depth = filters.group_inputs(),
-                       .columns = some.size(),
-                       .bias = strip.bias,
-                       .has_bias_by_row = true,
-                       .store = convolution.StoringAt(channel, first_pixel + some.begin)});
+    // With little to share between outputs, long runs of one output are quicker than tiles of several.
+    const bool goes_by_rows = strip.columns <= 2 || filters.taps() * filters.group_inputs() <= 4;
+    const int64_t rows = goes_by_rows ? 1 : strip.columns;
+    for (int64_t tap = 0; tap < filters.taps(); ++tap) {
+      for (int64_t output = 0; output < rows; ++output)
+        table[tap * rows + output] = strip.weights.From(tap * filters.group_inputs(), output).data;
+    }
+    const auto multiply = [&](int64_t output, Interval some) {
+      (goes_by_rows ? kernel.multiply_row : kernel.multiply)(
+          {.a_table = table.data(),
+           .a_offset = output,
+           .a_depth_stride = strip.weights.row_stride,
+           .b = copies.From(0, some.begin).data,
+           .b_stride = stride,
+           .b_offsets = offsets.data(),
+           .c = convolution.y.From(channel + output, first_pixel + some.begin).data,
+           .c_stride = convolution.y.row_stride,
+           .rows = rows,
+           .segments = filters.taps(),
+           .depth = filters.group_inputs(),
+           .columns = some.size(),
+           .bias = static_cast<const std::byte*>(strip.bias) + output * copies.width,
+           .has_bias_by_row = true,
+           .store = convolution.StoringAt(channel + output, first_pixel + some.begin)});
+    };
+    if (goes_by_rows) {
+      for (int64_t output = 0; output < strip.columns; ++output) multiply(output, {0, pixels});
+    } else {
+      const int64_t parts = DivideUp(pixels, kernel.tile_columns);
+      for (int64_t part = 0; part < parts; ++part) multiply(0, PartOf(pixels, parts, part, kernel.lanes));
     }
     convolution.Finish({channel, channel + strip.columns}, {first_pixel, first_pixel + pixels});
   }
@@ -192,20 +203,24 @@ bool SuitsPlanar(const Convolution& convolution, bool are_channels_last) {
   const int64_t outputs = filters.outputs() / filters.groups();
   const int64_t pixels = convolution.window.axes[1].output * convolution.window.axes[2].output;
   const ShiftedInputs shifted(convolution);
-  if (convolution.is_transposed || filters.is_depthwise() || filters.inputs() == 0 || lanes == 1 ||
-      pixels < 8 * lanes || shifted.extra_rows() > 8 ||
+  if (convolution.is_transposed || filters.inputs() == 0 || lanes == 1 || pixels < 8 * lanes ||
+      shifted.extra_rows() > (2 * outputs <= lanes ? 32 : 8) ||
       shifted.copies() * filters.group_inputs() * (1 + shifted.extra_rows()) > kShiftedElements / lanes ||
       SuitsWinograd(convolution))
     return false;
+  // Its own algorithm fills a vector with the channels of all groups.
+  if (filters.is_depthwise()) {
+    if (filters.taps() > 1) return 4 * filters.outputs() <= lanes;
+    // Only this algorithm multiplies the padding, and both layouts must give the same bits.
+    const auto is_padded = [](const WindowAxis& axis) { return axis.pad_before > 0 || axis.pad_after > 0; };
+    return !are_channels_last && std::ranges::none_of(convolution.window.axes, is_padded) &&
+           2 * convolution.window.input_pixels() >= kMostPlanarPixels;
+  }
   if (2 * outputs <= lanes && filters.taps() > 2) return true;
   return !are_channels_last && filters.taps() * filters.group_inputs() <= kMostProducts;
 }
 
-void RunPlanar(const ops::Context& context, const Convolution& given) {
-  Convolution convolution = given;
-  // Without a stride or padding, a kernel of one tap sees an image as one row.
-  if (std::ranges::all_of(given.window.axes, IsPointwise))
-    convolution.window.axes = {{{}, {}, {given.window.input_pixels(), given.window.input_pixels()}}};
+void RunPlanar(const ops::Context& context, const Convolution& convolution) {
   const Filters& filters = convolution.filters;
   const int64_t planes = convolution.window.axes[0].output;
   const int64_t height = convolution.window.axes[1].output;
@@ -217,7 +232,7 @@ void RunPlanar(const ops::Context& context, const Convolution& given) {
   const int64_t images = convolution.batch * filters.groups() * planes;
   const int64_t share = DivideUp(height * width, DivideUp(team.threads(), images));
   const int64_t room = std::clamp<int64_t>(kShiftedElements / (shifted.copies() * filters.group_inputs()), 1,
-                                           16 * filters.kernel().tile_columns);
+                                           kMostPlanarPixels);
   const int64_t most_pixels = std::min(std::max(room, filters.kernel().tile_columns), share);
   const int64_t pieces =
       DivideUp(width, std::max(most_pixels, height > 1 ? 4 * filters.kernel().tile_columns : 1));

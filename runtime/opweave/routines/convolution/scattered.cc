@@ -54,12 +54,9 @@ class ScatteredBlock {
                     static_cast<const T*>(strip_.bias)[output]);
     }
     const WindowAxis& deep = convolution_.window.axes[0];
-    const Scratch<T> terms(down_.kernel * across_.kernel * strip_.columns * stride_);
     for (int64_t tap = 0; tap < deep.kernel && pixels_ > 0; ++tap) {
       const Interval planes = InputsReaching(deep, {plane_, plane_ + 1}, tap);
-      if (planes.size() == 0) continue;
-      MultiplyPlane(planes.begin, tap, terms.data());
-      AddTerms(terms.data());
+      if (planes.size() > 0) AddPlane(planes.begin, tap);
     }
     const int64_t first = (plane_ * down_.output + rows_.begin) * across_.output + columns_.begin;
     const int64_t joined = columns_.size() == across_.output ? rows_.size() : 1;
@@ -76,6 +73,24 @@ class ScatteredBlock {
         .template as<T>();
   }
 
+  const T* FirstInputOf(int64_t plane) const {
+    const int64_t first = (plane * down_.input + input_rows_.begin) * across_.input + input_columns_.begin;
+    return convolution_.x.From(first_input_, first).template as<T>();
+  }
+
+  void AddPlane(int64_t plane, int64_t deep_tap) const {
+    const int64_t taps = down_.kernel * across_.kernel;
+    // With one input, a term is one product, which is made as it is added.
+    if (filters_.group_inputs() == 1) {
+      return AddTerms(FirstInputOf(plane), 0, across_.input, [&](int64_t tap, int64_t output) {
+        return *strip_.weights.From(deep_tap * taps + tap, output).template as<T>();
+      });
+    }
+    const Scratch<T> terms(taps * strip_.columns * stride_);
+    MultiplyPlane(plane, deep_tap, terms.data());
+    AddTerms(terms.data(), stride_, input_columns_.size(), [](int64_t, int64_t) { return T{1}; });
+  }
+
   /// The terms get a row for each output of each tap, and a column for each input pixel.
   void MultiplyPlane(int64_t plane, int64_t deep_tap, T* terms) const {
     constexpr int64_t kWidth = sizeof(T);
@@ -89,9 +104,8 @@ class ScatteredBlock {
     CopyAxis axes[] = {{channels, convolution_.x.row_stride * kWidth, stride_ * kWidth},
                        {input_rows_.size() / joined, across_.input * kWidth, input_columns_.size() * kWidth},
                        {joined * input_columns_.size(), kWidth, kWidth}};
-    const int64_t first = (plane * down_.input + input_rows_.begin) * across_.input + input_columns_.begin;
-    StridedCopy(convolution_.x.From(first_input_, first).data, reinterpret_cast<std::byte*>(inputs.data()),
-                kWidth, axes);
+    StridedCopy(reinterpret_cast<const std::byte*>(FirstInputOf(plane)),
+                reinterpret_cast<std::byte*>(inputs.data()), kWidth, axes);
 
     const int64_t taps = down_.kernel * across_.kernel;
     const Scratch<const void*> weights(taps * strip_.columns);
@@ -115,30 +129,32 @@ class ScatteredBlock {
     }
   }
 
-  /// Each output takes its terms in the order of the taps, whatever block it lies in.
-  void AddTerms(const T* terms) const {
+  /// Each output takes its terms in the order of the taps, whatever block it lies in. The terms of one output
+  /// and tap are `to_next` after those before, and are multiplied by factor_of(tap, output).
+  template <class FactorOf>
+  void AddTerms(const T* terms, int64_t to_next, int64_t row_stride, const FactorOf& factor_of) const {
     for (int64_t tap = 0; tap < down_.kernel * across_.kernel; ++tap) {
       const int64_t down_tap = tap / across_.kernel;
       const int64_t across_tap = tap % across_.kernel;
       const Interval rows = InputsReaching(down_, rows_, down_tap);
       const Interval columns = InputsReaching(across_, columns_, across_tap);
-      for (int64_t output = 0; output < strip_.columns; ++output, terms += stride_) {
+      for (int64_t output = 0; output < strip_.columns; ++output, terms += to_next) {
+        const T factor = factor_of(tap, output);
         for (int64_t row = rows.begin; row < rows.end && columns.size() > 0; ++row) {
-          AddRun(terms + (row - input_rows_.begin) * input_columns_.size() + columns.begin -
-                     input_columns_.begin,
-                 columns.size(),
+          AddRun(terms + (row - input_rows_.begin) * row_stride + columns.begin - input_columns_.begin,
+                 factor, columns.size(),
                  LineOf(output, down_.PlaceOf(row, down_tap)) + across_.PlaceOf(columns.begin, across_tap));
         }
       }
     }
   }
 
-  void AddRun(const T* __restrict terms, int64_t count, T* __restrict to) const {
+  void AddRun(const T* __restrict terms, T factor, int64_t count, T* __restrict to) const {
     const int64_t stride = across_.stride;
     if (stride == 1) {
-      for (int64_t at = 0; at < count; ++at) to[at] += terms[at];
+      for (int64_t at = 0; at < count; ++at) to[at] += factor * terms[at];
     } else {
-      for (int64_t at = 0; at < count; ++at) to[at * stride] += terms[at];
+      for (int64_t at = 0; at < count; ++at) to[at * stride] += factor * terms[at];
     }
   }
 
@@ -165,6 +181,25 @@ int64_t ElementsPerPixel(const Convolution& convolution) {
                                       (filters.outputs() / filters.groups());
 }
 
+/// The direct way pads the outputs of a group to whole vectors, and multiplies the taps beside the input too.
+bool GatheringWastesMuch(const Convolution& convolution) {
+  // Adding a term to its output costs about as much as so many of its products.
+  constexpr double kCostOfTerm = 64;
+  const Filters& filters = convolution.filters;
+  const int64_t lanes = filters.kernel().lanes;
+  const int64_t outputs = filters.outputs() / filters.groups();
+  const auto share = [](int64_t padded, int64_t used) {
+    return static_cast<double>(padded) / static_cast<double>(used);
+  };
+  const int64_t pixels = convolution.window.axes[1].input * convolution.window.axes[2].input;
+  double gathering = share(RoundUp(outputs, lanes), outputs);
+  for (const WindowAxis& axis : convolution.window.axes)
+    gathering *= share(axis.output, axis.input * axis.stride);
+  const double scattering =
+      share(RoundUp(pixels, lanes), pixels) * (1 + kCostOfTerm / static_cast<double>(filters.group_inputs()));
+  return outputs <= filters.kernel().tile_columns && gathering > 1.25 * scattering;
+}
+
 }  // namespace
 
 bool SuitsScattered(const Convolution& convolution) {
@@ -174,8 +209,9 @@ bool SuitsScattered(const Convolution& convolution) {
   const auto& [deep, down, across] = convolution.window.axes;
   const int64_t lanes = filters.kernel().lanes;
   return convolution.is_transposed && !filters.is_depthwise() && filters.inputs() > 0 &&
-         2 * filters.outputs() <= lanes * filters.groups() && down.input * across.input >= 2 * lanes &&
-         down.extent() / down.stride <= kMostShared && across.extent() / across.stride <= kMostShared &&
+         (2 * filters.outputs() <= lanes * filters.groups() || GatheringWastesMuch(convolution)) &&
+         down.input * across.input >= 2 * lanes && down.extent() / down.stride <= kMostShared &&
+         across.extent() / across.stride <= kMostShared &&
          ElementsPerPixel(convolution) <= kBlockElements / lanes;
 }
 
