@@ -74,6 +74,52 @@ def test_convolutions_are_exact(left, right):
         assert_same(run_threaded("QLinearConv", *inputs, constants=range(1, 9), **window), wanted)
 
 
+@pytest.mark.parametrize(("left", "right"), BYTES)
+def test_batches_of_small_products_are_exact(left, right):
+    random = np.random.default_rng(3)
+    for rows, depth, columns in itertools.product([1, 7, 32], [1, 6, 64, 301], [1, 3, 17, 130]):
+        a, b = codes(random, left, 9, rows, depth), codes(random, right, 9, depth, columns)
+        a_zero, b_zero, zero = codes(random, left), codes(random, right), codes(random, left)
+        expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)
+        assert_same(run_threaded("MatMulInteger", a, b, a_zero, b_zero), expected)
+        scales = random.uniform(1, 2, columns).astype(np.float32)
+        inputs = a, np.float32(0.25), a_zero, b, scales, b_zero, np.float32(512), zero
+        assert_same(run("QLinearMatMul", *inputs), requantized(expected, scales / 2048, zero))
+
+
+@pytest.mark.parametrize(
+    ("shape", "outputs", "group", "kernel"),
+    [
+        ((2, 1, 40, 53), 2, 1, (16, 16)),
+        ((1, 5, 61, 70), 10, 5, (3, 3)),
+        ((2, 20, 6, 9, 11), 20, 20, (3, 3, 3)),
+        ((2, 70, 3001), 70, 70, (5,)),
+        ((1, 70, 5, 900), 70, 70, (2, 5)),
+        ((1, 24, 1000, 1), 24, 24, (3, 1)),
+    ],
+)
+def test_thin_groups_and_long_rows_are_exact(shape, outputs, group, kernel):
+    random = np.random.default_rng(outputs)
+    for stride, is_extreme in [(1, True), (1, False), (3, False)]:
+        x, w = codes(random, np.uint8, *shape), codes(random, np.int8, outputs, shape[1] // group, *kernel)
+        x_zero, w_zero = np.uint8(7), np.int8(-2)
+        if is_extreme:
+            x[:], w[:], x_zero, w_zero = 255, 127, np.uint8(0), np.int8(-128)
+        window = {
+            "group": group,
+            "strides": [stride] * len(kernel),
+            "pads": [taps // 2 for taps in kernel] * 2,
+        }
+        expected = convolved(x.astype(float) - x_zero, w.astype(float) - w_zero, **window)
+        assert_same(
+            run_in_both_layouts("ConvInteger", x, w, x_zero, w_zero, **window), expected.astype(np.int32)
+        )
+        scales, zero = random.uniform(1, 2, outputs).astype(np.float32), np.uint8(100)
+        inputs = x, np.float32(1), x_zero, w, scales, w_zero, np.float32(2048), zero
+        wanted = requantized(expected, scales.reshape(-1, *[1] * len(kernel)) / 2048, zero)
+        assert_same(run_threaded("QLinearConv", *inputs, **window), wanted)
+
+
 @pytest.mark.parametrize(("inputs", "outputs", "group"), [(3, 2, 1), (8, 24, 1), (6, 70, 2), (300, 400, 1)])
 def test_blocks_of_pixels_that_span_two_images_land_in_the_right_planes(inputs, outputs, group):
     random = np.random.default_rng(outputs)

@@ -10,23 +10,24 @@ OPWEAVE_PRIMITIVE Ints WrappingSum(Ints a, Ints b) {
 template <int64_t kElements>
 void PackSteps(const WeightRows& given) {
   using Pairs [[gnu::vector_size(sizeof(Ints) / 2)]] = uint16_t;
+  static constexpr int32_t kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const WeightRows rows = given;
   const int64_t step_bytes = RoundUp(rows.columns, kLanes) * kElements;
   // They are added up as unsigned bytes.
   const int32_t lift = rows.is_signed ? 0x80 : 0;
   for (int64_t left = 0; left < rows.columns; left += kLanes) {
     const int64_t count = rows.columns - left;
-    Ints is_column;
-    OPWEAVE_EACH(lane, kLanes) is_column[lane] = lane < count ? -1 : 0;
+    const Ints is_column = Load<Ints>(kLaneNumbers) < static_cast<int32_t>(std::min(count, kLanes));
     const Ints padding = (rows.padding != nullptr ? Load<Ints>(rows.padding + left) : Ints{}) + 0x80;
     int8_t* to = rows.steps + left * kElements;
     Ints sum = {};
-    for (int64_t front = 0; front < rows.depth; front += kElements, to += step_bytes) {
+    const uint8_t* from = rows.first + left;
+    const auto pack_step = [&](int64_t elements, int64_t columns) __attribute__((always_inline)) {
       Words word = {};
       OPWEAVE_EACH(element, kElements) {
         Ints lifted = padding;
-        if (front + element < rows.depth) {
-          lifted = WidenBytes(rows.first + (front + element) * rows.stride + left, count) ^ lift;
+        if (element < elements) {
+          lifted = WidenBytes(from + element * rows.stride, columns) ^ lift;
           sum += lifted;
         }
         word |= reinterpret_cast<Words>(lifted) << 8 * element;
@@ -34,7 +35,16 @@ void PackSteps(const WeightRows& given) {
       const Ints step = (reinterpret_cast<Ints>(word) ^ SignBits(true)) & is_column;
       const auto pairs = __builtin_convertvector(step, Pairs);
       kElements == 2 ? std::memcpy(to, &pairs, sizeof(pairs)) : std::memcpy(to, &step, sizeof(step));
-    }
+      to += step_bytes;
+    };
+    int64_t depth = rows.depth;
+    // A whole vector may be read as long as it ends within the last row.
+    for (; depth > kElements && (depth - kElements) * rows.stride + count >= kLanes;
+         depth -= kElements, from += kElements * rows.stride)
+      pack_step(kElements, kLanes);
+    for (; depth > kElements; depth -= kElements, from += kElements * rows.stride)
+      pack_step(kElements, count);
+    pack_step(depth, count);
     sum = WrappingSum(Load<Ints>(rows.sums + left),
                       (sum - static_cast<int32_t>(0x80 * rows.depth)) & is_column);
     std::memcpy(rows.sums + left, &sum, sizeof(sum));

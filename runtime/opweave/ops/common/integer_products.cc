@@ -2,6 +2,8 @@
 
 #include "opweave/ops/common/products.h"
 #include "opweave/routines/matrix_shapes.h"
+#include "opweave/routines/quantized/integer_planar.h"
+#include "opweave/routines/quantized/small_products.h"
 #include "opweave/routines/transposition.h"
 
 namespace opweave::ops {
@@ -69,7 +71,7 @@ std::optional<IntegerFilters> PackIntegerFactor(const Inputs& constants, const I
   if (constants[at.b].rank != 2 || constants[at.b].size() == 0 ||
       !Passes([&] { CheckWeightZeros(constants, at, ColumnsOf(constants, at)); }))
     return std::nullopt;
-  return IntegerFilters(Factor(constants[at.b], !at.transposes_b).view(), constants[at.b_zero], 1, false,
+  return IntegerFilters(Factor(constants[at.b], !at.transposes_b).view(), constants[at.b_zero], 1, {},
                         instruction_set, routines::Reuse::kOften);
 }
 
@@ -80,6 +82,8 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
   const Tensor transposed_a = at.transposes_a ? context.CopyOf(Factor(a, true).view()) : Tensor();
   const routines::MatrixProduct product(at.transposes_a ? transposed_a.view() : a,
                                         Factor(inputs[at.b], at.transposes_b).view(), y);
+  const routines::SmallIntegerProducts small{product, a_zero, inputs[at.b_zero], scales};
+  if (prepacked == nullptr && SuitsSmallProducts(small)) return RunSmallProducts(context, small);
   for (int64_t matrix = 0; matrix < product.batch; ++matrix) {
     // With a depth of 0, the zero points have no effect.
     const auto first_line = [&](const Window& factor) {
@@ -92,8 +96,8 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
                                  product.b.stride(product.batch_rank)};
       packed.emplace(TensorView{inputs[at.b].bytes() + product.OffsetOf(product.b, matrix), shape, strides, 2,
                                 inputs[at.b].element_type, Device::kCpu},
-                     ZerosOfMatrix(inputs[at.b_zero], first_line(product.b), product.columns), 1, false,
-                     context.instruction_set(), routines::Reuse::kOnce);
+                     ZerosOfMatrix(inputs[at.b_zero], first_line(product.b), product.columns), 1,
+                     routines::InputOrder(), context.instruction_set(), routines::Reuse::kOnce);
     }
     routines::RunIntegerConvolution(
         context, {.filters = packed ? *packed : *prepacked,
@@ -126,8 +130,9 @@ std::optional<IntegerFilters> PackIntegerFilters(const ConvolutionSettings& sett
     return std::nullopt;
   const Dims dilations = settings.window.dilations;
   return IntegerFilters(constants[at.b], constants[at.b_zero], settings.groups,
-                        settings.groups == 1 && (dilations.empty() || dilations.back() == 1), instruction_set,
-                        reuse);
+                        {.joins_taps = settings.groups == 1 && (dilations.empty() || dilations.back() == 1),
+                         .is_planar = !settings.channels_last},
+                        instruction_set, reuse);
 }
 
 void ConvolveIntegers(const Context& context, const ConvolutionSettings& settings,
@@ -139,6 +144,11 @@ void ConvolveIntegers(const Context& context, const ConvolutionSettings& setting
           ? PackIntegerFilters(settings, inputs, at, context.instruction_set(), routines::Reuse::kOnce)
           : std::nullopt;
   const IntegerFilters& filters = packed ? *packed : *prepacked;
+  const routines::SlidingWindow window =
+      Simplified(WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape()));
+  if (!settings.channels_last && SuitsPlanarFloats(filters, window))
+    return RunPlanarFloats(context, filters, window, inputs[at.a], routines::ByteAt(inputs[at.a_zero]),
+                           scales, y);
   const Window source = routines::WithChannelsLast(inputs[at.a], settings.channels_last);
   const Window target = routines::WithChannelsLast(y, settings.channels_last);
   const auto dense_copy_for = [&](const Window& image) {
@@ -146,8 +156,6 @@ void ConvolveIntegers(const Context& context, const ConvolutionSettings& setting
                                               : context.NewTensor(image.view().element_type, image.shape());
   };
   Tensor x_copy = dense_copy_for(source);
-  const routines::SlidingWindow window =
-      WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape());
   const bool is_y_channels_first = !routines::IsRowMajor(target.view()) && routines::IsRowMajor(y) &&
                                    routines::WritesChannelsFirst(filters, window);
   Tensor y_copy = is_y_channels_first ? Tensor() : dense_copy_for(target);

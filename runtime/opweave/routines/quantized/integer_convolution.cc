@@ -4,7 +4,6 @@
 
 #include <cstring>
 
-#include "opweave/routines/floats.h"
 #include "opweave/routines/quantized/integer_depthwise.h"
 #include "opweave/routines/transposition.h"
 
@@ -18,8 +17,6 @@ using microkernels::Rescaling;
 
 constexpr int64_t kUsualBlockRows = 96;
 constexpr int64_t kMostBlockRows = 2 * kUsualBlockRows;
-/// The microkernels read up to a vector past the end of a list, and up to a step past that of a row.
-constexpr int64_t kSpareElements = 16;
 
 bool HasRowZeros(const IntegerConvolution& convolution) {
   return convolution.x_zeros.element_type != kUndefinedType && convolution.x_zeros.size() > 1;
@@ -27,57 +24,8 @@ bool HasRowZeros(const IntegerConvolution& convolution) {
 
 /// The input's zero point, in the type that the microkernel reads.
 int32_t LeftZeroOf(const IntegerConvolution& convolution, int64_t row = 0) {
-  const int32_t left_type = convolution.filters.kernels().left_type;
-  const bool is_moved = left_type != kInt16 && left_type != convolution.x.type;
-  return ByteAt(convolution.x_zeros, row) + (is_moved ? (left_type == kUint8 ? 128 : -128) : 0);
+  return AsLeftType(convolution.filters.kernels(), convolution.x.type, ByteAt(convolution.x_zeros, row));
 }
-
-/// The lists of a Rescaling.
-class ColumnLists {
- public:
-  ColumnLists(const IntegerConvolution& convolution, InstructionSet instruction_set)
-      : outputs_(convolution.filters.outputs()),
-        length_(outputs_ + kSpareElements),
-        offsets_(length_),
-        floats_(2 * length_) {
-    const IntegerScales& given = convolution.scales;
-    float* scales = floats_.data();
-    std::fill_n(offsets_.data(), length_, 0);
-    std::fill_n(scales, length_, 1.0F);
-    std::fill_n(scales + length_, length_, -0.0F);
-    Read(given.of_weights, Matrix::Of(scales, 0), instruction_set);
-    Read(given.bias,
-         given.bias.element_type == kInt32 ? Matrix::Of(offsets_.data(), 0) : Matrix::Of(scales + length_, 0),
-         instruction_set);
-    // The depthwise convolution in float32 subtracts the zero point from its input.
-    const uint32_t zero =
-        HasRowZeros(convolution) || IsDepthwiseInFloats(convolution) ? 0 : LeftZeroOf(convolution);
-    std::transform(offsets_.data(), offsets_.data() + outputs_, convolution.filters.sums().data(),
-                   offsets_.data(),
-                   [zero](int32_t bias, int32_t sum) { return static_cast<int32_t>(bias - zero * sum); });
-    std::transform(
-        scales, scales + outputs_, scales,
-        [input = given.of_input, output = given.of_output](float scale) { return input * scale / output; });
-    rescaling = {convolution.y, offsets_.data(), scales, scales + length_,
-                 static_cast<float>(given.output_zero)};
-  }
-
-  Rescaling rescaling = {};
-
- private:
-  void Read(const TensorView& list, const Matrix& to, InstructionSet instruction_set) const {
-    if (list.element_type == kUndefinedType) return;
-    RunConverter(list.element_type, to.type, instruction_set)(list.data, 0, to.data, 0, list.size());
-    VisitWidth(to.width, [&]<class Word>(std::type_identity<Word>) {
-      if (list.size() == 1) std::fill_n(to.as<Word>() + 1, outputs_ - 1, *to.as<Word>());
-    });
-  }
-
-  int64_t outputs_;
-  int64_t length_;
-  Scratch<int32_t> offsets_;
-  Scratch<float> floats_;
-};
 
 /// Multiplies blocks of pixels by some strips. Every tap must lie on `x`, so any padding is part of it.
 class IntegerBlocks {
@@ -127,14 +75,15 @@ class IntegerBlocks {
                                         strip.width,   strip.runs};
     };
     const bool transposes = convolution_.is_y_channels_first;
-    Matrix y = convolution_.y.From(pixels.begin);
+    Rescaling rescaling = rescaling_;
+    Matrix& y = rescaling.y;
     const ScratchBytes staged(transposes ? pixels.size() * y.row_stride * y.width : 0);
     if (transposes) y.data = staged.data();
     const ZeroRemoval removal = filters_.zero_removal();
     int64_t group = -1;
     for (int64_t index = strips.begin; index < strips.end; ++index) {
       Interruption::Check();
-      const IntegerFilterStrip strip = filters_.Strip(index);
+      const IntegerFilterStrip& strip = filters_.Strip(index);
       if (std::exchange(group, strip.group) != strip.group) {
         ListSegments(group, x, offsets.data());
         if (removal == ZeroRemoval::kRowSums) AddUpRows(product_by(filters_.Ones()), row_sums);
@@ -146,7 +95,7 @@ class IntegerBlocks {
       if (removal == ZeroRemoval::kWidening)
         product.zero_pairs = &filters_.zero_pairs()[2 * strip.columns.begin];
       if (has_row_zeros) product.zero_terms[1] = {filters_.sums().data() + strip.columns.begin, row_zeros};
-      Multiply(product, pixels.begin, strip.columns, y.From(0, strip.columns.begin));
+      Multiply(product, rescaling, transposes ? 0 : pixels.begin, strip.columns);
     }
     const Interval columns{filters_.Strip(strips.begin).columns.begin,
                            filters_.Strip(strips.end - 1).columns.end};
@@ -163,26 +112,19 @@ class IntegerBlocks {
     kernels_.multiply_integers(by_ones);
   }
 
-  /// `y` starts at this pixel and these channels.
-  void Multiply(microkernels::IntegerStrip product, int64_t pixel, Interval channels, const Matrix& y) const {
+  /// The results go from this row of `rescaling.y`.
+  void Multiply(microkernels::IntegerStrip& product, const Rescaling& rescaling, int64_t row,
+                Interval channels) const {
     if (GivesBytes(convolution_)) {
-      ByteResults bytes = BytesOf(convolution_, rescaling_, pixel, channels);
-      bytes.y = y.as<uint8_t>();
+      const ByteResults bytes = BytesOf(rescaling, row, channels, convolution_.scales.residual);
       product.bytes = &bytes;
       return kernels_.multiply_integers(product);
     }
-    const Rescaling lists = rescaling_.From(pixel, channels.begin);
     // The strips write short rows in turn, which the processor's own prefetcher does not follow.
     constexpr int64_t kMostPrefetchedBytes = 64 << 10;
-    const int64_t block_bytes = product.rows * y.row_stride * y.width;
-    const bool prefetches = block_bytes <= kMostPrefetchedBytes && !convolution_.is_y_channels_first;
-    const microkernels::WordResults words{y.data,
-                                          y.row_stride,
-                                          channels.size(),
-                                          lists.offsets,
-                                          y.type == kFloat32 ? lists.scales : nullptr,
-                                          lists.bias,
-                                          prefetches ? block_bytes : 0};
+    const int64_t block_bytes = product.rows * rescaling.y.row_stride * rescaling.y.width;
+    microkernels::WordResults words = WordsOf(rescaling, row, channels);
+    if (block_bytes <= kMostPrefetchedBytes && !convolution_.is_y_channels_first) words.ahead = block_bytes;
     product.words = &words;
     kernels_.multiply_integers(product);
   }
@@ -283,26 +225,19 @@ void CopyPadded(const ops::Context& context, const IntegerConvolution& convoluti
   });
 }
 
-}  // namespace
-
-ByteResults BytesOf(const IntegerConvolution& convolution, const Rescaling& rescaling, int64_t pixel,
-                    Interval channels) {
-  const Matrix& y = convolution.y;
-  const IntegerResidual& residual = convolution.scales.residual;
-  const int64_t start = pixel * y.row_stride + channels.begin;
-  const float lift = y.type == kInt8 ? 128 : 0;
-  return {.y = y.as<uint8_t>() + start,
-          .stride = y.row_stride,
-          .columns = channels.size(),
-          .offsets = rescaling.offsets + channels.begin,
-          .scales = rescaling.scales + channels.begin,
-          .zero = static_cast<int16_t>(rescaling.zero + lift),
-          .is_signed = y.type == kInt8,
-          .residual = residual.z != nullptr ? static_cast<const uint8_t*>(residual.z) + start : nullptr,
-          .own_factor = residual.y_factor,
-          .residual_factor = residual.z_factor,
-          .shift = residual.shift + rescaling.zero * residual.y_factor + lift * (1 - residual.z_factor)};
+int64_t BlockRows(const IntegerConvolution& convolution, int64_t weights) {
+  // With few weights, it takes more rows to repay starting a block and transposing it.
+  constexpr int64_t kFewWeights = 2048;
+  if (convolution.is_y_channels_first) return weights <= kFewWeights ? kMostBlockRows : kUsualBlockRows;
+  // A shallow product is bound by its stores, and rows that lie whole pages apart compete for a set of the
+  // cache.
+  constexpr int64_t kShallow = 32;
+  const int64_t outputs = convolution.filters.outputs();
+  const bool thrashes = weights <= kShallow * outputs && outputs * convolution.y.width % 4096 == 0;
+  return thrashes ? 2 * convolution.filters.kernels().tile_rows : kUsualBlockRows;
 }
+
+}  // namespace
 
 bool WritesChannelsFirst(const IntegerFilters& filters, const SlidingWindow& window) {
   // Smaller images would cut each block into many copies.
@@ -313,9 +248,11 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
   // So many multiply-adds take about as long as moving one float.
   constexpr int64_t kProductsPerElement = 64;
   const IntegerFilters& filters = convolution.filters;
-  const ColumnLists lists(convolution, context.instruction_set());
-  if (IsDepthwiseInFloats(convolution)) return RunDepthwiseInFloats(context, convolution, lists.rescaling);
-  if (filters.as_floats()) return RunDepthwiseInBytes(context, convolution, lists.rescaling);
+  ColumnLists lists(convolution.scales, filters.outputs(), convolution.y, context.instruction_set());
+  // In float32 the zero point is subtracted from the input.
+  if (IsDepthwiseInFloats(convolution)) return RunDepthwiseInFloats(context, convolution, lists.rescaling());
+  if (!HasRowZeros(convolution)) lists.RemoveInputZero(LeftZeroOf(convolution), filters.sums().data());
+  if (filters.as_floats()) return RunDepthwiseInBytes(context, convolution, lists.rescaling());
 
   SlidingWindow window = convolution.window;
   for (WindowAxis& axis : window.axes)
@@ -343,14 +280,11 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
   const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), kFloat32);
   // Each thread reads all of the smaller operand, and its share of the larger.
   const bool shares_weights = weights > pixels * filters.inputs() && filters.strips() >= 2 * team.threads();
-  // With few weights, it takes more rows to repay starting a block and transposing it.
-  constexpr int64_t kFewWeights = 2048;
-  const int64_t block_rows =
-      convolution.is_y_channels_first && weights <= kFewWeights ? kMostBlockRows : kUsualBlockRows;
-  const int64_t blocks = RoundUp(DivideUp(pixels, block_rows), shares_weights ? 1 : team.threads());
+  const int64_t blocks =
+      RoundUp(DivideUp(pixels, BlockRows(convolution, weights)), shares_weights ? 1 : team.threads());
   const int64_t bands =
       shares_weights ? std::min(RoundUp(DivideUp(weights, 512 << 10), team.threads()), filters.strips()) : 1;
-  const IntegerBlocks product(convolution, window, x, lists.rescaling, context.instruction_set());
+  const IntegerBlocks product(convolution, window, x, lists.rescaling(), context.instruction_set());
   team.ForRanges(blocks * bands, [&](int64_t begin, int64_t end) {
     for (int64_t unit = begin; unit < end; ++unit) {
       const Interval block = PartOf(pixels, blocks, unit % blocks, filters.kernels().tile_rows);

@@ -10,6 +10,55 @@ using namespace runtime;
 using microkernels::DepthwiseSource;
 using microkernels::Matrix;
 
+namespace {
+
+/// These pixels of some rows of the batch.
+void ConvolveInFloats(const ops::Context& context, const IntegerConvolution& convolution,
+                      const microkernels::Rescaling& rescaling, Interval lines, Interval pixels) {
+  const Filters& filters = *convolution.filters.as_floats();  // NOLINT(bugprone-unchecked-optional-access)
+  const WindowAxis& down = convolution.window.axes[1];
+  const WindowAxis& across = convolution.window.axes[2];
+  const int64_t channels = filters.outputs();
+  const auto& conversions = microkernels::QuantizationFor(context.instruction_set());
+  const auto kernel = microkernels::DepthwiseFor(kFloat32, context.instruction_set());
+  const Matrix weights = filters.Strip(0).weights;
+  const float one = 1;
+  const auto zero = static_cast<float>(ByteAt(convolution.x_zeros));
+  const Interval inputs = across.InputsOf(pixels);
+  const int64_t row_elements = inputs.size() * channels;
+  // The latest rows of the input, widened, and which those are.
+  const int64_t ring_rows = std::min(down.extent(), down.input);
+  const Scratch<float> ring(ring_rows * row_elements);
+  const Scratch<int64_t> buffered_rows(ring_rows);
+  std::fill_n(buffered_rows.data(), ring_rows, -1);
+  const Scratch<float> memory(pixels.size() * weights.row_stride);
+  const Matrix totals = Matrix::Of(memory.data(), weights.row_stride);
+  const Scratch<DepthwiseSource> sources(down.kernel);
+  microkernels::DepthwiseRow call =
+      DepthwiseRowOf(filters, across, pixels, {0, channels}, channels, totals, {});
+  call.first -= inputs.begin;
+  call.width = inputs.size();
+  for (int64_t line = lines.begin; line < lines.end; ++line) {
+    context.CheckStop();
+    const Interval taps = inputs.size() > 0 ? down.TapsOf(line % down.output) : Interval{0, 0};
+    for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
+      const int64_t row = line / down.output * down.input + down.PlaceOf(line % down.output, tap);
+      float* widened = ring.data() + row % ring_rows * row_elements;
+      if (std::exchange(buffered_rows[row % ring_rows], row) != row)
+        conversions.dequantize(convolution.x.From(row * across.input + inputs.begin).data, convolution.x.type,
+                               row_elements, {&one, &zero}, widened);
+      sources[tap - taps.begin] = {widened, weights.From(tap * across.kernel).data};
+    }
+    call.sources = {sources.data(), static_cast<size_t>(taps.size())};
+    kernel(call);
+    const int64_t first = line * across.output + pixels.begin;
+    conversions.rescale(totals, pixels.size(), channels, rescaling.From(first, 0));
+    if (convolution.consumer != nullptr) convolution.consumer->Take(first, 0, pixels.size(), channels);
+  }
+}
+
+}  // namespace
+
 bool IsDepthwiseInFloats(const IntegerConvolution& convolution) {
   const WindowAxis& across = convolution.window.axes[2];
   return convolution.filters.as_floats() &&
@@ -49,16 +98,15 @@ void RunDepthwiseInBytes(const ops::Context& context, const IntegerConvolution& 
                    ? convolution.x.From((line / down.output * down.input + row) * across.input).as<uint8_t>()
                    : padding.data();
       };
-      kernels.convolve_depthwise(
-          {.rows = {row_of(0), row_of(1), row_of(2)},
-           .weights = convolution.filters.as_depthwise_bytes().data(),
-           .inputs = across.input,
-           .outputs = across.output,
-           .stride = across.stride,
-           .pad_before = across.pad_before,
-           .padding = zero,
-           .flips = convolution.x.type != kernels.left_type,
-           .results = BytesOf(convolution, reordered, line * across.output, {0, channels})});
+      kernels.convolve_depthwise({.rows = {row_of(0), row_of(1), row_of(2)},
+                                  .weights = convolution.filters.as_depthwise_bytes().data(),
+                                  .inputs = across.input,
+                                  .outputs = across.output,
+                                  .stride = across.stride,
+                                  .pad_before = across.pad_before,
+                                  .padding = zero,
+                                  .flips = convolution.x.type != kernels.left_type,
+                                  .results = BytesOf(reordered, line * across.output, {0, channels})});
       if (convolution.consumer != nullptr)
         convolution.consumer->Take(line * across.output, 0, across.output, channels);
     }
@@ -67,46 +115,21 @@ void RunDepthwiseInBytes(const ops::Context& context, const IntegerConvolution& 
 
 void RunDepthwiseInFloats(const ops::Context& context, const IntegerConvolution& convolution,
                           const microkernels::Rescaling& rescaling) {
-  const Filters& filters = *convolution.filters.as_floats();  // NOLINT(bugprone-unchecked-optional-access)
-  const WindowAxis& down = convolution.window.axes[1];
+  // A piece of a row, widened, stays in the cache.
+  constexpr int64_t kPieceElements = 16 << 10;
   const WindowAxis& across = convolution.window.axes[2];
-  const int64_t channels = filters.outputs();
-  const auto& conversions = microkernels::QuantizationFor(context.instruction_set());
-  const auto kernel = microkernels::DepthwiseFor(kFloat32, context.instruction_set());
-  const Matrix weights = filters.Strip(0).weights;
-  const float one = 1;
-  const auto zero = static_cast<float>(ByteAt(convolution.x_zeros));
-  const int64_t ring_rows = std::min(down.extent(), down.input);
-  const int64_t row_elements = across.input * channels;
-  const int64_t rows = convolution.batch * down.output;
+  const int64_t channels = convolution.filters.outputs();
+  // Neighbouring pieces both widen the inputs that they share.
+  const int64_t piece_inputs = std::max(kPieceElements / channels, 8 * across.extent());
+  const int64_t pieces = std::clamp<int64_t>(DivideUp(across.input, piece_inputs), 1, across.output);
+  const int64_t rows = convolution.batch * convolution.window.axes[1].output;
   Team team = context.TeamFor(rows * across.output * channels, kFloat32);
   team.tasks = std::min(team.tasks, 2 * team.threads());
-  team.ForRanges(rows, [&](int64_t begin, int64_t end) {
-    // The latest rows of the input, widened, and which those are.
-    const Scratch<float> ring(ring_rows * row_elements);
-    const Scratch<int64_t> buffered_rows(ring_rows);
-    std::fill_n(buffered_rows.data(), ring_rows, -1);
-    const Scratch<float> memory(across.output * weights.row_stride);
-    const Matrix totals = Matrix::Of(memory.data(), weights.row_stride);
-    const Scratch<DepthwiseSource> sources(down.kernel);
-    microkernels::DepthwiseRow call =
-        DepthwiseRowOf(filters, across, {0, across.output}, {0, channels}, channels, totals, {});
-    for (int64_t line = begin; line < end; ++line) {
-      context.CheckStop();
-      const Interval taps = across.input > 0 ? down.TapsOf(line % down.output) : Interval{0, 0};
-      for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
-        const int64_t row = line / down.output * down.input + down.PlaceOf(line % down.output, tap);
-        float* widened = ring.data() + row % ring_rows * row_elements;
-        if (std::exchange(buffered_rows[row % ring_rows], row) != row)
-          conversions.dequantize(convolution.x.From(row * across.input).data, convolution.x.type,
-                                 row_elements, {&one, &zero}, widened);
-        sources[tap - taps.begin] = {widened, weights.From(tap * across.kernel).data};
-      }
-      call.sources = {sources.data(), static_cast<size_t>(taps.size())};
-      kernel(call);
-      conversions.rescale(totals, across.output, channels, rescaling.From(line * across.output, 0));
-      if (convolution.consumer != nullptr)
-        convolution.consumer->Take(line * across.output, 0, across.output, channels);
+  team.ForRanges(pieces * rows, [&](int64_t begin, int64_t end) {
+    for (int64_t piece = begin / rows; piece * rows < end; ++piece) {
+      ConvolveInFloats(context, convolution, rescaling,
+                       {std::max<int64_t>(begin - piece * rows, 0), std::min(end - piece * rows, rows)},
+                       PartOf(across.output, pieces, piece));
     }
   });
 }

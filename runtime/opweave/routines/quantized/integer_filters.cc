@@ -12,27 +12,32 @@ using namespace runtime;
 using microkernels::Matrix;
 
 IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zeros, int64_t groups,
-                               bool joins_taps, InstructionSet instruction_set, Reuse reuse)
+                               InputOrder order, InstructionSet instruction_set, Reuse reuse)
     : kernels_(&microkernels::QuantizedFor(instruction_set)),
       groups_(groups),
       group_inputs_(weights.dims[1]),
       group_outputs_(weights.dims[0] / groups),
-      joined_taps_(joins_taps && weights.rank > 2 ? weights.shape().back() : 1),
+      joined_taps_(order.joins_taps && weights.rank > 2 ? weights.shape().back() : 1),
       segments_(ElementCount(weights.shape().subspan(2)) / joined_taps_),
       group_vectors_(DivideUp(group_outputs_, kernels_->lanes)),
       group_strips_(DivideUp(group_outputs_, kernels_->tile_columns)),
       sums_(outputs() + kernels_->lanes) {
   // So many products of two differences of bytes stay below 2^24.
-  constexpr int64_t kMostFloatTaps = 256;
-  if (groups > 1 && group_inputs_ == 1 && group_outputs_ == 1 && weights.rank <= 4 &&
-      segments_ <= kMostFloatTaps) {
+  constexpr int64_t kMostFloatProducts = 256;
+  constexpr int64_t kFewChannels = 4;
+  const int64_t products = ElementCount(weights.shape().subspan(1));
+  const bool is_depthwise = groups > 1 && group_inputs_ == 1 && group_outputs_ == 1 && weights.rank <= 4;
+  if ((is_depthwise || (order.is_planar && std::max(group_inputs_, group_outputs_) <= kFewChannels)) &&
+      products > 0 && products <= kMostFloatProducts) {
     if (kernels_->in_runs != nullptr) kernels_ = kernels_->in_runs;
-    PackDepthwise(Tensor::CopyOf(weights), zeros, instruction_set);
+    PackAsFloats(Tensor::CopyOf(weights), zeros, instruction_set);
     return;
   }
   zeros_.resize(sums_.size());
-  for (int64_t output = 0; output < outputs(); ++output)
+  const int64_t listed = zeros.element_type != kUndefinedType ? zeros.size() : 1;
+  for (int64_t output = 0; output < listed; ++output)
     zeros_[output] = ByteAt(zeros, output) - (weights.element_type == kUint8 ? 128 : 0);
+  if (listed == 1) std::fill_n(zeros_.begin(), outputs(), +zeros_[0]);
 
   Window outputs_last = WithChannelsLast(weights);
   for (size_t axis = 1; axis < weights.rank; ++axis) outputs_last.Swap(axis - 1, axis);
@@ -50,14 +55,15 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
   Pack(for_any_weights, rows);
 }
 
-void IntegerFilters::PackDepthwise(const Tensor& weights, const TensorView& zeros,
-                                   InstructionSet instruction_set) {
+void IntegerFilters::PackAsFloats(const Tensor& weights, const TensorView& zeros,
+                                  InstructionSet instruction_set) {
   const Tensor floats(kFloat32, weights.shape());
   const std::span values(floats.view().as<float>(), floats.size());
+  const int64_t products = weights.size() / outputs();
   for (int64_t at = 0; at < weights.size(); ++at) {
-    const int32_t value = ByteAt(weights.view(), at) - ByteAt(zeros, at / segments_);
+    const int32_t value = ByteAt(weights.view(), at) - ByteAt(zeros, at / products);
     values[at] = static_cast<float>(value);
-    sums_[at / segments_] += value;
+    sums_[at / products] += value;
   }
   as_floats_.emplace(floats.view(), TensorView(), groups_, false, instruction_set);
   if (kernels_->convolve_depthwise == nullptr || weights.shape() != Shape{groups_, 1, 3, 3} ||
@@ -100,11 +106,12 @@ void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, co
   steps_ = DivideUp(length, step);
   zero_removal_ = CheapestZeroRemoval();
   packed_ = Tensor(kInt8, {groups_ * group_vectors_, segments_ * steps_, kernels.lanes * step});
+  ListStrips();
   std::ranges::fill(sums_, 0);
   for (int64_t segment = 0; segment < segments_; ++segment) {
     for (int64_t front = 0; front < length; front += kBlockDepth) {
       for (int64_t index = 0; index < strips(); ++index) {
-        const IntegerFilterStrip strip = Strip(index);
+        const IntegerFilterStrip& strip = Strip(index);
         const int64_t left = strip.columns.begin;
         kernels.pack_steps(
             {.first = weights.From(segment * length + front, left).as<uint8_t>(),
@@ -140,7 +147,7 @@ bool IntegerFilters::TryCuttingIntoRuns() {
   int64_t bytes = 0;
   int64_t cost = 0;
   for (int64_t index = 0; index < strips(); ++index) {
-    const IntegerFilterStrip strip = Strip(index);
+    const IntegerFilterStrip& strip = Strip(index);
     const StripInRuns& in_runs = cut.emplace_back(CutIntoRuns(strip.weights, segments_, steps_, strip.width));
     bytes += std::ssize(in_runs.weights);
     cost += std::ssize(in_runs.weights) + std::ssize(in_runs.runs) * strip.width * kernels_->step_elements();
@@ -148,30 +155,31 @@ bool IntegerFilters::TryCuttingIntoRuns() {
   if (static_cast<double>(cost) > kWidenedCost * static_cast<double>(packed_.size())) return false;
   packed_ = {};
   packed_ = Tensor(kInt8, {bytes});
-  int64_t start = 0;
-  for (StripInRuns& strip : cut) {
-    std::ranges::copy(strip.weights, packed_.view().as<int8_t>() + start);
-    strip_starts_.push_back(std::exchange(start, start + std::ssize(strip.weights)));
-    runs_.push_back(std::move(strip.runs));
+  int8_t* next = packed_.view().as<int8_t>();
+  for (int64_t index = 0; index < strips(); ++index) {
+    strips_[index].weights = next;
+    strips_[index].runs = runs_.emplace_back(std::move(cut[index].runs));
+    next = std::ranges::copy(cut[index].weights, next).out;
   }
   if (zero_removal_ == ZeroRemoval::kRowSums)
     ones_ = CutIntoRuns(ones_.weights.data(), segments_, steps_, kernels_->lanes);
   return true;
 }
 
-IntegerFilterStrip IntegerFilters::Strip(int64_t index) const {
+void IntegerFilters::ListStrips() {
   const int64_t lanes = kernels_->lanes;
-  const int64_t group = index / group_strips_;
-  const Interval vectors = PartOf(group_vectors_, group_strips_, index % group_strips_);
-  const int64_t first = group * group_outputs_;
-  const Interval columns{first + vectors.begin * lanes,
-                         first + std::min(vectors.end * lanes, group_outputs_)};
+  const int64_t column_bytes = segments_ * steps_ * kernels_->step_elements();
   const int8_t* weights = packed_.view().as<int8_t>();
-  if (!runs_.empty())
-    return {group, columns, vectors.size() * lanes, weights + strip_starts_[index], runs_[index]};
-  const int64_t vector_bytes = segments_ * steps_ * lanes * kernels_->step_elements();
-  return {group, columns, vectors.size() * lanes,
-          weights + (group * group_vectors_ + vectors.begin) * vector_bytes};
+  strips_.clear();
+  strips_.reserve(strips());
+  for (int64_t index = 0; index < strips(); ++index) {
+    const int64_t group = index / group_strips_;
+    const Interval columns = PartOf(group_outputs_, group_strips_, index % group_strips_, lanes);
+    const int64_t first = group * group_outputs_;
+    const int64_t width = RoundUp(columns.size(), lanes);
+    strips_.push_back({group, {first + columns.begin, first + columns.end}, width, weights});
+    weights += width * column_bytes;
+  }
 }
 
 }  // namespace opweave::routines

@@ -21,6 +21,13 @@ struct IntegerFilterStrip {
 /// Whether weights serve many calls, and so repay a closer look when they are packed.
 enum class Reuse { kOnce, kOften };
 
+/// How a convolution reads its input.
+struct InputOrder {
+  bool joins_taps =
+      false;               ///< Whether a row of the kernel reads consecutive elements, and so is one segment.
+  bool is_planar = false;  ///< Whether the images have their channels first.
+};
+
 /// How the weights' zero points are subtracted from the totals.
 enum class ZeroRemoval {
   kNone,        ///< They are all 0.
@@ -32,10 +39,11 @@ enum class ZeroRemoval {
 class IntegerFilters {
  public:
   /// `weights` is [outputs, inputs / groups, kernel...] with any strides, and `zeros` has one element, one
-  /// for each output, or no type. With `joins_taps`, a row of the kernel reads consecutive elements, and is
-  /// one segment.
+  /// for each output, or no type.
   IntegerFilters(const runtime::TensorView& weights, const runtime::TensorView& zeros, int64_t groups,
-                 bool joins_taps, runtime::InstructionSet instruction_set, Reuse reuse);
+                 InputOrder order, runtime::InstructionSet instruction_set, Reuse reuse);
+  IntegerFilters(IntegerFilters&&) = default;
+  IntegerFilters& operator=(IntegerFilters&&) = default;
 
   const microkernels::QuantizedMicrokernels& kernels() const { return *kernels_; }
   int64_t inputs() const { return groups_ * group_inputs_; }
@@ -45,13 +53,14 @@ class IntegerFilters {
   int64_t segments() const { return segments_; }
   int64_t steps() const { return steps_; }
 
-  /// Set for a depthwise convolution, which float32 computes exactly. It then has no strips.
+  /// Set for a depthwise convolution, and for a planar one with few channels in a group, if float32 computes
+  /// it exactly. It then has no strips.
   const std::optional<Filters>& as_floats() const { return as_floats_; }
   /// If it is 3x3 and the processor multiplies bytes: the weights of a ByteDepthwiseRow. Otherwise empty.
   const std::vector<int8_t>& as_depthwise_bytes() const { return as_depthwise_bytes_; }
 
   int64_t strips() const { return groups_ * group_strips_; }
-  IntegerFilterStrip Strip(int64_t index) const;
+  const IntegerFilterStrip& Strip(int64_t index) const { return strips_[index]; }
 
   /// For each output: the sum of its weights, less their zero point. This list and the next end in a spare
   /// vector.
@@ -67,13 +76,14 @@ class IntegerFilters {
  private:
   /// The weights have a column for each output.
   void Pack(const microkernels::QuantizedMicrokernels& kernels, const microkernels::Matrix& weights);
+  void ListStrips();
   ZeroRemoval CheapestZeroRemoval() const;
   /// Sets the weights of one column of a strip to 1.
   void FillWithOnes(int8_t* strip, int64_t width, int64_t column) const;
   /// Reorders what Pack gave. Returns false, and changes nothing, if the runs are too short to pay.
   bool TryCuttingIntoRuns();
-  void PackDepthwise(const runtime::Tensor& weights, const runtime::TensorView& zeros,
-                     runtime::InstructionSet instruction_set);
+  void PackAsFloats(const runtime::Tensor& weights, const runtime::TensorView& zeros,
+                    runtime::InstructionSet instruction_set);
 
   const microkernels::QuantizedMicrokernels* kernels_;
   int64_t groups_;
@@ -90,7 +100,7 @@ class IntegerFilters {
   std::vector<int16_t> zero_pairs_;
   StripInRuns ones_;
   runtime::Tensor packed_;
-  std::vector<int64_t> strip_starts_;  ///< In `packed_`, if there are runs.
+  std::vector<IntegerFilterStrip> strips_;  ///< They point into `packed_` and `runs_`.
   std::vector<std::vector<microkernels::StepRun>> runs_;
   std::optional<Filters> as_floats_;
   std::vector<int8_t> as_depthwise_bytes_;
@@ -102,6 +112,12 @@ inline int32_t ByteAt(const runtime::TensorView& bytes, int64_t index = 0) {
   if (bytes.size() == 1) index = 0;
   return bytes.element_type == runtime::kInt8 ? int32_t{bytes.as<int8_t>()[index]}
                                               : int32_t{bytes.as<uint8_t>()[index]};
+}
+
+/// A byte of this type, as convert_left gives it to these microkernels.
+inline int32_t AsLeftType(const microkernels::QuantizedMicrokernels& kernels, int32_t type, int32_t byte) {
+  if (kernels.left_type == runtime::kInt16 || kernels.left_type == type) return byte;
+  return byte + (kernels.left_type == runtime::kUint8 ? 128 : -128);
 }
 
 }  // namespace opweave::routines
