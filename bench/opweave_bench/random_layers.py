@@ -3,7 +3,7 @@
 import argparse
 import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,15 +13,16 @@ from onnxruntime.capi import onnxruntime_pybind11_state as onnxruntime_errors
 import opweave
 
 from .layer_cases import LAYER_KINDS, Layer, layers_of
-from .measure import best_time, race
+from .measure import DisagreementError, best_time, race
 from .peers import onnxruntime_session
 
 _SLOW = 1.5
+_MOST_DISAGREEMENTS = 5
 _REFUSALS = (onnxruntime_errors.Fail, onnxruntime_errors.InvalidArgument, onnxruntime_errors.RuntimeException)
 
 
 def lead_on(layer: Layer, threads: int) -> float | None:
-    """None if ONNX Runtime refuses the layer, or gives another result."""
+    """None if ONNX Runtime refuses the layer."""
     model, feed = layer.model()
     try:
         theirs = partial(onnxruntime_session(model, threads).run, None, feed)
@@ -32,13 +33,29 @@ def lead_on(layer: Layer, threads: int) -> float | None:
     actual = np.asarray(ours()[0])
     # Rounding may move a byte by one.
     slack = 1e-3 * np.abs(expected).max() if expected.dtype.kind == "f" else expected.itemsize == 1
-    if actual.shape != expected.shape or np.abs(actual - expected.astype(float)).max() > slack:
-        print(f"differs: {layer}")
-        return None
+    if actual.shape != expected.shape or not np.allclose(actual, expected.astype(float), 0, slack):
+        raise DisagreementError(f"the results differ on {layer}")
     our_time, their_time = best_time(ours, 0.003), best_time(theirs, 0.003)
     if our_time > 0.9 * _SLOW * their_time:
         our_time, their_time = race([ours, theirs], rounds=3, seconds=0.01)
     return their_time / our_time
+
+
+def _timed(kind: str, seed: int, threads: int) -> Iterator[tuple[float, Layer]]:
+    """ONNX Runtime finds coordinates in float32, so a few long axes differ. Many in a row are a fault."""
+    in_a_row = 0
+    for layer in layers_of(kind, seed):
+        try:
+            lead = lead_on(layer, threads)
+        except DisagreementError as error:
+            print(error)
+            in_a_row += 1
+            if in_a_row == _MOST_DISAGREEMENTS:
+                raise
+            continue
+        if lead is not None:
+            in_a_row = 0
+            yield lead, layer
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -49,8 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     onnxruntime.set_default_logger_severity(4)
     for kind in LAYER_KINDS:
-        timed = ((lead_on(layer, options.threads), layer) for layer in layers_of(kind, options.seed))
-        cases = list(itertools.islice(((lead, layer) for lead, layer in timed if lead), options.count))
+        cases = list(itertools.islice(_timed(kind, options.seed, options.threads), options.count))
         leads = [lead for lead, _ in cases]
         slow = sorted((case for case in cases if case[0] < 1 / _SLOW), key=lambda case: case[0])
         print(

@@ -118,6 +118,14 @@ def test_global_pools_follow_the_definition(type_name):
         )
 
 
+def test_the_layout_does_not_decide_the_sign_of_a_greatest_zero():
+    for pixels in range(1, 20):
+        x = np.random.default_rng(pixels).choice(np.float32([-1, -0.0, 0.0]), (2, 40, pixels))
+        first = run("GlobalMaxPool", x)
+        last = run("GlobalMaxPool", np.moveaxis(x, 1, -1).copy(), channels_last=1)
+        assert first.tobytes() == last.tobytes()
+
+
 @pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)
 def test_narrower_instruction_sets_agree(instruction_set):
     assert_tests_pass_on(instruction_set, __file__, "definition")

@@ -103,13 +103,13 @@ void PoolChannels(const ops::Context& context, Pooling pooling, const ChannelLay
 void RunGlobalPool(const ops::Context& context, Pooling pooling, const ChannelLayout& layout,
                    const runtime::TensorView& x, const runtime::TensorView& y) {
   if (y.size() == 0) return;
-  // A maximum has no order to keep, and a sliding pool takes tiny planes side by side.
+  // A sliding pool takes tiny planes side by side. Both layouts use it, as the order decides the sign of a 0.
   constexpr int64_t kFewPixels = 15;
-  if (pooling == Pooling::kMax && !layout.is_channels_last && layout.pixels > 1 &&
-      layout.pixels <= kFewPixels) {
+  if (pooling == Pooling::kMax && layout.pixels > 1 && layout.pixels <= kFewPixels) {
     SlidingWindow whole{.rank = 1};
     whole[0] = {.input = layout.pixels, .kernel = layout.pixels};
-    return RunPool(context, {pooling, whole, y.size(), 1}, x, y);
+    const int64_t channels = layout.is_channels_last ? layout.channels : 1;
+    return RunPool(context, {pooling, whole, y.size() / channels, channels}, x, y);
   }
   // Where channels follow each other in memory, it makes no difference which image they belong to.
   const ChannelLayout joined = layout.is_channels_last && layout.pixels != 1

@@ -27,16 +27,8 @@ void RescaleRun(const microkernels::QuantizationMicrokernels& conversions, const
   conversions.rescale(Matrix::Of(rest, kColumns), 1, count % kColumns, rescaling.From(whole, 0));
 }
 
-}  // namespace
-
-bool SuitsPlanarFloats(const IntegerFilters& filters, const SlidingWindow& window) {
-  const std::optional<Filters>& floats = filters.as_floats();
-  return floats &&
-         (!floats->is_depthwise() || window.rank > 2 || 4 * floats->outputs() <= floats->kernel().lanes);
-}
-
-void RunPlanarFloats(const ops::Context& context, const IntegerFilters& filters, const SlidingWindow& window,
-                     const TensorView& x, int32_t x_zero, const IntegerScales& scales, const TensorView& y) {
+void ConvolveImages(const ops::Context& context, const IntegerFilters& filters, const SlidingWindow& window,
+                    const TensorView& x, int32_t x_zero, const IntegerScales& scales, const TensorView& y) {
   const auto& conversions = microkernels::QuantizationFor(context.instruction_set());
   Tensor inputs = context.NewTensor(kFloat32, x.shape());
   const float one = 1;
@@ -72,6 +64,27 @@ void RunPlanarFloats(const ops::Context& context, const IntegerFilters& filters,
     }
   });
   memory.Release();
+}
+
+}  // namespace
+
+bool SuitsPlanarFloats(const IntegerFilters& filters, const SlidingWindow& window) {
+  const std::optional<Filters>& floats = filters.as_floats();
+  return floats &&
+         (!floats->is_depthwise() || window.rank > 2 || 4 * floats->outputs() <= floats->kernel().lanes);
+}
+
+void RunPlanarFloats(const ops::Context& context, const IntegerFilters& filters, const SlidingWindow& window,
+                     const TensorView& x, int32_t x_zero, const IntegerScales& scales, const TensorView& y) {
+  // Floats take four times the memory, so only a few images are widened at a time.
+  constexpr int64_t kElementsAtOnce = 256 << 10;
+  const int64_t batch = y.dims[0];
+  const int64_t step = std::max<int64_t>(kElementsAtOnce / ((x.size() + y.size()) / batch), 1);
+  for (int64_t first = 0; first < batch; first += step) {
+    const int64_t count = std::min(step, batch - first);
+    ConvolveImages(context, filters, window, Window(x).Narrow(0, first, count).view(), x_zero, scales,
+                   Window(y).Narrow(0, first, count).view());
+  }
 }
 
 }  // namespace opweave::routines
