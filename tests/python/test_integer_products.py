@@ -77,7 +77,7 @@ def test_convolutions_are_exact(left, right):
 @pytest.mark.parametrize(("left", "right"), BYTES)
 def test_batches_of_small_products_are_exact(left, right):
     random = np.random.default_rng(3)
-    for rows, depth, columns in itertools.product([1, 7, 32], [1, 6, 64, 301], [1, 3, 17, 130]):
+    for rows, depth, columns in itertools.product([1, 7, 32, 100], [1, 6, 64, 301], [1, 3, 17, 130, 1100]):
         a, b = codes(random, left, 9, rows, depth), codes(random, right, 9, depth, columns)
         a_zero, b_zero, zero = codes(random, left), codes(random, right), codes(random, left)
         expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)

@@ -10,7 +10,7 @@ namespace {
 using namespace runtime;
 using microkernels::Matrix;
 
-constexpr int64_t kMostSmallRows = 32;
+constexpr int64_t kMostSmallRows = 384;
 
 /// Multiplies matrices of the batch on one thread.
 class SmallProductWorker {
@@ -32,11 +32,11 @@ class SmallProductWorker {
     std::fill_n(b_zeros(), kernels_.tile_columns, b_zero_);
   }
 
-  void Multiply(int64_t matrix) {
+  void Multiply(int64_t matrix, Interval band) {
     ListRows(a_.From(0, product_.OffsetOf(product_.a, matrix)));
     const Matrix b = b_.From(0, product_.OffsetOf(product_.b, matrix));
-    for (int64_t left = 0; left < product_.columns; left += kernels_.tile_columns) {
-      const int64_t columns = std::min(kernels_.tile_columns, product_.columns - left);
+    for (int64_t left = band.begin; left < band.end; left += kernels_.tile_columns) {
+      const int64_t columns = std::min(kernels_.tile_columns, band.end - left);
       const int64_t width = RoundUp(columns, kernels_.lanes);
       std::fill_n(sums(), width, 0);
       kernels_.pack_steps({b.From(0, left).as<uint8_t>(), b.row_stride, product_.depth, columns,
@@ -109,21 +109,27 @@ class SmallProductWorker {
   ScratchBytes converted_;
   Scratch<int8_t> packed_;
   Scratch<int32_t> lists_;
-  const std::byte* rows_[kMostSmallRows] = {};
-  int32_t row_sums_[kMostSmallRows] = {};
+  const std::byte* rows_[kMostSmallRows];
+  int32_t row_sums_[kMostSmallRows];
 };
 
 }  // namespace
 
 bool SuitsSmallProducts(const SmallIntegerProducts& products) {
-  // A right factor stays in the cache while each strip takes its columns.
+  // The rows of a right factor stay in the cache while each strip takes its columns.
   constexpr int64_t kMostWeights = 512 << 10;
+  constexpr int64_t kShallow = 256;
+  // More rows repay packing a whole factor first, unless threads can share a batch of small matrices.
+  constexpr int64_t kFewRows = 32;
+  constexpr int64_t kSmallMatrix = 32 << 10;
   const MatrixProduct& product = products.product;
   const auto is_one_value = [](const TensorView& zero) {
     return zero.element_type == kUndefinedType || zero.size() == 1;
   };
-  return product.rows <= kMostSmallRows && product.depth > 0 &&
-         product.depth * product.columns <= kMostWeights &&
+  const bool is_small_batch = product.batch > 1 && product.rows <= kMostSmallRows &&
+                              product.rows * std::max(product.depth, product.columns) <= kSmallMatrix;
+  return (product.rows <= kFewRows || is_small_batch) && product.depth > 0 &&
+         (product.depth <= kShallow || product.depth * product.columns <= kMostWeights) &&
          (product.columns == 1 || product.b.stride(product.batch_rank + 1) == 1) &&
          is_one_value(products.a_zero) && is_one_value(products.b_zero);
 }
@@ -133,11 +139,17 @@ void RunSmallProducts(const ops::Context& context, const SmallIntegerProducts& p
   const ColumnLists lists(products.scales, product.columns,
                           Matrix(product.y.data, product.y.element_type, product.columns),
                           context.instruction_set());
+  // A whole number of strips on every instruction set.
+  constexpr int64_t kBandColumns = 1024;
+  const int64_t bands = DivideUp(product.columns, kBandColumns);
   const int64_t matrix_bytes = (product.depth + product.rows) * (product.columns + product.rows);
   context.TeamForBytes(product.batch * matrix_bytes)
-      .ForRanges(product.batch, [&](int64_t begin, int64_t end) {
+      .ForRanges(product.batch * bands, [&](int64_t begin, int64_t end) {
         SmallProductWorker worker(products, lists.rescaling(), context.instruction_set());
-        for (int64_t matrix = begin; matrix < end; ++matrix) worker.Multiply(matrix);
+        for (int64_t unit = begin; unit < end; ++unit) {
+          const int64_t left = unit % bands * kBandColumns;
+          worker.Multiply(unit / bands, {left, std::min(left + kBandColumns, product.columns)});
+        }
       });
 }
 
