@@ -33,7 +33,9 @@ OPWEAVE_PRIMITIVE void LoadColumn(const ByteDepthwiseRow& call, int64_t column, 
   const int64_t channels = call.results.columns;
   Ints rows[3];
   if (HWY_LIKELY(column >= 0 && column < call.inputs)) {
-    OPWEAVE_EACH(row, 3) rows[row] = LoadBytes(call.rows[row] + column * channels + first, channels - first);
+    // A whole vector is quicker to load, even if it reaches into the next pixels.
+    const int64_t readable = (call.inputs - column) * channels - first;
+    OPWEAVE_EACH(row, 3) rows[row] = LoadBytes(call.rows[row] + column * channels + first, readable);
   } else {
     rows[0] = rows[1] = rows[2] = reinterpret_cast<Ints>(Splat<Words>(call.padding * 0x01010101U));
   }

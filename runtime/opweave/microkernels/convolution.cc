@@ -25,9 +25,6 @@ struct ConvolutionTile {
   static constexpr int64_t kLanes = HWY_LANES(C);
   static constexpr int64_t kRows = kIsTuned ? 6 : 4;
   static constexpr int64_t kVectors = kIsTuned && (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON) ? 4 : 2;
-
-  /// The height for the rows that tiles of this one leave over.
-  static constexpr int64_t Below(int64_t rows) { return kIsTuned && rows > 2 ? rows - 2 : 1; }
 };
 
 struct Prefetch {
@@ -46,8 +43,7 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
     if (vector + 1 < kVectors || last_lanes == kLanes) return visit(WholeStep<kLanes>{vector * kLanes});
     return visit(PartialStep<kLanes>{vector * kLanes, last_lanes});
   };
-  const int64_t a_step = strip.a_depth_stride;
-  const int64_t a_end = strip.depth * a_step;
+  const int64_t depth = strip.depth;
   const int64_t b_step = strip.b_stride != 0 ? strip.b_stride : kVectors * kLanes;
   const int64_t next_step = ahead.step;
   uintptr_t next = ahead.at;
@@ -65,11 +61,8 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
        ...);
     } else {
       (__builtin_prefetch(c + offsets[kIndex / kVectors] + kIndex % kVectors * kLanes, 1), ...);
-      if (const auto* bias = static_cast<const C*>(strip.bias); strip.has_bias_by_row) {
-        ((totals[kIndex] = V(bias[top + kIndex / kVectors])), ...);
-      } else if (bias != nullptr) {
+      if (const auto* bias = static_cast<const C*>(strip.bias))
         ((totals[kIndex] = WholeStep<kLanes>{kIndex % kVectors * kLanes}.Load(bias)), ...);
-      }
     }
     if (const auto* residual = static_cast<const C*>(strip.store.residual))
       (__builtin_prefetch(residual + offsets[kIndex / kVectors] + kIndex % kVectors * kLanes), ...);
@@ -87,7 +80,7 @@ HWY_INLINE void ConvolveTilesOf(const ConvolutionStrip& strip, int64_t top, int6
           a[row] = static_cast<const C*>(strip.a) + (top + row) * strip.a_stride;
         });
       }
-      for (int64_t at = 0; at != a_end; at += a_step, b += b_step, next += next_step) {
+      for (int64_t at = 0; at != depth; ++at, b += b_step, next += next_step) {
         __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);  // NOLINT(performance-no-int-to-ptr)
         ((totals[kIndex] =
               hn::MulAdd(V(a[kIndex / kVectors][at]).raw,
@@ -117,13 +110,13 @@ HWY_INLINE void ConvolveFrom(const ConvolutionStrip& strip, int64_t top, Prefetc
     if (strip.columns <= (kVectors - 1) * ConvolutionTile<C>::kLanes)
       return ConvolveFrom<C, kRows, kVectors - 1>(strip, top, ahead);
   }
-  int64_t tiles = (strip.rows - top) / kRows;
-  // Two tiles of 4 rows keep more multiply-adds in flight than one of 6 and one of 2.
-  if (kRows == 6 && tiles > 0 && strip.rows % kRows == 2) --tiles;
+  const int64_t rows = strip.rows - top;
+  int64_t tiles = rows / kRows;
+  // The last rows are shared out evenly, since a low tile keeps few multiply-adds in flight.
+  if (tiles > 0 && rows % kRows != 0 && rows % kRows + 1 < kRows) --tiles;
   if (tiles > 0) ConvolveTiles<C, kRows, kVectors>(strip, top, tiles, ahead);
   if constexpr (kRows > 1) {
-    if (top + tiles * kRows < strip.rows)
-      ConvolveFrom<C, ConvolutionTile<C>::Below(kRows), kVectors>(strip, top + tiles * kRows, ahead);
+    if (tiles * kRows < rows) ConvolveFrom<C, kRows - 1, kVectors>(strip, top + tiles * kRows, ahead);
   }
 }
 
@@ -138,45 +131,9 @@ void ConvolveStrip(const ConvolutionStrip& strip) {
   ConvolveFrom<C, Shape::kRows, Shape::kVectors>(strip, 0, ahead);
 }
 
-/// kIndex runs over the vectors from this step on.
-template <class C, class Step, size_t... kIndex>
-HWY_INLINE void ConvolveVectors(const ConvolutionStrip& strip, const Storer<C>& storer, Step step,
-                                std::index_sequence<kIndex...> /*indices*/) {
-  constexpr int64_t kLanes = ConvolutionTile<C>::kLanes;
-  using V = Vec<C, kLanes>;
-  V totals[] = {(static_cast<void>(kIndex), V(*static_cast<const C*>(strip.bias)))...};
-  for (int64_t segment = 0; segment < strip.segments; ++segment) {
-    const C* a = static_cast<const C*>(strip.a_table[segment]) + strip.a_offset;
-    const C* b = static_cast<const C*>(strip.b) + strip.b_offsets[segment] + step.at;
-    for (int64_t left = strip.depth; left > 0; --left, a += strip.a_depth_stride, b += strip.b_stride) {
-      const V weight(*a);
-      ((totals[kIndex] =
-            hn::MulAdd(weight.raw, WholeStep<kLanes>{kIndex * kLanes}.Load(b).raw, totals[kIndex].raw)),
-       ...);
-    }
-  }
-  (storer.Store(step, kIndex * kLanes, totals[kIndex]), ...);
-}
-
-template <class C>
-HWY_FLATTEN void ConvolveRow(const ConvolutionStrip& given) {
-  constexpr int64_t kLanes = ConvolutionTile<C>::kLanes;
-  // A copy, which no store can alias.
-  const ConvolutionStrip strip = given;
-  const Storer<C> storer(strip.store, strip.c);
-  int64_t at = 0;
-  for (; at + 8 * kLanes <= strip.columns; at += 8 * kLanes)
-    ConvolveVectors(strip, storer, WholeStep<kLanes>{at}, std::make_index_sequence<8>());
-  for (; at + kLanes <= strip.columns; at += kLanes)
-    ConvolveVectors(strip, storer, WholeStep<kLanes>{at}, std::index_sequence<0>());
-  if (at < strip.columns)
-    ConvolveVectors(strip, storer, PartialStep<kLanes>{at, static_cast<size_t>(strip.columns - at)},
-                    std::index_sequence<0>());
-}
-
 template <class C, class Shape = ConvolutionTile<C>>
 constexpr microkernels::ConvolutionMicrokernel kConvolutionDescriptor = {
-    Shape::kLanes, Shape::kRows, (Shape::kVectors * Shape::kLanes), ConvolveStrip<C>, ConvolveRow<C>};
+    Shape::kLanes, Shape::kRows, (Shape::kVectors * Shape::kLanes), ConvolveStrip<C>};
 
 template <class C>
 constexpr const microkernels::ConvolutionMicrokernel* kConvolution = &kConvolutionDescriptor<C>;

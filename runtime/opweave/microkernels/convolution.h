@@ -15,9 +15,8 @@ struct ConvolutionStrip {
   int64_t a_offset = 0;  ///< Added to each entry of the table.
   const void* a = nullptr;
   int64_t a_stride = 0;
-  int64_t a_depth_stride = 1;
   const void* b = nullptr;             ///< Each row must be readable up to a whole number of vectors.
-  int64_t b_stride = 0;                ///< 0 for that number.
+  int64_t b_stride = 0;  ///< 0 for that number.
   const int64_t* b_offsets = nullptr;  ///< With a table: where each segment starts.
   void* c = nullptr;
   int64_t c_stride = 0;
@@ -27,7 +26,6 @@ struct ConvolutionStrip {
   int64_t depth = 0;
   int64_t columns = 0;           ///< From 1 to `tile_columns`.
   const void* bias = nullptr;    ///< Padded to whole vectors. Null for zeros.
-  bool has_bias_by_row = false;  ///< Whether there is one for each row, and not for each column.
   bool accumulate = false;       ///< Whether c takes the place of the bias.
   StoreOptions store = {};
   const void* next = nullptr;  ///< Memory to prefetch, evenly over the work.
@@ -39,9 +37,6 @@ struct ConvolutionMicrokernel {
   int64_t tile_rows;
   int64_t tile_columns;
   void (*multiply)(const ConvolutionStrip&);
-  /// For one row of any number of columns, with a table and a bias by row. It neither accumulates nor
-  /// prefetches.
-  void (*multiply_row)(const ConvolutionStrip&);
 };
 
 /// For float32 and float64.

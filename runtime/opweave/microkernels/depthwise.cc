@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/depthwise.cc"
 #include <hwy/foreach_target.h>
 
+#include "opweave/microkernels/narrowing-inl.h"
 #include "opweave/microkernels/store-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,6 +20,7 @@ using microkernels::DepthwiseSource;
 
 /// This many totals fit in 16 registers, beside the weights of a kernel's row and one input.
 constexpr int64_t kTilePixels = 7;
+constexpr int64_t kPixelVectors = 4;
 
 /// The tile of outputs from `left`, for one step of channels. `accumulate` adds the taps of one source.
 template <class C, class Step, class Accumulate>
@@ -96,27 +98,68 @@ HWY_NOINLINE HWY_FLATTEN void SlideRow(const DepthwiseRow& given) {
   }
 }
 
+template <class C, bool kIsAtEdge>
+HWY_INLINE void GatherTile(const DepthwiseRow& row, int64_t left) {
+  using V = Vec<C, HWY_LANES(C)>;
+  const int64_t next_pixel = row.stride * row.x_stride;
+  ForEachStep<HWY_LANES(C)>(row.channels, [&](auto step) OPWEAVE_INLINE_LAMBDA {
+    const auto add_taps = [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
+      for (int64_t tap = 0; tap < row.taps; ++tap) {
+        const V weight = step.Load(weights + tap * row.weight_stride);
+        const int64_t first = row.first + left * row.stride + tap * row.dilation;
+        Unrolled<kTilePixels>([&](int64_t pixel) OPWEAVE_INLINE_LAMBDA {
+          if (!kIsAtEdge || static_cast<uint64_t>(first + pixel * row.stride) < static_cast<uint64_t>(row.width))
+            totals[pixel] = hn::MulAdd(step.Load(x + (first * row.x_stride + pixel * next_pixel)).raw, weight.raw,
+                                       totals[pixel].raw);
+        });
+      }
+    };
+    DepthwiseTile<C>(row, left, kIsAtEdge ? row.pixels - left : kTilePixels, step, add_taps);
+  });
+}
+
+/// One pixel, with several vectors of channels in flight. The last of them may overlap those before.
+template <class C>
+HWY_INLINE void GatherPixel(const DepthwiseRow& row, int64_t pixel) {
+  constexpr int64_t kLanes = HWY_LANES(C);
+  using V = Vec<C, kLanes>;
+  const Storer<C> storer(row.store, row.y);
+  CoverWithVectors<kPixelVectors * kLanes>(row.channels, [&](int64_t channel) OPWEAVE_INLINE_LAMBDA {
+    const auto each_vector = [channel](const auto& visit) OPWEAVE_INLINE_LAMBDA {
+      Unrolled<kPixelVectors>([&](int64_t index) OPWEAVE_INLINE_LAMBDA { visit(index, WholeStep<kLanes>{channel + index * kLanes}); });
+    };
+    hn::Vec<typename V::D> totals[kPixelVectors];
+    each_vector([&](int64_t index, auto step) OPWEAVE_INLINE_LAMBDA { totals[index] = step.Load(static_cast<const C*>(row.bias)).raw; });
+    for (const DepthwiseSource& source : row.sources) {
+      for (int64_t tap = 0; tap < row.taps; ++tap) {
+        const int64_t place = row.first + pixel * row.stride + tap * row.dilation;
+        if (place < 0 || place >= row.width) continue;
+        const C* x = static_cast<const C*>(source.x) + place * row.x_stride;
+        const C* weights = static_cast<const C*>(source.weights) + tap * row.weight_stride;
+        each_vector([&](int64_t index, auto step) OPWEAVE_INLINE_LAMBDA {
+          totals[index] = hn::MulAdd(step.Load(x).raw, step.Load(weights).raw, totals[index]);
+        });
+      }
+    }
+    each_vector([&](int64_t index, auto step) OPWEAVE_INLINE_LAMBDA { storer.Store(step, pixel * row.y_stride, V(totals[index])); });
+  });
+}
+
 /// For any kernel, stride, dilation and count of channels.
 template <class C>
 HWY_NOINLINE HWY_FLATTEN void GatherRow(const DepthwiseRow& given) {
-  using V = Vec<C, HWY_LANES(C)>;
   const DepthwiseRow row = given;
   for (int64_t left = 0; left < row.pixels; left += kTilePixels) {
-    ForEachStep<HWY_LANES(C)>(row.channels, [&](auto step) OPWEAVE_INLINE_LAMBDA {
-      DepthwiseTile<C>(row, left, row.pixels - left, step,
-                       [&](const C* x, const C* weights, V* totals) OPWEAVE_INLINE_LAMBDA {
-                         for (int64_t tap = 0; tap < row.taps; ++tap) {
-                           const V weight = step.Load(weights + tap * row.weight_stride);
-                           const int64_t first = row.first + left * row.stride + tap * row.dilation;
-                           Unrolled<kTilePixels>([&](int64_t pixel) OPWEAVE_INLINE_LAMBDA {
-                             const int64_t place = first + pixel * row.stride;
-                             if (static_cast<uint64_t>(place) < static_cast<uint64_t>(row.width))
-                               totals[pixel] = hn::MulAdd(step.Load(x + place * row.x_stride).raw, weight.raw,
-                                                          totals[pixel].raw);
-                           });
-                         }
-                       });
-    });
+    const int64_t first = row.first + left * row.stride;
+    const int64_t last = first + (kTilePixels - 1) * row.stride + (row.taps - 1) * row.dilation;
+    const int64_t right = std::min(left + kTilePixels, row.pixels);
+    if (first >= 0 && last < row.width && right - left == kTilePixels) {
+      GatherTile<C, false>(row, left);
+    } else if (row.channels >= kPixelVectors * int64_t{HWY_LANES(C)}) {
+      for (int64_t pixel = left; pixel < right; ++pixel) GatherPixel<C>(row, pixel);
+    } else {
+      GatherTile<C, true>(row, left);
+    }
   }
 }
 

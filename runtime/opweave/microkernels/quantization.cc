@@ -37,38 +37,82 @@ HWY_INLINE auto ToBytes(Reals x, Reals zero) {
   return Cast<Byte>(BitCast<int32_t>(bounded + detail::kRounder<float> + zero));
 }
 
+/// The entries of a Rescaling for one vector of totals.
+struct LaneRescaling {
+  template <class To>
+  HWY_INLINE auto Apply(Reals sum) const {
+    const Wholes total = offset + ExactInteger(sum);
+    if constexpr (std::is_same_v<To, int32_t>) {
+      return total;
+    } else if constexpr (std::is_same_v<To, float>) {
+      return Cast<float>(total) * scale + bias;
+    } else {
+      return ToBytes<To>(Cast<float>(total) * scale, zero);
+    }
+  }
+
+  Wholes offset;
+  Reals scale;
+  Reals bias;
+  Reals zero;
+};
+
+template <class Visit>
+HWY_INLINE void VisitResultType(int32_t type, const Visit& visit) {
+  if (type == runtime::kInt32) return visit(int32_t{});
+  if (type == runtime::kFloat32) return visit(float{});
+  VisitByteType(type, visit);
+}
+
 template <class To>
 HWY_NOINLINE HWY_FLATTEN void RescaleAs(const Matrix& totals, int64_t rows, int64_t columns,
                                         const Rescaling& rescaling) {
-  const Reals zero(rescaling.zero);
   const int64_t from_stride = totals.row_stride;
   const int64_t to_stride = rescaling.y.row_stride;
   ForEachStep<kWordLanes>(columns, [&](auto step) OPWEAVE_INLINE_LAMBDA {
     const WholeStep<kWordLanes> whole{step.at};
-    const Wholes offset = whole.Load(rescaling.offsets);
-    const Reals scale = whole.Load(rescaling.scales);
-    const Reals bias = whole.Load(rescaling.bias);
+    const LaneRescaling lanes{whole.Load(rescaling.offsets), whole.Load(rescaling.scales),
+                              whole.Load(rescaling.bias), Reals(rescaling.zero)};
     const float* from = totals.as<float>();
     To* to = rescaling.y.as<To>();
-    for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride) {
-      const Wholes total = offset + Wholes(hn::NearestInt(whole.Load(from).raw));
-      const Reals scaled = Cast<float>(total) * scale;
-      if constexpr (std::is_same_v<To, int32_t>) {
-        step.Store(total, to);
-      } else if constexpr (std::is_same_v<To, float>) {
-        step.Store(scaled + bias, to);
-      } else {
-        step.Store(ToBytes<To>(scaled, zero), to);
-      }
-    }
+    for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride)
+      step.Store(lanes.Apply<To>(whole.Load(from)), to);
   });
 }
 
 void Rescale(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling& rescaling) {
-  if (rescaling.y.type == runtime::kInt32) return RescaleAs<int32_t>(totals, rows, columns, rescaling);
-  if (rescaling.y.type == runtime::kFloat32) return RescaleAs<float>(totals, rows, columns, rescaling);
-  VisitByteType(rescaling.y.type,
-                [&](auto byte) { RescaleAs<decltype(byte)>(totals, rows, columns, rescaling); });
+  VisitResultType(rescaling.y.type,
+                  [&](auto kind) { RescaleAs<decltype(kind)>(totals, rows, columns, rescaling); });
+}
+
+template <class To>
+HWY_NOINLINE HWY_FLATTEN void RescaleChannelAs(const Matrix& totals, int64_t rows, int64_t columns,
+                                               const Rescaling& rescaling) {
+  constexpr int64_t kLanes = kWordLanes;
+  const LaneRescaling lanes{Wholes(*rescaling.offsets), Reals(*rescaling.scales), Reals(*rescaling.bias),
+                            Reals(rescaling.zero)};
+  const int64_t from_stride = totals.row_stride;
+  const int64_t to_stride = rescaling.y.row_stride;
+  const float* from = totals.as<float>();
+  To* to = rescaling.y.as<To>();
+  for (int64_t left = rows; left > 0; --left, from += from_stride, to += to_stride) {
+    const auto rescale = [&](auto step) OPWEAVE_INLINE_LAMBDA {
+      step.Store(lanes.Apply<To>(WholeStep<kLanes>{step.at}.Load(from)), to);
+    };
+    if (columns >= kLanes) {
+      CoverWithVectors<kLanes>(columns, [&](int64_t at) OPWEAVE_INLINE_LAMBDA { rescale(WholeStep<kLanes>{at}); });
+    } else if (to_stride == columns && left * columns >= kLanes) {
+      // The next rows replace what is too much.
+      rescale(WholeStep<kLanes>{0});
+    } else {
+      rescale(PartialStep<kLanes>{0, static_cast<size_t>(columns)});
+    }
+  }
+}
+
+void RescaleChannel(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling& rescaling) {
+  VisitResultType(rescaling.y.type,
+                  [&](auto kind) { RescaleChannelAs<decltype(kind)>(totals, rows, columns, rescaling); });
 }
 
 /// Calls visit(step, scale, zero).
@@ -161,7 +205,7 @@ HWY_FLATTEN void RoundPieces(const float* x, int64_t pieces, RoundedPiece* round
 }
 
 constexpr microkernels::QuantizationMicrokernels kQuantizationDescriptor = {
-    Rescale, Quantize, Dequantize, ConvertLeft, WidenRange, RoundPieces};
+    Rescale, RescaleChannel, Quantize, Dequantize, ConvertLeft, WidenRange, RoundPieces};
 [[maybe_unused]] constexpr const microkernels::QuantizationMicrokernels* kQuantization =
     &kQuantizationDescriptor;
 

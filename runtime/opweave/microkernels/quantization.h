@@ -32,6 +32,8 @@ struct RunScales {
 struct QuantizationMicrokernels {
   /// The totals are whole numbers in float32, in rows of whole vectors.
   void (*rescale)(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling&);
+  /// The same where the first entry of each list holds for all columns.
+  void (*rescale_channel)(const Matrix& totals, int64_t rows, int64_t columns, const Rescaling&);
   /// saturate(round(x / scale) + zero). NaN gives the least value.
   void (*quantize)(const float* x, int64_t count, RunScales, int32_t type, void* y);
   /// (x - zero) * scale

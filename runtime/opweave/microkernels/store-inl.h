@@ -36,6 +36,18 @@ HWY_INLINE void Unrolled(const Body& body) {
   (std::make_index_sequence<kCount>());
 }
 
+/// For whole numbers that an int32 holds. It leaves out the saturation that Highway adds on x86.
+template <size_t N>
+HWY_INLINE Vec<int32_t, N> ExactInteger(Vec<float, N> whole) {
+  using Raw = hn::Vec<typename Vec<int32_t, N>::D>;
+#if HWY_TARGET == HWY_SCALAR
+  return Raw(static_cast<int32_t>(whole.raw.raw));
+#else
+  using Integers [[gnu::vector_size(sizeof(Raw))]] = int32_t;
+  return Raw{reinterpret_cast<decltype(Raw::raw)>(__builtin_convertvector(whole.raw.raw, Integers))};
+#endif
+}
+
 /// StoreOptions, held in registers.
 template <class C>
 class Storer {

@@ -146,7 +146,7 @@ void ConvolveIntegers(const Context& context, const ConvolutionSettings& setting
   const IntegerFilters& filters = packed ? *packed : *prepacked;
   const routines::SlidingWindow window =
       Simplified(WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape()));
-  if (!settings.channels_last && SuitsPlanarFloats(filters, window))
+  if (!settings.channels_last && SuitsPlanarFloats(filters, window, inputs[at.a], y))
     return RunPlanarFloats(context, filters, window, inputs[at.a], routines::ByteAt(inputs[at.a_zero]),
                            scales, y);
   const Window source = routines::WithChannelsLast(inputs[at.a], settings.channels_last);

@@ -1,7 +1,8 @@
 #include "opweave/routines/convolution/direct.h"
 
 #include <cstring>
-#include <numeric>
+
+#include "opweave/routines/convolution/axis_phase.h"
 
 namespace opweave::routines {
 namespace {
@@ -18,43 +19,6 @@ constexpr int64_t kMostBlockPixels = 240;
 constexpr int64_t kShortSegment = 32;
 
 using Coordinates = std::array<int64_t, kMaxSpatialAxes>;
-
-/// Along one axis, the outputs that have the same taps. A convolution has one phase. A transposed one has a
-/// phase for each step of its stride, so that it multiplies no zeros between its inputs. A cell has one
-/// output of each phase.
-struct AxisPhase {
-  explicit AxisPhase(const WindowAxis& axis)
-      : outputs(axis.output),
-        taps(axis.kernel),
-        origin(-axis.pad_before),
-        cell_step(axis.stride),
-        tap_distance(axis.dilation) {}
-
-  AxisPhase(const WindowAxis& axis, int64_t phase)
-      : first_output(phase), output_step(axis.stride), outputs(DivideUp(axis.output - phase, axis.stride)) {
-    const int64_t common = std::gcd(axis.stride, axis.dilation);
-    tap_step = axis.stride / common;
-    tap_distance = -axis.dilation / common;
-    const auto distance = [&] { return phase + axis.pad_before - first_tap * axis.dilation; };
-    const int64_t candidates = std::min(axis.kernel, tap_step);
-    while (first_tap < candidates && distance() % axis.stride != 0) ++first_tap;
-    taps = first_tap < candidates ? DivideUp(axis.kernel - first_tap, tap_step) : 0;
-    origin = distance() / axis.stride;
-  }
-
-  /// The place in the input that one of these taps reads for a cell.
-  int64_t PlaceOf(int64_t cell, int64_t tap) const { return origin + cell * cell_step + tap * tap_distance; }
-
-  int64_t first_output = 0;
-  int64_t output_step = 1;
-  int64_t outputs;
-  int64_t first_tap = 0;
-  int64_t tap_step = 1;
-  int64_t taps = 0;
-  int64_t origin = 0;
-  int64_t cell_step = 1;
-  int64_t tap_distance = 0;
-};
 
 using Phase = std::array<AxisPhase, kMaxSpatialAxes>;
 
@@ -214,8 +178,7 @@ class PhaseBlock {
     }
     int64_t number = 0;
     for (size_t axis = 0; axis < kMaxSpatialAxes; ++axis)
-      number = number * convolution_.window.axes[axis].kernel + phase_[axis].first_tap +
-               tap[axis] * phase_[axis].tap_step;
+      number = number * convolution_.window.axes[axis].kernel + phase_[axis].NumberOf(tap[axis]);
     return number * filters_.group_inputs();
   }
 

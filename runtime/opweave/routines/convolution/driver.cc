@@ -1,5 +1,6 @@
 #include "opweave/routines/convolution/driver.h"
 
+#include "opweave/routines/convolution/choice.h"
 #include "opweave/routines/convolution/depthwise.h"
 #include "opweave/routines/convolution/direct.h"
 #include "opweave/routines/convolution/planar.h"
@@ -10,10 +11,21 @@
 namespace opweave::routines {
 namespace {
 
-void RunWithChannelsLast(const ops::Context& context, const Convolution& convolution) {
-  if (convolution.filters.is_depthwise()) return RunDepthwise(context, convolution);
-  if (SuitsWinograd(convolution)) return RunWinograd(context, convolution);
-  RunDirect(context, convolution);
+void RunBy(Algorithm algorithm, const ops::Context& context, const Convolution& convolution) {
+  switch (algorithm) {
+    case Algorithm::kDirect:
+      return RunDirect(context, convolution);
+    case Algorithm::kWinograd:
+      return RunWinograd(context, convolution);
+    case Algorithm::kDepthwise:
+      return RunDepthwise(context, convolution);
+    case Algorithm::kDepthwiseOnPlanes:
+      return RunDepthwiseOnPlanes(context, convolution);
+    case Algorithm::kPlanar:
+      return RunPlanar(context, convolution);
+    case Algorithm::kScattered:
+      return RunScattered(context, convolution);
+  }
 }
 
 }  // namespace
@@ -22,8 +34,10 @@ void RunConvolution(const ops::Context& context, Convolution convolution, const 
   const Filters& filters = convolution.filters;
   const runtime::InstructionSet instruction_set = filters.instruction_set();
   convolution.window = Simplified(convolution.window);
-  const bool scatters = SuitsScattered(convolution);
-  const bool is_planar = scatters || SuitsPlanar(convolution, images.are_channels_last);
+  convolution.batch = images.x.dims[0];
+  convolution.x.type = convolution.y.type = filters.type();
+  const Algorithm algorithm = AlgorithmFor(convolution, images.are_channels_last);
+  const bool is_planar = !NeedsChannelsLast(algorithm);
   const bool transposes = is_planar == images.are_channels_last;
   const auto arranged = [&](const runtime::TensorView& image) {
     runtime::Window window(image);
@@ -37,13 +51,12 @@ void RunConvolution(const ops::Context& context, Convolution convolution, const 
     const Staged x(arranged(images.x).view(), instruction_set, context.TeamFor(images.x));
     const Staged residual(arranged(images.residual).view(), instruction_set, context.TeamFor(images.y));
     const int64_t y_stride = is_planar ? convolution.window.output_pixels() : filters.outputs();
-    convolution.batch = images.x.dims[0];
     convolution.x = {x.data(), filters.type(),
                      is_planar ? convolution.window.input_pixels() : filters.inputs()};
     convolution.y = {y.data(), filters.type(), y_stride};
     convolution.residual = {residual.data(), filters.type(), y_stride};
     if (images.is_output && !transposes && !y.is_copy()) convolution.consumer = context.Epilogue(y_stride);
-    (scatters ? RunScattered : (is_planar ? RunPlanar : RunWithChannelsLast))(context, convolution);
+    RunBy(algorithm, context, convolution);
   }
   y.CopyTo(target.view(), instruction_set, context.TeamFor(images.y));
 }

@@ -1,5 +1,6 @@
 #include "opweave/routines/convolution/filters.h"
 
+#include <cmath>
 #include <cstring>
 
 #include "opweave/base/strided_copy.h"
@@ -47,6 +48,12 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
       StridedCopy(dense_weights.data() + first * width, strip.weights.data, width,
                   std::span(axes).subspan(taps_ == 1 ? 1 : 0));
     }
+  });
+  if (!is_depthwise_) return;
+  VisitReal(type(), [&]<class T>(std::type_identity<T>) {
+    const std::span all(packed_.view().as<T>(), packed_.size());
+    ignores_zeros_ = std::ranges::all_of(all, [](T weight) { return std::isfinite(weight); }) &&
+                     std::ranges::none_of(all.first(groups), [](T bias) { return bias == 0 && std::signbit(bias); });
   });
 }
 

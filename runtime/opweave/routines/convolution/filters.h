@@ -30,6 +30,7 @@ class Filters {
   const microkernels::ConvolutionMicrokernel& kernel() const { return *kernel_; }
   int64_t groups() const { return groups_; }
   int64_t group_inputs() const { return group_inputs_; }
+  int64_t group_outputs() const { return group_outputs_; }
   int64_t inputs() const { return groups_ * group_inputs_; }
   int64_t outputs() const { return groups_ * group_outputs_; }
   int64_t taps() const { return taps_; }
@@ -38,6 +39,11 @@ class Filters {
   /// channels, with a row for each tap.
   bool is_depthwise() const { return is_depthwise_; }
 
+  /// Whether multiplying zeros of the padding changes no total: every weight is finite, and no bias is -0.
+  /// It is only found out for a depthwise convolution.
+  bool ignores_zeros() const { return ignores_zeros_; }
+
+  int64_t group_strips() const { return group_strips_; }
   int64_t strips() const { return is_depthwise_ ? 1 : groups_ * group_strips_; }
   FilterStrip Strip(int64_t index) const;
 
@@ -55,6 +61,7 @@ class Filters {
   int64_t group_outputs_;
   int64_t taps_;
   bool is_depthwise_;
+  bool ignores_zeros_ = false;
   int64_t group_vectors_;
   int64_t group_strips_;
   runtime::Tensor packed_;  ///< The strips, each as its bias and then its weights.

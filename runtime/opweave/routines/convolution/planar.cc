@@ -1,129 +1,19 @@
 #include "opweave/routines/convolution/planar.h"
 
-#include <cstring>
-#include <numeric>
+#include <cmath>
 
 #include "opweave/base/strided_copy.h"
-#include "opweave/routines/convolution/winograd.h"
+#include "opweave/microkernels/planar.h"
+#include "opweave/routines/convolution/planar_layout.h"
 
 namespace opweave::routines {
 namespace {
 
 using namespace runtime;
 using microkernels::Matrix;
+using microkernels::PlanarTap;
 
-/// The shifted inputs of a block stay in the second-level cache.
-constexpr int64_t kShiftedElements = 48 << 10;
-constexpr int64_t kMostPlanarPixels = 1024;
-
-/// A block's inputs are copied once for each column of the kernel, so that those of any tap lie as the
-/// outputs do. Rows of the kernel share a copy where they read the same rows of the image, some outputs
-/// apart.
-class ShiftedInputs {
- public:
-  explicit ShiftedInputs(const Convolution& convolution)
-      : convolution_(convolution),
-        deep_(convolution.window.axes[0]),
-        down_(convolution.window.axes[1]),
-        across_(convolution.window.axes[2]),
-        phases_(std::min(down_.kernel, down_.stride / std::gcd(down_.stride, down_.dilation))) {}
-
-  /// How many copies each channel has.
-  int64_t copies() const { return deep_.kernel * phases_ * across_.kernel; }
-  /// How many more rows a copy has than the block.
-  int64_t extra_rows() const { return RowsBelow(down_.kernel - 1); }
-
-  /// `copies` has a row for each channel of each copy.
-  template <class T>
-  void Fill(int64_t first_channel, int64_t plane, Interval rows, Interval columns,
-            const Matrix& copies) const {
-    const int64_t channels = convolution_.filters.group_inputs();
-    for (int64_t copy = 0; copy < this->copies(); ++copy) {
-      const int64_t depth = deep_.PlaceOf(plane, copy / across_.kernel / phases_);
-      const int64_t tap = copy % across_.kernel;
-      const int64_t first_row = down_.PlaceOf(rows.begin, copy / across_.kernel % phases_);
-      const auto within = [&](int64_t column) {
-        return std::clamp(column, columns.begin, columns.end) - columns.begin;
-      };
-      const Interval inside{within(across_.OutputsOf(tap).begin), within(across_.OutputsOf(tap).end)};
-      for (int64_t channel = 0; channel < channels; ++channel) {
-        T* to = copies.From(copy * channels + channel).template as<T>();
-        const T* image = convolution_.x.From(first_channel + channel).template as<T>();
-        if (columns.size() <= kShortLine && depth >= 0 && depth < deep_.input) {
-          FillNarrow(image + depth * down_.input * across_.input, first_row, rows.size() + extra_rows(),
-                     across_.PlaceOf(columns.begin, tap), columns.size(), inside, to);
-          continue;
-        }
-        for (int64_t line = 0; line < rows.size() + extra_rows(); ++line, to += columns.size()) {
-          const int64_t row = first_row + line * down_.stride;
-          if (depth < 0 || depth >= deep_.input || row < 0 || row >= down_.input || inside.size() == 0) {
-            std::fill_n(to, columns.size(), T{});
-            continue;
-          }
-          std::fill_n(to, inside.begin, T{});
-          CopyRun(image + (depth * down_.input + row) * across_.input +
-                      across_.PlaceOf(columns.begin + inside.begin, tap),
-                  inside.size(), to + inside.begin);
-          std::fill(to + inside.end, to + columns.size(), T{});
-        }
-        // The last vector reads on, and stale bits there could be slow subnormals.
-        std::fill_n(to, convolution_.filters.kernel().lanes, T{});
-      }
-    }
-  }
-
-  int64_t OffsetOf(int64_t tap, int64_t columns, const Matrix& copies) const {
-    const int64_t row = tap / across_.kernel % down_.kernel;
-    const int64_t copy = (tap / across_.kernel / down_.kernel * phases_ + row % phases_) * across_.kernel +
-                         tap % across_.kernel;
-    return copy * convolution_.filters.group_inputs() * copies.row_stride + RowsBelow(row) * columns;
-  }
-
- private:
-  static constexpr int64_t kShortLine = 16;
-
-  /// One channel of a copy whose lines are too short to be taken one at a time.
-  template <class T>
-  void FillNarrow(const T* plane, int64_t first_row, int64_t lines, int64_t first_column, int64_t columns,
-                  Interval inside, T* to) const {
-    constexpr int64_t kWidth = sizeof(T);
-    const WindowAxis shifted{
-        .input = down_.input, .output = lines, .stride = down_.stride, .pad_before = -first_row};
-    const Interval within = shifted.OutputsOf(0);
-    const int64_t copied = within.size() == lines && inside.size() == columns ? lines * columns : 0;
-    std::fill(to + copied, to + lines * columns + convolution_.filters.kernel().lanes, T{});
-    if (within.size() == 0 || inside.size() == 0) return;
-    CopyAxis axes[] = {{within.size(), down_.stride * across_.input * kWidth, columns * kWidth},
-                       {inside.size(), across_.stride * kWidth, kWidth}};
-    const T* from = plane + shifted.PlaceOf(within.begin, 0) * across_.input + first_column +
-                    inside.begin * across_.stride;
-    StridedCopy(reinterpret_cast<const std::byte*>(from),
-                reinterpret_cast<std::byte*>(to + within.begin * columns + inside.begin), kWidth, axes);
-  }
-
-  /// How far into its copy a row of the kernel starts.
-  int64_t RowsBelow(int64_t row) const { return row / phases_ * phases_ * down_.dilation / down_.stride; }
-
-  template <class T>
-  void CopyRun(const T* __restrict from, int64_t count, T* __restrict to) const {
-    const int64_t stride = across_.stride;
-    if (stride == 1) {
-      std::memcpy(to, from, count * sizeof(T));
-    } else if (stride == 2) {
-      for (int64_t at = 0; at < count; ++at) to[at] = from[2 * at];
-    } else {
-      for (int64_t at = 0; at < count; ++at) to[at] = from[stride * at];
-    }
-  }
-
-  const Convolution& convolution_;
-  const WindowAxis& deep_;
-  const WindowAxis& down_;
-  const WindowAxis& across_;
-  int64_t phases_;
-};
-
-/// Some whole rows of one plane, or a part of one row, for the outputs of one group.
+/// Some cells of one image, for the outputs of one group.
 struct PlanarBlock {
   int64_t image;
   int64_t group;
@@ -132,120 +22,286 @@ struct PlanarBlock {
   Interval columns;
 };
 
-void ConvolveBlock(const Convolution& convolution, const ShiftedInputs& shifted, const PlanarBlock& block) {
-  const Filters& filters = convolution.filters;
-  const auto& kernel = filters.kernel();
-  const auto& [deep, down, across] = convolution.window.axes;
-  const int64_t pixels = block.rows.size() * block.columns.size();
-  // An odd number of vectors apart, the channels do not compete for a set of the cache.
-  const int64_t stride =
-      RoundUp(pixels + shifted.extra_rows() * block.columns.size(), 2 * kernel.lanes) + kernel.lanes;
-  const ScratchBytes memory(shifted.copies() * filters.group_inputs() * stride * convolution.x.width);
-  const Matrix copies(memory.data(), filters.type(), stride);
-  const int64_t first_channel = block.image * filters.inputs() + block.group * filters.group_inputs();
-  filters.type() == kFloat64
-      ? shifted.Fill<double>(first_channel, block.plane, block.rows, block.columns, copies)
-      : shifted.Fill<float>(first_channel, block.plane, block.rows, block.columns, copies);
-  const Scratch<int64_t> offsets(filters.taps());
-  for (int64_t tap = 0; tap < filters.taps(); ++tap)
-    offsets[tap] = shifted.OffsetOf(tap, block.columns.size(), copies);
-  const Scratch<const void*> table(filters.taps() * kernel.tile_columns);
-  const int64_t first_pixel =
-      (block.plane * down.output + block.rows.begin) * across.output + block.columns.begin;
-  const int64_t group_strips = filters.is_depthwise() ? 1 : filters.strips() / filters.groups();
-  for (int64_t index = 0; index < group_strips; ++index) {
-    Interruption::Check();
-    const FilterStrip strip = filters.is_depthwise() ? filters.Channel(block.group)
-                                                     : filters.Strip(block.group * group_strips + index);
-    const int64_t channel = block.image * filters.outputs() + strip.left;
-    // With little to share between outputs, long runs of one output are quicker than tiles of several.
-    const bool goes_by_rows = strip.columns <= 2 || filters.taps() * filters.group_inputs() <= 4;
-    const int64_t rows = goes_by_rows ? 1 : strip.columns;
-    for (int64_t tap = 0; tap < filters.taps(); ++tap) {
-      for (int64_t output = 0; output < rows; ++output)
-        table[tap * rows + output] = strip.weights.From(tap * filters.group_inputs(), output).data;
-    }
-    const auto multiply = [&](int64_t output, Interval some) {
-      (goes_by_rows ? kernel.multiply_row : kernel.multiply)(
-          {.a_table = table.data(),
-           .a_offset = output,
-           .a_depth_stride = strip.weights.row_stride,
-           .b = copies.From(0, some.begin).data,
-           .b_stride = stride,
-           .b_offsets = offsets.data(),
-           .c = convolution.y.From(channel + output, first_pixel + some.begin).data,
-           .c_stride = convolution.y.row_stride,
-           .rows = rows,
-           .segments = filters.taps(),
-           .depth = filters.group_inputs(),
-           .columns = some.size(),
-           .bias = static_cast<const std::byte*>(strip.bias) + output * copies.width,
-           .has_bias_by_row = true,
-           .store = convolution.StoringAt(channel + output, first_pixel + some.begin)});
-    };
-    if (goes_by_rows) {
-      for (int64_t output = 0; output < strip.columns; ++output) multiply(output, {0, pixels});
-    } else {
-      const int64_t parts = DivideUp(pixels, kernel.tile_columns);
-      for (int64_t part = 0; part < parts; ++part) multiply(0, PartOf(pixels, parts, part, kernel.lanes));
-    }
-    convolution.Finish({channel, channel + strip.columns}, {first_pixel, first_pixel + pixels});
+/// Convolves blocks on one thread.
+class PlanarWorker {
+ public:
+  PlanarWorker(const Convolution& convolution, const PlanarLayout& layout, const PlanarIntegers* integers)
+      : convolution_(convolution),
+        filters_(convolution.filters),
+        kernels_(microkernels::PlanarFor(filters_.type(), filters_.instruction_set())),
+        conversions_(microkernels::QuantizationFor(filters_.instruction_set())),
+        layout_(layout),
+        integers_(integers),
+        width_(static_cast<int64_t>(ElementSize(filters_.type()))),
+        copy_stride_(StrideFor((layout.rows + layout.down.extra) * layout.pitch())),
+        totals_stride_(StrideFor(layout.rows * layout.pitch())),
+        copies_(layout.reads_in_place ? 0 : layout.copies() * filters_.group_inputs() * copy_stride_ * width_),
+        totals_(layout.across.phases * TileOutputs() * totals_stride_ * width_),
+        channel_weights_(filters_.is_depthwise() ? filters_.taps() * width_ : 0),
+        taps_(filters_.taps()),
+        phase_starts_(layout.deep.phases * layout.down.phases * layout.across.phases + 1) {
+    ListTaps();
+    product_.channels = filters_.group_inputs();
+    product_.x = copies_.data();
+    product_.x_stride = layout.reads_in_place ? convolution.x.row_stride : copy_stride_;
   }
-}
+
+  void Convolve(const PlanarBlock& block) {
+    const int64_t first_channel = block.image * filters_.inputs() + block.group * filters_.group_inputs();
+    if (layout_.reads_in_place) {
+      product_.x = convolution_.x.From(first_channel, block.columns.begin).data;
+    } else {
+      CopyInputs(block, first_channel);
+    }
+    const int64_t pixels = (block.rows.size() - 1) * layout_.pitch() + block.columns.size();
+    const bool lies_as_y =
+        block.rows.size() == 1 ? layout_.across.phases == 1 : AreLinesJoined(block.columns.size());
+    const bool is_staged = !lies_as_y || pixels < kernels_.lanes ||
+                           (integers_ != nullptr && convolution_.y.type != kInt32);
+    product_.pixels = std::max(pixels, kernels_.lanes);
+    const int64_t strips = filters_.is_depthwise() ? 1 : filters_.group_strips();
+    for (int64_t index = 0; index < strips; ++index) {
+      Interruption::Check();
+      const FilterStrip strip =
+          filters_.is_depthwise() ? DenseChannel(block.group) : filters_.Strip(block.group * strips + index);
+      product_.weight_row_stride = strip.weights.row_stride;
+      for (int64_t done = 0; done < strip.columns; done += product_.outputs) {
+        const int64_t rest = strip.columns - done;
+        product_.outputs = is_staged && rest > TileOutputs() ? kernels_.tile_outputs : rest;
+        product_.weights = strip.weights.data + done * width_;
+        product_.bias = static_cast<const std::byte*>(strip.bias) + done * width_;
+        ConvolveOutputs(block, strip.left + done, is_staged);
+      }
+    }
+  }
+
+ private:
+  /// How many outputs are staged at once, at most.
+  int64_t TileOutputs() const { return std::min(kernels_.tile_outputs + 2, filters_.group_outputs()); }
+
+  /// With two spare vectors. An odd number of vectors apart, channels do not compete for a set of the cache.
+  int64_t StrideFor(int64_t elements) const {
+    return RoundUp(elements + kernels_.lanes, 2 * kernels_.lanes) + kernels_.lanes;
+  }
+
+  /// The weights of a depthwise channel lie far apart, and could evict each other.
+  FilterStrip DenseChannel(int64_t index) const {
+    FilterStrip channel = filters_.Channel(index);
+    if (filters_.taps() <= 4) return channel;
+    CopyAxis axes[] = {{filters_.taps(), channel.weights.row_stride * width_, width_}};
+    StridedCopy(channel.weights.data, channel_weights_.data(), width_, axes);
+    channel.weights = Matrix(channel_weights_.data(), filters_.type(), 1);
+    return channel;
+  }
+
+  void ListTaps() const {
+    int64_t* start = phase_starts_.data();
+    *start = 0;
+    for (int64_t plane = 0; plane < layout_.deep.phases; ++plane) {
+      for (int64_t row = 0; row < layout_.down.phases; ++row) {
+        for (int64_t column = 0; column < layout_.across.phases; ++column, ++start) {
+          start[1] = start[0] + ListTapsOf(layout_.deep.Phase(plane), layout_.down.Phase(row),
+                                           layout_.across.Phase(column), taps_.data() + start[0]);
+        }
+      }
+    }
+  }
+
+  /// Returns how many the phase has.
+  int64_t ListTapsOf(const AxisPhase& deep, const AxisPhase& down, const AxisPhase& across,
+                     PlanarTap* taps) const {
+    const auto& axes = convolution_.window.axes;
+    const int64_t channels = filters_.group_inputs();
+    for (int64_t i = 0; i < deep.taps; ++i) {
+      for (int64_t j = 0; j < down.taps; ++j) {
+        const PlanarAxis::Source row = layout_.down.SourceOf(down, j);
+        const int64_t line_copy = layout_.deep.SourceOf(deep, i).copy * layout_.down.copies + row.copy;
+        const int64_t line_tap = deep.NumberOf(i) * axes[1].kernel + down.NumberOf(j);
+        for (int64_t k = 0; k < across.taps; ++k) {
+          const PlanarAxis::Source column = layout_.across.SourceOf(across, k);
+          *taps++ = {(line_copy * layout_.across.copies + column.copy) * channels * copy_stride_ +
+                         row.shift * layout_.pitch() + column.shift,
+                     (line_tap * axes[2].kernel + across.NumberOf(k)) * channels};
+        }
+      }
+    }
+    return deep.taps * down.taps * across.taps;
+  }
+
+  void CopyInputs(const PlanarBlock& block, int64_t first_channel) const {
+    const Matrix& x = convolution_.x;
+    const int64_t channels = filters_.group_inputs();
+    std::byte* to = copies_.data();
+    for (int64_t i = 0; i < layout_.deep.copies; ++i) {
+      const WindowAxis deep = layout_.deep.CopyOf(i, block.plane, 1);
+      for (int64_t j = 0; j < layout_.down.copies; ++j) {
+        const WindowAxis down =
+            layout_.down.CopyOf(j, block.rows.begin, block.rows.size() + layout_.down.extra);
+        const Interval lines = deep.OutputsOf(0).size() > 0 ? down.OutputsOf(0) : Interval{0, 0};
+        for (int64_t k = 0; k < layout_.across.copies; ++k, to += channels * copy_stride_ * width_) {
+          const WindowAxis across = layout_.across.CopyOf(k, block.columns.begin, layout_.pitch());
+          const Interval columns = across.OutputsOf(0);
+          // Where all is padding, a place could overflow.
+          const int64_t line = lines.size() > 0 ? deep.PlaceOf(0, 0) * down.input + down.PlaceOf(0, 0) : 0;
+          kernels_.copy_lines({.x = x.data,
+                               .type = x.type,
+                               .zero = integers_ != nullptr ? static_cast<float>(integers_->x_zero) : 0,
+                               .size = convolution_.batch * filters_.inputs() * x.row_stride,
+                               .first = first_channel * x.row_stride + line * across.input + across.PlaceOf(0, 0),
+                               .channels = channels,
+                               .x_stride = x.row_stride,
+                               .lines = {down.output, lines.begin, lines.end, down.stride * across.input},
+                               .columns = {across.output, columns.begin, columns.end, across.stride},
+                               .to = to,
+                               .to_stride = copy_stride_});
+        }
+      }
+    }
+  }
+
+  void Multiply(int64_t phase) {
+    // The processor prefetches only so many streams.
+    constexpr int64_t kMostStreams = 16;
+    product_.taps = {taps_.data() + phase_starts_[phase], taps_.data() + phase_starts_[phase + 1]};
+    if (!layout_.reads_in_place || product_.channels <= kMostStreams) return kernels_.multiply(product_);
+    microkernels::PlanarProduct product = product_;
+    for (int64_t rest = product.channels; rest > 0; rest -= kMostStreams) {
+      product.channels = std::min(rest, kMostStreams);
+      product.store = rest <= kMostStreams ? product_.store : microkernels::StoreOptions();
+      kernels_.multiply(product);
+      product.x = static_cast<const std::byte*>(product.x) + product.channels * product.x_stride * width_;
+      product.weights = static_cast<const std::byte*>(product.weights) + product.channels * product.weight_row_stride * width_;
+      product.accumulate = true;
+    }
+  }
+
+  /// Whether lines of so many outputs follow each other without a gap, both among the totals and in y.
+  bool AreLinesJoined(int64_t columns) const {
+    return columns == layout_.pitch() && columns == convolution_.window.axes[2].output &&
+           layout_.down.phases == 1 && layout_.across.phases == 1;
+  }
+
+  /// Those of the product, which start at this one.
+  void ConvolveOutputs(const PlanarBlock& block, int64_t output, bool is_staged) {
+    const int64_t channel = block.image * filters_.outputs() + output;
+    const int64_t height = convolution_.window.axes[1].output;
+    const int64_t width = convolution_.window.axes[2].output;
+    const Interval planes = layout_.deep.OutputsOf({block.plane, block.plane + 1});
+    const Interval rows = layout_.down.OutputsOf(block.rows);
+    const Interval columns = layout_.across.OutputsOf(block.columns);
+    for (int64_t plane = planes.begin; plane < planes.end; ++plane) {
+      const int64_t corner = (plane * height + rows.begin) * width + columns.begin;
+      for (int64_t row = 0; row < std::min(layout_.down.phases, rows.size()); ++row) {
+        const int64_t phase = ((plane - planes.begin) * layout_.down.phases + row) * layout_.across.phases;
+        const int64_t first = corner + row * width;
+        if (is_staged) {
+          MultiplyIntoTotals(phase);
+          const bool has_last_row = (block.rows.size() - 1) * layout_.down.phases + row < rows.size();
+          StoreTotals(output, channel, first, block.rows.size() - (has_last_row ? 0 : 1), columns.size());
+          continue;
+        }
+        product_.y = convolution_.y.From(channel, first).data;
+        product_.y_stride = convolution_.y.row_stride;
+        product_.store = convolution_.StoringAt(channel, first);
+        product_.integer_offsets = integers_ != nullptr ? integers_->rescaling.offsets + output : nullptr;
+        Multiply(phase);
+      }
+      const int64_t joined = columns.size() == width ? rows.size() : 1;
+      for (int64_t start = corner; start < corner + rows.size() * width; start += joined * width)
+        convolution_.Finish({channel, channel + product_.outputs}, {start, start + joined * columns.size()});
+    }
+  }
+
+  /// Each phase along the width, from this one.
+  void MultiplyIntoTotals(int64_t phase) {
+    product_.y_stride = totals_stride_;
+    product_.store = {};
+    product_.integer_offsets = nullptr;
+    for (int64_t column = 0; column < layout_.across.phases; ++column) {
+      product_.y = totals_.data() + column * TileOutputs() * totals_stride_ * width_;
+      Multiply(phase + column);
+    }
+  }
+
+  /// They go from element `first` of this row of y, and of the next ones.
+  void StoreTotals(int64_t output, int64_t channel, int64_t first, int64_t lines, int64_t columns) const {
+    const int64_t y_stride = layout_.down.phases * convolution_.window.axes[2].output;
+    if (AreLinesJoined(columns)) columns *= std::exchange(lines, 1);
+    if (integers_ == nullptr) {
+      for (int64_t index = 0; index < product_.outputs; ++index) {
+        kernels_.store_lines({totals_.data() + index * totals_stride_ * width_, layout_.pitch(), layout_.across.phases,
+                              TileOutputs() * totals_stride_, lines, columns,
+                              convolution_.y.From(channel + index, first).data, y_stride,
+                              convolution_.StoringAt(channel + index, first)});
+      }
+      return;
+    }
+    Matrix totals = Matrix::Of(reinterpret_cast<const float*>(totals_.data()), layout_.pitch());
+    microkernels::Rescaling rescaling = integers_->rescaling.From(0, output);
+    rescaling.y.row_stride = y_stride;
+    for (int64_t index = 0; index < product_.outputs; ++index) {
+      rescaling.y.data = convolution_.y.From(channel + index, first).data;
+      conversions_.rescale_channel(totals, lines, columns, rescaling);
+      totals.data += totals_stride_ * width_;
+      ++rescaling.offsets;
+      ++rescaling.scales;
+      ++rescaling.bias;
+    }
+  }
+
+  const Convolution& convolution_;
+  const Filters& filters_;
+  const microkernels::PlanarMicrokernels& kernels_;
+  const microkernels::QuantizationMicrokernels& conversions_;
+  const PlanarLayout& layout_;
+  const PlanarIntegers* integers_;
+  int64_t width_;  ///< Of an element, in bytes.
+  int64_t copy_stride_;
+  int64_t totals_stride_;
+  ScratchBytes copies_;  ///< A row for each channel of each copy.
+  ScratchBytes totals_;  ///< A row for each output of a tile, in each phase along the width.
+  ScratchBytes channel_weights_;
+  Scratch<PlanarTap> taps_;  ///< Those of each phase in turn.
+  Scratch<int64_t> phase_starts_;
+  /// The next call. It is changed in place, as copying it would wait for the stores of the one before.
+  microkernels::PlanarProduct product_ = {};
+};
 
 }  // namespace
 
-bool SuitsPlanar(const Convolution& convolution, bool are_channels_last) {
-  // With more to add up for each output, transposing costs little beside it.
-  constexpr int64_t kMostProducts = 128;
+double PlanarCycles(const Convolution& convolution) {
   const Filters& filters = convolution.filters;
-  const int64_t lanes = filters.kernel().lanes;
-  const int64_t outputs = filters.outputs() / filters.groups();
-  const int64_t pixels = convolution.window.axes[1].output * convolution.window.axes[2].output;
-  const ShiftedInputs shifted(convolution);
-  if (convolution.is_transposed || filters.inputs() == 0 || lanes == 1 || pixels < 8 * lanes ||
-      shifted.extra_rows() > (2 * outputs <= lanes ? 32 : 8) ||
-      shifted.copies() * filters.group_inputs() * (1 + shifted.extra_rows()) > kShiftedElements / lanes ||
-      SuitsWinograd(convolution))
-    return false;
-  // Its own algorithm fills a vector with the channels of all groups.
-  if (filters.is_depthwise()) {
-    if (filters.taps() > 1) return 4 * filters.outputs() <= lanes;
-    // Only this algorithm multiplies the padding, and both layouts must give the same bits.
-    const auto is_padded = [](const WindowAxis& axis) { return axis.pad_before > 0 || axis.pad_after > 0; };
-    return !are_channels_last && std::ranges::none_of(convolution.window.axes, is_padded) &&
-           2 * convolution.window.input_pixels() >= kMostPlanarPixels;
-  }
-  if (2 * outputs <= lanes && filters.taps() > 2) return true;
-  return !are_channels_last && filters.taps() * filters.group_inputs() <= kMostProducts;
+  if (filters.inputs() == 0 || convolution.window.input_pixels() == 0) return HUGE_VAL;
+  return PlanarLayout::Of(convolution, 1).cycles;
 }
 
-void RunPlanar(const ops::Context& context, const Convolution& convolution) {
+void RunPlanar(const ops::Context& context, const Convolution& convolution, const PlanarIntegers* integers) {
   const Filters& filters = convolution.filters;
-  const int64_t planes = convolution.window.axes[0].output;
-  const int64_t height = convolution.window.axes[1].output;
-  const int64_t width = convolution.window.axes[2].output;
-  const ShiftedInputs shifted(convolution);
+  const int64_t pixels =
+      convolution.is_transposed ? convolution.batch * convolution.window.input_pixels() : convolution.output_pixels();
   const Team team = convolution.TeamFor(
-      context, static_cast<double>(convolution.output_pixels()) *
-                   static_cast<double>(filters.taps() * filters.group_inputs() * filters.outputs()));
-  const int64_t images = convolution.batch * filters.groups() * planes;
-  const int64_t share = DivideUp(height * width, DivideUp(team.threads(), images));
-  const int64_t room = std::clamp<int64_t>(kShiftedElements / (shifted.copies() * filters.group_inputs()), 1,
-                                           kMostPlanarPixels);
-  const int64_t most_pixels = std::min(std::max(room, filters.kernel().tile_columns), share);
-  const int64_t pieces =
-      DivideUp(width, std::max(most_pixels, height > 1 ? 4 * filters.kernel().tile_columns : 1));
-  int64_t bands = DivideUp(height, std::max(most_pixels / width, 2 * shifted.extra_rows() + 1));
-  if (pieces > 1) bands = height;
-  if (images == 1 && pieces == 1) bands = std::min(RoundUp(bands, team.threads()), height);
-  team.ForRanges(images * bands * pieces, [&](int64_t begin, int64_t end) {
+      context, static_cast<double>(pixels) * static_cast<double>(filters.taps() * filters.group_inputs()) *
+                   static_cast<double>(filters.outputs() + filters.groups()));
+  const PlanarLayout layout = PlanarLayout::Of(convolution, team.threads());
+  const int64_t planes = layout.deep.cells;
+  const int64_t bands = DivideUp(layout.down.cells, layout.rows);
+  const int64_t pieces = DivideUp(layout.across.cells, layout.columns);
+  // The last piece has a whole vector too.
+  const int64_t last_start = std::max<int64_t>(layout.across.cells - filters.kernel().lanes, 0);
+  const auto start_of = [&](int64_t piece) {
+    return piece < pieces ? std::min(piece * layout.columns, last_start) : layout.across.cells;
+  };
+  team.ForRanges(convolution.batch * filters.groups() * planes * bands * pieces, [&](int64_t begin, int64_t end) {
+    PlanarWorker worker(convolution, layout, integers);
+    // Image, group, plane, band and piece. Counting is cheaper than dividing, as blocks may be tiny.
+    const std::array counts = {convolution.batch, filters.groups(), planes, bands, pieces};
+    std::array<int64_t, 5> at = {};
+    for (int64_t axis = std::ssize(at) - 1, rest = begin; axis >= 0; rest /= counts[axis--]) at[axis] = rest % counts[axis];
     for (int64_t unit = begin; unit < end; ++unit) {
-      const int64_t image = unit / pieces / bands;
-      const PlanarBlock block{image / planes / filters.groups(), image / planes % filters.groups(),
-                              image % planes, PartOf(height, bands, unit / pieces % bands),
-                              PartOf(width, pieces, unit % pieces, filters.kernel().lanes)};
-      if (block.columns.size() > 0) ConvolveBlock(convolution, shifted, block);
+      worker.Convolve({at[0], at[1], at[2],
+                       {at[3] * layout.rows, std::min((at[3] + 1) * layout.rows, layout.down.cells)},
+                       {start_of(at[4]), start_of(at[4] + 1)}});
+      for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == counts[axis];) at[axis] = 0;
     }
   });
 }

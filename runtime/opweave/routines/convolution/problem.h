@@ -7,8 +7,14 @@
 
 namespace opweave::routines {
 
+/// For estimates of time, which could overflow an integer.
+template <class... Counts>
+double ProductOf(Counts... counts) {
+  return (static_cast<double>(counts) * ...);
+}
+
 /// y = activation(x * filters + residual). The matrices are channels-last, with a row for each pixel of the
-/// batch, except for RunPlanar and RunScattered.
+/// batch, unless the Algorithm needs the channels first.
 struct Convolution {
   /// The threads for about this many multiply-adds in vectors, and for reading x and writing y.
   runtime::Team TeamFor(const ops::Context& context, double products) const {

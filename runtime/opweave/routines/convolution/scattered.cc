@@ -1,6 +1,8 @@
 #include "opweave/routines/convolution/scattered.h"
 
-#include "opweave/base/strided_copy.h"
+#include <cmath>
+
+#include "opweave/microkernels/planar.h"
 #include "opweave/routines/floats.h"
 
 namespace opweave::routines {
@@ -9,7 +11,7 @@ namespace {
 using namespace runtime;
 
 /// The inputs and the terms of a block stay in the second-level cache.
-constexpr int64_t kBlockElements = 32 << 10;
+constexpr int64_t kBlockElements = 64 << 10;
 
 /// The inputs that add to some of these outputs.
 Interval InputsReaching(const WindowAxis& axis, Interval outputs) {
@@ -26,17 +28,17 @@ Interval InputsReaching(WindowAxis axis, Interval outputs, int64_t tap) {
   return InputsReaching(axis, outputs);
 }
 
-/// Some rows and columns of one plane of the output, for one group.
+/// Some rows and columns of one plane of the output, for one strip.
 template <class T>
 class ScatteredBlock {
  public:
-  ScatteredBlock(const Convolution& convolution, int64_t image, int64_t group, int64_t plane, Interval rows,
+  ScatteredBlock(const Convolution& convolution, int64_t image, int64_t strip, int64_t plane, Interval rows,
                  Interval columns)
       : convolution_(convolution),
         filters_(convolution.filters),
         down_(convolution.window.axes[1]),
         across_(convolution.window.axes[2]),
-        strip_(filters_.Strip(group)),
+        strip_(filters_.Strip(strip)),
         first_input_(image * filters_.inputs() + strip_.first_input),
         first_output_(image * filters_.outputs() + strip_.left),
         plane_(plane),
@@ -45,12 +47,13 @@ class ScatteredBlock {
         input_rows_(InputsReaching(down_, rows)),
         input_columns_(InputsReaching(across_, columns)),
         pixels_(input_rows_.size() * input_columns_.size()),
-        stride_(RoundUp(pixels_, 2 * filters_.kernel().lanes) + filters_.kernel().lanes) {}
+        stride_(RoundUp(pixels_ + filters_.kernel().lanes, 2 * filters_.kernel().lanes) + filters_.kernel().lanes) {}
 
   void Convolve() const {
+    const int64_t joined = columns_.size() == across_.output ? rows_.size() : 1;
     for (int64_t output = 0; output < strip_.columns; ++output) {
-      for (int64_t row = rows_.begin; row < rows_.end; ++row)
-        std::fill_n(LineOf(output, row) + columns_.begin, columns_.size(),
+      for (int64_t row = rows_.begin; row < rows_.end; row += joined)
+        std::fill_n(LineOf(output, row) + columns_.begin, joined * columns_.size(),
                     static_cast<const T*>(strip_.bias)[output]);
     }
     const WindowAxis& deep = convolution_.window.axes[0];
@@ -59,7 +62,6 @@ class ScatteredBlock {
       if (planes.size() > 0) AddPlane(planes.begin, tap);
     }
     const int64_t first = (plane_ * down_.output + rows_.begin) * across_.output + columns_.begin;
-    const int64_t joined = columns_.size() == across_.output ? rows_.size() : 1;
     for (int64_t row = 0; row < rows_.size(); row += joined) {
       const int64_t start = first + row * across_.output;
       convolution_.Finish({first_output_, first_output_ + strip_.columns},
@@ -93,39 +95,38 @@ class ScatteredBlock {
 
   /// The terms get a row for each output of each tap, and a column for each input pixel.
   void MultiplyPlane(int64_t plane, int64_t deep_tap, T* terms) const {
-    constexpr int64_t kWidth = sizeof(T);
-    const auto& kernel = filters_.kernel();
+    const auto& kernels = microkernels::PlanarFor(filters_.type(), filters_.instruction_set());
     const int64_t channels = filters_.group_inputs();
     const Scratch<T> inputs(channels * stride_);
-    // The last vector reads on, and stale bits there could be slow subnormals.
-    for (int64_t channel = 0; channel < channels; ++channel)
-      std::fill_n(inputs.data() + channel * stride_ + pixels_, kernel.lanes, T{});
-    const int64_t joined = input_columns_.size() == across_.input ? input_rows_.size() : 1;
-    CopyAxis axes[] = {{channels, convolution_.x.row_stride * kWidth, stride_ * kWidth},
-                       {input_rows_.size() / joined, across_.input * kWidth, input_columns_.size() * kWidth},
-                       {joined * input_columns_.size(), kWidth, kWidth}};
-    StridedCopy(reinterpret_cast<const std::byte*>(FirstInputOf(plane)),
-                reinterpret_cast<std::byte*>(inputs.data()), kWidth, axes);
+    const int64_t lines = input_columns_.size() == across_.input ? 1 : input_rows_.size();
+    kernels.copy_lines({.x = convolution_.x.data,
+                        .type = filters_.type(),
+                        .zero = 0,
+                        .size = convolution_.batch * filters_.inputs() * convolution_.x.row_stride,
+                        .first = FirstInputOf(plane) - convolution_.x.template as<T>(),
+                        .channels = channels,
+                        .x_stride = convolution_.x.row_stride,
+                        .lines = {lines, 0, lines, across_.input},
+                        .columns = {pixels_ / lines, 0, pixels_ / lines, 1},
+                        .to = inputs.data(),
+                        .to_stride = stride_});
 
+    // The taps pass for the outputs of the microkernel.
     const int64_t taps = down_.kernel * across_.kernel;
-    const Scratch<const void*> weights(taps * strip_.columns);
-    for (int64_t tap = 0; tap < taps; ++tap) {
-      for (int64_t output = 0; output < strip_.columns; ++output)
-        weights[tap * strip_.columns + output] =
-            strip_.weights.From((deep_tap * taps + tap) * channels, output).data;
-    }
-    const int64_t start = 0;
-    for (int64_t left = 0; left < pixels_; left += kernel.tile_columns) {
-      kernel.multiply({.a_table = weights.data(),
-                       .a_depth_stride = strip_.weights.row_stride,
-                       .b = inputs.data() + left,
-                       .b_stride = stride_,
-                       .b_offsets = &start,
-                       .c = terms + left,
-                       .c_stride = stride_,
-                       .rows = taps * strip_.columns,
-                       .depth = channels,
-                       .columns = std::min(kernel.tile_columns, pixels_ - left)});
+    const microkernels::PlanarTap start{0, 0};
+    for (int64_t output = 0; output < strip_.columns; ++output) {
+      kernels.multiply({.taps = {&start, 1},
+                        .channels = channels,
+                        .x = inputs.data(),
+                        .x_stride = stride_,
+                        .weights = strip_.weights.From(deep_tap * taps * channels, output).data,
+.weight_row_stride = strip_.weights.row_stride,
+.weight_column_stride = channels * strip_.weights.row_stride,
+                        .bias = nullptr,
+                        .y = terms + output * stride_,
+                        .y_stride = strip_.columns * stride_,
+                        .outputs = taps,
+                        .pixels = std::max(pixels_, kernels.lanes)});
     }
   }
 
@@ -133,17 +134,23 @@ class ScatteredBlock {
   /// and tap are `to_next` after those before, and are multiplied by factor_of(tap, output).
   template <class FactorOf>
   void AddTerms(const T* terms, int64_t to_next, int64_t row_stride, const FactorOf& factor_of) const {
-    for (int64_t tap = 0; tap < down_.kernel * across_.kernel; ++tap) {
-      const int64_t down_tap = tap / across_.kernel;
-      const int64_t across_tap = tap % across_.kernel;
+    const Scratch<Interval> columns_of_taps(across_.kernel);
+    for (int64_t tap = 0; tap < across_.kernel; ++tap) columns_of_taps[tap] = InputsReaching(across_, columns_, tap);
+    const int64_t next_line = down_.stride * across_.output;
+    const int64_t next_output = convolution_.y.row_stride;
+    for (int64_t down_tap = 0; down_tap < down_.kernel; ++down_tap) {
       const Interval rows = InputsReaching(down_, rows_, down_tap);
-      const Interval columns = InputsReaching(across_, columns_, across_tap);
-      for (int64_t output = 0; output < strip_.columns; ++output, terms += to_next) {
-        const T factor = factor_of(tap, output);
-        for (int64_t row = rows.begin; row < rows.end && columns.size() > 0; ++row) {
-          AddRun(terms + (row - input_rows_.begin) * row_stride + columns.begin - input_columns_.begin,
-                 factor, columns.size(),
-                 LineOf(output, down_.PlaceOf(row, down_tap)) + across_.PlaceOf(columns.begin, across_tap));
+      for (int64_t across_tap = 0; across_tap < across_.kernel && rows.size() > 0; ++across_tap) {
+        const Interval columns = columns_of_taps[across_tap];
+        if (columns.size() == 0) continue;
+        const int64_t tap = down_tap * across_.kernel + across_tap;
+        const T* from = terms + tap * strip_.columns * to_next + (rows.begin - input_rows_.begin) * row_stride +
+                        (columns.begin - input_columns_.begin);
+        T* to = LineOf(0, down_.PlaceOf(rows.begin, down_tap)) + across_.PlaceOf(columns.begin, across_tap);
+        for (int64_t output = 0; output < strip_.columns; ++output) {
+          const T factor = factor_of(tap, output);
+          for (int64_t row = 0; row < rows.size(); ++row)
+            AddRun(from + output * to_next + row * row_stride, factor, columns.size(), to + output * next_output + row * next_line);
         }
       }
     }
@@ -178,41 +185,28 @@ class ScatteredBlock {
 int64_t ElementsPerPixel(const Convolution& convolution) {
   const Filters& filters = convolution.filters;
   return filters.group_inputs() + convolution.window.axes[1].kernel * convolution.window.axes[2].kernel *
-                                      (filters.outputs() / filters.groups());
-}
-
-/// The direct way pads the outputs of a group to whole vectors, and multiplies the taps beside the input too.
-bool GatheringWastesMuch(const Convolution& convolution) {
-  // Adding a term to its output costs about as much as so many of its products.
-  constexpr double kCostOfTerm = 64;
-  const Filters& filters = convolution.filters;
-  const int64_t lanes = filters.kernel().lanes;
-  const int64_t outputs = filters.outputs() / filters.groups();
-  const auto share = [](int64_t padded, int64_t used) {
-    return static_cast<double>(padded) / static_cast<double>(used);
-  };
-  const int64_t pixels = convolution.window.axes[1].input * convolution.window.axes[2].input;
-  double gathering = share(RoundUp(outputs, lanes), outputs);
-  for (const WindowAxis& axis : convolution.window.axes)
-    gathering *= share(axis.output, axis.input * axis.stride);
-  const double scattering =
-      share(RoundUp(pixels, lanes), pixels) * (1 + kCostOfTerm / static_cast<double>(filters.group_inputs()));
-  return outputs <= filters.kernel().tile_columns && gathering > 1.25 * scattering;
+                                      std::min(filters.group_outputs(), filters.kernel().tile_columns);
 }
 
 }  // namespace
 
-bool SuitsScattered(const Convolution& convolution) {
+double ScatteredCycles(const Convolution& convolution) {
   // Neighbouring blocks both multiply the inputs that lie within a kernel of their border.
   constexpr int64_t kMostShared = 16;
   const Filters& filters = convolution.filters;
   const auto& [deep, down, across] = convolution.window.axes;
   const int64_t lanes = filters.kernel().lanes;
-  return convolution.is_transposed && !filters.is_depthwise() && filters.inputs() > 0 &&
-         (2 * filters.outputs() <= lanes * filters.groups() || GatheringWastesMuch(convolution)) &&
-         down.input * across.input >= 2 * lanes && down.extent() / down.stride <= kMostShared &&
-         across.extent() / across.stride <= kMostShared &&
-         ElementsPerPixel(convolution) <= kBlockElements / lanes;
+  if (!convolution.is_transposed || filters.inputs() == 0 ||
+      convolution.window.input_pixels() == 0 || down.extent() / down.stride > kMostShared ||
+      across.extent() / across.stride > kMostShared || ElementsPerPixel(convolution) > kBlockElements / lanes)
+    return HUGE_VAL;
+  const double vectors = ProductOf(deep.input, DivideUp(down.input * across.input, lanes));
+  const double inputs = filters.group_inputs() > 1 ? ProductOf(filters.group_inputs()) : 0;
+  const double adding = ProductOf(deep.input, down.input) *
+                        (4 + ProductOf(across.input) * (across.stride > 1 ? 1 : 0.35));
+  const double output = ProductOf(filters.taps()) * (0.65 * vectors * inputs + adding) +
+                        0.3 * ProductOf(convolution.window.output_pixels());
+  return ProductOf(filters.outputs()) * output + ProductOf(filters.strips()) * (200 + 3 * vectors * inputs);
 }
 
 void RunScattered(const ops::Context& context, const Convolution& convolution) {
@@ -230,13 +224,13 @@ void RunScattered(const ops::Context& context, const Convolution& convolution) {
       std::min(std::max(pixels / least_rows, 4 * filters.kernel().tile_columns), across.input);
   const int64_t pieces = std::min(DivideUp(across.input, width), across.output);
   const int64_t bands = std::min(DivideUp(down.input, std::max(pixels / width, least_rows)), down.output);
-  const int64_t images = convolution.batch * filters.groups() * planes;
+  const int64_t images = convolution.batch * filters.strips() * planes;
   team.ForRanges(images * bands * pieces, [&](int64_t begin, int64_t end) {
     for (int64_t unit = begin; unit < end; ++unit) {
       context.CheckStop();
       const int64_t image = unit / pieces / bands;
       VisitReal(filters.type(), [&]<class T>(std::type_identity<T>) {
-        ScatteredBlock<T>(convolution, image / planes / filters.groups(), image / planes % filters.groups(),
+        ScatteredBlock<T>(convolution, image / planes / filters.strips(), image / planes % filters.strips(),
                           image % planes, PartOf(down.output, bands, unit / pieces % bands),
                           PartOf(across.output, pieces, unit % pieces))
             .Convolve();

@@ -6,8 +6,8 @@
 
 namespace opweave::routines {
 
-/// It goes by shape and instruction set alone.
-bool SuitsScattered(const Convolution& convolution);
+/// The estimated time of one image. It is infinite if RunScattered cannot take the convolution.
+double ScatteredCycles(const Convolution& convolution);
 
 /// As for RunPlanar, the matrices have a row for each channel of the batch. It applies neither a residual nor
 /// a clamp, which no transposed convolution has.

@@ -113,7 +113,7 @@ class IntegerBlocks {
   }
 
   /// The results go from this row of `rescaling.y`.
-  void Multiply(microkernels::IntegerStrip& product, const Rescaling& rescaling, int64_t row,
+  void Multiply(microkernels::IntegerStrip product, const Rescaling& rescaling, int64_t row,
                 Interval channels) const {
     if (GivesBytes(convolution_)) {
       const ByteResults bytes = BytesOf(rescaling, row, channels, convolution_.scales.residual);
@@ -241,7 +241,7 @@ int64_t BlockRows(const IntegerConvolution& convolution, int64_t weights) {
 
 bool WritesChannelsFirst(const IntegerFilters& filters, const SlidingWindow& window) {
   // Smaller images would cut each block into many copies.
-  return !filters.as_floats() && window.output_pixels() >= kUsualBlockRows;
+  return !filters.is_depthwise_in_floats() && window.output_pixels() >= kUsualBlockRows;
 }
 
 void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution) {
@@ -252,7 +252,7 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
   // In float32 the zero point is subtracted from the input.
   if (IsDepthwiseInFloats(convolution)) return RunDepthwiseInFloats(context, convolution, lists.rescaling());
   if (!HasRowZeros(convolution)) lists.RemoveInputZero(LeftZeroOf(convolution), filters.sums().data());
-  if (filters.as_floats()) return RunDepthwiseInBytes(context, convolution, lists.rescaling());
+  if (filters.is_depthwise_in_floats()) return RunDepthwiseInBytes(context, convolution, lists.rescaling());
 
   SlidingWindow window = convolution.window;
   for (WindowAxis& axis : window.axes)

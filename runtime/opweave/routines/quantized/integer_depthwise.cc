@@ -16,8 +16,7 @@ namespace {
 void ConvolveInFloats(const ops::Context& context, const IntegerConvolution& convolution,
                       const microkernels::Rescaling& rescaling, Interval lines, Interval pixels) {
   const Filters& filters = *convolution.filters.as_floats();  // NOLINT(bugprone-unchecked-optional-access)
-  const WindowAxis& down = convolution.window.axes[1];
-  const WindowAxis& across = convolution.window.axes[2];
+  const auto& [deep, down, across] = convolution.window.axes;
   const int64_t channels = filters.outputs();
   const auto& conversions = microkernels::QuantizationFor(context.instruction_set());
   const auto kernel = microkernels::DepthwiseFor(kFloat32, context.instruction_set());
@@ -28,28 +27,37 @@ void ConvolveInFloats(const ops::Context& context, const IntegerConvolution& con
   const int64_t row_elements = inputs.size() * channels;
   // The latest rows of the input, widened, and which those are.
   const int64_t ring_rows = std::min(down.extent(), down.input);
-  const Scratch<float> ring(ring_rows * row_elements);
-  const Scratch<int64_t> buffered_rows(ring_rows);
-  std::fill_n(buffered_rows.data(), ring_rows, -1);
+  const int64_t slots = std::min(deep.kernel, deep.input) * ring_rows;
+  const Scratch<float> ring(slots * row_elements);
+  const Scratch<int64_t> buffered_rows(slots);
+  std::fill_n(buffered_rows.data(), slots, -1);
   const Scratch<float> memory(pixels.size() * weights.row_stride);
   const Matrix totals = Matrix::Of(memory.data(), weights.row_stride);
-  const Scratch<DepthwiseSource> sources(down.kernel);
+  const Scratch<DepthwiseSource> sources(deep.kernel * down.kernel);
   microkernels::DepthwiseRow call =
       DepthwiseRowOf(filters, across, pixels, {0, channels}, channels, totals, {});
   call.first -= inputs.begin;
   call.width = inputs.size();
   for (int64_t line = lines.begin; line < lines.end; ++line) {
     context.CheckStop();
-    const Interval taps = inputs.size() > 0 ? down.TapsOf(line % down.output) : Interval{0, 0};
-    for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
-      const int64_t row = line / down.output * down.input + down.PlaceOf(line % down.output, tap);
-      float* widened = ring.data() + row % ring_rows * row_elements;
-      if (std::exchange(buffered_rows[row % ring_rows], row) != row)
-        conversions.dequantize(convolution.x.From(row * across.input + inputs.begin).data, convolution.x.type,
-                               row_elements, {&one, &zero}, widened);
-      sources[tap - taps.begin] = {widened, weights.From(tap * across.kernel).data};
+    const int64_t out_row = line % down.output;
+    const int64_t out_plane = line / down.output % deep.output;
+    const int64_t image = line / down.output / deep.output;
+    const Interval planes = inputs.size() > 0 ? deep.TapsOf(out_plane) : Interval{0, 0};
+    const Interval rows = down.TapsOf(out_row);
+    size_t count = 0;
+    for (int64_t i = planes.begin; i < planes.end; ++i) {
+      for (int64_t j = rows.begin; j < rows.end; ++j) {
+        const int64_t row = (image * deep.input + deep.PlaceOf(out_plane, i)) * down.input + down.PlaceOf(out_row, j);
+        const int64_t slot = (i - planes.begin) * ring_rows + row % ring_rows;
+        float* widened = ring.data() + slot * row_elements;
+        if (std::exchange(buffered_rows[slot], row) != row)
+          conversions.dequantize(convolution.x.From(row * across.input + inputs.begin).data, convolution.x.type,
+                                 row_elements, {&one, &zero}, widened);
+        sources[count++] = {widened, weights.From((i * down.kernel + j) * across.kernel).data};
+      }
     }
-    call.sources = {sources.data(), static_cast<size_t>(taps.size())};
+    call.sources = {sources.data(), count};
     kernel(call);
     const int64_t first = line * across.output + pixels.begin;
     conversions.rescale(totals, pixels.size(), channels, rescaling.From(first, 0));
@@ -61,7 +69,7 @@ void ConvolveInFloats(const ops::Context& context, const IntegerConvolution& con
 
 bool IsDepthwiseInFloats(const IntegerConvolution& convolution) {
   const WindowAxis& across = convolution.window.axes[2];
-  return convolution.filters.as_floats() &&
+  return convolution.filters.is_depthwise_in_floats() &&
          (convolution.filters.as_depthwise_bytes().empty() || !GivesBytes(convolution) ||
           across.dilation > 1 || across.stride > 2);
 }
@@ -122,8 +130,10 @@ void RunDepthwiseInFloats(const ops::Context& context, const IntegerConvolution&
   // Neighbouring pieces both widen the inputs that they share.
   const int64_t piece_inputs = std::max(kPieceElements / channels, 8 * across.extent());
   const int64_t pieces = std::clamp<int64_t>(DivideUp(across.input, piece_inputs), 1, across.output);
-  const int64_t rows = convolution.batch * convolution.window.axes[1].output;
-  Team team = context.TeamFor(rows * across.output * channels, kFloat32);
+  const int64_t rows = convolution.batch * convolution.window.output_pixels() / across.output;
+  // Each of the inputs is widened, however few outputs there are.
+  const int64_t pixels = std::max(rows * across.output, convolution.batch * convolution.window.input_pixels() / 2);
+  Team team = context.TeamFor(pixels * channels, kFloat32);
   team.tasks = std::min(team.tasks, 2 * team.threads());
   team.ForRanges(pieces * rows, [&](int64_t begin, int64_t end) {
     for (int64_t piece = begin / rows; piece * rows < end; ++piece) {

@@ -22,17 +22,14 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
       group_vectors_(DivideUp(group_outputs_, kernels_->lanes)),
       group_strips_(DivideUp(group_outputs_, kernels_->tile_columns)),
       sums_(outputs() + kernels_->lanes) {
-  // So many products of two differences of bytes stay below 2^24.
-  constexpr int64_t kMostFloatProducts = 256;
-  constexpr int64_t kFewChannels = 4;
+  // With more, a dot product of bytes repays transposing the images.
+  constexpr int64_t kFewOutputs = 8;
+  constexpr int64_t kFewProducts = 128;
   const int64_t products = ElementCount(weights.shape().subspan(1));
-  const bool is_depthwise = groups > 1 && group_inputs_ == 1 && group_outputs_ == 1 && weights.rank <= 4;
-  if ((is_depthwise || (order.is_planar && std::max(group_inputs_, group_outputs_) <= kFewChannels)) &&
-      products > 0 && products <= kMostFloatProducts) {
-    if (kernels_->in_runs != nullptr) kernels_ = kernels_->in_runs;
-    PackAsFloats(Tensor::CopyOf(weights), zeros, instruction_set);
-    return;
-  }
+  const bool is_depthwise = groups > 1 && group_inputs_ == 1 && group_outputs_ == 1;
+  if (products > 0 && (is_depthwise || (order.is_planar && (group_outputs_ <= kFewOutputs || products <= kFewProducts))))
+    TryPackingAsFloats(Tensor::CopyOf(weights), zeros, instruction_set);
+  if (is_depthwise_in_floats()) return;
   zeros_.resize(sums_.size());
   const int64_t listed = zeros.element_type != kUndefinedType ? zeros.size() : 1;
   for (int64_t output = 0; output < listed; ++output)
@@ -43,8 +40,10 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
   for (size_t axis = 1; axis < weights.rank; ++axis) outputs_last.Swap(axis - 1, axis);
   const bool is_ready = weights.rank == 2 && outputs_last.stride(1) == 1;
   const Tensor copy = is_ready ? Tensor() : Tensor::CopyOf(outputs_last.view());
-  const Matrix rows(is_ready ? weights.data : copy.data(), weights.element_type,
-                    is_ready ? outputs_last.stride(0) : outputs());
+  Matrix rows(is_ready ? weights.data : copy.data(), weights.element_type,
+              is_ready ? outputs_last.stride(0) : outputs());
+  const Tensor centred = reuse == Reuse::kOften ? TryCentring(rows) : Tensor();
+  if (centred.size() > 0) rows = Matrix(centred.data(), kInt8, outputs());
 
   const microkernels::QuantizedMicrokernels& for_any_weights = *kernels_;
   if (for_any_weights.in_runs != nullptr && reuse == Reuse::kOften && weights.size() > 0 &&
@@ -55,17 +54,46 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
   Pack(for_any_weights, rows);
 }
 
-void IntegerFilters::PackAsFloats(const Tensor& weights, const TensorView& zeros,
-                                  InstructionSet instruction_set) {
+Tensor IntegerFilters::TryCentring(const Matrix& weights) {
+  if (std::ranges::all_of(zeros_, std::logical_not())) return {};
+  const int64_t depth = segments_ * joined_taps_ * group_inputs_;
+  const int64_t columns = outputs();
+  const uint8_t flip = weights.type == kUint8 ? 0x80 : 0;
+  Tensor centred(kInt8, {depth, columns});
+  for (int64_t row = 0; row < depth; ++row) {
+    const uint8_t* from = weights.From(row).as<uint8_t>();
+    int8_t* to = centred.view().as<int8_t>() + row * columns;
+    int32_t lost = 0;
+    for (int64_t column = 0; column < columns; ++column) {
+      const int32_t value = static_cast<int8_t>(from[column] ^ flip) - zeros_[column];
+      to[column] = static_cast<int8_t>(value);
+      lost |= value ^ to[column];
+    }
+    if (lost != 0) return {};
+  }
+  std::ranges::fill(zeros_, 0);
+  return centred;
+}
+
+void IntegerFilters::TryPackingAsFloats(const Tensor& weights, const TensorView& zeros,
+                                        InstructionSet instruction_set) {
+  // An input is at most 255 from its zero point, and float32 holds every whole number up to 2^24.
+  constexpr int64_t kMostMagnitude = (1 << 24) / UINT8_MAX;
   const Tensor floats(kFloat32, weights.shape());
   const std::span values(floats.view().as<float>(), floats.size());
   const int64_t products = weights.size() / outputs();
-  for (int64_t at = 0; at < weights.size(); ++at) {
-    const int32_t value = ByteAt(weights.view(), at) - ByteAt(zeros, at / products);
-    values[at] = static_cast<float>(value);
-    sums_[at / products] += value;
+  for (int64_t output = 0; output < outputs(); ++output) {
+    const int32_t zero = ByteAt(zeros, output);
+    int64_t magnitude = 0;
+    for (int64_t at = output * products; at < (output + 1) * products; ++at) {
+      const int32_t value = ByteAt(weights.view(), at) - zero;
+      if ((magnitude += std::abs(value)) > kMostMagnitude) return;
+      values[at] = static_cast<float>(value);
+      sums_[output] += value;
+    }
   }
-  as_floats_.emplace(floats.view(), TensorView(), groups_, false, instruction_set);
+  if (!as_floats_.emplace(floats.view(), TensorView(), groups_, false, instruction_set).is_depthwise()) return;
+  if (kernels_->in_runs != nullptr) kernels_ = kernels_->in_runs;
   if (kernels_->convolve_depthwise == nullptr || weights.shape() != Shape{groups_, 1, 3, 3} ||
       std::ranges::any_of(values, [](float value) { return value < INT8_MIN || value > INT8_MAX; }))
     return;

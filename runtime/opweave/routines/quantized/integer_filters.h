@@ -23,9 +23,10 @@ enum class Reuse { kOnce, kOften };
 
 /// How a convolution reads its input.
 struct InputOrder {
-  bool joins_taps =
-      false;               ///< Whether a row of the kernel reads consecutive elements, and so is one segment.
-  bool is_planar = false;  ///< Whether the images have their channels first.
+  /// Whether a row of the kernel reads consecutive elements, and so is one segment.
+  bool joins_taps = false;
+  /// Whether the images have their channels first.
+  bool is_planar = false;
 };
 
 /// How the weights' zero points are subtracted from the totals.
@@ -53,9 +54,10 @@ class IntegerFilters {
   int64_t segments() const { return segments_; }
   int64_t steps() const { return steps_; }
 
-  /// Set for a depthwise convolution, and for a planar one with few channels in a group, if float32 computes
-  /// it exactly. It then has no strips.
+  /// Set for a depthwise convolution, and for a thin planar one, if float32 computes it exactly.
   const std::optional<Filters>& as_floats() const { return as_floats_; }
+  /// It then has no strips.
+  bool is_depthwise_in_floats() const { return as_floats_ && as_floats_->is_depthwise(); }
   /// If it is 3x3 and the processor multiplies bytes: the weights of a ByteDepthwiseRow. Otherwise empty.
   const std::vector<int8_t>& as_depthwise_bytes() const { return as_depthwise_bytes_; }
 
@@ -76,13 +78,16 @@ class IntegerFilters {
  private:
   /// The weights have a column for each output.
   void Pack(const microkernels::QuantizedMicrokernels& kernels, const microkernels::Matrix& weights);
+  /// Takes the zero points off such weights, if int8 holds every difference. Otherwise it returns no elements.
+  runtime::Tensor TryCentring(const microkernels::Matrix& weights);
   void ListStrips();
   ZeroRemoval CheapestZeroRemoval() const;
   /// Sets the weights of one column of a strip to 1.
   void FillWithOnes(int8_t* strip, int64_t width, int64_t column) const;
   /// Reorders what Pack gave. Returns false, and changes nothing, if the runs are too short to pay.
   bool TryCuttingIntoRuns();
-  void PackAsFloats(const runtime::Tensor& weights, const runtime::TensorView& zeros,
+  /// Leaves `as_floats_` empty if a total could be inexact.
+  void TryPackingAsFloats(const runtime::Tensor& weights, const runtime::TensorView& zeros,
                     runtime::InstructionSet instruction_set);
 
   const microkernels::QuantizedMicrokernels* kernels_;

@@ -1,5 +1,5 @@
-// Integer convolutions with the channels first and too few outputs in a group to fill a vector. They go
-// through float32, which has pixels in its lanes, and holds their totals exactly.
+// Integer convolutions with the channels first, and either few outputs in a group or few products in an output.
+// They go through float32, which has pixels in its lanes, and holds their totals exactly.
 #pragma once
 
 #include "opweave/op/context.h"
@@ -8,8 +8,8 @@
 
 namespace opweave::routines {
 
-/// Whether it is quicker than RunIntegerConvolution, or the only way, for images with their channels first.
-bool SuitsPlanarFloats(const IntegerFilters& filters, const SlidingWindow& window);
+/// Whether it is quicker than transposing the images for RunIntegerConvolution.
+bool SuitsPlanarFloats(const IntegerFilters& filters, const SlidingWindow& window, const runtime::TensorView& x, const runtime::TensorView& y);
 
 /// `x` and `y` are dense, and `y` is not empty.
 void RunPlanarFloats(const ops::Context& context, const IntegerFilters& filters, const SlidingWindow& window,

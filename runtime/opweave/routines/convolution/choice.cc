@@ -1,0 +1,74 @@
+#include "opweave/routines/convolution/choice.h"
+
+#include <cmath>
+
+#include "opweave/routines/convolution/planar.h"
+#include "opweave/routines/convolution/scattered.h"
+#include "opweave/routines/convolution/winograd.h"
+
+namespace opweave::routines {
+namespace {
+
+using runtime::DivideUp;
+
+double TransposedElements(int64_t channels, int64_t pixels) {
+  return channels > 1 && pixels > 1 ? ProductOf(channels, pixels) : 0;
+}
+
+double DepthwiseCycles(const Convolution& convolution) {
+  const Filters& filters = convolution.filters;
+  const auto& [deep, down, across] = convolution.window.axes;
+  const double vectors = ProductOf(across.output, DivideUp(filters.outputs(), filters.kernel().lanes));
+  return ProductOf(deep.output, down.output) * (30 + vectors * (4 + 0.7 * ProductOf(filters.taps())));
+}
+
+double DirectCycles(const Convolution& convolution) {
+  const Filters& filters = convolution.filters;
+  double cells = 1;
+  double phases = 1;
+  for (const WindowAxis& axis : convolution.window.axes) {
+    const int64_t stride = convolution.is_transposed ? axis.stride : 1;
+    cells *= ProductOf(DivideUp(axis.output, stride));
+    phases *= ProductOf(std::min(stride, axis.output));
+  }
+  const double vectors = ProductOf(DivideUp(filters.group_outputs(), filters.kernel().lanes));
+  const double tap =
+      ProductOf(filters.group_inputs()) * std::max(vectors / 2, 0.7) + ProductOf(filters.group_strips());
+  return ProductOf(filters.groups()) * (cells * ProductOf(filters.taps()) * tap +
+                                        5 * ProductOf(convolution.window.output_pixels()) * vectors + 80 * phases);
+}
+
+bool IsPadded(const WindowAxis& axis) { return axis.pad_before > 0 || axis.pad_after > 0; }
+
+}  // namespace
+
+double TransposedInputs(const Convolution& convolution) {
+  return TransposedElements(convolution.filters.inputs(), convolution.window.input_pixels());
+}
+
+double TransposedOutputs(const Convolution& convolution) {
+  return TransposedElements(convolution.filters.outputs(), convolution.window.output_pixels());
+}
+
+Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
+  const Filters& filters = convolution.filters;
+  if (SuitsWinograd(convolution)) return Algorithm::kWinograd;
+  const double transposing = 0.4 * (TransposedInputs(convolution) + TransposedOutputs(convolution));
+  const double last = filters.is_depthwise() ? DepthwiseCycles(convolution) : DirectCycles(convolution);
+  // The depthwise algorithm skips the padding, which the planar one multiplies.
+  const bool is_planar_the_same = !filters.is_depthwise() || filters.ignores_zeros() ||
+                                  std::ranges::none_of(convolution.window.axes, IsPadded);
+  const double planar = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
+  // It adds in another order, so its estimate is the same for both layouts.
+  if (ScatteredCycles(convolution) < std::min(planar, last + transposing / 2)) return Algorithm::kScattered;
+  if (are_channels_last) {
+    // The epilogue would need a pass of its own too.
+    if (1.25 * planar + transposing < last) return Algorithm::kPlanar;
+    return filters.is_depthwise() ? Algorithm::kDepthwise : Algorithm::kDirect;
+  }
+  if (!filters.is_depthwise()) return planar < last + transposing ? Algorithm::kPlanar : Algorithm::kDirect;
+  if (planar < last + transposing / 2) return Algorithm::kPlanar;
+  return transposing > 0 ? Algorithm::kDepthwiseOnPlanes : Algorithm::kDepthwise;
+}
+
+}  // namespace opweave::routines
