@@ -28,9 +28,10 @@ OPWEAVE_PRIMITIVE void PrefetchAt(const void* start, int64_t bytes) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + bytes), 0, kLocality);
 }
 
-[[maybe_unused]] constexpr QuantizedMicrokernels WithRuns(QuantizedMicrokernels kernels,
-                                                          const QuantizedMicrokernels& in_runs) {
-  kernels.in_runs = &in_runs;
+[[maybe_unused]] constexpr QuantizedMicrokernels Extended(QuantizedMicrokernels kernels,
+    void (*multiply_unpacked)(const UnpackedProduct&), const QuantizedMicrokernels* in_runs = nullptr) {
+  kernels.multiply_unpacked = multiply_unpacked;
+  kernels.in_runs = in_runs;
   return kernels;
 }
 
@@ -89,7 +90,8 @@ OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
 }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
-constexpr QuantizedMicrokernels kBothKernels = WithRuns(kKernels, kKernelsInRuns<>);
+#include "opweave/microkernels/unpacked_tiles-inl.h"
+constexpr QuantizedMicrokernels kAllKernels = Extended(kKernels, MultiplyUnpacked, &kKernelsInRuns<>);
 }  // namespace avx2
 HWY_POP_ATTRIBUTES
 
@@ -111,6 +113,7 @@ OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddSt
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
+constexpr QuantizedMicrokernels kAllKernels = Extended(kKernels, avx2::MultiplyUnpacked);
 }  // namespace avx_vnni
 HWY_POP_ATTRIBUTES
 
@@ -138,7 +141,8 @@ OPWEAVE_PRIMITIVE Ints Total(Ints partial) {
 }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
-constexpr QuantizedMicrokernels kBothKernels = WithRuns(kKernels, kKernelsInRuns<>);
+#include "opweave/microkernels/unpacked_tiles-inl.h"
+constexpr QuantizedMicrokernels kAllKernels = Extended(kKernels, MultiplyUnpacked, &kKernelsInRuns<>);
 }  // namespace avx512
 HWY_POP_ATTRIBUTES
 
@@ -160,6 +164,7 @@ OPWEAVE_PRIMITIVE Ints AddCodes(Ints partial, Ints codes, Ints a) { return AddSt
 OPWEAVE_PRIMITIVE Ints Total(Ints partial) { return partial; }
 
 #include "opweave/microkernels/quantized_tiles-inl.h"
+constexpr QuantizedMicrokernels kAllKernels = Extended(kKernels, avx512::MultiplyUnpacked);
 }  // namespace avx512_vnni
 HWY_POP_ATTRIBUTES
 
@@ -204,13 +209,13 @@ struct Choices {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
     const bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
                             __builtin_cpu_supports("avx512dq");
-    Add(avx2::kBothKernels, InstructionSet::kAvx2);
+    Add(avx2::kAllKernels, InstructionSet::kAvx2);
     // An AVX-512 processor that is limited to AVX2 stands in for one with AVX2 alone, so it gets no VNNI.
-    if (HasAvxVnni()) Add(avx_vnni::kKernels, has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2);
+    if (HasAvxVnni()) Add(avx_vnni::kAllKernels, has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2);
 #ifndef OPWEAVE_WITHOUT_AVX512
-    if (has_avx512) Add(avx512::kBothKernels, InstructionSet::kAvx512);
+    if (has_avx512) Add(avx512::kAllKernels, InstructionSet::kAvx512);
     if (has_avx512 && __builtin_cpu_supports("avx512vnni"))
-      Add(avx512_vnni::kKernels, InstructionSet::kAvx512);
+      Add(avx512_vnni::kAllKernels, InstructionSet::kAvx512);
 #endif
 #elif HWY_ARCH_ARM_A64
     if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) Add(neon_dotprod::kKernels, InstructionSet::kNeon);

@@ -94,6 +94,29 @@ struct WeightRows {
   const int32_t* padding = nullptr;  ///< For each column, what fills up the last step. Null for 0.
 };
 
+/// totals = a b + an offset for each row, exactly, for a b of at least two vectors that is not packed. There must
+/// be one kind of results, without a residual.
+struct UnpackedProduct {
+  /// So many rows of b are read side by side, which the processor can prefetch.
+  static constexpr int64_t kPartDepth = 32;
+
+  static constexpr int64_t CarriedStrideOf(int64_t columns) { return (columns + 63) & ~int64_t{63}; }
+  constexpr int64_t carried_stride() const { return CarriedStrideOf(columns); }
+
+  const int16_t* a;  ///< Its rows are padded with a 0 to an even length.
+  int64_t a_stride;
+  const int32_t* row_offsets;
+  const uint8_t* b;
+  int64_t b_stride;
+  bool is_signed;
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+  int32_t* carried;  ///< For a depth over kPartDepth: working memory, of carried_stride() for each row.
+  const ByteResults* bytes;
+  const WordResults* words;
+};
+
 /// One row of a depthwise 3x3 convolution. It takes the channels in blocks of four vectors. The weights and
 /// the lists of `results` have those of a block in the order of DepthwisePlaceOf.
 struct ByteDepthwiseRow {
@@ -169,6 +192,8 @@ struct QuantizedMicrokernels {
   /// A processor that can only multiply bytes into 16-bit sums has these too. Their left type is uint8, and
   /// they add in runs, which is up to twice as fast if the runs are long.
   const QuantizedMicrokernels* in_runs = nullptr;
+  /// Null without a quick product of int16.
+  void (*multiply_unpacked)(const UnpackedProduct&) = nullptr;
 };
 
 /// Those that this processor can run, from the slowest.

@@ -9,6 +9,10 @@
 //   LoadBytes(from, count), StoreBytes(bytes, to, count)
 //   StoreHalves(bytes, first, second, count)    Stores the first `count` bytes of each half.
 //   WidenBytes(from, count)    A lane for each unsigned byte.
+//
+// On x86:
+//   WidenRows(first, second, out)    Two vectors with an int16 of each row in a lane. They take four columns in turn.
+//   PutInOrder(low, high)            Rearranges such vectors to have all the columns of each in turn.
 #pragma once
 
 #include <hwy/base.h>
@@ -173,6 +177,21 @@ OPWEAVE_PRIMITIVE Ints WidenBytes(const uint8_t* from, int64_t count) {
   return AsInts(_mm256_cvtepu8_epi32(count >= 8 ? _mm_loadu_si64(from)
                                                 : _mm256_castsi256_si128(Raw(LoadBytes(from, count)))));
 }
+template <bool kIsSigned>
+OPWEAVE_PRIMITIVE void WidenRows(const uint8_t* first, const uint8_t* second, Ints (&out)[2]) {
+  __m256i rows[2];
+  OPWEAVE_EACH(row, 2) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(row == 0 ? first : second));
+    rows[row] = kIsSigned ? _mm256_cvtepi8_epi16(bytes) : _mm256_cvtepu8_epi16(bytes);
+  }
+  out[0] = AsInts(_mm256_unpacklo_epi16(rows[0], rows[1]));
+  out[1] = AsInts(_mm256_unpackhi_epi16(rows[0], rows[1]));
+}
+OPWEAVE_PRIMITIVE void PutInOrder(Ints& low, Ints& high) {
+  const Ints first = __builtin_shufflevector(low, high, 0, 1, 2, 3, 8, 9, 10, 11);
+  high = __builtin_shufflevector(low, high, 4, 5, 6, 7, 12, 13, 14, 15);
+  low = first;
+}
 }  // namespace vectors256
 HWY_POP_ATTRIBUTES
 
@@ -233,6 +252,21 @@ OPWEAVE_PRIMITIVE void StoreHalves(Ints bytes, uint8_t* first, uint8_t* second, 
 OPWEAVE_PRIMITIVE Ints WidenBytes(const uint8_t* from, int64_t count) {
   return AsInts(_mm512_maskz_cvtepu8_epi32(
       kAllLanes, _mm_maskz_loadu_epi8(static_cast<__mmask16>(FirstBits(count)), from)));
+}
+template <bool kIsSigned>
+OPWEAVE_PRIMITIVE void WidenRows(const uint8_t* first, const uint8_t* second, Ints (&out)[2]) {
+  __m512i rows[2];
+  OPWEAVE_EACH(row, 2) {
+    const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(row == 0 ? first : second));
+    rows[row] = kIsSigned ? _mm512_cvtepi8_epi16(bytes) : _mm512_cvtepu8_epi16(bytes);
+  }
+  out[0] = AsInts(_mm512_unpacklo_epi16(rows[0], rows[1]));
+  out[1] = AsInts(_mm512_unpackhi_epi16(rows[0], rows[1]));
+}
+OPWEAVE_PRIMITIVE void PutInOrder(Ints& low, Ints& high) {
+  const Ints first = __builtin_shufflevector(low, high, 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23);
+  high = __builtin_shufflevector(low, high, 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31);
+  low = first;
 }
 }  // namespace vectors512
 HWY_POP_ATTRIBUTES

@@ -71,6 +71,10 @@ std::optional<IntegerFilters> PackIntegerFactor(const Inputs& constants, const I
   if (constants[at.b].rank != 2 || constants[at.b].size() == 0 ||
       !Passes([&] { CheckWeightZeros(constants, at, ColumnsOf(constants, at)); }))
     return std::nullopt;
+  const bool has_one_zero = constants[at.b_zero].element_type == kUndefinedType || constants[at.b_zero].size() == 1;
+  if (!at.transposes_b && has_one_zero &&
+      routines::IsTooShallowToPack(constants[at.b].dims[0], constants[at.b].dims[1], instruction_set))
+    return std::nullopt;
   return IntegerFilters(Factor(constants[at.b], !at.transposes_b).view(), constants[at.b_zero], 1, {},
                         instruction_set, routines::Reuse::kOften);
 }
@@ -83,7 +87,7 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
   const routines::MatrixProduct product(at.transposes_a ? transposed_a.view() : a,
                                         Factor(inputs[at.b], at.transposes_b).view(), y);
   const routines::SmallIntegerProducts small{product, a_zero, inputs[at.b_zero], scales};
-  if (prepacked == nullptr && SuitsSmallProducts(small)) return RunSmallProducts(context, small);
+  if (prepacked == nullptr && SuitsSmallProducts(small, context.instruction_set())) return RunSmallProducts(context, small);
   for (int64_t matrix = 0; matrix < product.batch; ++matrix) {
     // With a depth of 0, the zero points have no effect.
     const auto first_line = [&](const Window& factor) {

@@ -29,22 +29,16 @@ ColumnLists::ColumnLists(const IntegerScales& given, int64_t columns, const micr
   };
   float* const scales = floats_.data();
   float* const bias = scales + columns + kSpareElements;
+  const bool is_bias_whole = given.bias.element_type == kInt32;
+  repeat_first(offsets_.data(), read(is_bias_whole ? given.bias : TensorView(), offsets_.data(), 0));
+  // The lists that the results do not use stay unset.
+  if (y.type == kInt32) return;
   const int64_t scale_count = read(given.of_weights, scales, 1.0F);
   std::transform(
       scales, scales + scale_count, scales,
       [input = given.of_input, output = given.of_output](float scale) { return input * scale / output; });
   repeat_first(scales, scale_count);
-  const bool is_bias_whole = given.bias.element_type == kInt32;
-  repeat_first(offsets_.data(), read(is_bias_whole ? given.bias : TensorView(), offsets_.data(), 0));
-  repeat_first(bias, read(is_bias_whole ? TensorView() : given.bias, bias, -0.0F));
-}
-
-void ColumnLists::RemoveInputZero(int32_t zero, const int32_t* sums) {
-  // It wraps around, as the totals do.
-  std::transform(offsets_.data(), offsets_.data() + columns_, sums, offsets_.data(),
-                 [factor = static_cast<uint32_t>(zero)](int32_t offset, int32_t sum) {
-                   return static_cast<int32_t>(offset - factor * sum);
-                 });
+  if (y.type == kFloat32) repeat_first(bias, read(is_bias_whole ? TensorView() : given.bias, bias, -0.0F));
 }
 
 }  // namespace opweave::routines

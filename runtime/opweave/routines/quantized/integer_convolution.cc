@@ -11,7 +11,6 @@ namespace opweave::routines {
 namespace {
 
 using namespace runtime;
-using microkernels::ByteResults;
 using microkernels::Matrix;
 using microkernels::Rescaling;
 
@@ -41,11 +40,6 @@ class IntegerBlocks {
         rescaling_(rescaling),
         instruction_set_(instruction_set) {}
 
-  /// Whether the microkernel can read x where it lies.
-  static bool IsReady(const IntegerFilters& filters, const Matrix& x) {
-    return x.type == filters.kernels().left_type && filters.joined_taps() * filters.group_inputs() % 4 == 0;
-  }
-
   /// With `converts`, there is a single tap, and each block's rows are converted first.
   void Run(Interval pixels, Interval strips, bool converts) const {
     // What a step reads past the end of a row meets weights of 0.
@@ -69,33 +63,53 @@ class IntegerBlocks {
     const bool has_row_zeros = HasRowZeros(convolution_);
     for (int64_t row = 0; row < pixels.size() && has_row_zeros; ++row)
       row_zeros[row] = LeftZeroOf(convolution_, pixels.begin + row);
-    const auto product_by = [&](const IntegerFilterStrip& strip) {
-      return microkernels::IntegerStrip{rows,          offsets.data(),      strip.weights,
-                                        pixels.size(), filters_.segments(), filters_.steps(),
-                                        strip.width,   strip.runs};
-    };
     const bool transposes = convolution_.is_y_channels_first;
     Rescaling rescaling = rescaling_;
     Matrix& y = rescaling.y;
     const ScratchBytes staged(transposes ? pixels.size() * y.row_stride * y.width : 0);
     if (transposes) y.data = staged.data();
     const ZeroRemoval removal = filters_.zero_removal();
+    StripResults results(rescaling, transposes ? 0 : pixels.begin, convolution_.scales.residual);
+    // The strips write short rows in turn, which the processor's own prefetcher does not follow.
+    constexpr int64_t kMostPrefetchedBytes = 64 << 10;
+    const int64_t block_bytes = pixels.size() * y.row_stride * y.width;
+    if (block_bytes <= kMostPrefetchedBytes && !transposes) results.PrefetchWords(block_bytes);
+    microkernels::IntegerStrip product{.a_rows = rows,
+                                       .a_offsets = offsets.data(),
+                                       .b = nullptr,
+                                       .rows = pixels.size(),
+                                       .segments = filters_.segments(),
+                                       .steps = filters_.steps(),
+                                       .columns = 0,
+                                       .bytes = results.bytes(),
+                                       .words = results.words()};
+    const auto take = [&product](const IntegerFilterStrip& strip) {
+      product.b = strip.weights;
+      product.columns = strip.width;
+      product.runs = strip.runs;
+    };
+    // A row or two of a shallow strip take less time than looking for a stop.
+    const bool is_brief = pixels.size() * filters_.segments() * filters_.steps() < 1024;
     int64_t group = -1;
     for (int64_t index = strips.begin; index < strips.end; ++index) {
-      Interruption::Check();
+      if (!is_brief || (index - strips.begin) % 64 == 0) Interruption::Check();
       const IntegerFilterStrip& strip = filters_.Strip(index);
       if (std::exchange(group, strip.group) != strip.group) {
         ListSegments(group, x, offsets.data());
-        if (removal == ZeroRemoval::kRowSums) AddUpRows(product_by(filters_.Ones()), row_sums);
+        if (removal == ZeroRemoval::kRowSums) {
+          take(filters_.Ones());
+          AddUpRows(kernels_, product, row_sums);
+        }
       }
-      microkernels::IntegerStrip product = product_by(strip);
+      take(strip);
       const int32_t* zeros = &filters_.zeros()[strip.columns.begin];
       if (removal == ZeroRemoval::kRowSums) product.zero_terms[0] = {zeros, row_sums};
       if (removal == ZeroRemoval::kLastColumn) product.zeros_by_last_column = zeros;
       if (removal == ZeroRemoval::kWidening)
         product.zero_pairs = &filters_.zero_pairs()[2 * strip.columns.begin];
       if (has_row_zeros) product.zero_terms[1] = {filters_.sums().data() + strip.columns.begin, row_zeros};
-      Multiply(product, rescaling, transposes ? 0 : pixels.begin, strip.columns);
+      results.MoveTo(strip.columns);
+      kernels_.multiply_integers(product);
     }
     const Interval columns{filters_.Strip(strips.begin).columns.begin,
                            filters_.Strip(strips.end - 1).columns.end};
@@ -105,30 +119,6 @@ class IntegerBlocks {
   }
 
  private:
-  void AddUpRows(microkernels::IntegerStrip by_ones, int32_t* sums) const {
-    static constexpr int32_t kNoOffsets[kSpareElements] = {};
-    const microkernels::WordResults results{sums, 1, 1, kNoOffsets};
-    by_ones.words = &results;
-    kernels_.multiply_integers(by_ones);
-  }
-
-  /// The results go from this row of `rescaling.y`.
-  void Multiply(microkernels::IntegerStrip product, const Rescaling& rescaling, int64_t row,
-                Interval channels) const {
-    if (GivesBytes(convolution_)) {
-      const ByteResults bytes = BytesOf(rescaling, row, channels, convolution_.scales.residual);
-      product.bytes = &bytes;
-      return kernels_.multiply_integers(product);
-    }
-    // The strips write short rows in turn, which the processor's own prefetcher does not follow.
-    constexpr int64_t kMostPrefetchedBytes = 64 << 10;
-    const int64_t block_bytes = product.rows * rescaling.y.row_stride * rescaling.y.width;
-    microkernels::WordResults words = WordsOf(rescaling, row, channels);
-    if (block_bytes <= kMostPrefetchedBytes && !convolution_.is_y_channels_first) words.ahead = block_bytes;
-    product.words = &words;
-    kernels_.multiply_integers(product);
-  }
-
   void StoreChannelsFirst(const Matrix& block, Interval pixels, Interval channels) const {
     const int64_t area = convolution_.window.output_pixels();
     const Matrix planes(convolution_.y.data, block.type, area);
@@ -257,7 +247,7 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
   SlidingWindow window = convolution.window;
   for (WindowAxis& axis : window.axes)
     axis.input += std::exchange(axis.pad_before, 0) + std::exchange(axis.pad_after, 0);
-  const bool is_ready = IntegerBlocks::IsReady(filters, convolution.x);
+  const bool is_ready = ReadsInPlace(filters.kernels(), convolution.x.type, filters.joined_taps() * filters.group_inputs());
   const bool is_pointwise = std::ranges::all_of(convolution.window.axes, IsPointwise);
   const int64_t pixels = convolution.batch * window.output_pixels();
   const bool copies = !is_pointwise && (!is_ready || window.axes != convolution.window.axes);

@@ -106,6 +106,8 @@ void RunDepthwiseInBytes(const ops::Context& context, const IntegerConvolution& 
                    ? convolution.x.From((line / down.output * down.input + row) * across.input).as<uint8_t>()
                    : padding.data();
       };
+      StripResults results(reordered, line * across.output);
+      results.MoveTo({0, channels});
       kernels.convolve_depthwise({.rows = {row_of(0), row_of(1), row_of(2)},
                                   .weights = convolution.filters.as_depthwise_bytes().data(),
                                   .inputs = across.input,
@@ -114,7 +116,7 @@ void RunDepthwiseInBytes(const ops::Context& context, const IntegerConvolution& 
                                   .pad_before = across.pad_before,
                                   .padding = zero,
                                   .flips = convolution.x.type != kernels.left_type,
-                                  .results = BytesOf(reordered, line * across.output, {0, channels})});
+                                  .results = *results.bytes()});
       if (convolution.consumer != nullptr)
         convolution.consumer->Take(line * across.output, 0, across.output, channels);
     }

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "opweave/base/window.h"
-#include "opweave/routines/interval.h"
+#include "opweave/routines/quantized/column_lists.h"
 
 namespace opweave::routines {
 
@@ -115,14 +115,10 @@ ZeroRemoval IntegerFilters::CheapestZeroRemoval() const {
   return kernels_->left_type == kInt16 && widening_pays ? ZeroRemoval::kWidening : ZeroRemoval::kRowSums;
 }
 
-void IntegerFilters::FillWithOnes(int8_t* strip, int64_t width, int64_t column) const {
+void IntegerFilters::FillColumnWithOnes(int8_t* strip, int64_t width, int64_t column) const {
   const int64_t step = kernels_->step_elements();
-  const int64_t length = joined_taps_ * group_inputs_;
-  for (int64_t segment = 0; segment < segments_; ++segment) {
-    for (int64_t front = 0; front < length; front += step)
-      std::fill_n(strip + (segment * steps_ * step + front) * width + column * step,
-                  std::min(step, length - front), 1);
-  }
+  for (int64_t segment = 0; segment < segments_; ++segment)
+    FillWithOnes(*kernels_, joined_taps_ * group_inputs_, width, strip + (segment * steps_ * width + column) * step);
 }
 
 void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, const Matrix& weights) {
@@ -159,12 +155,12 @@ void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, co
 
   ones_ = {};
   if (zero_removal_ == ZeroRemoval::kLastColumn) {
-    FillWithOnes(packed_.view().as<int8_t>(), Strip(0).width, Strip(0).width - 1);
+    FillColumnWithOnes(packed_.view().as<int8_t>(), Strip(0).width, Strip(0).width - 1);
   } else if (zero_removal_ == ZeroRemoval::kWidening) {
     for (const int32_t zero : zeros_) zero_pairs_.insert(zero_pairs_.end(), 2, static_cast<int16_t>(zero));
   } else if (zero_removal_ == ZeroRemoval::kRowSums) {
     ones_.weights.resize(segments_ * steps_ * kernels.lanes * step);
-    FillWithOnes(ones_.weights.data(), kernels.lanes, 0);
+    FillColumnWithOnes(ones_.weights.data(), kernels.lanes, 0);
   }
 }
 
@@ -208,6 +204,19 @@ void IntegerFilters::ListStrips() {
     strips_.push_back({group, {first + columns.begin, first + columns.end}, width, weights});
     weights += width * column_bytes;
   }
+}
+
+void FillWithOnes(const microkernels::QuantizedMicrokernels& kernels, int64_t length, int64_t width, int8_t* column) {
+  const int64_t step = kernels.step_elements();
+  for (int64_t front = 0; front < length; front += step)
+    std::fill_n(column + front * width, std::min(step, length - front), 1);
+}
+
+void AddUpRows(const microkernels::QuantizedMicrokernels& kernels, const microkernels::IntegerStrip& by_ones, int32_t* sums) {
+  static constexpr int32_t kNoOffsets[kSpareElements] = {};
+  const microkernels::WordResults results{sums, 1, 1, kNoOffsets};
+  kernels.multiply_integers({.a_rows = by_ones.a_rows, .a_offsets = by_ones.a_offsets, .b = by_ones.b, .rows = by_ones.rows,
+    .segments = by_ones.segments, .steps = by_ones.steps, .columns = by_ones.columns, .runs = by_ones.runs, .words = &results});
 }
 
 }  // namespace opweave::routines

@@ -83,7 +83,7 @@ class IntegerFilters {
   void ListStrips();
   ZeroRemoval CheapestZeroRemoval() const;
   /// Sets the weights of one column of a strip to 1.
-  void FillWithOnes(int8_t* strip, int64_t width, int64_t column) const;
+  void FillColumnWithOnes(int8_t* strip, int64_t width, int64_t column) const;
   /// Reorders what Pack gave. Returns false, and changes nothing, if the runs are too short to pay.
   bool TryCuttingIntoRuns();
   /// Leaves `as_floats_` empty if a total could be inexact.
@@ -124,5 +124,16 @@ inline int32_t AsLeftType(const microkernels::QuantizedMicrokernels& kernels, in
   if (kernels.left_type == runtime::kInt16 || kernels.left_type == type) return byte;
   return byte + (kernels.left_type == runtime::kUint8 ? 128 : -128);
 }
+
+/// Whether these microkernels can read rows of this type and length where they lie. A step must not pass the end.
+inline bool ReadsInPlace(const microkernels::QuantizedMicrokernels& kernels, int32_t type, int64_t length) {
+  return type == kernels.left_type && length % 4 == 0;
+}
+
+/// Sets `length` weights of a column to 1, in one segment of a strip that is `width` columns wide.
+void FillWithOnes(const microkernels::QuantizedMicrokernels& kernels, int64_t length, int64_t width, int8_t* column);
+
+/// Gives the sum of each row, for a strip whose first column is ones. Its zeros and results do not count.
+void AddUpRows(const microkernels::QuantizedMicrokernels& kernels, const microkernels::IntegerStrip& by_ones, int32_t* sums);
 
 }  // namespace opweave::routines

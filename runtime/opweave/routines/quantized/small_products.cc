@@ -9,41 +9,127 @@ namespace {
 
 using namespace runtime;
 using microkernels::Matrix;
+using microkernels::QuantizedMicrokernels;
 
 constexpr int64_t kMostSmallRows = 384;
 
-/// Multiplies matrices of the batch on one thread.
-class SmallProductWorker {
+/// Multiplies blocks by b as it lies.
+class UnpackedWorker {
  public:
-  SmallProductWorker(const SmallIntegerProducts& products, const microkernels::Rescaling& rescaling,
-                     InstructionSet instruction_set)
-      : product_(products.product),
-        rescaling_(rescaling),
-        kernels_(microkernels::QuantizedFor(instruction_set)),
+  UnpackedWorker(const SmallIntegerProducts& products, int64_t rows, int64_t columns, InstructionSet instruction_set)
+      : kernels_(microkernels::QuantizedFor(instruction_set)),
+        depth_(products.product.depth),
+        stride_(RoundUp(depth_, 2)),
+        a_zero_(static_cast<int16_t>(ByteAt(products.a_zero))),
+        b_zero_(ByteAt(products.b_zero)),
+        centred_(rows * stride_),
+        carried_(depth_ > microkernels::UnpackedProduct::kPartDepth
+                     ? rows * microkernels::UnpackedProduct::CarriedStrideOf(columns)
+                     : 0) {}
+
+  void TakeRows(const Matrix& a, int64_t rows) {
+    rows_ = rows;
+    a.type == kUint8 ? Centre(a.as<uint8_t>(), rows) : Centre(a.as<int8_t>(), rows);
+  }
+
+  /// The rows that were taken, by these columns of b.
+  void Multiply(const Matrix& b, Interval columns, const int32_t* /*offsets*/, StripResults& results) const {
+    results.MoveTo(columns);
+    kernels_.multiply_unpacked({.a = centred_.data(),
+                                .a_stride = stride_,
+                                .row_offsets = row_offsets_,
+                                .b = b.as<uint8_t>() + columns.begin,
+                                .b_stride = b.row_stride,
+                                .is_signed = b.type == kInt8,
+                                .rows = rows_,
+                                .depth = depth_,
+                                .columns = columns.size(),
+                                .carried = carried_.data(),
+                                .bytes = results.bytes(),
+                                .words = results.words()});
+  }
+
+ private:
+  /// Takes the zero point off a. That of b then costs each row one term, which wraps around as the totals do.
+  template <class Byte>
+  void Centre(const Byte* a, int64_t rows) {
+    const auto centred = [zero = a_zero_](Byte byte) { return static_cast<int16_t>(byte - zero); };
+    if (stride_ == depth_) std::transform(a, a + rows * depth_, centred_.data(), centred);
+    for (int64_t row = 0; row < rows; ++row, a += depth_) {
+      int16_t* to = centred_.data() + row * stride_;
+      if (stride_ != depth_) *std::transform(a, a + depth_, to, centred) = 0;
+      row_offsets_[row] = b_zero_ == 0 ? 0 : static_cast<int32_t>(std::accumulate(to, to + depth_, 0U) * -b_zero_);
+    }
+  }
+
+  const QuantizedMicrokernels& kernels_;
+  int64_t depth_;
+  int64_t stride_;
+  int16_t a_zero_;
+  int32_t b_zero_;
+  Scratch<int16_t> centred_;
+  Scratch<int32_t> carried_;
+  int64_t rows_ = 0;
+  int32_t row_offsets_[kMostSmallRows];
+};
+
+/// Packs each strip of b, and uses it at once.
+class PackingWorker {
+ public:
+  PackingWorker(const SmallIntegerProducts& products, int64_t rows, int64_t /*columns*/, InstructionSet instruction_set)
+      : kernels_(microkernels::QuantizedFor(instruction_set)),
         conversions_(microkernels::QuantizationFor(instruction_set)),
-        a_(product_.a.view().data, product_.a.view().element_type, product_.depth),
-        b_(product_.b.view().data, product_.b.view().element_type, product_.b.stride(product_.batch_rank)),
-        a_zero_(AsLeftType(kernels_, a_.type, ByteAt(products.a_zero))),
-        b_zero_(ByteAt(products.b_zero) - (b_.type == kUint8 ? 128 : 0)),
-        steps_(DivideUp(product_.depth, kernels_.step_elements())),
-        converted_((product_.rows * product_.depth + kSpareElements) * ElementSize(kernels_.left_type)),
+        depth_(products.product.depth),
+        a_zero_(AsLeftType(kernels_, products.product.a.view().element_type, ByteAt(products.a_zero))),
+        b_zero_(ByteAt(products.b_zero) - (products.product.b.view().element_type == kUint8 ? 128 : 0)),
+        steps_(DivideUp(depth_, kernels_.step_elements())),
+        converted_((rows * depth_ + kSpareElements) * ElementSize(kernels_.left_type)),
         packed_(steps_ * kernels_.step_elements() * kernels_.tile_columns),
         lists_(3 * kernels_.tile_columns) {
     std::fill_n(b_zeros(), kernels_.tile_columns, b_zero_);
+    strip_.steps = steps_;
+    strip_.b = packed_.data();
+    if (b_zero_ == 0) return;
+    if (const int64_t columns = products.product.columns; columns < kernels_.tile_columns && columns % kernels_.lanes != 0) {
+      strip_.zeros_by_last_column = b_zeros();
+    } else {
+      strip_.zero_terms[0] = {b_zeros(), row_sums_};
+    }
   }
 
-  void Multiply(int64_t matrix, Interval band) {
-    ListRows(a_.From(0, product_.OffsetOf(product_.a, matrix)));
-    const Matrix b = b_.From(0, product_.OffsetOf(product_.b, matrix));
-    for (int64_t left = band.begin; left < band.end; left += kernels_.tile_columns) {
-      const int64_t columns = std::min(kernels_.tile_columns, band.end - left);
-      const int64_t width = RoundUp(columns, kernels_.lanes);
-      std::fill_n(sums(), width, 0);
-      kernels_.pack_steps({b.From(0, left).as<uint8_t>(), b.row_stride, product_.depth, columns,
-                           b.type == kInt8, packed_.data(), sums()});
-      microkernels::Rescaling part = rescaling_.From(matrix * product_.rows, left);
-      part.offsets = OffsetsFrom(part.offsets, width);
-      MultiplyStrip(part, columns, width);
+  void TakeRows(Matrix a, int64_t rows) {
+    if (!ReadsInPlace(kernels_, a.type, depth_)) {
+      const Matrix converted(converted_.data(), kernels_.left_type, depth_);
+      conversions_.convert_left(a, converted, 1, rows * depth_);
+      a = converted;
+    }
+    const int64_t row_bytes = depth_ * a.width;
+    for (int64_t row = 0; row < rows; ++row) rows_[row] = a.data + row * row_bytes;
+    strip_.rows = rows;
+    if (strip_.zero_terms[0].of_columns == nullptr) return;
+    // The first column of a strip of ones adds up each row.
+    std::fill_n(packed_.data(), steps_ * kernels_.step_elements() * kernels_.lanes, 0);
+    FillWithOnes(kernels_, depth_, kernels_.lanes, packed_.data());
+    strip_.columns = kernels_.lanes;
+    AddUpRows(kernels_, strip_, row_sums_);
+  }
+
+  void Multiply(const Matrix& b, Interval columns, const int32_t* given_offsets, StripResults& results) {
+    strip_.bytes = results.bytes();
+    strip_.words = results.words();
+    for (int64_t left = columns.begin; left < columns.end; left += kernels_.tile_columns) {
+      const int64_t count = std::min(kernels_.tile_columns, columns.end - left);
+      const int64_t width = RoundUp(count, kernels_.lanes);
+      std::fill_n(sums(), width, static_cast<int32_t>(-b_zero_ * depth_));
+      kernels_.pack_steps({b.as<uint8_t>() + left, b.row_stride, depth_, count, b.type == kInt8, packed_.data(), sums()});
+      RemoveInputZero(given_offsets + left, width, a_zero_, sums(), offsets());
+      if (strip_.zeros_by_last_column != nullptr) {
+        FillWithOnes(kernels_, depth_, width, packed_.data() + (width - 1) * kernels_.step_elements());
+        offsets()[width - 1] = 0;
+      }
+      results.MoveTo({left, left + count}, offsets());
+      strip_.columns = width;
+      kernels_.multiply_integers(strip_);
     }
   }
 
@@ -52,57 +138,9 @@ class SmallProductWorker {
   int32_t* offsets() const { return lists_.data() + kernels_.tile_columns; }
   int32_t* b_zeros() const { return lists_.data() + 2 * kernels_.tile_columns; }
 
-  void ListRows(Matrix a) {
-    const int64_t depth = product_.depth;
-    // What a step reads past the end of a row meets weights of 0, but must be readable.
-    if (a.type != kernels_.left_type || depth % 4 != 0) {
-      const Matrix converted(converted_.data(), kernels_.left_type, depth);
-      conversions_.convert_left(a, converted, 1, product_.rows * depth);
-      a = converted;
-    }
-    for (int64_t row = 0; row < product_.rows; ++row) {
-      const Matrix line = a.From(row);
-      rows_[row] = line.data;
-      if (b_zero_ == 0) continue;
-      const auto add_up = [depth](const auto* first) { return std::accumulate(first, first + depth, 0); };
-      row_sums_[row] = a.type == kInt16   ? add_up(line.as<int16_t>())
-                       : a.type == kUint8 ? add_up(line.as<uint8_t>())
-                                          : add_up(line.as<int8_t>());
-    }
-  }
-
-  /// The bias, less what the zero point of a adds to each total. It wraps around, as the totals do.
-  const int32_t* OffsetsFrom(const int32_t* bias, int64_t width) const {
-    std::transform(
-        bias, bias + width, sums(), offsets(),
-        [zero = static_cast<uint32_t>(a_zero_), zeros = static_cast<uint32_t>(b_zero_ * product_.depth)](
-            int32_t offset, int32_t sum) { return static_cast<int32_t>(offset - zero * (sum - zeros)); });
-    return offsets();
-  }
-
-  void MultiplyStrip(const microkernels::Rescaling& rescaling, int64_t columns, int64_t width) const {
-    const int64_t start = 0;
-    const microkernels::ByteResults bytes = BytesOf(rescaling, 0, {0, columns});
-    const microkernels::WordResults words = WordsOf(rescaling, 0, {0, columns});
-    const bool gives_bytes = rescaling.y.width == 1;
-    kernels_.multiply_integers({.a_rows = rows_,
-                                .a_offsets = &start,
-                                .b = packed_.data(),
-                                .rows = product_.rows,
-                                .segments = 1,
-                                .steps = steps_,
-                                .columns = width,
-                                .zero_terms = {{b_zero_ != 0 ? b_zeros() : nullptr, row_sums_}, {}},
-                                .bytes = gives_bytes ? &bytes : nullptr,
-                                .words = gives_bytes ? nullptr : &words});
-  }
-
-  const MatrixProduct& product_;
-  const microkernels::Rescaling& rescaling_;
-  const microkernels::QuantizedMicrokernels& kernels_;
+  const QuantizedMicrokernels& kernels_;
   const microkernels::QuantizationMicrokernels& conversions_;
-  Matrix a_;
-  Matrix b_;
+  int64_t depth_;
   int32_t a_zero_;
   int32_t b_zero_;
   int64_t steps_;
@@ -111,46 +149,98 @@ class SmallProductWorker {
   Scratch<int32_t> lists_;
   const std::byte* rows_[kMostSmallRows];
   int32_t row_sums_[kMostSmallRows];
+  int64_t start_ = 0;
+  microkernels::IntegerStrip strip_ = {rows_, &start_, nullptr, 0, 1, 0, 0};
 };
+
+template <class Worker>
+void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products) {
+  constexpr int64_t kBandColumns = 2048;
+  // A whole number of strips on every instruction set.
+  constexpr int64_t kBandStep = 64;
+  constexpr int64_t kBlockResults = 64 << 10;
+  const MatrixProduct& product = products.product;
+  const QuantizedMicrokernels& kernels = microkernels::QuantizedFor(context.instruction_set());
+  const Matrix a(product.a.view().data, product.a.view().element_type, product.depth);
+  const Matrix b(product.b.view().data, product.b.view().element_type, product.b.stride(product.batch_rank));
+  const Matrix y(product.y.data, product.y.element_type, product.columns);
+  const ColumnLists lists(products.scales, product.columns, y, context.instruction_set());
+  const TileConsumer* consumer = context.Epilogue(product.columns);
+  const Team team = context.TeamForBytes(
+      product.batch * (product.depth * (product.rows + 2 * product.columns) + product.rows * product.columns * (4 + product.depth / 16)));
+  const int64_t steps = std::max<int64_t>(product.columns / kBandStep, 1);
+  const int64_t most_rows = std::clamp(kBlockResults / std::min(product.columns, kBandColumns), 6 * kernels.tile_rows, kMostSmallRows);
+  int64_t blocks = DivideUp(product.rows, most_rows / kernels.tile_rows * kernels.tile_rows);
+  int64_t bands = DivideUp(product.columns, kBandColumns);
+  if (product.batch * blocks * bands < 4 * team.threads() && product.batch * blocks * bands % team.threads() != 0) {
+    int64_t& parts = product.rows > product.columns ? blocks : bands;
+    parts = RoundUp(parts, team.threads());
+    bands = std::min(bands, steps);
+  }
+  team.ForRanges(product.batch * blocks * bands, [&](int64_t begin, int64_t end) {
+    Worker worker(products, PartOf(product.rows, blocks, 0, kernels.tile_rows).size(),
+                  (DivideUp(steps, bands) + 1) * kBandStep, context.instruction_set());
+    for (int64_t unit = begin; unit < end;) {
+      context.CheckStop();
+      const int64_t matrix = unit / bands / blocks;
+      const Interval rows = PartOf(product.rows, blocks, unit / bands % blocks, kernels.tile_rows);
+      const Matrix right = b.From(0, product.OffsetOf(product.b, matrix));
+      const int64_t top = matrix * product.rows + rows.begin;
+      StripResults results(lists.rescaling(), top);
+      if (rows.size() > 0) worker.TakeRows(a.From(rows.begin, product.OffsetOf(product.a, matrix)), rows.size());
+      for (int64_t band = unit % bands; band < bands && unit < end; ++band, ++unit) {
+        if (rows.size() == 0) continue;
+        // The last band takes the columns that are left over.
+        const Interval some = PartOf(steps, bands, band);
+        const int64_t left = some.begin * kBandStep;
+        const int64_t columns = (band + 1 < bands ? some.end * kBandStep : product.columns) - left;
+        worker.Multiply(right, {left, left + columns}, lists.rescaling().offsets, results);
+        if (consumer != nullptr) consumer->Take(top, left, rows.size(), columns);
+      }
+    }
+  });
+}
+
+bool SuitsUnpacked(const QuantizedMicrokernels& kernels, int64_t rows, int64_t depth, int64_t columns) {
+  if (kernels.multiply_unpacked == nullptr || columns < 2 * kernels.lanes) return false;
+  // Packed weights are quicker to multiply: a little in int16, and several times in bytes.
+  if (kernels.left_type == kInt16) return rows <= 32 || depth <= 8;
+  return rows <= 4 || (rows <= 8 && depth <= 8);
+}
 
 }  // namespace
 
-bool SuitsSmallProducts(const SmallIntegerProducts& products) {
+bool IsTooShallowToPack(int64_t depth, int64_t columns, InstructionSet instruction_set) {
+  const QuantizedMicrokernels& kernels = microkernels::QuantizedFor(instruction_set);
+  return depth <= 8 && SuitsUnpacked(kernels, INT64_MAX, depth, columns);
+}
+
+bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet instruction_set) {
   // The rows of a right factor stay in the cache while each strip takes its columns.
   constexpr int64_t kMostWeights = 512 << 10;
   constexpr int64_t kShallow = 256;
   // More rows repay packing a whole factor first, unless threads can share a batch of small matrices.
   constexpr int64_t kFewRows = 32;
-  constexpr int64_t kSmallMatrix = 32 << 10;
+  constexpr int64_t kSmallFactor = 32 << 10;
   const MatrixProduct& product = products.product;
   const auto is_one_value = [](const TensorView& zero) {
     return zero.element_type == kUndefinedType || zero.size() == 1;
   };
-  const bool is_small_batch = product.batch > 1 && product.rows <= kMostSmallRows &&
-                              product.rows * std::max(product.depth, product.columns) <= kSmallMatrix;
-  return (product.rows <= kFewRows || is_small_batch) && product.depth > 0 &&
-         (product.depth <= kShallow || product.depth * product.columns <= kMostWeights) &&
-         (product.columns == 1 || product.b.stride(product.batch_rank + 1) == 1) &&
-         is_one_value(products.a_zero) && is_one_value(products.b_zero);
+  if (product.depth == 0 || (product.columns > 1 && product.b.stride(product.batch_rank + 1) != 1) ||
+      !is_one_value(products.a_zero) || !is_one_value(products.b_zero))
+    return false;
+  if (SuitsUnpacked(microkernels::QuantizedFor(instruction_set), product.rows, product.depth, product.columns))
+    return true;
+  const int64_t weights = product.depth * product.columns;
+  if (product.batch > 1 && weights <= kSmallFactor && product.depth <= 2 * kShallow) return true;
+  return product.rows <= kFewRows && (product.depth <= kShallow || weights <= kMostWeights);
 }
 
 void RunSmallProducts(const ops::Context& context, const SmallIntegerProducts& products) {
   const MatrixProduct& product = products.product;
-  const ColumnLists lists(products.scales, product.columns,
-                          Matrix(product.y.data, product.y.element_type, product.columns),
-                          context.instruction_set());
-  // A whole number of strips on every instruction set.
-  constexpr int64_t kBandColumns = 1024;
-  const int64_t bands = DivideUp(product.columns, kBandColumns);
-  const int64_t matrix_bytes = (product.depth + product.rows) * (product.columns + product.rows);
-  context.TeamForBytes(product.batch * matrix_bytes)
-      .ForRanges(product.batch * bands, [&](int64_t begin, int64_t end) {
-        SmallProductWorker worker(products, lists.rescaling(), context.instruction_set());
-        for (int64_t unit = begin; unit < end; ++unit) {
-          const int64_t left = unit % bands * kBandColumns;
-          worker.Multiply(unit / bands, {left, std::min(left + kBandColumns, product.columns)});
-        }
-      });
+  SuitsUnpacked(microkernels::QuantizedFor(context.instruction_set()), product.rows, product.depth, product.columns)
+      ? RunBlocks<UnpackedWorker>(context, products)
+      : RunBlocks<PackingWorker>(context, products);
 }
 
 }  // namespace opweave::routines

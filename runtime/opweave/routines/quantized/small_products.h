@@ -1,5 +1,5 @@
-// Integer products of few rows, whose right factors are not constant. Each strip of a factor is packed and
-// used at once, and a batch shares its working memory.
+// Integer products that would not repay packing a whole right factor: those of few rows, of little depth, or of
+// many small matrices. The factor is read as it lies, or packed a strip at a time.
 #pragma once
 
 #include "opweave/op/context.h"
@@ -16,7 +16,10 @@ struct SmallIntegerProducts {
   const IntegerScales& scales;
 };
 
-bool SuitsSmallProducts(const SmallIntegerProducts& products);
+bool SuitsSmallProducts(const SmallIntegerProducts& products, runtime::InstructionSet instruction_set);
+
+/// Whether even a constant factor of this size is better left as it lies.
+bool IsTooShallowToPack(int64_t depth, int64_t columns, runtime::InstructionSet instruction_set);
 
 void RunSmallProducts(const ops::Context& context, const SmallIntegerProducts& products);
 

@@ -36,6 +36,17 @@ int64_t MovedInside(int64_t first, int64_t count, int64_t length) {
   return std::max<int64_t>(std::min(first, length - count), 0);
 }
 
+/// The pixel of x that a tap reads, if those of this output start at `first`.
+int64_t PlaceOfTap(const ResizeAxis& axis, int64_t out, int64_t first, int64_t count, int64_t tap) {
+  const int64_t shift = axis.is_picked ? out * count - MovedInside(first, count, axis.input) : 0;
+  return std::clamp<int64_t>(first + tap, 0, axis.input - 1) + shift;
+}
+
+/// A tap without weight reads nothing, so that an infinity there does not make a NaN.
+void SetTap(TapTable& table, int64_t tap, int64_t output, int64_t place, double weight) {
+  table.Set(tap, output, weight == 0 ? microkernels::kOutside : place, weight);
+}
+
 }  // namespace
 
 double ResizeAxis::CoordinateOf(const ResizeOptions& options, int64_t out) const {
@@ -123,6 +134,16 @@ AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options
       repeat_(repeat),
       table_(context, weight_type, axis.TapCount(options), outputs_ * copies),
       firsts_(context.Scratch<int32_t>(outputs_)) {
+  const bool normalises = options.antialias || options.exclude_outside;
+  if (options.filter == microkernels::Filter::kLinear && !normalises && repeat == 1) {
+    ListPairs(context, options, axis);
+  } else {
+    ListTaps(context, options, axis);
+  }
+  table_.Repeat(outputs_, inputs_);
+}
+
+void AxisFilter::ListTaps(const ops::Context& context, const ResizeOptions& options, const ResizeAxis& axis) {
   const int64_t count = tap_count();
   const double filter_scale = FilterScale(options, axis);
   const auto weights = context.Scratch<double>(count);
@@ -130,10 +151,7 @@ AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options
     if (out % 1024 == 1023) context.CheckStop();
     const double x = BoundedCoordinate(options, axis, out);
     const int64_t first = FirstTapAround(x, count);
-    const int64_t shift = axis.is_picked ? out * count - MovedInside(first, count, axis.input) : 0;
-    const auto place_of = [&](int64_t tap) {
-      return (std::clamp<int64_t>(first + tap, 0, axis.input - 1) + shift) * repeat;
-    };
+    const auto place_of = [&](int64_t tap) { return PlaceOfTap(axis, out, first, count, tap) * repeat_; };
     for (int64_t tap = 0; tap < count; ++tap) {
       const int64_t pixel = first + tap;
       const bool is_excluded = options.exclude_outside && (pixel < 0 || pixel >= axis.input);
@@ -144,14 +162,23 @@ AxisFilter::AxisFilter(const ops::Context& context, const ResizeOptions& options
     const double total = normalises ? std::accumulate(weights.data(), weights.data() + count, 0.0) : 0;
     for (int64_t tap = 0; tap < count; ++tap) {
       const double weight = total != 0 ? weights[tap] / total : weights[tap];
-      // A tap without weight reads nothing, so that an infinity there does not make a NaN.
-      for (int64_t element = 0; element < repeat; ++element)
-        table_.Set(tap, out * repeat + element,
-                   weight == 0 ? microkernels::kOutside : place_of(tap) + element, weight);
+      for (int64_t element = 0; element < repeat_; ++element)
+        SetTap(table_, tap, out * repeat_ + element, place_of(tap) + element, weight);
     }
-    std::fill_n(firsts_.data() + out * repeat, repeat, static_cast<int32_t>(place_of(0)));
+    std::fill_n(firsts_.data() + out * repeat_, repeat_, static_cast<int32_t>(place_of(0)));
   }
-  table_.Repeat(outputs_, inputs_);
+}
+
+[[gnu::flatten]] void AxisFilter::ListPairs(const ops::Context& context, ResizeOptions options, ResizeAxis axis) {
+  for (int64_t out = 0; out < axis.output; ++out) {
+    if (out % 16384 == 16383) context.CheckStop();
+    const double x = BoundedCoordinate(options, axis, out);
+    const int64_t first = FirstTapAround(x, 2);
+    const int64_t place = PlaceOfTap(axis, out, first, 2, 0);
+    SetTap(table_, 0, out, place, 1 - (x - static_cast<double>(first)));
+    SetTap(table_, 1, out, PlaceOfTap(axis, out, first, 2, 1), 1 - (static_cast<double>(first + 1) - x));
+    firsts_[out] = static_cast<int32_t>(place);
+  }
 }
 
 }  // namespace opweave::routines

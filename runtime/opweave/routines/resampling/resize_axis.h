@@ -91,6 +91,10 @@ class AxisFilter {
   }
 
  private:
+  void ListTaps(const ops::Context& context, const ResizeOptions& options, const ResizeAxis& axis);
+  /// The same, sooner, for a plain linear filter on pixels of one element. No store can alias its copies.
+  void ListPairs(const ops::Context& context, ResizeOptions options, ResizeAxis axis);
+
   int64_t inputs_;
   int64_t outputs_;
   int64_t copies_;
