@@ -25,6 +25,7 @@ struct ConvolutionTile {
   static constexpr int64_t kLanes = HWY_LANES(C);
   static constexpr int64_t kRows = kIsTuned ? 6 : 4;
   static constexpr int64_t kVectors = kIsTuned && (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON) ? 4 : 2;
+  static constexpr int64_t kRowStrips = 8 / kVectors;
 };
 
 struct Prefetch {
@@ -131,9 +132,37 @@ void ConvolveStrip(const ConvolutionStrip& strip) {
   ConvolveFrom<C, Shape::kRows, Shape::kVectors>(strip, 0, ahead);
 }
 
+template <class C>
+HWY_FLATTEN void ConvolveRow(const ConvolutionStrip& strip, int64_t distance) {
+  using Shape = ConvolutionTile<C>;
+  using V = Vec<C, Shape::kLanes>;
+  constexpr int64_t kTotals = Shape::kRowStrips * Shape::kVectors;
+  const auto load = [distance](const C* row, int64_t index) OPWEAVE_INLINE_LAMBDA {
+    return WholeStep<Shape::kLanes>{index % Shape::kVectors * Shape::kLanes}
+        .Load(row + index / Shape::kVectors * distance)
+        .raw;
+  };
+  hn::Vec<typename V::D> totals[kTotals];
+  Unrolled<kTotals>([&](int64_t index) OPWEAVE_INLINE_LAMBDA {
+    totals[index] = load(static_cast<const C*>(strip.bias), index);
+  });
+  const auto* b = static_cast<const C*>(strip.b);
+  for (int64_t at = 0; at < strip.depth; ++at, b += Shape::kVectors * Shape::kLanes) {
+    const V input(static_cast<const C*>(strip.a)[at]);
+    Unrolled<kTotals>([&](int64_t index) OPWEAVE_INLINE_LAMBDA {
+      totals[index] = hn::MulAdd(input.raw, load(b, index), totals[index]);
+    });
+  }
+  const Storer<C> storer(strip.store, strip.c);
+  Unrolled<kTotals>([&](int64_t index) OPWEAVE_INLINE_LAMBDA {
+    storer.Store(WholeStep<Shape::kLanes>{index * Shape::kLanes}, 0, V(totals[index]));
+  });
+}
+
 template <class C, class Shape = ConvolutionTile<C>>
 constexpr microkernels::ConvolutionMicrokernel kConvolutionDescriptor = {
-    Shape::kLanes, Shape::kRows, (Shape::kVectors * Shape::kLanes), ConvolveStrip<C>};
+    Shape::kLanes,    Shape::kRows,   (Shape::kVectors * Shape::kLanes),
+    ConvolveStrip<C>, ConvolveRow<C>, Shape::kRowStrips};
 
 template <class C>
 constexpr const microkernels::ConvolutionMicrokernel* kConvolution = &kConvolutionDescriptor<C>;

@@ -30,6 +30,9 @@ struct DepthwiseRow {
   int64_t stride;
   int64_t dilation;
   StoreOptions store;
+  /// If int8 or uint8, x is such bytes, which become float32 less the zero as they are read.
+  int32_t byte_type = runtime::kUndefinedType;
+  float byte_zero = 0;
 };
 
 using DepthwiseMicrokernel = void (*)(const DepthwiseRow&);

@@ -76,15 +76,17 @@ HWY_INLINE void MultiplyTilesOf(const PlanarProduct& product, int64_t top, int64
       for (const PlanarTap& tap : product.taps) {
         const C* x = inputs + tap.offset;
         const C* w = weights + tap.weight_row * product.weight_row_stride;
-        for (int64_t rest = product.channels; rest > 0; --rest, x += product.x_stride, w += product.weight_row_stride)
+        for (int64_t rest = product.channels; rest > 0;
+             --rest, x += product.x_stride, w += product.weight_row_stride)
           add(x, w);
       }
     }
     if constexpr (std::is_same_v<C, float>) {
       if (const int32_t* offsets = product.integer_offsets) {
-        each_total([&, y = static_cast<int32_t*>(product.y)](int64_t index, int64_t offset) OPWEAVE_INLINE_LAMBDA {
-          step_of(index).Store(ExactInteger(totals[index]) + offsets[top + index / kVectors], y + offset);
-        });
+        each_total(
+            [&, y = static_cast<int32_t*>(product.y)](int64_t index, int64_t offset) OPWEAVE_INLINE_LAMBDA {
+              step_of(index).Store(ExactInteger(totals[index]) + offsets[top + index / kVectors], y + offset);
+            });
         continue;
       }
     }
@@ -101,7 +103,8 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyTiles(const PlanarProduct& product, int64_
 }
 
 template <class C, int64_t kOutputs, int64_t kVectors>
-HWY_INLINE void MultiplyNarrowTile(const PlanarProduct& product, int64_t top, int64_t first, int64_t vectors) {
+HWY_INLINE void MultiplyNarrowTile(const PlanarProduct& product, int64_t top, int64_t first,
+                                   int64_t vectors) {
   if (vectors == kVectors) return MultiplyTiles<C, kOutputs, kVectors>(product, top, first * HWY_LANES(C), 1);
   if constexpr (kVectors > 1) MultiplyNarrowTile<C, kOutputs, kVectors - 1>(product, top, first, vectors);
 }
@@ -126,8 +129,8 @@ void MultiplyFrom(const PlanarProduct& product, int64_t top) {
   }
 }
 
-/// With so few products, starting a tile would cost as much as its work. An output at a time keeps its weights
-/// in registers.
+/// With so few products, starting a tile would cost as much as its work. An output at a time keeps its
+/// weights in registers.
 template <int64_t kProducts>
 HWY_NOINLINE HWY_FLATTEN void MultiplyShallow(const PlanarProduct& product) {
   constexpr int64_t kLanes = HWY_LANES(float);
@@ -138,7 +141,8 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyShallow(const PlanarProduct& product) {
   for (const PlanarTap& tap : product.taps) {
     for (int64_t channel = 0; channel < product.channels && listed < kProducts; ++channel, ++listed) {
       x[listed] = static_cast<const float*>(product.x) + tap.offset + channel * product.x_stride;
-      w[listed] = static_cast<const float*>(product.weights) + (tap.weight_row + channel) * product.weight_row_stride;
+      w[listed] =
+          static_cast<const float*>(product.weights) + (tap.weight_row + channel) * product.weight_row_stride;
     }
   }
   const int64_t pixels = product.pixels;

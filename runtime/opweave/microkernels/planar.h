@@ -19,7 +19,7 @@ struct PlanarProduct {
   std::span<const PlanarTap> taps;
   int64_t channels;
   const void* x;
-  int64_t x_stride;  ///< Between channels.
+  int64_t x_stride;     ///< Between channels.
   const void* weights;  ///< A row for each channel of each tap, and a column for each output.
   int64_t weight_row_stride;
   int64_t weight_column_stride = 1;
@@ -30,7 +30,8 @@ struct PlanarProduct {
   int64_t pixels;           ///< A vector at least.
   bool accumulate = false;  ///< Whether y takes the place of the bias.
   StoreOptions store = {};
-  /// If not null, the totals are whole numbers in float32. y gets them as int32, each plus its output's entry.
+  /// If not null, the totals are whole numbers in float32. y gets them as int32, each plus its output's
+  /// entry.
   const int32_t* integer_offsets = nullptr;
 };
 

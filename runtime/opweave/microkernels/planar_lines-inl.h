@@ -37,7 +37,8 @@ class LineCopier {
     Clear(to, lines_.begin * pitch);
     if (lines_.begin < lines_.end) {
       // Each such vector reaches into the next line, so they go first.
-      for (int64_t left = (pitch - 1) / kLanes * kLanes; left >= whole_end_; left -= kLanes) CopyEdge(first, left, to);
+      for (int64_t left = (pitch - 1) / kLanes * kLanes; left >= whole_end_; left -= kLanes)
+        CopyEdge(first, left, to);
       for (int64_t left = 0; left < whole_begin_; left += kLanes) CopyEdge(first, left, to);
       for (int64_t line = lines_.begin; line < lines_.end && whole_begin_ < whole_end_; ++line)
         CopyMiddle(first + line * lines_.x_stride, to + line * pitch);
@@ -78,11 +79,14 @@ class LineCopier {
     const auto is_inside = hn::RebindMask(typename V::D(), hn::AndNot(hn::Lt(lane_.raw, Places(begin).raw),
                                                                       hn::Lt(lane_.raw, Places(end).raw)));
     // The vectors that start below this lie in x.
-    const int64_t starts = are_far_apart() || begin == end ? 0 : std::max<int64_t>(size_ - kLanes * step() + 1, 0);
+    const int64_t starts =
+        are_far_apart() || begin == end ? 0 : std::max<int64_t>(size_ - kLanes * step() + 1, 0);
     first += lines_.begin * lines_.x_stride;
     to += lines_.begin * columns_.count;
-    for (int64_t rest = lines_.end - lines_.begin; rest > 0; --rest, first += lines_.x_stride, to += columns_.count) {
-      if (const int64_t at = first + left * step(); static_cast<uint64_t>(at) < static_cast<uint64_t>(starts)) {
+    for (int64_t rest = lines_.end - lines_.begin; rest > 0;
+         --rest, first += lines_.x_stride, to += columns_.count) {
+      if (const int64_t at = first + left * step();
+          static_cast<uint64_t>(at) < static_cast<uint64_t>(starts)) {
         target.Store(V(hn::IfThenElseZero(is_inside, Read(x_ + at).raw)), to);
       } else {
         target.Store(V(0), to);
@@ -116,7 +120,9 @@ class LineCopier {
   HWY_INLINE Wide Picked(const From* x) const {
 #if HWY_TARGET != HWY_SCALAR
     const typename Wide::D d;
-    const auto evens = [&](const From* from) OPWEAVE_INLINE_LAMBDA { return hn::ConcatEven(d, Load(from + kLanes), Load(from)); };
+    const auto evens = [&](const From* from) OPWEAVE_INLINE_LAMBDA {
+      return hn::ConcatEven(d, Load(from + kLanes), Load(from));
+    };
     if constexpr (kStep == 2) return evens(x);
     if constexpr (kStep == 4) return hn::ConcatEven(d, evens(x + 2 * kLanes), evens(x));
     if constexpr (kStep == 0 || kStep == 3) {
@@ -147,7 +153,8 @@ template <class C, class From, int64_t kStep>
 HWY_NOINLINE HWY_FLATTEN void CopyLinesBy(const LineCopy& copy) {
   const LineCopier<C, From, kStep> copier(copy);
   for (int64_t channel = 0; channel < copy.channels; ++channel)
-    copier.CopyChannel(copy.first + channel * copy.x_stride, static_cast<C*>(copy.to) + channel * copy.to_stride);
+    copier.CopyChannel(copy.first + channel * copy.x_stride,
+                       static_cast<C*>(copy.to) + channel * copy.to_stride);
 }
 
 template <class C, class From>

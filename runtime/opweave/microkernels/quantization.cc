@@ -100,7 +100,8 @@ HWY_NOINLINE HWY_FLATTEN void RescaleChannelAs(const Matrix& totals, int64_t row
       step.Store(lanes.Apply<To>(WholeStep<kLanes>{step.at}.Load(from)), to);
     };
     if (columns >= kLanes) {
-      CoverWithVectors<kLanes>(columns, [&](int64_t at) OPWEAVE_INLINE_LAMBDA { rescale(WholeStep<kLanes>{at}); });
+      CoverWithVectors<kLanes>(columns,
+                               [&](int64_t at) OPWEAVE_INLINE_LAMBDA { rescale(WholeStep<kLanes>{at}); });
     } else if (to_stride == columns && left * columns >= kLanes) {
       // The next rows replace what is too much.
       rescale(WholeStep<kLanes>{0});

@@ -29,7 +29,8 @@ OPWEAVE_PRIMITIVE void PrefetchAt(const void* start, int64_t bytes) {
 }
 
 [[maybe_unused]] constexpr QuantizedMicrokernels Extended(QuantizedMicrokernels kernels,
-    void (*multiply_unpacked)(const UnpackedProduct&), const QuantizedMicrokernels* in_runs = nullptr) {
+                                                          void (*multiply_unpacked)(const UnpackedProduct&),
+                                                          const QuantizedMicrokernels* in_runs = nullptr) {
   kernels.multiply_unpacked = multiply_unpacked;
   kernels.in_runs = in_runs;
   return kernels;
@@ -211,7 +212,8 @@ struct Choices {
                             __builtin_cpu_supports("avx512dq");
     Add(avx2::kAllKernels, InstructionSet::kAvx2);
     // An AVX-512 processor that is limited to AVX2 stands in for one with AVX2 alone, so it gets no VNNI.
-    if (HasAvxVnni()) Add(avx_vnni::kAllKernels, has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2);
+    if (HasAvxVnni())
+      Add(avx_vnni::kAllKernels, has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2);
 #ifndef OPWEAVE_WITHOUT_AVX512
     if (has_avx512) Add(avx512::kAllKernels, InstructionSet::kAvx512);
     if (has_avx512 && __builtin_cpu_supports("avx512vnni"))

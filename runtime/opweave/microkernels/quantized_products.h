@@ -94,9 +94,10 @@ struct WeightRows {
   const int32_t* padding = nullptr;  ///< For each column, what fills up the last step. Null for 0.
 };
 
-/// totals = a b + an offset for each row, exactly, for a b of at least two vectors that is not packed. There must
+/// totals = a b + an offset for each row, exactly, for a b that is not packed. There must
 /// be one kind of results, without a residual.
 struct UnpackedProduct {
+  static constexpr int64_t kFewestColumns = 16;
   /// So many rows of b are read side by side, which the processor can prefetch.
   static constexpr int64_t kPartDepth = 32;
 

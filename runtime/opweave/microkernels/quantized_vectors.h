@@ -11,8 +11,9 @@
 //   WidenBytes(from, count)    A lane for each unsigned byte.
 //
 // On x86:
-//   WidenRows(first, second, out)    Two vectors with an int16 of each row in a lane. They take four columns in turn.
-//   PutInOrder(low, high)            Rearranges such vectors to have all the columns of each in turn.
+//   WidenRows(first, second, out)    Two vectors with an int16 of each row in a lane. They take four columns
+//   in turn. PutInOrder(low, high)            Rearranges such vectors to have all the columns of each in
+//   turn.
 #pragma once
 
 #include <hwy/base.h>
@@ -264,7 +265,8 @@ OPWEAVE_PRIMITIVE void WidenRows(const uint8_t* first, const uint8_t* second, In
   out[1] = AsInts(_mm512_unpackhi_epi16(rows[0], rows[1]));
 }
 OPWEAVE_PRIMITIVE void PutInOrder(Ints& low, Ints& high) {
-  const Ints first = __builtin_shufflevector(low, high, 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23);
+  const Ints first =
+      __builtin_shufflevector(low, high, 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23);
   high = __builtin_shufflevector(low, high, 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31);
   low = first;
 }

@@ -27,8 +27,8 @@ struct UnpackedTile {
     }
     if (const ByteResults* bytes = product.bytes) {
       return StoreTileAsBytes(totals,
-                              {bytes->y + left, bytes->stride, kVectors * kLanes, nullptr, bytes->scales + left,
-                               bytes->zero, bytes->is_signed},
+                              {bytes->y + left, bytes->stride, kVectors * kLanes, nullptr,
+                               bytes->scales + left, bytes->zero, bytes->is_signed},
                               top);
     }
     const WordResults& words = *product.words;
@@ -56,8 +56,9 @@ template <bool kIsSigned, int64_t kRows, int64_t kVectors>
     UnpackedTile<kRows, kVectors> tile;
     OPWEAVE_EACH(row, kRows) {
       OPWEAVE_EACH(vector, kVectors)
-      tile.totals[row][vector] = front == 0 ? Splat<Ints>(product.row_offsets[top + row])
-                                            : Load<Ints>(product.carried + carried + row * kColumns + vector * kLanes);
+      tile.totals[row][vector] =
+          front == 0 ? Splat<Ints>(product.row_offsets[top + row])
+                     : Load<Ints>(product.carried + carried + row * kColumns + vector * kLanes);
     }
     const int16_t* a = product.a + top * a_stride + front;
     const uint8_t* b = product.b + front * b_stride + left;
@@ -92,8 +93,11 @@ void MultiplyUnpackedFrom(const UnpackedProduct& product, int64_t top, int64_t f
 }
 
 inline void MultiplyUnpacked(const UnpackedProduct& product) {
+  if (2 * kLanes > UnpackedProduct::kFewestColumns && product.columns < 2 * kLanes)
+    return avx2::MultiplyUnpacked(product);
   // Short rows lie so close that they are one stream.
-  const int64_t part = UnpackedProduct::kPartDepth * std::max<int64_t>(256 / std::max(product.b_stride, product.columns), 1);
+  const int64_t part =
+      UnpackedProduct::kPartDepth * std::max<int64_t>(256 / std::max(product.b_stride, product.columns), 1);
   for (int64_t front = 0; front < product.depth; front += part) {
     const int64_t back = std::min(front + part, product.depth);
     (product.is_signed ? MultiplyUnpackedFrom<true> : MultiplyUnpackedFrom<false>)(product, 0, front, back);

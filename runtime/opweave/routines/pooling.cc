@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "opweave/base/strided_copy.h"
 #include "opweave/microkernels/pooling.h"
 #include "opweave/routines/transposition.h"
 
@@ -294,6 +295,7 @@ void RunPool(const ops::Context& context, PoolProblem problem, const runtime::Te
              const runtime::TensorView& y) {
   if (y.size() == 0) return;
   problem.window = Simplified(problem.window);
+  if (std::ranges::all_of(problem.window.axes, IsPointwise)) return CopyView(x, y, context.TeamFor(y));
   const runtime::Team team = context.TeamForBytes((x.size() + y.size()) *
                                                   static_cast<int64_t>(runtime::ElementSize(x.element_type)));
   if (SuitsPlanesInLanes(problem)) return PoolWithPlanesInLanes(context, problem, x, y, team);

@@ -55,6 +55,8 @@ inline bool IsPointwise(const WindowAxis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
 }
 
+inline bool IsPadded(const WindowAxis& axis) { return axis.pad_before > 0 || axis.pad_after > 0; }
+
 /// Always has depth, height and width. With fewer spatial axes, the first have length 1.
 struct SlidingWindow {
   size_t rank = 0;

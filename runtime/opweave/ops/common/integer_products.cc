@@ -71,7 +71,8 @@ std::optional<IntegerFilters> PackIntegerFactor(const Inputs& constants, const I
   if (constants[at.b].rank != 2 || constants[at.b].size() == 0 ||
       !Passes([&] { CheckWeightZeros(constants, at, ColumnsOf(constants, at)); }))
     return std::nullopt;
-  const bool has_one_zero = constants[at.b_zero].element_type == kUndefinedType || constants[at.b_zero].size() == 1;
+  const bool has_one_zero =
+      constants[at.b_zero].element_type == kUndefinedType || constants[at.b_zero].size() == 1;
   if (!at.transposes_b && has_one_zero &&
       routines::IsTooShallowToPack(constants[at.b].dims[0], constants[at.b].dims[1], instruction_set))
     return std::nullopt;
@@ -87,7 +88,8 @@ void MultiplyIntegers(const Context& context, const IntegerFilters* prepacked, c
   const routines::MatrixProduct product(at.transposes_a ? transposed_a.view() : a,
                                         Factor(inputs[at.b], at.transposes_b).view(), y);
   const routines::SmallIntegerProducts small{product, a_zero, inputs[at.b_zero], scales};
-  if (prepacked == nullptr && SuitsSmallProducts(small, context.instruction_set())) return RunSmallProducts(context, small);
+  if (prepacked == nullptr && SuitsSmallProducts(small, context.instruction_set()))
+    return RunSmallProducts(context, small);
   for (int64_t matrix = 0; matrix < product.batch; ++matrix) {
     // With a depth of 0, the zero points have no effect.
     const auto first_line = [&](const Window& factor) {
@@ -143,16 +145,16 @@ void ConvolveIntegers(const Context& context, const ConvolutionSettings& setting
                       const IntegerFilters* prepacked, const Inputs& inputs, const IntegerOperands& at,
                       const routines::IntegerScales& scales, const TensorView& y) {
   if (y.size() == 0) return;
+  const routines::SlidingWindow window =
+      Simplified(WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape()));
   const auto packed =
       prepacked == nullptr
           ? PackIntegerFilters(settings, inputs, at, context.instruction_set(), routines::Reuse::kOnce)
           : std::nullopt;
   const IntegerFilters& filters = packed ? *packed : *prepacked;
-  const routines::SlidingWindow window =
-      Simplified(WindowOf(settings, ImageShape(inputs, at.a, settings.channels_last), inputs[at.b].shape()));
-  if (!settings.channels_last && SuitsPlanarFloats(filters, window, inputs[at.a], y))
-    return RunPlanarFloats(context, filters, window, inputs[at.a], routines::ByteAt(inputs[at.a_zero]),
-                           scales, y);
+  if (!settings.channels_last &&
+      routines::TryWithChannelsFirst(context, {filters, window, inputs[at.a], inputs[at.a_zero], scales, y}))
+    return;
   const Window source = routines::WithChannelsLast(inputs[at.a], settings.channels_last);
   const Window target = routines::WithChannelsLast(y, settings.channels_last);
   const auto dense_copy_for = [&](const Window& image) {

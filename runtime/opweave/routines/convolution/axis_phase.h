@@ -18,7 +18,9 @@ struct AxisPhase {
         tap_distance(axis.dilation) {}
 
   AxisPhase(const WindowAxis& axis, int64_t phase)
-      : first_output(phase), output_step(axis.stride), outputs(runtime::DivideUp(axis.output - phase, axis.stride)) {
+      : first_output(phase),
+        output_step(axis.stride),
+        outputs(runtime::DivideUp(axis.output - phase, axis.stride)) {
     const int64_t common = std::gcd(axis.stride, axis.dilation);
     tap_step = axis.stride / common;
     tap_distance = -axis.dilation / common;

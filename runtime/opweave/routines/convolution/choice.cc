@@ -34,11 +34,10 @@ double DirectCycles(const Convolution& convolution) {
   const double vectors = ProductOf(DivideUp(filters.group_outputs(), filters.kernel().lanes));
   const double tap =
       ProductOf(filters.group_inputs()) * std::max(vectors / 2, 0.7) + ProductOf(filters.group_strips());
-  return ProductOf(filters.groups()) * (cells * ProductOf(filters.taps()) * tap +
-                                        5 * ProductOf(convolution.window.output_pixels()) * vectors + 80 * phases);
+  return ProductOf(filters.groups()) *
+         (cells * ProductOf(filters.taps()) * tap +
+          5 * ProductOf(convolution.window.output_pixels()) * vectors + 80 * phases);
 }
-
-bool IsPadded(const WindowAxis& axis) { return axis.pad_before > 0 || axis.pad_after > 0; }
 
 }  // namespace
 

@@ -1,5 +1,5 @@
-// Chooses the algorithm of a convolution, by estimates of each one's cycles for one image. Their constants are
-// fitted to the times of random layers on AVX2 and AVX-512.
+// Chooses the algorithm of a convolution, by estimates of each one's cycles for one image. Their constants
+// are fitted to the times of random layers on AVX2 and AVX-512.
 #pragma once
 
 #include "opweave/routines/convolution/problem.h"
@@ -19,7 +19,8 @@ enum class Algorithm {
 
 inline bool NeedsChannelsLast(Algorithm algorithm) { return algorithm <= Algorithm::kDepthwise; }
 
-/// The layout only decides between algorithms that give the same bits. Of the matrices, only the types matter.
+/// The layout only decides between algorithms that give the same bits. Of the matrices, only the types
+/// matter.
 Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last);
 
 /// How many elements move when an image of x, or of y, changes its layout.

@@ -18,10 +18,13 @@ class DepthwisePieces {
   DepthwisePieces(const Convolution& convolution, Interval channels)
       : convolution_(convolution),
         channels_(channels),
-        per_row_(DivideUp(convolution.window.axes[2].output,
-                          RoundUp(DivideUp(kPieceProducts, convolution.filters.taps() * channels.size()), kPieceStep))) {}
+        per_row_(DivideUp(
+            convolution.window.axes[2].output,
+            RoundUp(DivideUp(kPieceProducts, convolution.filters.taps() * channels.size()), kPieceStep))) {}
 
-  int64_t count() const { return convolution_.output_pixels() / convolution_.window.axes[2].output * per_row_; }
+  int64_t count() const {
+    return convolution_.output_pixels() / convolution_.window.axes[2].output * per_row_;
+  }
 
   void Convolve(int64_t begin, int64_t end) const {
     const Filters& filters = convolution_.filters;
@@ -88,7 +91,8 @@ void ConvolveTransposing(const Convolution& whole, int64_t image, Interval chann
   const int64_t channel = image * filters.outputs() + channels.begin;
   const int64_t first_output = outputs.begin * (y_pixels / outputs.size());
   const bool has_residual = whole.residual.data != nullptr;
-  const int64_t stride = RoundUp(channels.size(), channels.size() > filters.kernel().lanes ? filters.kernel().lanes : 1);
+  const int64_t stride = SpreadStride(
+      RoundUp(channels.size(), channels.size() > filters.kernel().lanes ? filters.kernel().lanes : 1));
   const ScratchBytes memory((x_pixels + (has_residual ? 2 : 1) * y_pixels) * stride * whole.x.width);
   part.x = Matrix(memory.data(), filters.type(), stride);
   part.y = part.x.From(x_pixels);
@@ -146,20 +150,23 @@ void RunDepthwiseOnPlanes(const ops::Context& context, const Convolution& convol
   const int64_t most_channels = std::max(kBlockElements / pixels / kLineChannels, int64_t{1}) * kLineChannels;
   // The last block takes what is left over, as few channels would not fill a vector.
   const int64_t lines = std::max<int64_t>(channels / kLineChannels, 1);
-  const int64_t blocks =
-      std::min(std::max(DivideUp(channels, most_channels), DivideUp(team.threads(), convolution.batch)), lines);
+  const int64_t blocks = std::min(
+      std::max(DivideUp(channels, most_channels), DivideUp(team.threads(), convolution.batch)), lines);
   // Neighbouring bands both transpose the inputs that lie within a kernel of their border.
-  const int64_t most_bands = DivideUp(axis.output, std::max<int64_t>(6 * (axis.extent() - axis.stride) / axis.stride, 1));
+  const int64_t most_bands =
+      DivideUp(axis.output, std::max<int64_t>(6 * (axis.extent() - axis.stride) / axis.stride, 1));
   const int64_t images = convolution.batch * blocks;
   const int64_t bands = std::min(
-      RoundUp(DivideUp(pixels * kLineChannels, kBlockElements), images < team.threads() ? team.threads() : 1), most_bands);
+      RoundUp(DivideUp(pixels * kLineChannels, kBlockElements), images < team.threads() ? team.threads() : 1),
+      most_bands);
   team.ForRanges(images * bands, [&](int64_t begin, int64_t end) {
     for (int64_t unit = begin; unit < end; ++unit) {
       const int64_t block = unit / bands % blocks;
       const Interval some = PartOf(lines, blocks, block);
-      ConvolveTransposing(convolution, unit / bands / blocks,
-                          {some.begin * kLineChannels, block + 1 < blocks ? some.end * kLineChannels : channels},
-                          PartOf(axis.output, bands, unit % bands));
+      ConvolveTransposing(
+          convolution, unit / bands / blocks,
+          {some.begin * kLineChannels, block + 1 < blocks ? some.end * kLineChannels : channels},
+          PartOf(axis.output, bands, unit % bands));
     }
   });
 }

@@ -8,8 +8,8 @@ namespace opweave::routines {
 
 void RunDepthwise(const ops::Context& context, const Convolution& convolution);
 
-/// The same where the matrices have a row for each channel of the batch. It transposes a block at a time, which
-/// stays in the cache.
+/// The same where the matrices have a row for each channel of the batch. It transposes a block at a time,
+/// which stays in the cache.
 void RunDepthwiseOnPlanes(const ops::Context& context, const Convolution& convolution);
 
 /// The call for some pixels and channels of a row, which `y` starts at. It lacks its sources.

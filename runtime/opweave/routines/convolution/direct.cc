@@ -241,10 +241,9 @@ void ConvolveTransposedCells(const Convolution& convolution, Interval cells, Int
   }
 }
 
-}  // namespace
-
-void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x, int64_t rows,
-                       const Matrix& y, const microkernels::StoreOptions& store) {
+/// As ConvolvePointwise.
+void ConvolveRows(const Filters& filters, Interval strips, const Matrix& x, int64_t rows, const Matrix& y,
+                  const microkernels::StoreOptions& store) {
   const int64_t pieces = DivideUp(filters.group_inputs(), kMostStripRows);
   for (int64_t piece = 0; piece < pieces; ++piece) {
     const Interval depth = PartOf(filters.group_inputs(), pieces, piece);
@@ -258,6 +257,41 @@ void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x,
                     .store = piece + 1 == pieces ? store : microkernels::StoreOptions()},
                    y, depth, depth.begin);
   }
+}
+
+/// The same for one row, as in a block that squeezes and excites.
+void ConvolveOnePixel(const Filters& filters, Interval strips, const Matrix& x, const Matrix& y,
+                      const microkernels::StoreOptions& store) {
+  const microkernels::ConvolutionMicrokernel& kernel = filters.kernel();
+  const int64_t left = filters.Strip(strips.begin).left;
+  for (int64_t index = strips.begin; index < strips.end; index += kernel.row_strips) {
+    const Interval some{index, std::min(index + kernel.row_strips, strips.end)};
+    const FilterStrip first = filters.Strip(index);
+    const Matrix target = y.From(0, first.left - left);
+    microkernels::StoreOptions storing = store;
+    if (store.residual != nullptr)
+      storing.residual = static_cast<const std::byte*>(store.residual) + (target.data - y.data);
+    if (filters.ColumnsOf(some).size() < kernel.row_strips * kernel.tile_columns) {
+      ConvolveRows(filters, some, x, 1, target, storing);
+      continue;
+    }
+    Interruption::Check();
+    kernel.multiply_row({.a = x.data,
+                         .b = first.weights.data,
+                         .c = target.data,
+                         .depth = filters.inputs(),
+                         .bias = first.bias,
+                         .store = storing},
+                        (1 + filters.inputs()) * kernel.tile_columns);
+  }
+}
+
+}  // namespace
+
+void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x, int64_t rows,
+                       const Matrix& y, const microkernels::StoreOptions& store) {
+  if (rows == 1 && filters.groups() == 1) return ConvolveOnePixel(filters, strips, x, y, store);
+  ConvolveRows(filters, strips, x, rows, y, store);
 }
 
 void ConvolvePixels(const Convolution& convolution, Interval pixels, Interval strips) {

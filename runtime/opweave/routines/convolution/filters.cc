@@ -20,7 +20,7 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
       group_outputs_(is_transposed ? weights.dims[1] : weights.dims[0] / groups),
       taps_(ElementCount(weights.shape().subspan(2))),
       is_depthwise_(!is_transposed && groups > 1 && group_inputs_ == 1 && group_outputs_ == 1),
-      group_vectors_(DivideUp(is_depthwise_ ? groups : group_outputs_, kernel_->lanes)),
+      group_vectors_(DivideUp(is_depthwise_ ? SpreadStride(groups) : group_outputs_, kernel_->lanes)),
       group_strips_(DivideUp(group_outputs_, kernel_->tile_columns)),
       packed_(ComputedType(weights.element_type),
               {is_depthwise_ ? 1 : groups, 1 + taps_ * group_inputs_, group_vectors_ * kernel_->lanes}) {
@@ -52,8 +52,9 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
   if (!is_depthwise_) return;
   VisitReal(type(), [&]<class T>(std::type_identity<T>) {
     const std::span all(packed_.view().as<T>(), packed_.size());
-    ignores_zeros_ = std::ranges::all_of(all, [](T weight) { return std::isfinite(weight); }) &&
-                     std::ranges::none_of(all.first(groups), [](T bias) { return bias == 0 && std::signbit(bias); });
+    ignores_zeros_ =
+        std::ranges::all_of(all, [](T weight) { return std::isfinite(weight); }) &&
+        std::ranges::none_of(all.first(groups), [](T bias) { return bias == 0 && std::signbit(bias); });
   });
 }
 

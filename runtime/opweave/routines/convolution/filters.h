@@ -10,12 +10,22 @@ namespace opweave::routines {
 
 /// Some output channels of one group, at most a tile wide.
 struct FilterStrip {
+  /// Some of its columns.
+  FilterStrip Part(Interval some) const {
+    return {left + some.begin, some.size(), first_input, weights.From(0, some.begin),
+            static_cast<const std::byte*>(bias) + some.begin * weights.width};
+  }
+
   int64_t left;  ///< The first of them.
   int64_t columns;
   int64_t first_input;           ///< The group's first input channel.
   microkernels::Matrix weights;  ///< A row for each input channel of each tap.
   const void* bias;
 };
+
+/// A stride for rows of so many channels, of which a kernel reads the same few in many rows. Whole multiples
+/// of 512 bytes apart, they would compete for a few sets of the cache.
+inline int64_t SpreadStride(int64_t channels) { return channels % 128 == 0 ? channels + 16 : channels; }
 
 /// Holds float32 for 16-bit floats. It is the same for every algorithm and every size of image.
 class Filters {

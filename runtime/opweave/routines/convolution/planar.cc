@@ -1,6 +1,7 @@
 #include "opweave/routines/convolution/planar.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "opweave/base/strided_copy.h"
 #include "opweave/microkernels/planar.h"
@@ -35,12 +36,16 @@ class PlanarWorker {
         width_(static_cast<int64_t>(ElementSize(filters_.type()))),
         copy_stride_(StrideFor((layout.rows + layout.down.extra) * layout.pitch())),
         totals_stride_(StrideFor(layout.rows * layout.pitch())),
-        copies_(layout.reads_in_place ? 0 : layout.copies() * filters_.group_inputs() * copy_stride_ * width_),
+        copies_(layout.reads_in_place ? 0
+                                      : layout.copies() * filters_.group_inputs() * copy_stride_ * width_),
         totals_(layout.across.phases * TileOutputs() * totals_stride_ * width_),
         channel_weights_(filters_.is_depthwise() ? filters_.taps() * width_ : 0),
         taps_(filters_.taps()),
         phase_starts_(layout.deep.phases * layout.down.phases * layout.across.phases + 1) {
     ListTaps();
+    // Stale bits in the lanes that no patch fills could be slow subnormals.
+    if (layout.copies_patches)
+      std::memset(copies_.data(), 0, layout.copies() * filters_.group_inputs() * copy_stride_ * width_);
     product_.channels = filters_.group_inputs();
     product_.x = copies_.data();
     product_.x_stride = layout.reads_in_place ? convolution.x.row_stride : copy_stride_;
@@ -50,14 +55,16 @@ class PlanarWorker {
     const int64_t first_channel = block.image * filters_.inputs() + block.group * filters_.group_inputs();
     if (layout_.reads_in_place) {
       product_.x = convolution_.x.From(first_channel, block.columns.begin).data;
+    } else if (layout_.copies_patches) {
+      CopyPatches(block, first_channel);
     } else {
       CopyInputs(block, first_channel);
     }
     const int64_t pixels = (block.rows.size() - 1) * layout_.pitch() + block.columns.size();
     const bool lies_as_y =
         block.rows.size() == 1 ? layout_.across.phases == 1 : AreLinesJoined(block.columns.size());
-    const bool is_staged = !lies_as_y || pixels < kernels_.lanes ||
-                           (integers_ != nullptr && convolution_.y.type != kInt32);
+    const bool is_staged =
+        !lies_as_y || pixels < kernels_.lanes || (integers_ != nullptr && convolution_.y.type != kInt32);
     product_.pixels = std::max(pixels, kernels_.lanes);
     const int64_t strips = filters_.is_depthwise() ? 1 : filters_.group_strips();
     for (int64_t index = 0; index < strips; ++index) {
@@ -128,6 +135,25 @@ class PlanarWorker {
     return deep.taps * down.taps * across.taps;
   }
 
+  /// The same as one transposition.
+  void CopyPatches(const PlanarBlock& block, int64_t first_channel) const {
+    const auto& [deep, down, across] = convolution_.window.axes;
+    const int64_t line = across.input * width_;
+    const int64_t copy = filters_.group_inputs() * copy_stride_ * width_;
+    CopyAxis all[] = {{filters_.group_inputs(), convolution_.x.row_stride * width_, copy_stride_ * width_},
+                      {deep.kernel, deep.dilation * down.input * line, down.kernel * across.kernel * copy},
+                      {block.rows.size(), down.stride * line, layout_.pitch() * width_},
+                      {down.kernel, down.dilation * line, across.kernel * copy},
+                      {block.columns.size(), across.stride * width_, width_},
+                      {across.kernel, across.dilation * width_, copy}};
+    const auto single = std::ranges::remove(all, 1, &CopyAxis::length);
+    const int64_t first =
+        (deep.PlaceOf(block.plane, 0) * down.input + down.PlaceOf(block.rows.begin, 0)) * across.input +
+        across.PlaceOf(block.columns.begin, 0);
+    StridedCopy(convolution_.x.From(first_channel, first).data, copies_.data(), width_,
+                {std::begin(all), single.begin()});
+  }
+
   void CopyInputs(const PlanarBlock& block, int64_t first_channel) const {
     const Matrix& x = convolution_.x;
     const int64_t channels = filters_.group_inputs();
@@ -143,17 +169,18 @@ class PlanarWorker {
           const Interval columns = across.OutputsOf(0);
           // Where all is padding, a place could overflow.
           const int64_t line = lines.size() > 0 ? deep.PlaceOf(0, 0) * down.input + down.PlaceOf(0, 0) : 0;
-          kernels_.copy_lines({.x = x.data,
-                               .type = x.type,
-                               .zero = integers_ != nullptr ? static_cast<float>(integers_->x_zero) : 0,
-                               .size = convolution_.batch * filters_.inputs() * x.row_stride,
-                               .first = first_channel * x.row_stride + line * across.input + across.PlaceOf(0, 0),
-                               .channels = channels,
-                               .x_stride = x.row_stride,
-                               .lines = {down.output, lines.begin, lines.end, down.stride * across.input},
-                               .columns = {across.output, columns.begin, columns.end, across.stride},
-                               .to = to,
-                               .to_stride = copy_stride_});
+          kernels_.copy_lines(
+              {.x = x.data,
+               .type = x.type,
+               .zero = integers_ != nullptr ? static_cast<float>(integers_->x_zero) : 0,
+               .size = convolution_.batch * filters_.inputs() * x.row_stride,
+               .first = first_channel * x.row_stride + line * across.input + across.PlaceOf(0, 0),
+               .channels = channels,
+               .x_stride = x.row_stride,
+               .lines = {down.output, lines.begin, lines.end, down.stride * across.input},
+               .columns = {across.output, columns.begin, columns.end, across.stride},
+               .to = to,
+               .to_stride = copy_stride_});
         }
       }
     }
@@ -170,7 +197,8 @@ class PlanarWorker {
       product.store = rest <= kMostStreams ? product_.store : microkernels::StoreOptions();
       kernels_.multiply(product);
       product.x = static_cast<const std::byte*>(product.x) + product.channels * product.x_stride * width_;
-      product.weights = static_cast<const std::byte*>(product.weights) + product.channels * product.weight_row_stride * width_;
+      product.weights = static_cast<const std::byte*>(product.weights) +
+                        product.channels * product.weight_row_stride * width_;
       product.accumulate = true;
     }
   }
@@ -229,8 +257,8 @@ class PlanarWorker {
     if (AreLinesJoined(columns)) columns *= std::exchange(lines, 1);
     if (integers_ == nullptr) {
       for (int64_t index = 0; index < product_.outputs; ++index) {
-        kernels_.store_lines({totals_.data() + index * totals_stride_ * width_, layout_.pitch(), layout_.across.phases,
-                              TileOutputs() * totals_stride_, lines, columns,
+        kernels_.store_lines({totals_.data() + index * totals_stride_ * width_, layout_.pitch(),
+                              layout_.across.phases, TileOutputs() * totals_stride_, lines, columns,
                               convolution_.y.From(channel + index, first).data, y_stride,
                               convolution_.StoringAt(channel + index, first)});
       }
@@ -277,8 +305,8 @@ double PlanarCycles(const Convolution& convolution) {
 
 void RunPlanar(const ops::Context& context, const Convolution& convolution, const PlanarIntegers* integers) {
   const Filters& filters = convolution.filters;
-  const int64_t pixels =
-      convolution.is_transposed ? convolution.batch * convolution.window.input_pixels() : convolution.output_pixels();
+  const int64_t pixels = convolution.is_transposed ? convolution.batch * convolution.window.input_pixels()
+                                                   : convolution.output_pixels();
   const Team team = convolution.TeamFor(
       context, static_cast<double>(pixels) * static_cast<double>(filters.taps() * filters.group_inputs()) *
                    static_cast<double>(filters.outputs() + filters.groups()));
@@ -291,19 +319,23 @@ void RunPlanar(const ops::Context& context, const Convolution& convolution, cons
   const auto start_of = [&](int64_t piece) {
     return piece < pieces ? std::min(piece * layout.columns, last_start) : layout.across.cells;
   };
-  team.ForRanges(convolution.batch * filters.groups() * planes * bands * pieces, [&](int64_t begin, int64_t end) {
-    PlanarWorker worker(convolution, layout, integers);
-    // Image, group, plane, band and piece. Counting is cheaper than dividing, as blocks may be tiny.
-    const std::array counts = {convolution.batch, filters.groups(), planes, bands, pieces};
-    std::array<int64_t, 5> at = {};
-    for (int64_t axis = std::ssize(at) - 1, rest = begin; axis >= 0; rest /= counts[axis--]) at[axis] = rest % counts[axis];
-    for (int64_t unit = begin; unit < end; ++unit) {
-      worker.Convolve({at[0], at[1], at[2],
-                       {at[3] * layout.rows, std::min((at[3] + 1) * layout.rows, layout.down.cells)},
-                       {start_of(at[4]), start_of(at[4] + 1)}});
-      for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == counts[axis];) at[axis] = 0;
-    }
-  });
+  team.ForRanges(
+      convolution.batch * filters.groups() * planes * bands * pieces, [&](int64_t begin, int64_t end) {
+        PlanarWorker worker(convolution, layout, integers);
+        // Image, group, plane, band and piece. Counting is cheaper than dividing, as blocks may be tiny.
+        const std::array counts = {convolution.batch, filters.groups(), planes, bands, pieces};
+        std::array<int64_t, 5> at = {};
+        for (int64_t axis = std::ssize(at) - 1, rest = begin; axis >= 0; rest /= counts[axis--])
+          at[axis] = rest % counts[axis];
+        for (int64_t unit = begin; unit < end; ++unit) {
+          worker.Convolve({at[0],
+                           at[1],
+                           at[2],
+                           {at[3] * layout.rows, std::min((at[3] + 1) * layout.rows, layout.down.cells)},
+                           {start_of(at[4]), start_of(at[4] + 1)}});
+          for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == counts[axis];) at[axis] = 0;
+        }
+      });
 }
 
 }  // namespace opweave::routines

@@ -1,5 +1,5 @@
-// Direct convolution with a lane for each pixel, transposed or not. It suits images with their channels first,
-// and filters with too few outputs to fill a vector. Its results have the bits of RunDirect's.
+// Direct convolution with a lane for each pixel, transposed or not. It suits images with their channels
+// first, and filters with too few outputs to fill a vector. Its results have the bits of RunDirect's.
 #pragma once
 
 #include "opweave/microkernels/quantization.h"

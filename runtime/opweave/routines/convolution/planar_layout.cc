@@ -35,7 +35,8 @@ bool ChooseBlock(const Convolution& convolution, int64_t threads, PlanarLayout& 
   const int64_t lanes = convolution.filters.kernel().lanes;
   const PlanarAxis& down = layout.down;
   const PlanarAxis& across = layout.across;
-  const double lines = ProductOf(layout.deep.copies, down.copies, across.copies, layout.reads_in_place ? 1 : convolution.filters.group_inputs());
+  const double lines = ProductOf(layout.deep.copies, down.copies, across.copies,
+                                 layout.reads_in_place ? 1 : convolution.filters.group_inputs());
   if (lines * ProductOf(1 + down.extra, std::min(lanes, across.cells) + across.extra) > kMostCopiedElements)
     return false;
   const int64_t room = kMostCopiedElements / static_cast<int64_t>(lines);
@@ -48,7 +49,8 @@ bool ChooseBlock(const Convolution& convolution, int64_t threads, PlanarLayout& 
   const int64_t widest = std::min(std::max(pixels, 4 * across.extra),
                                   std::max(room / (fewest_rows + down.extra) - across.extra, 2 * lanes));
   const int64_t pieces = RoundUp(DivideUp(across.cells, widest), down.cells < shares ? shares : 1);
-  layout.columns = std::min(std::max(RoundUp(DivideUp(across.cells, pieces), lanes), 2 * lanes), across.cells);
+  layout.columns =
+      std::min(std::max(RoundUp(DivideUp(across.cells, pieces), lanes), 2 * lanes), across.cells);
   const int64_t tallest =
       std::min(std::max(pixels / layout.pitch(), fewest_rows), room / layout.pitch() - down.extra);
   const int64_t bands = DivideUp(down.cells, std::max<int64_t>(tallest, 1));
@@ -64,11 +66,10 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   const double channels = ProductOf(filters.group_inputs());
   const double line_vectors = ProductOf(DivideUp(layout.pitch(), lanes));
   const double read = across.step <= 2 ? ProductOf(across.step) : ProductOf(std::min(across.step, lanes));
-  const double copying =
-      layout.reads_in_place
-          ? 0
-          : ProductOf(layout.copies()) *
-                (40 + channels * (6 + ProductOf(layout.rows + layout.down.extra) * (4 + line_vectors * read)));
+  const double lines = ProductOf(layout.rows + layout.down.extra);
+  double copying = ProductOf(layout.copies()) * (40 + channels * (6 + lines * (4 + line_vectors * read)));
+  if (layout.copies_patches) copying = 100 + ProductOf(layout.copies(), channels, lines, layout.pitch());
+  if (layout.reads_in_place) copying = 0;
   const double vectors = ProductOf(DivideUp((layout.rows - 1) * layout.pitch() + layout.columns, lanes));
   const double products = ProductOf(filters.taps()) * channels;
   const double multiplying = products * std::max(vectors * (outputs + 1) / 2, 4 * std::ceil(outputs / 6));
@@ -78,8 +79,12 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   const double storing =
       phases * outputs *
       (10 + vectors +
-       (is_staged ? 20 + ProductOf(layout.rows) * (3 + line_vectors * (across.phases > 2 ? ProductOf(lanes) : 1)) : 0));
-  return ProductOf(filters.groups(), layout.deep.cells, DivideUp(layout.down.cells, layout.rows), DivideUp(across.cells, layout.columns)) * (100 + copying + multiplying + storing);
+       (is_staged
+            ? 20 + ProductOf(layout.rows) * (3 + line_vectors * (across.phases > 2 ? ProductOf(lanes) : 1))
+            : 0));
+  return ProductOf(filters.groups(), layout.deep.cells, DivideUp(layout.down.cells, layout.rows),
+                   DivideUp(across.cells, layout.columns)) *
+         (100 + copying + multiplying + storing);
 }
 
 }  // namespace
@@ -126,6 +131,9 @@ PlanarLayout PlanarLayout::Of(const Convolution& convolution, int64_t threads) {
     PlanarLayout layout{axis_of(0, false), axis_of(1, true), axis_of(2, shares_columns)};
     if (layout.down.extra > axes[1].kernel * layout.down.cells) layout.down = axis_of(1, false);
     layout.reads_in_place = shares_columns && CanReadInPlace(convolution);
+    layout.copies_patches = layout.across.step > 4 && layout.copies() == convolution.filters.taps() &&
+                            convolution.x.type == convolution.filters.type() &&
+                            std::ranges::none_of(axes, IsPadded);
     layout.cycles = ChooseBlock(convolution, threads, layout) ? CyclesOf(convolution, layout) : HUGE_VAL;
     return layout;
   };

@@ -1,8 +1,9 @@
 // How a convolution with a lane for each pixel cuts its images into blocks, and lays out their inputs.
 //
-// A block's inputs are copied with their padding and without their stride, so that those of any tap lie as the
-// outputs do. Taps share a copy where they read the same inputs, some outputs apart. If they share along the
-// width, the lines of a copy are longer than those of the output, and the totals between them are dropped.
+// A block's inputs are copied with their padding and without their stride, so that those of any tap lie as
+// the outputs do. Taps share a copy where they read the same inputs, some outputs apart. If they share along
+// the width, the lines of a copy are longer than those of the output, and the totals between them are
+// dropped.
 #pragma once
 
 #include "opweave/routines/convolution/axis_phase.h"
@@ -24,7 +25,8 @@ class PlanarAxis {
   AxisPhase Phase(int64_t index) const { return is_transposed_ ? AxisPhase(axis_, index) : AxisPhase(axis_); }
   Source SourceOf(const AxisPhase& phase, int64_t tap) const;
 
-  /// The `count` positions of a copy for a block that starts at `cell`, as the outputs of a window of one tap.
+  /// The `count` positions of a copy for a block that starts at `cell`, as the outputs of a window of one
+  /// tap.
   WindowAxis CopyOf(int64_t copy, int64_t cell, int64_t count) const {
     return {.input = axis_.input,
             .output = count,
@@ -65,6 +67,8 @@ struct PlanarLayout {
   int64_t rows = 1;
   int64_t columns = 1;
   bool reads_in_place = false;  ///< Whether x already lies as the one copy would.
+  bool copies_patches =
+      false;  ///< Whether each tap has a copy without padding, of inputs that lie far apart.
   /// The estimated time of one image. It is infinite, and the rest unusable, if no block fits in the cache.
   double cycles = 0;
 };

@@ -32,13 +32,13 @@ Interval InputsReaching(WindowAxis axis, Interval outputs, int64_t tap) {
 template <class T>
 class ScatteredBlock {
  public:
-  ScatteredBlock(const Convolution& convolution, int64_t image, int64_t strip, int64_t plane, Interval rows,
-                 Interval columns)
+  ScatteredBlock(const Convolution& convolution, int64_t image, const FilterStrip& strip, int64_t plane,
+                 Interval rows, Interval columns)
       : convolution_(convolution),
         filters_(convolution.filters),
         down_(convolution.window.axes[1]),
         across_(convolution.window.axes[2]),
-        strip_(filters_.Strip(strip)),
+        strip_(strip),
         first_input_(image * filters_.inputs() + strip_.first_input),
         first_output_(image * filters_.outputs() + strip_.left),
         plane_(plane),
@@ -47,7 +47,8 @@ class ScatteredBlock {
         input_rows_(InputsReaching(down_, rows)),
         input_columns_(InputsReaching(across_, columns)),
         pixels_(input_rows_.size() * input_columns_.size()),
-        stride_(RoundUp(pixels_ + filters_.kernel().lanes, 2 * filters_.kernel().lanes) + filters_.kernel().lanes) {}
+        stride_(RoundUp(pixels_ + filters_.kernel().lanes, 2 * filters_.kernel().lanes) +
+                filters_.kernel().lanes) {}
 
   void Convolve() const {
     const int64_t joined = columns_.size() == across_.output ? rows_.size() : 1;
@@ -111,22 +112,28 @@ class ScatteredBlock {
                         .to = inputs.data(),
                         .to_stride = stride_});
 
-    // The taps pass for the outputs of the microkernel.
+    // With few outputs, the taps pass for those of the microkernel.
     const int64_t taps = down_.kernel * across_.kernel;
+    const bool goes_by_outputs = strip_.columns < std::min<int64_t>(taps, 4);
+    const int64_t tap_weights = channels * strip_.weights.row_stride;
     const microkernels::PlanarTap start{0, 0};
-    for (int64_t output = 0; output < strip_.columns; ++output) {
-      kernels.multiply({.taps = {&start, 1},
-                        .channels = channels,
-                        .x = inputs.data(),
-                        .x_stride = stride_,
-                        .weights = strip_.weights.From(deep_tap * taps * channels, output).data,
-.weight_row_stride = strip_.weights.row_stride,
-.weight_column_stride = channels * strip_.weights.row_stride,
-                        .bias = nullptr,
-                        .y = terms + output * stride_,
-                        .y_stride = strip_.columns * stride_,
-                        .outputs = taps,
-                        .pixels = std::max(pixels_, kernels.lanes)});
+    microkernels::PlanarProduct product{.taps = {&start, 1},
+                                        .channels = channels,
+                                        .x = inputs.data(),
+                                        .x_stride = stride_,
+                                        .weights = nullptr,
+                                        .weight_row_stride = strip_.weights.row_stride,
+                                        .weight_column_stride = goes_by_outputs ? tap_weights : 1,
+                                        .bias = nullptr,
+                                        .y = nullptr,
+                                        .y_stride = (goes_by_outputs ? strip_.columns : 1) * stride_,
+                                        .outputs = goes_by_outputs ? taps : strip_.columns,
+                                        .pixels = std::max(pixels_, kernels.lanes)};
+    const T* const weights = strip_.weights.template as<T>() + deep_tap * taps * tap_weights;
+    for (int64_t index = 0; index < (goes_by_outputs ? strip_.columns : taps); ++index) {
+      product.weights = weights + index * (goes_by_outputs ? 1 : tap_weights);
+      product.y = terms + index * (goes_by_outputs ? 1 : strip_.columns) * stride_;
+      kernels.multiply(product);
     }
   }
 
@@ -135,7 +142,8 @@ class ScatteredBlock {
   template <class FactorOf>
   void AddTerms(const T* terms, int64_t to_next, int64_t row_stride, const FactorOf& factor_of) const {
     const Scratch<Interval> columns_of_taps(across_.kernel);
-    for (int64_t tap = 0; tap < across_.kernel; ++tap) columns_of_taps[tap] = InputsReaching(across_, columns_, tap);
+    for (int64_t tap = 0; tap < across_.kernel; ++tap)
+      columns_of_taps[tap] = InputsReaching(across_, columns_, tap);
     const int64_t next_line = down_.stride * across_.output;
     const int64_t next_output = convolution_.y.row_stride;
     for (int64_t down_tap = 0; down_tap < down_.kernel; ++down_tap) {
@@ -144,13 +152,15 @@ class ScatteredBlock {
         const Interval columns = columns_of_taps[across_tap];
         if (columns.size() == 0) continue;
         const int64_t tap = down_tap * across_.kernel + across_tap;
-        const T* from = terms + tap * strip_.columns * to_next + (rows.begin - input_rows_.begin) * row_stride +
+        const T* from = terms + tap * strip_.columns * to_next +
+                        (rows.begin - input_rows_.begin) * row_stride +
                         (columns.begin - input_columns_.begin);
         T* to = LineOf(0, down_.PlaceOf(rows.begin, down_tap)) + across_.PlaceOf(columns.begin, across_tap);
         for (int64_t output = 0; output < strip_.columns; ++output) {
           const T factor = factor_of(tap, output);
           for (int64_t row = 0; row < rows.size(); ++row)
-            AddRun(from + output * to_next + row * row_stride, factor, columns.size(), to + output * next_output + row * next_line);
+            AddRun(from + output * to_next + row * row_stride, factor, columns.size(),
+                   to + output * next_output + row * next_line);
         }
       }
     }
@@ -196,14 +206,14 @@ double ScatteredCycles(const Convolution& convolution) {
   const Filters& filters = convolution.filters;
   const auto& [deep, down, across] = convolution.window.axes;
   const int64_t lanes = filters.kernel().lanes;
-  if (!convolution.is_transposed || filters.inputs() == 0 ||
-      convolution.window.input_pixels() == 0 || down.extent() / down.stride > kMostShared ||
-      across.extent() / across.stride > kMostShared || ElementsPerPixel(convolution) > kBlockElements / lanes)
+  if (!convolution.is_transposed || filters.inputs() == 0 || convolution.window.input_pixels() == 0 ||
+      down.extent() / down.stride > kMostShared || across.extent() / across.stride > kMostShared ||
+      ElementsPerPixel(convolution) > kBlockElements / lanes)
     return HUGE_VAL;
   const double vectors = ProductOf(deep.input, DivideUp(down.input * across.input, lanes));
   const double inputs = filters.group_inputs() > 1 ? ProductOf(filters.group_inputs()) : 0;
-  const double adding = ProductOf(deep.input, down.input) *
-                        (4 + ProductOf(across.input) * (across.stride > 1 ? 1 : 0.35));
+  const double adding =
+      ProductOf(deep.input, down.input) * (4 + ProductOf(across.input) * (across.stride > 1 ? 1 : 0.35));
   const double output = ProductOf(filters.taps()) * (0.65 * vectors * inputs + adding) +
                         0.3 * ProductOf(convolution.window.output_pixels());
   return ProductOf(filters.outputs()) * output + ProductOf(filters.strips()) * (200 + 3 * vectors * inputs);
@@ -225,14 +235,19 @@ void RunScattered(const ops::Context& context, const Convolution& convolution) {
   const int64_t pieces = std::min(DivideUp(across.input, width), across.output);
   const int64_t bands = std::min(DivideUp(down.input, std::max(pixels / width, least_rows)), down.output);
   const int64_t images = convolution.batch * filters.strips() * planes;
-  team.ForRanges(images * bands * pieces, [&](int64_t begin, int64_t end) {
+  const int64_t parts = DivideUp(team.threads(), images * bands * pieces);
+  team.ForRanges(images * bands * pieces * parts, [&](int64_t begin, int64_t end) {
     for (int64_t unit = begin; unit < end; ++unit) {
       context.CheckStop();
-      const int64_t image = unit / pieces / bands;
+      const int64_t block = unit / parts;
+      const int64_t image = block / pieces / bands;
+      const FilterStrip whole = filters.Strip(image / planes % filters.strips());
+      const FilterStrip strip = whole.Part(PartOf(whole.columns, parts, unit % parts));
+      if (strip.columns == 0) continue;
       VisitReal(filters.type(), [&]<class T>(std::type_identity<T>) {
-        ScatteredBlock<T>(convolution, image / planes / filters.strips(), image / planes % filters.strips(),
-                          image % planes, PartOf(down.output, bands, unit / pieces % bands),
-                          PartOf(across.output, pieces, unit % pieces))
+        ScatteredBlock<T>(convolution, image / planes / filters.strips(), strip, image % planes,
+                          PartOf(down.output, bands, block / pieces % bands),
+                          PartOf(across.output, pieces, block % pieces))
             .Convolve();
       });
     }

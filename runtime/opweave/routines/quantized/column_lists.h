@@ -31,11 +31,13 @@ struct IntegerScales {
 };
 
 /// Takes the input's zero point off some offsets, given the sum of each column's weights.
-inline void RemoveInputZero(const int32_t* offsets, int64_t count, int32_t zero, const int32_t* sums, int32_t* result) {
+inline void RemoveInputZero(const int32_t* offsets, int64_t count, int32_t zero, const int32_t* sums,
+                            int32_t* result) {
   // It wraps around, as the totals do.
-  std::transform(offsets, offsets + count, sums, result, [factor = static_cast<uint32_t>(zero)](int32_t offset, int32_t sum) {
-    return static_cast<int32_t>(offset - factor * sum);
-  });
+  std::transform(offsets, offsets + count, sums, result,
+                 [factor = static_cast<uint32_t>(zero)](int32_t offset, int32_t sum) {
+                   return static_cast<int32_t>(offset - factor * sum);
+                 });
 }
 
 /// Holds the lists of a Rescaling.
@@ -57,8 +59,8 @@ class ColumnLists {
   microkernels::Rescaling rescaling_;
 };
 
-/// Where and how a microkernel stores its results, from one row of y. They are changed in place for each strip,
-/// as reading a fresh copy would wait for the stores of the strip before.
+/// Where and how a microkernel stores its results, from one row of y. They are changed in place for each
+/// strip, as reading a fresh copy would wait for the stores of the strip before.
 class StripResults {
  public:
   StripResults(const microkernels::Rescaling& rescaling, int64_t row, const IntegerResidual& residual = {})

@@ -247,7 +247,8 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
   SlidingWindow window = convolution.window;
   for (WindowAxis& axis : window.axes)
     axis.input += std::exchange(axis.pad_before, 0) + std::exchange(axis.pad_after, 0);
-  const bool is_ready = ReadsInPlace(filters.kernels(), convolution.x.type, filters.joined_taps() * filters.group_inputs());
+  const bool is_ready =
+      ReadsInPlace(filters.kernels(), convolution.x.type, filters.joined_taps() * filters.group_inputs());
   const bool is_pointwise = std::ranges::all_of(convolution.window.axes, IsPointwise);
   const int64_t pixels = convolution.batch * window.output_pixels();
   const bool copies = !is_pointwise && (!is_ready || window.axes != convolution.window.axes);

@@ -12,6 +12,84 @@ using microkernels::Matrix;
 
 namespace {
 
+/// Whether it pays to widen each input once, for all the outputs that read it.
+bool SuitsWidenedRows(const IntegerConvolution& convolution) {
+  const SlidingWindow& window = convolution.window;
+  // A part of a vector of bytes is slow to load.
+  return convolution.filters.outputs() < convolution.filters.kernels().lanes ||
+         ProductOf(window.output_pixels(), window.taps()) > ProductOf(2, window.input_pixels());
+}
+
+/// The latest rows of the input, widened to float32, and which those are.
+class WidenedRows {
+ public:
+  WidenedRows(const IntegerConvolution& convolution, Interval columns, InstructionSet instruction_set)
+      : convolution_(convolution),
+        conversions_(microkernels::QuantizationFor(instruction_set)),
+        columns_(columns),
+        zero_(static_cast<float>(ByteAt(convolution.x_zeros))),
+        stride_(SpreadStride(convolution.filters.outputs())),
+        ring_rows_(std::min(convolution.window.axes[1].extent(), convolution.window.axes[1].input)),
+        slots_(std::min(convolution.window.axes[0].kernel, convolution.window.axes[0].input) * ring_rows_),
+        memory_(slots_ * columns.size() * stride_),
+        buffered_(slots_) {
+    std::fill_n(buffered_.data(), slots_, -1);
+  }
+
+  int64_t stride() const { return stride_; }
+
+  /// A row of the batch. Each plane under the kernel has a ring of its own.
+  const float* Row(int64_t row, int64_t ring) const {
+    const int64_t slot = ring * ring_rows_ + row % ring_rows_;
+    float* widened = memory_.data() + slot * columns_.size() * stride_;
+    if (std::exchange(buffered_[slot], row) == row) return widened;
+    const float one = 1;
+    const int64_t channels = convolution_.filters.outputs();
+    const Matrix x = convolution_.x.From(row * convolution_.window.axes[2].input + columns_.begin);
+    const int64_t joined = stride_ == channels ? columns_.size() : 1;
+    for (int64_t pixel = 0; pixel < columns_.size(); pixel += joined)
+      conversions_.dequantize(x.From(pixel).data, x.type, joined * channels, {&one, &zero_},
+                              widened + pixel * stride_);
+    return widened;
+  }
+
+ private:
+  const IntegerConvolution& convolution_;
+  const microkernels::QuantizationMicrokernels& conversions_;
+  Interval columns_;
+  float zero_;
+  int64_t stride_;
+  int64_t ring_rows_;
+  int64_t slots_;
+  Scratch<float> memory_;
+  Scratch<int64_t> buffered_;
+};
+
+/// For totals that float32 may not hold. It holds those of a few rows of the kernel, which then add up in
+/// int32.
+void ConvolveInRounds(microkernels::DepthwiseRow call, const microkernels::Rescaling& rescaling,
+                      InstructionSet instruction_set) {
+  const auto kernel = microkernels::DepthwiseFor(kFloat32, instruction_set);
+  const auto rescale = microkernels::QuantizationFor(instruction_set).rescale;
+  const Matrix totals(call.y, kFloat32, call.y_stride);
+  const int64_t stride = call.channels + kSpareElements;
+  const Scratch<int32_t> sums(call.pixels * stride);
+  for (int64_t pixel = 0; pixel < call.pixels; ++pixel)
+    std::copy_n(rescaling.offsets, stride, &sums[pixel * stride]);
+  std::span<const DepthwiseSource> rest = call.sources;
+  do {
+    call.sources = rest.first(std::min<size_t>(rest.size(), kExactFloatProducts / call.taps));
+    rest = rest.subspan(call.sources.size());
+    kernel(call);
+    for (int64_t pixel = 0; pixel < call.pixels; ++pixel) {
+      microkernels::Rescaling one = rescaling.From(pixel, 0);
+      one.offsets = &sums[pixel * stride];
+      if (!rest.empty()) one.y = Matrix::Of(one.offsets, stride);
+      rescale(totals.From(pixel), 1, call.channels, one);
+    }
+  } while (!rest.empty());
+}
+
 /// These pixels of some rows of the batch.
 void ConvolveInFloats(const ops::Context& context, const IntegerConvolution& convolution,
                       const microkernels::Rescaling& rescaling, Interval lines, Interval pixels) {
@@ -21,23 +99,18 @@ void ConvolveInFloats(const ops::Context& context, const IntegerConvolution& con
   const auto& conversions = microkernels::QuantizationFor(context.instruction_set());
   const auto kernel = microkernels::DepthwiseFor(kFloat32, context.instruction_set());
   const Matrix weights = filters.Strip(0).weights;
-  const float one = 1;
-  const auto zero = static_cast<float>(ByteAt(convolution.x_zeros));
   const Interval inputs = across.InputsOf(pixels);
-  const int64_t row_elements = inputs.size() * channels;
-  // The latest rows of the input, widened, and which those are.
-  const int64_t ring_rows = std::min(down.extent(), down.input);
-  const int64_t slots = std::min(deep.kernel, deep.input) * ring_rows;
-  const Scratch<float> ring(slots * row_elements);
-  const Scratch<int64_t> buffered_rows(slots);
-  std::fill_n(buffered_rows.data(), slots, -1);
   const Scratch<float> memory(pixels.size() * weights.row_stride);
   const Matrix totals = Matrix::Of(memory.data(), weights.row_stride);
   const Scratch<DepthwiseSource> sources(deep.kernel * down.kernel);
-  microkernels::DepthwiseRow call =
-      DepthwiseRowOf(filters, across, pixels, {0, channels}, channels, totals, {});
+  std::optional<WidenedRows> widened;
+  if (SuitsWidenedRows(convolution)) widened.emplace(convolution, inputs, context.instruction_set());
+  microkernels::DepthwiseRow call = DepthwiseRowOf(filters, across, pixels, {0, channels},
+                                                   widened ? widened->stride() : channels, totals, {});
   call.first -= inputs.begin;
   call.width = inputs.size();
+  call.byte_type = widened ? kUndefinedType : convolution.x.type;
+  call.byte_zero = static_cast<float>(ByteAt(convolution.x_zeros));
   for (int64_t line = lines.begin; line < lines.end; ++line) {
     context.CheckStop();
     const int64_t out_row = line % down.output;
@@ -48,19 +121,21 @@ void ConvolveInFloats(const ops::Context& context, const IntegerConvolution& con
     size_t count = 0;
     for (int64_t i = planes.begin; i < planes.end; ++i) {
       for (int64_t j = rows.begin; j < rows.end; ++j) {
-        const int64_t row = (image * deep.input + deep.PlaceOf(out_plane, i)) * down.input + down.PlaceOf(out_row, j);
-        const int64_t slot = (i - planes.begin) * ring_rows + row % ring_rows;
-        float* widened = ring.data() + slot * row_elements;
-        if (std::exchange(buffered_rows[slot], row) != row)
-          conversions.dequantize(convolution.x.From(row * across.input + inputs.begin).data, convolution.x.type,
-                                 row_elements, {&one, &zero}, widened);
-        sources[count++] = {widened, weights.From((i * down.kernel + j) * across.kernel).data};
+        const int64_t row =
+            (image * deep.input + deep.PlaceOf(out_plane, i)) * down.input + down.PlaceOf(out_row, j);
+        const void* x = convolution.x.From(row * across.input + inputs.begin).data;
+        sources[count++] = {widened ? widened->Row(row, i - planes.begin) : x,
+                            weights.From((i * down.kernel + j) * across.kernel).data};
       }
     }
     call.sources = {sources.data(), count};
-    kernel(call);
     const int64_t first = line * across.output + pixels.begin;
-    conversions.rescale(totals, pixels.size(), channels, rescaling.From(first, 0));
+    if (convolution.filters.are_floats_exact()) {
+      kernel(call);
+      conversions.rescale(totals, pixels.size(), channels, rescaling.From(first, 0));
+    } else {
+      ConvolveInRounds(call, rescaling.From(first, 0), context.instruction_set());
+    }
     if (convolution.consumer != nullptr) convolution.consumer->Take(first, 0, pixels.size(), channels);
   }
 }
@@ -134,7 +209,8 @@ void RunDepthwiseInFloats(const ops::Context& context, const IntegerConvolution&
   const int64_t pieces = std::clamp<int64_t>(DivideUp(across.input, piece_inputs), 1, across.output);
   const int64_t rows = convolution.batch * convolution.window.output_pixels() / across.output;
   // Each of the inputs is widened, however few outputs there are.
-  const int64_t pixels = std::max(rows * across.output, convolution.batch * convolution.window.input_pixels() / 2);
+  const int64_t pixels =
+      std::max(rows * across.output, convolution.batch * convolution.window.input_pixels() / 2);
   Team team = context.TeamFor(pixels * channels, kFloat32);
   team.tasks = std::min(team.tasks, 2 * team.threads());
   team.ForRanges(pieces * rows, [&](int64_t begin, int64_t end) {

@@ -26,10 +26,14 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
   constexpr int64_t kFewOutputs = 8;
   constexpr int64_t kFewProducts = 128;
   const int64_t products = ElementCount(weights.shape().subspan(1));
-  const bool is_depthwise = groups > 1 && group_inputs_ == 1 && group_outputs_ == 1;
-  if (products > 0 && (is_depthwise || (order.is_planar && (group_outputs_ <= kFewOutputs || products <= kFewProducts))))
+  if (products > 0 &&
+      (IsDepthwise() || (order.is_planar && (group_outputs_ <= kFewOutputs || products <= kFewProducts))))
     TryPackingAsFloats(Tensor::CopyOf(weights), zeros, instruction_set);
   if (is_depthwise_in_floats()) return;
+  const bool has_zeros = zeros.element_type != kUndefinedType;
+  if (order.is_planar && products == group_inputs_ && (!has_zeros || zeros.size() == 1) &&
+      (group_outputs_ <= 4 * kFewOutputs || products <= kFewProducts))
+    as_given_ = {Tensor::CopyOf(weights), has_zeros ? Tensor::CopyOf(zeros) : Tensor()};
   zeros_.resize(sums_.size());
   const int64_t listed = zeros.element_type != kUndefinedType ? zeros.size() : 1;
   for (int64_t output = 0; output < listed; ++output)
@@ -82,17 +86,24 @@ void IntegerFilters::TryPackingAsFloats(const Tensor& weights, const TensorView&
   const Tensor floats(kFloat32, weights.shape());
   const std::span values(floats.view().as<float>(), floats.size());
   const int64_t products = weights.size() / outputs();
+  int64_t greatest = 0;
   for (int64_t output = 0; output < outputs(); ++output) {
     const int32_t zero = ByteAt(zeros, output);
     int64_t magnitude = 0;
     for (int64_t at = output * products; at < (output + 1) * products; ++at) {
       const int32_t value = ByteAt(weights.view(), at) - zero;
-      if ((magnitude += std::abs(value)) > kMostMagnitude) return;
+      magnitude += std::abs(value);
       values[at] = static_cast<float>(value);
-      sums_[output] += value;
+      sums_[output] = static_cast<int32_t>(int64_t{sums_[output]} + value);
     }
+    greatest = std::max(greatest, magnitude);
   }
-  if (!as_floats_.emplace(floats.view(), TensorView(), groups_, false, instruction_set).is_depthwise()) return;
+  are_floats_exact_ = greatest <= kMostMagnitude;
+  if (!are_floats_exact_ &&
+      !(IsDepthwise() && std::ranges::max(weights.view().shape().subspan(2)) <= kExactFloatProducts))
+    return;
+  as_floats_.emplace(floats.view(), TensorView(), groups_, false, instruction_set);
+  if (!IsDepthwise()) return;
   if (kernels_->in_runs != nullptr) kernels_ = kernels_->in_runs;
   if (kernels_->convolve_depthwise == nullptr || weights.shape() != Shape{groups_, 1, 3, 3} ||
       std::ranges::any_of(values, [](float value) { return value < INT8_MIN || value > INT8_MAX; }))
@@ -118,7 +129,8 @@ ZeroRemoval IntegerFilters::CheapestZeroRemoval() const {
 void IntegerFilters::FillColumnWithOnes(int8_t* strip, int64_t width, int64_t column) const {
   const int64_t step = kernels_->step_elements();
   for (int64_t segment = 0; segment < segments_; ++segment)
-    FillWithOnes(*kernels_, joined_taps_ * group_inputs_, width, strip + (segment * steps_ * width + column) * step);
+    FillWithOnes(*kernels_, joined_taps_ * group_inputs_, width,
+                 strip + (segment * steps_ * width + column) * step);
 }
 
 void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, const Matrix& weights) {
@@ -206,17 +218,26 @@ void IntegerFilters::ListStrips() {
   }
 }
 
-void FillWithOnes(const microkernels::QuantizedMicrokernels& kernels, int64_t length, int64_t width, int8_t* column) {
+void FillWithOnes(const microkernels::QuantizedMicrokernels& kernels, int64_t length, int64_t width,
+                  int8_t* column) {
   const int64_t step = kernels.step_elements();
   for (int64_t front = 0; front < length; front += step)
     std::fill_n(column + front * width, std::min(step, length - front), 1);
 }
 
-void AddUpRows(const microkernels::QuantizedMicrokernels& kernels, const microkernels::IntegerStrip& by_ones, int32_t* sums) {
+void AddUpRows(const microkernels::QuantizedMicrokernels& kernels, const microkernels::IntegerStrip& by_ones,
+               int32_t* sums) {
   static constexpr int32_t kNoOffsets[kSpareElements] = {};
   const microkernels::WordResults results{sums, 1, 1, kNoOffsets};
-  kernels.multiply_integers({.a_rows = by_ones.a_rows, .a_offsets = by_ones.a_offsets, .b = by_ones.b, .rows = by_ones.rows,
-    .segments = by_ones.segments, .steps = by_ones.steps, .columns = by_ones.columns, .runs = by_ones.runs, .words = &results});
+  kernels.multiply_integers({.a_rows = by_ones.a_rows,
+                             .a_offsets = by_ones.a_offsets,
+                             .b = by_ones.b,
+                             .rows = by_ones.rows,
+                             .segments = by_ones.segments,
+                             .steps = by_ones.steps,
+                             .columns = by_ones.columns,
+                             .runs = by_ones.runs,
+                             .words = &results});
 }
 
 }  // namespace opweave::routines

@@ -37,6 +37,15 @@ enum class ZeroRemoval {
   kRowSums,     ///< A strip of their own adds up the rows first.
 };
 
+/// So many products of two differences of bytes stay below 2^24.
+inline constexpr int64_t kExactFloatProducts = 256;
+
+/// Weights as they were given.
+struct PlainWeights {
+  runtime::Tensor values;
+  runtime::Tensor zero;  ///< One value, or no type.
+};
+
 class IntegerFilters {
  public:
   /// `weights` is [outputs, inputs / groups, kernel...] with any strides, and `zeros` has one element, one
@@ -54,8 +63,13 @@ class IntegerFilters {
   int64_t segments() const { return segments_; }
   int64_t steps() const { return steps_; }
 
-  /// Set for a depthwise convolution, and for a thin planar one, if float32 computes it exactly.
+  /// Set for a thin planar convolution with a kernel of one tap, and one zero point.
+  const std::optional<PlainWeights>& as_given() const { return as_given_; }
+
+  /// Set for a depthwise or a thin planar convolution whose totals float32 holds. For a depthwise one it is
+  /// enough that it holds those of a row of the kernel.
   const std::optional<Filters>& as_floats() const { return as_floats_; }
+  bool are_floats_exact() const { return are_floats_exact_; }
   /// It then has no strips.
   bool is_depthwise_in_floats() const { return as_floats_ && as_floats_->is_depthwise(); }
   /// If it is 3x3 and the processor multiplies bytes: the weights of a ByteDepthwiseRow. Otherwise empty.
@@ -76,9 +90,11 @@ class IntegerFilters {
   IntegerFilterStrip Ones() const { return {0, {0, 1}, kernels_->lanes, ones_.weights.data(), ones_.runs}; }
 
  private:
+  bool IsDepthwise() const { return groups_ > 1 && group_inputs_ == 1 && group_outputs_ == 1; }
   /// The weights have a column for each output.
   void Pack(const microkernels::QuantizedMicrokernels& kernels, const microkernels::Matrix& weights);
-  /// Takes the zero points off such weights, if int8 holds every difference. Otherwise it returns no elements.
+  /// Takes the zero points off such weights, if int8 holds every difference. Otherwise it returns no
+  /// elements.
   runtime::Tensor TryCentring(const microkernels::Matrix& weights);
   void ListStrips();
   ZeroRemoval CheapestZeroRemoval() const;
@@ -86,9 +102,8 @@ class IntegerFilters {
   void FillColumnWithOnes(int8_t* strip, int64_t width, int64_t column) const;
   /// Reorders what Pack gave. Returns false, and changes nothing, if the runs are too short to pay.
   bool TryCuttingIntoRuns();
-  /// Leaves `as_floats_` empty if a total could be inexact.
   void TryPackingAsFloats(const runtime::Tensor& weights, const runtime::TensorView& zeros,
-                    runtime::InstructionSet instruction_set);
+                          runtime::InstructionSet instruction_set);
 
   const microkernels::QuantizedMicrokernels* kernels_;
   int64_t groups_;
@@ -107,7 +122,9 @@ class IntegerFilters {
   runtime::Tensor packed_;
   std::vector<IntegerFilterStrip> strips_;  ///< They point into `packed_` and `runs_`.
   std::vector<std::vector<microkernels::StepRun>> runs_;
+  std::optional<PlainWeights> as_given_;
   std::optional<Filters> as_floats_;
+  bool are_floats_exact_ = false;
   std::vector<int8_t> as_depthwise_bytes_;
 };
 
@@ -125,15 +142,18 @@ inline int32_t AsLeftType(const microkernels::QuantizedMicrokernels& kernels, in
   return byte + (kernels.left_type == runtime::kUint8 ? 128 : -128);
 }
 
-/// Whether these microkernels can read rows of this type and length where they lie. A step must not pass the end.
+/// Whether these microkernels can read rows of this type and length where they lie. A step must not pass the
+/// end.
 inline bool ReadsInPlace(const microkernels::QuantizedMicrokernels& kernels, int32_t type, int64_t length) {
   return type == kernels.left_type && length % 4 == 0;
 }
 
 /// Sets `length` weights of a column to 1, in one segment of a strip that is `width` columns wide.
-void FillWithOnes(const microkernels::QuantizedMicrokernels& kernels, int64_t length, int64_t width, int8_t* column);
+void FillWithOnes(const microkernels::QuantizedMicrokernels& kernels, int64_t length, int64_t width,
+                  int8_t* column);
 
 /// Gives the sum of each row, for a strip whose first column is ones. Its zeros and results do not count.
-void AddUpRows(const microkernels::QuantizedMicrokernels& kernels, const microkernels::IntegerStrip& by_ones, int32_t* sums);
+void AddUpRows(const microkernels::QuantizedMicrokernels& kernels, const microkernels::IntegerStrip& by_ones,
+               int32_t* sums);
 
 }  // namespace opweave::routines

@@ -2,20 +2,12 @@
 
 #include "opweave/routines/convolution/choice.h"
 #include "opweave/routines/convolution/planar.h"
+#include "opweave/routines/quantized/small_products.h"
 
 namespace opweave::routines {
 namespace {
 
 using microkernels::Matrix;
-
-Convolution InFloats(const Filters& filters, const SlidingWindow& window, const runtime::TensorView& x,
-                     const runtime::TensorView& y) {
-  return {.filters = filters,
-          .window = window,
-          .batch = y.dims[0],
-          .x = Matrix(x.data, x.element_type, window.input_pixels()),
-          .y = Matrix(y.data, y.element_type, window.output_pixels())};
-}
 
 /// For one image, as in convolution/choice.h.
 double CyclesWithChannelsLast(const IntegerFilters& integers, const Convolution& convolution) {
@@ -25,33 +17,72 @@ double CyclesWithChannelsLast(const IntegerFilters& integers, const Convolution&
   if (filters.is_depthwise()) {
     const double lines = pixels / ProductOf(convolution.window.axes[2].output);
     const double vectors = pixels * ProductOf(runtime::DivideUp(filters.outputs(), lanes));
-    const double tap = integers.as_depthwise_bytes().empty() ? 0.9 : 0.3;
-    return 100 * lines + vectors * (6 + tap * ProductOf(filters.taps())) + 0.1 * TransposedInputs(convolution);
+    const double tap = integers.as_depthwise_bytes().empty() ? 0.7 : 0.3;
+    return 100 * lines + vectors * (6 + tap * ProductOf(filters.taps())) +
+           0.1 * TransposedInputs(convolution);
   }
   const double vectors = ProductOf(runtime::DivideUp(filters.group_outputs(), lanes));
   const double steps = ProductOf(integers.segments(), integers.steps());
-  return ProductOf(filters.groups()) * (120 + pixels * (6.5 * vectors + steps * std::max(0.6 * vectors, 0.9)));
+  return ProductOf(filters.groups()) *
+         (120 + pixels * (6.5 * vectors + steps * std::max(0.6 * vectors, 0.9)));
+}
+
+/// A pointwise convolution is the weights times each image. That serves for bare totals, since a product has
+/// no lists for its rows.
+bool TryAsSmallProducts(const ops::Context& context, const PlanarIntegerConvolution& convolution) {
+  // Fewer are quicker in float32, whose weights stay in registers.
+  constexpr int64_t kFewestInputs = 5;
+  constexpr int64_t kFewestPixels = 32;
+  const auto& [filters, window, x, x_zero, scales, y] = convolution;
+  const std::optional<PlainWeights>& weights = filters.as_given();
+  const int64_t inputs = filters.group_inputs();
+  if (!weights || y.element_type != runtime::kInt32 || inputs < kFewestInputs ||
+      window.input_pixels() < kFewestPixels || !std::ranges::all_of(window.axes, IsPointwise))
+    return false;
+  const int64_t groups = filters.inputs() / inputs;
+  const int64_t w_dims[] = {groups, filters.outputs() / groups, inputs};
+  const int64_t x_dims[] = {x.dims[0], groups, inputs, window.input_pixels()};
+  const int64_t y_dims[] = {x.dims[0], groups, filters.outputs() / groups, window.input_pixels()};
+  const auto shaped = [](runtime::TensorView dense, std::span<const int64_t> dims) {
+    dense.dims = dims.data();
+    dense.strides = nullptr;
+    dense.rank = static_cast<uint32_t>(dims.size());
+    return dense;
+  };
+  const MatrixProduct product(shaped(weights->values.view(), w_dims), shaped(x, x_dims), shaped(y, y_dims));
+  const IntegerScales none;
+  const SmallIntegerProducts small{product, weights->zero.view(), x_zero, none};
+  if (!SuitsSmallProducts(small, context.instruction_set())) return false;
+  RunSmallProducts(context, small);
+  return true;
+}
+
+bool TryInFloats(const ops::Context& context, const PlanarIntegerConvolution& convolution) {
+  const auto& [filters, window, x, x_zero, scales, y] = convolution;
+  const std::optional<Filters>& floats = filters.as_floats();
+  if (!floats || !filters.are_floats_exact()) return false;
+  const Convolution planar{.filters = *floats,
+                           .window = window,
+                           .batch = y.dims[0],
+                           .x = Matrix(x.data, x.element_type, window.input_pixels()),
+                           .y = Matrix(y.data, y.element_type, window.output_pixels())};
+  const double transposing = 0.2 * TransposedInputs(planar) + 0.05 * TransposedOutputs(planar);
+  // The other way packs four vectors of results into one of bytes.
+  const double narrowing = planar.y.width == 1 ? 4 * ProductOf(filters.outputs(), window.output_pixels()) /
+                                                     ProductOf(floats->kernel().lanes)
+                                               : 0;
+  if (0.9 * PlanarCycles(planar) + narrowing >= CyclesWithChannelsLast(filters, planar) + transposing)
+    return false;
+  const ColumnLists lists(scales, filters.outputs(), planar.y, context.instruction_set());
+  const PlanarIntegers integers{ByteAt(x_zero), lists.rescaling()};
+  RunPlanar(context, planar, &integers);
+  return true;
 }
 
 }  // namespace
 
-bool SuitsPlanarFloats(const IntegerFilters& filters, const SlidingWindow& window, const runtime::TensorView& x,
-                       const runtime::TensorView& y) {
-  const std::optional<Filters>& floats = filters.as_floats();
-  if (!floats) return false;
-  const Convolution convolution = InFloats(*floats, window, x, y);
-  const double transposing = 0.2 * TransposedInputs(convolution) + 0.05 * TransposedOutputs(convolution);
-  return 0.9 * PlanarCycles(convolution) < CyclesWithChannelsLast(filters, convolution) + transposing;
-}
-
-void RunPlanarFloats(const ops::Context& context, const IntegerFilters& filters, const SlidingWindow& window,
-                     const runtime::TensorView& x, int32_t x_zero, const IntegerScales& scales,
-                     const runtime::TensorView& y) {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
-  const Convolution convolution = InFloats(*filters.as_floats(), window, x, y);
-  const ColumnLists lists(scales, filters.outputs(), convolution.y, context.instruction_set());
-  const PlanarIntegers integers{x_zero, lists.rescaling()};
-  RunPlanar(context, convolution, &integers);
+bool TryWithChannelsFirst(const ops::Context& context, const PlanarIntegerConvolution& convolution) {
+  return TryAsSmallProducts(context, convolution) || TryInFloats(context, convolution);
 }
 
 }  // namespace opweave::routines

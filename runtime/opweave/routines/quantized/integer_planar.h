@@ -1,5 +1,5 @@
-// Integer convolutions with the channels first, and either few outputs in a group or few products in an output.
-// They go through float32, which has pixels in its lanes, and holds their totals exactly.
+// Integer convolutions with the channels first that are too thin to repay transposing their images: they have
+// few outputs in a group, or few products in an output. These ways have a pixel in each lane.
 #pragma once
 
 #include "opweave/op/context.h"
@@ -8,12 +8,17 @@
 
 namespace opweave::routines {
 
-/// Whether it is quicker than transposing the images for RunIntegerConvolution.
-bool SuitsPlanarFloats(const IntegerFilters& filters, const SlidingWindow& window, const runtime::TensorView& x, const runtime::TensorView& y);
-
 /// `x` and `y` are dense, and `y` is not empty.
-void RunPlanarFloats(const ops::Context& context, const IntegerFilters& filters, const SlidingWindow& window,
-                     const runtime::TensorView& x, int32_t x_zero, const IntegerScales& scales,
-                     const runtime::TensorView& y);
+struct PlanarIntegerConvolution {
+  const IntegerFilters& filters;
+  SlidingWindow window;
+  runtime::TensorView x;
+  runtime::TensorView x_zero;  ///< One value, or no type.
+  const IntegerScales& scales;
+  runtime::TensorView y;
+};
+
+/// Returns false, and does nothing, if RunIntegerConvolution would be quicker.
+bool TryWithChannelsFirst(const ops::Context& context, const PlanarIntegerConvolution& convolution);
 
 }  // namespace opweave::routines

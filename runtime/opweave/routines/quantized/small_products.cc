@@ -16,7 +16,8 @@ constexpr int64_t kMostSmallRows = 384;
 /// Multiplies blocks by b as it lies.
 class UnpackedWorker {
  public:
-  UnpackedWorker(const SmallIntegerProducts& products, int64_t rows, int64_t columns, InstructionSet instruction_set)
+  UnpackedWorker(const SmallIntegerProducts& products, int64_t rows, int64_t columns,
+                 InstructionSet instruction_set)
       : kernels_(microkernels::QuantizedFor(instruction_set)),
         depth_(products.product.depth),
         stride_(RoundUp(depth_, 2)),
@@ -58,7 +59,8 @@ class UnpackedWorker {
     for (int64_t row = 0; row < rows; ++row, a += depth_) {
       int16_t* to = centred_.data() + row * stride_;
       if (stride_ != depth_) *std::transform(a, a + depth_, to, centred) = 0;
-      row_offsets_[row] = b_zero_ == 0 ? 0 : static_cast<int32_t>(std::accumulate(to, to + depth_, 0U) * -b_zero_);
+      row_offsets_[row] =
+          b_zero_ == 0 ? 0 : static_cast<int32_t>(std::accumulate(to, to + depth_, 0U) * -b_zero_);
     }
   }
 
@@ -76,7 +78,8 @@ class UnpackedWorker {
 /// Packs each strip of b, and uses it at once.
 class PackingWorker {
  public:
-  PackingWorker(const SmallIntegerProducts& products, int64_t rows, int64_t /*columns*/, InstructionSet instruction_set)
+  PackingWorker(const SmallIntegerProducts& products, int64_t rows, int64_t /*columns*/,
+                InstructionSet instruction_set)
       : kernels_(microkernels::QuantizedFor(instruction_set)),
         conversions_(microkernels::QuantizationFor(instruction_set)),
         depth_(products.product.depth),
@@ -90,7 +93,8 @@ class PackingWorker {
     strip_.steps = steps_;
     strip_.b = packed_.data();
     if (b_zero_ == 0) return;
-    if (const int64_t columns = products.product.columns; columns < kernels_.tile_columns && columns % kernels_.lanes != 0) {
+    if (const int64_t columns = products.product.columns;
+        columns < kernels_.tile_columns && columns % kernels_.lanes != 0) {
       strip_.zeros_by_last_column = b_zeros();
     } else {
       strip_.zero_terms[0] = {b_zeros(), row_sums_};
@@ -121,7 +125,8 @@ class PackingWorker {
       const int64_t count = std::min(kernels_.tile_columns, columns.end - left);
       const int64_t width = RoundUp(count, kernels_.lanes);
       std::fill_n(sums(), width, static_cast<int32_t>(-b_zero_ * depth_));
-      kernels_.pack_steps({b.as<uint8_t>() + left, b.row_stride, depth_, count, b.type == kInt8, packed_.data(), sums()});
+      kernels_.pack_steps(
+          {b.as<uint8_t>() + left, b.row_stride, depth_, count, b.type == kInt8, packed_.data(), sums()});
       RemoveInputZero(given_offsets + left, width, a_zero_, sums(), offsets());
       if (strip_.zeros_by_last_column != nullptr) {
         FillWithOnes(kernels_, depth_, width, packed_.data() + (width - 1) * kernels_.step_elements());
@@ -166,13 +171,16 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
   const Matrix y(product.y.data, product.y.element_type, product.columns);
   const ColumnLists lists(products.scales, product.columns, y, context.instruction_set());
   const TileConsumer* consumer = context.Epilogue(product.columns);
-  const Team team = context.TeamForBytes(
-      product.batch * (product.depth * (product.rows + 2 * product.columns) + product.rows * product.columns * (4 + product.depth / 16)));
+  const Team team =
+      context.TeamForBytes(product.batch * (product.depth * (product.rows + 2 * product.columns) +
+                                            product.rows * product.columns * (4 + product.depth / 16)));
   const int64_t steps = std::max<int64_t>(product.columns / kBandStep, 1);
-  const int64_t most_rows = std::clamp(kBlockResults / std::min(product.columns, kBandColumns), 6 * kernels.tile_rows, kMostSmallRows);
+  const int64_t most_rows = std::clamp(kBlockResults / std::min(product.columns, kBandColumns),
+                                       6 * kernels.tile_rows, kMostSmallRows);
   int64_t blocks = DivideUp(product.rows, most_rows / kernels.tile_rows * kernels.tile_rows);
   int64_t bands = DivideUp(product.columns, kBandColumns);
-  if (product.batch * blocks * bands < 4 * team.threads() && product.batch * blocks * bands % team.threads() != 0) {
+  if (product.batch * blocks * bands < 4 * team.threads() &&
+      product.batch * blocks * bands % team.threads() != 0) {
     int64_t& parts = product.rows > product.columns ? blocks : bands;
     parts = RoundUp(parts, team.threads());
     bands = std::min(bands, steps);
@@ -187,7 +195,8 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
       const Matrix right = b.From(0, product.OffsetOf(product.b, matrix));
       const int64_t top = matrix * product.rows + rows.begin;
       StripResults results(lists.rescaling(), top);
-      if (rows.size() > 0) worker.TakeRows(a.From(rows.begin, product.OffsetOf(product.a, matrix)), rows.size());
+      if (rows.size() > 0)
+        worker.TakeRows(a.From(rows.begin, product.OffsetOf(product.a, matrix)), rows.size());
       for (int64_t band = unit % bands; band < bands && unit < end; ++band, ++unit) {
         if (rows.size() == 0) continue;
         // The last band takes the columns that are left over.
@@ -202,17 +211,18 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
 }
 
 bool SuitsUnpacked(const QuantizedMicrokernels& kernels, int64_t rows, int64_t depth, int64_t columns) {
-  if (kernels.multiply_unpacked == nullptr || columns < 2 * kernels.lanes) return false;
+  if (kernels.multiply_unpacked == nullptr || columns < microkernels::UnpackedProduct::kFewestColumns)
+    return false;
   // Packed weights are quicker to multiply: a little in int16, and several times in bytes.
   if (kernels.left_type == kInt16) return rows <= 32 || depth <= 8;
-  return rows <= 4 || (rows <= 8 && depth <= 8);
+  return rows <= 6 || (rows <= 8 && depth <= 8) || (depth <= 2 && columns >= 1024);
 }
 
 }  // namespace
 
 bool IsTooShallowToPack(int64_t depth, int64_t columns, InstructionSet instruction_set) {
   const QuantizedMicrokernels& kernels = microkernels::QuantizedFor(instruction_set);
-  return depth <= 8 && SuitsUnpacked(kernels, INT64_MAX, depth, columns);
+  return depth <= 8 && kernels.left_type == kInt16 && SuitsUnpacked(kernels, INT64_MAX, depth, columns);
 }
 
 bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet instruction_set) {
@@ -229,7 +239,8 @@ bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet ins
   if (product.depth == 0 || (product.columns > 1 && product.b.stride(product.batch_rank + 1) != 1) ||
       !is_one_value(products.a_zero) || !is_one_value(products.b_zero))
     return false;
-  if (SuitsUnpacked(microkernels::QuantizedFor(instruction_set), product.rows, product.depth, product.columns))
+  if (SuitsUnpacked(microkernels::QuantizedFor(instruction_set), product.rows, product.depth,
+                    product.columns))
     return true;
   const int64_t weights = product.depth * product.columns;
   if (product.batch > 1 && weights <= kSmallFactor && product.depth <= 2 * kShallow) return true;
@@ -238,7 +249,8 @@ bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet ins
 
 void RunSmallProducts(const ops::Context& context, const SmallIntegerProducts& products) {
   const MatrixProduct& product = products.product;
-  SuitsUnpacked(microkernels::QuantizedFor(context.instruction_set()), product.rows, product.depth, product.columns)
+  SuitsUnpacked(microkernels::QuantizedFor(context.instruction_set()), product.rows, product.depth,
+                product.columns)
       ? RunBlocks<UnpackedWorker>(context, products)
       : RunBlocks<PackingWorker>(context, products);
 }

@@ -1,5 +1,5 @@
-// Integer products that would not repay packing a whole right factor: those of few rows, of little depth, or of
-// many small matrices. The factor is read as it lies, or packed a strip at a time.
+// Integer products that would not repay packing a whole right factor: those of few rows, of little depth, or
+// of many small matrices. The factor is read as it lies, or packed a strip at a time.
 #pragma once
 
 #include "opweave/op/context.h"

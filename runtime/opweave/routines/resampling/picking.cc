@@ -182,7 +182,10 @@ class Picker {
 void PickAlongAxes(const ops::Context& context, const TensorView& x, const TensorView& y,
                    std::span<const int32_t* const> places) {
   const Picker picker(context, x, y, places);
-  context.TeamFor(y).ForRanges(picker.lines(), [&](int64_t begin, int64_t end) { picker.Run(begin, end); });
+  // Scattered elements each cost a line of the cache.
+  const int64_t read = std::min(x.size(), 16 * y.size());
+  context.TeamFor(std::max(y.size(), read / 2), y.element_type)
+      .ForRanges(picker.lines(), [&](int64_t begin, int64_t end) { picker.Run(begin, end); });
 }
 
 }  // namespace opweave::routines

@@ -169,7 +169,8 @@ void AxisFilter::ListTaps(const ops::Context& context, const ResizeOptions& opti
   }
 }
 
-[[gnu::flatten]] void AxisFilter::ListPairs(const ops::Context& context, ResizeOptions options, ResizeAxis axis) {
+[[gnu::flatten]] void AxisFilter::ListPairs(const ops::Context& context, ResizeOptions options,
+                                            ResizeAxis axis) {
   for (int64_t out = 0; out < axis.output; ++out) {
     if (out % 16384 == 16383) context.CheckStop();
     const double x = BoundedCoordinate(options, axis, out);

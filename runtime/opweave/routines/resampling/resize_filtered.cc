@@ -4,6 +4,7 @@
 #include "opweave/routines/resampling/elements.h"
 #include "opweave/routines/resampling/picking.h"
 #include "opweave/routines/resampling/resize.h"
+#include "opweave/routines/transposition.h"
 
 namespace opweave::routines {
 namespace {
@@ -13,6 +14,8 @@ using microkernels::Matrix;
 
 /// A pixel of this many elements repays a tile of its own, so that those between two outputs are skipped.
 constexpr int64_t kDeepPixel = 32;
+/// A filter has so many only with antialiasing.
+constexpr int64_t kManyTaps = 6;
 
 /// Resizes the columns of [planes, rows, columns, depth], and perhaps its rows, in tiles that stay in cache.
 class PlaneResize {
@@ -92,7 +95,8 @@ class PlaneResize {
     if (depth_ >= kDeepPixel && columns_.inputs() >= 2 * columns_.outputs() * columns_.tap_count())
       tile_columns_ = 1;
     // Where the columns go first, those of the rows that two tiles share are resized twice.
-    const int64_t fewest_rows = rows != nullptr && !resizes_rows_first_ ? 32 : depth_ == 1 ? 8 : 1;
+    const int64_t fewest_lines = columns_.tap_count() >= kManyTaps ? 16 : 8;
+    const int64_t fewest_rows = rows != nullptr && !resizes_rows_first_ ? 32 : depth_ == 1 ? fewest_lines : 1;
     tile_rows_ = std::min(std::max(kTileBytes / (tile_columns_ * column_bytes), fewest_rows), output_rows_);
     if (rows == nullptr || tile_rows_ < output_rows_ || tile_columns_ < columns_.outputs()) return;
     // Small planes share a tile, as long as several tiles are left to pay for the longer table of taps.
@@ -162,6 +166,7 @@ class PlaneResize {
   void ResizeColumns(const Patch& source, const Patch& target) const {
     if (columns_.copies() > 1) return ResizeShortRows(source, target);
     const microkernels::Taps taps = columns_.TapsOf(target.columns);
+    if (depth_ == 1 && SuitsTransposing(source, target)) return ResizeTransposed(source, target);
     if (depth_ == 1)
       return folds_.along(
           {taps, source.matrix, target.matrix, target.rows.size(), source.end, source.columns.begin});
@@ -170,6 +175,23 @@ class PlaneResize {
                      Matrix(target.matrix.From(row).data, computed_, 1, depth_), depth_, source.end,
                      source.columns.begin});
     }
+  }
+
+  /// Whether picking the lanes of each tap costs more than transposing its rows.
+  bool SuitsTransposing(const Patch& source, const Patch& target) const {
+    return columns_.tap_count() >= kManyTaps && target.rows.size() >= 8 &&
+           source.columns.size() >= 3 * target.columns.size();
+  }
+
+  void ResizeTransposed(const Patch& source, const Patch& target) const {
+    const int64_t rows = target.rows.size();
+    const int64_t elements = (source.columns.size() + target.columns.size()) * rows;
+    const auto memory = context_.Scratch<std::byte>(elements * computed_width_);
+    const Matrix from(memory.data(), computed_, 1, rows);
+    const Matrix to = from.From(0, source.columns.size());
+    CopyTransposing(source.matrix, from, rows, source.columns.size(), context_.instruction_set());
+    folds_.across({columns_.TapsOf(target.columns), from, to, rows, to.data, source.columns.begin});
+    CopyTransposing(to, target.matrix, rows, target.columns.size(), context_.instruction_set());
   }
 
   /// Both patches are dense, so several rows pass for one.
@@ -228,7 +250,11 @@ void FilterEachAxis(const ops::Context& context, const ResizeProblem& problem) {
   for (size_t done = 0; done < order.rank;) {
     const bool is_first = done == 0;
     const int64_t first = order.dims[done++];
-    const bool is_pair = done < order.rank && std::abs(order.dims[done] - first) == 1;
+    // Alone, the rows of a single column are resized as columns, which fill whole vectors.
+    const bool leaves_one_column =
+        problem.axes[first].output * ElementCount(shape.view().subspan(first + 1)) == 1;
+    const bool is_pair = done < order.rank && (order.dims[done] == first + 1 ||
+                                               (order.dims[done] == first - 1 && !leaves_one_column));
     const int64_t second = is_pair ? order.dims[done++] : first;
     for (const int64_t axis : {first, second}) shape.dims[axis] = problem.axes[axis].output;
     const bool is_last = done == order.rank;
