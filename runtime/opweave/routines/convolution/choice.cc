@@ -58,11 +58,12 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
   const bool is_planar_the_same = !filters.is_depthwise() || filters.ignores_zeros() ||
                                   std::ranges::none_of(convolution.window.axes, IsPadded);
   const double planar = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
-  // It adds in another order, so its estimate is the same for both layouts.
-  if (ScatteredCycles(convolution) < std::min(planar, last + transposing / 2)) return Algorithm::kScattered;
+  // It adds in another order, so both layouts must agree on it. Models mostly have the channels last.
+  const double scattered = ScatteredCycles(convolution);
+  if (scattered < planar && scattered + transposing / 4 < last) return Algorithm::kScattered;
   if (are_channels_last) {
-    // The epilogue would need a pass of its own too.
-    if (1.25 * planar + transposing < last) return Algorithm::kPlanar;
+    // The estimates are rough, and the epilogue would need a pass of its own too.
+    if (1.25 * planar + 2 * transposing < last) return Algorithm::kPlanar;
     return filters.is_depthwise() ? Algorithm::kDepthwise : Algorithm::kDirect;
   }
   if (!filters.is_depthwise()) return planar < last + transposing ? Algorithm::kPlanar : Algorithm::kDirect;

@@ -65,9 +65,11 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   const double outputs = ProductOf(filters.group_outputs());
   const double channels = ProductOf(filters.group_inputs());
   const double line_vectors = ProductOf(DivideUp(layout.pitch(), lanes));
-  const double read = across.step <= 2 ? ProductOf(across.step) : ProductOf(std::min(across.step, lanes));
+  const double read = ProductOf(across.step <= 2 ? across.step : std::min(2 * across.step, lanes));
   const double lines = ProductOf(layout.rows + layout.down.extra);
   double copying = ProductOf(layout.copies()) * (40 + channels * (6 + lines * (4 + line_vectors * read)));
+  if (ProductOf(layout.copies(), channels, lines, layout.pitch()) > 2 * kUsualCopiedElements)
+    copying += ProductOf(layout.copies(), channels, lines, line_vectors, lanes) / 8;
   if (layout.copies_patches) copying = 100 + ProductOf(layout.copies(), channels, lines, layout.pitch());
   if (layout.reads_in_place) copying = 0;
   const double vectors = ProductOf(DivideUp((layout.rows - 1) * layout.pitch() + layout.columns, lanes));

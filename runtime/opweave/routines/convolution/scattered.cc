@@ -114,7 +114,8 @@ class ScatteredBlock {
 
     // With few outputs, the taps pass for those of the microkernel.
     const int64_t taps = down_.kernel * across_.kernel;
-    const bool goes_by_outputs = strip_.columns < std::min<int64_t>(taps, 4);
+    const bool goes_by_outputs =
+        strip_.columns < std::min<int64_t>(taps, pixels_ >= 4 * kernels.lanes ? 2 : 4);
     const int64_t tap_weights = channels * strip_.weights.row_stride;
     const microkernels::PlanarTap start{0, 0};
     microkernels::PlanarProduct product{.taps = {&start, 1},
