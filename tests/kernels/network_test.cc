@@ -18,9 +18,16 @@ Tensor Ripples(const Shape& shape, float size = 1) {
   return tensor;
 }
 
+Tensor Codes(const Shape& shape) {
+  Tensor tensor = TightTensor(kUint8, shape, 1);
+  uint32_t state = 1;
+  for (uint8_t& element : tensor.mutable_values<uint8_t>()) element = (state = state * 69069 + 1) >> 24;
+  return tensor;
+}
+
 Tensor RunOn(InstructionSet set, Graph graph, const Tensor& x, bool rewrite = false) {
   kernel::RegisterKernelFunctions();
-  graph.inputs = {{"x", kFloat32, std::vector<Dimension>()}};
+  graph.inputs = {{"x", x.element_type(), std::vector<Dimension>()}};
   for (const int64_t length : x.shape()) graph.inputs[0].shape->push_back({length});
   const KernelContext context({.threads = 3, .instruction_set = set});
   return RuntimeSession({{{"", 22}}, std::move(graph)}, context, {.rewrite = rewrite}).Run({{"x", x}})[0];
@@ -33,46 +40,82 @@ struct SquareLayer {
   int64_t taps;
   int64_t stride;
   int64_t groups;
+  int64_t pad = taps / 2;
 
-  Tensor Weights() const { return Ripples({outputs, inputs / groups, taps, taps}, 0.1F); }
+  Shape InputShape() const { return {1, inputs, side, side}; }
+  Shape WeightShape() const { return {outputs, inputs / groups, taps, taps}; }
+  Tensor Weights() const { return Ripples(WeightShape(), 0.1F); }
   Attributes Window() const {
-    return {{"group", groups}, {"strides", Shape(2, stride)}, {"pads", Shape(4, taps / 2)}};
+    return {{"group", groups}, {"strides", Shape(2, stride)}, {"pads", Shape(4, pad)}};
   }
+  int64_t OutputSide() const { return (side + 2 * pad - taps) / stride + 1; }
 
-  double OutputAt(int64_t index, const float* x, const float* w) const {
-    const int64_t width = DivideUp(side, stride);
+  /// Calls visit(input, weight) with the indices of each product of an output.
+  template <class Visit>
+  void ForEachProduct(int64_t index, const Visit& visit) const {
+    const int64_t width = OutputSide();
     const int64_t output = index / width / width;
     const int64_t count = inputs / groups * taps * taps;
-    double sum = 0;
     for (int64_t at = 0; at < count; ++at) {
       const int64_t channel = output / (outputs / groups) * (inputs / groups) + at / taps / taps;
-      const int64_t row = index / width % width * stride + at / taps % taps - taps / 2;
-      const int64_t column = index % width * stride + at % taps - taps / 2;
+      const int64_t row = index / width % width * stride + at / taps % taps - pad;
+      const int64_t column = index % width * stride + at % taps - pad;
       if (std::min(row, column) >= 0 && std::max(row, column) < side)
-        sum += x[(channel * side + row) * side + column] * w[output * count + at];
+        visit((channel * side + row) * side + column, output * count + at);
     }
-    return sum;
   }
 };
 
+constexpr SquareLayer kSquareLayers[] = {
+    {17, 35, 13, 3, 1, 1},  {3, 70, 9, 7, 2, 1},       {3, 19, 29, 3, 2, 1},    {530, 18, 5, 1, 1, 1},
+    {20, 4, 17, 3, 1, 2},   {37, 37, 19, 3, 1, 37},    {19, 19, 17, 5, 2, 19},  {3, 3, 9, 9, 3, 3},
+    {2, 9, 47, 1, 1, 1},    {37, 3, 21, 1, 1, 1},      {2, 2, 65, 3, 3, 1},     {2, 1, 68, 4, 4, 1, 0},
+    {2, 4, 54, 6, 6, 2, 0}, {70, 70, 12, 4, 4, 70, 0}, {17, 17, 21, 11, 1, 17}, {9, 290, 1, 1, 1, 1}};
+
+void ExpectSumsOfTaps(const std::string& name, const SquareLayer& layer, const Tensor& x, const Tensor& w) {
+  Graph graph = MakeGraph({}, {"y"}, {MakeNode(name, {"x", "w"}, {"y"}, layer.Window())});
+  graph.initializers["w"] = w;
+  for (const InstructionSet set : platform::SupportedInstructionSets()) {
+    const Tensor y = RunOn(set, graph, x);
+    for (int64_t index = y.size() - 1; index >= 0; index -= 7) {
+      double sum = 0;
+      layer.ForEachProduct(
+          index, [&](int64_t input, int64_t weight) { sum += RealAt(x, input) * RealAt(w, weight); });
+      ASSERT_NEAR(RealAt(y, index), sum, 1e-4) << layer.inputs << " inputs, side " << layer.side;
+    }
+  }
+}
+
 TEST(Networks, EachAlgorithmOfConvolutionSumsItsTaps) {
-  for (const SquareLayer& layer : {SquareLayer{17, 35, 13, 3, 1, 1},
-                                   {3, 70, 9, 7, 2, 1},
-                                   {3, 19, 29, 3, 2, 1},
-                                   {530, 18, 5, 1, 1, 1},
-                                   {20, 4, 17, 3, 1, 2},
-                                   {37, 37, 19, 3, 1, 37},
-                                   {19, 19, 17, 5, 2, 19},
-                                   {3, 3, 9, 9, 3, 3}}) {
-    Graph graph = MakeGraph({}, {"y"}, {MakeNode("Conv", {"x", "w"}, {"y"}, layer.Window())});
+  for (const SquareLayer& layer : kSquareLayers)
+    ExpectSumsOfTaps("Conv", layer, Ripples(layer.InputShape()), layer.Weights());
+}
+
+TEST(Networks, EachAlgorithmOfIntegerConvolutionSumsItsTaps) {
+  for (const SquareLayer& layer : kSquareLayers)
+    ExpectSumsOfTaps("ConvInteger", layer, Codes(layer.InputShape()), Codes(layer.WeightShape()));
+}
+
+TEST(Networks, EachAlgorithmOfTransposedConvolutionSpreadsItsInputs) {
+  // It runs each of these backwards.
+  for (const SquareLayer& layer : {SquareLayer{3, 2, 41, 3, 2, 1},
+                                   {4, 4, 22, 4, 2, 4, 1},
+                                   {3, 2, 34, 3, 3, 1},
+                                   {2, 90, 9, 3, 2, 1},
+                                   {5, 70, 9, 7, 1, 1, 0},
+                                   {35, 17, 7, 3, 2, 1}}) {
+    Graph graph = MakeGraph({}, {"y"}, {MakeNode("ConvTranspose", {"x", "w"}, {"y"}, layer.Window())});
     const Tensor w = graph.initializers["w"] = layer.Weights();
-    const Tensor x = Ripples({1, layer.inputs, layer.side, layer.side});
+    const Tensor x = Ripples({1, layer.outputs, layer.OutputSide(), layer.OutputSide()});
+    std::vector<double> sums(ElementCount(layer.InputShape()));
+    for (int64_t index = 0; index < x.size(); ++index)
+      layer.ForEachProduct(
+          index, [&](int64_t to, int64_t weight) { sums[to] += RealAt(x, index) * RealAt(w, weight); });
     for (const InstructionSet set : platform::SupportedInstructionSets()) {
       const Tensor y = RunOn(set, graph, x);
-      for (int64_t index = 0; index < y.size(); index += 3)
-        ASSERT_NEAR(RealAt(y, index),
-                    layer.OutputAt(index, x.values<float>().data(), w.values<float>().data()), 1e-4)
-            << layer.inputs;
+      ASSERT_EQ(y.shape(), layer.InputShape());
+      for (int64_t index = 0; index < y.size(); ++index)
+        ASSERT_NEAR(RealAt(y, index), sums[index], 1e-4) << layer.outputs;
     }
   }
 }

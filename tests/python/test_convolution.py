@@ -124,6 +124,17 @@ def test_a_transposed_convolution_with_few_outputs_has_the_same_bits_in_both_lay
         ((2, 2, 2500), 70, 1, (2,), 1, 1),
         ((2, 130, 7, 7), 17, 1, (7, 7), 1, 1),
         ((1, 3, 60, 301), 6, 3, (4, 4), 2, 1),
+        ((2, 70, 2100), 3, 1, (1,), 1, 1),
+        ((2, 200, 1000), 3, 1, (11,), 1, 1),
+        ((1, 5, 50, 131), 2, 1, (3, 3), 3, 1),
+        ((1, 3, 41, 203), 1, 1, (4, 4), 4, 2),
+        ((3, 40, 3, 5), 3, 1, (3, 5), 2, 1),
+        ((1, 30, 3, 5), 70, 1, (3, 5), 11, 1),
+        ((2, 37, 70, 95), 37, 37, (5, 5), 2, 1),
+        ((1, 128, 21, 40), 128, 128, (2, 15), 1, 1),
+        ((1, 33, 9000), 33, 33, (31,), 2, 1),
+        ((2, 130, 9, 14, 15), 130, 130, (3, 3, 3), 3, 1),
+        ((1, 300, 1, 1), 530, 1, (1, 1), 1, 1),
     ],
 )
 def test_thin_groups_and_axes_agree_with_pytorch(shape, outputs, group, kernel, stride, dilation):
@@ -140,6 +151,51 @@ def test_thin_groups_and_axes_agree_with_pytorch(shape, outputs, group, kernel, 
     np.testing.assert_allclose(
         run_in_both_layouts("ConvTranspose", x, w, b, **window), expected, 0, 1e-5 * np.abs(expected).max()
     )
+
+
+@pytest.mark.parametrize(
+    ("shape", "outputs", "group", "length"),
+    [
+        ((2, 3, 90, 131), 2, 1, 5),
+        ((2, 6, 50, 56), 12, 6, 16),
+        ((1, 2, 9, 30, 70), 4, 2, 7),
+        ((1, 2, 9000), 2, 2, 9),
+    ],
+)
+def test_thin_groups_of_patches_agree_with_pytorch(shape, outputs, group, length):
+    rank = len(shape) - 2
+    x, w = noise(*shape), noise(outputs, shape[1] // group, *[length] * rank, seed=1)
+    window = {"group": group, "strides": [length] * rank}
+    expected = convolved(x, w, **window)
+    np.testing.assert_allclose(
+        run_in_both_layouts("Conv", x, w, **window), expected, 0, 1e-5 * np.abs(expected).max()
+    )
+
+
+@pytest.mark.parametrize(("channels", "stride"), [(2, 1), (40, 1), (40, 2)])
+def test_thin_groups_add_a_residual_before_their_activation(channels, stride):
+    x, w, b = noise(2, channels, 67, 90), noise(channels, 1, 5, 5, seed=1), noise(channels, seed=2)
+    window = {"group": channels, "strides": [stride] * 2, "pads": [2] * 4}
+    totals = convolved(x, w, b, **window)
+    z = noise(*totals.shape, seed=3)
+    for activation, expected in (("Relu", np.maximum(totals + z, 0)), ("Tanh", np.tanh(totals + z))):
+        actual = run_threaded(
+            "FusedConv", x, w, b, z, domain="com.microsoft", activation=activation, **window
+        )
+        np.testing.assert_allclose(actual, expected, 0, 1e-5)
+
+
+@pytest.mark.parametrize("channels", [2, 32])
+def test_thin_groups_take_nothing_from_their_padding(channels):
+    x, w = np.ones((1, channels, 40, 50), np.float32), np.ones((channels, 1, 3, 3), np.float32)
+    w[0, 0, 0, 0] = np.inf
+    actual = run_in_both_layouts("Conv", x, w, group=channels, pads=[1] * 4)
+    assert actual[0, 0, 0, :3].tolist() == [4, 6, 6]
+    w[0, 0, 0, 0], x[:] = 1, -0.0
+    actual = run_in_both_layouts(
+        "Conv", x, w, np.full(channels, -0.0, np.float32), group=channels, pads=[1] * 4
+    )
+    assert np.signbit(actual).all()
 
 
 @pytest.mark.parametrize("instruction_set", NARROWER_INSTRUCTION_SETS)

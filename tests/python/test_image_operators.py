@@ -186,6 +186,24 @@ class TestResize:
         expected = in_torch(functional.interpolate, x, size=size, mode="bi" + mode, antialias=antialias)
         assert_close(y, expected, "float32", scale=2)
 
+    @pytest.mark.parametrize("size", [(30, 20), (70, 3), (500, 1)])
+    @pytest.mark.parametrize("mode", ["linear", "cubic"])
+    def test_long_filters_on_many_rows_match_interpolate(self, size, mode):
+        x = normal(2, 3, 70, 301)
+        settings = {"antialias": 1, "exclude_outside": 1, "cubic_coeff_a": -0.5, "mode": mode}
+        y = in_both_layouts("Resize", x, None, None, ints(2, 3, *size), **settings)
+        expected = functional.interpolate(torch.tensor(x).double(), size, mode="bi" + mode, antialias=True)
+        np.testing.assert_allclose(y, expected, atol=2e-6)
+
+    def test_a_long_axis_keeps_its_coordinates(self):
+        """ONNX Runtime finds them in float32, and is 0.02 off here."""
+        x = normal(1, 2, 48000)
+        places = (np.arange(15840) + 0.5) * 48000 / 15840 - 0.5
+        y = run("Resize", x, None, None, ints(1, 2, 15840), mode="linear")
+        np.testing.assert_allclose(
+            y[0], [np.interp(places, np.arange(48000), row) for row in x[0]], atol=2e-6
+        )
+
     @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
     def test_a_region_may_be_flipped_and_reach_outside(self, mode):
         inputs = (

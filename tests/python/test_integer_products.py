@@ -87,6 +87,48 @@ def test_batches_of_small_products_are_exact(left, right):
         assert_same(run("QLinearMatMul", *inputs), requantized(expected, scales / 2048, zero))
 
 
+@pytest.mark.parametrize(("left", "right"), BYTES)
+def test_products_of_few_rows_or_little_depth_are_exact(left, right):
+    random = np.random.default_rng(4)
+    few_rows = itertools.product(range(1, 8), [31, 65, 1001], [16, 31, 33, 2111])
+    for rows, depth, columns in [*few_rows, *itertools.product([50, 999], [1, 2, 7], [17, 2111])]:
+        a, b = codes(random, left, rows, depth), codes(random, right, depth, columns)
+        a_zero, b_zero, zero = codes(random, left), codes(random, right), codes(random, left)
+        expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)
+        constants = [1, 3] if rows > 7 else []
+        assert_same(run_threaded("MatMulInteger", a, b, a_zero, b_zero, constants=constants), expected)
+        scales = random.uniform(1, 2, columns).astype(np.float32)
+        inputs = a, np.float32(0.25), a_zero, b, scales, b_zero, np.float32(512), zero
+        assert_same(run("QLinearMatMul", *inputs), requantized(expected, scales / 2048, zero))
+
+
+@pytest.mark.parametrize(("left", "right"), BYTES)
+def test_pointwise_convolutions_with_the_channels_first_are_exact(left, right):
+    random = np.random.default_rng(5)
+    for group, inputs, outputs in itertools.product([1, 3], [1, 4, 7, 100], [1, 5, 40]):
+        x, w = (
+            codes(random, left, 2, group * inputs, 9, 37),
+            codes(random, right, group * outputs, inputs, 1, 1),
+        )
+        x_zero, w_zero = codes(random, left), codes(random, right)
+        expected = convolved(x.astype(float) - x_zero, w.astype(float) - w_zero, group=group).astype(np.int32)
+        for constants in ([], [1, 2, 3]):
+            assert_same(
+                run_threaded("ConvInteger", x, w, x_zero, w_zero, group=group, constants=constants), expected
+            )
+
+
+@pytest.mark.parametrize("farthest", [-128, -129, 127, 128])
+def test_weights_near_their_zero_point_are_exact(farthest):
+    """Packing takes the zero point off if int8 holds every difference."""
+    random = np.random.default_rng(6)
+    a, zero = codes(random, np.uint8, 40, 50), 130 if farthest < 0 else 64
+    b = (zero + random.integers(-60, 60, (50, 70))).astype(np.uint8)
+    b[-1, -1] = zero + farthest
+    expected = ((a.astype(float) - 9) @ (b.astype(float) - zero)).astype(np.int32)
+    assert_same(run("MatMulInteger", a, b, np.uint8(9), np.uint8(zero), constants=[1, 3]), expected)
+
+
 @pytest.mark.parametrize(
     ("shape", "outputs", "group", "kernel"),
     [
@@ -96,6 +138,12 @@ def test_batches_of_small_products_are_exact(left, right):
         ((2, 70, 3001), 70, 70, (5,)),
         ((1, 70, 5, 900), 70, 70, (2, 5)),
         ((1, 24, 1000, 1), 24, 24, (3, 1)),
+        ((2, 3, 30, 41), 70, 1, (2, 2)),
+        ((1, 300, 700), 3, 1, (3,)),
+        ((1, 128, 13, 30), 128, 128, (3, 11)),
+        ((2, 17, 8, 9, 20), 17, 17, (7, 7, 7)),
+        ((1, 2, 900), 2, 2, (301,)),
+        ((2, 70, 20, 47), 70, 70, (2, 2)),
     ],
 )
 def test_thin_groups_and_long_rows_are_exact(shape, outputs, group, kernel):
