@@ -25,6 +25,11 @@ Tensor Codes(const Shape& shape) {
   return tensor;
 }
 
+double NumberAt(const Tensor& tensor, int64_t index) {
+  if (tensor.element_type() == kUint8) return tensor.values<uint8_t>()[index];
+  return tensor.element_type() == kInt32 ? tensor.values<int32_t>()[index] : RealAt(tensor, index);
+}
+
 Tensor RunOn(InstructionSet set, Graph graph, const Tensor& x, bool rewrite = false) {
   kernel::RegisterKernelFunctions();
   graph.inputs = {{"x", x.element_type(), std::vector<Dimension>()}};
@@ -80,8 +85,8 @@ void ExpectSumsOfTaps(const std::string& name, const SquareLayer& layer, const T
     for (int64_t index = y.size() - 1; index >= 0; index -= 7) {
       double sum = 0;
       layer.ForEachProduct(
-          index, [&](int64_t input, int64_t weight) { sum += RealAt(x, input) * RealAt(w, weight); });
-      ASSERT_NEAR(RealAt(y, index), sum, 1e-4) << layer.inputs << " inputs, side " << layer.side;
+          index, [&](int64_t input, int64_t weight) { sum += NumberAt(x, input) * NumberAt(w, weight); });
+      ASSERT_NEAR(NumberAt(y, index), sum, 1e-4) << layer.inputs << " inputs, side " << layer.side;
     }
   }
 }

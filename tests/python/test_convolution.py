@@ -294,6 +294,14 @@ def test_without_input_channels_or_pixels_the_result_is_the_bias():
         assert actual.tolist() == [[[1, 1], [2, 2]]]
 
 
+def test_a_vast_stride_of_a_transposed_convolution_costs_only_its_output():
+    model, feed = one_node("ConvTranspose", [noise(1, 1, 2), noise(1, 1, 5000)], strides=[2**18])
+    (y,) = opweave.Session(model, limits=opweave.Limits(memory_bytes=8 << 20)).run(None, feed)
+    x, w = (array.ravel() for array in feed.values())
+    assert_same(np.stack([y[0, 0, :5000], y[0, 0, -5000:]]), np.outer(x, w))
+    assert not y[0, 0, 5000:-5000].any()
+
+
 def test_a_vast_dilation_costs_no_memory():
     far = 2**30
     for group in (1, 2):

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "opweave/base/shape.h"
 #include "opweave/microkernels/activation.h"
 
 namespace opweave::microkernels {
@@ -73,6 +74,10 @@ struct LineStore {
 };
 
 struct PlanarMicrokernels {
+  /// Between channels of so many elements, and two spare vectors. An odd number of vectors apart, they do not
+  /// compete for a set of the cache.
+  int64_t StrideFor(int64_t elements) const { return runtime::RoundUp(elements + lanes, 2 * lanes) + lanes; }
+
   int64_t lanes;
   int64_t tile_outputs;
   void (*multiply)(const PlanarProduct&);

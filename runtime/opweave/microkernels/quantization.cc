@@ -37,24 +37,32 @@ HWY_INLINE auto ToBytes(Reals x, Reals zero) {
   return Cast<Byte>(BitCast<int32_t>(bounded + detail::kRounder<float> + zero));
 }
 
-/// The entries of a Rescaling for one vector of totals.
-struct LaneRescaling {
-  template <class To>
+/// The entries of a Rescaling for one vector of totals. It reads only the lists that To needs.
+template <class To>
+class LaneRescaling {
+ public:
+  /// load(list) gives a vector of a list's entries.
+  template <class Load>
+  HWY_INLINE LaneRescaling(const Rescaling& rescaling, const Load& load)
+      : offset_(load(rescaling.offsets)),
+        scale_(std::is_same_v<To, int32_t> ? Reals(1) : load(rescaling.scales)),
+        added_(std::is_same_v<To, float> ? load(rescaling.bias) : Reals(rescaling.zero)) {}
+
   HWY_INLINE auto Apply(Reals sum) const {
-    const Wholes total = offset + ExactInteger(sum);
+    const Wholes total = offset_ + ExactInteger(sum);
     if constexpr (std::is_same_v<To, int32_t>) {
       return total;
     } else if constexpr (std::is_same_v<To, float>) {
-      return Cast<float>(total) * scale + bias;
+      return Cast<float>(total) * scale_ + added_;
     } else {
-      return ToBytes<To>(Cast<float>(total) * scale, zero);
+      return ToBytes<To>(Cast<float>(total) * scale_, added_);
     }
   }
 
-  Wholes offset;
-  Reals scale;
-  Reals bias;
-  Reals zero;
+ private:
+  Wholes offset_;
+  Reals scale_;
+  Reals added_;
 };
 
 template <class Visit>
@@ -71,12 +79,12 @@ HWY_NOINLINE HWY_FLATTEN void RescaleAs(const Matrix& totals, int64_t rows, int6
   const int64_t to_stride = rescaling.y.row_stride;
   ForEachStep<kWordLanes>(columns, [&](auto step) OPWEAVE_INLINE_LAMBDA {
     const WholeStep<kWordLanes> whole{step.at};
-    const LaneRescaling lanes{whole.Load(rescaling.offsets), whole.Load(rescaling.scales),
-                              whole.Load(rescaling.bias), Reals(rescaling.zero)};
+    const LaneRescaling<To> lanes(
+        rescaling, [whole](const auto* list) OPWEAVE_INLINE_LAMBDA { return whole.Load(list); });
     const float* from = totals.as<float>();
     To* to = rescaling.y.as<To>();
     for (int64_t row = 0; row < rows; ++row, from += from_stride, to += to_stride)
-      step.Store(lanes.Apply<To>(whole.Load(from)), to);
+      step.Store(lanes.Apply(whole.Load(from)), to);
   });
 }
 
@@ -89,15 +97,15 @@ template <class To>
 HWY_NOINLINE HWY_FLATTEN void RescaleChannelAs(const Matrix& totals, int64_t rows, int64_t columns,
                                                const Rescaling& rescaling) {
   constexpr int64_t kLanes = kWordLanes;
-  const LaneRescaling lanes{Wholes(*rescaling.offsets), Reals(*rescaling.scales), Reals(*rescaling.bias),
-                            Reals(rescaling.zero)};
+  const LaneRescaling<To> lanes(
+      rescaling, []<class T>(const T* list) OPWEAVE_INLINE_LAMBDA { return Vec<T, kWordLanes>(*list); });
   const int64_t from_stride = totals.row_stride;
   const int64_t to_stride = rescaling.y.row_stride;
   const float* from = totals.as<float>();
   To* to = rescaling.y.as<To>();
   for (int64_t left = rows; left > 0; --left, from += from_stride, to += to_stride) {
     const auto rescale = [&](auto step) OPWEAVE_INLINE_LAMBDA {
-      step.Store(lanes.Apply<To>(WholeStep<kLanes>{step.at}.Load(from)), to);
+      step.Store(lanes.Apply(WholeStep<kLanes>{step.at}.Load(from)), to);
     };
     if (columns >= kLanes) {
       CoverWithVectors<kLanes>(columns,

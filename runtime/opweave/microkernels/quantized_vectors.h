@@ -11,9 +11,8 @@
 //   WidenBytes(from, count)    A lane for each unsigned byte.
 //
 // On x86:
-//   WidenRows(first, second, out)    Two vectors with an int16 of each row in a lane. They take four columns
-//   in turn. PutInOrder(low, high)            Rearranges such vectors to have all the columns of each in
-//   turn.
+//   WidenRows(first, second, out)    An int16 of each row in a lane. The two vectors take 4 columns in turn.
+//   PutInOrder(low, high)            Rearranges such vectors to have consecutive columns.
 #pragma once
 
 #include <hwy/base.h>

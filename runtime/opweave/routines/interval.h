@@ -17,6 +17,11 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+/// The size, from 1 to about `most`, of equal parts of `count`.
+inline int64_t EvenPart(int64_t count, int64_t most) {
+  return runtime::DivideUp(count, runtime::DivideUp(count, std::clamp<int64_t>(most, 1, count)));
+}
+
 /// Part `index` of `count` things that are cut into `parts`, at multiples of `step`.
 inline Interval PartOf(int64_t count, int64_t parts, int64_t index, int64_t step = 1) {
   const int64_t steps = runtime::DivideUp(count, step);

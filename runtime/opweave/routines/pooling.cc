@@ -24,11 +24,6 @@ int64_t SpanOf(const WindowAxis& axis, int64_t windows) {
   return (windows - 1) * axis.stride + axis.extent();
 }
 
-/// The size, from 1 to about `most`, of equal parts of `count`.
-int64_t EvenPart(int64_t count, int64_t most) {
-  return DivideUp(count, DivideUp(count, std::clamp<int64_t>(most, 1, count)));
-}
-
 /// Cuts the output into tiles of some rows and columns at one depth, or of several whole planes.
 class TiledPool {
  public:

@@ -22,7 +22,8 @@ struct PoolProblem {
   int64_t channels;
 };
 
-/// For float32 and float64, and the maximum of int8 and uint8. Only the sizes of x and y count.
+/// For float32 and float64, and the maximum of int8 and uint8. x and y are dense, and have one shape if the
+/// window is pointwise.
 void RunPool(const ops::Context& context, PoolProblem problem, const runtime::TensorView& x,
              const runtime::TensorView& y);
 

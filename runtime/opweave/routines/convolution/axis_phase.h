@@ -26,6 +26,7 @@ struct AxisPhase {
     tap_distance = -axis.dilation / common;
     const auto distance = [&] { return phase + axis.pad_before - first_tap * axis.dilation; };
     const int64_t candidates = std::min(axis.kernel, tap_step);
+    if (axis.dilation == 1) first_tap = (distance() % axis.stride + axis.stride) % axis.stride;
     while (first_tap < candidates && distance() % axis.stride != 0) ++first_tap;
     taps = first_tap < candidates ? runtime::DivideUp(axis.kernel - first_tap, tap_step) : 0;
     origin = distance() / axis.stride;

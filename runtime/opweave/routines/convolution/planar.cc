@@ -34,8 +34,8 @@ class PlanarWorker {
         layout_(layout),
         integers_(integers),
         width_(static_cast<int64_t>(ElementSize(filters_.type()))),
-        copy_stride_(StrideFor((layout.rows + layout.down.extra) * layout.pitch())),
-        totals_stride_(StrideFor(layout.rows * layout.pitch())),
+        copy_stride_(kernels_.StrideFor((layout.rows + layout.down.extra) * layout.pitch())),
+        totals_stride_(kernels_.StrideFor(layout.rows * layout.pitch())),
         copies_(layout.reads_in_place ? 0
                                       : layout.copies() * filters_.group_inputs() * copy_stride_ * width_),
         totals_(layout.across.phases * TileOutputs() * totals_stride_ * width_),
@@ -61,10 +61,9 @@ class PlanarWorker {
       CopyInputs(block, first_channel);
     }
     const int64_t pixels = (block.rows.size() - 1) * layout_.pitch() + block.columns.size();
-    const bool lies_as_y =
-        block.rows.size() == 1 ? layout_.across.phases == 1 : AreLinesJoined(block.columns.size());
-    const bool is_staged =
-        !lies_as_y || pixels < kernels_.lanes || (integers_ != nullptr && convolution_.y.type != kInt32);
+    const bool is_staged = layout_.IsStaged(convolution_, block.rows.size(), block.columns.size());
+    // Many products go a tile at a time too, so that a stop is noticed soon.
+    const bool is_long = pixels * filters_.taps() * filters_.group_inputs() > 1 << 20;
     product_.pixels = std::max(pixels, kernels_.lanes);
     const int64_t strips = filters_.is_depthwise() ? 1 : filters_.group_strips();
     for (int64_t index = 0; index < strips; ++index) {
@@ -73,8 +72,9 @@ class PlanarWorker {
           filters_.is_depthwise() ? DenseChannel(block.group) : filters_.Strip(block.group * strips + index);
       product_.weight_row_stride = strip.weights.row_stride;
       for (int64_t done = 0; done < strip.columns; done += product_.outputs) {
+        if (is_long) Interruption::Check();
         const int64_t rest = strip.columns - done;
-        product_.outputs = is_staged && rest > TileOutputs() ? kernels_.tile_outputs : rest;
+        product_.outputs = (is_staged || is_long) && rest > TileOutputs() ? kernels_.tile_outputs : rest;
         product_.weights = strip.weights.data + done * width_;
         product_.bias = static_cast<const std::byte*>(strip.bias) + done * width_;
         ConvolveOutputs(block, strip.left + done, is_staged);
@@ -85,11 +85,6 @@ class PlanarWorker {
  private:
   /// How many outputs are staged at once, at most.
   int64_t TileOutputs() const { return std::min(kernels_.tile_outputs + 2, filters_.group_outputs()); }
-
-  /// With two spare vectors. An odd number of vectors apart, channels do not compete for a set of the cache.
-  int64_t StrideFor(int64_t elements) const {
-    return RoundUp(elements + kernels_.lanes, 2 * kernels_.lanes) + kernels_.lanes;
-  }
 
   /// The weights of a depthwise channel lie far apart, and could evict each other.
   FilterStrip DenseChannel(int64_t index) const {
@@ -135,7 +130,7 @@ class PlanarWorker {
     return deep.taps * down.taps * across.taps;
   }
 
-  /// The same as one transposition.
+  /// What CopyInputs does, as one transposition. See PlanarLayout::copies_patches.
   void CopyPatches(const PlanarBlock& block, int64_t first_channel) const {
     const auto& [deep, down, across] = convolution_.window.axes;
     const int64_t line = across.input * width_;
@@ -203,12 +198,6 @@ class PlanarWorker {
     }
   }
 
-  /// Whether lines of so many outputs follow each other without a gap, both among the totals and in y.
-  bool AreLinesJoined(int64_t columns) const {
-    return columns == layout_.pitch() && columns == convolution_.window.axes[2].output &&
-           layout_.down.phases == 1 && layout_.across.phases == 1;
-  }
-
   /// Those of the product, which start at this one.
   void ConvolveOutputs(const PlanarBlock& block, int64_t output, bool is_staged) {
     const int64_t channel = block.image * filters_.outputs() + output;
@@ -254,7 +243,7 @@ class PlanarWorker {
   /// They go from element `first` of this row of y, and of the next ones.
   void StoreTotals(int64_t output, int64_t channel, int64_t first, int64_t lines, int64_t columns) const {
     const int64_t y_stride = layout_.down.phases * convolution_.window.axes[2].output;
-    if (AreLinesJoined(columns)) columns *= std::exchange(lines, 1);
+    if (layout_.JoinsLines(columns)) columns *= std::exchange(lines, 1);
     if (integers_ == nullptr) {
       for (int64_t index = 0; index < product_.outputs; ++index) {
         kernels_.store_lines({totals_.data() + index * totals_stride_ * width_, layout_.pitch(),

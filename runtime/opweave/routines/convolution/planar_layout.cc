@@ -12,11 +12,10 @@ constexpr int64_t kMostCopiedElements = 96 << 10;
 constexpr int64_t kUsualCopiedElements = 6 << 10;
 constexpr int64_t kFewestPlanarPixels = 512;
 constexpr int64_t kMostPlanarPixels = 2048;
-
-/// The size of equal parts of `count`, from 1 to about `most`.
-int64_t EqualShare(int64_t count, int64_t most) {
-  return DivideUp(count, DivideUp(count, std::clamp<int64_t>(most, 1, count)));
-}
+/// For one output of a block, so that a stop is noticed soon.
+constexpr int64_t kMostOutputProducts = 32 << 20;
+/// Along one axis. Each has a list of taps, and totals of its own.
+constexpr int64_t kMostPhases = 32;
 
 bool CanReadInPlace(const Convolution& convolution) {
   // Each tile of outputs reads all channels again, which may then compete for a set of the cache.
@@ -32,29 +31,37 @@ bool CanReadInPlace(const Convolution& convolution) {
 
 /// Returns false if not even one vector of cells fits.
 bool ChooseBlock(const Convolution& convolution, int64_t threads, PlanarLayout& layout) {
-  const int64_t lanes = convolution.filters.kernel().lanes;
+  const Filters& filters = convolution.filters;
+  const int64_t lanes = filters.kernel().lanes;
   const PlanarAxis& down = layout.down;
   const PlanarAxis& across = layout.across;
-  const double lines = ProductOf(layout.deep.copies, down.copies, across.copies,
-                                 layout.reads_in_place ? 1 : convolution.filters.group_inputs());
-  if (lines * ProductOf(1 + down.extra, std::min(lanes, across.cells) + across.extra) > kMostCopiedElements)
+  const double copies = ProductOf(layout.deep.copies, down.copies, across.copies,
+                                  layout.reads_in_place ? 1 : filters.group_inputs());
+  if (copies * ProductOf(1 + down.extra, std::min(lanes, across.cells) + across.extra) >
+          kMostCopiedElements ||
+      std::max({layout.deep.phases, down.phases, across.phases}) > kMostPhases)
     return false;
-  const int64_t room = kMostCopiedElements / static_cast<int64_t>(lines);
-  const int64_t images = convolution.batch * convolution.filters.groups() * layout.deep.cells;
-  const int64_t shares = images % threads == 0 || images > 4 * threads ? 1 : threads;
+  const int64_t room = kMostCopiedElements / static_cast<int64_t>(copies);
+  const int64_t most_pixels = kMostOutputProducts / (filters.taps() * filters.group_inputs());
   const int64_t pixels =
-      std::clamp(kUsualCopiedElements / static_cast<int64_t>(lines), kFewestPlanarPixels, kMostPlanarPixels);
+      std::clamp(kUsualCopiedElements / static_cast<int64_t>(copies), kFewestPlanarPixels, kMostPlanarPixels);
+  const int64_t images = convolution.batch * filters.groups() * layout.deep.cells;
+  const int64_t shares = images % threads == 0 || images > 4 * threads ? 1 : threads;
+
   // Neighbouring blocks both copy what lies within a kernel of their border.
   const int64_t fewest_rows = std::min(2 * down.extra + 1, down.cells);
-  const int64_t widest = std::min(std::max(pixels, 4 * across.extra),
-                                  std::max(room / (fewest_rows + down.extra) - across.extra, 2 * lanes));
-  const int64_t pieces = RoundUp(DivideUp(across.cells, widest), down.cells < shares ? shares : 1);
+  const int64_t widest = std::min(
+      {std::max(pixels, 4 * across.extra), room / (fewest_rows + down.extra) - across.extra, most_pixels});
+  const int64_t pieces =
+      RoundUp(DivideUp(across.cells, std::max(widest, 2 * lanes)), down.cells < shares ? shares : 1);
   layout.columns =
       std::min(std::max(RoundUp(DivideUp(across.cells, pieces), lanes), 2 * lanes), across.cells);
+
+  const int64_t pitch = layout.pitch();
   const int64_t tallest =
-      std::min(std::max(pixels / layout.pitch(), fewest_rows), room / layout.pitch() - down.extra);
+      std::min({std::max(pixels / pitch, fewest_rows), room / pitch - down.extra, most_pixels / pitch});
   const int64_t bands = DivideUp(down.cells, std::max<int64_t>(tallest, 1));
-  layout.rows = EqualShare(down.cells, DivideUp(down.cells, pieces == 1 ? RoundUp(bands, shares) : bands));
+  layout.rows = EvenPart(down.cells, DivideUp(down.cells, pieces == 1 ? RoundUp(bands, shares) : bands));
   return true;
 }
 
@@ -76,8 +83,7 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   const double products = ProductOf(filters.taps()) * channels;
   const double multiplying = products * std::max(vectors * (outputs + 1) / 2, 4 * std::ceil(outputs / 6));
   const double phases = ProductOf(layout.deep.phases, layout.down.phases, across.phases);
-  const bool is_staged = convolution.y.type != filters.type() || phases > 1 ||
-                         (layout.rows > 1 && layout.pitch() != across.cells);
+  const bool is_staged = layout.IsStaged(convolution, layout.rows, layout.columns);
   const double storing =
       phases * outputs *
       (10 + vectors +
@@ -122,6 +128,16 @@ PlanarAxis::Source PlanarAxis::SourceOf(const AxisPhase& phase, int64_t tap) con
   if (!is_transposed_) return {tap % copies, tap / copies * copies * axis_.dilation / step};
   const int64_t distance = phase.PlaceOf(0, tap) - origin_;
   return shares_copies_ ? Source{0, distance} : Source{distance, 0};
+}
+
+bool PlanarLayout::JoinsLines(int64_t some_columns) const {
+  return some_columns == pitch() && some_columns == across.cells && down.phases == 1 && across.phases == 1;
+}
+
+bool PlanarLayout::IsStaged(const Convolution& convolution, int64_t some_rows, int64_t some_columns) const {
+  const bool lies_as_y = some_rows == 1 ? across.phases == 1 : JoinsLines(some_columns);
+  return !lies_as_y || some_rows * some_columns < convolution.filters.kernel().lanes ||
+         (convolution.x.type != convolution.filters.type() && convolution.y.type != kInt32);
 }
 
 PlanarLayout PlanarLayout::Of(const Convolution& convolution, int64_t threads) {

@@ -61,6 +61,11 @@ struct PlanarLayout {
   int64_t copies() const { return deep.copies * down.copies * across.copies; }
   int64_t pitch() const { return columns + across.extra; }
 
+  /// Whether lines of so many cells follow each other without a gap, both among the totals and in y.
+  bool JoinsLines(int64_t some_columns) const;
+  /// Whether the totals of such a block go through a buffer, and not straight into y.
+  bool IsStaged(const Convolution& convolution, int64_t some_rows, int64_t some_columns) const;
+
   PlanarAxis deep;
   PlanarAxis down;
   PlanarAxis across;

@@ -28,16 +28,16 @@ struct Convolution {
 
   int64_t output_pixels() const { return batch * window.output_pixels(); }
 
-  /// For the block of y that starts at this pixel and channel.
-  microkernels::StoreOptions StoringAt(int64_t pixel, int64_t channel) const {
-    return activation.Storing(residual.data != nullptr ? residual.From(pixel, channel).data : nullptr);
+  /// For the block of y that starts at this element.
+  microkernels::StoreOptions StoringAt(int64_t row, int64_t column) const {
+    return activation.Storing(residual.data != nullptr ? residual.From(row, column).data : nullptr);
   }
 
   /// Does what is left once a microkernel has stored a block of y.
-  void Finish(Interval pixels, Interval channels) const {
-    Activate(activation, y.From(pixels.begin, channels.begin), pixels.size(), channels.size(),
+  void Finish(Interval rows, Interval columns) const {
+    Activate(activation, y.From(rows.begin, columns.begin), rows.size(), columns.size(),
              filters.instruction_set());
-    if (consumer != nullptr) consumer->Take(pixels.begin, channels.begin, pixels.size(), channels.size());
+    if (consumer != nullptr) consumer->Take(rows.begin, columns.begin, rows.size(), columns.size());
   }
 
   const Filters& filters;

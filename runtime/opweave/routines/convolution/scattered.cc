@@ -36,6 +36,7 @@ class ScatteredBlock {
                  Interval rows, Interval columns)
       : convolution_(convolution),
         filters_(convolution.filters),
+        kernels_(microkernels::PlanarFor(filters_.type(), filters_.instruction_set())),
         down_(convolution.window.axes[1]),
         across_(convolution.window.axes[2]),
         strip_(strip),
@@ -47,8 +48,7 @@ class ScatteredBlock {
         input_rows_(InputsReaching(down_, rows)),
         input_columns_(InputsReaching(across_, columns)),
         pixels_(input_rows_.size() * input_columns_.size()),
-        stride_(RoundUp(pixels_ + filters_.kernel().lanes, 2 * filters_.kernel().lanes) +
-                filters_.kernel().lanes) {}
+        stride_(kernels_.StrideFor(pixels_)) {}
 
   void Convolve() const {
     const int64_t joined = columns_.size() == across_.output ? rows_.size() : 1;
@@ -96,26 +96,25 @@ class ScatteredBlock {
 
   /// The terms get a row for each output of each tap, and a column for each input pixel.
   void MultiplyPlane(int64_t plane, int64_t deep_tap, T* terms) const {
-    const auto& kernels = microkernels::PlanarFor(filters_.type(), filters_.instruction_set());
     const int64_t channels = filters_.group_inputs();
     const Scratch<T> inputs(channels * stride_);
     const int64_t lines = input_columns_.size() == across_.input ? 1 : input_rows_.size();
-    kernels.copy_lines({.x = convolution_.x.data,
-                        .type = filters_.type(),
-                        .zero = 0,
-                        .size = convolution_.batch * filters_.inputs() * convolution_.x.row_stride,
-                        .first = FirstInputOf(plane) - convolution_.x.template as<T>(),
-                        .channels = channels,
-                        .x_stride = convolution_.x.row_stride,
-                        .lines = {lines, 0, lines, across_.input},
-                        .columns = {pixels_ / lines, 0, pixels_ / lines, 1},
-                        .to = inputs.data(),
-                        .to_stride = stride_});
+    kernels_.copy_lines({.x = convolution_.x.data,
+                         .type = filters_.type(),
+                         .zero = 0,
+                         .size = convolution_.batch * filters_.inputs() * convolution_.x.row_stride,
+                         .first = FirstInputOf(plane) - convolution_.x.template as<T>(),
+                         .channels = channels,
+                         .x_stride = convolution_.x.row_stride,
+                         .lines = {lines, 0, lines, across_.input},
+                         .columns = {pixels_ / lines, 0, pixels_ / lines, 1},
+                         .to = inputs.data(),
+                         .to_stride = stride_});
 
     // With few outputs, the taps pass for those of the microkernel.
     const int64_t taps = down_.kernel * across_.kernel;
     const bool goes_by_outputs =
-        strip_.columns < std::min<int64_t>(taps, pixels_ >= 4 * kernels.lanes ? 2 : 4);
+        strip_.columns < std::min<int64_t>(taps, pixels_ >= 4 * kernels_.lanes ? 2 : 4);
     const int64_t tap_weights = channels * strip_.weights.row_stride;
     const microkernels::PlanarTap start{0, 0};
     microkernels::PlanarProduct product{.taps = {&start, 1},
@@ -129,12 +128,12 @@ class ScatteredBlock {
                                         .y = nullptr,
                                         .y_stride = (goes_by_outputs ? strip_.columns : 1) * stride_,
                                         .outputs = goes_by_outputs ? taps : strip_.columns,
-                                        .pixels = std::max(pixels_, kernels.lanes)};
+                                        .pixels = std::max(pixels_, kernels_.lanes)};
     const T* const weights = strip_.weights.template as<T>() + deep_tap * taps * tap_weights;
     for (int64_t index = 0; index < (goes_by_outputs ? strip_.columns : taps); ++index) {
       product.weights = weights + index * (goes_by_outputs ? 1 : tap_weights);
       product.y = terms + index * (goes_by_outputs ? 1 : strip_.columns) * stride_;
-      kernels.multiply(product);
+      kernels_.multiply(product);
     }
   }
 
@@ -178,6 +177,7 @@ class ScatteredBlock {
 
   const Convolution& convolution_;
   const Filters& filters_;
+  const microkernels::PlanarMicrokernels& kernels_;
   const WindowAxis& down_;
   const WindowAxis& across_;
   FilterStrip strip_;
@@ -189,7 +189,7 @@ class ScatteredBlock {
   Interval input_rows_;
   Interval input_columns_;
   int64_t pixels_;
-  int64_t stride_;  ///< An odd number of vectors, so that rows do not compete for a set of the cache.
+  int64_t stride_;
 };
 
 /// The inputs and the terms that a block holds for each of its input pixels.

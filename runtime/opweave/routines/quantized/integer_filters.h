@@ -63,12 +63,14 @@ class IntegerFilters {
   int64_t segments() const { return segments_; }
   int64_t steps() const { return steps_; }
 
-  /// Set for a thin planar convolution with a kernel of one tap, and one zero point.
+  /// The left factor of a product with each image. Set for a thin planar convolution of one tap and one zero
+  /// point.
   const std::optional<PlainWeights>& as_given() const { return as_given_; }
 
   /// Set for a depthwise or a thin planar convolution whose totals float32 holds. For a depthwise one it is
   /// enough that it holds those of a row of the kernel.
   const std::optional<Filters>& as_floats() const { return as_floats_; }
+  /// Whether it holds whole totals.
   bool are_floats_exact() const { return are_floats_exact_; }
   /// It then has no strips.
   bool is_depthwise_in_floats() const { return as_floats_ && as_floats_->is_depthwise(); }
