@@ -42,8 +42,7 @@ HWY_INLINE void MultiplyTilesOf(const PlanarProduct& product, int64_t top, int64
                                 std::index_sequence<kIndex...> /*indices*/) {
   constexpr int64_t kLanes = HWY_LANES(C);
   using V = Vec<C, kLanes>;
-  const int64_t next_output = product.weight_column_stride;
-  const C* const weights = static_cast<const C*>(product.weights) + top * next_output;
+  const C* const weights = static_cast<const C*>(product.weights) + top;
   for (; tiles > 0; --tiles, left += kVectors * kLanes) {
     const int64_t last = std::min((kVectors - 1) * kLanes, product.pixels - kLanes - left);
     const auto step_of = [last](int64_t index) OPWEAVE_INLINE_LAMBDA {
@@ -65,19 +64,19 @@ HWY_INLINE void MultiplyTilesOf(const PlanarProduct& product, int64_t top, int64
     }
     const C* const inputs = static_cast<const C*>(product.x) + left;
     const auto add = [&](const C* x, const C* w) OPWEAVE_INLINE_LAMBDA {
-      ((totals[kIndex] = hn::MulAdd(V(w[int64_t{kIndex} / kVectors * next_output]).raw,
-                                    step_of(kIndex).Load(x).raw, totals[kIndex].raw)),
+      ((totals[kIndex] = hn::MulAdd(V(w[int64_t{kIndex} / kVectors]).raw, step_of(kIndex).Load(x).raw,
+                                    totals[kIndex].raw)),
        ...);
     };
     if (product.channels == 1) {
       for (const PlanarTap& tap : product.taps)
-        add(inputs + tap.offset, weights + tap.weight_row * product.weight_row_stride);
+        add(inputs + tap.offset, weights + tap.weight_row * product.weight_stride);
     } else {
       for (const PlanarTap& tap : product.taps) {
         const C* x = inputs + tap.offset;
-        const C* w = weights + tap.weight_row * product.weight_row_stride;
+        const C* w = weights + tap.weight_row * product.weight_stride;
         for (int64_t rest = product.channels; rest > 0;
-             --rest, x += product.x_stride, w += product.weight_row_stride)
+             --rest, x += product.x_stride, w += product.weight_stride)
           add(x, w);
       }
     }
@@ -142,7 +141,7 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyShallow(const PlanarProduct& product) {
     for (int64_t channel = 0; channel < product.channels && listed < kProducts; ++channel, ++listed) {
       x[listed] = static_cast<const float*>(product.x) + tap.offset + channel * product.x_stride;
       w[listed] =
-          static_cast<const float*>(product.weights) + (tap.weight_row + channel) * product.weight_row_stride;
+          static_cast<const float*>(product.weights) + (tap.weight_row + channel) * product.weight_stride;
     }
   }
   const int64_t pixels = product.pixels;
@@ -150,9 +149,8 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyShallow(const PlanarProduct& product) {
   for (int64_t output = 0; output < product.outputs; ++output) {
     const V bias(static_cast<const float*>(product.bias)[output]);
     hn::Vec<typename V::D> weights[kProducts];
-    Unrolled<kProducts>([&](int64_t index) OPWEAVE_INLINE_LAMBDA {
-      weights[index] = V(w[index][output * product.weight_column_stride]).raw;
-    });
+    Unrolled<kProducts>([&](int64_t index)
+                            OPWEAVE_INLINE_LAMBDA { weights[index] = V(w[index][output]).raw; });
     const auto each_total = [&](const auto& store) OPWEAVE_INLINE_LAMBDA {
       const auto at = [&](int64_t left) OPWEAVE_INLINE_LAMBDA {
         const WholeStep<kLanes> step{left};

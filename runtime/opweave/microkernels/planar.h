@@ -22,8 +22,7 @@ struct PlanarProduct {
   const void* x;
   int64_t x_stride;     ///< Between channels.
   const void* weights;  ///< A row for each channel of each tap, and a column for each output.
-  int64_t weight_row_stride;
-  int64_t weight_column_stride = 1;
+  int64_t weight_stride;
   const void* bias;  ///< Null for zeros.
   void* y;
   int64_t y_stride;  ///< Between outputs.

@@ -11,7 +11,7 @@
 //   WidenBytes(from, count)    A lane for each unsigned byte.
 //
 // On x86:
-//   WidenRows(first, second, out)    An int16 of each row in a lane. The two vectors take 4 columns in turn.
+//   WidenRows(first, second, out)    An int16 of each row in a lane. The columns may be out of order.
 //   PutInOrder(low, high)            Rearranges such vectors to have consecutive columns.
 #pragma once
 
@@ -179,19 +179,14 @@ OPWEAVE_PRIMITIVE Ints WidenBytes(const uint8_t* from, int64_t count) {
 }
 template <bool kIsSigned>
 OPWEAVE_PRIMITIVE void WidenRows(const uint8_t* first, const uint8_t* second, Ints (&out)[2]) {
-  __m256i rows[2];
-  OPWEAVE_EACH(row, 2) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(row == 0 ? first : second));
-    rows[row] = kIsSigned ? _mm256_cvtepi8_epi16(bytes) : _mm256_cvtepu8_epi16(bytes);
+  const __m128i above = _mm_loadu_si128(reinterpret_cast<const __m128i*>(first));
+  const __m128i below = _mm_loadu_si128(reinterpret_cast<const __m128i*>(second));
+  OPWEAVE_EACH(half, 2) {
+    const __m128i pairs = half == 0 ? _mm_unpacklo_epi8(above, below) : _mm_unpackhi_epi8(above, below);
+    out[half] = AsInts(kIsSigned ? _mm256_cvtepi8_epi16(pairs) : _mm256_cvtepu8_epi16(pairs));
   }
-  out[0] = AsInts(_mm256_unpacklo_epi16(rows[0], rows[1]));
-  out[1] = AsInts(_mm256_unpackhi_epi16(rows[0], rows[1]));
 }
-OPWEAVE_PRIMITIVE void PutInOrder(Ints& low, Ints& high) {
-  const Ints first = __builtin_shufflevector(low, high, 0, 1, 2, 3, 8, 9, 10, 11);
-  high = __builtin_shufflevector(low, high, 4, 5, 6, 7, 12, 13, 14, 15);
-  low = first;
-}
+OPWEAVE_PRIMITIVE void PutInOrder(Ints& /*low*/, Ints& /*high*/) {}
 }  // namespace vectors256
 HWY_POP_ATTRIBUTES
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "opweave/routines/convolution/direct.h"
 #include "opweave/routines/convolution/planar.h"
 #include "opweave/routines/convolution/scattered.h"
 #include "opweave/routines/convolution/winograd.h"
@@ -32,11 +33,11 @@ double DirectCycles(const Convolution& convolution) {
     phases *= ProductOf(std::min(stride, axis.output));
   }
   const double vectors = ProductOf(DivideUp(filters.group_outputs(), filters.kernel().lanes));
-  const double tap =
-      ProductOf(filters.group_inputs()) * std::max(vectors / 2, 0.7) + ProductOf(filters.group_strips());
+  const double segment = ProductOf(filters.group_strips()) * (JoinedTaps(convolution) > 1 ? 0.7 : 1);
+  const double tap = ProductOf(filters.group_inputs()) * std::max(vectors / 2, 0.7) + segment;
   return ProductOf(filters.groups()) *
          (cells * ProductOf(filters.taps()) * tap +
-          5 * ProductOf(convolution.window.output_pixels()) * vectors + 80 * phases);
+          5 * ProductOf(convolution.window.output_pixels()) * vectors + 250 * phases);
 }
 
 }  // namespace
@@ -57,18 +58,27 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
   // The depthwise algorithm skips the padding, which the planar one multiplies.
   const bool is_planar_the_same = !filters.is_depthwise() || filters.ignores_zeros() ||
                                   std::ranges::none_of(convolution.window.axes, IsPadded);
-  const double planar = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
-  // It adds in another order, so both layouts must agree on it. Models mostly have the channels last.
-  const double scattered = ScatteredCycles(convolution);
-  if (scattered < planar && scattered + transposing / 4 < last) return Algorithm::kScattered;
+  double planar = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
+  Algorithm first = Algorithm::kPlanar;
+  if (const double scattered = ScatteredCycles(convolution); scattered < planar) {
+    if (ScattersSingleTerms(convolution)) {
+      planar = scattered;
+      first = Algorithm::kScattered;
+    } else if (scattered + transposing / 4 < last) {
+      // It adds in another order, so both layouts must agree on it. Models mostly have the channels last.
+      return Algorithm::kScattered;
+    }
+  }
   if (are_channels_last) {
     // The estimates are rough, and the epilogue would need a pass of its own too.
-    if (1.25 * planar + 2 * transposing < last) return Algorithm::kPlanar;
+    if (1.25 * planar + 2 * transposing < last) return first;
     return filters.is_depthwise() ? Algorithm::kDepthwise : Algorithm::kDirect;
   }
-  if (!filters.is_depthwise()) return planar < last + transposing ? Algorithm::kPlanar : Algorithm::kDirect;
+  if (!filters.is_depthwise()) return planar < last + transposing ? first : Algorithm::kDirect;
   if (planar < last + transposing / 2) return Algorithm::kPlanar;
-  return transposing > 0 ? Algorithm::kDepthwiseOnPlanes : Algorithm::kDepthwise;
+  // Tiny images are quicker to transpose as a whole batch.
+  constexpr double kTiny = 400;
+  return transposing > kTiny ? Algorithm::kDepthwiseOnPlanes : Algorithm::kDepthwise;
 }
 
 }  // namespace opweave::routines

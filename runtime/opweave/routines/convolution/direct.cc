@@ -119,15 +119,6 @@ class PhaseBlock {
   }
 
  private:
-  static int64_t JoinedTaps(const Convolution& convolution) {
-    const WindowAxis& across = convolution.window.axes[2];
-    const int64_t channels = convolution.filters.inputs();
-    return !convolution.is_transposed && convolution.filters.groups() == 1 && across.dilation == 1 &&
-                   channels < kShortSegment && across.kernel * channels <= kMostStripRows
-               ? across.kernel
-               : 1;
-  }
-
   void ListOutputs(int64_t* pixels) const {
     for (const CellRun& run : runs_) {
       int64_t pixel = run.image;
@@ -287,6 +278,15 @@ void ConvolveOnePixel(const Filters& filters, Interval strips, const Matrix& x, 
 }
 
 }  // namespace
+
+int64_t JoinedTaps(const Convolution& convolution) {
+  const WindowAxis& across = convolution.window.axes[2];
+  const int64_t channels = convolution.filters.inputs();
+  return !convolution.is_transposed && convolution.filters.groups() == 1 && across.dilation == 1 &&
+                 channels < kShortSegment && across.kernel * channels <= kMostStripRows
+             ? across.kernel
+             : 1;
+}
 
 void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x, int64_t rows,
                        const Matrix& y, const microkernels::StoreOptions& store) {

@@ -8,6 +8,9 @@ namespace opweave::routines {
 /// For any convolution, transposed or not, whose filters are not depthwise.
 void RunDirect(const ops::Context& context, const Convolution& convolution);
 
+/// How many taps in a row of the kernel it reads as one segment.
+int64_t JoinedTaps(const Convolution& convolution);
+
 /// Stores some consecutive pixels of y on this thread, without finishing them. Not for a transposed one.
 void ConvolvePixels(const Convolution& convolution, Interval pixels, Interval strips);
 

@@ -24,7 +24,7 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
       group_strips_(DivideUp(group_outputs_, kernel_->tile_columns)),
       packed_(ComputedType(weights.element_type),
               {is_depthwise_ ? 1 : groups, 1 + taps_ * group_inputs_, group_vectors_ * kernel_->lanes}) {
-  const Staged dense_weights(weights, instruction_set, team);
+  const Staged staged_weights(weights, instruction_set, team);
   const Staged dense_bias(bias, instruction_set, team);
   const auto width = static_cast<int64_t>(ElementSize(type()));
   const int64_t input_stride = is_transposed ? group_outputs_ * taps_ : taps_;
@@ -45,10 +45,15 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
       CopyAxis axes[] = {{taps_, width, group_inputs_ * row_bytes},
                          {group_inputs_, input_stride * width, row_bytes},
                          {strip.columns, output_stride * width, width}};
-      StridedCopy(dense_weights.data() + first * width, strip.weights.data, width,
+      StridedCopy(staged_weights.data() + first * width, strip.weights.data, width,
                   std::span(axes).subspan(taps_ == 1 ? 1 : 0));
     }
   });
+  if (is_transposed && group_inputs_ > 1 && group_outputs_ < std::min(taps_, kernel_->lanes) &&
+      weights.size() > 0) {
+    dense_ = Tensor(type(), {weights.size()});
+    std::memcpy(dense_.view().data, staged_weights.data(), weights.size() * width);
+  }
   if (!is_depthwise_) return;
   VisitReal(type(), [&]<class T>(std::type_identity<T>) {
     const std::span all(packed_.view().as<T>(), packed_.size());

@@ -60,6 +60,10 @@ class Filters {
   /// For a depthwise convolution: one channel of its strip.
   FilterStrip Channel(int64_t index) const;
 
+  /// For a transposed convolution with few outputs in a group, whose strips are mostly padding: its weights
+  /// as [inputs, outputs / groups, taps]. Otherwise null.
+  const void* dense_weights() const { return dense_.size() > 0 ? dense_.data() : nullptr; }
+
   /// The output channels of these strips.
   Interval ColumnsOf(Interval strips) const;
 
@@ -75,6 +79,7 @@ class Filters {
   int64_t group_vectors_;
   int64_t group_strips_;
   runtime::Tensor packed_;  ///< The strips, each as its bias and then its weights.
+  runtime::Tensor dense_;
 };
 
 }  // namespace opweave::routines

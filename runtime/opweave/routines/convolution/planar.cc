@@ -70,7 +70,7 @@ class PlanarWorker {
       Interruption::Check();
       const FilterStrip strip =
           filters_.is_depthwise() ? DenseChannel(block.group) : filters_.Strip(block.group * strips + index);
-      product_.weight_row_stride = strip.weights.row_stride;
+      product_.weight_stride = strip.weights.row_stride;
       for (int64_t done = 0; done < strip.columns; done += product_.outputs) {
         if (is_long) Interruption::Check();
         const int64_t rest = strip.columns - done;
@@ -192,8 +192,8 @@ class PlanarWorker {
       product.store = rest <= kMostStreams ? product_.store : microkernels::StoreOptions();
       kernels_.multiply(product);
       product.x = static_cast<const std::byte*>(product.x) + product.channels * product.x_stride * width_;
-      product.weights = static_cast<const std::byte*>(product.weights) +
-                        product.channels * product.weight_row_stride * width_;
+      product.weights =
+          static_cast<const std::byte*>(product.weights) + product.channels * product.weight_stride * width_;
       product.accumulate = true;
     }
   }

@@ -72,7 +72,8 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   const double outputs = ProductOf(filters.group_outputs());
   const double channels = ProductOf(filters.group_inputs());
   const double line_vectors = ProductOf(DivideUp(layout.pitch(), lanes));
-  const double read = ProductOf(across.step <= 2 ? across.step : std::min(2 * across.step, lanes));
+  const double read =
+      ProductOf(across.step <= 2 || across.step == 4 ? across.step : std::min(across.step + 2, lanes));
   const double lines = ProductOf(layout.rows + layout.down.extra);
   double copying = ProductOf(layout.copies()) * (40 + channels * (6 + lines * (4 + line_vectors * read)));
   if (ProductOf(layout.copies(), channels, lines, layout.pitch()) > 2 * kUsualCopiedElements)

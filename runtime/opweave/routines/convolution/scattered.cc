@@ -12,6 +12,7 @@ using namespace runtime;
 
 /// The inputs and the terms of a block stay in the second-level cache.
 constexpr int64_t kBlockElements = 64 << 10;
+constexpr int64_t kChannelsAtOnce = 128;
 
 /// The inputs that add to some of these outputs.
 Interval InputsReaching(const WindowAxis& axis, Interval outputs) {
@@ -39,6 +40,7 @@ class ScatteredBlock {
         kernels_(microkernels::PlanarFor(filters_.type(), filters_.instruction_set())),
         down_(convolution.window.axes[1]),
         across_(convolution.window.axes[2]),
+        are_terms_single_(ScattersSingleTerms(convolution)),
         strip_(strip),
         first_input_(image * filters_.inputs() + strip_.first_input),
         first_output_(image * filters_.outputs() + strip_.left),
@@ -97,42 +99,64 @@ class ScatteredBlock {
   /// The terms get a row for each output of each tap, and a column for each input pixel.
   void MultiplyPlane(int64_t plane, int64_t deep_tap, T* terms) const {
     const int64_t channels = filters_.group_inputs();
-    const Scratch<T> inputs(channels * stride_);
+    const int64_t parts = DivideUp(channels, kChannelsAtOnce);
+    const Scratch<T> inputs(std::min(channels, kChannelsAtOnce) * stride_);
     const int64_t lines = input_columns_.size() == across_.input ? 1 : input_rows_.size();
-    kernels_.copy_lines({.x = convolution_.x.data,
-                         .type = filters_.type(),
-                         .zero = 0,
-                         .size = convolution_.batch * filters_.inputs() * convolution_.x.row_stride,
-                         .first = FirstInputOf(plane) - convolution_.x.template as<T>(),
-                         .channels = channels,
-                         .x_stride = convolution_.x.row_stride,
-                         .lines = {lines, 0, lines, across_.input},
-                         .columns = {pixels_ / lines, 0, pixels_ / lines, 1},
-                         .to = inputs.data(),
-                         .to_stride = stride_});
+    for (int64_t part = 0; part < parts; ++part) {
+      const Interval some = PartOf(channels, parts, part);
+      const int64_t x_stride = convolution_.x.row_stride;
+      kernels_.copy_lines(
+          {.x = convolution_.x.data,
+           .type = filters_.type(),
+           .zero = 0,
+           .size = convolution_.batch * filters_.inputs() * x_stride,
+           .first = FirstInputOf(plane) - convolution_.x.template as<T>() + some.begin * x_stride,
+           .channels = some.size(),
+           .x_stride = x_stride,
+           .lines = {lines, 0, lines, across_.input},
+           .columns = {pixels_ / lines, 0, pixels_ / lines, 1},
+           .to = inputs.data(),
+           .to_stride = stride_});
+      MultiplyChannels(inputs.data(), some, deep_tap, terms);
+    }
+  }
 
-    // With few outputs, the taps pass for those of the microkernel.
+  void MultiplyChannels(const T* inputs, Interval channels, int64_t deep_tap, T* terms) const {
     const int64_t taps = down_.kernel * across_.kernel;
-    const bool goes_by_outputs =
-        strip_.columns < std::min<int64_t>(taps, pixels_ >= 4 * kernels_.lanes ? 2 : 4);
-    const int64_t tap_weights = channels * strip_.weights.row_stride;
-    const microkernels::PlanarTap start{0, 0};
+    const microkernels::PlanarTap start{0, channels.begin};
     microkernels::PlanarProduct product{.taps = {&start, 1},
-                                        .channels = channels,
-                                        .x = inputs.data(),
+                                        .channels = channels.size(),
+                                        .x = inputs,
                                         .x_stride = stride_,
                                         .weights = nullptr,
-                                        .weight_row_stride = strip_.weights.row_stride,
-                                        .weight_column_stride = goes_by_outputs ? tap_weights : 1,
-                                        .bias = nullptr,
+                                        .weight_stride = strip_.weights.row_stride,
+                                        .bias = are_terms_single_ ? strip_.bias : nullptr,
                                         .y = nullptr,
-                                        .y_stride = (goes_by_outputs ? strip_.columns : 1) * stride_,
-                                        .outputs = goes_by_outputs ? taps : strip_.columns,
-                                        .pixels = std::max(pixels_, kernels_.lanes)};
-    const T* const weights = strip_.weights.template as<T>() + deep_tap * taps * tap_weights;
-    for (int64_t index = 0; index < (goes_by_outputs ? strip_.columns : taps); ++index) {
-      product.weights = weights + index * (goes_by_outputs ? 1 : tap_weights);
-      product.y = terms + index * (goes_by_outputs ? 1 : strip_.columns) * stride_;
+                                        .y_stride = stride_,
+                                        .outputs = strip_.columns,
+                                        .pixels = std::max(pixels_, kernels_.lanes),
+                                        .accumulate = channels.begin > 0};
+    const auto* dense = static_cast<const T*>(filters_.dense_weights());
+    if (dense == nullptr) {
+      for (int64_t tap = 0; tap < taps; ++tap) {
+        product.weights = strip_.weights.From((deep_tap * taps + tap) * filters_.group_inputs()).data;
+        product.y = terms + tap * strip_.columns * stride_;
+        kernels_.multiply(product);
+      }
+      return;
+    }
+    // With few outputs, the taps pass for those of the microkernel.
+    product.weight_stride = filters_.group_outputs() * filters_.taps();
+    product.y_stride = strip_.columns * stride_;
+    product.outputs = taps;
+    dense +=
+        strip_.first_input * product.weight_stride + strip_.left % filters_.group_outputs() * filters_.taps();
+    const Scratch<T> bias(taps);
+    if (are_terms_single_) product.bias = bias.data();
+    for (int64_t output = 0; output < strip_.columns; ++output) {
+      if (are_terms_single_) std::fill_n(bias.data(), taps, static_cast<const T*>(strip_.bias)[output]);
+      product.weights = dense + output * filters_.taps() + deep_tap * taps;
+      product.y = terms + output * stride_;
       kernels_.multiply(product);
     }
   }
@@ -168,7 +192,9 @@ class ScatteredBlock {
 
   void AddRun(const T* __restrict terms, T factor, int64_t count, T* __restrict to) const {
     const int64_t stride = across_.stride;
-    if (stride == 1) {
+    if (are_terms_single_) {
+      for (int64_t at = 0; at < count; ++at) to[at * stride] = terms[at];
+    } else if (stride == 1) {
       for (int64_t at = 0; at < count; ++at) to[at] += factor * terms[at];
     } else {
       for (int64_t at = 0; at < count; ++at) to[at * stride] += factor * terms[at];
@@ -180,6 +206,7 @@ class ScatteredBlock {
   const microkernels::PlanarMicrokernels& kernels_;
   const WindowAxis& down_;
   const WindowAxis& across_;
+  bool are_terms_single_;  ///< Each then starts from its bias, and replaces its output.
   FilterStrip strip_;
   int64_t first_input_;
   int64_t first_output_;
@@ -195,11 +222,20 @@ class ScatteredBlock {
 /// The inputs and the terms that a block holds for each of its input pixels.
 int64_t ElementsPerPixel(const Convolution& convolution) {
   const Filters& filters = convolution.filters;
-  return filters.group_inputs() + convolution.window.axes[1].kernel * convolution.window.axes[2].kernel *
-                                      std::min(filters.group_outputs(), filters.kernel().tile_columns);
+  return std::min(filters.group_inputs(), kChannelsAtOnce) +
+         convolution.window.axes[1].kernel * convolution.window.axes[2].kernel *
+             std::min(filters.group_outputs(), filters.kernel().tile_columns);
 }
 
 }  // namespace
+
+bool ScattersSingleTerms(const Convolution& convolution) {
+  return convolution.filters.group_inputs() > 1 &&
+         std::ranges::all_of(convolution.window.axes, [](const WindowAxis& axis) {
+           return axis.extent() <= axis.stride && axis.pad_before >= 0 &&
+                  axis.output + axis.pad_before <= axis.input * axis.stride;
+         });
+}
 
 double ScatteredCycles(const Convolution& convolution) {
   // Neighbouring blocks both multiply the inputs that lie within a kernel of their border.

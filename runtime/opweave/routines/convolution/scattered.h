@@ -9,6 +9,10 @@ namespace opweave::routines {
 /// The estimated time of one image. It is infinite if RunScattered cannot take the convolution.
 double ScatteredCycles(const Convolution& convolution);
 
+/// Whether no output has several terms, and none would read the padding. The results then have RunDirect's
+/// bits.
+bool ScattersSingleTerms(const Convolution& convolution);
+
 /// As for RunPlanar, the matrices have a row for each channel of the batch. It applies neither a residual nor
 /// a clamp, which no transposed convolution has.
 void RunScattered(const ops::Context& context, const Convolution& convolution);

@@ -163,7 +163,8 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
   constexpr int64_t kBandColumns = 2048;
   // A whole number of strips on every instruction set.
   constexpr int64_t kBandStep = 64;
-  constexpr int64_t kBlockResults = 64 << 10;
+  // Of a block's results, and of its rows of a.
+  constexpr int64_t kBlockElements = 128 << 10;
   const MatrixProduct& product = products.product;
   const QuantizedMicrokernels& kernels = microkernels::QuantizedFor(context.instruction_set());
   const Matrix a(product.a.view().data, product.a.view().element_type, product.depth);
@@ -175,8 +176,9 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
       context.TeamForBytes(product.batch * (product.depth * (product.rows + 2 * product.columns) +
                                             product.rows * product.columns * (4 + product.depth / 16)));
   const int64_t steps = std::max<int64_t>(product.columns / kBandStep, 1);
-  const int64_t most_rows = std::clamp(kBlockResults / std::min(product.columns, kBandColumns),
-                                       6 * kernels.tile_rows, kMostSmallRows);
+  const int64_t most_rows =
+      std::clamp(kBlockElements / std::max(2 * std::min(product.columns, kBandColumns), product.depth),
+                 6 * kernels.tile_rows, kMostSmallRows);
   int64_t blocks = DivideUp(product.rows, most_rows / kernels.tile_rows * kernels.tile_rows);
   int64_t bands = DivideUp(product.columns, kBandColumns);
   if (product.batch * blocks * bands < 4 * team.threads() &&
@@ -231,7 +233,7 @@ bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet ins
   constexpr int64_t kShallow = 256;
   // More rows repay packing a whole factor first, unless threads can share a batch of small matrices.
   constexpr int64_t kFewRows = 32;
-  constexpr int64_t kSmallFactor = 32 << 10;
+  constexpr int64_t kSmallFactor = 256 << 10;
   const MatrixProduct& product = products.product;
   const auto is_one_value = [](const TensorView& zero) {
     return zero.element_type == kUndefinedType || zero.size() == 1;
@@ -243,7 +245,7 @@ bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet ins
                     product.columns))
     return true;
   const int64_t weights = product.depth * product.columns;
-  if (product.batch > 1 && weights <= kSmallFactor && product.depth <= 2 * kShallow) return true;
+  if (product.batch > 1 && weights <= kSmallFactor) return true;
   return product.rows <= kFewRows && (product.depth <= kShallow || weights <= kMostWeights);
 }
 

@@ -24,4 +24,8 @@ void ResizeToNearest(const ops::Context& context, const ResizeProblem& problem);
 /// least one axis must change.
 void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem);
 
+/// The same in one pass, for a linear filter that shrinks two neighbouring axes and skips most columns. For
+/// any other it returns false.
+bool TryResizingSparsely(const ops::Context& context, const ResizeProblem& problem);
+
 }  // namespace opweave::routines

@@ -242,6 +242,15 @@ FixedShape OrderOfResizing(const ResizeProblem& problem) {
   return order;
 }
 
+/// Whether two axes that are resized in turn share one pass.
+bool GoTogether(const ResizeProblem& problem, Dims shape, int64_t first, int64_t second) {
+  if (second != first - 1) return second == first + 1;
+  // Alone, the rows of a single column are resized as columns, and few rows join those of other planes.
+  const ResizeAxis& columns = problem.axes[first];
+  return columns.output * ElementCount(shape.subspan(first + 1)) > 1 &&
+         (shape[second] >= 16 || columns.TapCount(problem.options) < kManyTaps);
+}
+
 void FilterEachAxis(const ops::Context& context, const ResizeProblem& problem) {
   const FixedShape order = OrderOfResizing(problem);
   FixedShape shape;
@@ -250,11 +259,7 @@ void FilterEachAxis(const ops::Context& context, const ResizeProblem& problem) {
   for (size_t done = 0; done < order.rank;) {
     const bool is_first = done == 0;
     const int64_t first = order.dims[done++];
-    // Alone, the rows of a single column are resized as columns, which fill whole vectors.
-    const bool leaves_one_column =
-        problem.axes[first].output * ElementCount(shape.view().subspan(first + 1)) == 1;
-    const bool is_pair = done < order.rank && (order.dims[done] == first + 1 ||
-                                               (order.dims[done] == first - 1 && !leaves_one_column));
+    const bool is_pair = done < order.rank && GoTogether(problem, shape.view(), first, order.dims[done]);
     const int64_t second = is_pair ? order.dims[done++] : first;
     for (const int64_t axis : {first, second}) shape.dims[axis] = problem.axes[axis].output;
     const bool is_last = done == order.rank;
@@ -295,6 +300,7 @@ FixedShape ChoosePickedAxes(const ResizeProblem& problem, std::span<ResizeAxis> 
 }  // namespace
 
 void ResizeWithFilter(const ops::Context& context, const ResizeProblem& problem) {
+  if (TryResizingSparsely(context, problem)) return;
   ResizeAxis axes[kMaxRank];
   std::ranges::copy(problem.axes, axes);
   const FixedShape shape = ChoosePickedAxes(problem, std::span(axes, problem.axes.size()));
