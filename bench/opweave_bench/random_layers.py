@@ -42,7 +42,7 @@ def lead_on(layer: Layer, threads: int) -> float | None:
 
 
 def _timed(kind: str, seed: int, threads: int) -> Iterator[tuple[float, Layer]]:
-    """ONNX Runtime finds coordinates in float32, so a few long axes differ. Many in a row are a fault."""
+    """ONNX Runtime finds coordinates in float32, so long axes and ties differ. Many in a row are a fault."""
     in_a_row = 0
     for layer in layers_of(kind, seed):
         try:

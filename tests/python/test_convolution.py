@@ -294,6 +294,16 @@ def test_without_input_channels_or_pixels_the_result_is_the_bias():
         assert actual.tolist() == [[[1, 1], [2, 2]]]
 
 
+@pytest.mark.parametrize("outputs", [2, 20])
+@pytest.mark.parametrize("stride", [3, 5, 16])
+def test_taps_that_do_not_overlap_have_the_same_bits_in_both_layouts(stride, outputs):
+    x, w, b = noise(3, 300, 3, 5), noise(300, outputs, 3, 3, seed=1), noise(outputs, seed=2)
+    for pads, extra in (([0] * 4, 0), ([1, 0, 0, 2], 0), ([0] * 4, stride - 1)):
+        window = {"strides": [stride] * 2, "pads": pads, "output_padding": [extra] * 2}
+        actual = run_in_both_layouts("ConvTranspose", x, w, b, **window)
+        np.testing.assert_allclose(actual, spread(x, w, b, dilations=1, group=1, **window), 0, 1e-4)
+
+
 def test_a_vast_stride_of_a_transposed_convolution_costs_only_its_output():
     model, feed = one_node("ConvTranspose", [noise(1, 1, 2), noise(1, 1, 5000)], strides=[2**18])
     (y,) = opweave.Session(model, limits=opweave.Limits(memory_bytes=8 << 20)).run(None, feed)

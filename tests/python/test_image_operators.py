@@ -195,6 +195,16 @@ class TestResize:
         expected = functional.interpolate(torch.tensor(x).double(), size, mode="bi" + mode, antialias=True)
         np.testing.assert_allclose(y, expected, atol=2e-6)
 
+    @pytest.mark.parametrize("transform", ["half_pixel", "align_corners", "asymmetric"])
+    @pytest.mark.parametrize("size", [(9, 12), (40, 30), (1, 1)])
+    def test_a_filter_that_skips_most_columns_matches_the_same_in_float64(self, size, transform):
+        x = normal(2, 9, 45, 121)
+        x[0, 0, 1], x[1, 1, :, 1] = np.inf, np.inf
+        inputs, settings = (None, None, ints(2, 9, *size)), {"coordinate_transformation_mode": transform}
+        y = in_both_layouts("Resize", x, *inputs, mode="linear", **settings)
+        exact = run("Resize", x.astype(np.float64), *inputs, mode="linear", **settings)
+        np.testing.assert_allclose(y, exact, atol=2e-6)
+
     def test_a_long_axis_keeps_its_coordinates(self):
         """ONNX Runtime finds them in float32, and is 0.02 off here."""
         x = normal(1, 2, 48000)

@@ -88,9 +88,9 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   const double storing =
       phases * outputs *
       (10 + vectors +
-       (is_staged
-            ? 20 + ProductOf(layout.rows) * (3 + line_vectors * (across.phases > 2 ? ProductOf(lanes) : 1))
-            : 0));
+       (is_staged ? 20 + ProductOf(layout.rows) *
+                             (3 + line_vectors * ProductOf(across.phases > 2 ? lanes : 2 * across.phases - 1))
+                  : 0));
   return ProductOf(filters.groups(), layout.deep.cells, DivideUp(layout.down.cells, layout.rows),
                    DivideUp(across.cells, layout.columns)) *
          (100 + copying + multiplying + storing);

@@ -252,7 +252,7 @@ double ScatteredCycles(const Convolution& convolution) {
   const double adding =
       ProductOf(deep.input, down.input) * (4 + ProductOf(across.input) * (across.stride > 1 ? 1 : 0.35));
   const double output = ProductOf(filters.taps()) * (0.65 * vectors * inputs + adding) +
-                        0.3 * ProductOf(convolution.window.output_pixels());
+                        0.2 * ProductOf(convolution.window.output_pixels());
   return ProductOf(filters.outputs()) * output + ProductOf(filters.strips()) * (200 + 3 * vectors * inputs);
 }
 

@@ -16,22 +16,25 @@ struct TapPair {
   float weights[2];
 };
 
-/// One row of outputs, from a plane of [rows, width, depth]. A tap without weight reads `zeros`.
+/// One row of outputs, from a plane of [rows, width, depth]. A tap without weight reads `zeros`, which is a
+/// row long.
 template <class Depth>
 void ResizeRowSparsely(const float* plane, int64_t width, Depth depth, TapPair down,
                        microkernels::Taps columns, const float* zeros, float* __restrict y) {
+  const auto row_at = [&](int64_t place) { return place < 0 ? zeros : plane + place * width * depth; };
+  const float* const above = row_at(down.places[0]);
+  const float* const below = row_at(down.places[1]);
   for (int64_t out = 0; out < columns.outputs; ++out, y += depth) {
     const TapPair across(columns, out);
-    const float* corners[2][2];
-    for (const int i : {0, 1}) {
-      for (const int j : {0, 1})
-        corners[i][j] = (down.places[i] | across.places[j]) < 0
-                            ? zeros
-                            : plane + (down.places[i] * width + across.places[j]) * depth;
+    const int64_t left = across.places[0] * depth;
+    const int64_t right = across.places[1] * depth;
+    const auto column = [&](int64_t at) { return down.Fold(above[at], below[at]); };
+    if ((left | right) >= 0) [[likely]] {
+      for (int64_t at = 0; at < depth; ++at) y[at] = across.Fold(column(left + at), column(right + at));
+      continue;
     }
     for (int64_t at = 0; at < depth; ++at)
-      y[at] = across.Fold(down.Fold(corners[0][0][at], corners[1][0][at]),
-                          down.Fold(corners[0][1][at], corners[1][1][at]));
+      y[at] = across.Fold(left < 0 ? 0 : column(left + at), right < 0 ? 0 : column(right + at));
   }
 }
 
@@ -48,15 +51,18 @@ bool TryResizingSparsely(const ops::Context& context, const ResizeProblem& probl
   const ResizeAxis& down = axes[first];
   const ResizeAxis& across = axes[first + 1];
   const int64_t depth = runtime::ElementCount(problem.x.shape().subspan(first + 2));
-  if (down.output >= down.input || (depth == 1 ? 8 : 5) * across.output > 2 * across.input ||
+  // Resizing whole rows first would mostly be wasted, or would leave most of a vector empty.
+  const bool skips_columns = depth >= 8 ? across.output < across.input : 4 * across.output <= across.input;
+  const bool is_narrow = across.output * depth < 8 && 8 * down.output <= down.input;
+  if (down.output >= down.input || !across.Changes() || !(skips_columns || is_narrow) ||
       down.TapCount(problem.options) != 2 || across.TapCount(problem.options) != 2)
     return false;
   const AxisFilter rows(context, problem.options, down, runtime::kFloat32, 1, 1);
   const AxisFilter columns(context, problem.options, across, runtime::kFloat32, 1, 1);
   const microkernels::Taps row_taps = rows.TapsOf({0, down.output});
   const microkernels::Taps column_taps = columns.TapsOf({0, across.output});
-  const auto zeros = context.Scratch<float>(depth);
-  std::fill_n(zeros.data(), depth, 0.0F);
+  const auto zeros = context.Scratch<float>(across.input * depth);
+  std::fill_n(zeros.data(), across.input * depth, 0.0F);
   const int64_t plane_size = down.input * across.input * depth;
   const int64_t line_size = across.output * depth;
   // An output takes about as long as moving so many elements.
