@@ -58,11 +58,12 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
   // The depthwise algorithm skips the padding, which the planar one multiplies.
   const bool is_planar_the_same = !filters.is_depthwise() || filters.ignores_zeros() ||
                                   std::ranges::none_of(convolution.window.axes, IsPadded);
-  double planar = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
+  // The quickest way with the channels first, of those that give the same bits.
+  double first_cycles = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
   Algorithm first = Algorithm::kPlanar;
-  if (const double scattered = ScatteredCycles(convolution); scattered < planar) {
+  if (const double scattered = ScatteredCycles(convolution); scattered < first_cycles) {
     if (ScattersSingleTerms(convolution)) {
-      planar = scattered;
+      first_cycles = scattered;
       first = Algorithm::kScattered;
     } else if (scattered + transposing / 4 < last) {
       // It adds in another order, so both layouts must agree on it. Models mostly have the channels last.
@@ -71,11 +72,11 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
   }
   if (are_channels_last) {
     // The estimates are rough, and the epilogue would need a pass of its own too.
-    if (1.25 * planar + 2 * transposing < last) return first;
+    if (1.25 * first_cycles + 2 * transposing < last) return first;
     return filters.is_depthwise() ? Algorithm::kDepthwise : Algorithm::kDirect;
   }
-  if (!filters.is_depthwise()) return planar < last + transposing ? first : Algorithm::kDirect;
-  if (planar < last + transposing / 2) return Algorithm::kPlanar;
+  if (!filters.is_depthwise()) return first_cycles < last + transposing ? first : Algorithm::kDirect;
+  if (first_cycles < last + transposing / 2) return Algorithm::kPlanar;
   // Tiny images are quicker to transpose as a whole batch.
   constexpr double kTiny = 400;
   return transposing > kTiny ? Algorithm::kDepthwiseOnPlanes : Algorithm::kDepthwise;

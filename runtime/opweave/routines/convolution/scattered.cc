@@ -253,7 +253,8 @@ double ScatteredCycles(const Convolution& convolution) {
       ProductOf(deep.input, down.input) * (4 + ProductOf(across.input) * (across.stride > 1 ? 1 : 0.35));
   const double output = ProductOf(filters.taps()) * (0.65 * vectors * inputs + adding) +
                         0.2 * ProductOf(convolution.window.output_pixels());
-  return ProductOf(filters.outputs()) * output + ProductOf(filters.strips()) * (200 + 3 * vectors * inputs);
+  return ProductOf(filters.outputs()) * output +
+         ProductOf(filters.strips()) * (500 + (15 + 3 * vectors) * inputs);
 }
 
 void RunScattered(const ops::Context& context, const Convolution& convolution) {
