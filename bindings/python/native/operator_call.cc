@@ -9,6 +9,7 @@
 #include "native/gil.h"
 #include "native/keywords.h"
 #include "opweave/base/error.h"
+#include "opweave/base/small_array.h"
 #include "opweave/call/checks.h"
 
 namespace opweave::python {
@@ -16,13 +17,14 @@ namespace {
 
 using namespace runtime;
 
-/// Below this, a kernel takes less time than giving up the GIL and getting it back.
-constexpr int64_t kElementsWorthReleasingTheGil = 512;
-
 class Call {
  public:
   explicit Call(OperatorFunction& function)
-      : function_(function), row_(function.row()), input_count_(row_.inputs.size()), attributes_(row_) {}
+      : function_(function),
+        row_(function.row()),
+        input_count_(row_.inputs.size()),
+        attributes_(row_),
+        array_storage_(input_count_ + row_.outputs.size()) {}
 
   nb::object Run(PyObject* const* arguments, size_t positional, PyObject* keywords) {
     SortArguments(arguments, positional, keywords);
@@ -55,7 +57,8 @@ class Call {
     }
     {
       std::optional<GilReleased> released;
-      if (elements >= kElementsWorthReleasingTheGil) released.emplace();
+      // Handing the GIL to another thread and getting it back takes longer than a brief call.
+      if (!bound.IsBrief(variant, elements)) released.emplace();
       bound.Run(inputs(), attributes, {views_ + input_count_, count});
     }
     for (size_t output = 0; output < strings.size(); ++output) {
@@ -248,7 +251,9 @@ class Call {
   AttributeBinder attributes_;
   PyObject* given_[kMaxOperands];  ///< The inputs, and then `out`.
   TensorView views_[kMaxOperands];
-  ArrayArgument arrays_[kMaxOperands];
+  SmallArray<ArrayArgument, 4>
+      array_storage_;  ///< Each takes a kilobyte, so a call makes no more than it needs.
+  std::span<ArrayArgument> arrays_ = array_storage_.span();
 };
 
 /// Whether the operands are a fixed number of tensors, and the variant tells the type of every output.

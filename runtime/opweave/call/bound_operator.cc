@@ -67,10 +67,11 @@ BoundOperator::BoundOperator(const OperatorRow& row, InstructionSet instruction_
       if (variant.width[operand] >= variant.width[variant.align_to])
         variant.align_to = static_cast<int32_t>(operand);
     }
-    const int64_t small_bytes =
-        std::min({variant.tuning.parallel_min_bytes, variant.tuning.streaming_min_bytes, kPrefetchMinBytes});
-    variant.small_limit =
-        row.outputs.size() == 1 ? small_bytes / BytesPerElement(row, row.variants[index]) : 0;
+    variant.element_bytes = BytesPerElement(row, row.variants[index]);
+    int64_t small_bytes = std::min(variant.tuning.streaming_min_bytes, kPrefetchMinBytes);
+    // Threads that copy text must join the caller's memory budget, which the planner sees to.
+    if (variant.loop.step == 1) small_bytes = std::min(small_bytes, variant.tuning.parallel_min_bytes);
+    variant.small_limit = row.outputs.size() == 1 ? small_bytes / variant.element_bytes : 0;
   }
 }
 
@@ -111,6 +112,15 @@ std::span<const int32_t> BoundOperator::Permutation(const AttributeValue* attrib
   const TransposeRow& transpose = row_->transpose;
   if (transpose.when >= 0 && attributes[transpose.when].integer == 0) return {};
   return {transpose.permutation.begin(), transpose.permutation.size()};
+}
+
+bool BoundOperator::IsBrief(const VariantRow& variant, int64_t elements) const {
+  constexpr int64_t kAlwaysBrief = 512;
+  const Prepared& prepared = variants_[IndexOf(variant)];
+  // The spec's threshold reflects the formula's cost; a tuned one may also reflect slow threads.
+  return elements < kAlwaysBrief ||
+         (elements < prepared.small_limit && prepared.loop.step > 1 &&
+          elements * prepared.element_bytes < row_->tuning->cpu.defaults.parallel_min_bytes);
 }
 
 FixedShape BoundOperator::OutputShape(Views inputs, const AttributeValue* attributes, size_t output) const {
@@ -195,7 +205,11 @@ bool BoundOperator::TryRunSmallDense(const Prepared& variant, Views inputs, cons
   const std::span<const uint8_t> widths(variant.width, inputs.size() + 1);
   call.align_to =
       align_to >= 0 && output_bytes >= kFewestBytesToChoose ? OperandToAlign(call, widths) : align_to;
-  RunDense(variant.loop, call, widths, inputs.size(), count);
+  if (const int64_t tasks = TaskCount(count * variant.element_bytes, variant.tuning, executor_); tasks > 1) {
+    RunDenseInParallel(variant.loop, call, widths, count, tasks, *executor_);
+  } else {
+    RunDense(variant.loop, call, widths, inputs.size(), count);
+  }
   return true;
 }
 

@@ -56,6 +56,9 @@ class BoundOperator {
     return backend_ == nullptr && row_->routine == nullptr && Permutation(attributes).empty();
   }
 
+  /// Whether a call with so many output elements is too short to gain from a second thread.
+  bool IsBrief(const VariantRow& variant, int64_t elements) const;
+
   /// For inputs that SelectVariant accepts. A routine must have shape inference that gives the whole shape.
   FixedShape OutputShape(Views inputs, const AttributeValue* attributes, size_t output) const;
 
@@ -88,8 +91,9 @@ class BoundOperator {
   struct Prepared {
     Loop loop;
     CpuTuning tuning;
-    int64_t small_limit;  ///< An elementwise call with fewer elements needs no threads and no streaming.
-    int32_t align_to;     ///< For a call in which every operand advances.
+    int64_t small_limit;    ///< An elementwise call with fewer elements needs no prefetching or streaming.
+    int64_t element_bytes;  ///< As BytesPerElement gives them.
+    int32_t align_to;       ///< For a call in which every operand advances.
     uint8_t width[kMaxOperands];
     DeviceBackend::Kernel device_kernel;
     CudaTuning device_tuning;

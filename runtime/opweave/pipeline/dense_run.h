@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "opweave/base/executor.h"
 #include "opweave/base/operator_row.h"
 
 namespace opweave::runtime {
@@ -23,5 +24,10 @@ inline void RunDense(const Loop& loop, LoopCall& call, std::span<const uint8_t> 
   if (call.columns > 0) loop.run(call);
   if (rest > 0) RunPadded(loop, call, widths, inputs, count - rest, rest);
 }
+
+/// The same, cut into `tasks` runs of about equal length. It is for one output, and for fewer than 2^31
+/// numbers.
+void RunDenseInParallel(const Loop& loop, const LoopCall& call, std::span<const uint8_t> widths,
+                        int64_t count, int64_t tasks, Executor& executor);
 
 }  // namespace opweave::runtime

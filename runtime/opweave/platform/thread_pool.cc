@@ -85,7 +85,8 @@ class ThreadPool::Workers {
   bool TryRun(size_t count, runtime::Task task) {
     if (taken_.exchange(true, std::memory_order_acquire)) return false;
     if (!started_) StartWorkers();
-    job_.task = task;
+    job_.call = task.call;
+    job_.context.store(task.context, std::memory_order_relaxed);
     job_.count = count;
     job_.float_control = ReadFloatControl();
     job_.interruption = runtime::Interruption::Current();
@@ -121,7 +122,8 @@ class ThreadPool::Workers {
 
   struct alignas(128) Job {
     std::atomic<uint64_t> state{0};
-    runtime::Task task{};
+    decltype(runtime::Task::call) call = nullptr;
+    std::atomic<const void*> context{nullptr};  ///< A worker reads it before it joins, to prefetch.
     size_t count = 0;
     uint64_t float_control = 0;
     runtime::Interruption* interruption = nullptr;
@@ -169,6 +171,7 @@ class ThreadPool::Workers {
     for (;;) {
       uint64_t state = AwaitJobAfter(last_job, self);
       if (stopping_.load()) return;
+      PrefetchJob(self);
       const auto may_join = [&] { return (state & kOpen) != 0 && self < ThreadsOf(state); };
       while (may_join() && !job_.state.compare_exchange_weak(state, state + 1)) {
       }
@@ -182,6 +185,12 @@ class ThreadPool::Workers {
       Work(self, ThreadsOf(state));
       job_.state.fetch_sub(1);
     }
+  }
+
+  /// A line from another core's cache can take 200 ns, so these misses overlap that of joining.
+  void PrefetchJob(size_t self) {
+    PrefetchToWrite(&shares_[self]);
+    __builtin_prefetch(job_.context.load(std::memory_order_relaxed));
   }
 
   uint64_t AwaitJobAfter(uint64_t last_job, size_t self) {
@@ -201,7 +210,7 @@ class ThreadPool::Workers {
   }
 
   void Work(size_t self, size_t threads) {
-    const runtime::Task task = job_.task;
+    const runtime::Task task{job_.call, job_.context.load(std::memory_order_relaxed)};
     const size_t count = job_.count;
     for (size_t offset = 0; offset < threads; ++offset) {
       const size_t owner = self + offset < threads ? self + offset : self + offset - threads;
@@ -211,6 +220,9 @@ class ThreadPool::Workers {
       while (claimed.load(std::memory_order_relaxed) < length) {
         const size_t index = claimed.fetch_add(1, std::memory_order_relaxed);
         if (index >= length) break;
+        // The caller waits for a worker's last look at the other shares.
+        if (self != 0 && index + 1 == length)
+          __builtin_prefetch(&shares_[owner + 1 < threads ? owner + 1 : 0]);
         try {
           task(first + index);
         } catch (...) {
