@@ -11,6 +11,11 @@ namespace opweave::microkernels {
 /// What a microkernel does to its totals before it stores them: min(max(total + residual, low), high). A NaN
 /// stays.
 struct StoreOptions {
+  /// For the part of the result that starts so many bytes in.
+  StoreOptions From(int64_t bytes) const {
+    return {residual != nullptr ? static_cast<const std::byte*>(residual) + bytes : nullptr, low, high};
+  }
+
   const void* residual = nullptr;  ///< Laid out as the result is.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();

@@ -2,7 +2,7 @@
 // the threads.
 #pragma once
 
-#include "opweave/routines/pooling.h"
+#include "opweave/routines/pooling/driver.h"
 #include "opweave/routines/slabs.h"
 
 namespace opweave::routines {

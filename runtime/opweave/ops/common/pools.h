@@ -3,7 +3,7 @@
 
 #include "opweave/op/contract.h"
 #include "opweave/ops/common/images.h"
-#include "opweave/routines/pooling.h"
+#include "opweave/routines/pooling/driver.h"
 
 namespace opweave::ops {
 

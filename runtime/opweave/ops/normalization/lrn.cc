@@ -3,7 +3,7 @@
 #include "opweave/microkernels/normalization.h"
 #include "opweave/ops/common/channels.h"
 #include "opweave/ops/common/float_copies.h"
-#include "opweave/routines/pooling.h"
+#include "opweave/routines/pooling/driver.h"
 
 namespace opweave::ops {
 namespace {

@@ -54,8 +54,7 @@ void MultiplyStrips(const Filters& filters, Interval strips, ConvolutionStrip pr
     product.c = y.From(0, strip.left - left).data;
     product.columns = strip.columns;
     product.bias = strip.bias;
-    if (store.residual != nullptr)
-      product.store.residual = static_cast<const std::byte*>(store.residual) + (strip.left - left) * y.width;
+    product.store = store.From((strip.left - left) * y.width);
     product.next = next.weights.From(goes_deeper ? weight_rows.end : (is_last ? 0 : weight_rows.begin)).data;
     product.next_bytes = weight_rows.size() * next.weights.row_stride * y.width;
     filters.kernel().multiply(product);
@@ -259,9 +258,7 @@ void ConvolveOnePixel(const Filters& filters, Interval strips, const Matrix& x, 
     const Interval some{index, std::min(index + kernel.row_strips, strips.end)};
     const FilterStrip first = filters.Strip(index);
     const Matrix target = y.From(0, first.left - left);
-    microkernels::StoreOptions storing = store;
-    if (store.residual != nullptr)
-      storing.residual = static_cast<const std::byte*>(store.residual) + (target.data - y.data);
+    const microkernels::StoreOptions storing = store.From(target.data - y.data);
     if (filters.ColumnsOf(some).size() < kernel.row_strips * kernel.tile_columns) {
       ConvolveRows(filters, some, x, 1, target, storing);
       continue;

@@ -19,7 +19,7 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
       group_inputs_(is_transposed ? weights.dims[0] / groups : weights.dims[1]),
       group_outputs_(is_transposed ? weights.dims[1] : weights.dims[0] / groups),
       taps_(ElementCount(weights.shape().subspan(2))),
-      is_depthwise_(!is_transposed && groups > 1 && group_inputs_ == 1 && group_outputs_ == 1),
+      is_depthwise_(!is_transposed && IsDepthwise(groups, group_inputs_, group_outputs_)),
       group_vectors_(DivideUp(is_depthwise_ ? SpreadStride(groups) : group_outputs_, kernel_->lanes)),
       group_strips_(DivideUp(group_outputs_, kernel_->tile_columns)),
       packed_(ComputedType(weights.element_type),

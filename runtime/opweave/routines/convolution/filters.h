@@ -27,6 +27,11 @@ struct FilterStrip {
 /// of 512 bytes apart, they would compete for a few sets of the cache.
 inline int64_t SpreadStride(int64_t channels) { return channels % 128 == 0 ? channels + 16 : channels; }
 
+/// Whether each output channel reads only the input channel of its number.
+inline bool IsDepthwise(int64_t groups, int64_t group_inputs, int64_t group_outputs) {
+  return groups > 1 && group_inputs == 1 && group_outputs == 1;
+}
+
 /// Holds float32 for 16-bit floats. It is the same for every algorithm and every size of image.
 class Filters {
  public:
@@ -45,8 +50,7 @@ class Filters {
   int64_t outputs() const { return groups_ * group_outputs_; }
   int64_t taps() const { return taps_; }
 
-  /// Whether each output channel reads only the input channel of its number. There is then one strip, of all
-  /// channels, with a row for each tap.
+  /// If so, there is one strip, of all channels, with a row for each tap.
   bool is_depthwise() const { return is_depthwise_; }
 
   /// Whether multiplying zeros of the padding changes no total: every weight is finite, and no bias is -0.

@@ -30,10 +30,6 @@ IntegerFilters::IntegerFilters(const TensorView& weights, const TensorView& zero
       (IsDepthwise() || (order.is_planar && (group_outputs_ <= kFewOutputs || products <= kFewProducts))))
     TryPackingAsFloats(Tensor::CopyOf(weights), zeros, instruction_set);
   if (is_depthwise_in_floats()) return;
-  const bool has_zeros = zeros.element_type != kUndefinedType;
-  if (order.is_planar && products == group_inputs_ && (!has_zeros || zeros.size() == 1) &&
-      (group_outputs_ <= 4 * kFewOutputs || products <= kFewProducts))
-    as_given_ = {Tensor::CopyOf(weights), has_zeros ? Tensor::CopyOf(zeros) : Tensor()};
   zeros_.resize(sums_.size());
   const int64_t listed = zeros.element_type != kUndefinedType ? zeros.size() : 1;
   for (int64_t output = 0; output < listed; ++output)

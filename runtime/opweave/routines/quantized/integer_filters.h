@@ -40,12 +40,6 @@ enum class ZeroRemoval {
 /// So many products of two differences of bytes stay below 2^24.
 inline constexpr int64_t kExactFloatProducts = 256;
 
-/// Weights as they were given.
-struct PlainWeights {
-  runtime::Tensor values;
-  runtime::Tensor zero;  ///< One value, or no type.
-};
-
 class IntegerFilters {
  public:
   /// `weights` is [outputs, inputs / groups, kernel...] with any strides, and `zeros` has one element, one
@@ -62,10 +56,6 @@ class IntegerFilters {
   int64_t joined_taps() const { return joined_taps_; }
   int64_t segments() const { return segments_; }
   int64_t steps() const { return steps_; }
-
-  /// The left factor of a product with each image. Set for a thin planar convolution of one tap and one zero
-  /// point.
-  const std::optional<PlainWeights>& as_given() const { return as_given_; }
 
   /// Set for a depthwise or a thin planar convolution whose totals float32 holds. For a depthwise one it is
   /// enough that it holds those of a row of the kernel.
@@ -92,7 +82,7 @@ class IntegerFilters {
   IntegerFilterStrip Ones() const { return {0, {0, 1}, kernels_->lanes, ones_.weights.data(), ones_.runs}; }
 
  private:
-  bool IsDepthwise() const { return groups_ > 1 && group_inputs_ == 1 && group_outputs_ == 1; }
+  bool IsDepthwise() const { return routines::IsDepthwise(groups_, group_inputs_, group_outputs_); }
   /// The weights have a column for each output.
   void Pack(const microkernels::QuantizedMicrokernels& kernels, const microkernels::Matrix& weights);
   /// Takes the zero points off such weights, if int8 holds every difference. Otherwise it returns no
@@ -124,7 +114,6 @@ class IntegerFilters {
   runtime::Tensor packed_;
   std::vector<IntegerFilterStrip> strips_;  ///< They point into `packed_` and `runs_`.
   std::vector<std::vector<microkernels::StepRun>> runs_;
-  std::optional<PlainWeights> as_given_;
   std::optional<Filters> as_floats_;
   bool are_floats_exact_ = false;
   std::vector<int8_t> as_depthwise_bytes_;

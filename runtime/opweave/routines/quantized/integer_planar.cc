@@ -2,7 +2,6 @@
 
 #include "opweave/routines/convolution/choice.h"
 #include "opweave/routines/convolution/planar.h"
-#include "opweave/routines/quantized/small_products.h"
 
 namespace opweave::routines {
 namespace {
@@ -27,37 +26,9 @@ double CyclesWithChannelsLast(const IntegerFilters& integers, const Convolution&
          (120 + pixels * (6.5 * vectors + steps * std::max(0.6 * vectors, 0.9)));
 }
 
-/// A pointwise convolution is the weights times each image. That serves for bare totals, since a product has
-/// no lists for its rows.
-bool TryAsSmallProducts(const ops::Context& context, const PlanarIntegerConvolution& convolution) {
-  // Fewer are quicker in float32, whose weights stay in registers.
-  constexpr int64_t kFewestInputs = 5;
-  constexpr int64_t kFewestPixels = 32;
-  const auto& [filters, window, x, x_zero, scales, y] = convolution;
-  const std::optional<PlainWeights>& weights = filters.as_given();
-  const int64_t inputs = filters.group_inputs();
-  if (!weights || y.element_type != runtime::kInt32 || inputs < kFewestInputs ||
-      window.input_pixels() < kFewestPixels || !std::ranges::all_of(window.axes, IsPointwise))
-    return false;
-  const int64_t groups = filters.inputs() / inputs;
-  const int64_t w_dims[] = {groups, filters.outputs() / groups, inputs};
-  const int64_t x_dims[] = {x.dims[0], groups, inputs, window.input_pixels()};
-  const int64_t y_dims[] = {x.dims[0], groups, filters.outputs() / groups, window.input_pixels()};
-  const auto shaped = [](runtime::TensorView dense, std::span<const int64_t> dims) {
-    dense.dims = dims.data();
-    dense.strides = nullptr;
-    dense.rank = static_cast<uint32_t>(dims.size());
-    return dense;
-  };
-  const MatrixProduct product(shaped(weights->values.view(), w_dims), shaped(x, x_dims), shaped(y, y_dims));
-  const IntegerScales none;
-  const SmallIntegerProducts small{product, weights->zero.view(), x_zero, none};
-  if (!SuitsSmallProducts(small, context.instruction_set())) return false;
-  RunSmallProducts(context, small);
-  return true;
-}
+}  // namespace
 
-bool TryInFloats(const ops::Context& context, const PlanarIntegerConvolution& convolution) {
+bool TryWithChannelsFirst(const ops::Context& context, const PlanarIntegerConvolution& convolution) {
   const auto& [filters, window, x, x_zero, scales, y] = convolution;
   const std::optional<Filters>& floats = filters.as_floats();
   if (!floats || !filters.are_floats_exact()) return false;
@@ -77,12 +48,6 @@ bool TryInFloats(const ops::Context& context, const PlanarIntegerConvolution& co
   const PlanarIntegers integers{ByteAt(x_zero), lists.rescaling()};
   RunPlanar(context, planar, &integers);
   return true;
-}
-
-}  // namespace
-
-bool TryWithChannelsFirst(const ops::Context& context, const PlanarIntegerConvolution& convolution) {
-  return TryAsSmallProducts(context, convolution) || TryInFloats(context, convolution);
 }
 
 }  // namespace opweave::routines

@@ -1,5 +1,5 @@
 // Integer convolutions with the channels first that are too thin to repay transposing their images: they have
-// few outputs in a group, or few products in an output. These ways have a pixel in each lane.
+// few outputs in a group, or few products in an output. They run in float32, with a pixel in each lane.
 #pragma once
 
 #include "opweave/op/context.h"

@@ -1,10 +1,8 @@
-#include "opweave/routines/pooling.h"
+#include "opweave/routines/pooling/tiled.h"
 
 #include <utility>
 
-#include "opweave/base/strided_copy.h"
 #include "opweave/microkernels/pooling.h"
-#include "opweave/routines/transposition.h"
 
 namespace opweave::routines {
 namespace {
@@ -12,8 +10,6 @@ namespace {
 using microkernels::PoolWindows;
 using runtime::DivideUp;
 
-/// What a tile keeps between two axes stays in the first-level cache.
-constexpr int64_t kPoolTileBytes = 16 << 10;
 /// The most elements that a tile of several windows folds, so that a stop is noticed soon.
 constexpr int64_t kPoolTileWork = int64_t{1} << 22;
 
@@ -247,54 +243,11 @@ class TiledPool {
   int64_t column_tiles_;
 };
 
-/// Whether there are many small planes, whose windows would leave most of a vector empty or lie too far apart
-/// to share one.
-bool SuitsPlanesInLanes(const PoolProblem& problem) {
-  const SlidingWindow& window = problem.window;
-  const bool are_far_apart = window.axes[2].stride > microkernels::kWidestWindowStep && window.taps() > 1;
-  const int64_t most_pixels = are_far_apart ? 4096 : window.axes[2].output < 8 ? 512 : 0;
-  return problem.channels == 1 && problem.planes >= 16 && window.input_pixels() > 0 &&
-         std::max(window.input_pixels(), window.output_pixels()) <= most_pixels;
-}
-
-/// Blocks of planes become the channels of one image.
-void PoolWithPlanesInLanes(const ops::Context& context, const PoolProblem& problem,
-                           const runtime::TensorView& x, const runtime::TensorView& y,
-                           const runtime::Team& team) {
-  using microkernels::Matrix;
-  const int64_t inputs = problem.window.input_pixels();
-  const int64_t outputs = problem.window.output_pixels();
-  const Matrix source(x.data, x.element_type, inputs);
-  const Matrix target(y.data, y.element_type, outputs);
-  const int64_t most_planes =
-      runtime::RoundUp(DivideUp(kPoolTileBytes, (inputs + outputs) * source.width), 64 / source.width);
-  team.ForRanges(DivideUp(problem.planes, most_planes), [&](int64_t begin, int64_t end) {
-    const auto memory = context.Scratch<std::byte>((inputs + outputs) * most_planes * source.width);
-    for (int64_t first = begin * most_planes; first < std::min(end * most_planes, problem.planes);
-         first += most_planes) {
-      const int64_t planes = std::min(most_planes, problem.planes - first);
-      const Matrix image(memory.data(), x.element_type, planes);
-      const Matrix pooled = image.From(inputs);
-      CopyTransposing(source.From(first), image.Transposed(), planes, inputs, context.instruction_set());
-      const PoolProblem part{problem.pooling, problem.window, 1, planes};
-      const TiledPool pool(context, part, x.element_type, image.data, pooled.data);
-      pool.Run(0, pool.tiles());
-      CopyTransposing(pooled.Transposed(), target.From(first), planes, outputs, context.instruction_set());
-    }
-  });
-}
-
 }  // namespace
 
-void RunPool(const ops::Context& context, PoolProblem problem, const runtime::TensorView& x,
-             const runtime::TensorView& y) {
-  if (y.size() == 0) return;
-  problem.window = Simplified(problem.window);
-  if (std::ranges::all_of(problem.window.axes, IsPointwise)) return CopyView(x, y, context.TeamFor(y));
-  const runtime::Team team = context.TeamForBytes((x.size() + y.size()) *
-                                                  static_cast<int64_t>(runtime::ElementSize(x.element_type)));
-  if (SuitsPlanesInLanes(problem)) return PoolWithPlanesInLanes(context, problem, x, y, team);
-  const TiledPool pool(context, problem, x.element_type, x.bytes(), y.bytes());
+void PoolInTiles(const ops::Context& context, const PoolProblem& problem, int32_t element_type,
+                 const std::byte* x, std::byte* y, const runtime::Team& team) {
+  const TiledPool pool(context, problem, element_type, x, y);
   team.ForRanges(pool.tiles(), [&pool](int64_t begin, int64_t end) { pool.Run(begin, end); });
 }
 
