@@ -74,17 +74,21 @@ def test_convolutions_are_exact(left, right):
         assert_same(run_threaded("QLinearConv", *inputs, constants=range(1, 9), **window), wanted)
 
 
+def assert_products_are_exact(random, a, b, constants=()):
+    a_zero, b_zero, zero = codes(random, a.dtype), codes(random, b.dtype), codes(random, a.dtype)
+    expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)
+    assert_same(run_threaded("MatMulInteger", a, b, a_zero, b_zero, constants=constants), expected)
+    scales = random.uniform(1, 2, b.shape[-1]).astype(np.float32)
+    inputs = a, np.float32(0.25), a_zero, b, scales, b_zero, np.float32(512), zero
+    assert_same(run("QLinearMatMul", *inputs), requantized(expected, scales / 2048, zero))
+
+
 @pytest.mark.parametrize(("left", "right"), BYTES)
 def test_batches_of_small_products_are_exact(left, right):
     random = np.random.default_rng(3)
     for rows, depth, columns in itertools.product([1, 7, 32, 100], [1, 6, 64, 301], [1, 3, 17, 130, 1100]):
         a, b = codes(random, left, 9, rows, depth), codes(random, right, 9, depth, columns)
-        a_zero, b_zero, zero = codes(random, left), codes(random, right), codes(random, left)
-        expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)
-        assert_same(run_threaded("MatMulInteger", a, b, a_zero, b_zero), expected)
-        scales = random.uniform(1, 2, columns).astype(np.float32)
-        inputs = a, np.float32(0.25), a_zero, b, scales, b_zero, np.float32(512), zero
-        assert_same(run("QLinearMatMul", *inputs), requantized(expected, scales / 2048, zero))
+        assert_products_are_exact(random, a, b)
 
 
 @pytest.mark.parametrize(("left", "right"), BYTES)
@@ -93,13 +97,7 @@ def test_products_of_few_rows_or_little_depth_are_exact(left, right):
     few_rows = itertools.product(range(1, 8), [31, 65, 1001], [16, 31, 33, 2111])
     for rows, depth, columns in [*few_rows, *itertools.product([50, 999], [1, 2, 7], [17, 2111])]:
         a, b = codes(random, left, rows, depth), codes(random, right, depth, columns)
-        a_zero, b_zero, zero = codes(random, left), codes(random, right), codes(random, left)
-        expected = ((a.astype(float) - a_zero) @ (b.astype(float) - b_zero)).astype(np.int32)
-        constants = [1, 3] if rows > 7 else []
-        assert_same(run_threaded("MatMulInteger", a, b, a_zero, b_zero, constants=constants), expected)
-        scales = random.uniform(1, 2, columns).astype(np.float32)
-        inputs = a, np.float32(0.25), a_zero, b, scales, b_zero, np.float32(512), zero
-        assert_same(run("QLinearMatMul", *inputs), requantized(expected, scales / 2048, zero))
+        assert_products_are_exact(random, a, b, constants=[1, 3] if rows > 7 else [])
 
 
 @pytest.mark.parametrize(("left", "right"), BYTES)
