@@ -9,19 +9,19 @@ namespace {
 constexpr IntegerOperands kConvIntegerOperands = {ConvIntegerOp::kX, ConvIntegerOp::kXZeroPoint,
                                                   ConvIntegerOp::kW, ConvIntegerOp::kWZeroPoint};
 
-bool MayRunAsProducts(const ConvolutionSettings& settings, const Inputs& inputs) {
-  return !settings.channels_last &&
-         routines::AreThinAndPointwise(
-             {inputs[ConvIntegerOp::kW], inputs[ConvIntegerOp::kWZeroPoint], settings.groups});
+/// Nothing unless the convolution may run as products of its weights as they were given.
+std::optional<routines::PointwiseWeights> PointwiseWeightsOf(const ConvolutionSettings& settings,
+                                                             const Inputs& inputs) {
+  const routines::PointwiseWeights weights{inputs[ConvIntegerOp::kW], inputs[ConvIntegerOp::kWZeroPoint],
+                                           settings.groups};
+  return !settings.channels_last && AreThinAndPointwise(weights) ? std::optional(weights) : std::nullopt;
 }
 
 }  // namespace
 
 struct ConvIntegerOp::State {
   routines::IntegerFilters filters;
-  /// The inputs as they were given, if they are thin and pointwise.
-  Tensor w = {};
-  Tensor w_zero_point = {};
+  std::optional<routines::KeptPointwiseWeights> pointwise = {};
 };
 
 void ConvIntegerOp::Infer(const Attributes& attributes, const Inputs& inputs, OutputFacts& outputs) {
@@ -37,10 +37,7 @@ std::shared_ptr<const ConvIntegerOp::State> ConvIntegerOp::Prepare(InstructionSe
   auto filters = PackIntegerFilters(settings, constants, kConvIntegerOperands, instruction_set);
   if (!filters) return nullptr;
   auto state = std::make_shared<State>(State{std::move(*filters)});
-  if (MayRunAsProducts(settings, constants)) {
-    state->w = Tensor::CopyOf(constants[kW]);
-    if (constants.Has(kWZeroPoint)) state->w_zero_point = Tensor::CopyOf(constants[kWZeroPoint]);
-  }
+  if (const auto weights = PointwiseWeightsOf(settings, constants)) state->pointwise.emplace(*weights);
   return state;
 }
 
@@ -48,12 +45,11 @@ void ConvIntegerOp::Run(const Context& context, const State* state, const Attrib
                         const Inputs& inputs, Outputs& outputs) {
   const auto settings = ConvolutionSettings::From(attributes);
   const TensorView y = outputs.Make(kY);
-  if (y.size() > 0 && (state != nullptr ? state->w.size() > 0 : MayRunAsProducts(settings, inputs))) {
-    const routines::PointwiseWeights weights{
-        state != nullptr ? state->w.view() : inputs[kW],
-        state != nullptr ? state->w_zero_point.view() : inputs[kWZeroPoint], settings.groups};
+  auto weights = state == nullptr ? PointwiseWeightsOf(settings, inputs) : std::nullopt;
+  if (state != nullptr && state->pointwise) weights = state->pointwise->view();
+  if (weights && y.size() > 0) {
     const auto window = WindowOf(settings, ImageShape(inputs, kX, false), inputs[kW].shape());
-    if (TryAsSmallProducts(context, weights, window, inputs[kX], inputs[kXZeroPoint], y)) return;
+    if (TryAsSmallProducts(context, *weights, window, inputs[kX], inputs[kXZeroPoint], y)) return;
   }
   ConvolveIntegers(context, settings, FiltersIn(state), inputs, kConvIntegerOperands, {}, y);
 }

@@ -4,7 +4,14 @@
 
 namespace opweave::routines {
 
+using runtime::Tensor;
 using runtime::TensorView;
+
+KeptPointwiseWeights::KeptPointwiseWeights(const PointwiseWeights& weights)
+    : values_(Tensor::CopyOf(weights.values)),
+      zeros_(weights.zeros.element_type != runtime::kUndefinedType ? Tensor::CopyOf(weights.zeros)
+                                                                   : Tensor()),
+      groups_(weights.groups) {}
 
 bool AreThinAndPointwise(const PointwiseWeights& weights) {
   // Fewer are quicker in float32, whose weights stay in registers.

@@ -13,6 +13,19 @@ struct PointwiseWeights {
   int64_t groups;
 };
 
+/// A copy that outlives the inputs.
+class KeptPointwiseWeights {
+ public:
+  explicit KeptPointwiseWeights(const PointwiseWeights& weights);
+
+  PointwiseWeights view() const { return {values_.view(), zeros_.view(), groups_}; }
+
+ private:
+  runtime::Tensor values_;
+  runtime::Tensor zeros_;
+  int64_t groups_;
+};
+
 /// Whether they have one tap and one zero point, and few inputs or outputs in a group.
 bool AreThinAndPointwise(const PointwiseWeights& weights);
 
