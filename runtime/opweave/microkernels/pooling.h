@@ -30,14 +30,20 @@ struct PoolWindows {
   const std::byte* window_counts = nullptr;
 };
 
+/// Windows that start up to so many elements apart are loaded in whole vectors, and others 16 bytes at a
+/// time.
 inline constexpr int64_t kWidestWindowStep = 4;
+
+/// How many elements lanes_in_windows may read past a line's last tap.
+inline int64_t SpareAfterWindows(int64_t step, int64_t element_bytes) {
+  return (step <= kWidestWindowStep ? kWidestWindowStep : 16 / element_bytes) - 1;
+}
 
 struct PoolingMicrokernels {
   /// The lanes run along a tap.
   void (*lanes_in_taps)(const PoolWindows& job);
 
-  /// A lane for each window. The `length` is 1, the results of a line are consecutive, and its windows start
-  /// up to kWidestWindowStep elements apart. It may read one less than that past a line's last tap.
+  /// A lane for each window. The `length` is 1, and the results of a line are consecutive.
   void (*lanes_in_windows)(const PoolWindows& job);
 };
 

@@ -9,7 +9,9 @@ namespace opweave::routines {
 bool SuitsPlanesInLanes(const PoolProblem& problem) {
   const SlidingWindow& window = problem.window;
   const bool are_far_apart = window.axes[2].stride > microkernels::kWidestWindowStep && window.taps() > 1;
-  const int64_t most_pixels = are_far_apart ? 4096 : window.axes[2].output < 8 ? 512 : 0;
+  // With a lane for each window, the loads of most taps straddle two cache lines.
+  const bool is_long = window.axes[2].kernel >= 16;
+  const int64_t most_pixels = are_far_apart || is_long ? 4096 : window.axes[2].output < 8 ? 512 : 0;
   return problem.channels == 1 && problem.planes >= 16 && window.input_pixels() > 0 &&
          std::max(window.input_pixels(), window.output_pixels()) <= most_pixels;
 }

@@ -6,8 +6,8 @@
 
 namespace opweave::routines {
 
-/// Whether there are many small planes, whose windows would leave most of a vector empty or lie too far apart
-/// to share one.
+/// Whether there are many small planes, whose windows would leave most of a vector empty, lie far apart or
+/// have many taps.
 bool SuitsPlanesInLanes(const PoolProblem& problem);
 
 void PoolWithPlanesInLanes(const ops::Context& context, const PoolProblem& problem,

@@ -10,6 +10,8 @@ namespace {
 using microkernels::PoolWindows;
 using runtime::DivideUp;
 
+/// They fill a vector.
+constexpr int64_t kFewestWindows = 32;
 /// The most elements that a tile of several windows folds, so that a stop is noticed soon.
 constexpr int64_t kPoolTileWork = int64_t{1} << 22;
 
@@ -18,6 +20,13 @@ int64_t MostTaps(const WindowAxis& axis) { return std::clamp<int64_t>(axis.input
 /// The distance that this many windows cover.
 int64_t SpanOf(const WindowAxis& axis, int64_t windows) {
   return (windows - 1) * axis.stride + axis.extent();
+}
+
+/// Its lines are copied whole, with their padding, so most of them must lie under a window.
+bool SuitsLanesInWindows(const WindowAxis& axis) {
+  const bool are_dense = axis.stride <= microkernels::kWidestWindowStep ||
+                         (axis.stride <= 2 * axis.kernel && axis.dilation == 1 && axis.output >= 4);
+  return are_dense && axis.extent() <= 2 * axis.input + 64;
 }
 
 /// Cuts the output into tiles of some rows and columns at one depth, or of several whole planes.
@@ -36,16 +45,16 @@ class TiledPool {
         x_(x),
         y_(y),
         bytes_(static_cast<int64_t>(runtime::ElementSize(element_type))),
-        pads_lines_(problem.channels == 1 && width_.stride <= microkernels::kWidestWindowStep &&
-                    width_.extent() <= 2 * width_.input + 64) {
+        pads_lines_(problem.channels == 1 && SuitsLanesInWindows(width_)) {
     const int64_t room = kPoolTileBytes / bytes_;
     const int64_t window_work = problem.channels * MostTaps(width_);
     // Neighbouring tiles both fold the columns that they share, so a tile spans at least two windows.
-    columns_ =
-        EvenPart(width_.output, std::min(std::max(room / problem.channels, width_.extent()) / width_.stride,
-                                         kPoolTileWork / window_work));
+    columns_ = EvenPart(width_.output,
+                        std::min(std::max(std::max(room / problem.channels, width_.extent()) / width_.stride,
+                                          pads_lines_ ? kFewestWindows : 1),
+                                 kPoolTileWork / window_work));
     const int64_t span = SpanOf(width_, columns_);
-    pitch_ = pads_lines_ ? span + microkernels::kWidestWindowStep - 1
+    pitch_ = pads_lines_ ? span + microkernels::SpareAfterWindows(width_.stride, bytes_)
                          : std::clamp<int64_t>(width_.input, 1, span) * problem.channels;
     const int64_t lines =
         std::min(room / pitch_, kPoolTileWork / (pitch_ * MostTaps(height_) + columns_ * window_work));
