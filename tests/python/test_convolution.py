@@ -111,12 +111,52 @@ def test_a_transposed_convolution_with_few_outputs_has_the_same_bits_in_both_lay
         np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_a_transposed_convolution_of_small_images_has_the_same_bits_in_any_layout_and_batch(rank):
+    """Most taps of an output lie beside the input, so these run a tap at a time."""
+    random = np.random.default_rng(rank)
+    for _ in range(36 // rank):
+        pixels, kernel, strides, dilations = (
+            random.choice(items, rank).tolist() for items in ([1, 1, 2, 5], [4, 5, 6], [1, 1, 2], [1, 1, 2])
+        )
+        batch, group, inputs, outputs = (
+            int(random.choice(items))
+            for items in ([1, 3, 300 // rank**3], [1, 2], [30, 600 // rank**2], [16, 70])
+        )
+        dtype = random.choice([np.float32, np.float64])
+        shapes = [batch, group * inputs, *pixels], [group * inputs, outputs, *kernel], [group * outputs]
+        x, w, b = (noise(*shape).astype(dtype) for shape in shapes)
+        window = {
+            "strides": strides,
+            "dilations": dilations,
+            "pads": random.integers(0, 2, 2 * rank).tolist(),
+            "output_padding": [int(random.integers(stride)) for stride in strides],
+            "group": group,
+        }
+        expected = spread(x, w, b, **window)
+        actual = run_in_both_layouts("ConvTranspose", x, w, b, **window)
+        np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
+        assert_same(run("ConvTranspose", x[-1:], w, b, **window), actual[-1:])
+
+
+@pytest.mark.parametrize("shape", [(1, 40, 7, 7), (5, 3, 100), (2, 70, 2, 3, 4), (1, 600, 1, 2)])
+@pytest.mark.parametrize("outputs", [17, 300])
+def test_a_kernel_that_covers_the_image_is_a_matrix_product(shape, outputs):
+    x, w, b = noise(*shape), noise(outputs, *shape[1:], seed=1), noise(outputs, seed=2)
+    expected = x.reshape(len(x), -1).astype(np.float64) @ w.reshape(outputs, -1).T + b
+    actual = run_in_both_layouts("Conv", x, w, b)
+    np.testing.assert_allclose(actual.reshape(expected.shape), expected, 0, 1e-5 * np.abs(expected).max())
+    assert_same(run("Conv", x[-1:], w, b), actual[-1:])
+
+
 @pytest.mark.parametrize(
     ("shape", "outputs", "group", "kernel", "stride", "dilation"),
     [
         ((2, 2, 37, 150), 2, 2, (3, 3), 1, 1),
         ((1, 19, 40, 41), 19, 19, (1, 1), 1, 1),
         ((2, 19, 9, 30, 33), 19, 19, (1, 1, 1), 2, 1),
+        ((3, 4, 8, 7, 9), 40, 2, (1, 1, 1), 2, 1),
+        ((2, 30, 14, 13), 50, 1, (1, 1), 3, 1),
         ((1, 6, 1000, 1), 6, 6, (3, 1), 1, 1),
         ((1, 20, 9, 11, 1), 24, 1, (3, 3, 1), 1, 1),
         ((2, 3, 7, 20, 13), 5, 1, (2, 1, 1), 1, 2),
@@ -160,6 +200,7 @@ def test_thin_groups_and_axes_agree_with_pytorch(shape, outputs, group, kernel, 
         ((2, 6, 50, 56), 12, 6, 16),
         ((1, 2, 9, 30, 70), 4, 2, 7),
         ((1, 2, 9000), 2, 2, 9),
+        ((3, 2, 40, 21), 2, 2, 6),
     ],
 )
 def test_thin_groups_of_patches_agree_with_pytorch(shape, outputs, group, length):

@@ -189,7 +189,7 @@ void Multiply(const PlanarProduct& product) {
 
 template <class C>
 constexpr microkernels::PlanarMicrokernels kPlanar = {HWY_LANES(C), PlanarTile<C>::kOutputs, Multiply<C>,
-                                                      CopyLines<C>, StoreLines<C>};
+                                                      CopyLines<C>, CopyPatches<C>,          StoreLines<C>};
 
 constexpr microkernels::PlanarMicrokernels kPlanars[] = {kPlanar<float>, kPlanar<double>};
 

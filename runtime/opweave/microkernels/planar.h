@@ -58,6 +58,19 @@ struct LineCopy {
   int64_t to_stride;  ///< Between channels. It leaves room for two vectors after the lines.
 };
 
+/// to(tap, line, column) = x(line, column * step + tap), for four taps or more.
+struct PatchCopy {
+  const void* x;
+  int64_t lines;
+  int64_t x_stride;  ///< Between lines.
+  int64_t columns;
+  int64_t step;
+  int64_t taps;
+  void* to;
+  int64_t pitch;  ///< Between the lines of `to`.
+  int64_t tap_stride;
+};
+
 /// y(line, column * phases + phase) = totals(phase, line, column). Only a single phase takes StoreOptions.
 /// Each line of the totals must be readable up to a whole number of vectors.
 struct LineStore {
@@ -81,6 +94,7 @@ struct PlanarMicrokernels {
   int64_t tile_outputs;
   void (*multiply)(const PlanarProduct&);
   void (*copy_lines)(const LineCopy&);
+  void (*copy_patches)(const PatchCopy&);
   void (*store_lines)(const LineStore&);
 };
 

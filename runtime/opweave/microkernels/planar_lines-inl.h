@@ -10,6 +10,7 @@
 #include "opweave/microkernels/narrowing-inl.h"
 #include "opweave/microkernels/planar.h"
 #include "opweave/microkernels/store-inl.h"
+#include "opweave/microkernels/windows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -175,6 +176,26 @@ void CopyLines(const LineCopy& copy) {
     if (copy.type == runtime::kInt8) return CopyLinesFrom<C, int8_t>(copy);
   }
   CopyLinesFrom<C, C>(copy);
+}
+
+template <class C>
+HWY_FLATTEN void CopyPatches(const microkernels::PatchCopy& given) {
+  const microkernels::PatchCopy copy = given;
+  WithWidestStep<HWY_LANES(C)>(copy.columns, [&]<size_t N>(WholeStep<N>) HWY_ATTR {
+    using Taps = WindowTaps<C, N, kAnyStep>;
+    for (int64_t line = 0; line < copy.lines; ++line) {
+      const C* x = static_cast<const C*>(copy.x) + line * copy.x_stride;
+      C* to = static_cast<C*>(copy.to) + line * copy.pitch;
+      CoverWithVectors<N>(copy.columns, [&](int64_t column) OPWEAVE_INLINE_LAMBDA {
+        CoverWithVectors<Taps::kTaps>(copy.taps, [&](int64_t tap) OPWEAVE_INLINE_LAMBDA {
+          const Taps loaded(x + column * copy.step + tap, copy.step);
+          Unrolled<Taps::kTaps>([&](int64_t index) OPWEAVE_INLINE_LAMBDA {
+            WholeStep<N>{column}.Store(Vec<C, N>(loaded.taps[index]), to + (tap + index) * copy.tap_stride);
+          });
+        });
+      });
+    }
+  });
 }
 
 template <class C>

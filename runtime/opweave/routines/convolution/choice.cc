@@ -35,9 +35,24 @@ double DirectCycles(const Convolution& convolution) {
   const double vectors = ProductOf(DivideUp(filters.group_outputs(), filters.kernel().lanes));
   const double segment = ProductOf(filters.group_strips()) * (JoinedTaps(convolution) > 1 ? 0.7 : 1);
   const double tap = ProductOf(filters.group_inputs()) * std::max(vectors / 2, 0.7) + segment;
+  const double listing =
+      IsPlainProduct(convolution) ? 0 : ProductOf(filters.taps() / JoinedTaps(convolution)) * 15;
+  return listing + phases * (250 + 80 * ProductOf(filters.strips())) +
+         ProductOf(filters.groups()) * (cells * ProductOf(filters.taps()) * tap +
+                                        5 * ProductOf(convolution.window.output_pixels()) * vectors);
+}
+
+double TapwiseCycles(const Convolution& convolution) {
+  const Filters& filters = convolution.filters;
+  // With single terms, the direct algorithm multiplies no zeros either.
+  if (!convolution.is_transposed || filters.inputs() == 0 || ScattersSingleTerms(convolution))
+    return HUGE_VAL;
+  const double vectors = ProductOf(DivideUp(filters.group_outputs(), filters.kernel().lanes));
+  const double term = 2 + 2 * vectors + ProductOf(filters.group_inputs()) * std::max(vectors / 2, 0.7);
+  const double tap =
+      ProductOf(convolution.window.input_pixels()) * term + 100 * ProductOf(filters.group_strips());
   return ProductOf(filters.groups()) *
-         (cells * ProductOf(filters.taps()) * tap +
-          5 * ProductOf(convolution.window.output_pixels()) * vectors + 250 * phases);
+         (ProductOf(filters.taps()) * tap + 5 * ProductOf(convolution.window.output_pixels()) * vectors);
 }
 
 }  // namespace
@@ -61,7 +76,12 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
   // The quickest way with the channels first, of those that give the same bits.
   double first_cycles = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
   Algorithm first = Algorithm::kPlanar;
-  if (const double scattered = ScatteredCycles(convolution); scattered < first_cycles) {
+  const double scattered = ScatteredCycles(convolution);
+  // It skips zeros that the others multiply, which may change a bit. So both layouts must agree on it.
+  if (const double tapwise = TapwiseCycles(convolution);
+      tapwise < 0.8 * last && tapwise + transposing / 2 < std::min(first_cycles, scattered))
+    return Algorithm::kTapwise;
+  if (scattered < first_cycles) {
     if (ScattersSingleTerms(convolution)) {
       first_cycles = scattered;
       first = Algorithm::kScattered;
@@ -75,7 +95,11 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
     if (1.25 * first_cycles + 2 * transposing < last) return first;
     return filters.is_depthwise() ? Algorithm::kDepthwise : Algorithm::kDirect;
   }
-  if (!filters.is_depthwise()) return first_cycles < last + transposing ? first : Algorithm::kDirect;
+  if (!filters.is_depthwise()) {
+    // A transposition of over two million elements runs at the speed of memory.
+    const double slowdown = transposing * ProductOf(convolution.batch) > 0.8e6 ? 2.5 : 1;
+    return first_cycles < last + slowdown * transposing ? first : Algorithm::kDirect;
+  }
   if (first_cycles < last + transposing / 2) return Algorithm::kPlanar;
   // Tiny images are quicker to transpose as a whole batch.
   constexpr double kTiny = 400;

@@ -9,6 +9,7 @@ namespace opweave::routines {
 enum class Algorithm {
   // These need the channels last.
   kDirect,
+  kTapwise,
   kWinograd,
   kDepthwise,
   // These need them first.

@@ -3,17 +3,14 @@
 #include <cstring>
 
 #include "opweave/routines/convolution/axis_phase.h"
+#include "opweave/routines/convolution/strips.h"
 
 namespace opweave::routines {
 namespace {
 
 using namespace runtime;
-using microkernels::ConvolutionStrip;
 using microkernels::Matrix;
 
-/// So many rows of a strip stay in the second-level cache, with as many that are being prefetched.
-constexpr int64_t kMostStripRows = 512;
-constexpr int64_t kMostSegments = 64;
 constexpr int64_t kMostBlockPixels = 240;
 /// With fewer channels, the taps in a row of the kernel are joined into one segment.
 constexpr int64_t kShortSegment = 32;
@@ -28,39 +25,6 @@ struct CellRun {
   Coordinates first;
   int64_t count;
 };
-
-/// Multiplies the same rows of each strip, and prefetches those that come next. `y` starts at the first
-/// strip, and b at row `b_offset`. Here the offsets of the segments count rows.
-void MultiplyStrips(const Filters& filters, Interval strips, ConvolutionStrip product, const Matrix& y,
-                    Interval weight_rows, int64_t b_offset) {
-  const microkernels::StoreOptions store = product.store;
-  const int64_t a_offset = product.a_offset;
-  const auto* a = static_cast<const std::byte*>(product.a);
-  const int64_t* b_rows = product.b_offsets;
-  int64_t b_offsets[kMostSegments];
-  product.b_offsets = b_offsets;
-  FilterStrip strip = filters.Strip(strips.begin);
-  const int64_t left = strip.left;
-  for (int64_t index = strips.begin; index < strips.end; ++index) {
-    Interruption::Check();
-    const bool is_last = index + 1 == strips.end;
-    const bool goes_deeper = is_last && weight_rows.end < filters.taps() * filters.group_inputs();
-    const FilterStrip next = filters.Strip(goes_deeper ? strips.begin : (index + 1) % filters.strips());
-    product.a_offset = a_offset + strip.first_input;
-    if (a != nullptr) product.a = a + strip.first_input * y.width;
-    product.b = strip.weights.From(b_offset).data;
-    for (int64_t segment = 0; b_rows != nullptr && segment < product.segments; ++segment)
-      b_offsets[segment] = b_rows[segment] * strip.weights.row_stride;
-    product.c = y.From(0, strip.left - left).data;
-    product.columns = strip.columns;
-    product.bias = strip.bias;
-    product.store = store.From((strip.left - left) * y.width);
-    product.next = next.weights.From(goes_deeper ? weight_rows.end : (is_last ? 0 : weight_rows.begin)).data;
-    product.next_bytes = weight_rows.size() * next.weights.row_stride * y.width;
-    filters.kernel().multiply(product);
-    strip = next;
-  }
-}
 
 /// The cells of one block, in one phase, for some strips.
 class PhaseBlock {
@@ -91,11 +55,12 @@ class PhaseBlock {
     int64_t c_rows[kMostBlockPixels];
     ListOutputs(c_rows);
     const int64_t left = filters_.Strip(strips.begin).left;
+    Coordinates tap = {};
     for (int64_t round = 0; round < rounds; ++round) {
       const Interval some = PartOf(segments, rounds, round);
       std::byte* patches = zeros.data() + zero_bytes;
-      for (int64_t index = 0; index < some.size(); ++index)
-        b_rows[index] = PointAt(some.begin + index, zeros.data(), patches, table.data() + index * rows_);
+      for (int64_t index = 0; index < some.size(); ++index, Advance(tap))
+        b_rows[index] = PointAt(tap, zeros.data(), patches, table.data() + index * rows_);
       for (int64_t piece = 0; piece < pieces; ++piece) {
         const Interval depth = PartOf(segment_length_, pieces, piece);
         const bool is_last = round + 1 == rounds && piece + 1 == pieces;
@@ -129,12 +94,19 @@ class PhaseBlock {
     }
   }
 
+  /// To the next segment.
+  void Advance(Coordinates& tap) const {
+    if (++tap[2] < row_segments_) return;
+    tap[2] = 0;
+    if (++tap[1] < phase_[1].taps) return;
+    tap = {tap[0] + 1, 0, 0};
+  }
+
   /// Lists where each row finds a segment: in the image, among the zeros, or, if it lies partly in the
   /// padding, in a new patch. Returns the segment's first row of weights.
-  int64_t PointAt(int64_t segment, const std::byte* zeros, std::byte*& patches, const void** starts) const {
+  int64_t PointAt(const Coordinates& tap, const std::byte* zeros, std::byte*& patches,
+                  const void** starts) const {
     const auto& [deep, down, across] = convolution_.window.axes;
-    const Coordinates tap = {segment / row_segments_ / phase_[1].taps,
-                             segment / row_segments_ % phase_[1].taps, segment % row_segments_};
     const int64_t pixel_bytes = convolution_.x.row_stride * convolution_.x.width;
     const int64_t step = phase_[2].cell_step;
     const int64_t last_start = across.input - joined_taps_;
@@ -150,7 +122,8 @@ class PhaseBlock {
           convolution_.x.From(((run.image * deep.input + plane) * down.input + row) * across.input).data;
       for (int64_t place = phase_[2].PlaceOf(run.first[2], tap[2]); starts != end; ++starts, place += step) {
         if (place >= 0 && place <= last_start) {
-          const int64_t count = std::min<int64_t>(end - starts, (last_start - place) / step + 1);
+          const bool all_fit = place + (end - starts - 1) * step <= last_start;
+          const int64_t count = all_fit ? end - starts : (last_start - place) / step + 1;
           const std::byte* start = line + place * pixel_bytes;
           for (int64_t cell = 0; cell < count; ++cell) starts[cell] = start + cell * step * pixel_bytes;
           starts += count - 1;
@@ -234,9 +207,10 @@ void ConvolveTransposedCells(const Convolution& convolution, Interval cells, Int
 /// As ConvolvePointwise.
 void ConvolveRows(const Filters& filters, Interval strips, const Matrix& x, int64_t rows, const Matrix& y,
                   const microkernels::StoreOptions& store) {
-  const int64_t pieces = DivideUp(filters.group_inputs(), kMostStripRows);
+  const int64_t products = filters.taps() * filters.group_inputs();
+  const int64_t pieces = DivideUp(products, kMostStripRows);
   for (int64_t piece = 0; piece < pieces; ++piece) {
-    const Interval depth = PartOf(filters.group_inputs(), pieces, piece);
+    const Interval depth = PartOf(products, pieces, piece);
     MultiplyStrips(filters, strips,
                    {.a = x.From(0, depth.begin).data,
                     .a_stride = x.row_stride,
@@ -254,6 +228,7 @@ void ConvolveOnePixel(const Filters& filters, Interval strips, const Matrix& x, 
                       const microkernels::StoreOptions& store) {
   const microkernels::ConvolutionMicrokernel& kernel = filters.kernel();
   const int64_t left = filters.Strip(strips.begin).left;
+  const int64_t products = filters.taps() * filters.inputs();
   for (int64_t index = strips.begin; index < strips.end; index += kernel.row_strips) {
     const Interval some{index, std::min(index + kernel.row_strips, strips.end)};
     const FilterStrip first = filters.Strip(index);
@@ -267,14 +242,24 @@ void ConvolveOnePixel(const Filters& filters, Interval strips, const Matrix& x, 
     kernel.multiply_row({.a = x.data,
                          .b = first.weights.data,
                          .c = target.data,
-                         .depth = filters.inputs(),
+                         .depth = products,
                          .bias = first.bias,
                          .store = storing},
-                        (1 + filters.inputs()) * kernel.tile_columns);
+                        (1 + products) * kernel.tile_columns);
   }
 }
 
 }  // namespace
+
+bool IsPlainProduct(const Convolution& convolution) {
+  const auto covers_input = [](const WindowAxis& axis) {
+    return axis.kernel == axis.input && !IsPadded(axis);
+  };
+  const Filters& filters = convolution.filters;
+  return !convolution.is_transposed && filters.inputs() > 0 &&
+         (std::ranges::all_of(convolution.window.axes, IsPointwise) ||
+          (filters.groups() == 1 && std::ranges::all_of(convolution.window.axes, covers_input)));
+}
 
 int64_t JoinedTaps(const Convolution& convolution) {
   const WindowAxis& across = convolution.window.axes[2];
@@ -293,9 +278,11 @@ void ConvolvePointwise(const Filters& filters, Interval strips, const Matrix& x,
 
 void ConvolvePixels(const Convolution& convolution, Interval pixels, Interval strips) {
   const auto& axes = convolution.window.axes;
-  if (std::ranges::all_of(axes, IsPointwise) && convolution.filters.inputs() > 0) {
+  if (IsPlainProduct(convolution)) {
+    Matrix x = convolution.x;
+    x.row_stride *= convolution.filters.taps();
     const int64_t left = convolution.filters.Strip(strips.begin).left;
-    return ConvolvePointwise(convolution.filters, strips, convolution.x.From(pixels.begin), pixels.size(),
+    return ConvolvePointwise(convolution.filters, strips, x.From(pixels.begin), pixels.size(),
                              convolution.y.From(pixels.begin, left),
                              convolution.StoringAt(pixels.begin, left));
   }

@@ -5,6 +5,7 @@
 #include "opweave/routines/convolution/direct.h"
 #include "opweave/routines/convolution/planar.h"
 #include "opweave/routines/convolution/scattered.h"
+#include "opweave/routines/convolution/tapwise.h"
 #include "opweave/routines/convolution/winograd.h"
 #include "opweave/routines/staging.h"
 
@@ -15,6 +16,8 @@ void RunBy(Algorithm algorithm, const ops::Context& context, const Convolution& 
   switch (algorithm) {
     case Algorithm::kDirect:
       return RunDirect(context, convolution);
+    case Algorithm::kTapwise:
+      return RunTapwise(context, convolution);
     case Algorithm::kWinograd:
       return RunWinograd(context, convolution);
     case Algorithm::kDepthwise:
@@ -28,9 +31,28 @@ void RunBy(Algorithm algorithm, const ops::Context& context, const Convolution& 
   }
 }
 
+/// A kernel of one tap with a stride is pointwise on the pixels that it reads. If the planes are so small
+/// that copying those first pays, this returns a view of them and changes the window to match.
+runtime::Window Subsampled(Convolution& convolution, const Images& images) {
+  constexpr int64_t kMostPlanePixels = 64;
+  runtime::Window x(images.x);
+  SlidingWindow& window = convolution.window;
+  if (convolution.is_transposed || images.are_channels_last || window.taps() != 1 ||
+      std::ranges::any_of(window.axes, IsPadded) ||
+      window.axes[1].output * window.axes[2].output > kMostPlanePixels)
+    return x;
+  for (size_t axis = 0; axis < window.rank; ++axis) {
+    const int64_t pixels = window[axis].output;
+    x.Narrow(axis + 2, 0, pixels, pixels > 1 ? window[axis].stride : 1);
+    window[axis] = {.input = pixels, .output = pixels};
+  }
+  return x;
+}
+
 }  // namespace
 
 void RunConvolution(const ops::Context& context, Convolution convolution, const Images& images) {
+  const runtime::Window source = Subsampled(convolution, images);
   const Filters& filters = convolution.filters;
   const runtime::InstructionSet instruction_set = filters.instruction_set();
   convolution.window = Simplified(convolution.window);
@@ -48,7 +70,7 @@ void RunConvolution(const ops::Context& context, Convolution convolution, const 
   const runtime::Window target = arranged(images.y);
   const Staged y(target.view());
   {
-    const Staged x(arranged(images.x).view(), instruction_set, context.TeamFor(images.x));
+    const Staged x(arranged(source.view()).view(), instruction_set, context.TeamFor(source.view()));
     const Staged residual(arranged(images.residual).view(), instruction_set, context.TeamFor(images.y));
     const int64_t y_stride = is_planar ? convolution.window.output_pixels() : filters.outputs();
     convolution.x = {x.data(), filters.type(),

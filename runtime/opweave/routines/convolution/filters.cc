@@ -24,6 +24,9 @@ Filters::Filters(const TensorView& weights, const TensorView& bias, int64_t grou
       group_strips_(DivideUp(group_outputs_, kernel_->tile_columns)),
       packed_(ComputedType(weights.element_type),
               {is_depthwise_ ? 1 : groups, 1 + taps_ * group_inputs_, group_vectors_ * kernel_->lanes}) {
+  // A group's vectors are shared out evenly, since a narrow strip is slow.
+  for (int64_t strip = 1; strip <= group_strips_; ++strip)
+    strip_starts_.push_back(strip * group_vectors_ / group_strips_ * kernel_->lanes);
   const Staged staged_weights(weights, instruction_set, team);
   const Staged dense_bias(bias, instruction_set, team);
   const auto width = static_cast<int64_t>(ElementSize(type()));
@@ -68,10 +71,10 @@ FilterStrip Filters::Strip(int64_t index) const {
   const int64_t rows = 1 + taps_ * group_inputs_;
   const Matrix all(packed_.data(), type(), group_vectors_ * lanes);
   if (is_depthwise_) return {0, groups_, 0, all.From(1), all.data};
-  // A group's vectors are shared out evenly, since a narrow strip is slow.
-  const int64_t group = index / group_strips_;
-  const int64_t left = index % group_strips_ * group_vectors_ / group_strips_ * lanes;
-  const int64_t right = (index % group_strips_ + 1) * group_vectors_ / group_strips_ * lanes;
+  // A division would take as long as a small strip does.
+  const int64_t group = groups_ == 1 ? 0 : group_strips_ == 1 ? index : index / group_strips_;
+  const int64_t left = strip_starts_[index - group * group_strips_];
+  const int64_t right = strip_starts_[index - group * group_strips_ + 1];
   Matrix strip = all.From(group * rows, left * rows);
   strip.row_stride = right - left;
   return {group * group_outputs_ + left, std::min(right, group_outputs_) - left, group * group_inputs_,

@@ -1,6 +1,8 @@
 // The weights and the bias of a convolution, laid out for its microkernel.
 #pragma once
 
+#include <vector>
+
 #include "opweave/base/executor.h"
 #include "opweave/base/tensor.h"
 #include "opweave/microkernels/convolution.h"
@@ -82,6 +84,8 @@ class Filters {
   bool ignores_zeros_ = false;
   int64_t group_vectors_;
   int64_t group_strips_;
+  std::vector<int64_t> strip_starts_ = {
+      0};                   ///< The first column of each strip of a group, and then their end.
   runtime::Tensor packed_;  ///< The strips, each as its bias and then its weights.
   runtime::Tensor dense_;
 };

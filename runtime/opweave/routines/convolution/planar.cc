@@ -130,23 +130,33 @@ class PlanarWorker {
     return deep.taps * down.taps * across.taps;
   }
 
-  /// What CopyInputs does, as one transposition. See PlanarLayout::copies_patches.
+  /// What CopyInputs does, by transposing each row of the kernel. See PlanarLayout::copies_patches.
   void CopyPatches(const PlanarBlock& block, int64_t first_channel) const {
     const auto& [deep, down, across] = convolution_.window.axes;
-    const int64_t line = across.input * width_;
-    const int64_t copy = filters_.group_inputs() * copy_stride_ * width_;
-    CopyAxis all[] = {{filters_.group_inputs(), convolution_.x.row_stride * width_, copy_stride_ * width_},
-                      {deep.kernel, deep.dilation * down.input * line, down.kernel * across.kernel * copy},
-                      {block.rows.size(), down.stride * line, layout_.pitch() * width_},
-                      {down.kernel, down.dilation * line, across.kernel * copy},
-                      {block.columns.size(), across.stride * width_, width_},
-                      {across.kernel, across.dilation * width_, copy}};
-    const auto single = std::ranges::remove(all, 1, &CopyAxis::length);
-    const int64_t first =
-        (deep.PlaceOf(block.plane, 0) * down.input + down.PlaceOf(block.rows.begin, 0)) * across.input +
-        across.PlaceOf(block.columns.begin, 0);
-    StridedCopy(convolution_.x.From(first_channel, first).data, copies_.data(), width_,
-                {std::begin(all), single.begin()});
+    const int64_t channels = filters_.group_inputs();
+    const int64_t line = deep.PlaceOf(block.plane, 0) * down.input + down.PlaceOf(block.rows.begin, 0);
+    const Matrix corner =
+        convolution_.x.From(first_channel, line * across.input + across.PlaceOf(block.columns.begin, 0));
+    microkernels::PatchCopy copy{.x = nullptr,
+                                 .lines = block.rows.size(),
+                                 .x_stride = down.stride * across.input,
+                                 .columns = block.columns.size(),
+                                 .step = across.stride,
+                                 .taps = across.kernel,
+                                 .to = nullptr,
+                                 .pitch = layout_.pitch(),
+                                 .tap_stride = channels * copy_stride_};
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      for (int64_t i = 0; i < deep.kernel; ++i) {
+        for (int64_t j = 0; j < down.kernel; ++j) {
+          copy.x =
+              corner.From(channel, (i * deep.dilation * down.input + j * down.dilation) * across.input).data;
+          copy.to = copies_.data() +
+                    ((i * down.kernel + j) * across.kernel * channels + channel) * copy_stride_ * width_;
+          kernels_.copy_patches(copy);
+        }
+      }
+    }
   }
 
   void CopyInputs(const PlanarBlock& block, int64_t first_channel) const {

@@ -78,7 +78,11 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   double copying = ProductOf(layout.copies()) * (40 + channels * (6 + lines * (4 + line_vectors * read)));
   if (ProductOf(layout.copies(), channels, lines, layout.pitch()) > 2 * kUsualCopiedElements)
     copying += ProductOf(layout.copies(), channels, lines, line_vectors, lanes) / 8;
-  if (layout.copies_patches) copying = 100 + ProductOf(layout.copies(), channels, lines, layout.pitch());
+  if (layout.copies_patches) {
+    const double element = layout.columns >= lanes ? 0.5 : layout.columns >= 4 ? 0.7 : 1.5;
+    const double kernel_rows = ProductOf(layout.deep.copies, layout.down.copies);
+    copying = channels * kernel_rows * (15 + lines * ProductOf(across.copies, layout.columns) * element);
+  }
   if (layout.reads_in_place) copying = 0;
   const double vectors = ProductOf(DivideUp((layout.rows - 1) * layout.pitch() + layout.columns, lanes));
   const double products = ProductOf(filters.taps()) * channels;
@@ -150,7 +154,8 @@ PlanarLayout PlanarLayout::Of(const Convolution& convolution, int64_t threads) {
     PlanarLayout layout{axis_of(0, false), axis_of(1, true), axis_of(2, shares_columns)};
     if (layout.down.extra > axes[1].kernel * layout.down.cells) layout.down = axis_of(1, false);
     layout.reads_in_place = shares_columns && CanReadInPlace(convolution);
-    layout.copies_patches = layout.across.step > 4 && layout.copies() == convolution.filters.taps() &&
+    layout.copies_patches = layout.across.step > 4 && axes[2].kernel >= 4 && axes[2].dilation == 1 &&
+                            layout.copies() == convolution.filters.taps() &&
                             convolution.x.type == convolution.filters.type() &&
                             std::ranges::none_of(axes, IsPadded);
     layout.cycles = ChooseBlock(convolution, threads, layout) ? CyclesOf(convolution, layout) : HUGE_VAL;

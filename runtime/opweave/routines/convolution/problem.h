@@ -13,6 +13,23 @@ double ProductOf(Counts... counts) {
   return (static_cast<double>(counts) * ...);
 }
 
+// Along one axis of a transposed convolution.
+
+/// The inputs that add to some of these outputs.
+inline Interval InputsReaching(const WindowAxis& axis, Interval outputs) {
+  const int64_t first = outputs.begin + axis.pad_before - (axis.extent() - 1);
+  const int64_t last = outputs.end - 1 + axis.pad_before;
+  const int64_t begin = std::min(first > 0 ? runtime::DivideUp(first, axis.stride) : 0, axis.input);
+  return {begin, std::clamp<int64_t>(last >= 0 ? last / axis.stride + 1 : 0, begin, axis.input)};
+}
+
+/// The inputs that add to these outputs through one tap.
+inline Interval InputsReaching(WindowAxis axis, Interval outputs, int64_t tap) {
+  axis.pad_before -= tap * axis.dilation;
+  axis.kernel = 1;
+  return InputsReaching(axis, outputs);
+}
+
 /// y = activation(x * filters + residual). The matrices are channels-last, with a row for each pixel of the
 /// batch, unless the Algorithm needs the channels first.
 struct Convolution {

@@ -14,21 +14,6 @@ using namespace runtime;
 constexpr int64_t kBlockElements = 64 << 10;
 constexpr int64_t kChannelsAtOnce = 128;
 
-/// The inputs that add to some of these outputs.
-Interval InputsReaching(const WindowAxis& axis, Interval outputs) {
-  const int64_t first = outputs.begin + axis.pad_before - (axis.extent() - 1);
-  const int64_t last = outputs.end - 1 + axis.pad_before;
-  const int64_t begin = std::min(first > 0 ? DivideUp(first, axis.stride) : 0, axis.input);
-  return {begin, std::clamp<int64_t>(last >= 0 ? last / axis.stride + 1 : 0, begin, axis.input)};
-}
-
-/// The inputs that add to these outputs through one tap.
-Interval InputsReaching(WindowAxis axis, Interval outputs, int64_t tap) {
-  axis.pad_before -= tap * axis.dilation;
-  axis.kernel = 1;
-  return InputsReaching(axis, outputs);
-}
-
 /// Some rows and columns of one plane of the output, for one strip.
 template <class T>
 class ScatteredBlock {
