@@ -88,17 +88,23 @@ def _image(random: Random) -> _Shape:
     return random.choice(_BATCHES), random.choice(_CHANNELS), *random.choice(_PIXELS)
 
 
-def _window(random: Random, pixels: _Shape, lengths: list[int]) -> tuple[dict[str, list[int]], int]:
+def _window(
+    random: Random, pixels: _Shape, lengths: list[int], dilates: bool = False, is_transposed: bool = False
+) -> tuple[dict[str, list[int]], int]:
     """Its attributes, and how many outputs it has."""
     length = random.choice(lengths)
-    kernel = [min(length, side) for side in pixels]
+    dilation = random.choice([2, 4, 12]) if dilates and random.random() < 0.15 else 1
+    kernel = [length if is_transposed else min(length, (side - 1) // dilation + 1) for side in pixels]
+    extents = [(taps - 1) * dilation + 1 for taps in kernel]
     stride = random.choice([1, 1, 2, 2, length])
     is_padded = stride < length and random.random() < 0.7
-    pads = [taps // 2 * is_padded for taps in kernel]
+    pads = [(extent - is_transposed) // 2 * is_padded for extent in extents]
     outputs = math.prod(
-        (side + 2 * pad - taps) // stride + 1 for side, pad, taps in zip(pixels, pads, kernel, strict=True)
+        (side - 1) * stride + extent - 2 * pad if is_transposed else (side + 2 * pad - extent) // stride + 1
+        for side, pad, extent in zip(pixels, pads, extents, strict=True)
     )
-    return {"kernel_shape": kernel, "strides": [stride] * len(pixels), "pads": pads * 2}, outputs
+    window = {"kernel_shape": kernel, "strides": [stride] * len(pixels), "pads": pads * 2}
+    return window | ({"dilations": [dilation] * len(pixels)} if dilation > 1 else {}), outputs
 
 
 def _resize(random: Random) -> Layer:
@@ -134,15 +140,15 @@ def _convolution(random: Random, operators: tuple[str, ...]) -> Layer:
     group = math.gcd(random.choice([1, 1, 1, 1, 2, 4, 32]), channels, outputs)
     if random.random() < 0.25:
         group, outputs = channels, channels * random.choice([1, 1, 1, 2])
-    window, pixels = _window(random, x[2:], [1, 1, 2, 3, 3, 3, 4, 5, 7, 11, 16])
+    operator = random.choice(operators)
+    lengths = [1, 1, 2, 3, 3, 3, 4, 5, 7, 11, 16]
+    window, pixels = _window(random, x[2:], lengths, dilates=True, is_transposed=operator == "ConvTranspose")
     w = (outputs, channels // group, *window["kernel_shape"])
     products = x[0] * pixels * math.prod(w)
-    operator = random.choice(operators)
     inputs: list[Drawn | np.ndarray] = [Drawn(x), Drawn(w, is_constant=True)]
     if operator == "ConvTranspose":
         inputs[1] = Drawn((channels, outputs // group, *w[2:]), is_constant=True)
         products = x[0] * math.prod(x[2:]) * math.prod(w)
-        pixels = math.prod(x[2:]) * math.prod(window["strides"])
     elif operator != "Conv":
         inputs = _quantized(
             operator, x, Drawn(w, "uint8" if operator == "ConvInteger" else "int8", is_constant=True)

@@ -139,6 +139,27 @@ def test_a_transposed_convolution_of_small_images_has_the_same_bits_in_any_layou
         assert_same(run("ConvTranspose", x[-1:], w, b, **window), actual[-1:])
 
 
+@pytest.mark.parametrize(
+    ("shape", "outputs", "kernel", "stride", "dilation", "pad"),
+    [
+        ((2, 128, 13, 13), 3, 7, 1, 12, 36),
+        ((2, 32, 8, 8), 4, 16, 2, 12, 0),
+        ((1, 1, 4, 20, 300), 2, 7, 1, 12, 36),
+        ((1, 1, 300, 500), 3, 5, 1, 9, 0),
+        ((2, 1, 1000, 1), 3, 3, 3, 1, 0),
+        ((2, 5, 700, 3), 2, 3, 3, 1, 0),
+        ((2, 9, 700, 2), 1, 4, 1, 1, 1),
+    ],
+)
+def test_thin_groups_scatter_far_taps_and_narrow_images(shape, outputs, kernel, stride, dilation, pad):
+    rank = len(shape) - 2
+    x, w, b = noise(*shape), noise(shape[1], outputs, *[kernel] * rank, seed=1), noise(outputs, seed=2)
+    window = {"strides": [stride] * rank, "dilations": [dilation] * rank, "pads": [pad] * 2 * rank}
+    expected = spread(x, w, b, group=1, output_padding=[0] * rank, **window)
+    actual = run_in_both_layouts("ConvTranspose", x, w, b, **window)
+    np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
+
+
 @pytest.mark.parametrize("shape", [(1, 40, 7, 7), (5, 3, 100), (2, 70, 2, 3, 4), (1, 600, 1, 2)])
 @pytest.mark.parametrize("outputs", [17, 300])
 def test_a_kernel_that_covers_the_image_is_a_matrix_product(shape, outputs):

@@ -39,12 +39,25 @@ class LineCopier {
     if (lines_.begin < lines_.end) {
       // Each such vector reaches into the next line, so they go first.
       for (int64_t left = (pitch - 1) / kLanes * kLanes; left >= whole_end_; left -= kLanes)
-        CopyEdge(first, left, to);
-      for (int64_t left = 0; left < whole_begin_; left += kLanes) CopyEdge(first, left, to);
+        CopyEdge(first, left, to, lines_, pitch);
+      for (int64_t left = 0; left < whole_begin_; left += kLanes) CopyEdge(first, left, to, lines_, pitch);
       for (int64_t line = lines_.begin; line < lines_.end && whole_begin_ < whole_end_; ++line)
         CopyMiddle(first + line * lines_.x_stride, to + line * pitch);
     }
     Clear(to + lines_.end * pitch, (lines_.count - lines_.end) * pitch + kLanes);
+  }
+
+  /// Whether each channel is one line of at most a vector, which is all that CopyShortChannels takes.
+  HWY_INLINE bool are_channels_short() const {
+    return lines_.count == 1 && lines_.begin < lines_.end && columns_.count <= kLanes;
+  }
+
+  /// The channels pass for the lines of one edge.
+  HWY_INLINE void CopyShortChannels(const LineCopy& copy) const {
+    C* to = static_cast<C*>(copy.to);
+    for (int64_t channel = 0; channel < copy.channels; ++channel)
+      WholeStep<kLanes>{columns_.count}.Store(V(0), to + channel * copy.to_stride);
+    CopyEdge(copy.first, 0, to, {copy.channels, 0, copy.channels, copy.x_stride}, copy.to_stride);
   }
 
  private:
@@ -73,7 +86,8 @@ class LineCopier {
   }
 
   /// One vector of each line, with some padding in it.
-  HWY_INLINE void CopyEdge(int64_t first, int64_t left, C* to) const {
+  HWY_INLINE void CopyEdge(int64_t first, int64_t left, C* to, microkernels::CopiedAxis lines,
+                           int64_t pitch) const {
     const WholeStep<kLanes> target{left};
     const int64_t begin = std::clamp<int64_t>(columns_.begin - left, 0, kLanes);
     const int64_t end = std::clamp<int64_t>(columns_.end - left, 0, kLanes);
@@ -82,10 +96,9 @@ class LineCopier {
     // The vectors that start below this lie in x.
     const int64_t starts =
         are_far_apart() || begin == end ? 0 : std::max<int64_t>(size_ - kLanes * step() + 1, 0);
-    first += lines_.begin * lines_.x_stride;
-    to += lines_.begin * columns_.count;
-    for (int64_t rest = lines_.end - lines_.begin; rest > 0;
-         --rest, first += lines_.x_stride, to += columns_.count) {
+    first += lines.begin * lines.x_stride;
+    to += lines.begin * pitch;
+    for (int64_t rest = lines.end - lines.begin; rest > 0; --rest, first += lines.x_stride, to += pitch) {
       if (const int64_t at = first + left * step();
           static_cast<uint64_t>(at) < static_cast<uint64_t>(starts)) {
         target.Store(V(hn::IfThenElseZero(is_inside, Read(x_ + at).raw)), to);
@@ -153,6 +166,7 @@ class LineCopier {
 template <class C, class From, int64_t kStep>
 HWY_NOINLINE HWY_FLATTEN void CopyLinesBy(const LineCopy& copy) {
   const LineCopier<C, From, kStep> copier(copy);
+  if (copier.are_channels_short()) return copier.CopyShortChannels(copy);
   for (int64_t channel = 0; channel < copy.channels; ++channel)
     copier.CopyChannel(copy.first + channel * copy.x_stride,
                        static_cast<C*>(copy.to) + channel * copy.to_stride);

@@ -49,10 +49,10 @@ double TapwiseCycles(const Convolution& convolution) {
     return HUGE_VAL;
   const double vectors = ProductOf(DivideUp(filters.group_outputs(), filters.kernel().lanes));
   const double term = 2 + 2 * vectors + ProductOf(filters.group_inputs()) * std::max(vectors / 2, 0.7);
-  const double tap =
-      ProductOf(convolution.window.input_pixels()) * term + 100 * ProductOf(filters.group_strips());
+  const double terms = TermsOf(convolution);
+  const double calls = std::min(ProductOf(filters.taps()), terms) * ProductOf(filters.group_strips());
   return ProductOf(filters.groups()) *
-         (ProductOf(filters.taps()) * tap + 5 * ProductOf(convolution.window.output_pixels()) * vectors);
+         (terms * term + 100 * calls + 5 * ProductOf(convolution.window.output_pixels()) * vectors);
 }
 
 }  // namespace

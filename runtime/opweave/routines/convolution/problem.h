@@ -69,4 +69,16 @@ struct Convolution {
   const runtime::TileConsumer* consumer = nullptr;
 };
 
+/// For a transposed convolution: how many pairs of an input pixel and a tap reach an output of one image.
+inline double TermsOf(const Convolution& convolution) {
+  double terms = 1;
+  for (const WindowAxis& axis : convolution.window.axes) {
+    double along = 0;
+    for (int64_t tap = 0; tap < axis.kernel; ++tap)
+      along += ProductOf(InputsReaching(axis, {0, axis.output}, tap).size());
+    terms *= along;
+  }
+  return terms;
+}
+
 }  // namespace opweave::routines

@@ -13,6 +13,16 @@ using namespace runtime;
 /// The inputs and the terms of a block stay in the second-level cache.
 constexpr int64_t kBlockElements = 64 << 10;
 constexpr int64_t kChannelsAtOnce = 128;
+/// Shorter rows of terms are added a column at a time.
+constexpr int64_t kShortRun = 4;
+constexpr int64_t kTermsBetweenStops = 1 << 20;
+
+/// The rows or the columns of the terms of one tap.
+struct TermAxis {
+  int64_t count;
+  int64_t term_stride;
+  int64_t y_stride;
+};
 
 /// Some rows and columns of one plane of the output, for one strip.
 template <class T>
@@ -47,7 +57,9 @@ class ScatteredBlock {
     const WindowAxis& deep = convolution_.window.axes[0];
     for (int64_t tap = 0; tap < deep.kernel && pixels_ > 0; ++tap) {
       const Interval planes = InputsReaching(deep, {plane_, plane_ + 1}, tap);
-      if (planes.size() > 0) AddPlane(planes.begin, tap);
+      if (planes.size() == 0) continue;
+      Interruption::Check();
+      AddPlane(planes.begin, tap);
     }
     const int64_t first = (plane_ * down_.output + rows_.begin) * across_.output + columns_.begin;
     for (int64_t row = 0; row < rows_.size(); row += joined) {
@@ -155,6 +167,7 @@ class ScatteredBlock {
       columns_of_taps[tap] = InputsReaching(across_, columns_, tap);
     const int64_t next_line = down_.stride * across_.output;
     const int64_t next_output = convolution_.y.row_stride;
+    int64_t unchecked = 0;
     for (int64_t down_tap = 0; down_tap < down_.kernel; ++down_tap) {
       const Interval rows = InputsReaching(down_, rows_, down_tap);
       for (int64_t across_tap = 0; across_tap < across_.kernel && rows.size() > 0; ++across_tap) {
@@ -165,24 +178,32 @@ class ScatteredBlock {
                         (rows.begin - input_rows_.begin) * row_stride +
                         (columns.begin - input_columns_.begin);
         T* to = LineOf(0, down_.PlaceOf(rows.begin, down_tap)) + across_.PlaceOf(columns.begin, across_tap);
+        if ((unchecked += rows.size() * columns.size() * strip_.columns) > kTermsBetweenStops) {
+          Interruption::Check();
+          unchecked = 0;
+        }
+        TermAxis runs{rows.size(), row_stride, next_line};
+        TermAxis along{columns.size(), 1, across_.stride};
+        if (along.count < kShortRun && along.count < runs.count) std::swap(runs, along);
         for (int64_t output = 0; output < strip_.columns; ++output) {
           const T factor = factor_of(tap, output);
-          for (int64_t row = 0; row < rows.size(); ++row)
-            AddRun(from + output * to_next + row * row_stride, factor, columns.size(),
-                   to + output * next_output + row * next_line);
+          for (int64_t run = 0; run < runs.count; ++run) {
+            AddRun(from + output * to_next + run * runs.term_stride, factor, along,
+                   to + output * next_output + run * runs.y_stride);
+          }
         }
       }
     }
   }
 
-  void AddRun(const T* __restrict terms, T factor, int64_t count, T* __restrict to) const {
-    const int64_t stride = across_.stride;
+  void AddRun(const T* __restrict terms, T factor, TermAxis along, T* __restrict to) const {
+    const auto [count, step, stride] = along;
     if (are_terms_single_) {
-      for (int64_t at = 0; at < count; ++at) to[at * stride] = terms[at];
-    } else if (stride == 1) {
+      for (int64_t at = 0; at < count; ++at) to[at * stride] = terms[at * step];
+    } else if (stride == 1 && step == 1) {
       for (int64_t at = 0; at < count; ++at) to[at] += factor * terms[at];
     } else {
-      for (int64_t at = 0; at < count; ++at) to[at * stride] += factor * terms[at];
+      for (int64_t at = 0; at < count; ++at) to[at * stride] += factor * terms[at * step];
     }
   }
 
@@ -207,9 +228,19 @@ class ScatteredBlock {
 /// The inputs and the terms that a block holds for each of its input pixels.
 int64_t ElementsPerPixel(const Convolution& convolution) {
   const Filters& filters = convolution.filters;
+  if (filters.group_inputs() == 1)
+    return 1 + std::min(filters.group_outputs(), filters.kernel().tile_columns);
   return std::min(filters.group_inputs(), kChannelsAtOnce) +
          convolution.window.axes[1].kernel * convolution.window.axes[2].kernel *
              std::min(filters.group_outputs(), filters.kernel().tile_columns);
+}
+
+/// Neighbouring blocks both multiply the inputs that lie within a kernel of their border.
+bool SharesFewInputs(const Convolution& convolution) {
+  constexpr int64_t kMostShared = 16;
+  const auto& [deep, down, across] = convolution.window.axes;
+  return convolution.filters.group_inputs() == 1 ||
+         (down.extent() / down.stride <= kMostShared && across.extent() / across.stride <= kMostShared);
 }
 
 }  // namespace
@@ -223,20 +254,22 @@ bool ScattersSingleTerms(const Convolution& convolution) {
 }
 
 double ScatteredCycles(const Convolution& convolution) {
-  // Neighbouring blocks both multiply the inputs that lie within a kernel of their border.
-  constexpr int64_t kMostShared = 16;
   const Filters& filters = convolution.filters;
   const auto& [deep, down, across] = convolution.window.axes;
   const int64_t lanes = filters.kernel().lanes;
-  if (!convolution.is_transposed || filters.inputs() == 0 || convolution.window.input_pixels() == 0 ||
-      down.extent() / down.stride > kMostShared || across.extent() / across.stride > kMostShared ||
-      ElementsPerPixel(convolution) > kBlockElements / lanes)
+  if (!convolution.is_transposed || filters.inputs() == 0 || convolution.window.input_pixels() == 0)
     return HUGE_VAL;
+  // If they would share many, a block is a whole plane, which may be four times as large.
+  const double least_pixels = SharesFewInputs(convolution)
+                                  ? ProductOf(lanes)
+                                  : std::max(ProductOf(down.input, across.input) / 4, ProductOf(lanes));
+  if (least_pixels * ProductOf(ElementsPerPixel(convolution)) > kBlockElements) return HUGE_VAL;
   const double vectors = ProductOf(deep.input, DivideUp(down.input * across.input, lanes));
   const double inputs = filters.group_inputs() > 1 ? ProductOf(filters.group_inputs()) : 0;
+  const double run = ProductOf(across.input < kShortRun ? std::max(down.input, across.input) : across.input);
   const double adding =
-      ProductOf(deep.input, down.input) * (4 + ProductOf(across.input) * (across.stride > 1 ? 1 : 0.35));
-  const double output = ProductOf(filters.taps()) * (0.65 * vectors * inputs + adding) +
+      TermsOf(convolution) * (4 / run + (across.stride > 1 || across.input < kShortRun ? 1 : 0.35));
+  const double output = 0.65 * ProductOf(filters.taps()) * vectors * inputs + adding +
                         0.2 * ProductOf(convolution.window.output_pixels());
   return ProductOf(filters.outputs()) * output +
          ProductOf(filters.strips()) * (500 + (15 + 3 * vectors) * inputs);
@@ -251,7 +284,8 @@ void RunScattered(const ops::Context& context, const Convolution& convolution) {
       context, static_cast<double>(convolution.batch * convolution.window.input_pixels()) *
                    static_cast<double>(filters.taps() * filters.outputs() * (filters.group_inputs() + 16)));
   // In input pixels. A block has several times as many rows and columns as it shares with the next.
-  const int64_t pixels = kBlockElements / ElementsPerPixel(convolution);
+  const int64_t pixels = SharesFewInputs(convolution) ? kBlockElements / ElementsPerPixel(convolution)
+                                                      : down.input * across.input;
   const int64_t least_rows = std::min(4 * ((down.extent() - 1) / down.stride) + 1, down.input);
   const int64_t width =
       std::min(std::max(pixels / least_rows, 4 * filters.kernel().tile_columns), across.input);

@@ -45,6 +45,7 @@ class TapwiseBlock {
     const Interval planes = InputsReaching(deep, {0, deep.output}, i);
     const Interval rows = InputsReaching(down, {0, down.output}, j);
     const Interval columns = InputsReaching(across, {0, across.output}, k);
+    if (rows.size() == 0 || columns.size() == 0) return;
     for (int64_t image = lines_.begin / image_lines; image * image_lines < lines_.end; ++image) {
       for (int64_t plane = planes.begin; plane < planes.end; ++plane) {
         const int64_t first_line = image * image_lines + deep.PlaceOf(plane, i) * down.output;
