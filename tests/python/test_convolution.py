@@ -139,6 +139,14 @@ def test_a_transposed_convolution_of_small_images_has_the_same_bits_in_any_layou
         assert_same(run("ConvTranspose", x[-1:], w, b, **window), actual[-1:])
 
 
+def test_a_transposed_convolution_of_many_small_planes_spans_blocks():
+    x, w, b = noise(2, 16, 3001, 1, 2), noise(16, 20, 3, 3, 4, seed=1), noise(20, seed=2)
+    window = {"strides": [2, 1, 1], "dilations": [300, 1, 1], "pads": [5, 0, 0, 0, 1, 0]}
+    expected = spread(x, w, b, group=1, output_padding=[0] * 3, **window)
+    actual = run_in_both_layouts("ConvTranspose", x, w, b, **window)
+    np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
+
+
 @pytest.mark.parametrize(
     ("shape", "outputs", "kernel", "stride", "dilation", "pad"),
     [

@@ -169,19 +169,21 @@ def test_no_input_is_copied_and_no_reference_leaks():
     assert (sys.getrefcount(x), sys.getrefcount(out)) == references
 
 
-def test_other_python_threads_run_while_a_kernel_does():
+@pytest.mark.parametrize(("elements", "others_run"), [(1 << 22, True), (2000, False)])
+def test_other_python_threads_run_while_a_kernel_does_unless_it_is_brief(elements, others_run):
     # With forced switches all but off, the helper can run only if a call gives up the GIL.
-    x, go, seen = np.ones(1 << 22), threading.Event(), []
+    x, go, seen = np.ones(elements), threading.Event(), []
+    ops.MulSigmoid(x, out=x)
     helper = threading.Thread(target=lambda: seen.append(go.wait()))
-    helper.start()
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     try:
+        helper.start()
         go.set()
         for _ in range(1000):
             if not seen:
                 ops.MulSigmoid(x, out=x)
-        assert seen
+        assert bool(seen) == others_run
     finally:
         sys.setswitchinterval(interval)
         helper.join()

@@ -251,8 +251,8 @@ class Call {
   AttributeBinder attributes_;
   PyObject* given_[kMaxOperands];  ///< The inputs, and then `out`.
   TensorView views_[kMaxOperands];
-  SmallArray<ArrayArgument, 4>
-      array_storage_;  ///< Each takes a kilobyte, so a call makes no more than it needs.
+  /// Each takes a kilobyte, so a call makes few unless it needs more.
+  SmallArray<ArrayArgument, 4> array_storage_;
   std::span<ArrayArgument> arrays_ = array_storage_.span();
 };
 

@@ -13,11 +13,12 @@ namespace opweave::simd::HWY_NAMESPACE {
 
 inline constexpr int64_t kAnyStep = 0;
 
-/// kTaps consecutive taps of N windows, which start kStep elements apart. With kAnyStep, N is 1 or fills 16
-/// bytes, and the step may be any.
+/// kTaps consecutive taps of N windows, which start kStep elements apart. With kAnyStep, N is 1 or fills at
+/// least 16 bytes, and the step may be any.
 template <class T, size_t N, int64_t kStep>
 struct WindowTaps {
   using D = hn::CappedTag<T, N>;
+  static_assert(kStep != kAnyStep || N == 1 || N * sizeof(T) >= 16);
   static constexpr int64_t kTaps = N == 1 ? 1 : kStep == kAnyStep ? int64_t{16 / sizeof(T)} : kStep;
 
   HWY_INLINE WindowTaps(const T* x, [[maybe_unused]] int64_t step) {

@@ -68,7 +68,8 @@ double TransposedOutputs(const Convolution& convolution) {
 Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
   const Filters& filters = convolution.filters;
   if (SuitsWinograd(convolution)) return Algorithm::kWinograd;
-  const double transposing = 0.4 * (TransposedInputs(convolution) + TransposedOutputs(convolution));
+  const double transposed = TransposedInputs(convolution) + TransposedOutputs(convolution);
+  const double transposing = 0.4 * transposed;
   const double last = filters.is_depthwise() ? DepthwiseCycles(convolution) : DirectCycles(convolution);
   // The depthwise algorithm skips the padding, which the planar one multiplies.
   const bool is_planar_the_same = !filters.is_depthwise() || filters.ignores_zeros() ||
@@ -77,7 +78,8 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
   double first_cycles = is_planar_the_same ? PlanarCycles(convolution) : HUGE_VAL;
   Algorithm first = Algorithm::kPlanar;
   const double scattered = ScatteredCycles(convolution);
-  // It skips zeros that the others multiply, which may change a bit. So both layouts must agree on it.
+  // The tapwise algorithm skips zeros that the others multiply, which may change a bit. So both layouts must
+  // agree on it.
   if (const double tapwise = TapwiseCycles(convolution);
       tapwise < 0.8 * last && tapwise + transposing / 2 < std::min(first_cycles, scattered))
     return Algorithm::kTapwise;
@@ -96,8 +98,10 @@ Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last) {
     return filters.is_depthwise() ? Algorithm::kDepthwise : Algorithm::kDirect;
   }
   if (!filters.is_depthwise()) {
-    // A transposition of over two million elements runs at the speed of memory.
-    const double slowdown = transposing * ProductOf(convolution.batch) > 0.8e6 ? 2.5 : 1;
+    // A larger transposition runs at the speed of memory. The batch may decide here, as the bits are the
+    // same.
+    constexpr double kMostCached = 2e6;
+    const double slowdown = transposed * ProductOf(convolution.batch) > kMostCached ? 2.5 : 1;
     return first_cycles < last + slowdown * transposing ? first : Algorithm::kDirect;
   }
   if (first_cycles < last + transposing / 2) return Algorithm::kPlanar;

@@ -20,8 +20,8 @@ enum class Algorithm {
 
 inline bool NeedsChannelsLast(Algorithm algorithm) { return algorithm <= Algorithm::kDepthwise; }
 
-/// The layout only decides between algorithms that give the same bits. Of the matrices, only the types
-/// matter.
+/// The layout and the batch only decide between algorithms that give the same bits. Of the matrices, only the
+/// types matter.
 Algorithm AlgorithmFor(const Convolution& convolution, bool are_channels_last);
 
 /// How many elements move when an image of x, or of y, changes its layout.

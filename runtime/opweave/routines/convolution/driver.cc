@@ -33,7 +33,7 @@ void RunBy(Algorithm algorithm, const ops::Context& context, const Convolution& 
 
 /// A kernel of one tap with a stride is pointwise on the pixels that it reads. If the planes are so small
 /// that copying those first pays, this returns a view of them and changes the window to match.
-runtime::Window Subsampled(Convolution& convolution, const Images& images) {
+runtime::Window TakeStrideIntoView(Convolution& convolution, const Images& images) {
   constexpr int64_t kMostPlanePixels = 64;
   runtime::Window x(images.x);
   SlidingWindow& window = convolution.window;
@@ -52,7 +52,7 @@ runtime::Window Subsampled(Convolution& convolution, const Images& images) {
 }  // namespace
 
 void RunConvolution(const ops::Context& context, Convolution convolution, const Images& images) {
-  const runtime::Window source = Subsampled(convolution, images);
+  const runtime::Window source = TakeStrideIntoView(convolution, images);
   const Filters& filters = convolution.filters;
   const runtime::InstructionSet instruction_set = filters.instruction_set();
   convolution.window = Simplified(convolution.window);

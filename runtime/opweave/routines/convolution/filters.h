@@ -84,8 +84,8 @@ class Filters {
   bool ignores_zeros_ = false;
   int64_t group_vectors_;
   int64_t group_strips_;
-  std::vector<int64_t> strip_starts_ = {
-      0};                   ///< The first column of each strip of a group, and then their end.
+  /// The first column of each strip of a group, and then their end.
+  std::vector<int64_t> strip_starts_ = {0};
   runtime::Tensor packed_;  ///< The strips, each as its bias and then its weights.
   runtime::Tensor dense_;
 };

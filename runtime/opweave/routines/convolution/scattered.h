@@ -1,5 +1,6 @@
 // A transposed convolution with few outputs, which could not fill a vector. It has pixels in its lanes: one
 // GEMM gives what each input adds through each tap, and those terms are added into their outputs (col2im).
+// With one input in a group, each term is made as it is added.
 #pragma once
 
 #include "opweave/routines/convolution/problem.h"

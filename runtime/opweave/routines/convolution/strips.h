@@ -7,6 +7,7 @@ namespace opweave::routines {
 
 /// So many rows of a strip stay in the second-level cache, with as many that are being prefetched.
 inline constexpr int64_t kMostStripRows = 512;
+/// The most that MultiplyStrips takes in one product.
 inline constexpr int64_t kMostSegments = 64;
 
 /// Multiplies the same rows of each strip, and prefetches those that come next. `y` starts at the first

@@ -1,5 +1,6 @@
 #include "opweave/routines/convolution/tapwise.h"
 
+#include "opweave/base/interruption.h"
 #include "opweave/routines/convolution/strips.h"
 
 namespace opweave::routines {
@@ -22,7 +23,11 @@ class TapwiseBlock {
     int64_t tap = 0;
     for (int64_t i = 0; i < deep.kernel; ++i) {
       for (int64_t j = 0; j < down.kernel; ++j) {
-        for (int64_t k = 0; k < across.kernel; ++k) AddTap(tap++, i, j, k);
+        for (int64_t k = 0; k < across.kernel; ++k, ++tap) {
+          // Taps that reach nothing take time too.
+          if (tap % 64 == 0) runtime::Interruption::Check();
+          AddTap(tap, i, j, k);
+        }
       }
     }
     convolution_.Finish(pixels, columns_);
@@ -38,25 +43,25 @@ class TapwiseBlock {
                    convolution_.y.From(pixels.begin, columns_.begin), {0, 0}, 0);
   }
 
+  /// Which of so many lines the block has, counted from the first of them. It must have some.
+  Interval LinesFrom(int64_t first, int64_t count) const {
+    return {std::max<int64_t>(lines_.begin - first, 0), std::min(lines_.end - first, count)};
+  }
+
   /// `tap` is the number of the one at (i, j, k).
   void AddTap(int64_t tap, int64_t i, int64_t j, int64_t k) {
     const auto& [deep, down, across] = convolution_.window.axes;
     const int64_t image_lines = deep.output * down.output;
-    const Interval planes = InputsReaching(deep, {0, deep.output}, i);
-    const Interval rows = InputsReaching(down, {0, down.output}, j);
     const Interval columns = InputsReaching(across, {0, across.output}, k);
-    if (rows.size() == 0 || columns.size() == 0) return;
+    if (columns.size() == 0) return;
     for (int64_t image = lines_.begin / image_lines; image * image_lines < lines_.end; ++image) {
+      const Interval lines = LinesFrom(image * image_lines, image_lines);
+      const Interval planes =
+          InputsReaching(deep, {lines.begin / down.output, runtime::DivideUp(lines.end, down.output)}, i);
       for (int64_t plane = planes.begin; plane < planes.end; ++plane) {
         const int64_t first_line = image * image_lines + deep.PlaceOf(plane, i) * down.output;
-        const Interval inside{lines_.begin - first_line, lines_.end - first_line};
-        if (inside.end <= 0 || inside.begin >= down.output) continue;
-        const Interval some =
-            inside.begin <= 0 && inside.end >= down.output
-                ? rows
-                : InputsReaching(down,
-                                 {std::max<int64_t>(inside.begin, 0), std::min(inside.end, down.output)}, j);
-        for (int64_t row = some.begin; row < some.end; ++row) {
+        const Interval rows = InputsReaching(down, LinesFrom(first_line, down.output), j);
+        for (int64_t row = rows.begin; row < rows.end; ++row) {
           const int64_t input = ((image * deep.input + plane) * down.input + row) * across.input;
           const int64_t output = (first_line + down.PlaceOf(row, j)) * across.output;
           for (int64_t column = columns.begin; column < columns.end; ++column) {

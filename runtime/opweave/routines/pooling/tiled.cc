@@ -10,7 +10,7 @@ namespace {
 using microkernels::PoolWindows;
 using runtime::DivideUp;
 
-/// They fill a vector.
+/// A tile with a lane for each window has at least as many as the microkernel's widest vector.
 constexpr int64_t kFewestWindows = 32;
 /// The most elements that a tile of several windows folds, so that a stop is noticed soon.
 constexpr int64_t kPoolTileWork = int64_t{1} << 22;
