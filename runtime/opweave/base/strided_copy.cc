@@ -104,6 +104,26 @@ void CopyTransposed(const std::byte* source, std::byte* target, CopyAxis rows, C
   }
 }
 
+/// The same where the source's lines would compete for one set of the cache. It reads only a square's worth
+/// of them at a time.
+template <class Word>
+void CopyTransposedByLines(const std::byte* source, std::byte* target, CopyAxis rows, CopyAxis columns) {
+  constexpr int64_t kWidth = sizeof(Word);
+  constexpr int64_t kSide = 16 / kWidth;
+  constexpr int64_t kBandRows = 128;
+  for (int64_t top = 0; top < rows.length; top += kBandRows) {
+    for (int64_t x = 0; x < columns.length; x += kSide) {
+      const int64_t column = std::min(x, columns.length - kSide);
+      for (int64_t y = top; y < std::min(top + kBandRows, rows.length); y += kSide) {
+        const int64_t row = std::min(y, rows.length - kSide);
+        TransposeSquare<Word>(source + column * columns.source_stride + row * kWidth, columns.source_stride,
+                              target + row * rows.target_stride + column * kWidth, rows.target_stride,
+                              std::make_index_sequence<kSide>());
+      }
+    }
+  }
+}
+
 /// The same for a batch of small matrices. A block of them stays in the cache while each square has its turn.
 template <class Word>
 void CopyManyTransposed(const std::byte* source, std::byte* target, CopyAxis batch, CopyAxis rows,
@@ -189,8 +209,11 @@ void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> 
     if (axes.size() == 3 && Transposes(axes[1], axes[2], sizeof(Word)) &&
         std::max(axes[1].length, axes[2].length) * int64_t{sizeof(Word)} <= 64)
       return CopyManyTransposed<Word>(source, target, outer, axes[1], axes[2]);
-    if (axes.size() == 2 && Transposes(outer, axes[1], sizeof(Word)))
-      return CopyTransposed<Word>(source, target, outer, axes[1]);
+    if (axes.size() == 2 && Transposes(outer, axes[1], sizeof(Word))) {
+      const bool only_source_competes = axes[1].source_stride % 1024 == 0 && outer.target_stride % 512 != 0;
+      return (only_source_competes ? CopyTransposedByLines<Word> : CopyTransposed<Word>)(source, target,
+                                                                                         outer, axes[1]);
+    }
     if (axes.size() == 2 && IsShortRun(axes[1], sizeof(Word)))
       return CopyShortRuns<32>(source, target, outer, axes[1].length * int64_t{sizeof(Word)});
   }

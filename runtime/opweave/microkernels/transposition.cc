@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "opweave/microkernels/transposition.cc"
 #include <hwy/foreach_target.h>
 
-#include "opweave/microkernels/store-inl.h"
+#include "opweave/microkernels/windows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opweave::simd::HWY_NAMESPACE {
@@ -16,33 +16,12 @@ namespace {
 using microkernels::Matrix;
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-/// Four elements from every fourth row. Loads do the moves across 128-bit blocks, which shuffles are slow at.
-template <size_t N>
-HWY_INLINE auto LoadQuads(const float* from, int64_t stride) {
-  const hn::CappedTag<float, N> d;
-  if constexpr (N == 4) {
-    return hn::LoadU(d, from);
-  } else {
-    return hn::Combine(d, LoadQuads<N / 2>(from + int64_t{N / 2} * stride, stride),
-                       LoadQuads<N / 2>(from, stride));
-  }
-}
-
 /// Four columns of as many rows as a vector has lanes.
 HWY_INLINE void TransposeQuads(const float* from, int64_t from_stride, float* to, int64_t to_stride) {
-  const hn::ScalableTag<float> d;
-  hn::Vec<decltype(d)> rows[4];
-  Unrolled<4>([&](int64_t row) OPWEAVE_INLINE_LAMBDA {
-    rows[row] = LoadQuads<HWY_LANES(float)>(from + row * from_stride, from_stride);
+  const WindowTaps<float, HWY_LANES(float), kAnyStep> columns(from, from_stride);
+  Unrolled<4>([&](int64_t column) OPWEAVE_INLINE_LAMBDA {
+    hn::StoreU(columns.taps[column], hn::ScalableTag<float>(), to + column * to_stride);
   });
-  const auto even_low = hn::InterleaveLower(d, rows[0], rows[2]);
-  const auto even_high = hn::InterleaveUpper(d, rows[0], rows[2]);
-  const auto odd_low = hn::InterleaveLower(d, rows[1], rows[3]);
-  const auto odd_high = hn::InterleaveUpper(d, rows[1], rows[3]);
-  hn::StoreU(hn::InterleaveLower(d, even_low, odd_low), d, to);
-  hn::StoreU(hn::InterleaveUpper(d, even_low, odd_low), d, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(d, even_high, odd_high), d, to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(d, even_high, odd_high), d, to + 3 * to_stride);
 }
 
 /// A last square that would not fit overlaps the one before.

@@ -58,7 +58,8 @@ struct WindowTaps {
     odd = hn::ConcatOdd(D(), high, low);
   }
 
-  /// A vector whose blocks of 16 bytes lie `distance` elements apart.
+  /// A vector whose blocks of 16 bytes lie `distance` elements apart. Loads do the moves across blocks, which
+  /// shuffles are slow at.
   template <class Part>
   HWY_INLINE static hn::Vec<Part> LoadBlocks(Part part, const T* x, [[maybe_unused]] int64_t distance) {
     constexpr int64_t kBlocks = hn::MaxLanes(Part()) / kTaps;

@@ -107,6 +107,10 @@ class BlockedProduct {
     const auto units_of = [this](int64_t width) {
       return product_.batch * row_blocks_ * DivideUp(product_.columns, width);
     };
+    // Few strips would not share out evenly. Those that are packed as they are used may start at any vector.
+    if (threads > 1 && !thin_ && !prepacked_ && product_.batch * row_blocks_ == 1 &&
+        units_of(columns) < 2 * threads)
+      return RoundUp(DivideUp(product_.columns, threads), kernel_.lanes);
     while (4 * columns <= block_columns_ &&
            units_of(2 * columns) >= (columns == kernel_.tile_columns ? 2 : 4) * threads)
       columns *= 2;
