@@ -38,6 +38,8 @@ class BlockWalker {
   }
 
  private:
+  static constexpr size_t kLineBytes = 64;
+
   enum class Layout { kDense, kHeld, kScattered };
 
   void Advance() {
@@ -111,18 +113,26 @@ class BlockWalker {
         call.data[operand] = buffer;
         if (!is_input || down.stride[operand] != 0) call.rows = 1;
         if (is_input) {
-          Pack(operand, buffer, count);
+          if (down.stride[operand] == 0) call.data[operand] += ShiftToMatchOutput(operand);
+          Pack(operand, call.data[operand], count);
         } else {
           to_unpack |= 1U << operand;
         }
       }
-      buffer += plan_.packing_capacity * plan_.width[operand];
+      buffer += plan_.packing_capacity * plan_.width[operand] + kLineBytes;
     }
     Call(call);
     for (size_t operand = plan_.input_count; operand < plan_.operand_count; ++operand) {
       if ((to_unpack >> operand & 1U) != 0) Copy(operand, call.data[operand], /*to_buffer=*/false);
     }
     return call.rows;
+  }
+
+  /// How far into a cache line a repeated row starts, so that a loop can align it along with the output.
+  size_t ShiftToMatchOutput(size_t operand) const {
+    const size_t output = plan_.input_count;
+    if (plan_.width[operand] != plan_.width[output]) return 0;
+    return reinterpret_cast<uintptr_t>(plan_.data[output]) % kLineBytes;
   }
 
   void Call(LoopCall& call) const {
@@ -193,7 +203,7 @@ class BlockWalker {
   const std::byte* packed_from_[kMaxOperands];
   int64_t packed_columns_[kMaxOperands];
   int64_t packed_count_[kMaxOperands];
-  alignas(64) std::byte buffers_[kPackingBytes];
+  alignas(kLineBytes) std::byte buffers_[kPackingBytes + kMaxOperands * kLineBytes];
 };
 
 /// On AMD's processors prefetching slows a loop down: by up to a third from the last-level cache, and by a
