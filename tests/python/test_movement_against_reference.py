@@ -425,6 +425,15 @@ def test_a_scatter_orders_strings_by_code_point():
         assert run("ScatterElements", data, ints(0, 1), updates, reduction=reduction).tolist() == expected
 
 
+@pytest.mark.parametrize("type_name", ["uint8", "float32"])
+@pytest.mark.parametrize("length", [65, 601, 4100])
+def test_long_runs_move_in_small_groups(type_name, length):
+    x = np.ascontiguousarray(random_values(np.random.default_rng(0), (37, 3, length), type_name))
+    assert_same(run_threaded("Transpose", x, perm=[1, 0, 2]), x.transpose(1, 0, 2))
+    assert_same(run_threaded("Tile", x[:, 0], ints(1, 3)), np.tile(x[:, 0], (1, 3)))
+    assert_same(run_threaded("Slice", x, ints(1), ints(length), ints(2)), x[..., 1:])
+
+
 @pytest.mark.parametrize("type_name", ["uint8", "float16", "float32", "int64"])
 def test_many_short_runs_move_as_few_long_ones_do(type_name):
     random = np.random.default_rng(0)

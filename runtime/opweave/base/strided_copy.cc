@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "opweave/memory/byte_copy.h"
 #include "opweave/memory/text.h"
 
 namespace opweave::runtime {
@@ -18,7 +19,7 @@ void RepeatStart(std::byte* target, int64_t written, int64_t total) {
   int64_t piece = written;
   while (written < total) {
     const int64_t bytes = std::min(piece, total - written);
-    std::memcpy(target + written, target, bytes);
+    CopyBytes(target, bytes, target + written);
     written += bytes;
     if (piece < kRepeatedBytes) piece = written;
   }
@@ -33,7 +34,7 @@ void CopyRun(const std::byte* source, std::byte* target, CopyAxis axis) {
                   *reinterpret_cast<Word*>(target + index * axis.target_stride));
     }
   } else if (axis.target_stride == kWidth && axis.source_stride == kWidth) {
-    std::memcpy(target, source, axis.length * kWidth);
+    CopyBytes(source, axis.length * kWidth, target);
   } else if (axis.target_stride == kWidth && axis.source_stride == 0) {
     Word value;
     std::memcpy(&value, source, kWidth);
@@ -168,9 +169,12 @@ void CopyShortRuns(const std::byte* source, std::byte* target, CopyAxis runs, in
   }
 }
 
+bool IsRun(const CopyAxis& axis, int64_t width) {
+  return axis.source_stride == width && axis.target_stride == width;
+}
+
 bool IsShortRun(const CopyAxis& axis, int64_t width) {
-  return width <= 8 && axis.source_stride == width && axis.target_stride == width && axis.length >= 2 &&
-         axis.length * width <= 64;
+  return width <= 8 && IsRun(axis, width) && axis.length >= 2 && axis.length * width <= 64;
 }
 
 /// Short runs in small groups. A block of groups stays in the cache while each of their members has its turn.
@@ -183,6 +187,17 @@ void CopyGroupedRuns(const std::byte* source, std::byte* target, CopyAxis groups
                         target + first * groups.target_stride + member * members.target_stride,
                         {std::min(kBlock, groups.length - first), groups.source_stride, groups.target_stride},
                         bytes);
+    }
+  }
+}
+
+/// The same for longer runs, which are best copied in order.
+void CopyGroupsInOrder(const std::byte* source, std::byte* target, CopyAxis groups, CopyAxis members,
+                       int64_t bytes) {
+  for (int64_t group = 0; group < groups.length; ++group) {
+    for (int64_t member = 0; member < members.length; ++member) {
+      CopyBytes(source + group * groups.source_stride + member * members.source_stride, bytes,
+                target + group * groups.target_stride + member * members.target_stride);
     }
   }
 }
@@ -206,6 +221,8 @@ void Copy(const std::byte* source, std::byte* target, std::span<const CopyAxis> 
       return CopyGroupedRuns(source, target, outer, axes[1], axes[2].length * int64_t{sizeof(Word)});
     if (axes.size() == 3 && IsShortRun(axes[2], sizeof(Word)) && outer.source_stride == axes[1].target_stride)
       return CopyGroupedRuns(source, target, axes[1], outer, axes[2].length * int64_t{sizeof(Word)});
+    if (axes.size() == 3 && axes[1].length <= 4 && IsRun(axes[2], sizeof(Word)))
+      return CopyGroupsInOrder(source, target, outer, axes[1], axes[2].length * int64_t{sizeof(Word)});
     if (axes.size() == 3 && Transposes(axes[1], axes[2], sizeof(Word)) &&
         std::max(axes[1].length, axes[2].length) * int64_t{sizeof(Word)} <= 64)
       return CopyManyTransposed<Word>(source, target, outer, axes[1], axes[2]);

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "opweave/memory/byte_copy.h"
+
 namespace opweave::runtime {
 
 /// The heap bytes of a string of this length, given the small-string optimisation.
@@ -30,8 +32,11 @@ void CopyElement(const T& from, T& to) { to = from; }
 /// As std::copy_n.
 template <class T>
 T* CopyElements(const T* from, int64_t count, T* to) {
-  if constexpr (std::is_trivially_copyable_v<T>) return std::copy_n(from, count, to);
-  for (int64_t at = 0; at < count; ++at) CopyElement(from[at], to[at]);
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    CopyBytes(from, count * sizeof(T), to);
+  } else {
+    for (int64_t at = 0; at < count; ++at) CopyElement(from[at], to[at]);
+  }
   return to + count;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "opweave/memory/byte_copy.h"
 #include "opweave/microkernels/conversion.h"
 #include "opweave/op/context.h"
 
@@ -29,7 +30,7 @@ class RunConverter {
     const std::byte* from = static_cast<const std::byte*>(source) + source_at * from_width_;
     std::byte* to = static_cast<std::byte*>(target) + target_at * to_width_;
     if (convert_ != nullptr) return convert_(from, from_width_, to, to_width_, count);
-    std::memcpy(to, from, count * to_width_);
+    runtime::CopyBytes(from, count * to_width_, to);
   }
 
  private:

@@ -32,7 +32,7 @@ void TriluOp::Run(const Context& context, const Attributes& attributes, const In
           continue;
         }
         std::fill(upper ? to : to + cut, upper ? to + cut : to + columns, Word{});
-        std::copy(upper ? from + cut : from, upper ? from + columns : from + cut, upper ? to + cut : to);
+        CopyElements(upper ? from + cut : from, upper ? columns - cut : cut, upper ? to + cut : to);
       }
     });
   });

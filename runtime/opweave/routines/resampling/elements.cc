@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "opweave/base/convert.h"
+#include "opweave/memory/byte_copy.h"
 #include "opweave/memory/text.h"
 #include "opweave/microkernels/conversion.h"
 
@@ -45,7 +46,7 @@ void ConvertBlock(const ops::Context& context, const Matrix& source, const Matri
   if (source.row_stride == columns && target.row_stride == columns) columns *= std::exchange(rows, 1);
   if (source.type == target.type) {
     for (int64_t row = 0; row < rows; ++row)
-      std::memcpy(target.From(row).data, source.From(row).data, columns * source.width);
+      CopyBytes(source.From(row).data, columns * source.width, target.From(row).data);
   } else if (IsFloatType(source.type) && IsFloatType(target.type)) {
     const auto convert = microkernels::ConversionFor(source.type, target.type, context.instruction_set());
     for (int64_t row = 0; row < rows; ++row)

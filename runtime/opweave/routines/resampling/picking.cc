@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "opweave/memory/byte_copy.h"
 #include "opweave/routines/resampling/elements.h"
 #include "opweave/routines/resampling/tap_table.h"
 
@@ -146,7 +147,7 @@ class Picker {
         std::byte* target = job.target.From(line).data;
 #pragma GCC unroll 4
         for (int64_t at = 0; at < count; ++at)
-          std::memcpy(target + at * bytes, source + places[at] * unit, bytes);
+          CopyBytes(source + places[at] * unit, bytes, target + at * bytes);
       }
     };
     // A length that the compiler knows makes each copy one move.
