@@ -115,6 +115,30 @@ TEST_F(Planner, ComputesEachElementOnceInPlace) {
   }
 }
 
+TEST_F(Planner, StreamsShortRowsThatEndInsideCacheLines) {
+  for (int round = 0; round < 200; ++round) {
+    const auto columns = Pick<int64_t>({3, 65, 100, 1000, 1024, 5001, 16'383});
+    const Shape shape = {100'000 / columns + Pick({0, 1, 2}), columns};
+    const Tensor x = RandomLayout(kUint8, shape);
+    const Tensor y = RandomLayout(kUint8, Pick<Shape>({{columns}, {shape[0], 1}}));
+    const Tensor memory(kUint8, {x.size() + 128});
+    FillRandomly(memory, random);
+    const auto first = Pick<int64_t>({0, 1, 16, 63});
+    const Tensor expected = memory.Clone();
+    const Tensor left = x.Clone();
+    const Tensor right = Expanded(y, shape);
+    for (int64_t at = 0; at < x.size(); ++at)
+      expected.view().bytes()[first + at] = left.view().bytes()[at] ^ right.view().bytes()[at];
+    const Tensor output = Tensor::Borrow(kUint8, shape, ElementAt(memory, first));
+    const OperatorRow& row = kernel::BitwiseXor::Row();
+    const CpuTuning streaming{Pick<int64_t>({0, INT64_MAX}), 1 << 20, 0};
+    const auto sets = platform::SupportedInstructionSets();
+    BoundOperator(row, sets[random() % sets.size()], pool.get(), std::vector(row.variants.size(), streaming))
+        .Run(std::array{x.view(), y.view()}, nullptr, std::array{output.view()});
+    ASSERT_TRUE(IdenticalTensors(memory, expected)) << "round " << round << ", shape " << ShapeText(shape);
+  }
+}
+
 // Each thread of a pool starts with consecutive tasks.
 TEST(Shares, GiveEachThreadAboutHalfOfTheElements) {
   static std::vector<int64_t> elements_of_task;

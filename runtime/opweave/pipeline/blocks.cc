@@ -5,6 +5,7 @@
 
 #include "opweave/base/strided_copy.h"
 #include "opweave/pipeline/alignment.h"
+#include "opweave/pipeline/buffered_stream.h"
 
 namespace opweave::runtime {
 namespace {
@@ -70,7 +71,7 @@ class BlockWalker {
     call.rows = extent_[plan_.rank - 2];
     call.columns = columns - rest;
     call.held = 0;
-    call.stream = plan_.stream;
+    call.stream = plan_.stream && !plan_.RowsSplitCacheLines();
     for (size_t operand = 0; operand < plan_.operand_count; ++operand) {
       call.data[operand] = origin_[operand];
       call.row_stride[operand] = plan_.axes[plan_.rank - 2].stride[operand];
@@ -98,7 +99,7 @@ class BlockWalker {
                     : 1;
     call.columns = std::max(count, plan_.loop.step);
     call.held = 0;
-    // Packed blocks are short, so the cache lines that they would share cost more than streaming saves.
+    // Packed blocks are short, and share cache lines.
     call.stream = false;
     uint32_t to_unpack = 0;
     std::byte* buffer = buffers_;
@@ -142,6 +143,8 @@ class BlockWalker {
     call.align_to = plan_.in_place ? -1
                                    : OperandToAlign(call, std::span(plan_.width, plan_.operand_count),
                                                     call.stream ? plan_.input_count : 0);
+    if (plan_.stream && !call.stream && CanStreamThroughBuffer(plan_, call))
+      return StreamThroughBuffer(plan_, call);
     plan_.loop.run(call);
   }
 

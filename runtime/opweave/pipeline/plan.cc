@@ -105,10 +105,10 @@ bool Plan::RowsRepeat() const {
   return true;
 }
 
-/// Whether short rows of the output end inside cache lines, where streamed and ordinary stores would meet.
 bool Plan::RowsSplitCacheLines() const {
   const int64_t row_bytes = innermost().length * width[input_count];
-  return row_bytes < 16384 && (reinterpret_cast<intptr_t>(data[input_count]) | row_bytes) % 64 != 0;
+  return axes[rank - 2].length > 1 && row_bytes < kLongStreamedRowBytes &&
+         (reinterpret_cast<intptr_t>(data[input_count]) | row_bytes) % 64 != 0;
 }
 
 void Plan::CutIntoBlocks(int64_t limit) {
@@ -122,7 +122,6 @@ void Plan::CutIntoBlocks(int64_t limit) {
   const bool better_packed = columns < loop.step || (ragged && in_place) ||
                              (is_short && rows * columns >= 8 * std::max(columns, kLongRow) && RowsRepeat());
   direct = RowsAreContiguous() && !better_packed;
-  if (direct && rows > 1 && RowsSplitCacheLines()) stream = false;
   if (direct) {
     TileInnermostAxes(limit, rank - 2);
   } else if (!TileForTranspose()) {

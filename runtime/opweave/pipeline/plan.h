@@ -13,6 +13,9 @@ namespace opweave::runtime {
 /// Stack space that one thread uses to pack the operands of a block.
 inline constexpr int64_t kPackingBytes = int64_t{32} * 1024;
 
+/// From this length on, a row gains from streaming even if it starts and ends inside cache lines.
+inline constexpr int64_t kLongStreamedRowBytes = 16384;
+
 /// One pass over outputs that have the same shape.
 struct Pass {
   Loop loop;
@@ -44,6 +47,8 @@ struct Plan {
   int64_t BlockCount() const;
   /// What the operands take up in the cache, where a broadcast element counts once.
   int64_t DistinctBytes() const;
+  /// Whether short rows of the output end inside cache lines, where streamed and ordinary stores would meet.
+  bool RowsSplitCacheLines() const;
   const Axis& innermost() const { return axes[rank - 1]; }
 
   Loop loop;
@@ -69,7 +74,6 @@ struct Plan {
   void MergeAxes();
   bool RowsAreContiguous() const;
   bool RowsRepeat() const;
-  bool RowsSplitCacheLines() const;
   bool TileForTranspose();
   void TileInnermostAxes(int64_t limit, size_t outermost);
 };
