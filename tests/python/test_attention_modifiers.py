@@ -150,7 +150,7 @@ def test_a_subgraph_of_elementwise_nodes_runs_tile_by_tile(name, queries, keys, 
     assert check(*TILED[name], queries, keys).startswith(path)
 
 
-@pytest.mark.parametrize(("queries", "keys"), [(1201, 70), (70, 1201), (611, 613)])
+@pytest.mark.parametrize(("queries", "keys"), [(1201, 70), (70, 1201), (611, 613), (4501, 70), (70, 4501)])
 @pytest.mark.parametrize(
     "name", ["causal", "relative bias from a table", *(name for name in TILED if "Cos(" in TILED[name][0])]
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "opweave/model/modifier/tile_bounds.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 using Term = TileProgram::Term;
 
-constexpr int64_t kLongestWindow = 1024;
+constexpr int64_t kLongestWindow = 4096;
 
 bool IsConstantInTile(const Term& term) {
   return term.kind == Term::Kind::kTensor && !term.Varies(TileProgram::kQuery) &&
@@ -61,30 +62,53 @@ DiagonalEvaluator::DiagonalEvaluator(const TileProgram& program)
                              program.geometry().shape[TileProgram::kKey] + program.geometry().row_length(),
                          kMaxLoopStep)),
       length_(std::min(diagonals_, kLongestWindow)),
+      varies_with_head_(std::ranges::any_of(program.terms(),
+                                            [](const Term& term) {
+                                              return term.follows_diagonals &&
+                                                     (term.Varies(TileProgram::kBatch) ||
+                                                      term.Varies(TileProgram::kHead));
+                                            })),
       storage_(kInt64, {std::ssize(program.terms()), length_}),
-      values_(program.terms().size()) {}
+      values_(program.terms().size()),
+      rows_(program.terms().size()) {}
 
-void DiagonalEvaluator::Fill(size_t index, const ScoreTile& tile, int64_t first_row, int64_t rows,
-                             std::byte* target) {
+std::byte* DiagonalEvaluator::RowsOf(size_t index, const ScoreTile& tile, int64_t first_row) {
   const int64_t row_length = program_.geometry().row_length();
-  const int64_t later_keys =
-      program_.geometry().shape[TileProgram::kKey] - (tile.first_key + first_row + rows);
+  const int64_t later_keys = program_.geometry().shape[TileProgram::kKey] - (tile.first_key + tile.keys);
   const int64_t first = tile.first_query + later_keys;
-  Cover(tile, first, rows + row_length - 1);
+  Cover(tile, first, tile.keys + row_length - 1);
   Compute(index);
+  const int64_t row_bytes = row_length * static_cast<int64_t>(ElementSize(program_.terms()[index].type));
+  const int64_t spare_rows = DivideUp(kMaxLoopStep, row_length);
+  Rows& rows = rows_[index];
+  if (rows.storage.size() == 0) rows.storage = Tensor(kUint8, {(length_ + spare_rows) * row_bytes});
+  const int64_t top = length_ - row_length + 1 - (first - first_ + tile.keys);
+  const int64_t bottom = top + tile.keys + spare_rows;
+  if (rows.begin == rows.end) rows.begin = rows.end = top;
+  if (top < rows.begin) WriteRows(index, top, std::exchange(rows.begin, top));
+  if (bottom > rows.end) WriteRows(index, std::exchange(rows.end, bottom), bottom);
+  return rows.storage.view().bytes() + (top + first_row) * row_bytes;
+}
+
+/// The spare rows past the first diagonal repeat its row.
+void DiagonalEvaluator::WriteRows(size_t index, int64_t begin, int64_t end) {
+  const int64_t row_length = program_.geometry().row_length();
   const auto width = static_cast<int64_t>(ElementSize(program_.terms()[index].type));
-  const std::byte* last_row = values_[index].data + (first - first_) * width;
-  for (int64_t row = 0; row < rows; ++row)
-    std::memcpy(target + row * row_length * width, last_row + (rows - 1 - row) * width, row_length * width);
+  std::byte* const target = rows_[index].storage.view().bytes();
+  for (int64_t row = begin; row < end; ++row) {
+    const int64_t diagonal = std::max<int64_t>(length_ - row_length - row, 0);
+    std::memcpy(target + row * row_length * width, values_[index].data + diagonal * width,
+                row_length * width);
+  }
 }
 
 void DiagonalEvaluator::Cover(const ScoreTile& tile, int64_t first, int64_t count) {
-  if (tile.batch == head_.batch && tile.head == head_.head && first >= first_ &&
-      first + count <= first_ + length_)
-    return;
+  const bool has_head = !varies_with_head_ || (tile.batch == head_.batch && tile.head == head_.head);
+  if (has_head && first >= first_ && first + count <= first_ + length_) return;
   head_ = tile;
   first_ = std::clamp<int64_t>(first - (length_ - count) / 2, 0, diagonals_ - length_);
   std::ranges::fill(values_, BlockValue{});
+  for (Rows& rows : rows_) rows.begin = rows.end = 0;
 }
 
 void DiagonalEvaluator::Compute(size_t index) {

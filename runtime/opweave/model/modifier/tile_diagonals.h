@@ -17,21 +17,33 @@ class DiagonalEvaluator {
  public:
   explicit DiagonalEvaluator(const TileProgram& program);
 
-  /// Writes some rows of a term that follows diagonals, with the geometry's row length.
-  void Fill(size_t index, const ScoreTile& tile, int64_t first_row, int64_t rows, std::byte* target);
+  /// Some rows of a term that follows diagonals, with the geometry's row length. A loop may read on to the
+  /// end of its step. They last until another tile is asked for.
+  std::byte* RowsOf(size_t index, const ScoreTile& tile, int64_t first_row);
 
  private:
+  /// A row of a tile for each diagonal that it may start on, from the window's last diagonal to its first.
+  /// Every tile is then a slice of these.
+  struct Rows {
+    Tensor storage;
+    int64_t begin = 0;  ///< The rows from here to `end` are written.
+    int64_t end = 0;
+  };
+
   /// Moves the window unless it has these diagonals of the tile's head.
   void Cover(const ScoreTile& tile, int64_t first, int64_t count);
   void Compute(size_t index);
+  void WriteRows(size_t index, int64_t begin, int64_t end);
   BlockValue Pack(size_t index);
   std::byte* BufferOf(size_t index) { return storage_.view().bytes() + index * length_ * sizeof(int64_t); }
 
   const TileProgram& program_;
   int64_t diagonals_;  ///< With those that lie beside the last tile, and padded to whole steps of a loop.
   int64_t length_;     ///< Of the window.
+  bool varies_with_head_;
   Tensor storage_;
   std::vector<BlockValue> values_;  ///< In the window. Null until they are computed.
+  std::vector<Rows> rows_;
   ScoreTile head_ = {};
   int64_t first_ = 0;
 };

@@ -173,10 +173,8 @@ const BlockValue& TileEvaluator::Evaluate(size_t index, const Block& block, std:
   if (block.scores != nullptr && replacements_[index] != index)
     return value = Evaluate(replacements_[index], block);
   const Term& term = terms_[index];
-  if (diagonals_ && term.follows_diagonals) {
-    diagonals_->Fill(index, tile_, block.first_row, block.rows, states_[index].buffer);
-    return value = {states_[index].buffer};
-  }
+  if (diagonals_ && term.follows_diagonals)
+    return value = {diagonals_->RowsOf(index, tile_, block.first_row)};
   for (const size_t input : term.step.inputs) Evaluate(input, block);
   if (term.kind == Term::Kind::kScores) return value = {block.scores};
   if (term.kind == Term::Kind::kTensor) return value = Pack(index, block);
