@@ -7,6 +7,52 @@ OPWEAVE_PRIMITIVE Ints WrappingSum(Ints a, Ints b) {
   return reinterpret_cast<Ints>(reinterpret_cast<Words>(a) + reinterpret_cast<Words>(b));
 }
 
+/// Packs 16 columns from `left` in steps of two rows.
+inline void PackPairs(const WeightRows& rows, int64_t left, int64_t step_bytes) {
+  using Row [[gnu::vector_size(16)]] = uint8_t;
+  using Shorts [[gnu::vector_size(16)]] = uint16_t;
+  // So many unsigned bytes add up within 16 bits.
+  constexpr int64_t kMostAdded = 256;
+  const uint8_t lift = rows.is_signed ? 0x80 : 0;
+  Row padding = {};
+  for (int64_t at = 0; at < 16; ++at)
+    padding[at] = (rows.padding != nullptr ? rows.padding[left + at] : 0) + 0x80;
+  const uint8_t* from = rows.first + left;
+  const int64_t stride = rows.stride;
+  int8_t* to = rows.steps + 2 * left;
+  for (int64_t front = 0; front < rows.depth; front += kMostAdded) {
+    const int64_t depth = std::min(kMostAdded, rows.depth - front);
+    // The sums of the even columns are what the odd ones leave of `both`.
+    Shorts both = {};
+    Shorts odd = {};
+    const auto read = [&](const uint8_t* start) __attribute__((always_inline)) {
+      const Row row = Load<Row>(start) ^ lift;
+      both += reinterpret_cast<Shorts>(row);
+      odd += reinterpret_cast<Shorts>(row) >> 8;
+      return row;
+    };
+    for (int64_t done = 0; done < depth; done += 2, to += step_bytes) {
+      const Row a = read(from + (front + done) * stride) ^ 0x80;
+      const Row b = (done + 1 < depth ? read(from + (front + done + 1) * stride) : padding) ^ 0x80;
+      const Row low = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+      const Row high =
+          __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+      std::memcpy(to, &low, sizeof(low));
+      std::memcpy(to + sizeof(low), &high, sizeof(high));
+    }
+    const Shorts even = both - (odd << 8);
+    const Shorts sums[] = {__builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11),
+                           __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15)};
+    OPWEAVE_EACH(half, 2) {
+      using Totals [[gnu::vector_size(32)]] = uint32_t;
+      Totals totals;
+      std::memcpy(&totals, rows.sums + left + 8 * half, sizeof(totals));
+      totals += __builtin_convertvector(sums[half], Totals) - static_cast<uint32_t>(0x80 * depth);
+      std::memcpy(rows.sums + left + 8 * half, &totals, sizeof(totals));
+    }
+  }
+}
+
 template <int64_t kElements>
 void PackSteps(const WeightRows& given) {
   using Pairs [[gnu::vector_size(sizeof(Ints) / 2)]] = uint16_t;
@@ -15,7 +61,9 @@ void PackSteps(const WeightRows& given) {
   const int64_t step_bytes = RoundUp(rows.columns, kLanes) * kElements;
   // They are added up as unsigned bytes.
   const int32_t lift = rows.is_signed ? 0x80 : 0;
-  for (int64_t left = 0; left < rows.columns; left += kLanes) {
+  int64_t left = 0;
+  for (; kElements == 2 && left + 16 <= rows.columns; left += 16) PackPairs(rows, left, step_bytes);
+  for (; left < rows.columns; left += kLanes) {
     const int64_t count = rows.columns - left;
     const Ints is_column = Load<Ints>(kLaneNumbers) < static_cast<int32_t>(std::min(count, kLanes));
     const Ints padding = (rows.padding != nullptr ? Load<Ints>(rows.padding + left) : Ints{}) + 0x80;
@@ -150,6 +198,16 @@ OPWEAVE_PRIMITIVE void StoreTileAsBytes(const Ints (&totals)[kRows][kVectors], c
 template <int64_t kRows, int64_t kVectors>
 OPWEAVE_PRIMITIVE void StoreTileAsWords(const Ints (&totals)[kRows][kVectors], const WordResults results,
                                         int64_t top) {
+  if (results.scales == nullptr && results.columns == kVectors * kLanes) {
+    auto* to = static_cast<int32_t*>(results.y) + top * results.stride;
+    OPWEAVE_EACH(row, kRows) {
+      OPWEAVE_EACH(vector, kVectors) {
+        const Ints total = totals[row][vector];
+        std::memcpy(to + row * results.stride + vector * kLanes, &total, sizeof(total));
+      }
+    }
+    return;
+  }
   OPWEAVE_EACH(row, kRows) {
     Ints words[kVectors];
     OPWEAVE_EACH(vector, kVectors) words[vector] = totals[row][vector];
@@ -279,6 +337,42 @@ template <bool kInRuns, int64_t kRows, int64_t kVectors>
                          : StoreTileAsWords(totals, *strip.words, top);
 }
 
+/// Whether the totals are stored as they are, from one segment, in whole vectors.
+inline bool IsBare(const IntegerStrip& strip) {
+  return strip.segments == 1 && strip.words != nullptr && strip.words->scales == nullptr &&
+         strip.words->columns == strip.columns && strip.zeros_by_last_column == nullptr &&
+         strip.zero_terms[0].of_columns == nullptr && strip.zero_terms[1].of_columns == nullptr;
+}
+
+/// All whole tiles of a bare strip. If it is shallow, starting a general tile would cost as much as its
+/// steps.
+template <int64_t kVectors>
+[[gnu::noinline]] void MultiplyBareTiles(const IntegerStrip& strip, const int8_t* widened) {
+  const WordResults results = *strip.words;
+  const int64_t begin = strip.a_offsets[0];
+  const int64_t end = begin + 4 * strip.steps;
+  const std::byte* const* a_rows = strip.a_rows;
+  auto* to = static_cast<int32_t*>(results.y);
+  for (int64_t left = strip.rows; left >= kTileRows; left -= kTileRows) {
+    Ints totals[kTileRows][kVectors];
+    const std::byte* a[kTileRows];
+    OPWEAVE_EACH(row, kTileRows) {
+      a[row] = *a_rows++;
+      OPWEAVE_EACH(vector, kVectors) totals[row][vector] = Load<Ints>(results.offsets + vector * kLanes);
+    }
+    const int8_t* b = widened;
+    for (int64_t at = begin; at != end; at += 4) AddTileStep<Into::kTotalsOfWidened>(a, at, b, totals);
+    OPWEAVE_EACH(row, kTileRows) {
+      for (int64_t line = 0; line < 4 * kVectors * kLanes; line += 64) PrefetchAt(to, line + results.ahead);
+      OPWEAVE_EACH(vector, kVectors) {
+        const Ints total = totals[row][vector];
+        std::memcpy(to + vector * kLanes, &total, sizeof(total));
+      }
+      to += results.stride;
+    }
+  }
+}
+
 /// The next strip lies right after this one, and each whole tile prefetches a share of it.
 template <bool kInRuns, int64_t kVectors = kTileVectors>
 void MultiplyIntegers(const IntegerStrip& strip) {
@@ -299,6 +393,13 @@ void MultiplyIntegers(const IntegerStrip& strip) {
     widened = reinterpret_cast<const int8_t*>(wide);
   }
   int64_t top = 0;
+  if constexpr (kMostWidenedSteps > 1) {
+    constexpr int64_t kShallowSteps = 64;
+    if (widened != nullptr && steps <= kShallowSteps && IsBare(strip)) {
+      MultiplyBareTiles<kVectors>(strip, widened);
+      top = strip.rows / kTileRows * kTileRows;
+    }
+  }
   for (; top + kTileRows <= strip.rows; top += kTileRows, next += steps * next_step)
     MultiplyIntegerTile<kInRuns, kTileRows, kVectors>(strip, widened, top, next, next_step);
   for (; top + 2 <= strip.rows; top += 2)

@@ -173,8 +173,8 @@ void IntegerFilters::Pack(const microkernels::QuantizedMicrokernels& kernels, co
 }
 
 bool IntegerFilters::TryCuttingIntoRuns() {
-  // The end of a run costs about as much as a step. In int16, a step costs this many.
-  constexpr double kWidenedCost = 2.2;
+  // The end of a run costs about as much as a step. A step in int16, of half the elements, costs this many.
+  constexpr double kWidenedCost = 1.1;
   std::vector<StripInRuns> cut;
   int64_t bytes = 0;
   int64_t cost = 0;
@@ -184,7 +184,8 @@ bool IntegerFilters::TryCuttingIntoRuns() {
     bytes += std::ssize(in_runs.weights);
     cost += std::ssize(in_runs.weights) + std::ssize(in_runs.runs) * strip.width * kernels_->step_elements();
   }
-  if (static_cast<double>(cost) > kWidenedCost * static_cast<double>(packed_.size())) return false;
+  const int64_t widened_cost = packed_.size() / steps_ * DivideUp(joined_taps_ * group_inputs_, 2);
+  if (static_cast<double>(cost) > kWidenedCost * static_cast<double>(widened_cost)) return false;
   packed_ = {};
   packed_ = Tensor(kInt8, {bytes});
   int8_t* next = packed_.view().as<int8_t>();

@@ -88,13 +88,17 @@ class PackingWorker {
         steps_(DivideUp(depth_, kernels_.step_elements())),
         converted_((rows * depth_ + kSpareElements) * ElementSize(kernels_.left_type)),
         packed_(steps_ * kernels_.step_elements() * kernels_.tile_columns),
-        lists_(3 * kernels_.tile_columns) {
+        lists_(3 * kernels_.tile_columns),
+        zero_pairs_(2 * kernels_.tile_columns) {
     std::fill_n(b_zeros(), kernels_.tile_columns, b_zero_);
     strip_.steps = steps_;
     strip_.b = packed_.data();
     if (b_zero_ == 0) return;
-    if (const int64_t columns = products.product.columns;
-        columns < kernels_.tile_columns && columns % kernels_.lanes != 0) {
+    if (kernels_.left_type == kInt16) {
+      std::fill_n(zero_pairs_.data(), 2 * kernels_.tile_columns, static_cast<int16_t>(b_zero_));
+      strip_.zero_pairs = zero_pairs_.data();
+    } else if (const int64_t columns = products.product.columns;
+               columns < kernels_.tile_columns && columns % kernels_.lanes != 0) {
       strip_.zeros_by_last_column = b_zeros();
     } else {
       strip_.zero_terms[0] = {b_zeros(), row_sums_};
@@ -125,8 +129,8 @@ class PackingWorker {
       const int64_t count = std::min(kernels_.tile_columns, columns.end - left);
       const int64_t width = RoundUp(count, kernels_.lanes);
       std::fill_n(sums(), width, static_cast<int32_t>(-b_zero_ * depth_));
-      kernels_.pack_steps(
-          {b.as<uint8_t>() + left, b.row_stride, depth_, count, b.type == kInt8, packed_.data(), sums()});
+      kernels_.pack_steps({b.as<uint8_t>() + left, b.row_stride, depth_, count, b.type == kInt8,
+                           packed_.data(), sums(), strip_.zero_pairs != nullptr ? b_zeros() : nullptr});
       RemoveInputZero(given_offsets + left, width, a_zero_, sums(), offsets());
       if (strip_.zeros_by_last_column != nullptr) {
         FillWithOnes(kernels_, depth_, width, packed_.data() + (width - 1) * kernels_.step_elements());
@@ -152,6 +156,7 @@ class PackingWorker {
   ScratchBytes converted_;
   Scratch<int8_t> packed_;
   Scratch<int32_t> lists_;
+  Scratch<int16_t> zero_pairs_;
   const std::byte* rows_[kMostSmallRows];
   int32_t row_sums_[kMostSmallRows];
   int64_t start_ = 0;
@@ -216,7 +221,7 @@ bool SuitsUnpacked(const QuantizedMicrokernels& kernels, int64_t rows, int64_t d
   if (kernels.multiply_unpacked == nullptr || columns < microkernels::UnpackedProduct::kFewestColumns)
     return false;
   // Packed weights are quicker to multiply: a little in int16, and several times in bytes.
-  if (kernels.left_type == kInt16) return rows <= 32 || depth <= 8;
+  if (kernels.left_type == kInt16) return rows <= 12 || depth <= 8;
   return rows <= 6 || (rows <= 8 && depth <= 8) || (depth <= 2 && columns >= 1024);
 }
 
