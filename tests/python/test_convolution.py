@@ -168,6 +168,27 @@ def test_thin_groups_scatter_far_taps_and_narrow_images(shape, outputs, kernel, 
     np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize(
+    ("shape", "outputs", "group", "kernel", "stride"),
+    [
+        ((3, 300, 1, 1), 3, 1, 4, 1),
+        ((2, 130, 2, 2), 2, 1, 5, 2),
+        ((2, 64, 1, 3), 1, 2, 7, 3),
+        ((2, 140, 3), 3, 1, 19, 2),
+        ((2, 40, 3, 1, 2), 2, 2, 5, 2),
+    ],
+)
+def test_a_few_pixels_scatter_large_kernels(shape, outputs, group, kernel, stride):
+    rank = len(shape) - 2
+    x, w = noise(*shape), noise(shape[1], outputs, *[kernel] * rank, seed=1)
+    b = noise(group * outputs, seed=2)
+    window = {"strides": [stride] * rank, "dilations": [1] * rank, "pads": [1] * 2 * rank, "group": group}
+    expected = spread(x, w, b, output_padding=[0] * rank, **window)
+    actual = run_in_both_layouts("ConvTranspose", x, w, b, **window)
+    np.testing.assert_allclose(actual, expected, 0, 1e-5 * np.abs(expected).max())
+    assert_same(run("ConvTranspose", x[-1:], w, b, **window), actual[-1:])
+
+
 @pytest.mark.parametrize("shape", [(1, 40, 7, 7), (5, 3, 100), (2, 70, 2, 3, 4), (1, 600, 1, 2)])
 @pytest.mark.parametrize("outputs", [17, 300])
 def test_a_kernel_that_covers_the_image_is_a_matrix_product(shape, outputs):

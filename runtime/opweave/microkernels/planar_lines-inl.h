@@ -47,17 +47,22 @@ class LineCopier {
     Clear(to + lines_.end * pitch, (lines_.count - lines_.end) * pitch + kLanes);
   }
 
-  /// Whether each channel is one line of at most a vector, which is all that CopyShortChannels takes.
+  /// Whether each channel is one line of a few vectors, which is all that CopyShortChannels takes.
   HWY_INLINE bool are_channels_short() const {
-    return lines_.count == 1 && lines_.begin < lines_.end && columns_.count <= kLanes;
+    return lines_.count == 1 && lines_.begin < lines_.end && columns_.count <= 4 * kLanes;
   }
 
-  /// The channels pass for the lines of one edge.
+  /// The channels pass for the lines of each edge. A block of them stays in the cache meanwhile.
   HWY_INLINE void CopyShortChannels(const LineCopy& copy) const {
+    constexpr int64_t kBlock = 32;
     C* to = static_cast<C*>(copy.to);
-    for (int64_t channel = 0; channel < copy.channels; ++channel)
-      WholeStep<kLanes>{columns_.count}.Store(V(0), to + channel * copy.to_stride);
-    CopyEdge(copy.first, 0, to, {copy.channels, 0, copy.channels, copy.x_stride}, copy.to_stride);
+    for (int64_t begin = 0; begin < copy.channels; begin += kBlock) {
+      const int64_t end = std::min(begin + kBlock, copy.channels);
+      for (int64_t channel = begin; channel < end; ++channel)
+        WholeStep<kLanes>{columns_.count}.Store(V(0), to + channel * copy.to_stride);
+      for (int64_t left = 0; left < columns_.count; left += kLanes)
+        CopyEdge(copy.first, left, to, {copy.channels, begin, end, copy.x_stride}, copy.to_stride);
+    }
   }
 
  private:

@@ -45,6 +45,24 @@ inline constexpr bool kHasMaskedAccess =
     HWY_MEM_OPS_MIGHT_FAULT == 0 || (HWY_TARGET == HWY_AVX2 && sizeof(T) >= 4 && N * sizeof(T) == 32);
 #endif
 
+#if HWY_TARGET == HWY_AVX2
+/// Stores the first `count` lanes, which must be fewer than N. On Zen 3 a masked store takes four times as
+/// long.
+template <size_t N, class Raw, class T>
+HWY_INLINE void StoreInHalves(Raw values, size_t count, T* to) {
+  if constexpr (N > 1) {
+    const hn::CappedTag<T, N / 2> half;
+    auto rest = hn::LowerHalf(half, values);
+    if ((count & N / 2) != 0) {
+      hn::StoreU(rest, half, to);
+      rest = hn::UpperHalf(half, values);
+      to += N / 2;
+    }
+    StoreInHalves<N / 2>(rest, count, to);
+  }
+}
+#endif
+
 /// The same over the first `count` lanes. The others load as 0, and their memory is not touched.
 template <size_t N>
 struct PartialStep {
@@ -63,14 +81,24 @@ struct PartialStep {
   HWY_INLINE void Store(V values, T* row) const {
     if constexpr (runtime::kIsHalf<T>) {
       Store(Narrow<T>(values), reinterpret_cast<uint16_t*>(row));
-    } else if constexpr (kHasMaskedAccess<T, N>) {
-      const typename V::D d;
-      hn::BlendedStore(values.raw, hn::FirstN(d, count), d, row + at);
+    } else {
+      StoreRaw(typename V::D(), values.raw, row + at);
+    }
+  }
+
+  template <class D, class T>
+  HWY_INLINE void StoreRaw(D d, hn::Vec<D> values, T* to) const {
+#if HWY_TARGET == HWY_AVX2
+    count >= N ? hn::StoreU(values, d, to) : StoreInHalves<N>(values, count, to);
+#else
+    if constexpr (kHasMaskedAccess<T, N>) {
+      hn::BlendedStore(values, hn::FirstN(d, count), d, to);
     } else {
       T lanes[N];
-      hn::StoreU(values.raw, typename V::D(), lanes);
-      std::memcpy(row + at, lanes, count * sizeof(T));
+      hn::StoreU(values, d, lanes);
+      std::memcpy(to, lanes, count * sizeof(T));
     }
+#endif
   }
 
   template <class Stored>
@@ -88,7 +116,7 @@ struct PartialStep {
                             hn::BitCast(d, hn::LowerHalf(pairs)));
     } else {
       Stored lanes[N] = {};
-      std::memcpy(lanes, from, count * sizeof(Stored));
+      std::memcpy(lanes, from, std::min(count, N) * sizeof(Stored));
       return hn::LoadU(d, lanes);
     }
   }

@@ -86,7 +86,10 @@ double CyclesOf(const Convolution& convolution, const PlanarLayout& layout) {
   if (layout.reads_in_place) copying = 0;
   const double vectors = ProductOf(DivideUp((layout.rows - 1) * layout.pitch() + layout.columns, lanes));
   const double products = ProductOf(filters.taps()) * channels;
-  const double multiplying = products * std::max(vectors * (outputs + 1) / 2, 4 * std::ceil(outputs / 6));
+  // Each tile of outputs reads the inputs again, and many of them no longer lie in the first-level cache.
+  const double misses = outputs > 8 ? 1 + std::min(products / 10000, 0.4) : 1;
+  const double multiplying =
+      misses * products * std::max(vectors * (outputs + 1) / 2, 4 * std::ceil(outputs / 6));
   const double phases = ProductOf(layout.deep.phases, layout.down.phases, across.phases);
   const bool is_staged = layout.IsStaged(convolution, layout.rows, layout.columns);
   const double storing =

@@ -24,6 +24,22 @@ struct TermAxis {
   int64_t y_stride;
 };
 
+/// How far apart the terms of neighbours lie.
+struct TermStrides {
+  int64_t tap;
+  int64_t output;
+  int64_t row;
+  int64_t column;
+};
+
+/// Whether so few input pixels would leave most lanes idle, which the taps can fill instead.
+bool HasTapsInLanes(const Convolution& convolution, int64_t pixels) {
+  const Filters& filters = convolution.filters;
+  const int64_t lanes = filters.kernel().lanes;
+  return 2 * pixels <= lanes && filters.dense_weights() != nullptr && !ScattersSingleTerms(convolution) &&
+         convolution.window.axes[1].kernel * convolution.window.axes[2].kernel >= lanes;
+}
+
 /// Some rows and columns of one plane of the output, for one strip.
 template <class T>
 class ScatteredBlock {
@@ -45,7 +61,8 @@ class ScatteredBlock {
         input_rows_(InputsReaching(down_, rows)),
         input_columns_(InputsReaching(across_, columns)),
         pixels_(input_rows_.size() * input_columns_.size()),
-        stride_(kernels_.StrideFor(pixels_)) {}
+        stride_(kernels_.StrideFor(pixels_)),
+        has_taps_in_lanes_(HasTapsInLanes(convolution, pixels_)) {}
 
   void Convolve() const {
     const int64_t joined = columns_.size() == across_.output ? rows_.size() : 1;
@@ -84,16 +101,21 @@ class ScatteredBlock {
     const int64_t taps = down_.kernel * across_.kernel;
     // With one input, a term is one product, which is made as it is added.
     if (filters_.group_inputs() == 1) {
-      return AddTerms(FirstInputOf(plane), 0, across_.input, [&](int64_t tap, int64_t output) {
+      return AddTerms(FirstInputOf(plane), {0, 0, across_.input, 1}, [&](int64_t tap, int64_t output) {
         return *strip_.weights.From(deep_tap * taps + tap, output).template as<T>();
       });
     }
     const Scratch<T> terms(taps * strip_.columns * stride_);
     MultiplyPlane(plane, deep_tap, terms.data());
-    AddTerms(terms.data(), stride_, input_columns_.size(), [](int64_t, int64_t) { return T{1}; });
+    const int64_t width = input_columns_.size();
+    AddTerms(terms.data(),
+             has_taps_in_lanes_ ? TermStrides{1, pixels_ * taps, width * taps, taps}
+                                : TermStrides{strip_.columns * stride_, stride_, width, 1},
+             [](int64_t, int64_t) { return T{1}; });
   }
 
-  /// The terms get a row for each output of each tap, and a column for each input pixel.
+  /// The terms get a row for each output of each tap, and a column for each input pixel. With the taps in
+  /// the lanes, they get a row for each pixel of each output, and a column for each tap.
   void MultiplyPlane(int64_t plane, int64_t deep_tap, T* terms) const {
     const int64_t channels = filters_.group_inputs();
     const int64_t parts = DivideUp(channels, kChannelsAtOnce);
@@ -114,7 +136,37 @@ class ScatteredBlock {
            .columns = {pixels_ / lines, 0, pixels_ / lines, 1},
            .to = inputs.data(),
            .to_stride = stride_});
-      MultiplyChannels(inputs.data(), some, deep_tap, terms);
+      has_taps_in_lanes_ ? MultiplyTapsInLanes(inputs.data(), some, deep_tap, terms)
+                         : MultiplyChannels(inputs.data(), some, deep_tap, terms);
+    }
+  }
+
+  /// The dense weights of the strip's first output, from this tap along the depth.
+  const T* DenseWeights(int64_t deep_tap) const {
+    const int64_t output =
+        strip_.first_input * filters_.group_outputs() + strip_.left % filters_.group_outputs();
+    return static_cast<const T*>(filters_.dense_weights()) + output * filters_.taps() +
+           deep_tap * down_.kernel * across_.kernel;
+  }
+
+  /// The weights pass for the microkernel's pixels, and the inputs for its weights.
+  void MultiplyTapsInLanes(const T* inputs, Interval channels, int64_t deep_tap, T* terms) const {
+    const int64_t taps = down_.kernel * across_.kernel;
+    const int64_t channel_stride = filters_.group_outputs() * filters_.taps();
+    const microkernels::PlanarTap start{channels.begin * channel_stride, 0};
+    for (int64_t output = 0; output < strip_.columns; ++output) {
+      kernels_.multiply({.taps = {&start, 1},
+                         .channels = channels.size(),
+                         .x = DenseWeights(deep_tap) + output * filters_.taps(),
+                         .x_stride = channel_stride,
+                         .weights = inputs,
+                         .weight_stride = stride_,
+                         .bias = nullptr,
+                         .y = terms + output * pixels_ * taps,
+                         .y_stride = taps,
+                         .outputs = pixels_,
+                         .pixels = taps,
+                         .accumulate = channels.begin > 0});
     }
   }
 
@@ -133,8 +185,7 @@ class ScatteredBlock {
                                         .outputs = strip_.columns,
                                         .pixels = std::max(pixels_, kernels_.lanes),
                                         .accumulate = channels.begin > 0};
-    const auto* dense = static_cast<const T*>(filters_.dense_weights());
-    if (dense == nullptr) {
+    if (filters_.dense_weights() == nullptr) {
       for (int64_t tap = 0; tap < taps; ++tap) {
         product.weights = strip_.weights.From((deep_tap * taps + tap) * filters_.group_inputs()).data;
         product.y = terms + tap * strip_.columns * stride_;
@@ -146,22 +197,20 @@ class ScatteredBlock {
     product.weight_stride = filters_.group_outputs() * filters_.taps();
     product.y_stride = strip_.columns * stride_;
     product.outputs = taps;
-    dense +=
-        strip_.first_input * product.weight_stride + strip_.left % filters_.group_outputs() * filters_.taps();
     const Scratch<T> bias(taps);
     if (are_terms_single_) product.bias = bias.data();
     for (int64_t output = 0; output < strip_.columns; ++output) {
       if (are_terms_single_) std::fill_n(bias.data(), taps, static_cast<const T*>(strip_.bias)[output]);
-      product.weights = dense + output * filters_.taps() + deep_tap * taps;
+      product.weights = DenseWeights(deep_tap) + output * filters_.taps();
       product.y = terms + output * stride_;
       kernels_.multiply(product);
     }
   }
 
-  /// Each output takes its terms in the order of the taps, whatever block it lies in. The terms of one output
-  /// and tap are `to_next` after those before, and are multiplied by factor_of(tap, output).
+  /// Each output takes its terms in the order of the taps, whatever block it lies in. They are multiplied
+  /// by factor_of(tap, output).
   template <class FactorOf>
-  void AddTerms(const T* terms, int64_t to_next, int64_t row_stride, const FactorOf& factor_of) const {
+  void AddTerms(const T* terms, TermStrides strides, const FactorOf& factor_of) const {
     const Scratch<Interval> columns_of_taps(across_.kernel);
     for (int64_t tap = 0; tap < across_.kernel; ++tap)
       columns_of_taps[tap] = InputsReaching(across_, columns_, tap);
@@ -174,21 +223,20 @@ class ScatteredBlock {
         const Interval columns = columns_of_taps[across_tap];
         if (columns.size() == 0) continue;
         const int64_t tap = down_tap * across_.kernel + across_tap;
-        const T* from = terms + tap * strip_.columns * to_next +
-                        (rows.begin - input_rows_.begin) * row_stride +
-                        (columns.begin - input_columns_.begin);
+        const T* from = terms + tap * strides.tap + (rows.begin - input_rows_.begin) * strides.row +
+                        (columns.begin - input_columns_.begin) * strides.column;
         T* to = LineOf(0, down_.PlaceOf(rows.begin, down_tap)) + across_.PlaceOf(columns.begin, across_tap);
         if ((unchecked += rows.size() * columns.size() * strip_.columns) > kTermsBetweenStops) {
           Interruption::Check();
           unchecked = 0;
         }
-        TermAxis runs{rows.size(), row_stride, next_line};
-        TermAxis along{columns.size(), 1, across_.stride};
+        TermAxis runs{rows.size(), strides.row, next_line};
+        TermAxis along{columns.size(), strides.column, across_.stride};
         if (along.count < kShortRun && along.count < runs.count) std::swap(runs, along);
         for (int64_t output = 0; output < strip_.columns; ++output) {
           const T factor = factor_of(tap, output);
           for (int64_t run = 0; run < runs.count; ++run) {
-            AddRun(from + output * to_next + run * runs.term_stride, factor, along,
+            AddRun(from + output * strides.output + run * runs.term_stride, factor, along,
                    to + output * next_output + run * runs.y_stride);
           }
         }
@@ -223,6 +271,7 @@ class ScatteredBlock {
   Interval input_columns_;
   int64_t pixels_;
   int64_t stride_;
+  bool has_taps_in_lanes_;
 };
 
 /// The inputs and the terms that a block holds for each of its input pixels.
@@ -269,7 +318,10 @@ double ScatteredCycles(const Convolution& convolution) {
   const double run = ProductOf(across.input < kShortRun ? std::max(down.input, across.input) : across.input);
   const double adding =
       TermsOf(convolution) * (4 / run + (across.stride > 1 || across.input < kShortRun ? 1 : 0.35));
-  const double output = 0.65 * ProductOf(filters.taps()) * vectors * inputs + adding +
+  const int64_t plane = down.input * across.input;
+  const double steps =
+      HasTapsInLanes(convolution, plane) ? ProductOf(deep.input, plane + 1) / ProductOf(lanes) : vectors;
+  const double output = 0.65 * ProductOf(filters.taps()) * steps * inputs + adding +
                         0.2 * ProductOf(convolution.window.output_pixels());
   return ProductOf(filters.outputs()) * output +
          ProductOf(filters.strips()) * (500 + (15 + 3 * vectors) * inputs);
