@@ -44,6 +44,19 @@ class TestGridSample:
             )
             assert_close(y, exact, type_name, scale=20)
 
+    @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+    @pytest.mark.parametrize("points", [(1, 1), (1, 2), (3, 7), (8, 16)])
+    @pytest.mark.parametrize(("channels", "type_name"), [(3, "float32"), (9, "float16"), (2, "float64")])
+    def test_images_with_few_points_each_read_their_own_pixels(self, mode, points, channels, type_name):
+        random = np.random.default_rng(0)
+        x = random_values(random, (601, channels, 2, 3), type_name)
+        grid = random.uniform(-1.5, 1.5, (601, *points, 2)).astype(np.promote_types(type_name, "float32"))
+        their_mode = mode if mode == "nearest" else "bi" + mode
+        exact = in_torch(functional.grid_sample, x, grid, mode=their_mode, align_corners=False)
+        y = run_threaded("GridSample", x, grid, mode=mode)
+        assert_close(y, exact, type_name, scale=20)
+        assert_same(run("GridSample", x[-1:], grid[-1:], mode=mode), y[-1:])
+
     @pytest.mark.parametrize("rank", [1, 3])
     def test_cubic_serves_one_and_three_axes(self, rank):
         x, grid = normal(1, 2, *[4] * rank), normal(1, *[2] * rank, rank)

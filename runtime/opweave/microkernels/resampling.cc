@@ -162,6 +162,10 @@ class LineGroup {
 template <class Fold>
 void AlongByVector(const Resampling& job) {
   using Group = LineGroup<Fold>;
+  // Finding the span of a vector of taps costs about as much as reading so many elements.
+  constexpr int64_t kFewElements = 12;
+  if (job.taps.outputs <= 2 && job.taps.outputs * job.lines <= kFewElements)
+    return AlongByElement<float, Fold>(job);
   for (int64_t first = 0; first < job.lines; first += Group::kMostLines) {
     const Group group(job, first);
     ForEachOverlappingStep<Group::kLanes>(0, job.taps.outputs,

@@ -36,29 +36,37 @@ void SampleGridIn(const Context& context, const GridOptions& options, const Tens
   const int64_t channels = x.dims[1];
   const int64_t points = ElementCount(y.shape().subspan(2));
   const int64_t blocks = DivideUp(points, kBlock);
+  // Images with few points share a block.
+  const int64_t images_at_once = std::max<int64_t>(kBlock / points, 1);
   const int64_t taps_per_point = routines::PointTaps<Real>::TapsPerPoint(options.filter, rank);
   std::optional<routines::ImageSampler> sampler;
   if (options.filter != microkernels::Filter::kNearest)
     sampler.emplace(context, x, static_cast<double>(x.dims[0] * points * taps_per_point), channels);
   const Matrix planes(x.data, x.element_type, ElementCount(lengths));
+  const Matrix results(y.data, y.element_type, points);
   const Team team = context.TeamFor(y.size() / channels * (channels + 2) * taps_per_point, kFloat32);
-  team.ForRanges(x.dims[0] * blocks, [&](int64_t begin, int64_t end) {
+  team.ForRanges(DivideUp(x.dims[0], images_at_once) * blocks, [&](int64_t begin, int64_t end) {
     routines::PointTaps<Real> taps(context, options.filter, options.padding, rank, kBlock);
     const auto coordinates = context.Scratch<Real>(kBlock * rank);
     for (int64_t block = begin; block < end; ++block) {
       context.CheckStop();
-      const int64_t image = block / blocks;
+      const int64_t first_image = block / blocks * images_at_once;
+      const int64_t images = std::min(images_at_once, x.dims[0] - first_image);
       const int64_t first = block % blocks * kBlock;
       const int64_t count = std::min(kBlock, points - first);
-      routines::ConvertBlock(context, Matrix(grid.data, grid.element_type, rank).From(image * points + first),
-                             Matrix::Of(coordinates.data(), rank), count, rank);
-      LocateGridPoints(options, lengths, coordinates.data(), count, taps);
-      const Matrix target = Matrix(y.data, y.element_type, points).From(image * channels, first);
-      if (sampler) {
-        sampler->Sample(taps.sum(), taps.taps(), image, {0, channels}, target);
-      } else {
-        routines::PickElements(context, {taps.taps(), planes.From(image * channels), target, channels,
-                                         planes.From(0, x.size()).data});
+      routines::ConvertBlock(context,
+                             Matrix(grid.data, grid.element_type, rank).From(first_image * points + first),
+                             Matrix::Of(coordinates.data(), rank), images * count, rank);
+      LocateGridPoints(options, lengths, coordinates.data(), images * count, taps);
+      for (int64_t image = first_image; image < first_image + images; ++image) {
+        const microkernels::Taps own = taps.Part((image - first_image) * count, count);
+        const Matrix target = results.From(image * channels, first);
+        if (sampler) {
+          sampler->Sample(taps.sum(), own, image, {0, channels}, target);
+        } else {
+          routines::PickElements(
+              context, {own, planes.From(image * channels), target, channels, planes.From(0, x.size()).data});
+        }
       }
     }
   });

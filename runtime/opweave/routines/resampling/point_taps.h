@@ -44,6 +44,12 @@ class PointTaps {
   }
 
   const microkernels::Taps& taps() const { return taps_; }
+  /// Those of `count` points of the block.
+  microkernels::Taps Part(int64_t first, int64_t count) const {
+    microkernels::Taps part = table_.Part(first, count);
+    part.count = taps_.count;
+    return part;
+  }
   const microkernels::TapFolds& sum() const { return kernels_.sum; }
 
  private:
