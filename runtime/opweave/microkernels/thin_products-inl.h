@@ -129,25 +129,61 @@ HWY_INLINE microkernels::GemmDots StartLoneDot(microkernels::GemmDots dots) {
   return {dots.many.From(0, at), dots.few.From(0, at), dots.c, 1, 1, dots.depth - at, true};
 }
 
+/// `total` plus each factor times a step of its own row of b.
+template <class V, class Step, class T, class... Factors>
+HWY_INLINE V AddMultiples(V total, Step step, const T* b, int64_t stride, Factors... factors) {
+  int64_t row = 0;
+  ((total = AddProduct(total, factors, step.Load(b + row++ * stride))), ...);
+  return total;
+}
+
+/// Adds to the whole cache lines at the start of a row of sums, and returns how many columns that was. The
+/// processor's own prefetching is slow to find each new row of b, so this one's runs on into the next rows.
+template <class C, class T, class... Factors>
+HWY_INLINE int64_t AddPrefetchedLines(const T* b, int64_t stride, int64_t columns, C* sums,
+                                      Factors... factors) {
+  constexpr int64_t kLanes = Tile<C>::kLanes;
+  constexpr int64_t kWidth = sizeof(T);
+  constexpr int64_t kLine = std::max(64 / kWidth, kLanes);
+  constexpr int64_t kRows = sizeof...(Factors);
+  const int64_t ahead = std::min(1024 / kWidth, columns);
+  int64_t at = 0;
+  for (; at + kLine <= columns; at += kLine) {
+    const int64_t distance = at + ahead < columns ? ahead : ahead + kRows * stride - columns;
+#pragma GCC unroll 4
+    for (int64_t row = 0; row < kRows; ++row) PrefetchAhead(b + row * stride + at, distance * kWidth, 1);
+#pragma GCC unroll 4
+    for (int64_t lane = 0; lane < kLine; lane += kLanes) {
+      const WholeStep<kLanes> step{at + lane};
+      step.Store(AddMultiples(step.Load(sums), step, b, stride, factors...), sums);
+    }
+  }
+  return at;
+}
+
 /// Adds the rows of b from `front` onward, one for each kIndex, to each row of `sums`.
 template <class C, class T, size_t... kIndex>
-HWY_INLINE void AddRows(const microkernels::GemmAxpys& axpys, int64_t front, const Matrix& sums,
+HWY_INLINE void AddRows(const microkernels::GemmAxpys& axpys, int64_t front, C* sums, int64_t sums_stride,
                         std::index_sequence<kIndex...> /*indices*/) {
   using V = Vec<C, Tile<C>::kLanes>;
-  const T* const b[] = {axpys.b.From(front + int64_t{kIndex}).as<T>()...};
-  for (int64_t row = 0; row < axpys.rows; ++row) {
-    const V factors[] = {
-        V(hn::GetLane(WholeStep<1>{0}.Load(axpys.a.From(row, front + int64_t{kIndex}).as<T>()).raw))...};
-    C* const to = sums.From(row).as<C>();
-    const auto add_to = [&](auto step, V total) HWY_ATTR {
-      ((total = AddProduct(total, factors[kIndex], step.Load(b[kIndex]))), ...);
-      step.Store(total, to);
+  const int64_t stride = axpys.b.row_stride;
+  const T* a = axpys.a.as<T>() + front * axpys.a.column_stride;
+  const T* const b = axpys.b.as<T>() + front * stride;
+  for (int64_t row = 0; row < axpys.rows; ++row, a += axpys.a.row_stride, sums += sums_stride) {
+    const auto add = [&](auto... factors) HWY_ATTR {
+      if (front == 0) {
+        return ForEachStep<V::kLanes>(axpys.columns, [=](auto step) HWY_ATTR {
+          step.Store(AddMultiples(V(0), step, b, stride, factors...), sums);
+        });
+      }
+      int64_t done = 0;
+      if (sizeof...(kIndex) == 4 && row == 0)
+        done = AddPrefetchedLines(b, stride, axpys.columns, sums, factors...);
+      ForEachStep<V::kLanes>(axpys.columns - done, [=](auto step) HWY_ATTR {
+        step.Store(AddMultiples(step.Load(sums + done), step, b + done, stride, factors...), sums + done);
+      });
     };
-    if (front == 0) {
-      ForEachStep<V::kLanes>(axpys.columns, [&](auto step) HWY_ATTR { add_to(step, V(0)); });
-    } else {
-      ForEachStep<V::kLanes>(axpys.columns, [&](auto step) HWY_ATTR { add_to(step, step.Load(to)); });
-    }
+    add(V(hn::GetLane(WholeStep<1>{0}.Load(a + int64_t{kIndex} * axpys.a.column_stride).raw))...);
   }
 }
 
@@ -171,22 +207,21 @@ HWY_NOINLINE void MultiplyAsDots(const microkernels::GemmDots& dots) {
 }
 
 template <class C, class T>
-HWY_FLATTEN void MultiplyAsAxpys(const microkernels::GemmAxpys& axpys) {
+HWY_FLATTEN void MultiplyAsAxpys(const microkernels::GemmAxpys& given) {
+  // No store can change a copy, so its members stay in registers.
+  const microkernels::GemmAxpys axpys = given;
   HWY_ALIGN C apart[microkernels::GemmAxpys::kMostElements];
-  Matrix sums = axpys.c;
-  if (axpys.accumulate) {
-    sums.data = reinterpret_cast<std::byte*>(apart);
-    sums.row_stride = axpys.columns;
-  }
+  C* const sums = axpys.accumulate ? apart : axpys.c.as<C>();
+  const int64_t stride = axpys.accumulate ? axpys.columns : axpys.c.row_stride;
   int64_t front = 0;
-  for (; front + 4 <= axpys.depth; front += 4)
-    detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<4>());
-  if (axpys.depth - front == 3) detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<3>());
-  if (axpys.depth - front == 2) detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<2>());
-  if (axpys.depth - front == 1) detail::AddRows<C, T>(axpys, front, sums, std::make_index_sequence<1>());
+  const auto add_rows = [&](auto rows) HWY_ATTR { detail::AddRows<C, T>(axpys, front, sums, stride, rows); };
+  for (; front + 4 <= axpys.depth; front += 4) add_rows(std::make_index_sequence<4>());
+  if (axpys.depth - front == 3) add_rows(std::make_index_sequence<3>());
+  if (axpys.depth - front == 2) add_rows(std::make_index_sequence<2>());
+  if (axpys.depth - front == 1) add_rows(std::make_index_sequence<1>());
   for (int64_t row = 0; axpys.accumulate && row < axpys.rows; ++row) {
     C* const to = axpys.c.From(row).as<C>();
-    const C* const from = sums.From(row).as<C>();
+    const C* const from = sums + row * stride;
     ForEachStep<Tile<C>::kLanes>(
         axpys.columns, [=](auto step) HWY_ATTR { step.Store(step.Load(to) + step.Load(from), to); });
   }

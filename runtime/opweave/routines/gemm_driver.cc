@@ -103,6 +103,7 @@ class BlockedProduct {
 
   /// Wide units read a less often, and give tiles that are whole steps of an elementwise loop.
   int64_t UnitColumns(int64_t threads) const {
+    if (thin_ && thin_->keeps_blocks_whole) return block_columns_;
     int64_t columns = kernel_.tile_columns;
     const auto units_of = [this](int64_t width) {
       return product_.batch * row_blocks_ * DivideUp(product_.columns, width);

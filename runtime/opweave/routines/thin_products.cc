@@ -1,6 +1,7 @@
 #include "opweave/routines/thin_products.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "opweave/base/interruption.h"
 #include "opweave/base/strided_copy.h"
@@ -86,6 +87,14 @@ int64_t LeastDepthOfDots(const GemmMicrokernel& kernel, int64_t columns) {
   return std::max(kernel.lanes, has_quick_tiles && columns > 2 ? 8 * columns : 0);
 }
 
+/// Long runs of b are read fastest, so its rows are cut only as far as the threads and the totals need.
+int64_t ColumnsOfAxpys(const MatrixProduct& product, const GemmMicrokernel& kernel, int64_t threads) {
+  const int64_t step = 2 * kernel.lanes;
+  const int64_t even_parts = product.batch < 4 * threads ? threads / std::gcd(threads, product.batch) : 1;
+  const int64_t least_parts = DivideUp(product.columns, (GemmAxpys::kMostElements / product.rows) & -step);
+  return RoundUp(DivideUp(product.columns, RoundUp(least_parts, even_parts)), step);
+}
+
 }  // namespace
 
 std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matrix& a, const Matrix& b,
@@ -107,8 +116,10 @@ std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matr
   if (product.transposes_b && rows <= 8 && depth >= 4 * kernel.lanes)
     return ThinMethod{MultiplyAsDots<false>, rows, kDotColumns, true};
   if (b.column_stride == 1 && columns >= shortest_axpy) {
-    if (rows <= 6)
-      return ThinMethod{AddUpRightFactor, rows, std::min(kLongestAxpy, GemmAxpys::kMostElements / rows)};
+    if (rows <= 6) {
+      const int64_t block_columns = ColumnsOfAxpys(product, kernel, threads);
+      return ThinMethod{AddUpRightFactor, rows, block_columns, false, true};
+    }
     if (depth <= 4) return ThinMethod{AddUpRightFactor, std::max<int64_t>(4096 / columns, 8), kLongestAxpy};
   }
   if (a.row_stride == 1 && rows >= shortest_axpy && columns <= std::min<int64_t>(12, kernel.tile_columns)) {

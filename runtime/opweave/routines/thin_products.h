@@ -35,6 +35,7 @@ struct ThinMethod {
   int64_t block_rows;
   int64_t block_columns;
   bool is_dots = false;
+  bool keeps_blocks_whole = false;  ///< Threads are not to share the columns of a block.
 };
 
 /// None if tiles suit the product. `a` and `b` are its first matrices. Their strides and the threads choose
