@@ -82,6 +82,9 @@ struct LoopCall {
 /// The most elements that any loop computes at a time; every step divides it.
 inline constexpr int64_t kMaxLoopStep = 64;
 
+/// In bytes.
+inline constexpr int64_t kCacheLine = 64;
+
 class RoutineCall;
 
 using Routine = void (*)(RoutineCall&);

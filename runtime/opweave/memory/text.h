@@ -29,7 +29,7 @@ template <class T>
 requires std::is_trivially_copyable_v<T>
 void CopyElement(const T& from, T& to) { to = from; }
 
-/// As std::copy_n.
+/// As std::copy_n, for ranges that do not overlap.
 template <class T>
 T* CopyElements(const T* from, int64_t count, T* to) {
   if constexpr (std::is_trivially_copyable_v<T>) {

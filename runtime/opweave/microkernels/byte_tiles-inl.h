@@ -362,10 +362,11 @@ template <int64_t kVectors>
     }
     const int8_t* b = widened;
     for (int64_t at = begin; at != end; at += 4) AddTileStep<Into::kTotalsOfWidened>(a, at, b, totals);
-    OPWEAVE_EACH(row, kTileRows) {
+#pragma GCC unroll 16
+    for (const auto& row : totals) {
       for (int64_t line = 0; line < 4 * kVectors * kLanes; line += 64) PrefetchAt(to, line + results.ahead);
       OPWEAVE_EACH(vector, kVectors) {
-        const Ints total = totals[row][vector];
+        const Ints total = row[vector];
         std::memcpy(to + vector * kLanes, &total, sizeof(total));
       }
       to += results.stride;

@@ -78,7 +78,8 @@ HWY_INLINE void FoldWindows(const T* x, int64_t step, int64_t taps, int64_t tap_
       Unrolled<Taps::kTaps>([&](int64_t index) OPWEAVE_INLINE_LAMBDA {
         if (index > 0 && index < std::min(left, at_once)) total = fold(total, Vec<T, N>(loaded.taps[index]));
       });
-      if ((left -= at_once) <= 0) break;
+      left -= at_once;
+      if (left <= 0) break;
       loaded = Taps(tap += at_once * tap_stride, step);
       total = fold(total, Vec<T, N>(loaded.taps[0]));
     }

@@ -12,7 +12,6 @@ namespace opweave::runtime {
 /// Those before `first` are left out.
 template <class Width>
 int32_t OperandToAlign(const LoopCall& call, std::span<const Width> widths, size_t first = 0) {
-  constexpr int64_t kCacheLine = 64;
   const auto width_of = [&](size_t operand) {
     return (call.held >> operand & 1U) == 0 ? widths[operand] : 0;
   };

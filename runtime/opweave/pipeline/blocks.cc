@@ -39,8 +39,6 @@ class BlockWalker {
   }
 
  private:
-  static constexpr size_t kLineBytes = 64;
-
   enum class Layout { kDense, kHeld, kScattered };
 
   void Advance() {
@@ -120,7 +118,7 @@ class BlockWalker {
           to_unpack |= 1U << operand;
         }
       }
-      buffer += plan_.packing_capacity * plan_.width[operand] + kLineBytes;
+      buffer += plan_.packing_capacity * plan_.width[operand] + kCacheLine;
     }
     Call(call);
     for (size_t operand = plan_.input_count; operand < plan_.operand_count; ++operand) {
@@ -133,7 +131,7 @@ class BlockWalker {
   size_t ShiftToMatchOutput(size_t operand) const {
     const size_t output = plan_.input_count;
     if (plan_.width[operand] != plan_.width[output]) return 0;
-    return reinterpret_cast<uintptr_t>(plan_.data[output]) % kLineBytes;
+    return reinterpret_cast<uintptr_t>(plan_.data[output]) % kCacheLine;
   }
 
   void Call(LoopCall& call) const {
@@ -206,7 +204,7 @@ class BlockWalker {
   const std::byte* packed_from_[kMaxOperands];
   int64_t packed_columns_[kMaxOperands];
   int64_t packed_count_[kMaxOperands];
-  alignas(kLineBytes) std::byte buffers_[kPackingBytes + kMaxOperands * kLineBytes];
+  alignas(kCacheLine) std::byte buffers_[kPackingBytes + kMaxOperands * kCacheLine];
 };
 
 /// On AMD's processors prefetching slows a loop down: by up to a third from the last-level cache, and by a

@@ -10,9 +10,10 @@
 namespace opweave::runtime {
 namespace {
 
-constexpr int64_t kStreamedLine = 64;
 /// Little enough that the loads of one turn overlap the stores of the turn before.
 constexpr int64_t kBytesPerTurn = 1024;
+// A turn fills a line, and fits in the buffer.
+static_assert(kCacheLine <= kBytesPerTurn && 2 * kBytesPerTurn <= kLongStreamedRowBytes);
 
 #ifdef __x86_64__
 constexpr bool kHasStreamingStores = true;
@@ -51,10 +52,10 @@ void StreamThroughBuffer(const Plan& plan, LoopCall call) {
   const size_t output = plan.input_count;
   const int64_t row_bytes = call.row_stride[output];
   const int64_t rows_per_turn = DivideUp(kBytesPerTurn, row_bytes);
-  alignas(kStreamedLine) std::byte buffer[kLongStreamedRowBytes + 2 * kStreamedLine];
+  alignas(kCacheLine) std::byte buffer[kLongStreamedRowBytes + 2 * kCacheLine];
   // The buffer's bytes from `begin` to `end` are yet to be stored, and lie in their lines as the output's do.
   std::byte* target = call.data[output];
-  auto begin = static_cast<int64_t>(reinterpret_cast<uintptr_t>(target) % kStreamedLine);
+  auto begin = static_cast<int64_t>(reinterpret_cast<uintptr_t>(target) % kCacheLine);
   int64_t end = begin;
   for (int64_t left = call.rows; left > 0; left -= call.rows) {
     call.rows = std::min(left, rows_per_turn);
@@ -62,15 +63,15 @@ void StreamThroughBuffer(const Plan& plan, LoopCall call) {
     plan.loop.run(call);
     for (size_t input = 0; input < output; ++input) call.data[input] += call.rows * call.row_stride[input];
     end += call.rows * row_bytes;
-    if (const int64_t head = -begin & (kStreamedLine - 1); head > 0) {
+    if (const int64_t head = -begin & (kCacheLine - 1); head > 0) {
       std::memcpy(target, buffer + begin, head);
       target += head;
       begin += head;
     }
-    const int64_t whole = end - end % kStreamedLine;
+    const int64_t whole = end - end % kCacheLine;
     StreamLines(buffer + begin, whole - begin, target);
     target += whole - begin;
-    std::memmove(buffer, buffer + whole, kStreamedLine);
+    std::memmove(buffer, buffer + whole, kCacheLine);
     begin = 0;
     end -= whole;
   }

@@ -28,7 +28,7 @@ struct alignas(64) DenseJob {
   int32_t count;
   int32_t run_length;
   uint32_t held;
-  int8_t align_to;
+  int16_t align_to;
   uint8_t operands;
   std::byte* data[kMaxOperands];
 };
@@ -70,7 +70,7 @@ void RunDenseInParallel(const Loop& loop, const LoopCall& call, std::span<const 
   job.count = static_cast<int32_t>(count);
   job.run_length = static_cast<int32_t>(RoundUp(DivideUp(count, tasks), kMaxLoopStep));
   job.held = call.held;
-  job.align_to = static_cast<int8_t>(call.align_to);
+  job.align_to = static_cast<int16_t>(call.align_to);
   job.operands = static_cast<uint8_t>(widths.size());
   std::copy_n(call.data, widths.size(), job.data);
   executor.ParallelFor(DivideUp(count, job.run_length), job);

@@ -120,7 +120,6 @@ void Pipeline::Run(const LoopCall& call) {
 
 void Pipeline::RunBlock(const LoopCall& call, std::span<const BlockValue> values, int64_t rows,
                         int64_t columns) const {
-  constexpr int64_t kCacheLine = 64;
   // A share of the next block is prefetched before each step, so that memory is busy while the steps compute.
   const int64_t share = DivideUp(rows * columns, std::ssize(steps_));
   int64_t ahead = rows * columns;

@@ -108,7 +108,7 @@ bool Plan::RowsRepeat() const {
 bool Plan::RowsSplitCacheLines() const {
   const int64_t row_bytes = innermost().length * width[input_count];
   return axes[rank - 2].length > 1 && row_bytes < kLongStreamedRowBytes &&
-         (reinterpret_cast<intptr_t>(data[input_count]) | row_bytes) % 64 != 0;
+         (reinterpret_cast<intptr_t>(data[input_count]) | row_bytes) % kCacheLine != 0;
 }
 
 void Plan::CutIntoBlocks(int64_t limit) {
@@ -142,7 +142,6 @@ void Plan::CutIntoShares(int64_t elements, int64_t shares) {
 /// Where an input is contiguous along another axis than the output, takes blocks that use whole cache
 /// lines of both.
 bool Plan::TileForTranspose() {
-  constexpr int64_t kCacheLine = 64;
   Axis& columns = axes[rank - 1];
   if (columns.length < kMaxLoopStep) return false;
   for (size_t operand = 0; operand < input_count; ++operand) {

@@ -91,7 +91,8 @@ int64_t LeastDepthOfDots(const GemmMicrokernel& kernel, int64_t columns) {
 int64_t ColumnsOfAxpys(const MatrixProduct& product, const GemmMicrokernel& kernel, int64_t threads) {
   const int64_t step = 2 * kernel.lanes;
   const int64_t even_parts = product.batch < 4 * threads ? threads / std::gcd(threads, product.batch) : 1;
-  const int64_t least_parts = DivideUp(product.columns, (GemmAxpys::kMostElements / product.rows) & -step);
+  const int64_t most_columns = GemmAxpys::kMostElements / product.rows / step * step;
+  const int64_t least_parts = DivideUp(product.columns, most_columns);
   return RoundUp(DivideUp(product.columns, RoundUp(least_parts, even_parts)), step);
 }
 
@@ -117,8 +118,10 @@ std::optional<ThinMethod> ThinMethodFor(const MatrixProduct& product, const Matr
     return ThinMethod{MultiplyAsDots<false>, rows, kDotColumns, true};
   if (b.column_stride == 1 && columns >= shortest_axpy) {
     if (rows <= 6) {
-      const int64_t block_columns = ColumnsOfAxpys(product, kernel, threads);
-      return ThinMethod{AddUpRightFactor, rows, block_columns, false, true};
+      return ThinMethod{.multiply = AddUpRightFactor,
+                        .block_rows = rows,
+                        .block_columns = ColumnsOfAxpys(product, kernel, threads),
+                        .keeps_blocks_whole = true};
     }
     if (depth <= 4) return ThinMethod{AddUpRightFactor, std::max<int64_t>(4096 / columns, 8), kLongestAxpy};
   }

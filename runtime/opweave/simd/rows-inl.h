@@ -89,7 +89,8 @@ struct PartialStep {
   template <class D, class T>
   HWY_INLINE void StoreRaw(D d, hn::Vec<D> values, T* to) const {
 #if HWY_TARGET == HWY_AVX2
-    count >= N ? hn::StoreU(values, d, to) : StoreInHalves<N>(values, count, to);
+    if (count >= N) return hn::StoreU(values, d, to);
+    StoreInHalves<N>(values, count, to);
 #else
     if constexpr (kHasMaskedAccess<T, N>) {
       hn::BlendedStore(values, hn::FirstN(d, count), d, to);

@@ -43,11 +43,12 @@ bool CountsAlong(TileProgram::Axis axis, const Term& term, const TileGeometry& g
 }  // namespace
 
 bool FollowsDiagonals(bool takes_difference, const std::vector<size_t>& inputs, const TileProgram& program) {
-  if (!program.geometry().keys_are_rows) return false;
+  const TileGeometry& geometry = program.geometry();
+  if (!geometry.keys_are_rows || geometry.tile_keys + geometry.tile_queries > kLongestWindow) return false;
   const std::vector<Term>& terms = program.terms();
   const auto counts = [&](size_t query, size_t key) {
-    return CountsAlong(TileProgram::kQuery, terms[query], program.geometry()) &&
-           CountsAlong(TileProgram::kKey, terms[key], program.geometry());
+    return CountsAlong(TileProgram::kQuery, terms[query], geometry) &&
+           CountsAlong(TileProgram::kKey, terms[key], geometry);
   };
   if (takes_difference && (counts(inputs[0], inputs[1]) || counts(inputs[1], inputs[0]))) return true;
   const auto follows = [&](size_t input) { return terms[input].follows_diagonals; };
@@ -82,6 +83,7 @@ std::byte* DiagonalEvaluator::RowsOf(size_t index, const ScoreTile& tile, int64_
   const int64_t spare_rows = DivideUp(kMaxLoopStep, row_length);
   Rows& rows = rows_[index];
   if (rows.storage.size() == 0) rows.storage = Tensor(kUint8, {(length_ + spare_rows) * row_bytes});
+  // The tile's last row starts on diagonal `first`, and each row above it on the next.
   const int64_t top = length_ - row_length + 1 - (first - first_ + tile.keys);
   const int64_t bottom = top + tile.keys + spare_rows;
   if (rows.begin == rows.end) rows.begin = rows.end = top;

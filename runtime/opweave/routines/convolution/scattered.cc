@@ -101,16 +101,18 @@ class ScatteredBlock {
     const int64_t taps = down_.kernel * across_.kernel;
     // With one input, a term is one product, which is made as it is added.
     if (filters_.group_inputs() == 1) {
-      return AddTerms(FirstInputOf(plane), {0, 0, across_.input, 1}, [&](int64_t tap, int64_t output) {
+      const TermStrides of_input{.tap = 0, .output = 0, .row = across_.input, .column = 1};
+      return AddTerms(FirstInputOf(plane), of_input, [&](int64_t tap, int64_t output) {
         return *strip_.weights.From(deep_tap * taps + tap, output).template as<T>();
       });
     }
     const Scratch<T> terms(taps * strip_.columns * stride_);
     MultiplyPlane(plane, deep_tap, terms.data());
     const int64_t width = input_columns_.size();
-    AddTerms(terms.data(),
-             has_taps_in_lanes_ ? TermStrides{1, pixels_ * taps, width * taps, taps}
-                                : TermStrides{strip_.columns * stride_, stride_, width, 1},
+    const TermStrides taps_last{.tap = 1, .output = pixels_ * taps, .row = width * taps, .column = taps};
+    const TermStrides pixels_last{
+        .tap = strip_.columns * stride_, .output = stride_, .row = width, .column = 1};
+    AddTerms(terms.data(), has_taps_in_lanes_ ? taps_last : pixels_last,
              [](int64_t, int64_t) { return T{1}; });
   }
 
@@ -136,8 +138,11 @@ class ScatteredBlock {
            .columns = {pixels_ / lines, 0, pixels_ / lines, 1},
            .to = inputs.data(),
            .to_stride = stride_});
-      has_taps_in_lanes_ ? MultiplyTapsInLanes(inputs.data(), some, deep_tap, terms)
-                         : MultiplyChannels(inputs.data(), some, deep_tap, terms);
+      if (has_taps_in_lanes_) {
+        MultiplyTapsInLanes(inputs.data(), some, deep_tap, terms);
+      } else {
+        MultiplyChannels(inputs.data(), some, deep_tap, terms);
+      }
     }
   }
 
@@ -226,7 +231,8 @@ class ScatteredBlock {
         const T* from = terms + tap * strides.tap + (rows.begin - input_rows_.begin) * strides.row +
                         (columns.begin - input_columns_.begin) * strides.column;
         T* to = LineOf(0, down_.PlaceOf(rows.begin, down_tap)) + across_.PlaceOf(columns.begin, across_tap);
-        if ((unchecked += rows.size() * columns.size() * strip_.columns) > kTermsBetweenStops) {
+        unchecked += rows.size() * columns.size() * strip_.columns;
+        if (unchecked > kTermsBetweenStops) {
           Interruption::Check();
           unchecked = 0;
         }

@@ -92,10 +92,9 @@ BlockRunner::~BlockRunner() {
 
 /// Only stores of whole cache lines can bypass the cache.
 void BlockRunner::ChooseStores(const Port& port, rowwise::SweepOperand& operand) const {
-  constexpr int64_t kLineBytes = 64;
   operand.width = port.role != Port::Role::kDiscarded ? static_cast<uint8_t>(port.slot_width) : 0;
   if (!call_.stream || !port.is_output) return;
-  operand.stream = (std::bit_cast<intptr_t>(operand.data) | operand.row_stride) % kLineBytes == 0;
+  operand.stream = (std::bit_cast<intptr_t>(operand.data) | operand.row_stride) % kCacheLine == 0;
   if (operand.stream) operand.ahead = 0;
 }
 
