@@ -101,6 +101,23 @@ def test_products_of_few_rows_or_little_depth_are_exact(left, right):
 
 
 @pytest.mark.parametrize(("left", "right"), BYTES)
+def test_products_that_threads_split_by_rows_or_that_miss_the_cache_are_exact(left, right):
+    random = np.random.default_rng(6)
+    for rows, depth, columns in [(13, 1001, 531), (32, 700, 2111), (31, 3001, 64), (2, 9001, 100)]:
+        assert_products_are_exact(
+            random, codes(random, left, rows, depth), codes(random, right, depth, columns)
+        )
+
+
+@pytest.mark.parametrize(("left", "right"), BYTES)
+def test_one_row_by_constant_weights_is_exact(left, right):
+    random = np.random.default_rng(7)
+    for depth, columns in itertools.product([9, 31, 130, 1001], [1, 3, 16, 65, 2111]):
+        a, b = codes(random, left, 1, depth), codes(random, right, depth, columns)
+        assert_products_are_exact(random, a, b, constants=[1, 3])
+
+
+@pytest.mark.parametrize(("left", "right"), BYTES)
 def test_pointwise_convolutions_with_the_channels_first_are_exact(left, right):
     random = np.random.default_rng(5)
     for group, inputs, outputs in itertools.product([1, 3], [1, 4, 7, 100], [1, 5, 40]):

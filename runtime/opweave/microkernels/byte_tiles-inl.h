@@ -308,7 +308,13 @@ OPWEAVE_PRIMITIVE void AddSegments(const IntegerStrip& strip, const std::byte* c
                                    Ints (&totals)[kRows][kVectors]) {
   for (int64_t segment = 0; segment < strip.segments; ++segment) {
     int64_t at = strip.a_offsets[segment];
-    for (const int64_t end = at + 4 * strip.steps; at != end; at += 4, next += next_step) {
+    const int64_t end = at + 4 * strip.steps;
+    if constexpr (kRows == 1 && kLeftType == kInt16) {
+      // A step of one row is so brief that the loop's own work would count.
+#pragma GCC unroll 4
+      for (; at != end; at += 4) AddTileStep<kInto>(a, at, b, totals, zeros);
+    }
+    for (; at != end; at += 4, next += next_step) {
       PrefetchAt<kSecondLevel>(strip.b, next);
       AddTileStep<kInto>(a, at, b, totals, zeros);
     }

@@ -12,6 +12,8 @@ using namespace runtime;
 
 /// The inputs and the terms of a block stay in the second-level cache.
 constexpr int64_t kBlockElements = 64 << 10;
+/// For kernels that reach so far that small blocks would mostly overlap.
+constexpr int64_t kMostBlockElements = 4 << 20;
 constexpr int64_t kChannelsAtOnce = 128;
 /// Shorter rows of terms are added a column at a time.
 constexpr int64_t kShortRun = 4;
@@ -290,12 +292,26 @@ int64_t ElementsPerPixel(const Convolution& convolution) {
              std::min(filters.group_outputs(), filters.kernel().tile_columns);
 }
 
-/// Neighbouring blocks both multiply the inputs that lie within a kernel of their border.
-bool SharesFewInputs(const Convolution& convolution) {
-  constexpr int64_t kMostShared = 16;
-  const auto& [deep, down, across] = convolution.window.axes;
-  return convolution.filters.group_inputs() == 1 ||
-         (down.extent() / down.stride <= kMostShared && across.extent() / across.stride <= kMostShared);
+/// Neighbouring blocks both multiply the inputs that lie within a kernel of their border, so a block takes
+/// several times as many.
+int64_t LeastInputsOfBlock(const WindowAxis& axis) {
+  return std::min(4 * std::min((axis.extent() - 1) / axis.stride, axis.input) + 1, axis.input);
+}
+
+/// In input pixels. With one input, nothing is multiplied twice.
+int64_t LeastPixelsOfBlock(const Convolution& convolution) {
+  if (convolution.filters.group_inputs() == 1) return 1;
+  return LeastInputsOfBlock(convolution.window.axes[1]) * LeastInputsOfBlock(convolution.window.axes[2]);
+}
+
+/// In input pixels.
+int64_t PixelsOfBlock(const Convolution& convolution) {
+  constexpr int64_t kFewShared = 16;
+  const auto shares_few = [](const WindowAxis& axis) { return axis.extent() / axis.stride <= kFewShared; };
+  const int64_t cached = kBlockElements / ElementsPerPixel(convolution);
+  return shares_few(convolution.window.axes[1]) && shares_few(convolution.window.axes[2])
+             ? cached
+             : std::max(cached, LeastPixelsOfBlock(convolution));
 }
 
 }  // namespace
@@ -314,11 +330,11 @@ double ScatteredCycles(const Convolution& convolution) {
   const int64_t lanes = filters.kernel().lanes;
   if (!convolution.is_transposed || filters.inputs() == 0 || convolution.window.input_pixels() == 0)
     return HUGE_VAL;
-  // If they would share many, a block is a whole plane, which may be four times as large.
-  const double least_pixels = SharesFewInputs(convolution)
-                                  ? ProductOf(lanes)
-                                  : std::max(ProductOf(down.input, across.input) / 4, ProductOf(lanes));
-  if (least_pixels * ProductOf(ElementsPerPixel(convolution)) > kBlockElements) return HUGE_VAL;
+  const double block = ProductOf(PixelsOfBlock(convolution), ElementsPerPixel(convolution));
+  if (ProductOf(lanes, ElementsPerPixel(convolution)) > kBlockElements || block > kMostBlockElements)
+    return HUGE_VAL;
+  // A larger block misses the cache, and multiplies more of its neighbours' inputs.
+  const double slowdown = block > 4 * kBlockElements ? 1.5 : 1;
   const double vectors = ProductOf(deep.input, DivideUp(down.input * across.input, lanes));
   const double inputs = filters.group_inputs() > 1 ? ProductOf(filters.group_inputs()) : 0;
   const double run = ProductOf(across.input < kShortRun ? std::max(down.input, across.input) : across.input);
@@ -329,7 +345,7 @@ double ScatteredCycles(const Convolution& convolution) {
       HasTapsInLanes(convolution, plane) ? ProductOf(deep.input, plane + 1) / ProductOf(lanes) : vectors;
   const double output = 0.65 * ProductOf(filters.taps()) * steps * inputs + adding +
                         0.2 * ProductOf(convolution.window.output_pixels());
-  return ProductOf(filters.outputs()) * output +
+  return slowdown * ProductOf(filters.outputs()) * output +
          ProductOf(filters.strips()) * (500 + (15 + 3 * vectors) * inputs);
 }
 
@@ -341,10 +357,8 @@ void RunScattered(const ops::Context& context, const Convolution& convolution) {
   const Team team = convolution.TeamFor(
       context, static_cast<double>(convolution.batch * convolution.window.input_pixels()) *
                    static_cast<double>(filters.taps() * filters.outputs() * (filters.group_inputs() + 16)));
-  // In input pixels. A block has several times as many rows and columns as it shares with the next.
-  const int64_t pixels = SharesFewInputs(convolution) ? kBlockElements / ElementsPerPixel(convolution)
-                                                      : down.input * across.input;
-  const int64_t least_rows = std::min(4 * ((down.extent() - 1) / down.stride) + 1, down.input);
+  const int64_t pixels = PixelsOfBlock(convolution);
+  const int64_t least_rows = LeastInputsOfBlock(down);
   const int64_t width =
       std::min(std::max(pixels / least_rows, 4 * filters.kernel().tile_columns), across.input);
   const int64_t pieces = std::min(DivideUp(across.input, width), across.output);

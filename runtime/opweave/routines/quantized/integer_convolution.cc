@@ -17,7 +17,11 @@ using microkernels::Rescaling;
 constexpr int64_t kUsualBlockRows = 96;
 constexpr int64_t kMostBlockRows = 2 * kUsualBlockRows;
 
+/// Whether the microkernel takes off the input's zero point. Otherwise it is taken off the offsets
+/// beforehand, which one row does not repay.
 bool HasRowZeros(const IntegerConvolution& convolution) {
+  const bool is_one_row = convolution.batch * convolution.window.output_pixels() == 1;
+  if (is_one_row && !convolution.filters.is_depthwise_in_floats()) return true;
   return convolution.x_zeros.element_type != kUndefinedType && convolution.x_zeros.size() > 1;
 }
 
@@ -235,8 +239,6 @@ bool WritesChannelsFirst(const IntegerFilters& filters, const SlidingWindow& win
 }
 
 void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution& convolution) {
-  // So many multiply-adds take about as long as moving one float.
-  constexpr int64_t kProductsPerElement = 64;
   const IntegerFilters& filters = convolution.filters;
   ColumnLists lists(convolution.scales, filters.outputs(), convolution.y, context.instruction_set());
   // In float32 the zero point is subtracted from the input.
@@ -266,7 +268,10 @@ void RunIntegerConvolution(const ops::Context& context, const IntegerConvolution
 
   const int64_t weights =
       filters.segments() * filters.steps() * filters.kernels().step_elements() * filters.outputs();
-  const int64_t pixel_cost = weights / kProductsPerElement + filters.outputs();
+  // So many multiply-adds take about as long as moving one float.
+  const int64_t products_per_element = filters.kernels().left_type == kInt16 ? 24 : 64;
+  const int64_t lanes_per_output = DivideUp(filters.kernels().lanes, std::max<int64_t>(filters.outputs(), 1));
+  const int64_t pixel_cost = weights * lanes_per_output / products_per_element + filters.outputs();
   const double cost = static_cast<double>(std::max<int64_t>(pixels, 16)) * static_cast<double>(pixel_cost);
   const Team team = context.TeamFor(static_cast<int64_t>(std::min(cost, 0x1p52)), kFloat32);
   // Each thread reads all of the smaller operand, and its share of the larger.

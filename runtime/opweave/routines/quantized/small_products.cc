@@ -177,9 +177,12 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
   const Matrix y(product.y.data, product.y.element_type, product.columns);
   const ColumnLists lists(products.scales, product.columns, y, context.instruction_set());
   const TileConsumer* consumer = context.Epilogue(product.columns);
+  // So many multiply-adds take about as long as moving one byte.
+  const int64_t products_per_byte = kernels.left_type == kInt16 ? 6 : 16;
+  const int64_t multiplying = product.depth * RoundUp(product.columns, kernels.lanes) / products_per_byte;
   const Team team =
       context.TeamForBytes(product.batch * (product.depth * (product.rows + 2 * product.columns) +
-                                            product.rows * product.columns * (4 + product.depth / 16)));
+                                            product.rows * (4 * product.columns + multiplying)));
   const int64_t steps = std::max<int64_t>(product.columns / kBandStep, 1);
   const int64_t most_rows =
       std::clamp(kBlockElements / std::max(2 * std::min(product.columns, kBandColumns), product.depth),
@@ -188,7 +191,7 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
   int64_t bands = DivideUp(product.columns, kBandColumns);
   if (product.batch * blocks * bands < 4 * team.threads() &&
       product.batch * blocks * bands % team.threads() != 0) {
-    int64_t& parts = product.rows > product.columns ? blocks : bands;
+    int64_t& parts = product.rows > product.columns || steps == 1 ? blocks : bands;
     parts = RoundUp(parts, team.threads());
     bands = std::min(bands, steps);
   }
@@ -217,11 +220,17 @@ void RunBlocks(const ops::Context& context, const SmallIntegerProducts& products
   });
 }
 
+/// More rows repay packing a whole factor first, unless threads can share a batch of small matrices.
+constexpr int64_t kFewRows = 32;
+
+/// Whether the rows of a right factor stay in the cache while each strip takes its columns.
+bool StaysCached(int64_t depth, int64_t columns) { return depth <= 256 || depth * columns <= 512 << 10; }
+
 bool SuitsUnpacked(const QuantizedMicrokernels& kernels, int64_t rows, int64_t depth, int64_t columns) {
   if (kernels.multiply_unpacked == nullptr || columns < microkernels::UnpackedProduct::kFewestColumns)
     return false;
   // Packed weights are quicker to multiply: a little in int16, and several times in bytes.
-  if (kernels.left_type == kInt16) return rows <= 12 || depth <= 8;
+  if (kernels.left_type == kInt16) return rows <= (StaysCached(depth, columns) ? 12 : kFewRows) || depth <= 8;
   return rows <= 6 || (rows <= 8 && depth <= 8) || (depth <= 2 && columns >= 1024);
 }
 
@@ -233,11 +242,6 @@ bool IsTooShallowToPack(int64_t depth, int64_t columns, InstructionSet instructi
 }
 
 bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet instruction_set) {
-  // The rows of a right factor stay in the cache while each strip takes its columns.
-  constexpr int64_t kMostWeights = 512 << 10;
-  constexpr int64_t kShallow = 256;
-  // More rows repay packing a whole factor first, unless threads can share a batch of small matrices.
-  constexpr int64_t kFewRows = 32;
   constexpr int64_t kSmallFactor = 256 << 10;
   const MatrixProduct& product = products.product;
   const auto is_one_value = [](const TensorView& zero) {
@@ -249,9 +253,8 @@ bool SuitsSmallProducts(const SmallIntegerProducts& products, InstructionSet ins
   if (SuitsUnpacked(microkernels::QuantizedFor(instruction_set), product.rows, product.depth,
                     product.columns))
     return true;
-  const int64_t weights = product.depth * product.columns;
-  if (product.batch > 1 && weights <= kSmallFactor) return true;
-  return product.rows <= kFewRows && (product.depth <= kShallow || weights <= kMostWeights);
+  if (product.batch > 1 && product.depth * product.columns <= kSmallFactor) return true;
+  return product.rows <= kFewRows && StaysCached(product.depth, product.columns);
 }
 
 void RunSmallProducts(const ops::Context& context, const SmallIntegerProducts& products) {
