@@ -158,6 +158,9 @@ def test_a_transposed_convolution_of_many_small_planes_spans_blocks():
         ((2, 1, 1000, 1), 3, 3, 3, 1, 0),
         ((2, 5, 700, 3), 2, 3, 3, 1, 0),
         ((2, 9, 700, 2), 1, 4, 1, 1, 1),
+        ((2, 1, 3, 2), 2, 16, 2, 1, 5),
+        ((2, 1, 2, 4, 3), 1, 7, 3, 2, 4),
+        ((3, 12, 4, 5), 1, 11, 2, 3, 7),
     ],
 )
 def test_thin_groups_scatter_far_taps_and_narrow_images(shape, outputs, kernel, stride, dilation, pad):

@@ -192,14 +192,15 @@ class PlanarWorker {
   }
 
   void Multiply(int64_t phase) {
-    // The processor prefetches only so many streams.
+    // The processor prefetches only so many streams, and does best with half as many.
     constexpr int64_t kMostStreams = 16;
     product_.taps = {taps_.data() + phase_starts_[phase], taps_.data() + phase_starts_[phase + 1]};
     if (!layout_.reads_in_place || product_.channels <= kMostStreams) return kernels_.multiply(product_);
     microkernels::PlanarProduct product = product_;
-    for (int64_t rest = product.channels; rest > 0; rest -= kMostStreams) {
-      product.channels = std::min(rest, kMostStreams);
-      product.store = rest <= kMostStreams ? product_.store : microkernels::StoreOptions();
+    const int64_t streams = EvenPart(product.channels, DivideUp(product.channels, kMostStreams / 2));
+    for (int64_t rest = product.channels; rest > 0; rest -= streams) {
+      product.channels = std::min(rest, streams);
+      product.store = rest <= streams ? product_.store : microkernels::StoreOptions();
       kernels_.multiply(product);
       product.x = static_cast<const std::byte*>(product.x) + product.channels * product.x_stride * width_;
       product.weights =

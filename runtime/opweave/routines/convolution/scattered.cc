@@ -19,7 +19,7 @@ constexpr int64_t kChannelsAtOnce = 128;
 constexpr int64_t kShortRun = 4;
 constexpr int64_t kTermsBetweenStops = 1 << 20;
 
-/// The rows or the columns of the terms of one tap.
+/// The rows or the columns of the terms of one tap, or of one pixel.
 struct TermAxis {
   int64_t count;
   int64_t term_stride;
@@ -40,6 +40,14 @@ bool HasTapsInLanes(const Convolution& convolution, int64_t pixels) {
   const int64_t lanes = filters.kernel().lanes;
   return 2 * pixels <= lanes && filters.dense_weights() != nullptr && !ScattersSingleTerms(convolution) &&
          convolution.window.axes[1].kernel * convolution.window.axes[2].kernel >= lanes;
+}
+
+/// The taps through which an input adds to these outputs.
+Interval TapsReaching(WindowAxis axis, Interval outputs, int64_t input) {
+  // Taps and inputs play the same part.
+  std::swap(axis.input, axis.kernel);
+  std::swap(axis.stride, axis.dilation);
+  return InputsReaching(axis, outputs, input);
 }
 
 /// Some rows and columns of one plane of the output, for one strip.
@@ -103,6 +111,14 @@ class ScatteredBlock {
     const int64_t taps = down_.kernel * across_.kernel;
     // With one input, a term is one product, which is made as it is added.
     if (filters_.group_inputs() == 1) {
+      if (AddsByPixel()) {
+        const T* x = FirstInputOf(plane);
+        const microkernels::Matrix weights = strip_.weights.From(deep_tap * taps);
+        const TermStrides of_weights{
+            .tap = weights.row_stride, .output = weights.column_stride, .row = 0, .column = 0};
+        return AddTermsByPixel(weights.as<T>(), of_weights,
+                               [&](int64_t row, int64_t column) { return x[row * across_.input + column]; });
+      }
       const TermStrides of_input{.tap = 0, .output = 0, .row = across_.input, .column = 1};
       return AddTerms(FirstInputOf(plane), of_input, [&](int64_t tap, int64_t output) {
         return *strip_.weights.From(deep_tap * taps + tap, output).template as<T>();
@@ -114,9 +130,14 @@ class ScatteredBlock {
     const TermStrides taps_last{.tap = 1, .output = pixels_ * taps, .row = width * taps, .column = taps};
     const TermStrides pixels_last{
         .tap = strip_.columns * stride_, .output = stride_, .row = width, .column = 1};
-    AddTerms(terms.data(), has_taps_in_lanes_ ? taps_last : pixels_last,
-             [](int64_t, int64_t) { return T{1}; });
+    const TermStrides strides = has_taps_in_lanes_ ? taps_last : pixels_last;
+    const auto one = [](int64_t, int64_t) { return T{1}; };
+    if (AddsByPixel()) return AddTermsByPixel(terms.data(), strides, one);
+    AddTerms(terms.data(), strides, one);
   }
+
+  /// Whether a line of the kernel is a longer run than a line of the input.
+  bool AddsByPixel() const { return across_.kernel > std::max(input_rows_.size(), input_columns_.size()); }
 
   /// The terms get a row for each output of each tap, and a column for each input pixel. With the taps in
   /// the lanes, they get a row for each pixel of each output, and a column for each tap.
@@ -252,6 +273,38 @@ class ScatteredBlock {
     }
   }
 
+  /// The same in runs of taps, where the factor is factor_of(row, column) of the block's inputs. Earlier taps
+  /// bring later pixels to an output, so the pixels go backward.
+  template <class FactorOf>
+  void AddTermsByPixel(const T* terms, TermStrides strides, const FactorOf& factor_of) const {
+    const int64_t next_line = down_.dilation * across_.output;
+    const int64_t next_output = convolution_.y.row_stride;
+    const Scratch<Interval> taps_of_columns(input_columns_.size());
+    for (int64_t column = 0; column < input_columns_.size(); ++column)
+      taps_of_columns[column] = TapsReaching(across_, columns_, input_columns_.begin + column);
+    for (int64_t row = input_rows_.size(); row-- > 0;) {
+      const Interval down_taps = TapsReaching(down_, rows_, input_rows_.begin + row);
+      for (int64_t column = input_columns_.size(); column-- > 0 && down_taps.size() > 0;) {
+        const Interval across_taps = taps_of_columns[column];
+        if (across_taps.size() == 0) continue;
+        if (pixels_ * down_taps.size() * across_taps.size() * strip_.columns > kTermsBetweenStops)
+          Interruption::Check();
+        const T* from = terms + (down_taps.begin * across_.kernel + across_taps.begin) * strides.tap +
+                        row * strides.row + column * strides.column;
+        T* to = LineOf(0, down_.PlaceOf(input_rows_.begin + row, down_taps.begin)) +
+                across_.PlaceOf(input_columns_.begin + column, across_taps.begin);
+        const T factor = factor_of(row, column);
+        const TermAxis along{across_taps.size(), strides.tap, across_.dilation};
+        for (int64_t output = 0; output < strip_.columns; ++output) {
+          for (int64_t run = 0; run < down_taps.size(); ++run) {
+            AddRun(from + output * strides.output + run * across_.kernel * strides.tap, factor, along,
+                   to + output * next_output + run * next_line);
+          }
+        }
+      }
+    }
+  }
+
   void AddRun(const T* __restrict terms, T factor, TermAxis along, T* __restrict to) const {
     const auto [count, step, stride] = along;
     if (are_terms_single_) {
@@ -337,7 +390,8 @@ double ScatteredCycles(const Convolution& convolution) {
   const double slowdown = block > 4 * kBlockElements ? 1.5 : 1;
   const double vectors = ProductOf(deep.input, DivideUp(down.input * across.input, lanes));
   const double inputs = filters.group_inputs() > 1 ? ProductOf(filters.group_inputs()) : 0;
-  const double run = ProductOf(across.input < kShortRun ? std::max(down.input, across.input) : across.input);
+  const int64_t line = across.input < kShortRun ? std::max(down.input, across.input) : across.input;
+  const double run = ProductOf(across.kernel > std::max(down.input, across.input) ? across.kernel : line);
   const double adding =
       TermsOf(convolution) * (4 / run + (across.stride > 1 || across.input < kShortRun ? 1 : 0.35));
   const int64_t plane = down.input * across.input;

@@ -125,6 +125,9 @@ class PackingWorker {
   void Multiply(const Matrix& b, Interval columns, const int32_t* given_offsets, StripResults& results) {
     strip_.bytes = results.bytes();
     strip_.words = results.words();
+    // The strips write many rows in turn, which the processor's own prefetcher does not follow.
+    constexpr int64_t kBytesAhead = 256;
+    if (4 * columns.size() > 2 * kBytesAhead) results.PrefetchWords(kBytesAhead);
     for (int64_t left = columns.begin; left < columns.end; left += kernels_.tile_columns) {
       const int64_t count = std::min(kernels_.tile_columns, columns.end - left);
       const int64_t width = RoundUp(count, kernels_.lanes);
