@@ -42,6 +42,11 @@ bool HasTapsInLanes(const Convolution& convolution, int64_t pixels) {
          convolution.window.axes[1].kernel * convolution.window.axes[2].kernel >= lanes;
 }
 
+/// Whether a line of the kernel is a quicker run than a line of so many inputs. Only inputs lie densely.
+bool RunsAlongTaps(const WindowAxis& across, int64_t inputs) {
+  return across.kernel > inputs && (inputs < kShortRun || across.stride > 1);
+}
+
 /// The taps through which an input adds to these outputs.
 Interval TapsReaching(WindowAxis axis, Interval outputs, int64_t input) {
   // Taps and inputs play the same part.
@@ -136,8 +141,9 @@ class ScatteredBlock {
     AddTerms(terms.data(), strides, one);
   }
 
-  /// Whether a line of the kernel is a longer run than a line of the input.
-  bool AddsByPixel() const { return across_.kernel > std::max(input_rows_.size(), input_columns_.size()); }
+  bool AddsByPixel() const {
+    return RunsAlongTaps(across_, std::max(input_rows_.size(), input_columns_.size()));
+  }
 
   /// The terms get a row for each output of each tap, and a column for each input pixel. With the taps in
   /// the lanes, they get a row for each pixel of each output, and a column for each tap.
@@ -391,7 +397,8 @@ double ScatteredCycles(const Convolution& convolution) {
   const double vectors = ProductOf(deep.input, DivideUp(down.input * across.input, lanes));
   const double inputs = filters.group_inputs() > 1 ? ProductOf(filters.group_inputs()) : 0;
   const int64_t line = across.input < kShortRun ? std::max(down.input, across.input) : across.input;
-  const double run = ProductOf(across.kernel > std::max(down.input, across.input) ? across.kernel : line);
+  const double run =
+      ProductOf(RunsAlongTaps(across, std::max(down.input, across.input)) ? across.kernel : line);
   const double adding =
       TermsOf(convolution) * (4 / run + (across.stride > 1 || across.input < kShortRun ? 1 : 0.35));
   const int64_t plane = down.input * across.input;
